@@ -1,0 +1,242 @@
+"""The adapter contract. A domain fills in the hooks and gets the verbs, in Python and the shell.
+
+    INPUT --read--> items --predict--> results --writers--> OUT
+                      |--fit--> model          `--draw--> plot
+                      `--score--> metrics
+
+An *item* is as much as is labelled at once: a batch of sentences, a DNA record, a price series.
+Items and results pass through one at a time, so memory does not grow with their number.
+
+A keyword-only parameter of `read`, `convert`, `default_model`, `fit`, `predict`, `score` or `draw`
+is an option of every verb that calls that hook. Hooks that name the same option share its value.
+
+    def predict(self, model, item, *, min_length: Annotated[int, "Shortest island."] = 200): ...
+
+`hmm --help` imports every adapter, so import numpy, hmmcore and the like inside the hooks.
+"""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
+
+from hmmapps.errors import BadInputError
+from hmmapps.metrics import Metrics
+from hmmapps.model_files import read_model, write_model
+from hmmapps.options import Hook, check_options, with_options
+from hmmapps.outputs import Writer, check_destinations, choose_writer, open_output
+from hmmapps.pictures import check_picture_name, save_picture
+from hmmapps.sources import PathLike, Source
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Item = TypeVar("Item")
+Model = TypeVar("Model")
+Result = TypeVar("Result")
+
+
+class Adapter(ABC, Generic[Item, Model, Result]):
+    """Subclass this, and register an instance in the entry-point group `hmmsuite.adapters`."""
+
+    name: ClassVar[str]
+    """The entry point's name. It also marks the app's model files."""
+    summary: ClassVar[str]
+    """One line for `hmm --help`."""
+    input_help: ClassVar[str] = "Files, - for standard input, or names from `hmm data list`."
+    labels_help: ClassVar[str | None] = None
+    """What `--labels FILE` holds. None refuses the option."""
+    results_drawn: ClassVar[int] = 1
+    """How many results, from the first on, are kept for `draw`."""
+
+    # Hooks that every adapter fills in.
+
+    @abstractmethod
+    def read(self, source: Source) -> Iterable[Item]:
+        """Yield the items of one input. For a fault, `raise source.error(cause, line)`."""
+
+    @abstractmethod
+    def fit(self, items: Iterable[Item], labels: Any) -> Model:
+        """Learn a model. `labels` is None, a `Source`, or the object given in Python."""
+
+    @abstractmethod
+    def predict(self, model: Model, item: Item) -> Result:
+        """Label one item."""
+
+    @abstractmethod
+    def score(self, model: Model, items: Iterable[Item], labels: Any) -> Metrics:
+        """Measure a model against the truth. `labels` is as for `fit`."""
+
+    @abstractmethod
+    def writers(self) -> Mapping[str, Writer[Result]]:
+        """Writers by file ending, such as `.bed`. The first serves standard output."""
+
+    # Hooks that an adapter may fill in.
+
+    def convert(self, data: Any) -> Iterable[Item]:
+        """Yield the items of an in-memory input. By default it is one item."""
+        return [data]
+
+    def default_model(self) -> Model:
+        """The model to use when none is given."""
+        raise BadInputError(f"give a model with -m; `hmm {self.name} train` makes one")
+
+    def pack(self, model: Model) -> dict[str, Any]:
+        """The model as JSON values, numeric arrays and HMMs. By default it is one HMM."""
+        return {"hmm": model}
+
+    def unpack(self, content: dict[str, Any]) -> Model:
+        """Undo `pack`. The file may be anyone's: raise ValueError if the parts do not fit."""
+        from hmmcore import HMM
+
+        if not isinstance(content["hmm"], HMM):
+            raise ValueError("it holds no HMM")
+        return cast(Model, content["hmm"])
+
+    def draw(self, figure: "Figure", results: list[Result]) -> None:
+        """Draw the first `results_drawn` results, at least one, on an empty figure."""
+        raise BadInputError(f"{self.name} has no plot")
+
+    def demo(self, folder: Path) -> str | None:
+        """Label a shipped sample, write the output and a picture, and say what was found.
+
+        Name the files after the app, as in `folder / "cpg.bed"`. None means there is no demo.
+        """
+        return None
+
+    # The verbs. An input is a path, a catalogue name, `-`, or an object that `convert` takes.
+
+    def train(
+        self, *inputs: Any, labels: Any = None, output: PathLike | None = None, **options: Any
+    ) -> Model:
+        """Learn a model from the inputs, and save it if `output` is given."""
+        check_options(self.hooks("train"), options)
+        check_destinations([output], _files_among(*inputs, labels))
+        model = with_options(self.fit, options)(self._items(inputs, options), self._labels(labels))
+        if output is not None:
+            self.save(model, output)
+        return model
+
+    def label(
+        self,
+        *inputs: Any,
+        model: Model | PathLike | None = None,
+        output: PathLike | None = None,
+        plot: PathLike | None = None,
+        format: str | None = None,
+        **options: Any,
+    ) -> list[Result]:
+        """Return a result for each item, and write `output` and `plot` if they are given."""
+        return self._label(inputs, model, output, plot, format, options, keep=None)
+
+    def stream(
+        self,
+        *inputs: Any,
+        model: Model | PathLike | None = None,
+        output: PathLike = "-",
+        plot: PathLike | None = None,
+        format: str | None = None,
+        **options: Any,
+    ) -> None:
+        """Like `label`, but write each result as it comes and keep none."""
+        keep = 0 if plot is None else self.results_drawn
+        self._label(inputs, model, output, plot, format, options, keep)
+
+    def evaluate(
+        self,
+        *inputs: Any,
+        labels: Any = None,
+        model: Model | PathLike | None = None,
+        **options: Any,
+    ) -> Metrics:
+        """Score a model on the inputs."""
+        check_options(self.hooks("evaluate"), options)
+        items, labels = self._items(inputs, options), self._labels(labels)
+        return with_options(self.score, options)(self._model(model, options), items, labels)
+
+    def save(self, model: Model, path: PathLike) -> None:
+        write_model(path, self.name, self.pack(model))
+
+    def load(self, path: PathLike) -> Model:
+        return read_model(path, self.name, self.unpack)
+
+    def hooks(self, verb: str) -> list[Hook]:
+        """The hooks that a verb calls, and whose options it therefore takes."""
+        own: dict[str, list[Hook]] = {
+            "train": [self.fit],
+            "label": [self.default_model, self.predict, self.draw],
+            "evaluate": [self.default_model, self.score],
+        }
+        return [self.read, self.convert, *own[verb]]
+
+    def _label(
+        self,
+        inputs: tuple[Any, ...],
+        model: Model | PathLike | None,
+        output: PathLike | None,
+        plot: PathLike | None,
+        format: str | None,
+        options: dict[str, Any],
+        keep: int | None,
+    ) -> list[Result]:
+        """Label, write and draw. Returns the first `keep` results, or all."""
+        check_options(self.hooks("label"), options)
+        check_destinations([output, plot], _files_among(*inputs, model))
+        if plot is not None:
+            check_picture_name(plot)
+        write = choose_writer(self.writers(), output or "-", format)
+        items = self._items(inputs, options)
+        predict, chosen = with_options(self.predict, options), self._model(model, options)
+        results = map(lambda item: predict(chosen, item), items)  # noqa: C417 (holds no item)
+        kept = list(islice(results, keep))
+
+        def draw() -> None:
+            if plot is None:
+                return
+            if not kept:
+                raise BadInputError(f"{plot}: the input is empty, so there is nothing to draw")
+            drawing = with_options(self.draw, options)
+            save_picture(plot, lambda figure: drawing(figure, kept[: self.results_drawn]))
+
+        if output is None:
+            draw()
+        else:
+            results_to_write = _started(chain(kept, results))
+            with open_output(output) as file:
+                write(results_to_write, file)
+                draw()  # inside, so that a failed plot leaves no output either
+        return kept
+
+    def _items(self, inputs: tuple[Any, ...], options: dict[str, Any]) -> Iterator[Item]:
+        if not inputs:
+            raise BadInputError("no input was given; use - for standard input")
+        read, convert = with_options(self.read, options), with_options(self.convert, options)
+        return chain.from_iterable(
+            read(Source(given)) if _is_name(given) else convert(given) for given in inputs
+        )
+
+    def _labels(self, labels: Any) -> Any:
+        if labels is not None and self.labels_help is None:
+            raise BadInputError(f"{self.name} takes no separate labels; leave out --labels")
+        return Source(labels) if _is_name(labels) else labels
+
+    def _model(self, model: Model | PathLike | None, options: dict[str, Any]) -> Model:
+        if model is None:
+            return with_options(self.default_model, options)()
+        return self.load(cast(PathLike, model)) if _is_name(model) else cast(Model, model)
+
+
+def _is_name(given: object) -> bool:
+    return isinstance(given, str | os.PathLike)
+
+
+def _files_among(*given: Any) -> list[Path]:
+    sources = [Source(name) for name in given if _is_name(name)]
+    return [Path("/dev/stdin") if source.is_stdin else source.path for source in sources]
+
+
+def _started(results: Iterator[Result]) -> Iterator[Result]:
+    """Compute the first result now, so that input that is bad from the start prints no header."""
+    return chain(iter(list(islice(results, 1))), results)

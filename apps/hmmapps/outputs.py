@@ -1,0 +1,81 @@
+"""OUT and --plot: a file appears whole or not at all, and never in place of an input."""
+
+import gzip
+import io
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO, TextIO, TypeVar, cast
+
+from hmmapps.errors import BadInputError
+from hmmapps.sources import PathLike, ending_of
+
+Result = TypeVar("Result")
+Writer = Callable[[Iterable[Result], TextIO], None]
+"""Writes all the results of a run. It gets them one at a time and should not keep them."""
+
+STANDARD_OUTPUT = ("-", "/dev/stdout")
+
+
+def choose_writer(
+    writers: Mapping[str, Writer[Result]], output: PathLike, format: str | None
+) -> Writer[Result]:
+    """The writer that `format` names, else the one for `output`'s ending, else the first."""
+    ending = "." + format.lower().removeprefix(".") if format else ending_of(output)
+    if not ending:
+        return next(iter(writers.values()))
+    if ending not in writers:
+        known = ", ".join(filter(None, writers))
+        raise BadInputError(f"{output}: cannot write {ending}; the formats are {known}")
+    return writers[ending]
+
+
+def check_destinations(destinations: Iterable[PathLike | None], inputs: Iterable[Path]) -> None:
+    """Refuse, before any work is done, what could not be written or would destroy an input."""
+    files = [Path(path) for path in destinations if path is not None and not _is_stream(path)]
+    existing_inputs = [path for path in inputs if path.exists()]
+    for file in files:
+        if file.is_dir():
+            raise BadInputError(f"{file}: this is a folder; give a file name")
+        if not file.parent.is_dir():
+            raise BadInputError(f"{file}: there is no folder {file.parent}")
+        if file.exists() and any(map(file.samefile, existing_inputs)):
+            raise BadInputError(f"{file}: this is also an input; choose another name")
+    if len({file.resolve() for file in files}) < len(files):
+        raise BadInputError(f"{files[0]}: the output and the plot need different names")
+
+
+@contextmanager
+def open_binary_output(path: PathLike) -> Iterator[BinaryIO]:
+    if str(path) in STANDARD_OUTPUT:
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif _is_stream(path):
+        with Path(path).open("wb") as stream:
+            yield stream
+    else:
+        from hmmcore import atomic_write
+
+        with atomic_write(Path(path).resolve()) as file:  # resolved, to write through a link
+            yield file
+
+
+@contextmanager
+def open_output(path: PathLike) -> Iterator[TextIO]:
+    """Open `path` for UTF-8 text, compressed if its name ends in `.gz`."""
+    with ExitStack() as stack:
+        binary = stack.enter_context(open_binary_output(path))
+        if str(path).lower().endswith(".gz"):
+            compressed = gzip.GzipFile("", "wb", compresslevel=6, fileobj=binary, mtime=0)
+            binary = cast(BinaryIO, stack.enter_context(compressed))
+        text = io.TextIOWrapper(binary, encoding="utf-8", newline="\n")
+        stack.callback(text.detach)  # flushes, and leaves the closing to the file's owner
+        yield text
+
+
+def _is_stream(path: PathLike) -> bool:
+    """Devices and pipes are written in place: renaming a file over one would destroy it."""
+    file = Path(path)
+    return str(path) in STANDARD_OUTPUT or file.is_char_device() or file.is_fifo()

@@ -1,0 +1,120 @@
+"""INPUT: a file, a gzipped file, `-` for standard input, or a name from the catalogue."""
+
+import gzip
+import io
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO, TextIO, cast
+
+from hmmapps.errors import BadInputError
+from hmmapps.messages import progress_bar, progress_is_watched
+
+PathLike = str | os.PathLike[str]
+
+GZIP_MAGIC = b"\x1f\x8b"
+SMALLEST_FILE_WITH_PROGRESS = 5_000_000
+
+
+def ending_of(path: PathLike) -> str:
+    """The ending that names a file's format: `.fa` for `chr1.FA.gz`, empty if there is none."""
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+class Source:
+    """One INPUT. Nothing is opened or downloaded until it is asked for."""
+
+    def __init__(self, given: PathLike) -> None:
+        self.given = os.fspath(given)
+        self.is_stdin = self.given == "-"
+        self.name = "standard input" if self.is_stdin else self.given
+
+    @cached_property
+    def dataset(self) -> str | None:
+        """The catalogue name, if this is one. A file of the same name comes first."""
+        if self.is_stdin or Path(self.given).is_file():
+            return None
+        import hmmdata
+
+        return self.given if self.given in hmmdata.CATALOGUE else None
+
+    @property
+    def is_missing(self) -> bool:
+        """True if nothing has this name. An app may know it as a corpus or a ticker."""
+        return not (self.is_stdin or Path(self.given).exists() or self.dataset)
+
+    @cached_property
+    def path(self) -> Path:
+        """Where the data is, after fetching it if it is in the catalogue."""
+        if self.dataset is None:
+            return Path(self.given)
+        import hmmdata
+
+        return hmmdata.fetch(self.dataset)
+
+    @property
+    def ending(self) -> str:
+        return ending_of(self.path)
+
+    def error(self, cause: str, line: int | None = None) -> BadInputError:
+        """The error to raise for a fault in this input."""
+        place = self.name if line is None else f"{self.name}, line {line}"
+        return BadInputError(f"{place}: {cause}")
+
+    @contextmanager
+    def open(self) -> Iterator[TextIO]:
+        """The input as UTF-8 text, without a byte-order mark, every line ending in `\\n`."""
+        try:
+            with self.open_binary() as binary:
+                text = io.TextIOWrapper(binary, encoding="utf-8-sig")
+                try:
+                    yield text
+                finally:
+                    if not text.closed:
+                        text.detach()  # or it would close standard input
+        except UnicodeDecodeError as error:
+            cause = "this is not UTF-8 text; save the file as UTF-8"
+            raise self.error(cause, self._first_undecodable_line()) from error
+
+    @contextmanager
+    def open_binary(self) -> Iterator[BinaryIO]:
+        """The input's bytes, decompressed if it is gzip or bgzip."""
+        if self.is_missing:
+            raise self.error("no such file, and no such name in `hmm data list`")
+        try:
+            with ExitStack() as stack:
+                yield self._decompressed(stack)
+        except IsADirectoryError as error:
+            raise self.error("this is a folder; give a file") from error
+        except EOFError as error:
+            raise self.error("the gzip data ends early; the file is truncated") from error
+        except (gzip.BadGzipFile, zlib.error) as error:
+            raise self.error(f"the gzip data is damaged ({error})") from error
+        except PermissionError as error:
+            raise self.error("no permission to read it") from error
+
+    def _decompressed(self, stack: ExitStack) -> BinaryIO:
+        file = sys.stdin.buffer if self.is_stdin else stack.enter_context(self.path.open("rb"))
+        is_gzip = cast(io.BufferedReader, file).peek(2).startswith(GZIP_MAGIC)
+        size = 0 if self.is_stdin else self.path.stat().st_size
+        if size >= SMALLEST_FILE_WITH_PROGRESS and progress_is_watched():
+            bar = stack.enter_context(progress_bar())
+            file = bar.wrap_file(file, total=size, description=self.name)
+        if is_gzip:
+            return cast(BinaryIO, stack.enter_context(gzip.GzipFile(fileobj=file)))
+        return file
+
+    def _first_undecodable_line(self) -> int | None:
+        if self.is_stdin or not self.path.is_file():  # a pipe cannot be read again
+            return None
+        with self.open_binary() as binary:
+            for number, line in enumerate(binary, start=1):
+                try:
+                    line.decode()
+                except UnicodeDecodeError:
+                    return number
+        return None
