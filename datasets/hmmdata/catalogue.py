@@ -1,0 +1,307 @@
+"""Every data set that has a name. A checksum is given only where the source's bytes are known."""
+
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
+
+from hmmdata import convert
+from hmmdata.dataset import Dataset
+
+GITHUB_FILES = "https://raw.githubusercontent.com"
+UCSC_HG19 = "https://hgdownload.soe.ucsc.edu/goldenPath/hg19"
+NCBI_FETCH = "https://eutils.ncbi.nlm.nih.gov/entrez/eutils/efetch.fcgi"
+
+MASC_CREDIT = "MASC, American National Corpus (Nancy Ide)"
+MASC_LICENCE = "free for education, research and development, commercial included"
+GRCH37_CREDIT = "Genome Reference Consortium, GRCh37"
+ISLANDS_CREDIT = "UCSC Genome Browser, track cpgIslandExt of hg19"
+PUBLIC_RECORD = "public record"
+NONE_STATED = "none stated"
+
+
+def _samples() -> Iterator[Dataset]:
+    for part, share in [("train", "nine tenths"), ("test", "the last tenth")]:
+        yield Dataset(
+            name=f"sample-text-{part}",
+            description=f"English with Penn tags: {share} of a third of MASC's sentences",
+            path=f"masc-{part}.tsv.gz",
+            source="http://www.anc.org/",
+            credit=MASC_CREDIT,
+            licence=MASC_LICENCE,
+            shipped=True,
+        )
+    yield Dataset(
+        name="sample-dna",
+        description="Human chrX, 48-49 Mb",
+        path="chrX_48M_49M.fa.gz",
+        source="https://www.ncbi.nlm.nih.gov/nuccore/NC_000023.10",
+        credit=GRCH37_CREDIT,
+        licence=PUBLIC_RECORD,
+        shipped=True,
+    )
+    yield Dataset(
+        name="sample-dna-islands",
+        description="UCSC's CpG islands in sample-dna",
+        path="chrX_48M_49M.islands.bed",
+        source=f"{UCSC_HG19}/database/",
+        credit=ISLANDS_CREDIT,
+        licence=PUBLIC_RECORD,
+        shipped=True,
+    )
+    yield Dataset(
+        name="sample-prices",
+        description="S&P 500 daily closes, 1999-2018",
+        path="sp500_1999_2018.csv",
+        source="https://github.com/bashtage/arch",
+        credit="Yahoo Finance, as shipped in arch (Kevin Sheppard)",
+        licence="arch is under the NCSA licence; none stated for the prices",
+        shipped=True,
+    )
+
+
+def _nltk(package: str, description: str, credit: str, licence: str, sha256: str) -> Dataset:
+    return Dataset(
+        name=package.rpartition("/")[2],
+        description=description,
+        path=f"nltk_data/{package}.zip",
+        source="https://github.com/nltk/nltk_data",
+        credit=credit,
+        licence=licence,
+        url=f"{GITHUB_FILES}/nltk/nltk_data/gh-pages/packages/{package}.zip",
+        sha256=sha256,
+    )
+
+
+def _nltk_packages() -> Iterator[Dataset]:
+    yield _nltk(
+        "corpora/treebank",
+        "Penn Treebank sample: tagged English",
+        "Linguistic Data Consortium, University of Pennsylvania",
+        "non-commercial",
+        "9da92d76c3666cfb6cddeaed0f7e86b344cce0f0928a286d439e555f19c37399",
+    )
+    yield _nltk(
+        "corpora/brown",
+        "Brown Corpus: tagged English",
+        "W. N. Francis and H. Kucera",
+        "non-commercial",
+        "9b275f9b3b95d7bd66ccfb7cd259f445a13bbe5d1f4107aba09fd3e8364bafa6",
+    )
+    yield _nltk(
+        "corpora/conll2000",
+        "CoNLL-2000 chunks; its tags are a tagger's output",
+        "CoNLL-2000 shared task (Erik Tjong Kim Sang)",
+        NONE_STATED,
+        "01e65164f268366e7caa0db92332a1955d081908c87016e2c7640c3c5279b7cd",
+    )
+    yield _nltk(
+        "corpora/masc_tagged",
+        "MASC: tagged English of 20 genres",
+        MASC_CREDIT,
+        MASC_LICENCE,
+        "678a5141cf3381bedb1839c58a330507337be07c7c71603279c0ef5337032304",
+    )
+    yield _nltk(
+        "taggers/universal_tagset",
+        "Maps from native tags to the universal ones",
+        "Slav Petrov",
+        "CC BY-SA 4.0",
+        "d490e1ae8f5625dcdfdda04be15c22a2aade8c2561a36a61edcdf0c7d6aa8352",
+    )
+    yield _nltk(
+        "tokenizers/punkt_tab",
+        "Punkt sentence splitter's tables",
+        "Jan Strunk and Tibor Kiss",
+        NONE_STATED,
+        "e57f64187974277726a3417ca6f181ec5403676c717672eef6a748a7b20e0106",
+    )
+
+
+def _treebanks() -> Iterator[Dataset]:
+    ewt_checksums = {
+        "train": "3fb78e2b55482c8ee00caa653af436c88c9e5bc9a73ce26e4ae3ddc79d2b7e7b",
+        "dev": "531a54ff90d6ab12201c5a50c3e78e6ddac4de69abc4bce5d275d3cd29efe2b6",
+        "test": "e266e515a0a7547657ed3d90d9ba46487d6bd251f27ad4269d4e8a427c8555cd",
+    }
+    for code, title, release, checksums in [
+        ("en_ewt", "English-EWT", "2.16", ewt_checksums),
+        ("lt_alksnis", "Lithuanian-ALKSNIS", "2.4", {}),
+    ]:
+        repository = f"UniversalDependencies/UD_{title}"
+        for part in ("train", "dev", "test"):
+            file = f"{code}-ud-{part}.conllu"
+            yield Dataset(
+                name=f"{code}-{part}",
+                description=f"UD {title} {release}, {part} part",
+                path=f"ud/{file}.gz",
+                source=f"https://github.com/{repository}",
+                credit="Universal Dependencies contributors",
+                licence="CC BY-SA 4.0",
+                url=f"{GITHUB_FILES}/{repository}/r{release}/{file}",
+                sha256=checksums.get(part),
+                convert=convert.compress,
+            )
+
+
+def _entities() -> Iterator[Dataset]:
+    repository = "UniversalNER/UNER_Danish-DDT"
+    commit = "afd89bbadece14ac313f613eb1141dfc19094dc4"
+    for part in ("train", "dev", "test"):
+        yield Dataset(
+            name=f"da_ddt-{part}",
+            description=f"Danish named entities, {part} part",
+            path=f"ner/da_ddt-{part}.tsv.gz",
+            source=f"https://github.com/{repository}",
+            credit="Universal NER (Mayhew et al. 2024), from DaN+",
+            licence="CC BY-SA 4.0",
+            url=f"{GITHUB_FILES}/{repository}/{commit}/da_ddt-ud-{part}.iob2",
+            convert=convert.tokens_and_entities,
+        )
+
+
+def _human() -> Iterator[Dataset]:
+    yield Dataset(
+        name="chrX",
+        description="Human chrX, 0-20 Mb, unmasked",
+        path="genome/human/chrX_0_20M.fa.gz",
+        source=f"{UCSC_HG19}/chromosomes/",
+        credit=GRCH37_CREDIT,
+        licence=PUBLIC_RECORD,
+        url=f"{UCSC_HG19}/chromosomes/chrX.fa.gz",
+        convert=convert.start_of_chrx,
+    )
+    yield Dataset(
+        name="chrX-islands",
+        description="UCSC's CpG islands in chrX, 0-20 Mb",
+        path="genome/human/chrX_0_20M.islands.bed.gz",
+        source=f"{UCSC_HG19}/database/",
+        credit=ISLANDS_CREDIT,
+        licence=PUBLIC_RECORD,
+        url=f"{UCSC_HG19}/database/cpgIslandExt.txt.gz",
+        convert=convert.islands_in_start_of_chrx,
+    )
+    yield Dataset(
+        name="chrX-tss",
+        description="RefSeq transcription starts in chrX, 0-20 Mb",
+        path="genome/human/chrX_0_20M.tss.bed.gz",
+        source="http://compbio.mit.edu/ChromHMM/",
+        credit="NCBI RefSeq, as shipped in ChromHMM (Jason Ernst)",
+        licence=PUBLIC_RECORD,
+        how_to_get="Take the rows of chrX below 20 Mb from ChromHMM's RefSeqTSS.hg19.txt.gz "
+        "(Debian's chromhmm-example), as gzipped BED with a strand column.",
+    )
+
+
+def _bacteria() -> Iterator[Dataset]:
+    for name, species, accession in [
+        ("ecoli", "Escherichia coli", "NC_000913.3"),
+        ("bsub", "Bacillus subtilis", "NC_000964.3"),
+        ("mtb", "Mycobacterium tuberculosis", "NC_000962.3"),
+        ("mgen", "Mycoplasma genitalium", "L43967.2"),
+    ]:
+        record = f"https://www.ncbi.nlm.nih.gov/nuccore/{accession}"
+        yield Dataset(
+            name=name,
+            description=f"{species} genome, {accession}",
+            path=f"genome/prok/{name}.fa.gz",
+            source=record,
+            credit=f"NCBI record {accession}",
+            licence=PUBLIC_RECORD,
+            url=f"{NCBI_FETCH}?db=nuccore&id={accession}&rettype=fasta&retmode=text",
+            convert=convert.compress_fasta,
+        )
+        yield Dataset(
+            name=f"{name}-genes",
+            description=f"Coding sequences of {name}",
+            path=f"genome/prok/{name}.gff3.gz",
+            source=record,
+            credit=f"NCBI and ENA annotation of {accession}",
+            licence=PUBLIC_RECORD,
+            how_to_get=f"Export the CDS rows of {record} as gzipped GFF3 "
+            "(annotations are revised, so scores may differ a little).",
+        )
+    for name in ("ecoli", "mtb"):
+        starts = "https://github.com/gatech-genemark/MetaGeneMark-2-exp"
+        yield Dataset(
+            name=f"{name}-verified",
+            description=f"Genes of {name} with experimentally verified starts",
+            path=f"genome/prok/{name}.verified.gff3.gz",
+            source=starts,
+            credit="collected in gatech-genemark/MetaGeneMark-2-exp",
+            licence="MIT",
+            how_to_get=f"Take this species' verified genes from {starts}, as gzipped GFF3.",
+        )
+
+
+def _fly() -> Iterator[Dataset]:
+    for part in ("train", "test"):
+        for suffix, what, ending in [("", "DNA", "fa"), ("-genes", "CDS rows", "gff3")]:
+            yield Dataset(
+                name=f"fly-{part}{suffix}",
+                description=f"Fruit fly (dm3) genes, {part} part: {what}",
+                path=f"genome/euk/fly_{part}.{ending}.gz",
+                source="https://github.com/Gaius-Augustus/Augustus",
+                credit="the AUGUSTUS tutorial; derived from protein alignments",
+                licence="Artistic",
+                how_to_get=f"Write the {what} of the tutorial's {part} genes "
+                f"(Debian's augustus-doc) as .{ending}.gz.",
+            )
+
+
+def _markets() -> Iterator[Dataset]:
+    for name, file, ticker, description in [
+        ("sp500", "sp500_daily", "^GSPC", "S&P 500 daily closes from 1927, without dividends"),
+        ("spy", "spy_adjusted_daily", "SPY", "SPY daily closes from 1993, dividend-adjusted"),
+        ("nikkei225", "nikkei225_daily", "^N225", "Nikkei 225 daily closes from 1965"),
+        ("bitcoin", "btc_daily", "BTC-USD", "Bitcoin daily closes in dollars from 2014"),
+    ]:
+        yield Dataset(
+            name=name,
+            description=description,
+            path=f"market/{file}.csv",
+            source="https://finance.yahoo.com/",
+            credit=f"Yahoo Finance, {ticker}",
+            licence=NONE_STATED,
+            how_to_get=f"Export the whole daily history of {ticker} from Yahoo Finance "
+            "(yfinance can) as CSV with the columns Date and Close.",
+        )
+    yield Dataset(
+        name="nber-recessions",
+        description="Peak and trough months of US recessions",
+        path="market/nber_recessions.csv",
+        source="https://fred.stlouisfed.org/series/USREC",
+        credit="NBER, through FRED's series USREC",
+        licence=NONE_STATED,
+        how_to_get="List the recessions of FRED's USREC as CSV with the columns peak (the month "
+        "before each) and trough (its last month), written like 1857-06.",
+    )
+    for name, file, description, credit in [
+        ("hamilton-gnp", "hamilton_gnp", "Quarterly growth of US real GNP", "Hamilton (1989)"),
+        ("filardo", "filardo", "Monthly US industrial production", "Filardo (1994)"),
+    ]:
+        yield Dataset(
+            name=name,
+            description=description,
+            path=f"market/{file}.csv",
+            source="https://github.com/statsmodels/statsmodels",
+            credit=f"{credit}, as shipped in statsmodels",
+            licence="BSD-3-Clause",
+            how_to_get="Write the series in statsmodels/tsa/regime_switching/tests as CSV.",
+        )
+
+
+CATALOGUE: Mapping[str, Dataset] = MappingProxyType(
+    {
+        dataset.name: dataset
+        for group in (
+            _samples,
+            _nltk_packages,
+            _treebanks,
+            _entities,
+            _human,
+            _bacteria,
+            _fly,
+            _markets,
+        )
+        for dataset in group()
+    }
+)

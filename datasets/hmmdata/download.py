@@ -1,0 +1,86 @@
+"""Bring a data set into the cache, checked, and whole or not at all."""
+
+import zlib
+from gzip import BadGzipFile
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
+
+import pooch
+import requests
+
+from hmmdata.dataset import DataError, Dataset
+
+SECONDS_TO_CONNECT = 5
+SECONDS_OF_SILENCE = 30
+
+
+def download(dataset: Dataset, cache: Path, progress: bool) -> Path:
+    target = cache / dataset.path
+    or_own_copy = f"or put {dataset.path} in the folder named by HMM_DATA"
+    if dataset.url is None:
+        raise DataError(
+            f"{dataset.name} has no direct download. {dataset.how_to_get} "
+            f"Save it as {target}, {or_own_copy}"
+        )
+    # A file that needs converting cannot go straight to its place, so it has one to wait in.
+    source_name = Path(urlsplit(dataset.url).path).name
+    by_hand = cache / "sources" / dataset.name / source_name if dataset.convert else target
+    try:
+        _make_folder(target.parent)
+        with TemporaryDirectory(dir=target.parent, prefix=".partial-") as scratch:
+            if by_hand.is_file():
+                source, origin = by_hand, str(by_hand)
+            else:
+                source, origin = Path(scratch, "source"), dataset.url
+                timeout = (SECONDS_TO_CONNECT, SECONDS_OF_SILENCE)
+                get = pooch.HTTPDownloader(progressbar=progress, chunk_size=2**16, timeout=timeout)
+                get(dataset.url, source, None)
+            ready = _check_and_convert(dataset, source, origin, Path(scratch, "converted"))
+            ready.chmod(0o644)  # NLTK refuses data that others may write to
+            ready.replace(target)
+    except requests.RequestException as error:
+        raise DataError(
+            f"{dataset.name}: cannot download {dataset.url} ({_cause(error)}). "
+            f"Save that file as {by_hand}, {or_own_copy}"
+        ) from error
+    except OSError as error:
+        raise DataError(
+            f"{dataset.name}: cannot write to {target.parent} ({error.strerror}). "
+            f"Set HMM_CACHE to another folder, {or_own_copy}"
+        ) from error
+    return target
+
+
+def _check_and_convert(dataset: Dataset, source: Path, origin: str, converted: Path) -> Path:
+    if dataset.sha256 and (found := pooch.file_hash(str(source))) != dataset.sha256:
+        raise DataError(
+            f"{dataset.name}: {origin} is damaged or has changed: "
+            f"its SHA-256 checksum is {found}, not {dataset.sha256}"
+        )
+    if dataset.convert is None:
+        return source
+    try:
+        dataset.convert(source, converted)
+    except (ValueError, EOFError, BadGzipFile, zlib.error) as error:
+        raise DataError(f"{dataset.name}: {origin} is damaged or has changed: {error}") from error
+    return converted
+
+
+def _make_folder(folder: Path) -> None:
+    """Like mkdir -p, but not group-writable at any level, whatever the umask."""
+    for level in [*reversed(folder.parents), folder]:
+        if not level.is_dir():
+            level.mkdir(mode=0o755, exist_ok=True)
+
+
+def _cause(error: requests.RequestException) -> str:
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return f"the server answered {error.response.status_code}"
+    if isinstance(error, requests.exceptions.ChunkedEncodingError):
+        return "the transfer was cut short"
+    if isinstance(error, requests.exceptions.SSLError):
+        return "no secure connection"
+    if isinstance(error, requests.ConnectionError | requests.Timeout):
+        return "no connection"
+    return str(error)
