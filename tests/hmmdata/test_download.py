@@ -1,0 +1,155 @@
+import gzip
+import hashlib
+import os
+import socket
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from hmmdata import DataError, Dataset, convert, fetch, locate
+
+CONTENT = b">seq\n" + b"ACGT" * 50_000 + b"\n"
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        if self.path == "/absent":
+            self.send_error(404)
+            return
+        body = b"Error: try later" if self.path == "/apology" else CONTENT
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body[:1000] if self.path == "/cut" else body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server():
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.asked = []
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def refusing_url():
+    with socket.socket() as bound_but_deaf:
+        bound_but_deaf.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{bound_but_deaf.getsockname()[1]}/toy.fa"
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("HMM_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("HMM_DATA", str(tmp_path / "own"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    return tmp_path / "cache"
+
+
+def toy(url, **changes):
+    dataset = Dataset(
+        name="toy",
+        description="",
+        path="dna/toy.fa",
+        source="",
+        credit="",
+        licence="",
+        url=url,
+        sha256=hashlib.sha256(CONTENT).hexdigest(),
+    )
+    return replace(dataset, **changes)
+
+
+def files_in(folder):
+    return [path for path in folder.rglob("*") if path.is_file()]
+
+
+def test_downloads_once_into_the_cache(server, cache, tmp_path):
+    dataset = toy(f"{server.url}/toy.fa")
+    assert locate(dataset) is None
+    assert fetch(dataset) == fetch(dataset) == cache / "dna/toy.fa"
+    assert fetch(dataset).read_bytes() == CONTENT
+    assert server.asked == ["/toy.fa"]
+    assert files_in(tmp_path) == [cache / "dna/toy.fa"]
+
+
+@pytest.mark.parametrize("progress", [True, False])
+def test_progress_goes_to_standard_error(server, capsys, progress):
+    fetch(toy(f"{server.url}/toy.fa"), progress=progress)
+    out, err = capsys.readouterr()
+    assert out == ""
+    assert ("100%" in err) == progress
+
+
+def test_own_folder_comes_before_the_cache(server, tmp_path):
+    dataset = toy(f"{server.url}/toy.fa")
+    fetch(dataset)
+    own = tmp_path / "own/dna/toy.fa"
+    own.parent.mkdir(parents=True)
+    own.write_text("mine")
+    assert fetch(dataset) == own
+
+
+@pytest.mark.skipif(os.name != "posix", reason="permission bits")
+def test_nothing_is_group_writable_or_hard_linked(server, cache):
+    umask = os.umask(0o002)
+    try:
+        path = fetch(toy(f"{server.url}/toy.fa"))
+    finally:
+        os.umask(umask)
+    assert [part.stat().st_mode & 0o022 for part in (path, path.parent, cache)] == [0, 0, 0]
+    assert path.stat().st_nlink == 1
+
+
+def test_checksum_is_of_the_source_and_the_cache_holds_its_conversion(server):
+    path = fetch(toy(f"{server.url}/toy.fa", convert=convert.compress))
+    assert gzip.decompress(path.read_bytes()) == CONTENT
+
+
+@pytest.mark.parametrize(
+    ("path", "changes", "cause"),
+    [
+        ("/toy.fa", {"sha256": "0" * 64}, "checksum"),
+        ("/cut", {"sha256": None}, "cut short"),
+        ("/absent", {}, "answered 404"),
+        ("/apology", {"sha256": None, "convert": convert.compress_fasta}, "not FASTA"),
+        ("/toy.fa", {"convert": convert.start_of_chrx}, "damaged or has changed"),
+    ],
+)
+def test_a_failed_download_names_its_cause_and_leaves_nothing(server, cache, path, changes, cause):
+    with pytest.raises(DataError, match=cause):
+        fetch(toy(server.url + path, **changes))
+    assert list(cache.rglob("*")) == [cache / "dna"]
+
+
+@pytest.mark.parametrize("conversion", [None, convert.compress])
+def test_offline_advice_works_when_followed(refusing_url, cache, conversion):
+    dataset = toy(refusing_url, convert=conversion)
+    with pytest.raises(DataError, match="no connection") as failure:
+        fetch(dataset)
+    place = cache / ("sources/toy/toy.fa" if conversion else "dna/toy.fa")
+    assert refusing_url in str(failure.value)
+    assert f"Save that file as {place}, or put dna/toy.fa in" in str(failure.value)
+    place.parent.mkdir(parents=True, exist_ok=True)
+    place.write_bytes(CONTENT)
+    content = fetch(dataset).read_bytes()
+    assert (gzip.decompress(content) if conversion else content) == CONTENT
+
+
+def test_without_a_download_it_says_how_to_get_the_file():
+    with pytest.raises(DataError, match=r"Yahoo.*market/sp500_daily\.csv.*HMM_DATA"):
+        fetch("sp500")
+
+
+def test_an_unusable_cache_is_named(server, cache):
+    cache.write_text("a file in the way")
+    with pytest.raises(DataError, match=r"cannot write.*HMM_CACHE"):
+        fetch(toy(f"{server.url}/toy.fa"))
