@@ -4,7 +4,7 @@
                       |--fit--> model          `--draw--> plot
                       `--score--> metrics
 
-An *item* is as much as is labelled at once: a batch of sentences, a DNA record, a price series.
+An *item* is as much as is labelled at once: a sentence, a DNA record, a price series.
 Items and results pass through one at a time, so memory does not grow with their number.
 
 A keyword-only parameter of `read`, `convert`, `default_model`, `fit`, `predict`, `score` or `draw`
@@ -18,6 +18,7 @@ is an option of every verb that calls that hook. Hooks that name the same option
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
@@ -25,7 +26,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
 from hmmapps.errors import BadInputError
 from hmmapps.metrics import Metrics
 from hmmapps.model_files import read_model, write_model
-from hmmapps.options import Hook, check_options, with_options
+from hmmapps.options import Hook, check_options, own_options, with_options
 from hmmapps.outputs import Writer, check_destinations, choose_writer, open_output
 from hmmapps.pictures import check_picture_name, save_picture
 from hmmapps.sources import PathLike, Source
@@ -78,6 +79,10 @@ class Adapter(ABC, Generic[Item, Model, Result]):
     def convert(self, data: Any) -> Iterable[Item]:
         """Yield the items of an in-memory input. By default it is one item."""
         return [data]
+
+    def predict_many(self, model: Model, items: Iterable[Item], **options: Any) -> Iterable[Result]:
+        """Label items in order, given `predict`'s options. Override it to batch small items."""
+        return map(partial(self.predict, model, **options), items)
 
     def default_model(self) -> Model:
         """The model to use when none is given."""
@@ -188,8 +193,8 @@ class Adapter(ABC, Generic[Item, Model, Result]):
             check_picture_name(plot)
         write = choose_writer(self.writers(), output or "-", format)
         items = self._items(inputs, options)
-        predict, chosen = with_options(self.predict, options), self._model(model, options)
-        results = map(lambda item: predict(chosen, item), items)  # noqa: C417 (holds no item)
+        chosen = self._model(model, options)
+        results = iter(self.predict_many(chosen, items, **own_options(self.predict, options)))
         kept = list(islice(results, keep))
 
         def draw() -> None:
@@ -233,8 +238,16 @@ def _is_name(given: object) -> bool:
 
 
 def _files_among(*given: Any) -> list[Path]:
-    sources = [Source(name) for name in given if _is_name(name)]
-    return [Path("/dev/stdin") if source.is_stdin else source.path for source in sources]
+    """The files behind the names, without downloading any."""
+    import hmmdata
+
+    files = []
+    for source in (Source(name) for name in given if _is_name(name)):
+        if source.dataset is None:
+            files.append(Path("/dev/stdin" if source.is_stdin else source.given))
+        elif found := hmmdata.locate(source.dataset):
+            files.append(found)
+    return files
 
 
 def _started(results: Iterator[Result]) -> Iterator[Result]:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, TypeVar, get_type_hints
 
@@ -25,12 +26,14 @@ def check_options(hooks: Iterable[Hook], given: Iterable[str]) -> None:
             raise TypeError(f"unknown option {name!r}; the options are {sorted(known)}")
 
 
+def own_options(hook: Hook, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the given options that `hook` declares."""
+    names = {parameter.name for parameter in _keyword_only(hook)}
+    return {name: value for name, value in given.items() if name in names}
+
+
 def with_options(hook: Callable[..., T], given: Mapping[str, Any]) -> Callable[..., T]:
-    """`hook`, with those of the given options that it declares filled in."""
-    own = {
-        option.name: given[option.name] for option in _keyword_only(hook) if option.name in given
-    }
-    return lambda *arguments: hook(*arguments, **own)
+    return partial(hook, **own_options(hook, given))
 
 
 def _keyword_only(hook: Hook) -> list[inspect.Parameter]:

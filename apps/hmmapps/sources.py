@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import logging
 import os
 import sys
 import zlib
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
 from hmmapps.errors import BadInputError
-from hmmapps.messages import progress_bar, progress_is_watched
+from hmmapps.messages import logger, progress_bar, progress_is_watched
 
 PathLike = str | os.PathLike[str]
 
@@ -23,6 +24,13 @@ SMALLEST_FILE_WITH_PROGRESS = 5_000_000
 def ending_of(path: PathLike) -> str:
     """The ending that names a file's format: `.fa` for `chr1.FA.gz`, empty if there is none."""
     return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+def fetch(dataset: str) -> Path:
+    """The file of a catalogue name. A download shows its progress unless --quiet is given."""
+    import hmmdata
+
+    return hmmdata.fetch(dataset, progress=logger.isEnabledFor(logging.INFO))
 
 
 class Source:
@@ -50,11 +58,7 @@ class Source:
     @cached_property
     def path(self) -> Path:
         """Where the data is, after fetching it if it is in the catalogue."""
-        if self.dataset is None:
-            return Path(self.given)
-        import hmmdata
-
-        return hmmdata.fetch(self.dataset)
+        return Path(self.given) if self.dataset is None else fetch(self.dataset)
 
     @property
     def ending(self) -> str:

@@ -1,0 +1,5 @@
+import sys
+
+from hmmapps.cli import main
+
+sys.exit(main())

@@ -1,0 +1,169 @@
+"""The `hmm` command: its grammar, and how it ends when something goes wrong."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from importlib.metadata import EntryPoint, version
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, CycloptsError, Group, Parameter, validators
+
+from hmmapps import registry
+from hmmapps.data_commands import fetch_dataset, list_datasets
+from hmmapps.demo import run_demo
+from hmmapps.errors import BadInputError
+from hmmapps.inspection import describe_model_file
+from hmmapps.messages import logger, say
+from hmmapps.verbs import adapter_command
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+PIPE_CLOSED = 141  # what a shell reports for a program that SIGPIPE ended
+
+APPS = Group("Apps", sort_key=0)
+COMMANDS = Group("Commands", sort_key=1)
+EVERYWHERE = Group("Options of every command", sort_key=2)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(logging.Formatter("hmm: %(message)s"))
+    logger.addHandler(handler)
+    try:
+        _run(sys.argv[1:] if arguments is None else arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes again on exit, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except KeyboardInterrupt:
+        logger.error("interrupted")
+        return INTERRUPTED
+    except Exception as error:
+        if not _is_users_to_mend(error):
+            raise
+        logger.error(_one_line(error))
+        return BAD_INPUT
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(logging.NOTSET)
+    return 0
+
+
+def _run(arguments: Sequence[str]) -> None:
+    app = App(
+        name="hmm",
+        help="Label text, DNA and market prices with hidden Markov models.",
+        version=partial(version, "hmmsuite"),
+        help_format="plaintext",
+        group_commands=COMMANDS,
+        print_error=False,
+        exit_on_error=False,
+        suppress_keyboard_interrupt=False,
+        result_action="return_value",
+    )
+    thread_count: int | None = None
+
+    def start_engine() -> None:
+        import hmmcore
+
+        hmmcore.on_compile(lambda: say("compiling the engine; later runs start faster"))
+        if thread_count is not None:
+            hmmcore.set_threads(thread_count)
+
+    @app.meta.default
+    def launch(
+        *tokens: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)],
+        threads: Annotated[
+            int | None,
+            Parameter(
+                group=EVERYWHERE,
+                validator=validators.Number(gte=1),
+                help="How many threads to use. Default: one for each core.",
+            ),
+        ] = None,
+        quiet: Annotated[
+            bool,
+            Parameter(alias="-q", group=EVERYWHERE, negative="", help="Only warnings and errors."),
+        ] = False,
+    ) -> None:
+        nonlocal thread_count
+        thread_count = threads
+        logger.setLevel(logging.WARNING if quiet else logging.INFO)
+        app(tokens)
+
+    for flag in ("--help", "--version"):
+        app[flag].group = app.meta[flag].group = (EVERYWHERE,)
+    _add_commands(app, start_engine)
+    _add_apps(app, arguments, start_engine)
+    app.meta(arguments)
+
+
+def _add_commands(app: App, start_engine: Callable[[], None]) -> None:
+    @app.command
+    def demo(
+        *,
+        output: Annotated[Path, Parameter(alias="-o", help="The folder to write to.")] = Path(
+            "hmm-demo"
+        ),
+    ) -> None:
+        """Run every app on a small real sample, offline."""
+        start_engine()
+        run_demo(output)
+
+    @app.command
+    def inspect(model: Annotated[str, Parameter(help="A .hmmz file.")], /) -> None:
+        """Show what a model file holds."""
+        print(describe_model_file(model))
+
+    data = App(name="data", help="List or download the catalogue's data sets.")
+    data.command(list_datasets, name="list")
+    data.command(fetch_dataset, name="fetch")
+    app.command(data)
+
+
+def _add_apps(app: App, arguments: Sequence[str], start_engine: Callable[[], None]) -> None:
+    """Import only the apps that the arguments name; all of them if they name no command."""
+    entries = {name: entry for name, entry in registry.installed().items() if name not in app}
+    names_a_command = any(word in entries or word in app for word in arguments if word[:1] != "-")
+    for name, entry in entries.items():
+        if name in arguments or not names_a_command:
+            command = _app_command(entry, start_engine)
+            command.group = (APPS,)
+            app.command(command)
+
+
+def _app_command(entry: EntryPoint, start_engine: Callable[[], None]) -> App:
+    try:
+        return adapter_command(registry.load_adapter(entry), start_engine)
+    except (registry.BrokenAdapterError, ValueError) as error:  # ValueError: an option's name
+        fault = str(error)
+
+    def refuse(*_: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)]) -> None:
+        raise BadInputError(fault)
+
+    return App(name=entry.name, help=f"Unavailable: {fault}", default_command=refuse)
+
+
+def _is_users_to_mend(error: Exception) -> bool:
+    """Anything else is a bug, and deserves its traceback."""
+    if isinstance(error, BadInputError | CycloptsError | OSError):
+        return True
+    import hmmcore
+    import hmmdata
+
+    engine_errors = hmmcore.InputError, hmmcore.ModelFileError, hmmcore.ImpossibleSequenceError
+    return isinstance(error, (*engine_errors, hmmdata.DataError))
+
+
+def _one_line(error: Exception) -> str:
+    if isinstance(error, CycloptsError):
+        error.verbose = False
+    message = str(error)
+    if isinstance(error, OSError) and error.strerror:
+        message = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return " ".join(message.splitlines())

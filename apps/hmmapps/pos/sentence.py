@@ -1,0 +1,79 @@
+"""What every reader yields and every writer takes."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any, Literal
+
+from hmmapps import BadInputError
+
+Column = Literal["upos", "xpos"]
+
+TOKENS_IN_A_BATCH = 20_000
+
+
+@dataclass(slots=True)
+class Sentence:
+    """Words as they were written, and their tags. None is a missing tag."""
+
+    words: list[str]
+    tags: list[str | None]
+    part: str | None = field(default=None, repr=False)
+    """`train`, `dev` or `test`, if it comes from a corpus that is split."""
+    conllu_lines: list[str] | None = field(default=None, repr=False)
+    """The lines it was read from, if it comes from CoNLL-U."""
+    column: Column = field(default="upos", repr=False)
+    """The CoNLL-U column that its tags belong to."""
+
+    @classmethod
+    def untagged(cls, words: list[str]) -> "Sentence":
+        return cls(words, [None] * len(words))
+
+    @property
+    def pairs(self) -> list[tuple[str, str | None]]:
+        """(word, tag) pairs, as NLTK has them."""
+        return list(zip(self.words, self.tags, strict=True))
+
+
+def batches(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
+    """Groups large enough to keep the engine busy, and small enough to keep memory flat."""
+    batch: list[Sentence] = []
+    size = 0
+    for sentence in sentences:
+        batch.append(sentence)
+        size += len(sentence.words) or 1
+        if size >= TOKENS_IN_A_BATCH:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def sentences_from_python(data: Any) -> Iterator[Sentence]:
+    """One sentence or many. A sentence is a list of words or of (word, tag) tuples."""
+    if isinstance(data, Sentence):
+        data = [data]
+    elements = iter(data)
+    for first in elements:
+        everything = chain([first], elements)
+        for sentence in [everything] if _is_token(first) else everything:
+            yield sentence if isinstance(sentence, Sentence) else _sentence_of(sentence)
+
+
+def _is_token(value: object) -> bool:
+    if isinstance(value, tuple) and len(value) == 2:
+        return isinstance(value[0], str) and isinstance(value[1], str | None)
+    return isinstance(value, str)
+
+
+def _sentence_of(tokens: Any) -> Sentence:
+    if isinstance(tokens, str) or not isinstance(tokens, Iterable):
+        raise BadInputError(f"a sentence is a list of words, not {tokens!r}")
+    sentence = Sentence([], [])
+    for token in tokens:
+        if not _is_token(token):
+            raise BadInputError(f"a token is a word or a (word, tag) tuple, not {token!r}")
+        word, tag = (token, None) if isinstance(token, str) else token
+        sentence.words.append(word)
+        sentence.tags.append(tag or None)
+    return sentence

@@ -1,0 +1,81 @@
+"""An adapter's three verbs as commands."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, get_args, get_origin
+
+from cyclopts import App, Parameter
+
+from hmmapps.adapter import Adapter
+from hmmapps.messages import say
+from hmmapps.metrics import format_metrics, metrics_to_json
+from hmmapps.options import options_of
+
+ModelOption = Annotated[str | None, Parameter(alias="-m", help="A model file that `train` wrote.")]
+
+
+def adapter_command(adapter: Adapter[Any, Any, Any], start_engine: Callable[[], None]) -> App:
+    inputs_type: Any = Annotated[str, Parameter(name="INPUT", help=adapter.input_help)]
+    labels_type: Any = Annotated[
+        str | None, Parameter(help=adapter.labels_help, show=adapter.labels_help is not None)
+    ]
+
+    def label(
+        *inputs: inputs_type,
+        model: ModelOption = None,
+        output: Annotated[
+            str, Parameter(alias="-o", help="Where to write; the ending picks the format.")
+        ] = "-",
+        format: Annotated[str | None, Parameter(help="The format, whatever the ending.")] = None,
+        plot: Annotated[str | None, Parameter(help="Draw to a .png, .svg or .pdf file.")] = None,
+        **options: Any,
+    ) -> None:
+        """Label the input."""
+        start_engine()
+        adapter.stream(*inputs, model=model, output=output, format=format, plot=plot, **options)
+
+    def train(
+        *inputs: inputs_type,
+        output: Annotated[str, Parameter(alias="-o", help="The model file to write (.hmmz).")],
+        labels: labels_type = None,
+        **options: Any,
+    ) -> None:
+        """Learn a model from the input."""
+        start_engine()
+        adapter.train(*inputs, labels=labels, output=output, **options)
+        say(f"wrote {output}")
+
+    def evaluate(
+        *inputs: inputs_type,
+        model: ModelOption = None,
+        labels: labels_type = None,
+        json: Annotated[bool, Parameter(negative="", help="Print the scores as JSON.")] = False,
+        **options: Any,
+    ) -> None:
+        """Score a model against the truth."""
+        start_engine()
+        metrics = adapter.evaluate(*inputs, labels=labels, model=model, **options)
+        print(metrics_to_json(metrics) if json else format_metrics(metrics))
+
+    command = App(name=adapter.name, help=adapter.summary)
+    verbs: list[Callable[..., None]] = [label, train, evaluate]
+    for order, verb in enumerate(verbs):
+        _declare_options(verb, options_of(adapter.hooks(verb.__name__)))
+        command.command(verb, sort_key=order)
+    return command
+
+
+def _declare_options(verb: Callable[..., None], options: dict[str, inspect.Parameter]) -> None:
+    """Replace `**options` in the signature that cyclopts reads with the adapter's own."""
+    *shared, _ = inspect.signature(verb).parameters.values()
+    own = [option.replace(annotation=_with_help(option.annotation)) for option in options.values()]
+    verb.__signature__ = inspect.Signature([*shared, *own])  # type: ignore[attr-defined]
+    verb.__annotations__ = {option.name: option.annotation for option in [*shared, *own]}
+
+
+def _with_help(annotation: Any) -> Any:
+    """Adapters write `Annotated[int, "Help."]`, and so need not know the parser."""
+    if get_origin(annotation) is not Annotated:
+        return annotation
+    kind, *notes = get_args(annotation)
+    return Annotated[kind, *(Parameter(help=n) if isinstance(n, str) else n for n in notes)]
