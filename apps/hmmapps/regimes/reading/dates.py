@@ -1,0 +1,115 @@
+"""Dates as price files spell them."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date, timedelta
+from itertools import pairwise
+
+from hmmapps.regimes.reading.choices import DateOrder
+from hmmapps.regimes.reading.errors import PriceError
+
+ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
+
+# How each month's name begins in English, German, French, Spanish, Italian, Portuguese and Dutch.
+_MONTH_STEMS = (
+    "jan ene gen",
+    "feb fév fev",
+    "mar mär mrz mrt maa",
+    "apr avr abr",
+    "may mai mag mei",
+    "jun juin giu",
+    "jul juil lug",
+    "aug aoû aou ago",
+    "sep set",
+    "oct okt ott out",
+    "nov",
+    "dec dez déc dic",
+)
+_MONTHS = {stem: n for n, stems in enumerate(_MONTH_STEMS, 1) for stem in stems.split()}
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+"
+_FIELD = r"(\d{1,4}|[^\W\d]{3,10})(?:st|nd|rd|th)?"
+_GAP = r"(?:[-/., 年月]{1,3}| de )"
+_TIME = r"(?:t|,? {1,2})\d{1,2}:\d\d[\w :.+/()-]*"  # dropped, so the date stays the local one
+_SPELLED = re.compile(
+    rf"(?:{_WEEKDAY})?{_FIELD}{_GAP}{_FIELD}(?:{_GAP}{_FIELD})?[.日]?(?:{_TIME})?"
+)
+_PACKED = re.compile(rf"(1[6-9]\d\d|20\d\d)(\d\d)(\d\d)?(?:{_TIME})?")
+_SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
+
+
+def readings(text: str) -> dict[DateOrder, date]:
+    """The date that `text` means in each order of fields. Empty if it is no date."""
+    text = text.lower()
+    match = _SPELLED.fullmatch(text) or _PACKED.fullmatch(text)
+    if not match:
+        return {}
+    a, b, c = match.groups()
+    if c is None:
+        certain = _date(a, b, "1") or _date(b, a, "1") if _is_month(text, a, b) else None
+    elif len(a) == 4 and a.isdecimal():
+        certain = _date(a, b, c)
+    else:
+        dates = _date(c, b, a), _date(c, a, b), _date(a, b, c)
+        return {order: day for order, day in zip(ORDERS, dates, strict=True) if day}
+    return dict.fromkeys(ORDERS, certain) if certain else {}
+
+
+def from_counter(text: str) -> str:
+    """A spreadsheet's day number or a Unix time as an ISO date; any other text as it is."""
+    if re.fullmatch(r"\d{5}(\.\d+)?", text):
+        return str(_SPREADSHEET_DAY_ZERO + timedelta(days=int(float(text))))
+    if match := re.fullmatch(r"(\d{9,10})(000)?", text):
+        return str(date(1970, 1, 1) + timedelta(seconds=int(match[1])))
+    return text
+
+
+def parse_dates(cells: Mapping[int, str], order: DateOrder | None = None) -> list[date]:
+    """Read a column, given by line number, in the one order of fields that fits all of it."""
+    orders = [order] if order else list(ORDERS)
+    rows = []
+    for line, text in cells.items():
+        row = readings(text)
+        if not (fitting := [name for name in orders if name in row]):
+            how = f" in the order {' or '.join(orders)}, as the rest is read" if row else ""
+            raise PriceError(f"{text!r} is not a date{how}", line)
+        orders = fitting
+        rows.append(row)
+    columns = {name: [row[name] for row in rows] for name in orders}
+    if "ymd" in columns and len(columns) > 1:
+        # Nearly any date with a two-digit year can be read from either end, but out of sequence.
+        columns = {name: days for name, days in columns.items() if _in_sequence(days)} or columns
+    first, *others = columns.values()
+    for other in others:
+        for (line, text), one, two in zip(cells.items(), first, other, strict=True):
+            if one != two:
+                raise PriceError(
+                    f"the date {text!r} could be {one} or {two}; say whether the day or the month "
+                    f"is first with --date-order {' or '.join(columns)}",
+                    line,
+                )
+    return first
+
+
+def _is_month(text: str, a: str, b: str) -> bool:
+    """Whether two fields are a year and a month, rather than a price such as 2020.05."""
+    is_decimal = re.fullmatch(r"\d+[., ]\d+", text)
+    return not is_decimal and any(len(field) == 4 and field.isdecimal() for field in (a, b))
+
+
+def _date(year: str, month: str, day: str) -> date | None:
+    if len(year) not in (2, 4) or len(day) > 2:
+        return None
+    with suppress(ValueError):
+        number = _MONTHS.get(month[:3]) or _MONTHS.get(month[:4]) or int(month)
+        if len(year) == 2:  # prices lie in the past
+            found = date(2000 + int(year), number, int(day))
+            is_past = found <= date.today() + timedelta(days=1)
+            return found if is_past else found.replace(year=found.year - 100)
+        if 1678 <= int(year) <= 2261:  # what pandas can hold
+            return date(int(year), number, int(day))
+    return None
+
+
+def _in_sequence(days: list[date]) -> bool:
+    return all(a <= b for a, b in pairwise(days)) or all(a >= b for a, b in pairwise(days))
