@@ -1,5 +1,6 @@
 """The `hmm` command: its grammar, and how it ends when something goes wrong."""
 
+import io
 import logging
 import os
 import sys
@@ -33,6 +34,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(logging.Formatter("hmm: %(message)s"))
     logger.addHandler(handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         _run(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()

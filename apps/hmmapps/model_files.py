@@ -13,7 +13,7 @@ Model = TypeVar("Model")
 def write_model(path: PathLike, app: str, content: dict[str, Any]) -> None:
     from hmmcore import write_archive
 
-    write_archive(Path(path).resolve(), app, content)
+    write_archive("/dev/stdout" if path == "-" else path, app, content)
 
 
 def read_model(path: PathLike, app: str, unpack: Callable[[dict[str, Any]], Model]) -> Model:

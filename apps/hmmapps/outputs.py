@@ -52,13 +52,10 @@ def open_binary_output(path: PathLike) -> Iterator[BinaryIO]:
         sys.stdout.flush()
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
-    elif _is_stream(path):
-        with Path(path).open("wb") as stream:
-            yield stream
     else:
         from hmmcore import atomic_write
 
-        with atomic_write(Path(path).resolve()) as file:  # resolved, to write through a link
+        with atomic_write(path) as file:
             yield file
 
 
@@ -76,6 +73,6 @@ def open_output(path: PathLike) -> Iterator[TextIO]:
 
 
 def _is_stream(path: PathLike) -> bool:
-    """Devices and pipes are written in place: renaming a file over one would destroy it."""
+    """Writing to a device or a pipe replaces nothing."""
     file = Path(path)
     return str(path) in STANDARD_OUTPUT or file.is_char_device() or file.is_fifo()

@@ -16,6 +16,7 @@ InputFormat = Literal["tsv", "conllu", "text"]
 LINES_EXAMINED = 200
 CONLLU_ROW = re.compile(r"[0-9][-.0-9]*(\t[^\t]*){9}")
 TSV_ROW = re.compile(r"\S+|[^\t]+(\t *\S+ *)+")
+SPREADSHEET_ROW = re.compile(r'\S*[,;]\S*|".*"\t".*"')
 
 
 def read_file(source: Source, input_format: InputFormat | None) -> Iterator[Sentence]:
@@ -41,6 +42,9 @@ def _format_of(source: Source, head: list[str]) -> InputFormat:
     # Weighed by words, so that a few short titles do not outvote a paragraph.
     words_in_rows = sum(len(line.split()) for line in lines if TSV_ROW.fullmatch(line))
     mostly_rows = 2 * words_in_rows >= sum(len(line.split()) for line in lines)
+    if len(lines) > 1 and all(map(SPREADSHEET_ROW.fullmatch, lines)):
+        cause = "expected a tab between token and tag, and no quoting (or give --input-format)"
+        raise source.error(cause, [line.strip() for line in head].index(lines[0]) + 1)
     has_tab = any("\t" in line for line in lines)
     if source.ending != ".tsv":
         return "tsv" if mostly_rows and (has_tab or len(lines) > 1) else "text"

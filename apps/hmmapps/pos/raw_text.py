@@ -37,14 +37,15 @@ def read_text(lines: Iterable[str]) -> Iterator[Sentence]:
 def _sentence_texts(text: str) -> list[str]:
     if not text.strip():
         return []
+    text = " ".join(text.split())  # Punkt ends no sentence at a no-break space
     spans = _sentence_splitter().span_tokenize(text.translate(STRAIGHT_QUOTES))
     return [text[start:end] for start, end in spans]
 
 
 def _sentence_of(text: str) -> Sentence:
     """NLTK rewrites quotes, so each token is cut from the text again by its length."""
-    straight = " ".join(text.translate(STRAIGHT_QUOTES).split())
-    written, seen = "".join(text.split()), straight.replace(" ", "")
+    straight = text.translate(STRAIGHT_QUOTES)
+    written, seen = text.replace(" ", ""), straight.replace(" ", "")
     words, start = [], 0
     for token in _word_splitter().tokenize(straight):
         end = start + (1 if seen[start] == '"' else len(token))
