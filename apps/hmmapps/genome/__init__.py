@@ -1,0 +1,1 @@
+"""Apps for DNA, and the readers that they share."""

@@ -1,0 +1,96 @@
+"""Read intervals from BED, also as the UCSC table browser, R or a spreadsheet saves it."""
+
+import csv
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from decimal import Decimal
+
+from hmmapps import Source
+from hmmapps.genome.intervals import Intervals, merged
+
+Columns = tuple[int, ...]  # where the name, the start and the end are
+
+_HEADINGS = (
+    {"chrom", "chr", "chromosome", "seqname", "seqnames", "seqid", "contig"},
+    {"chromstart", "start"},
+    {"chromend", "end", "stop"},
+)
+# R's 1e+05 is exact. A spreadsheet's 1.23E+07 has lost digits, and 1.234 could be anything.
+_POSITION = re.compile(r"\d{1,15}(\.0)?|\d{1,3}(,\d{3}){1,4}|\d(\.\d+)?e\+(0\d|1[0-4])", re.ASCII)
+
+
+def read_bed(source: Source) -> dict[str, Intervals]:
+    """The intervals of each sequence, sorted, with those that overlap joined."""
+    rows: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    columns: Columns | None = None
+    fault = None  # a first line that is no row is a title, provided that a header follows
+    for number, fields in _lines(source):
+        if (named := _named_columns(fields)) and (not rows or named == columns):
+            columns, fault = named, None
+        elif not fields[0].startswith("#") and fields[0].split()[:1] not in (
+            ["track"],
+            ["browser"],
+        ):
+            try:
+                name, start, end = _row(fields, columns)
+            except ValueError as error:
+                fault = fault or source.error(str(error), number)
+            else:
+                rows[name].append((start, end))
+            if fault and (rows or columns):
+                raise fault
+    if fault or not rows:
+        raise fault or source.error("it holds no intervals")
+    return {name: merged(pairs) for name, pairs in rows.items()}
+
+
+def _lines(source: Source) -> Iterator[tuple[int, list[str]]]:
+    with source.open() as file:
+        for number, line in enumerate(file, start=1):
+            try:
+                fields = _fields(line.rstrip())
+            except csv.Error as error:
+                raise source.error(f"this is not BED ({error})", number) from error
+            if any(fields):
+                yield number, fields
+
+
+def _fields(line: str) -> list[str]:
+    words = line.split()
+    if line.count("\t") < 2 and len(words) >= 3 and all(map(_POSITION.fullmatch, words[1:3])):
+        return [word.strip('"') for word in words]
+    for separator in "\t;,":
+        if line.count(separator) >= 2:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            return [cell.strip() for cell in cells]
+    return words
+
+
+def _named_columns(fields: list[str]) -> Columns | None:
+    titles = [re.sub(r"[#_ ]", "", field).lower() for field in fields]
+    if _HEADINGS[0].isdisjoint(titles):
+        return None
+    found = [[at for at, title in enumerate(titles) if title in known] for known in _HEADINGS]
+    return tuple(places[0] for places in found) if all(found) else None
+
+
+def _row(fields: list[str], columns: Columns | None) -> tuple[str, int, int]:
+    if columns is None:
+        if len(fields) >= 8 and fields[3].isdigit() and fields[6] in ("+", "-", ".", "?"):
+            raise ValueError("this looks like GFF; give BED")
+        # UCSC's database tables start with a bin number.
+        is_binned = len(fields) > 3 and fields[0].isdigit() and fields[1].startswith("chr")
+        columns = (1, 2, 3) if is_binned else (0, 1, 2)
+    if len(fields) <= max(columns) or not fields[columns[0]]:
+        raise ValueError("a BED row needs a sequence name, a start and an end")
+    name, start, end = (fields[column] for column in columns)
+    if _position(start) > _position(end):
+        raise ValueError(f"the start, {start}, lies after the end, {end}")
+    return name, _position(start), _position(end)
+
+
+def _position(text: str) -> int:
+    if not _POSITION.fullmatch(text) or (value := Decimal(text.replace(",", ""))) % 1:
+        raise ValueError(f"{text[:40]!r} is not a position: write a whole number, 0 or more")
+    return int(value)

@@ -1,0 +1,22 @@
+"""Notice a repeated name among any number of them, in constant memory."""
+
+import sqlite3
+
+
+class SeenNames:
+    def __init__(self) -> None:
+        # An empty file name gives a private database that spills to disk when it grows.
+        self._database = sqlite3.connect("", check_same_thread=False)
+        self._database.execute("CREATE TABLE seen (name TEXT PRIMARY KEY) WITHOUT ROWID")
+
+    def add(self, names: list[str]) -> int | None:
+        """Remember `names`. Returns the index of the first that was seen before, if any."""
+        before = self._database.total_changes
+        try:
+            self._database.executemany("INSERT INTO seen VALUES (?)", zip(names))
+        except sqlite3.IntegrityError:
+            return self._database.total_changes - before
+        return None
+
+    def close(self) -> None:
+        self._database.close()

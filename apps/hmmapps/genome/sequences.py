@@ -1,0 +1,167 @@
+"""Read DNA records from FASTA, GenBank or EMBL, whichever the content turns out to be."""
+
+import io
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import chain
+from typing import Any, TextIO
+
+from Bio import SeqIO
+from Bio.Seq import Seq, UndefinedSequenceError
+from Bio.SeqIO.FastaIO import SimpleFastaParser
+from Bio.SeqRecord import SeqRecord
+
+from hmmapps import BadInputError, Source
+from hmmapps.genome.records import Record, dna_letters
+from hmmapps.genome.seen_names import SeenNames
+
+BLOCK = 2**20  # characters parsed at a time; a longer line is cut, so no header may be longer
+COMMENT_MARKS = ";#"
+
+
+def read_records(source: Source, mask: bool = False) -> Iterator[Record]:
+    """Yield each record, empty ones too. Memory grows only with the longest."""
+    with source.open() as file, closing(SeenNames()) as seen:
+        number, line = _first_content(source, file)
+        if line.startswith(">"):
+            yield from _fasta(source, _blocks(file, number, line), seen, mask)
+        elif line.startswith(("LOCUS ", "ID   ")):
+            # These formats are lower case by convention, so their case marks no repeats.
+            kind = "GenBank" if line.startswith("LOCUS") else "EMBL"
+            yield from _flat_file(source, enumerate(chain([line], file), number), seen, kind)
+        elif line.startswith("@"):
+            raise source.error("this looks like FASTQ or SAM; give FASTA, GenBank or EMBL", number)
+        else:
+            cause = (
+                "a header is missing: FASTA starts with '>name', GenBank with LOCUS, EMBL with ID"
+            )
+            raise source.error(cause, number)
+
+
+def records_of(data: Any, mask: bool = False) -> Iterator[Record]:
+    """The records of a `SeqRecord`, a `Seq`, or an iterable of these."""
+    if isinstance(data, SeqRecord | Seq) or not isinstance(data, Iterable):
+        data = [data]
+    with closing(SeenNames()) as seen:
+        for number, given in enumerate(data, start=1):
+            if isinstance(given, SeqRecord):
+                name, sequence = _name_of(given) or f"sequence{number}", given.seq
+            else:
+                name, sequence = f"sequence{number}", given
+            if not isinstance(sequence, Seq):
+                raise BadInputError(f"expected a SeqRecord or a Seq, not {type(sequence).__name__}")
+            if seen.add([name]) is not None:
+                raise BadInputError(_repeated(name))
+            try:
+                letters = dna_letters(str(sequence), mask)
+            except ValueError as error:
+                raise BadInputError(f"{name}: {error}") from error
+            yield Record(name, letters)
+
+
+def _first_content(source: Source, file: TextIO) -> tuple[int, str]:
+    for number, line in enumerate(iter(lambda: file.readline(BLOCK), ""), start=1):
+        if _is_content(line.strip()):
+            return number, line.lstrip()
+    raise source.error("it holds no sequence")
+
+
+def _is_content(stripped_line: str) -> bool:
+    return stripped_line != "" and stripped_line[0] not in COMMENT_MARKS
+
+
+def _blocks(file: TextIO, number: int, first_line: str) -> Iterator[tuple[int, list[str]]]:
+    """Stripped lines, a block at a time, with the number of the first."""
+    while text := first_line + file.read(BLOCK) + file.readline(BLOCK):
+        lines = list(map(str.strip, text.split("\n")))
+        yield number, lines
+        number, first_line = number + len(lines) - 1, ""
+
+
+def _fasta(
+    source: Source, blocks: Iterable[tuple[int, list[str]]], seen: SeenNames, mask: bool
+) -> Iterator[Record]:
+    # Biopython holds a record's lines and their join, three bytes a base, so it gets blocks.
+    name, letters = None, bytearray()
+    for number, lines in blocks:
+        # The made-up header collects the lines that continue the previous block's last record.
+        (_, rest), *parsed = SimpleFastaParser(chain([">"], filter(_is_content, lines)))
+        try:
+            letters += dna_letters(rest, mask)
+            records = [Record(title.split()[0], dna_letters(text, mask)) for title, text in parsed]
+        except (ValueError, IndexError):
+            raise _fault_among(source, number, lines) from None
+        if (repeat := seen.add([record.name for record in records])) is not None:
+            headers = [at for at, line in enumerate(lines, number) if line.startswith(">")]
+            raise source.error(_repeated(records[repeat].name), headers[repeat])
+        if records:
+            if name is not None:
+                yield Record(name, letters)
+            yield from records[:-1]
+            name, letters = records[-1].name, bytearray(records[-1].letters)
+    if name is not None:
+        yield Record(name, letters)
+
+
+def _fault_among(source: Source, first_number: int, lines: list[str]) -> BadInputError:
+    for number, line in enumerate(lines, first_number):
+        if line == ">":
+            return source.error("the header has no name", number)
+        if _is_content(line) and not line.startswith(">"):
+            try:
+                dna_letters(line)
+            except ValueError as error:
+                return source.error(str(error), number)
+    return source.error("this is not FASTA", first_number)
+
+
+def _flat_file(
+    source: Source, lines: Iterable[tuple[int, str]], seen: SeenNames, kind: str
+) -> Iterator[Record]:
+    entry, first_number = io.StringIO(), None
+    for number, line in lines:
+        if line.isspace() or line[0] in COMMENT_MARKS:
+            continue
+        first_number = first_number or number
+        entry.write(line)
+        if line.startswith("//"):
+            try:
+                record = _parse_entry(entry, kind)
+            except ValueError as error:
+                raise source.error(f"in this {kind} record, {error}", first_number) from error
+            if seen.add([record.name]) is not None:
+                raise source.error(_repeated(record.name), first_number)
+            entry, first_number = io.StringIO(), None
+            yield record
+    if first_number is not None:
+        raise source.error(f"this {kind} record has no closing //; is it truncated?", first_number)
+
+
+def _parse_entry(entry: io.StringIO, kind: str) -> Record:
+    entry.seek(0)
+    with warnings.catch_warnings(record=True) as complaints:
+        warnings.simplefilter("always")
+        try:
+            parsed = SeqIO.read(entry, kind.lower())
+        except (AssertionError, IndexError) as error:  # Biopython's other ways to refuse
+            raise ValueError("the layout is malformed") from error
+    # Most complaints are about annotation. This one means that bases were lost.
+    if any("Expected sequence length" in str(complaint.message) for complaint in complaints):
+        raise ValueError("the sequence's length differs from that on its first line")
+    try:
+        letters = dna_letters(str(parsed.seq))
+    except UndefinedSequenceError as error:
+        raise ValueError("there is no sequence; download it with its bases") from error
+    if (name := _name_of(parsed)) is None:
+        raise ValueError("the name is missing")
+    return Record(name, letters)
+
+
+def _name_of(record: SeqRecord) -> str | None:
+    placeholders = (None, "", ".", "unknown", "<unknown id>", "<unknown name>")
+    return next((name for name in (record.id, record.name) if name not in placeholders), None)
+
+
+def _repeated(name: str) -> str:
+    return f"duplicate id {name!r}: each record needs a name of its own"
