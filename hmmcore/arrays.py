@@ -1,0 +1,117 @@
+"""Array types, and the checks that parameters pass on their way in."""
+
+from collections.abc import Hashable, Iterable
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .errors import InputError
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Pointers = NDArray[np.int32]
+Bytes = NDArray[np.uint8]
+Bools = NDArray[np.bool_]
+Array = NDArray[Any]
+
+AnyArray = TypeVar("AnyArray", bound=Array)
+
+_DERIVED = (property, cached_property)
+_SUM_TOLERANCE = 1e-6  # Wide enough for rows that were normalised in float32.
+
+
+class Immutable:
+    """Attributes can be set once, so that what was checked stays as it was."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in self.__dict__ or isinstance(getattr(type(self), name, None), _DERIVED):
+            raise AttributeError(f"a {type(self).__name__} cannot be changed; make a new one")
+        self.__dict__[name] = value
+
+
+def read_only(array: AnyArray) -> AnyArray:
+    array.setflags(write=False)
+    return array
+
+
+def log_of(probabilities: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.log(probabilities)
+
+
+def require(name: str, values: Array, is_valid: Bools | np.bool_, demand: str) -> None:
+    """Raise an error that names the first entry of `values` that is not valid."""
+    if not is_valid.all():
+        position = np.unravel_index(np.argmin(is_valid), values.shape)
+        subscript = f"[{', '.join(map(str, position))}]" if position else ""
+        raise InputError(f"{name}{subscript} is {values[position]}, but must be {demand}")
+
+
+def finite_array(name: str, value: ArrayLike, dimensions: tuple[int, ...]) -> Floats:
+    """A read-only copy of `value`, which must be finite and have one of these dimensions."""
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind not in "biufO":
+            raise TypeError
+        array = array.astype(np.float64, order="C")
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{name} must be a rectangular array of real numbers") from None
+    if array.ndim not in dimensions or not array.size:
+        allowed = " or ".join(map(str, dimensions))
+        raise InputError(f"{name} has shape {array.shape}, but must be {allowed}-D and not empty")
+    require(name, array, np.isfinite(array), "finite")
+    return read_only(array)
+
+
+def row_divisors(name: str, sums: Floats) -> Floats | None:
+    """What to divide rows with these sums by, or None if they already sum to one."""
+    errors = np.abs(sums - 1)
+    require(f"the sum of {name}", sums, errors <= _SUM_TOLERANCE, "1")
+    # Rounding is left alone, so that checking a second time changes no bit.
+    return np.where(errors > 1e-13, sums, 1.0) if errors.max() > 1e-13 else None
+
+
+def distributions(name: str, value: ArrayLike, dimensions: int) -> Floats:
+    """As `finite_array`, for probabilities that sum to one along the last axis."""
+    array = finite_array(name, value, (dimensions,))
+    require(name, array, array >= 0, "zero or more")
+    divisors = row_divisors(name, np.asarray(array.sum(axis=-1)))
+    return array if divisors is None else read_only(array / divisors[..., None])
+
+
+def whole_number(name: str, value: object, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
+        raise InputError(f"{name} is {value!r}, but must be a whole number, {least} or more")
+    return int(value)
+
+
+def distinct_names(name: str, values: Iterable[Hashable], count: int) -> tuple[Hashable, ...]:
+    """Names for states or symbols, as plain Python values that a model file can hold."""
+    if not isinstance(values, Iterable) or isinstance(values, set | frozenset):
+        raise InputError(f"{name} must be a list of names, in order")
+    names = tuple(value.item() if isinstance(value, np.generic) else value for value in values)
+    if len(names) != count:
+        raise InputError(f"{name} has {len(names)} names, but {count} are needed")
+    seen: set[Hashable] = set()
+    for position, value in enumerate(names):
+        if not isinstance(value, str | int | float) or value != value:
+            raise InputError(f"{name}[{position}] is {value!r}, but must be a string or a number")
+        if value in seen:
+            raise InputError(f"{name}[{position}] repeats the name {value!r}")
+        seen.add(value)
+    return names
+
+
+def generator(seed: int | np.random.Generator | None) -> np.random.Generator:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InputError(f"seed is {seed!r}, but must be a whole number, 0 or more") from None
+
+
+def order_by(keys: Floats) -> Ints:
+    """Rows in rising order of their first column that differs by more than rounding."""
+    varies = np.ptp(keys, axis=0) > 1e-9 * np.abs(keys).max(axis=0)
+    return np.lexsort([np.arange(len(keys)), *keys.T[varies][:64][::-1]])

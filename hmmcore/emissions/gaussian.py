@@ -1,0 +1,55 @@
+"""Normally distributed observations."""
+
+import math
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Array, Floats, Immutable
+from ..constraints import Rules
+from .base import Emissions, Statistics, as_numbers
+from .ellipsoids import Ellipsoids, blank_shapes, columns_of, has_gaps, rows_of
+
+_LOG_ROOT_TAU = math.log(math.tau) / 2
+
+
+class Gaussian(Immutable, Emissions):
+    """`means` are (N,) or (N, D). `covariances` are variances, (N,) or (N, D), or (N, D, D).
+
+    With `tied`, every state has the same covariance, and fitting keeps it so.
+    """
+
+    constrainable = ("means", "covariances")
+
+    def __init__(self, means: ArrayLike, covariances: ArrayLike, tied: bool = False) -> None:
+        self.tied = bool(tied)
+        self._shapes = shapes = Ellipsoids(means, covariances, "covariances", self.tied)
+        self.means, self.covariances = shapes.means, shapes.spreads
+        self.n_states, self.n_features = shapes.n_states, shapes.n_features
+        self._peaks = -shapes.log_volumes - self.n_features * _LOG_ROOT_TAU
+
+    @classmethod
+    def blank(cls, values: Array, n_states: int, covariance: str = "full") -> Self:
+        return cls(*blank_shapes(as_numbers(values), n_states, covariance), covariance == "tied")
+
+    def log_density(self, x: Floats) -> Floats:
+        columns = columns_of(x, self.n_features)
+        if not has_gaps(columns):
+            return self._shapes.distances(columns, -0.5, self._peaks).T
+        squares, log_volumes, dimensions = self._shapes.measure(columns)
+        return np.asarray(-squares / 2 - log_volumes - dimensions * _LOG_ROOT_TAU).T
+
+    def sample(self, states: Array, rng: np.random.Generator) -> Array:
+        return self._shapes.draw(states, 1.0, rng)
+
+    def statistics(self, x: Floats, weights: Floats) -> Statistics:
+        rows = rows_of(weights, self.n_states, len(x))
+        return self._shapes.moments(columns_of(x, self.n_features), rows, rows)
+
+    def updated(self, statistics: Statistics, rules: Rules) -> Self:
+        mass, first, second = statistics
+        return type(self)(*self._shapes.updated((mass, first, second), mass, rules), self.tied)
+
+    def expected_value(self) -> Floats:
+        return self.means

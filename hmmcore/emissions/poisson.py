@@ -1,0 +1,64 @@
+"""Counts."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Array, Floats, Immutable, finite_array, require
+from ..constraints import Rules
+from .base import Emissions, Statistics, feature_shape, require_counts
+from .ellipsoids import columns_of, rows_of
+
+
+class Poisson(Immutable, Emissions):
+    """`rates` are (N,), or (N, D) for several counts that are independent given the state."""
+
+    constrainable = ("rates",)
+
+    def __init__(self, rates: ArrayLike) -> None:
+        self.rates = finite_array("rates", rates, (1, 2))
+        require("rates", self.rates, self.rates >= 0, "zero or more")
+        self._table = self.rates.reshape(len(self.rates), -1)
+        self.n_states, self.n_features = self._table.shape
+
+    @classmethod
+    def blank(cls, values: Array, n_states: int) -> Self:
+        return cls(np.ones((n_states, *feature_shape(values))))
+
+    def encode(self, values: Array) -> Array:
+        counts = super().encode(values)
+        require_counts(counts, 2.0**53, "a count must be a whole number, zero or more")
+        return counts
+
+    def log_density(self, x: Floats) -> Floats:
+        from scipy.special import gammaln
+
+        scores = np.zeros((self.n_states, len(x)))
+        for counts, rates in zip(columns_of(x, self.n_features), self._table.T, strict=True):
+            terms = np.log(np.where(rates > 0, rates, 1.0))[:, None] * counts
+            terms -= rates[:, None]
+            terms -= gammaln(counts + 1)
+            terms[np.ix_(rates == 0, counts > 0)] = -np.inf
+            terms[:, np.isnan(counts)] = 0.0
+            scores += terms
+        return scores.T
+
+    def sample(self, states: Array, rng: np.random.Generator) -> Array:
+        return rng.poisson(self.rates[states])
+
+    def statistics(self, x: Floats, weights: Floats) -> Statistics:
+        counts, rows = columns_of(x, self.n_features), rows_of(weights, self.n_states, len(x))
+        seen = ~np.isnan(counts)
+        return tuple(np.einsum("ns,ds->nd", rows, np.where(seen, y, 0.0)) for y in (counts, 1.0))
+
+    def updated(self, statistics: Statistics, rules: Rules) -> Self:
+        totals, exposure = statistics
+        rates = rules["rates"].ratio(totals, exposure, self._table) * (self._table > 0)
+        return type(self)(rates.reshape(self.rates.shape))
+
+    def coordinates(self, x: Floats, rng: np.random.Generator) -> Floats:
+        return np.sqrt(super().coordinates(x, rng))  # Its spread is the same at every rate.
+
+    def expected_value(self) -> Floats:
+        return self.rates

@@ -1,0 +1,100 @@
+"""Observations with heavy tails."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Array, Floats, Immutable, finite_array, read_only, require
+from ..constraints import Rules
+from ..errors import InputError
+from .base import Emissions, Statistics, as_numbers
+from .ellipsoids import Ellipsoids, blank_shapes, columns_of, rows_of
+from .gaussian import Gaussian
+
+_DOF_RANGE = (0.5, 1000.0)
+
+
+class StudentT(Immutable, Emissions):
+    """`squared_scales` take the shapes of a Gaussian's covariances; `dof` is one number, or (N,).
+
+    The covariance is `squared_scales * dof / (dof - 2)`. Fitting keeps `dof` from 0.5 to 1000.
+    """
+
+    constrainable = ("means", "squared_scales", "dof")
+
+    def __init__(
+        self, means: ArrayLike, squared_scales: ArrayLike, dof: ArrayLike, tied: bool = False
+    ) -> None:
+        self.tied = bool(tied)
+        self._shapes = shapes = Ellipsoids(means, squared_scales, "squared_scales", self.tied)
+        self.means, self.squared_scales = shapes.means, shapes.spreads
+        self.n_states, self.n_features = shapes.n_states, shapes.n_features
+        given = finite_array("dof", dof, (0, 1))
+        require("dof", given, given > 0, "above zero")
+        if given.ndim and len(given) != self.n_states:
+            raise InputError(f"dof has {len(given)} entries, but means has {self.n_states} states")
+        self.dof = read_only(given * np.ones(self.n_states))
+
+    @classmethod
+    def blank(cls, values: Array, n_states: int, covariance: str = "full") -> Self:
+        shapes = blank_shapes(as_numbers(values), n_states, covariance)
+        return cls(*shapes, dof=8.0, tied=covariance == "tied")
+
+    def seeded(self, x: Floats, weights: Floats, rules: Rules, rng: np.random.Generator) -> Self:
+        # A step's pull depends on the scale, which a blank family lacks; a Gaussian's does not.
+        normal = Gaussian(self.means, self.squared_scales, self.tied).seeded(x, weights, rules, rng)
+        return type(self)(normal.means, normal.covariances, self.dof, self.tied)
+
+    def log_density(self, x: Floats) -> Floats:
+        from scipy.special import betaln, gammaln
+
+        scores, log_volumes, dimensions = self._shapes.measure(columns_of(x, self.n_features))
+        dof, halves = self.dof[:, None], np.arange(1, self.n_features + 1) / 2
+        # The beta function keeps its digits for a huge dof, where two log gammas would cancel.
+        peaks = gammaln(halves) - betaln(dof / 2, halves) - halves * np.log(np.pi * dof)
+        scores /= dof
+        np.log1p(scores, out=scores)
+        scores *= -(dof + dimensions) / 2
+        scores += peaks[:, dimensions - 1] - log_volumes
+        return scores.T
+
+    def sample(self, states: Array, rng: np.random.Generator) -> Array:
+        dof = self.dof[states]
+        return self._shapes.draw(states, np.sqrt(dof / rng.chisquare(dof)), rng)
+
+    def statistics(self, x: Floats, weights: Floats) -> Statistics:
+        """A Student-t is a Gaussian with a hidden precision `u` at each step, its pull."""
+        from scipy.special import digamma
+
+        columns, rows = columns_of(x, self.n_features), rows_of(weights, self.n_states, len(x))
+        squares, _, dimensions = self._shapes.measure(columns)
+        dof = self.dof[:, None]
+        precisions = np.maximum((dof + dimensions) / (dof + squares), 1e-300)
+        shapes = (dof + np.arange(1, self.n_features + 1)) / 2
+        expected_logs = np.log(precisions) + (digamma(shapes) - np.log(shapes))[:, dimensions - 1]
+        excess = np.einsum("ns,ns->n", rows, precisions - expected_logs - 1)
+        moments = self._shapes.moments(columns, read_only(rows * precisions), rows)
+        return (*moments, rows.sum(axis=1), excess)
+
+    def updated(self, statistics: Statistics, rules: Rules) -> Self:
+        pull, first, second, mass, excess = statistics
+        means, squared_scales = self._shapes.updated((pull, first, second), mass, rules)
+        mean_excess = rules["dof"].ratio(excess, mass, np.full(self.n_states, np.nan))
+        dof = np.where(np.isnan(mean_excess), self.dof, _most_likely_dof(mean_excess))
+        return type(self)(means, squared_scales, dof, self.tied)
+
+    def expected_value(self) -> Floats | None:
+        return self.means if (self.dof > 1).all() else None
+
+
+def _most_likely_dof(excess: Floats) -> Floats:
+    """Solve `log(a) - digamma(a) = excess` for `a = dof / 2`, by Newton's method in `1 / a`."""
+    from scipy.special import digamma, zeta
+
+    excess = excess.clip(1e-5, 10)
+    half = 0.5 / excess
+    for _ in range(5):
+        error = np.log(half) - digamma(half) - excess
+        half = 1 / (1 / half + error / (half - half**2 * zeta(2, half)))
+    return np.asarray(np.clip(2 * half, *_DOF_RANGE))

@@ -1,0 +1,152 @@
+"""Inference over a whole batch: tile after tile within a job, and jobs side by side on threads.
+
+A sequence longer than a tile is smoothed from checkpoints, so memory does not grow with it.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from .arrays import Array, Floats, Pointers
+from .chain import Chain
+from .emissions.base import Emissions
+from .kernels import paths
+from .sequences import Batch
+from .threads import in_threads
+from .tiles import Tile, plan
+from .trellis import Trellis, pointer_table
+from .workspace import Workspace
+
+Result = TypeVar("Result")
+Job = list[Tile]
+
+
+class Inference:
+    """One model applied to one checked batch."""
+
+    def __init__(self, chain: Chain, emissions: Emissions, batch: Batch) -> None:
+        self.chain, self.emissions, self.batch = chain, emissions, batch
+        self.n_states, self.steps = len(chain.start), len(batch.values)
+
+    def each_job(self, work: Callable[[Job, Workspace], Result]) -> Iterator[Result]:
+        def run(job: Job) -> Result:
+            with Workspace.borrow() as space:
+                return work(job, space)
+
+        return in_threads(run, plan(self.batch, self.n_states))
+
+    def forwards(
+        self,
+        tiles: list[Tile],
+        space: Workspace,
+        entry: Floats | None = None,
+        solve: Callable[[Trellis], None] = Trellis.forward,
+    ) -> Iterator[Trellis]:
+        """Each tile's trellis in order, solved."""
+        for tile in tiles:
+            trellis = Trellis(self.chain, self.emissions, self.batch, tile, entry, space)
+            solve(trellis)
+            entry = trellis.forward_exit() if tile.is_open else None
+            yield trellis
+
+    def backwards(self, job: Job, space: Workspace) -> Iterator[Trellis]:
+        """Each tile's trellis from last to first, with its entry but not yet solved."""
+        entries: dict[int, Floats] = {}
+        for tile in job:
+            if tile.is_open:
+                for trellis in self.forwards([tile], space, entries.get(tile.begin)):
+                    trellis.require_possible()
+                    entries[tile.end] = trellis.forward_exit()
+        for tile in reversed(job):
+            yield Trellis(
+                self.chain, self.emissions, self.batch, tile, entries.get(tile.begin), space
+            )
+
+    def smoothed(self, job: Job, space: Workspace) -> Iterator[tuple[Trellis, Floats, Floats]]:
+        """From last to first: each trellis, its places' weights, and its weighted probabilities."""
+        onward = None
+        for trellis in self.backwards(job, space):
+            weights = trellis.tile.step_weights(self.batch)
+            states = trellis.smooth(onward if trellis.tile.is_open else None, weights)
+            onward = trellis.backward_exit()
+            yield trellis, weights, states
+
+    def log_likelihood(self, step_scores: Floats | None = None) -> float:
+        """The weighted total. Each step's share goes into `step_scores` if that is given."""
+
+        def work(job: Job, space: Workspace) -> float:
+            total = 0.0
+            for trellis in self.forwards(job, space):
+                if step_scores is not None:
+                    trellis.tile.unfold(trellis.step_scores(), step_scores)
+                total += trellis.weighted_log_score()
+            return total
+
+        return sum(self.each_job(work), 0.0)
+
+    def filter(
+        self, out: Floats | None, entry: Floats | None = None
+    ) -> tuple[float, Floats | None]:
+        """Fill `out`; return the log-likelihood and, if the batch is open, the next prediction."""
+
+        def work(job: Job, space: Workspace) -> tuple[float, Floats | None]:
+            total = 0.0
+            for trellis in self.forwards(job, space, entry):
+                trellis.require_possible()
+                if out is not None:
+                    trellis.tile.unfold(trellis.filtered(), out)
+                total += trellis.log_score
+            return total, trellis.forward_exit() if trellis.tile.is_open else None
+
+        results = list(self.each_job(work))
+        return sum(total for total, _ in results), results[-1][1]
+
+    def smooth(self, summarise: Callable[[Floats], Array], out: Array) -> Array:
+        """Fill `out` with a summary of the smoothed probabilities, taken on (states, places)."""
+
+        def work(job: Job, space: Workspace) -> None:
+            for trellis, _, states in self.smoothed(job, space):
+                trellis.tile.unfold(summarise(states), out)
+
+        list(self.each_job(work))
+        return out
+
+    def viterbi(self) -> tuple[Pointers, float]:
+        path, n = np.empty(self.steps, np.int32), self.n_states
+
+        def trace(tile: Tile, space: Workspace) -> None:
+            following = int(path[tile.end]) if tile.is_open else 0
+            paths.trace_back(space.pointers, n, tile.rows, following, path[tile.begin : tile.end])
+
+        def work(job: Job, space: Workspace) -> float:
+            total, waiting = 0.0, []
+            for trellis in self.forwards(job, space, solve=Trellis.maximise):
+                trellis.require_possible()
+                total += trellis.log_score
+                if trellis.tile.is_open:
+                    waiting.append((trellis.tile, trellis.pointers()))
+                    continue
+                trace(trellis.tile, space)
+                while waiting:
+                    tile, pointers = waiting.pop()
+                    pointer_table(space, tile, n)[...] = pointers
+                    trace(tile, space)
+            return total
+
+        return path, sum(self.each_job(work), 0.0)
+
+    def sample_posterior(self, rng: np.random.Generator) -> Pointers:
+        path, uniforms = np.empty(self.steps, np.int32), rng.random(self.steps)
+
+        def work(job: Job, space: Workspace) -> None:
+            for trellis in self.backwards(job, space):
+                trellis.forward()
+                trellis.require_possible()
+                tile = trellis.tile
+                following = int(path[tile.end]) if tile.is_open else 0
+                steps = slice(tile.begin, tile.end)
+                trellis.sample_back(following, uniforms[steps], path[steps])
+
+        list(self.each_job(work))
+        return path

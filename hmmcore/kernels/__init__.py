@@ -1,0 +1,1 @@
+"""Compiled loops that see only numbers. They trust their arguments: callers check them first."""

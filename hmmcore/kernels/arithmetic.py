@@ -1,0 +1,164 @@
+"""One step through a trellis, in each of the three arithmetics.
+
+`SCALED` multiplies probabilities and is the fast one. `LOG` adds their logarithms and is exact
+whatever their size. `BEST` keeps the best predecessor instead of summing over all, for Viterbi.
+
+Links are `(offsets, neighbours, weights)`: state `j` draws on the states
+`neighbours[offsets[j]:offsets[j + 1]]`, in rising order. With all `n * n` links present, several
+states are worked on at once.
+"""
+
+import math
+import sys
+
+from ..arrays import Floats, Ints, Pointers
+from .elementary import exp, log
+from .jit import inlined, unsigned
+from .simd import (
+    Vector,
+    fma,
+    if_greater,
+    load,
+    maximum,
+    minimum,
+    splat,
+    splat_bundle,
+    store,
+    zeros,
+)
+
+SCALED, LOG, BEST = range(3)
+
+TRUSTED = 1e-130
+"""The smallest scaled message or normaliser that is relied on.
+
+`exp` drops terms below 1e-280. Divided by one normaliser and set against one message, both
+at least this large, such a term is a relative error under 1e-20.
+"""
+
+LOWEST = -sys.float_info.max
+"""Subtracted in place of minus infinity, so that what is impossible does not become NaN."""
+
+Links = tuple[Ints, Ints, Floats]
+
+
+@inlined
+def log_sum(values: Floats, n: int) -> Vector:
+    """The logarithm of the summed exponentials of the first `n` slots."""
+    peak = splat(LOWEST)
+    for state in range(n):
+        peak = maximum(peak, load(values, state))
+    total = splat(0.0)
+    for state in range(n):
+        total = total + exp(load(values, state) - peak)
+    return peak + log(total)
+
+
+@inlined
+def _sum_bundle(total: Vector, weights: Floats, weighed: Floats, n: int, state: int) -> Vector:
+    for source in range(n):
+        link = splat_bundle(total, weights, state * n + source, n)
+        total = fma(link, load(weighed, source), total)
+    return total
+
+
+@inlined
+def propagate_scaled(
+    links: Links, weighed: Floats, scale: Vector, n: int, messages: Floats, slot: int
+) -> Vector:
+    """Write the next message from `slot` onwards, and return its smallest entry."""
+    offsets, neighbours, weights = links
+    state = 0
+    if len(weights) == n * n:
+        while state + 8 <= n:
+            store(messages, slot + state, _sum_bundle(zeros(8), weights, weighed, n, state) * scale)
+            state += 8
+        if state + 4 <= n:
+            store(messages, slot + state, _sum_bundle(zeros(4), weights, weighed, n, state) * scale)
+            state += 4
+        if state + 2 <= n:
+            store(messages, slot + state, _sum_bundle(zeros(2), weights, weighed, n, state) * scale)
+            state += 2
+    for rest in range(state, n):
+        total = splat(0.0)
+        for link in range(offsets[rest], offsets[rest + 1]):
+            total = fma(weights[unsigned(link)], load(weighed, neighbours[unsigned(link)]), total)
+        store(messages, slot + rest, total * scale)
+    smallest = splat(1.0)
+    for state in range(n):
+        smallest = minimum(smallest, load(messages, slot + state))
+    return smallest
+
+
+@inlined
+def propagate_log(
+    links: Links, weighed: Floats, shift: Vector, n: int, messages: Floats, slot: int
+) -> None:
+    offsets, neighbours, weights = links
+    for state in range(n):
+        peak = splat(LOWEST)
+        for link in range(offsets[state], offsets[state + 1]):
+            peak = maximum(peak, load(weighed, neighbours[link]) + weights[link])
+        total = splat(0.0)
+        for link in range(offsets[state], offsets[state + 1]):
+            gap = load(weighed, neighbours[link]) + weights[link] - peak
+            if gap > -50.0:  # Smaller terms are lost in rounding.
+                total = total + exp(gap)
+        store(messages, slot + state, peak - shift + log(total))
+
+
+@inlined
+def _best_bundle(
+    origin: Vector,
+    weights: Floats,
+    weighed: Floats,
+    shift: Vector,
+    n: int,
+    state: int,
+    messages: Floats,
+    pointers: Pointers,
+    slot: int,
+) -> None:
+    best = splat_bundle(origin, weights, state * n, n) + load(weighed, 0)
+    index = splat(0.0)
+    for source in range(1, n):
+        index = index + 1.0
+        candidate = splat_bundle(origin, weights, state * n + source, n) + load(weighed, source)
+        origin = if_greater(candidate, best, index, origin)
+        best = maximum(candidate, best)
+    store(messages, slot + state, best - shift)
+    store(pointers, slot + state, origin)
+
+
+@inlined
+def propagate_best(
+    links: Links,
+    weighed: Floats,
+    shift: Vector,
+    n: int,
+    messages: Floats,
+    pointers: Pointers,
+    slot: int,
+) -> None:
+    """Also note each state's best predecessor, the lowest if several tie."""
+    offsets, neighbours, weights = links
+    state = 0
+    if len(weights) == n * n:
+        while state + 8 <= n:
+            _best_bundle(zeros(8), weights, weighed, shift, n, state, messages, pointers, slot)
+            state += 8
+        if state + 4 <= n:
+            _best_bundle(zeros(4), weights, weighed, shift, n, state, messages, pointers, slot)
+            state += 4
+        if state + 2 <= n:
+            _best_bundle(zeros(2), weights, weighed, shift, n, state, messages, pointers, slot)
+            state += 2
+    for rest in range(state, n):
+        best, origin = splat(-math.inf), splat(0.0)
+        for link in range(offsets[rest], offsets[rest + 1]):
+            source = neighbours[unsigned(link)]
+            candidate = load(weighed, source) + weights[unsigned(link)]
+            origin = if_greater(candidate, best, source, origin)
+            best = maximum(candidate, best)
+        store(messages, slot + rest, best - shift)
+        store(pointers, slot + rest, origin)

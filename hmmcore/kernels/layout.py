@@ -1,0 +1,69 @@
+"""Folding a stretch of steps into lanes.
+
+A tile of `rows * LANES` places holds step `t` in row `t % rows` of lane `t // rows`: each lane
+is a run of consecutive steps, and one vector operation advances all eight runs. The places
+after the last step are padding. There is always one, and it stands for the step that follows.
+"""
+
+from ..arrays import Bytes, Floats, Ints
+from .jit import kernel, unsigned
+from .simd import LANES
+
+
+@kernel
+def fold(values: Floats, folded: Floats) -> None:
+    """Fill `folded` (columns, places) from `values` (steps, columns), padding with the last."""
+    steps, columns = values.shape
+    rows = folded.shape[1] // LANES
+    whole_rows = max(steps - (LANES - 1) * rows, 0)
+    for column in range(columns):
+        source, target = values[:, column], folded[column]
+        for row in range(whole_rows):
+            for lane in range(LANES):
+                target[unsigned(row * LANES + lane)] = source[unsigned(lane * rows + row)]
+        for row in range(whole_rows, rows):
+            for lane in range(LANES):
+                target[row * LANES + lane] = source[min(lane * rows + row, steps - 1)]
+
+
+@kernel
+def unfold(folded: Floats, values: Floats) -> None:
+    """The inverse of `fold`."""
+    steps, columns = values.shape
+    rows = folded.shape[1] // LANES
+    for row in range(rows):
+        for lane in range(LANES):
+            step = lane * rows + row
+            if step < steps:
+                for column in range(columns):
+                    values[unsigned(step), column] = folded[column, unsigned(row * LANES + lane)]
+
+
+@kernel
+def mark_cuts(ends: Ints, begin: int, steps: int, cuts: Bytes) -> None:
+    """Set a lane's bit in `cuts[row]` where a sequence ends just before that row.
+
+    `ends` are the ends, in order, that fall in the tile, whose first step is `begin`. Padding
+    counts as sequences of one step, but its first place continues a sequence that has not ended.
+    """
+    rows = len(cuts) - 1
+    for row in range(rows):
+        cuts[row] = 0
+    lane = 0
+    for end in ends:
+        while end - begin >= (lane + 1) * rows:
+            lane += 1
+        cuts[end - begin - lane * rows] |= 1 << lane
+    for step in range(steps + 1, rows * LANES):
+        cuts[step % rows] |= 1 << step // rows
+    cuts[rows] = cuts[0] >> 1 | 1 << LANES - 1
+
+
+@kernel
+def clear_padding(folded: Floats, steps: int) -> None:
+    """Write zero into the padding of `folded` (columns, places)."""
+    rows = folded.shape[1] // LANES
+    for step in range(steps, rows * LANES):
+        place = step % rows * LANES + step // rows
+        for column in range(len(folded)):
+            folded[column, place] = 0.0

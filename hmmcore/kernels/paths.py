@@ -1,0 +1,87 @@
+"""Single paths through a trellis: the best one, and random ones."""
+
+import math
+
+from ..arrays import Bytes, Floats, Ints, Pointers
+from .arithmetic import SCALED
+from .jit import inlined, kernel, unsigned
+from .simd import LANES
+from .sweep import pitch
+
+
+@kernel
+def trace_back(pointers: Pointers, n: int, rows: int, following: int, path: Pointers) -> None:
+    """Fill `path` with the best states of a tile, given the state of the step after it."""
+    state = following
+    for lane in range(LANES - 1, -1, -1):
+        for row in range(min(rows, len(path) - lane * rows) - 1, -1, -1):
+            state = pointers[unsigned(((row + 2) * pitch(n) + state) * LANES + lane)]
+            path[unsigned(lane * rows + row)] = state
+
+
+@inlined
+def _draw(odds: Floats, begin: int, end: int, uniform: float) -> int:
+    """An index from `begin` to `end` in proportion to `odds`, never one whose odds are zero."""
+    total = 0.0
+    for index in range(begin, end):
+        total += odds[index]
+    remaining, drawn = uniform * total, begin
+    for index in range(begin, end):
+        if odds[index] > 0:
+            drawn = index
+            remaining -= odds[index]
+            if remaining < 0:
+                break
+    return drawn
+
+
+@kernel
+def sample_back(
+    arithmetic: int,
+    offsets: Ints,
+    sources: Ints,
+    weights: Floats,
+    forward: Floats,
+    evidence: Floats,
+    cuts: Bytes,
+    following: int,
+    uniforms: Floats,
+    odds: Floats,
+    path: Pointers,
+) -> None:
+    """Fill `path` with a draw from the posterior, given the state of the step after the tile."""
+    n, rows = len(offsets) - 1, len(cuts) - 1
+    state = following
+    for step in range(len(path) - 1, -1, -1):
+        lane, row = step // rows, step % rows
+        is_last = cuts[row + 1] >> lane & 1
+        first_link = offsets[state]
+        choices = n if is_last else offsets[state + 1] - first_link
+        peak = -math.inf
+        for choice in range(choices):
+            source = choice if is_last else sources[first_link + choice]
+            place = (row * pitch(n) + source) * LANES + lane
+            arrived, seen = forward[place + pitch(n) * LANES], evidence[place]
+            if arithmetic == SCALED:
+                odds[choice] = arrived * seen * (1.0 if is_last else weights[first_link + choice])
+            else:
+                odds[choice] = arrived + seen + (0.0 if is_last else weights[first_link + choice])
+                peak = max(peak, odds[choice])
+        if arithmetic != SCALED:
+            for choice in range(choices):
+                odds[choice] = math.exp(odds[choice] - peak)
+        choice = _draw(odds, 0, choices, uniforms[step])
+        state = choice if is_last else sources[first_link + choice]
+        path[step] = state
+
+
+@kernel
+def walk(
+    start: Floats, offsets: Ints, targets: Ints, weights: Floats, uniforms: Floats, path: Pointers
+) -> None:
+    """Fill `path` with a run of the chain; links are by source."""
+    state = _draw(start, 0, len(start), uniforms[0])
+    path[0] = state
+    for step in range(1, len(path)):
+        state = targets[_draw(weights, offsets[state], offsets[state + 1], uniforms[step])]
+        path[step] = state

@@ -1,0 +1,264 @@
+"""Vectors of eight doubles as a numba type, so that no kernel depends on the auto-vectoriser.
+
+LLVM maps a vector to whatever registers the processor has. A `Lanes` value is a bundle of one
+or more vectors; a single vector or a float broadcasts against a bundle. Comparisons of single
+vectors give an integer with a bit for each lane. A *slot* is an offset counted in vectors.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 8
+EVERY_LANE = (1 << LANES) - 1
+
+Vector = Any  # A `Lanes` value; it exists in compiled code only.
+
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+_DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
+_WORDS = ir.VectorType(_INT64, LANES)
+_INDICES = ir.VectorType(_INT32, LANES)
+
+
+class Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self, count: int) -> None:
+        self.count = count
+        super().__init__(name=f"Lanes{count}")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, ir.ArrayType(_DOUBLES, lanes.count))
+
+
+def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(_INDICES, order))
+
+
+def _repeat(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(ir.Constant(_DOUBLES, ir.Undefined), number, _INT32(0))
+    return _shuffle(builder, first, [0] * LANES)
+
+
+def _vectors(context: Any, builder: Any, kind: Any, value: Any, count: int) -> list[Any]:
+    if not isinstance(kind, Lanes):
+        return [_repeat(builder, context.cast(builder, value, kind, types.float64))] * count
+    return [builder.extract_value(value, index % kind.count) for index in range(count)]
+
+
+def _widest(*kinds: Any) -> Lanes:
+    return Lanes(max(getattr(kind, "count", 1) for kind in kinds))
+
+
+def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
+    """Code generation for an operation that `emit` spells out for single vectors."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        count = _widest(*signature.args).count
+        pairs = zip(signature.args, values, strict=True)
+        operands = [_vectors(context, builder, kind, value, count) for kind, value in pairs]
+        results = [emit(builder, *vectors) for vectors in zip(*operands, strict=True)]
+        is_bundle = isinstance(signature.return_type, Lanes)
+        return cgutils.pack_array(builder, results) if is_bundle else results[0]
+
+    return generate
+
+
+def _define_operator(symbol: Any, emit: Callable[..., Any], returns: Any = None) -> None:
+    def typer(left, right):  # type: ignore[no-untyped-def]  # Numba rejects annotations here.
+        if isinstance(left, Lanes) or isinstance(right, Lanes):
+            return returns or _widest(left, right)
+        return None
+
+    type_callable(symbol)(lambda context: typer)
+    for kinds in (Lanes, Lanes), (Lanes, types.Float), (types.Float, Lanes):
+        lower_builtin(symbol, *kinds)(_lanewise(emit))
+
+
+def _comparison(relation: str) -> Callable[..., Any]:
+    def emit(builder: Any, left: Any, right: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(relation, left, right), ir.IntType(LANES))
+        return builder.zext(bits, _INT64)
+
+    return emit
+
+
+_define_operator(operator.add, ir.IRBuilder.fadd)
+_define_operator(operator.sub, ir.IRBuilder.fsub)
+_define_operator(operator.mul, ir.IRBuilder.fmul)
+_define_operator(operator.truediv, ir.IRBuilder.fdiv)
+_define_operator(operator.lt, _comparison("<"), types.int64)
+_define_operator(operator.gt, _comparison(">"), types.int64)
+_define_operator(operator.eq, _comparison("=="), types.int64)
+
+
+@intrinsic
+def splat(typing: Any, number: Any) -> Any:
+    """A vector with `number` in every lane."""
+    return Lanes(1)(number), _lanewise(lambda builder, vector: vector)
+
+
+@intrinsic(prefer_literal=True)
+def zeros(typing: Any, count: Any) -> Any:
+    """A bundle of `count` vectors of zeros; `count` must be a constant."""
+    bundle = ir.Constant(ir.ArrayType(_DOUBLES, count.literal_value), None)
+    return Lanes(count.literal_value)(count), lambda *_: bundle
+
+
+@intrinsic
+def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """`a * b + c`."""
+
+    def emit(builder: Any, *operands: Any) -> Any:
+        kind = ir.FunctionType(_DOUBLES, [_DOUBLES] * 3)
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f64")
+        return builder.call(function, operands)
+
+    return _widest(a, b, c)(a, b, c), _lanewise(emit)
+
+
+def _if_greater(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), then, otherwise)
+
+
+@intrinsic
+def if_greater(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """`then` in the lanes where `a > b`, and `otherwise` in the rest."""
+    return _widest(a, b, then, otherwise)(a, b, then, otherwise), _lanewise(_if_greater)
+
+
+@intrinsic
+def maximum(typing: Any, a: Any, b: Any) -> Any:
+    return _widest(a, b)(a, b), _lanewise(lambda builder, a, b: _if_greater(builder, a, b, a, b))
+
+
+@intrinsic
+def minimum(typing: Any, a: Any, b: Any) -> Any:
+    return _widest(a, b)(a, b), _lanewise(lambda builder, a, b: _if_greater(builder, b, a, a, b))
+
+
+@intrinsic
+def where(typing: Any, bits: Any, then: Any, otherwise: Any) -> Any:
+    """`then` in the lanes whose bit is set, and `otherwise` in the rest."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        flags = builder.trunc(values[0], ir.IntType(LANES))
+        mask = builder.bitcast(flags, ir.VectorType(ir.IntType(1), LANES))
+        choose = _lanewise(lambda builder, a, b: builder.select(mask, a, b))
+        return choose(context, builder, Lanes(1)(then, otherwise), values[1:])
+
+    return Lanes(1)(types.int64, then, otherwise), generate
+
+
+@intrinsic
+def shift_exponent(typing: Any, value: Any, source: Any) -> Any:
+    """`value * 2**k`, where the integer `k` is in the lowest bits of the mantissa of `source`."""
+
+    def emit(builder: Any, value: Any, source: Any) -> Any:
+        step = builder.shl(builder.bitcast(source, _WORDS), ir.Constant(_WORDS, [52] * LANES))
+        return builder.bitcast(builder.add(builder.bitcast(value, _WORDS), step), _DOUBLES)
+
+    return Lanes(1)(value, source), _lanewise(emit)
+
+
+@intrinsic
+def biased_exponent(typing: Any, value: Any) -> Any:
+    """`1023 + floor(log2(value))` for a positive normal number."""
+
+    def emit(builder: Any, value: Any) -> Any:
+        bits = builder.lshr(builder.bitcast(value, _WORDS), ir.Constant(_WORDS, [52] * LANES))
+        return builder.sitofp(builder.trunc(bits, _INDICES), _DOUBLES)
+
+    return Lanes(1)(value), _lanewise(emit)
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
+
+
+def _slot_address(context: Any, builder: Any, kind: Any, array: Any, slot: Any) -> Any:
+    address = _address(context, builder, kind, array, builder.mul(slot, _INT64(LANES)))
+    return builder.bitcast(
+        address, ir.VectorType(context.get_data_type(kind.dtype), LANES).as_pointer()
+    )
+
+
+@intrinsic
+def load_bundle(typing: Any, like: Any, array: Any, slot: Any) -> Any:
+    """As many vectors as `like` holds, from `slot` of a contiguous array of doubles onwards."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = _slot_address(context, builder, array, values[1], values[2])
+        addresses = [builder.gep(first, [_INT64(index)]) for index in range(like.count)]
+        return cgutils.pack_array(builder, [builder.load(at, align=8) for at in addresses])
+
+    return like(like, array, types.int64), generate
+
+
+@intrinsic
+def load(typing: Any, array: Any, slot: Any) -> Any:
+    """The vector at `slot` of a contiguous array of float64 or int32."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = builder.load(_slot_address(context, builder, array, *values), align=4)
+        converted = builder.sitofp(vector, _DOUBLES) if array.dtype == types.int32 else vector
+        return cgutils.pack_array(builder, [converted])
+
+    return Lanes(1)(array, types.int64), generate
+
+
+@intrinsic
+def splat_bundle(typing: Any, like: Any, array: Any, index: Any, stride: Any) -> Any:
+    """As many vectors as `like` holds, vector `k` filled with `array[index + k * stride]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = _address(context, builder, array, values[1], values[2])
+        offsets = [builder.mul(values[3], _INT64(k)) for k in range(like.count)]
+        numbers = [builder.load(builder.gep(first, [offset])) for offset in offsets]
+        return cgutils.pack_array(builder, [_repeat(builder, number) for number in numbers])
+
+    return like(like, array, types.int64, types.int64), generate
+
+
+@intrinsic
+def store(typing: Any, array: Any, slot: Any, bundle: Any) -> Any:
+    """Write a bundle from `slot` onwards, into a contiguous array of float64 or int32."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        first = _slot_address(context, builder, array, values[0], values[1])
+        for index, vector in enumerate(_vectors(context, builder, bundle, values[2], bundle.count)):
+            converted = builder.fptosi(vector, _INDICES) if array.dtype == types.int32 else vector
+            builder.store(converted, builder.gep(first, [_INT64(index)]), align=4)
+
+    return types.void(array, types.int64, bundle), generate
+
+
+def _sum_lanes(builder: Any, vector: Any) -> Any:
+    for distance in 4, 2, 1:
+        partners = [lane ^ distance for lane in range(LANES)]
+        vector = builder.fadd(vector, _shuffle(builder, vector, partners))
+    return builder.extract_element(vector, _INT32(0))
+
+
+@intrinsic
+def sum_lanes(typing: Any, vector: Any) -> Any:
+    return types.float64(vector), _lanewise(_sum_lanes)
+
+
+@intrinsic
+def add_lane_sums(typing: Any, array: Any, index: Any, bundle: Any) -> Any:
+    """Add the sum over the lanes of the bundle's vector `k` to `array[index + k]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        first = _address(context, builder, array, values[0], values[1])
+        for k, vector in enumerate(_vectors(context, builder, bundle, values[2], bundle.count)):
+            address = builder.gep(first, [_INT64(k)])
+            builder.store(builder.fadd(builder.load(address), _sum_lanes(builder, vector)), address)
+
+    return types.void(array, types.int64, bundle), generate

@@ -1,0 +1,1 @@
+"""Learners, written once over the parts of a model."""

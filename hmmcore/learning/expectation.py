@@ -1,0 +1,102 @@
+"""The expected counts and statistics of a batch under a model. They add, over tiles and jobs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..emissions.base import Statistics, summed
+from ..inference import Inference, Job
+from ..kernels import posterior
+from ..tiles import Scored, Tile
+from ..trellis import impossible, invalid_scores
+from ..workspace import Workspace
+
+
+@dataclass
+class Counts:
+    log_likelihood: float
+    start: Floats
+    links: Floats
+    emissions: Statistics | None = None
+
+    def add(self, other: "Counts") -> None:
+        self.log_likelihood += other.log_likelihood
+        self.start += other.start
+        self.links += other.links
+        if other.emissions is not None:
+            self.emissions = summed(self.emissions, other.emissions)
+
+
+class Expectation:
+    """Where every state is labelled, the expectations are plain counts and need no trellis."""
+
+    def __init__(self, inference: Inference, wants_emissions: bool, groups: Ints | None) -> None:
+        """States with the same number in `groups` share their observations evenly."""
+        self.inference, self.wants_emissions, self.groups = inference, wants_emissions, groups
+        self.batch, self.chain = inference.batch, inference.chain
+
+    def counts(self) -> Counts:
+        work = self._counted if self.batch.is_fully_labelled() else self._inferred
+        jobs = self.inference.each_job(work)
+        total = next(jobs)
+        for more in jobs:
+            total.add(more)
+        return total
+
+    def _none(self) -> Counts:
+        links = self.chain.transitions.probabilities
+        return Counts(0.0, np.zeros(len(self.chain.start)), np.zeros(len(links)))
+
+    def _inferred(self, job: Job, space: Workspace) -> Counts:
+        total = self._none()
+        for trellis, weights, states in self.inference.smoothed(job, space):
+            total.log_likelihood += trellis.weighted_log_score()
+            total.links += trellis.link_counts(weights)
+            posterior.count_starts(states, trellis.cuts, total.start)
+            self._add_emissions(total, trellis.scored, states)
+        return total
+
+    def _counted(self, job: Job, space: Workspace) -> Counts:
+        total, batch, emissions = self._none(), self.batch, self.inference.emissions
+        assert batch.labels is not None
+        for tile in job:
+            scored, weights = Scored(emissions, batch, tile, masked=False), tile.step_weights(batch)
+            if not scored.scores.max() < np.inf:
+                raise invalid_scores(emissions, batch, tile, scored.scores)
+            labels = tile.fold(batch.labels[tile.begin : tile.end])[0].astype(np.int64)
+            places = np.arange(tile.places)
+            scores = scored.scores[labels, places] + self._count_moves(total, tile, labels, weights)
+            scores[weights == 0] = 0.0
+            if scores.min() == -np.inf:
+                raise impossible(batch, tile, scores)
+            total.log_likelihood += float(np.sum(scores * weights))
+            states = np.zeros(scored.scores.shape)
+            states[labels, places] = weights
+            self._add_emissions(total, scored, states)
+        return total
+
+    def _count_moves(self, total: Counts, tile: Tile, labels: Ints, weights: Floats) -> Floats:
+        """Count how each labelled step was reached, and return the log probability of that."""
+        assert self.batch.labels is not None
+        before = self.batch.labels[np.arange(tile.begin - 1, tile.end - 1)]
+        before[tile.bounds[tile.bounds < tile.end] - tile.begin] = -1
+        sources = tile.fold(before)[0].astype(np.int64)
+        is_first, transitions = sources < 0, self.chain.transitions
+        links = transitions.graph.find(sources.clip(min=0), labels)
+        total.start += np.bincount(labels, weights * is_first, len(total.start))
+        np.add.at(total.links, links, weights * ~is_first)
+        moves = np.where(links < 0, -np.inf, transitions.links(True, by_source=True)[2][links])
+        return np.where(is_first, self.chain.log_start[labels], moves)
+
+    def _add_emissions(self, total: Counts, scored: Scored, states: Floats) -> None:
+        if not self.wants_emissions or scored.x is None:
+            return
+        if scored.missing is not None:
+            states[:, scored.missing] = 0.0
+        if self.groups is not None:
+            for group in np.flatnonzero(np.bincount(self.groups) > 1):
+                states[self.groups == group] = states[self.groups == group].mean(axis=0)
+        total.emissions = self.inference.emissions.add_statistics(
+            total.emissions, scored.x, states.T
+        )

@@ -1,0 +1,72 @@
+"""Priors, as counts and observations that are added to the data's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Array, Floats, finite_array, log_of, require
+from ..emissions.base import Statistics
+from ..errors import InputError
+from ..model import HMM
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prior:
+    """Pseudo-counts, each a number or an array. None is added where the model has a zero."""
+
+    start: ArrayLike = 0.0
+    """For each state."""
+    transitions: ArrayLike = 0.0
+    """For each transition."""
+    sticky: ArrayLike = 0.0
+    """For each state's transition to itself, on top of `transitions`."""
+    emissions: ArrayLike = 0.0
+    """For each state: that many observations like the pooled data or, for symbols, of each one."""
+
+    def is_alike_for_all_states(self) -> bool:
+        return not any(np.ndim(value) for value in vars(self).values())
+
+
+class PseudoData:
+    """A prior laid out for one model's structure."""
+
+    def __init__(self, prior: Prior, model: HMM, observations: Array | None) -> None:
+        n, links = model.n_states, model.chain.transitions
+        sources, targets = links.graph.sources, links.graph.targets
+        self.start = _counts(prior, "start", (n,)) * (model.start > 0)
+        stays = _counts(prior, "sticky", (n,))[sources] * (sources == targets)
+        moves = _counts(prior, "transitions", (n, n))[sources, targets]
+        self.links = (moves + stays) * (links.probabilities > 0)
+        self.x: Floats | None = None
+        strengths = _counts(prior, "emissions", (n,))
+        if strengths.any() and observations is not None:
+            points, weight = model.emissions.pseudo_observations(observations)
+            self.x = np.asarray(points, np.float64)
+            self.weights = weight * strengths * (model.emissions.log_density(self.x) > -np.inf)
+
+    def add_statistics(self, model: HMM, total: Statistics | None) -> Statistics | None:
+        if self.x is None:
+            return total
+        statistics: Statistics = model.emissions.add_statistics(total, self.x, self.weights)
+        return statistics
+
+    def log_density(self, model: HMM) -> float:
+        """Of the model's parameters under the prior, up to a constant."""
+        links = model.chain.transitions.probabilities
+        total = 0.0
+        for counts, probabilities in (self.start, model.start), (self.links, links):
+            total += float(np.sum(counts[counts > 0] * log_of(probabilities[counts > 0])))
+        if self.x is not None:
+            used = self.weights > 0
+            total += float(np.sum(self.weights[used] * model.emissions.log_density(self.x)[used]))
+        return total
+
+
+def _counts(prior: Prior, field: str, shape: tuple[int, ...]) -> Floats:
+    name = f"prior.{field}"
+    counts = finite_array(name, getattr(prior, field), (0, len(shape)))
+    require(name, counts, counts >= 0, "zero or more")
+    if counts.ndim and counts.shape != shape:
+        raise InputError(f"{name} has shape {counts.shape}, but must be a number or {shape}")
+    return np.broadcast_to(counts, shape)

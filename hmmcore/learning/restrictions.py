@@ -1,0 +1,105 @@
+"""Reading the `frozen` and `tied` arguments into a constraint for each parameter."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Floats, Ints
+from ..constraints import Constraint
+from ..errors import InputError
+from ..model import HMM
+from ..transitions import is_sparse
+
+Frozen = Iterable[str] | Mapping[str, Any]
+"""Names of parameters, or for each name True, a flag for each state, or one for each entry."""
+
+Tied = Mapping[str, Any]
+"""For each name True, a group number for each state, or one for each entry; -1 is no group."""
+
+
+class Restrictions:
+    def __init__(self, model: HMM, frozen: Frozen, tied: Tied | None) -> None:
+        self._model = model
+        own = model.emissions.constrainable
+        frozen, tied = _by_name("frozen", frozen, own), _by_name("tied", tied, own)
+
+        self.emission_groups: Ints | None = None
+        """For each state, the first state whose emissions it shares."""
+        if "emissions" in tied:
+            groups = _group_numbers("emissions", tied.pop("emissions"), (model.n_states,))
+            groups = np.where(groups >= 0, groups, -1 - np.arange(model.n_states))
+            _, first, inverse = np.unique(groups, return_index=True, return_inverse=True)
+            self.emission_groups = first[inverse]
+
+        states = _flags("emissions", frozen.pop("emissions", False), (model.n_states,))
+        self.learns_emissions = not states.all()
+        if states.any() and self.learns_emissions:
+            if not own or set(own) & set(frozen) or self.emission_groups is not None:
+                raise InputError("frozen['emissions'] can only be True or False for this fit")
+            frozen |= dict.fromkeys(own, states)
+        self.constraints = {
+            name: self._constraint(name, frozen.get(name), tied.get(name)) for name in frozen | tied
+        }
+
+    def _constraint(self, name: str, frozen: Any, tied: Any) -> Constraint:
+        model = self._model
+        if name == "transitions":
+            links = model.chain.transitions
+            shape: tuple[int, ...] = (model.n_states, model.n_states)
+            values: Floats = links.probabilities
+            entries: tuple[Ints, ...] = (links.graph.sources, links.graph.targets)
+        else:
+            values = getattr(model if name == "start" else model.emissions, name)
+            shape, values = values.shape, values.ravel()
+            entries = np.unravel_index(np.arange(values.size), shape)
+        flags = groups = None
+        finest = 1
+        if frozen is not None:
+            given = _flags(name, frozen, shape)
+            flags, finest = np.broadcast_to(given[entries[: given.ndim]], values.shape), given.size
+        if tied is not None:
+            given = _group_numbers(name, tied, shape)
+            numbers, rest = given[entries[: given.ndim]], shape[given.ndim :]
+            within = np.ravel_multi_index(entries[given.ndim :], rest) if rest else 0
+            keys = np.unique(numbers, return_inverse=True)[1] * int(np.prod(rest)) + within
+            groups = np.where(numbers >= 0, np.unique(keys, return_inverse=True)[1], -1)
+            finest = max(finest, given.size)
+            if flags is not None and (flags & (groups >= 0)).any():
+                raise InputError(f"an entry of {name} is both frozen and tied")
+        return Constraint(name, flags, groups, finest)
+
+
+def _by_name(argument: str, given: Any, own: tuple[str, ...]) -> dict[str, Any]:
+    if given is None or isinstance(given, str):
+        given = [] if given is None else [given]
+    if not isinstance(given, Iterable):
+        raise InputError(
+            f"{argument} must be a list of parameters' names, or a dict with such keys"
+        )
+    names = ("start", "transitions", "emissions", *own)
+    for name in (listed := list(given)):
+        if not isinstance(name, str) or name not in names:
+            raise InputError(f"{argument} has {name!r}, which is not one of {', '.join(names)}")
+    pairs = given.items() if isinstance(given, Mapping) else ((name, True) for name in listed)
+    return {name: value for name, value in pairs if value is not False}
+
+
+def _table(argument: str, value: Any, kinds: str, demand: str, shape: tuple[int, ...]) -> Array:
+    table = np.asarray(value.toarray() if is_sparse(value) else value)
+    if table.dtype.kind not in kinds or table.shape != shape[: table.ndim]:
+        found = f"{argument} has shape {table.shape} and type {table.dtype}"
+        raise InputError(f"{found}, but must be True, or {demand} for each state or of {shape}")
+    return table
+
+
+def _flags(name: str, value: Any, shape: tuple[int, ...]) -> Array:
+    return _table(f"frozen[{name!r}]", value, "b", "booleans", shape)
+
+
+def _group_numbers(name: str, value: Any, shape: tuple[int, ...]) -> Ints:
+    if value is True:
+        return np.zeros(shape[0], np.int64)
+    if is_sparse(value) or np.ndim(value) == 0:
+        raise InputError(f"tied[{name!r}] must be True, or a dense array of group numbers")
+    return _table(f"tied[{name!r}]", value, "iu", "group numbers", shape).astype(np.int64)

@@ -1,0 +1,179 @@
+"""The hidden Markov model."""
+
+import os
+from collections.abc import Hashable, Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Floats, Immutable, distinct_names, distributions, generator, whole_number
+from .chain import Chain
+from .emissions.base import Emissions
+from .errors import InputError
+from .inference import Inference
+from .labels import state_numbers, with_labels_and_weights
+from .online import OnlineFilter, forecast_after
+from .results import Decoded, Fit, Forecast, Sample
+from .sequences import pack
+from .transitions import Transitions
+
+if TYPE_CHECKING:
+    from .learning.prior import Prior
+    from .learning.restrictions import Frozen, Tied
+
+Seed = int | np.random.Generator | None
+
+MAX_ITER = 1000
+TOL = 1e-4
+
+
+class HMM(Immutable):
+    """Start probabilities (N,), transitions (N, N), dense or scipy sparse, and an emission family.
+
+    Everywhere, `x` is one sequence, a list of sequences or `Sequences`, and results for each step
+    come back in the same form; packed, for `Sequences`. `labels` pins steps to known states.
+    """
+
+    def __init__(
+        self,
+        start: ArrayLike,
+        transitions: Any,
+        emissions: Emissions,
+        states: Iterable[Hashable] | None = None,
+    ) -> None:
+        self.start = distributions("start", start, 1)
+        self.n_states = len(self.start)
+        if not isinstance(transitions, Transitions):
+            transitions = Transitions.checked(transitions, self.n_states)
+        if not isinstance(emissions, Emissions):
+            raise InputError("emissions must be an instance of a family, such as Gaussian(...)")
+        for name, count in ("emissions", emissions.n_states), ("transitions", transitions.n_states):
+            if count != self.n_states:
+                raise InputError(f"{name} has {count} states, but start has {self.n_states}")
+        self.emissions: Any = emissions
+        self.states = None if states is None else distinct_names("states", states, self.n_states)
+        self.chain = Chain(self.start, transitions)
+
+    @property
+    def transitions(self) -> Any:
+        """`transitions[i, j]` is the probability that state `j` follows state `i`."""
+        return self.chain.transitions.matrix
+
+    def __repr__(self) -> str:
+        return f"<HMM: {self.n_states} states, {type(self.emissions).__name__} emissions>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return HMM, (self.start, self.transitions, self.emissions, self.states)
+
+    def log_likelihood(
+        self, x: Any, *, labels: Any = None, weights: ArrayLike | None = None
+    ) -> float:
+        """log p(x), summed over the sequences; minus infinity if one is impossible."""
+        return self._given(x, labels, weights).log_likelihood()
+
+    def step_log_likelihoods(self, x: Any) -> Any:
+        """log p(x[t] | x[:t]) for each step. They add up to the log-likelihood."""
+        inference = self._given(x)
+        scores = np.empty(inference.steps)
+        inference.log_likelihood(scores)
+        return inference.batch.unpack(scores, "log_likelihood")
+
+    def viterbi(self, x: Any, *, labels: Any = None) -> Decoded:
+        """The most probable path."""
+        inference = self._given(x, labels)
+        path, log_prob = inference.viterbi()
+        return Decoded(inference.batch.unpack(path, "state"), log_prob, self.states)
+
+    def filter(self, x: Any, *, labels: Any = None) -> Any:
+        """p(state[t] | x[:t + 1]), as steps by states. It uses no later observation."""
+        inference = self._given(x, labels)
+        filtered = np.empty((inference.steps, self.n_states))
+        inference.filter(filtered)
+        return inference.batch.unpack(filtered, "filtered", self.states)
+
+    def smooth(
+        self, x: Any, *, labels: Any = None, states: Iterable[Hashable] | None = None
+    ) -> Any:
+        """p(state[t] | the whole sequence), as steps by states. It uses later observations.
+
+        With `states`, one number a step: the probability of being in any of them.
+        """
+        inference = self._given(x, labels)
+        if states is None:
+            smoothed = inference.smooth(
+                lambda all_: all_, np.empty((inference.steps, self.n_states))
+            )
+        else:
+            chosen = state_numbers(states, self.n_states, self.states)
+            smoothed = inference.smooth(
+                lambda all_: all_[chosen].sum(axis=0), np.empty(inference.steps)
+            )
+        return inference.batch.unpack(smoothed, "smoothed", self.states)
+
+    def posterior_decode(self, x: Any, *, labels: Any = None) -> Any:
+        """Each step's most probable state. Together they need not form a possible path."""
+        inference = self._given(x, labels)
+        best = inference.smooth(
+            lambda all_: all_.argmax(axis=0), np.empty(inference.steps, np.int32)
+        )
+        return inference.batch.unpack(best, "state")
+
+    def sample(self, n: int, seed: Seed = None) -> Sample:
+        """A sequence of `n` steps drawn from the model."""
+        rng = generator(seed)
+        states = self.chain.walk(whole_number("n", n, 1), rng)
+        return Sample(states, self.emissions.sample(states, rng))
+
+    def sample_posterior(self, x: Any, seed: Seed = None, *, labels: Any = None) -> Any:
+        """A path drawn from p(states | x)."""
+        inference = self._given(x, labels)
+        return inference.batch.unpack(inference.sample_posterior(generator(seed)), "state")
+
+    def forecast(self, x: Any, k: int) -> Forecast:
+        """The `k` steps that follow one sequence."""
+        return forecast_after(self, x, k)
+
+    def stationary(self) -> Floats:
+        """The long-run share of time in each state. If that depends on the start, from `start`."""
+        return self.chain.stationary()
+
+    def online(self) -> OnlineFilter:
+        """A filter that takes one observation, or one block, at a time."""
+        return OnlineFilter(self)
+
+    def fit(
+        self,
+        x: Any,
+        *,
+        max_iter: int = MAX_ITER,
+        tol: float | None = TOL,
+        labels: Any = None,
+        weights: ArrayLike | None = None,
+        prior: "Prior | None" = None,
+        frozen: "Frozen" = (),
+        tied: "Tied | None" = None,
+    ) -> Fit:
+        """Baum-Welch from this model's values, until an update gains less than `tol`.
+
+        `tol=None` runs all `max_iter` updates. Zeros stay zero, and states keep their order.
+        """
+        from .learning.baum_welch import Learner
+
+        batch = self._given(x, labels, weights).batch
+        return Learner(self, batch, prior, frozen, tied).run(self, max_iter, tol)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a `.hmmz` file, whole or not at all."""
+        from .storage import save
+
+        save(self, path)
+
+    def _given(self, x: Any, labels: Any = None, weights: ArrayLike | None = None) -> Inference:
+        batch = pack(x)
+        if not len(batch.values):
+            raise InputError("x has no observations")
+        batch = batch.encoded(self.emissions)
+        if labels is not None or weights is not None:
+            batch = with_labels_and_weights(batch, labels, weights, self.n_states, self.states)
+        return Inference(self.chain, self.emissions, batch)

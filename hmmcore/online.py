@@ -1,0 +1,82 @@
+"""Filtering a sequence as it arrives."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .arrays import Floats, whole_number
+from .errors import InputError
+from .inference import Inference
+from .results import Forecast
+from .sequences import Batch, pack
+
+if TYPE_CHECKING:
+    from .model import HMM
+
+_NEVER_ENDING = np.array((0, np.iinfo(np.int64).max))
+
+
+class OnlineFilter:
+    """Gives what `HMM.filter` gives on everything so far, in memory that does not grow."""
+
+    def __init__(self, model: "HMM") -> None:
+        self.model = model
+        self.steps = 0
+        self.log_likelihood = 0.0
+        self.probabilities: Floats | None = None
+        """The probability of each state at the latest step; None before the first."""
+        self._prediction: Floats | None = None
+
+    def update(self, x: Any) -> Any:
+        """Take one observation, or a block of them, and return the filtered probabilities.
+
+        After an error the filter is as it was before the call. A string is one symbol.
+        """
+        emissions = self.model.emissions
+        if isinstance(x, list | tuple) and emissions.n_features > 1:
+            x = np.array(x, dtype=object)
+        rank = 1 if isinstance(x, list | tuple | range) else np.ndim(x)
+        is_single = rank == 0 or (rank == 1 and emissions.n_features > 1 and len(x) > 0)
+        batch = _one_sequence(np.array([x], dtype=object) if is_single else x)
+        filtered = np.empty((len(batch.values), self.model.n_states))
+        if len(filtered):
+            log_likelihood, self._prediction = _advance(
+                self.model, batch, self._prediction, filtered
+            )
+            self.steps += len(filtered)
+            self.log_likelihood += log_likelihood
+            self.probabilities = filtered[-1].copy()
+        return filtered[0] if is_single else batch.unpack(filtered, "filtered", self.model.states)
+
+    def forecast(self, k: int) -> Forecast:
+        """The `k` steps after the latest."""
+        return _forecast(self.model, self._prediction, k)
+
+
+def forecast_after(model: "HMM", x: Any, k: int) -> Forecast:
+    batch = _one_sequence(x)
+    return _forecast(model, _advance(model, batch, None, None)[1] if len(batch.values) else None, k)
+
+
+def _one_sequence(x: Any) -> Batch:
+    batch = pack(x)
+    if len(batch.bounds) != 2:
+        raise InputError(f"x holds {len(batch.bounds) - 1} sequences, but must be one")
+    return batch
+
+
+def _advance(
+    model: "HMM", batch: Batch, prediction: Floats | None, out: Floats | None
+) -> tuple[float, Floats | None]:
+    unfinished = batch.encoded(model.emissions)
+    unfinished.bounds = _NEVER_ENDING
+    return Inference(model.chain, model.emissions, unfinished).filter(out, prediction)
+
+
+def _forecast(model: "HMM", prediction: Floats | None, k: int) -> Forecast:
+    """Forecasting is filtering with the observations missing."""
+    unseen = Batch(np.full(whole_number("k", k, 1), np.nan), _NEVER_ENDING, has_missing=True)
+    states = np.empty((k, model.n_states))
+    Inference(model.chain, model.emissions, unseen).filter(states, prediction)
+    means = model.emissions.expected_value()
+    return Forecast(states, None if means is None else states @ means)

@@ -1,0 +1,244 @@
+"""The forms that observations come in, packed into one, and results handed back in kind."""
+
+import sys
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Array, Bools, Floats, Immutable, Ints, Pointers, read_only, require
+from .errors import InputError, ObservationError
+
+if TYPE_CHECKING:
+    from .emissions.base import Emissions
+
+_CHUNK = 1 << 16
+_SAMPLE_STEPS = 20_000
+_STRETCHES = 20
+
+
+class Sequences(Immutable):
+    """Many sequences laid end to end, with the length of each. The values are not copied."""
+
+    def __init__(self, values: ArrayLike, lengths: ArrayLike) -> None:
+        self.values = _as_array(values, "values")
+        sizes = _as_array(lengths, "lengths")
+        if sizes.ndim != 1 or (sizes.size and sizes.dtype.kind not in "iu"):
+            raise InputError("lengths must be a flat list of whole numbers")
+        steps = len(self.values)
+        require("lengths", sizes, (sizes >= 0) & (sizes <= steps), f"from 0 to {steps}")
+        self.lengths = read_only(sizes.astype(np.int64))
+        self.bounds = _bounds(self.lengths)
+        if self.bounds[-1] != steps:
+            raise InputError(f"lengths add up to {self.bounds[-1]}, but values has {steps} steps")
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __repr__(self) -> str:
+        return f"<Sequences: {len(self)} sequences, {len(self.values)} steps>"
+
+
+@dataclass(slots=True)
+class Batch:
+    """Packed sequences: sequence `k` is `values[bounds[k]:bounds[k + 1]]`."""
+
+    values: Array
+    bounds: Ints
+    given: Any = None
+    """What the caller passed, whose form the results take."""
+    is_list: bool = False
+    has_missing: bool = False
+    weights: Floats | None = None
+    """One for each sequence."""
+    labels: Pointers | None = None
+    """The known state of each step, or -1."""
+    numbers: Ints | None = None
+    """The caller's number for each sequence, where some have been left out."""
+
+    def position(self, step: int, name: str = "x") -> str:
+        """A packed step as the caller would index it."""
+        if not self.is_list and len(self.bounds) == 2 and self.numbers is None:
+            return f"{name}[{step}]"
+        sequence = int(np.searchsorted(self.bounds, step, side="right")) - 1
+        number = sequence if self.numbers is None else self.numbers[sequence]
+        return f"{name}[{number}][{step - self.bounds[sequence]}]"
+
+    @contextmanager
+    def locating_errors(self) -> Iterator[None]:
+        """Say which sequence a family's complaint about a step is in."""
+        try:
+            yield
+        except ObservationError as error:
+            raise self._located(error) from None
+
+    def _located(self, error: ObservationError) -> InputError:
+        return InputError(f"{self.position(error.step)} {error.problem}")
+
+    def encoded(self, emissions: "Emissions") -> "Batch":
+        """The batch with its values checked by a family, as the numbers that it works on."""
+        if self.is_list and self.values.ndim == 1 and emissions.n_features > 1:
+            raise InputError(
+                f"x is a list of sequences with one value a step, but the model takes "
+                f"{emissions.n_features}; if it is the rows of one sequence, pass numpy.array(x)"
+            )
+        try:
+            values = emissions.encode(self.values)
+            if values.dtype.kind not in "biuf" or len(values) != len(self.values):
+                raise InputError(
+                    f"{type(emissions).__name__}.encode must give numbers for each step"
+                )
+            return Batch(values, self.bounds, self.given, self.is_list, _has_missing(values))
+        except ObservationError as error:
+            raise self._located(error) from None
+
+    def is_fully_labelled(self) -> bool:
+        return self.labels is not None and bool(self.labels.min() >= 0)
+
+    def observed(self, values: Array) -> Bools:
+        """Which of these steps are not wholly missing."""
+        if not self.has_missing:
+            return np.ones(len(values), bool)
+        return np.asarray(~np.isnan(values).reshape(len(values), -1).all(axis=1))
+
+    def excerpt(self, steps: int) -> "Batch":
+        """About so many steps, without labels, in stretches that are spread evenly."""
+        total = len(self.values)
+        if total <= steps:
+            return self
+        begins = np.linspace(0, total - steps // _STRETCHES, _STRETCHES).astype(np.int64)
+        if self.has_missing:  # Long gaps must not leave the excerpt empty.
+            begins = np.unique([self._next_observed(begin) for begin in begins])
+        chosen = np.unique((begins[:, None] + np.arange(steps // _STRETCHES)).clip(max=total - 1))
+        sequences = self.bounds.searchsorted(chosen, side="right") - 1
+        is_first = np.append(True, (np.diff(chosen) > 1) | (np.diff(sequences) > 0))
+        weights = None if self.weights is None else self.weights[sequences[is_first]]
+        bounds = np.append(np.flatnonzero(is_first), len(chosen))
+        return Batch(self.values[chosen], bounds, has_missing=self.has_missing, weights=weights)
+
+    def _next_observed(self, step: int) -> int:
+        for begin in range(step, len(self.values), _CHUNK):
+            if (observed := self.observed(self.values[begin : begin + _CHUNK])).any():
+                return begin + int(observed.argmax())
+        return step
+
+    def observed_sample(self) -> Array:
+        """The values of an excerpt, less the missing steps."""
+        values = self.excerpt(_SAMPLE_STEPS).values
+        return values[self.observed(values)] if self.has_missing else values
+
+    def weighted(self, weights: Floats) -> "Batch":
+        """The batch with these weights, less the sequences of weight zero."""
+        if weights.all():
+            return replace(self, weights=weights)
+        numbers, lengths = np.flatnonzero(weights), np.diff(self.bounds)
+        kept = np.repeat(weights > 0, lengths)
+        return replace(
+            self,
+            values=self.values[kept],
+            bounds=_bounds(lengths[numbers]),
+            weights=weights[numbers],
+            labels=None if self.labels is None else self.labels[kept],
+            numbers=numbers,
+        )
+
+    def unpack(self, result: Array, name: str, columns: Sequence[Hashable] | None = None) -> Any:
+        """A result with a row for each step, in the form that the observations came in."""
+        if not self.is_list:
+            return _like(self.given, result, name, columns)
+        bounds = self.bounds.tolist()
+        pieces = zip(self.given, bounds, bounds[1:], strict=False)
+        return [_like(given, result[begin:end], name, columns) for given, begin, end in pieces]
+
+
+def pack(x: Any, name: str = "x") -> Batch:
+    """Pack one sequence, a list of sequences, or `Sequences`."""
+    if isinstance(x, Sequences):
+        return Batch(x.values, x.bounds)
+    if isinstance(x, list | tuple) and x and _is_sequence(x[0]):
+        arrays = [
+            item if type(item) is np.ndarray and item.ndim else _as_array(item, f"{name}[{number}]")
+            for number, item in enumerate(x)
+        ]
+        lengths = np.fromiter(map(len, arrays), np.int64, len(arrays))
+        return Batch(_joined(arrays, name), _bounds(lengths), x, is_list=True)
+    values = _as_array(x, name)
+    return Batch(values, np.array((0, len(values))), x)
+
+
+def _bounds(lengths: Ints) -> Ints:
+    bounds = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=bounds[1:])
+    return bounds
+
+
+def _has_missing(values: Array) -> bool:
+    if values.dtype.kind != "f" or (-np.inf < values.min() and values.max() < np.inf):
+        return False
+    for begin in range(0, len(values), _CHUNK):
+        for position in np.argwhere(np.isinf(values[begin : begin + _CHUNK]))[:1]:
+            raise ObservationError(begin + position[0], "is infinite; a missing value is NaN")
+    return True
+
+
+def _is_pandas(value: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(value, pandas.Series | pandas.DataFrame)
+
+
+def _is_sequence(value: object) -> bool:
+    return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
+
+
+def _as_array(sequence: Any, name: str) -> Array:
+    if type(sequence) is np.ndarray:
+        array = sequence
+    elif isinstance(sequence, str):
+        array = np.array(list(sequence), dtype=object)
+    elif _is_pandas(sequence):
+        array = sequence.to_numpy()
+        if array.dtype == object:
+            array = np.where(sequence.isna().to_numpy(), None, array)  # type: ignore[call-overload]
+    elif isinstance(sequence, np.ma.MaskedArray):
+        array = sequence.astype(float if sequence.dtype.kind in "biuf" else object).filled(np.nan)
+    elif isinstance(sequence, list | tuple) and sequence and isinstance(sequence[0], str):
+        array = np.fromiter(sequence, object, len(sequence))
+    else:
+        try:
+            array = np.asarray(sequence)
+        except ValueError:
+            raise InputError(f"{name} mixes items of different lengths") from None
+        if array.dtype.kind == "U":  # numpy would turn numbers and NaN among them into text.
+            array = np.asarray(sequence, dtype=object)
+    if array.ndim == 0:
+        raise InputError(f"{name} must be a sequence, not a single {type(sequence).__name__}")
+    return array
+
+
+def _joined(arrays: list[Array], name: str) -> Array:
+    filled = [array for array in arrays if len(array)] or arrays[:1]
+    if len(filled) == 1:
+        return filled[0]
+    try:
+        joined = np.concatenate(filled)
+    except (ValueError, TypeError):
+        shape, kind = filled[0].shape[1:], filled[0].dtype
+        odd = (k for k, array in enumerate(arrays) if len(array) and array.shape[1:] != shape)
+        other_kind = (k for k, array in enumerate(arrays) if len(array) and array.dtype != kind)
+        number = next(odd, None) or next(other_kind)
+        found = f"shape {arrays[number].shape} and type {arrays[number].dtype}"
+        raise InputError(f"{name}[{number}] has {found}, unlike the sequences before it") from None
+    return np.concatenate(filled, dtype=object) if joined.dtype.kind == "U" else joined
+
+
+def _like(given: Any, result: Array, name: str, columns: Sequence[Hashable] | None) -> Any:
+    if type(given) is np.ndarray or not _is_pandas(given):
+        return result
+    import pandas as pd
+
+    if result.ndim == 1:
+        return pd.Series(result, index=given.index, name=name, copy=False)
+    return pd.DataFrame(result, index=given.index, columns=columns, copy=False)  # type: ignore[arg-type]

@@ -1,0 +1,53 @@
+"""Turning names, of symbols or of states, into numbers."""
+
+from collections.abc import Hashable, Mapping
+from itertools import repeat
+
+import numpy as np
+
+from .arrays import Array, Pointers
+from .errors import InputError
+
+MISSING, UNKNOWN = -1, -2
+
+_CHUNK = 1 << 18
+
+
+def _is_missing(item: object) -> bool:
+    return item is None or (isinstance(item, float | np.floating) and item != item)
+
+
+def _chunks(values: Array) -> list[Array]:
+    return [values[begin : begin + _CHUNK] for begin in range(0, len(values), _CHUNK)]
+
+
+def numbers_of(values: Array, numbers: Mapping[Hashable, int], name: str) -> Pointers:
+    """Each value's number: `MISSING` for None or NaN, and `UNKNOWN` for a name not listed."""
+    codes = np.empty(len(values), np.int32)
+    for chunk, out in zip(_chunks(values), _chunks(codes), strict=True):
+        items = chunk.tolist()
+        try:
+            out[:] = np.fromiter(map(numbers.get, items, repeat(UNKNOWN)), np.int32, len(items))
+        except TypeError:
+            raise InputError(f"{name} must hold strings or numbers, one for each step") from None
+        unknown = np.flatnonzero(out == UNKNOWN).tolist()
+        out[[step for step in unknown if _is_missing(items[step])]] = MISSING
+    return codes
+
+
+def distinct_values(values: Array, name: str) -> list[Hashable]:
+    """The values that occur, sorted, without None and NaN."""
+    found: set[Hashable] = set()
+    try:
+        for chunk in _chunks(values):
+            found.update((chunk if chunk.dtype == object else np.unique(chunk)).tolist())
+        present = [item for item in found if not _is_missing(item)]
+        return sorted(present, key=lambda item: (isinstance(item, str), item))
+    except TypeError:
+        raise InputError(f"{name} must hold strings or numbers, one for each step") from None
+
+
+def are_codes(names: list[Hashable]) -> bool:
+    """Whether these names are whole numbers, zero or more, which can stand for themselves."""
+    real = int | float | np.integer | np.floating
+    return all(isinstance(name, real) and name >= 0 and float(name).is_integer() for name in names)

@@ -1,0 +1,124 @@
+"""Cutting a batch into tiles that stay in cache, and scoring the observations of one.
+
+The cuts depend on the data and the number of states alone, never on the number of threads.
+"""
+
+import numpy as np
+
+from .arrays import Array, Bools, Bytes, Floats, Ints, read_only
+from .emissions.base import Emissions
+from .errors import InputError
+from .kernels import layout
+from .kernels.simd import LANES
+from .sequences import Batch
+
+_CACHED_SCORES = 1 << 16
+_FEWEST_STEPS = 1 << 11  # Lanes must be long beside the time that a chain takes to forget.
+_MOST_SCORES = 1 << 21
+_MOST_JOBS = 64
+
+
+class Tile:
+    """The steps from `begin` to `end` of a batch, which may span many sequences or part of one."""
+
+    __slots__ = ("begin", "bounds", "end", "is_open", "places", "rows", "steps")
+
+    def __init__(self, begin: int, end: int, bounds: Ints) -> None:
+        self.begin, self.end, self.steps = begin, end, end - begin
+        self.bounds = bounds
+        """The bounds of sequences that lie in the tile or at its edges."""
+        self.is_open = not len(bounds) or int(bounds[-1]) != end
+        """Whether its last sequence goes on in the next tile."""
+        self.rows = (self.steps // LANES + 1) | 1  # Odd, to spread the states over cache sets.
+        self.places = self.rows * LANES
+
+    def place(self, step: int) -> int:
+        return step % self.rows * LANES + step // self.rows
+
+    def cuts(self) -> Bytes:
+        cuts = np.empty(self.rows + 1, np.uint8)
+        layout.mark_cuts(self.bounds, self.begin, self.steps, cuts)
+        return cuts
+
+    def fold(self, values: Array) -> Floats:
+        """From (steps,) or (steps, columns) to (columns, places)."""
+        table = np.ascontiguousarray(values, np.float64).reshape(self.steps, -1)
+        folded = np.empty((table.shape[1], self.places))
+        layout.fold(read_only(table), folded)
+        return folded
+
+    def unfold(self, folded: Array, out: Array) -> None:
+        """From (columns, places) into the tile's rows of `out`, which covers the whole batch."""
+        rows = out[self.begin : self.end].reshape(self.steps, -1)
+        layout.unfold(np.asarray(folded, np.float64).reshape(-1, self.places), rows)
+
+    def step_weights(self, batch: Batch) -> Floats:
+        """The weight of each place: its sequence's, or zero for padding."""
+        if batch.weights is None:
+            weights = np.ones((1, self.places))
+        else:
+            first, last = batch.bounds.searchsorted((self.begin, self.end - 1), side="right") - 1
+            lengths = np.diff(batch.bounds[first : last + 2].clip(self.begin, self.end))
+            weights = self.fold(np.repeat(batch.weights[first : last + 1], lengths))
+        layout.clear_padding(weights, self.steps)
+        return weights.ravel()
+
+
+def plan(batch: Batch, n_states: int) -> list[list[Tile]]:
+    """Jobs that do not depend on each other, each a run of tiles."""
+    total, bounds = len(batch.values), batch.bounds
+    capacity = max(_CACHED_SCORES // n_states, min(_FEWEST_STEPS, _MOST_SCORES // n_states), LANES)
+    if 0 < total <= capacity and bounds[-1] == total:
+        return [[Tile(0, total, bounds)]]
+    jobs: list[list[Tile]] = []
+    begin = first = 0
+    while begin < total:
+        limit = min(begin + capacity, total)
+        stop = int(bounds.searchsorted(limit, side="right"))
+        end = last if (last := int(bounds[stop - 1])) > begin else limit
+        if not jobs or (
+            not jobs[-1][-1].is_open and begin - jobs[-1][0].begin > total / _MOST_JOBS
+        ):
+            jobs.append([])
+        jobs[-1].append(Tile(begin, end, bounds[first:stop]))
+        begin, first = end, stop if jobs[-1][-1].is_open else stop - 1
+    return jobs
+
+
+class Scored:
+    """A tile's observations, and the log density of each in each state.
+
+    The family never sees a missing step: it is shown an observed one in its place, to which
+    the engine gives no evidence and no weight.
+    """
+
+    __slots__ = ("missing", "scores", "x")
+
+    def __init__(self, emissions: Emissions, batch: Batch, tile: Tile, masked: bool = True) -> None:
+        """With `masked`, a labelled step is impossible in every other state."""
+        values = batch.values[tile.begin : tile.end]
+        folded = tile.fold(values)
+        self.missing: Bools | None = None
+        self.x: Floats | None = None
+        shape = (emissions.n_states, tile.places)
+        if batch.has_missing and (missing := np.isnan(folded).all(axis=0)).any():
+            self.missing = np.asarray(missing)
+            folded[:, missing] = folded[:, [np.argmin(missing)]]
+        if self.missing is not None and self.missing.all():
+            scores = np.zeros(shape)
+        else:
+            self.x = read_only(folded[0] if values.ndim == 1 else folded.T)
+            scores = np.asarray(emissions.log_density(self.x), np.float64).T
+            if scores.shape != shape:
+                method = f"{type(emissions).__name__}.log_density"
+                raise InputError(f"{method} gave shape {scores.T.shape}, not {shape[::-1]}")
+            if not scores.flags.carray:
+                scores = np.array(scores, order="C")
+            if self.missing is not None:
+                scores[:, self.missing] = 0.0
+        if masked and batch.labels is not None:
+            labels = tile.fold(batch.labels[tile.begin : tile.end])
+            allowed = (labels < 0) | (labels == np.arange(len(scores))[:, None])
+            scores = np.where(allowed, scores, -np.inf)
+        self.scores: Floats = scores
+        """(states, places)"""

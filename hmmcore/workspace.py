@@ -1,0 +1,52 @@
+"""Buffers for the kernels, kept between calls because fresh memory is slow to touch."""
+
+from collections import deque
+from types import TracebackType
+from typing import Self
+
+import numpy as np
+
+from .arrays import Floats
+from .kernels.simd import LANES
+
+_idle: deque["Workspace"] = deque()
+
+
+def _aligned(slots: int) -> Floats:
+    """Room for so many vectors, none of which straddles a cache line."""
+    buffer = np.empty((slots + 1) * LANES)
+    return buffer[-buffer.ctypes.data // 8 % LANES :][: slots * LANES]
+
+
+class Workspace:
+    """Used as `with Workspace.borrow() as space`, by one job at a time."""
+
+    def __init__(self) -> None:
+        self._slots = self._rows = self._states = 0
+
+    @classmethod
+    def borrow(cls) -> "Workspace":
+        try:
+            return _idle.pop()
+        except IndexError:
+            return cls()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: object, trace: TracebackType | None) -> None:
+        if error is None:  # An interrupt may have come while it was growing.
+            _idle.append(self)
+
+    def reserve(self, rows: int, n_states: int) -> None:
+        slots = (rows + 2) * (n_states | 1)
+        if slots > self._slots:
+            self._slots = slots
+            self.evidence, self.forward, self.backward, self.states = map(_aligned, [slots] * 4)
+            self.pointers = _aligned(slots // 2 + 1).view(np.int32)
+        if rows > self._rows:
+            self._rows = rows
+            self.peaks, self.totals, self.back_totals, self.step_scores = map(_aligned, [rows] * 4)
+        if n_states > self._states:
+            self._states = n_states
+            self.scratch = _aligned(2 * n_states)
