@@ -16,8 +16,9 @@ _HEADINGS = (
     {"chromstart", "start"},
     {"chromend", "end", "stop"},
 )
-# R's 1e+05 is exact. A spreadsheet's 1.23E+07 has lost digits, and 1.234 could be anything.
-_POSITION = re.compile(r"\d{1,15}(\.0)?|\d{1,3}(,\d{3}){1,4}|\d(\.\d+)?e\+(0\d|1[0-4])", re.ASCII)
+_POSITION = re.compile(
+    r"\d{1,15}(\.0)?|\d{1,3}(,\d{3}){1,4}|\d(\.\d+)?[eE]\+(0\d|1[0-4])", re.ASCII
+)
 
 
 def read_bed(source: Source) -> dict[str, Intervals]:
@@ -93,4 +94,7 @@ def _row(fields: list[str], columns: Columns | None) -> tuple[str, int, int]:
 def _position(text: str) -> int:
     if not _POSITION.fullmatch(text) or (value := Decimal(text.replace(",", ""))) % 1:
         raise ValueError(f"{text[:40]!r} is not a position: write a whole number, 0 or more")
+    # R writes 1e+05 only where it is exact, but a spreadsheet's 1.23E+07 is rounded.
+    if "E" in text and value.as_tuple().exponent:
+        raise ValueError(f"{text!r} has lost digits; save positions as whole numbers")
     return int(value)

@@ -86,7 +86,8 @@ def _fasta(
     name, letters = None, bytearray()
     for number, lines in blocks:
         # The made-up header collects the lines that continue the previous block's last record.
-        (_, rest), *parsed = SimpleFastaParser(chain([">"], filter(_is_content, lines)))
+        content = chain([">"], filter(_is_content, lines))
+        (_, rest), *parsed = SimpleFastaParser(content)  # type: ignore[no-untyped-call]
         try:
             letters += dna_letters(rest, mask)
             records = [Record(title.split()[0], dna_letters(text, mask)) for title, text in parsed]
@@ -143,7 +144,9 @@ def _parse_entry(entry: io.StringIO, kind: str) -> Record:
     with warnings.catch_warnings(record=True) as complaints:
         warnings.simplefilter("always")
         try:
-            parsed = SeqIO.read(entry, kind.lower())
+            parsed = SeqIO.read(entry, kind.lower())  # type: ignore[no-untyped-call]
+        except UnicodeEncodeError as error:
+            raise ValueError(f"{error.object[error.start]!r} is not a DNA letter") from error
         except (AssertionError, IndexError) as error:  # Biopython's other ways to refuse
             raise ValueError("the layout is malformed") from error
     # Most complaints are about annotation. This one means that bases were lost.

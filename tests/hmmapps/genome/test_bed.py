@@ -24,6 +24,7 @@ def read(tmp_path):
         *(CLEAN.replace("\t", separator) for separator in [" ", "   ", ",", ", ", ";"]),
         CLEAN.replace("\n", "\tCpG: 5, or; so\t0\t+\n\t\t\t\n"),
         CLEAN.replace("chr1", '"chr1"'),
+        CLEAN.replace("100500", "1.00500E+05"),
         CLEAN.replace("100000", "1e+05").replace("100500", "100,500").replace("2000", "2000.0"),
         "".join(reversed(CLEAN.splitlines(keepends=True))),
         CLEAN + "chr1\t150\t300\nchr1\t5000\t5000\n",
@@ -48,7 +49,7 @@ def test_spellings_of_one_bed_file_agree(read, text):
         (CLEAN + "chr1\t\t5\t9\n", "line 4: '' is not a position"),
         (CLEAN + "\t5\t9\t12\n", "line 4: .*a sequence name"),
         (CLEAN + "chr1\t1.200\t5000\n", "line 4: '1.200'"),
-        (CLEAN + "chr1\t5\t1.23E+07\n", "line 4: '1.23E"),
+        (CLEAN + "chr1\t5\t1.23E+07\n", "line 4: .*lost digits"),
         ("##gff-version 3\nchr1\tme\tCpG\t1\t9\t.\t+\t.\tID=a\n", "line 2: .*GFF"),
     ],
 )

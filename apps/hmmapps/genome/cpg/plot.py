@@ -1,0 +1,59 @@
+"""One record's GC share and CpG density, with the islands."""
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import StrMethodFormatter
+
+from hmmapps import Source, warn
+from hmmapps.genome.bed import read_bed
+from hmmapps.genome.cpg.islands import Calls
+from hmmapps.genome.records import Record
+
+MOST_BINS = 1_500
+NARROWEST_BIN = 100
+CALLED, KNOWN, CURVE = "#d95f02", "#1b7f9e", "#444444"
+
+
+def draw_islands(figure: Figure, calls: Calls, known: Source | None) -> None:
+    """Draw the batch's first record that has an island, or else its first."""
+    name = calls.islands[0].sequence if calls.islands else calls.batch.records[0].name
+    record = next(record for record in calls.batch.records if record.name == name)
+    called = [(island.start, island.end) for island in calls.islands if island.sequence == name]
+    tracks = {"called": (called, CALLED)}
+    if known is not None:
+        rows = read_bed(known).get(name, ())
+        if not len(rows):
+            warn(f"{known.name}: it has no island on {name!r}, the record drawn")
+        tracks["known"] = ([(start, end) for start, end in rows], KNOWN)
+
+    size = len(record.letters)
+    width = max(size // MOST_BINS, NARROWEST_BIN)
+    edges = np.linspace(0, size, max(size // width, 1) + 1).astype(int)
+    shares = np.array([_shares(record, *edges[i : i + 2]) for i in range(len(edges) - 1)])
+    gc_axes, cpg_axes, track_axes = figure.subplots(3, sharex=True, height_ratios=[3, 3, 1.2])
+    for axes, percent, label in zip(
+        (gc_axes, cpg_axes), 100 * shares.T, ("G + C (%)", "CpGs in 100 bases"), strict=True
+    ):
+        axes.stairs(percent, edges + record.offset, baseline=None, color=CURVE, linewidth=0.7)
+        axes.set_ylabel(label)
+    cpg_axes.set_ylim(bottom=0)
+    for row, (islands, colour) in enumerate(tracks.values()):
+        bars = [(start, end - start) for start, end in islands]
+        # The outline keeps an island visible when it is narrower than a pixel.
+        track_axes.broken_barh(bars, (row - 0.35, 0.7), color=colour, linewidth=0.8)
+    track_axes.set_yticks(range(len(tracks)), list(tracks))
+    track_axes.set_ylim(len(tracks) - 0.5, -0.5)
+    track_axes.set_xlim(record.offset, record.offset + max(size, 1))
+    track_axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    track_axes.set_xlabel(f"Position (curves in bins of about {width:,} bases)")
+    gc_axes.set_title(f"CpG islands in {name}: {len(called):,} called", loc="left")
+
+
+def _shares(record: Record, start: int, end: int) -> tuple[float, float]:
+    """GC share and CpG density among the known bases; NaN where most are unknown."""
+    letters = record.letters
+    known = end - start - letters.count(b"N", start, end)
+    if 2 * known <= end - start:
+        return np.nan, np.nan
+    gc = letters.count(b"C", start, end) + letters.count(b"G", start, end)
+    return gc / known, letters.count(b"CG", start, end + 1) / known
