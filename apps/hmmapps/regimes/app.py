@@ -1,0 +1,142 @@
+"""The adapter: its options, and which module serves each hook."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from hmmapps import Adapter, BadInputError, Metrics, Source, Writer, say, warn
+from hmmapps.regimes.reading.choices import DateOrder, DecimalMark, ValueKind
+from hmmapps.regimes.reading.errors import PriceError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame, Series
+
+    from hmmapps.regimes.model import RegimeModel
+
+Values = Annotated[ValueKind | None, "What the numbers are. Returns are compounded from 100."]
+Start = Annotated[str | None, "Leave out prices before this date, as in 1950 or 1950-01-31."]
+End = Annotated[str | None, "Leave out prices after this date."]
+
+
+class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]):
+    name = "regimes"
+    summary = "Label bull and bear markets from prices, without looking ahead."
+    input_help = "A price file (CSV or .xlsx), - for standard input, or a name such as sp500."
+
+    def read(
+        self,
+        source: Source,
+        *,
+        column: Annotated[
+            str | None, "The column's name or number. Default: adjusted close, else close."
+        ] = None,
+        date_order: Annotated[DateOrder | None, "How to read a date like 01/02/03."] = None,
+        decimal: Annotated[DecimalMark | None, "The decimal mark, for numbers like 1,234."] = None,
+        values: Values = None,
+        start: Start = None,
+        end: End = None,
+    ) -> Iterator[Series[float]]:
+        from hmmapps.regimes.history import usable_history
+        from hmmapps.regimes.reading.files import read_quotes
+        from hmmapps.regimes.summary import describe_quotes
+
+        try:
+            quotes = read_quotes(source, column, date_order, decimal, values)
+            prices = usable_history(quotes.prices(), start, end)
+        except PriceError as error:
+            raise source.error(str(error), error.line) from error
+        say(f"{source.name}: {describe_quotes(quotes, prices)}")
+        yield prices.rename(f"{Path(source.name).name}: {prices.name}")
+
+    def convert(
+        self, data: Any, *, values: Values = None, start: Start = None, end: End = None
+    ) -> Iterator[Series[float]]:
+        from hmmapps.regimes.history import usable_history
+        from hmmapps.regimes.reading.quotes import quotes_of_series
+
+        yield usable_history(quotes_of_series(data, values).prices(), start, end)
+
+    def default_model(self) -> None:
+        """No model: each series is fitted as it unfolds."""
+
+    def fit(self, items: Iterable[Series[float]], labels: None) -> RegimeModel:
+        from hmmapps.regimes.features import features_of
+        from hmmapps.regimes.model import refit, starting_model
+
+        series = list(items)
+        until = max(prices.index[-1].date() for prices in series)
+        return refit(starting_model(), [features_of(prices) for prices in series], until)
+
+    def predict(self, model: RegimeModel | None, item: Series[float]) -> DataFrame:
+        from hmmapps.regimes.summary import describe_today
+
+        table = _daily_table(model, item)
+        say(describe_today(table))
+        return table
+
+    def score(
+        self,
+        model: RegimeModel | None,
+        items: Iterable[Series[float]],
+        labels: None,
+        *,
+        warm_up: Annotated[int, "How many returns, from the first on, are not scored."] = 252,
+    ) -> Metrics:
+        from hmmapps.regimes.evaluation import score_table
+        from hmmapps.regimes.history import WARM_UP
+
+        prices, *others = items
+        if others:
+            raise BadInputError("evaluate one price series at a time")
+        if warm_up < WARM_UP:
+            raise BadInputError(f"--warm-up must be at least {WARM_UP}, when the labels begin")
+        if len(prices) < warm_up + 3:
+            raise BadInputError(
+                f"{prices.name or 'the Series'}: {len(prices) - 1} returns are too few to score "
+                f"after a warm-up of {warm_up}; give a longer history or a shorter --warm-up"
+            )
+        return score_table(_daily_table(model, prices), warm_up)
+
+    def writers(self) -> Mapping[str, Writer[DataFrame]]:
+        from hmmapps.regimes.tables import write_csv, write_tsv
+
+        return {".csv": write_csv, ".tsv": write_tsv}
+
+    def pack(self, model: RegimeModel | None) -> dict[str, Any]:
+        if model is None:
+            raise BadInputError("there is no model to save; `train` makes one")
+        return model.pack()
+
+    def unpack(self, content: dict[str, Any]) -> RegimeModel:
+        from hmmapps.regimes.model import RegimeModel
+
+        return RegimeModel.unpack(content)
+
+    def draw(self, figure: Figure, results: list[DataFrame]) -> None:
+        from hmmapps.regimes.plots import draw_regimes
+
+        draw_regimes(figure, results[0])
+
+    def demo(self, folder: Path) -> str:
+        from hmmapps.regimes.summary import describe_bears, describe_today
+
+        (table,) = self.label(
+            "sample-prices", output=folder / "regimes.csv", plot=folder / "regimes.png"
+        )
+        return f"S&P 500, 1999-2018. {describe_bears(table)}\n{describe_today(table)}"
+
+
+def _daily_table(model: RegimeModel | None, prices: Series[float]) -> DataFrame:
+    from hmmapps.regimes.walk_forward import daily_table
+
+    if model is not None and prices.index[0].date() <= model.fitted_until:
+        warn(
+            f"the model has seen prices up to {model.fitted_until}, so it serves only later days; "
+            "the others are labelled by refitting on their own past"
+        )
+    table = daily_table(prices, model)
+    table.attrs["name"] = "" if prices.name is None else str(prices.name)
+    return table
