@@ -26,5 +26,4 @@ def write_bed(results: Iterable["Calls"], file: TextIO) -> None:
                 for island in islands
             )
             count, bases = count + len(islands), bases + len(batch.letters)
-            del batch  # or a whole chromosome is kept while the next is read
     say(f"found {count:,} island{'' if count == 1 else 's'} in {bases:,} bases")
