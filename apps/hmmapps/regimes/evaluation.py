@@ -23,7 +23,7 @@ def score_table(table: pd.DataFrame, warm_up: int) -> Metrics:
     prices, first = table["price"], warm_up + 1
     years = (table.index[-1] - table.index[warm_up]) / pd.Timedelta(days=365.25)
     truth = hindsight_bears(prices.to_numpy())[first:]
-    gains = prices.pct_change().to_numpy()[first:]
+    gains = np.asarray(prices.pct_change(), np.float64)[first:]
     steps_a_year = len(gains) / years
     is_daily = steps_a_year > AVERAGE_DAYS
     window = AVERAGE_DAYS if is_daily else ceil(AVERAGE_DAYS * steps_a_year / TRADING_DAYS_A_YEAR)

@@ -14,7 +14,6 @@ Floats = NDArray[np.float64]
 
 TREND_DAYS = 290  # 200 trading days
 DOWNSIDE_HALF_LIFE = pd.Timedelta(days=28)
-USUAL_HALF_LIFE = pd.Timedelta(days=1825)
 SCALE_HALF_LIFE = pd.Timedelta(days=180)
 MOVES_TO_SETTLE = 10  # a volatility from fewer price changes is not trusted
 SCALE_UNTIL_SETTLED = 1.0  # percent
@@ -49,15 +48,15 @@ def features_of(prices: "pd.Series[float]") -> Features:
     moves = returns.where(returns != 0)
     settled = moves.notna().cumsum() >= MOVES_TO_SETTLE
 
-    usual = _root_mean_square(moves, USUAL_HALF_LIFE).where(settled)
+    usual = _root_mean_square(moves, SCALE_HALF_LIFE).where(settled)
     downside = _root_mean_square(moves.clip(upper=0), DOWNSIDE_HALF_LIFE) / usual
     # A random walk strays from its mean over n steps by its volatility times sqrt(n / 3).
     window = log_price.rolling(f"{TREND_DAYS}D")
     trend = (log_price - window.mean()) / (usual * (window.count() / 3) ** 0.5)
 
-    scales = _root_mean_square(moves, SCALE_HALF_LIFE).where(settled).shift()
+    scales = usual.shift()
     return Features(
-        returns=returns.to_numpy(),
+        returns=np.asarray(returns, np.float64),
         scales=scales.fillna(SCALE_UNTIL_SETTLED).to_numpy(),
         trend=np.column_stack(
             [np.log(downside.clip(lower=LEAST_DOWNSIDE)), trend.clip(-LARGEST_TREND, LARGEST_TREND)]
@@ -68,4 +67,5 @@ def features_of(prices: "pd.Series[float]") -> Features:
 
 def _root_mean_square(values: "pd.Series[float]", half_life: pd.Timedelta) -> "pd.Series[float]":
     times = pd.Series(pd.DatetimeIndex(values.index).tz_localize(None))
-    return (values**2).ewm(halflife=half_life, times=times).mean() ** 0.5
+    squares = (values**2).ewm(halflife=half_life, times=times)  # type: ignore[arg-type]
+    return squares.mean() ** 0.5

@@ -16,7 +16,7 @@ from hmmcore import HMM, Gaussian, Prior, StudentT
 PRIOR_DAYS = 250
 PRIOR_DRAWS = 2000
 MAX_ITER = 50
-TOL = 0.1  # in log-likelihood: far less than the parameters' own uncertainty
+TOL = 0.5  # in log-likelihood: within the parameters' own uncertainty
 
 
 @dataclass(frozen=True)

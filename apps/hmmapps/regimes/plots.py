@@ -1,7 +1,7 @@
 """The price shaded by regime, over the probability of a bear market."""
 
 import pandas as pd
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
@@ -12,6 +12,7 @@ SHADES = {"bull": "#d7e8f5", "bear": "#f6c3ac", "warm-up": "#e8e8e8"}
 PRICE_COLOUR, BEAR_COLOUR = "#1d2733", "#c4491d"
 
 
+@rc_context({"date.converter": "concise"})
 def draw_regimes(figure: Figure, table: pd.DataFrame) -> None:
     above, below = figure.subplots(2, sharex=True, height_ratios=[3, 1])
     days, regime = local_days(table.index).to_numpy(), table["regime"].fillna("warm-up")
@@ -45,5 +46,3 @@ def draw_regimes(figure: Figure, table: pd.DataFrame) -> None:
     below.fill_between(days, table["p_bear"], color=SHADES["bear"], linewidth=0)
     below.set(ylabel="P(bear), known\nat the time", xlim=(days[0], days[-1]), ylim=(-0.03, 1.03))
     below.yaxis.set_major_formatter(PercentFormatter(1))
-    locator = AutoDateLocator()
-    below.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))

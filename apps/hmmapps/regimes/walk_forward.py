@@ -1,7 +1,7 @@
 """The daily table. A row is made by parameters fitted to earlier rows, and by filtering."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from hmmapps.regimes.model import RegimeModel, refit, starting_model
 from hmmapps.regimes.reading.quotes import local_days
 
 REFIT_EVERY = 252
+CENTURY = 100 * REFIT_EVERY
 DECIMALS = 6  # the filter's last bits depend on the length of its input
 
 
@@ -44,11 +45,19 @@ def _stretches(
 ) -> Iterator[tuple[RegimeModel, int, int]]:
     """Each model, with the first row that it serves and the row after its last."""
     handover = len(days) if saved is None else int((days.date <= saved.fitted_until).sum())
-    refits = [WARM_UP, REFIT_EVERY // 2, *range(REFIT_EVERY, len(days), REFIT_EVERY)]
-    firsts = [returns + 1 for returns in refits if returns + 1 < handover]
+    firsts = takewhile(lambda row: row < handover, (returns + 1 for returns in _refit_times()))
     model = starting_model()
     for first, end in pairwise([*firsts, handover]):
         model = refit(model, [features], days[first - 1].date(), rows=first)
         yield model, first, end
     if saved is not None and handover < len(days):
         yield saved, max(handover, WARM_UP + 1), len(days)
+
+
+def _refit_times() -> Iterator[int]:
+    """After how many returns each fit is made. It must not depend on how many more there are."""
+    yield from (WARM_UP, REFIT_EVERY // 2, *range(REFIT_EVERY, CENTURY, REFIT_EVERY))
+    returns = CENTURY
+    while True:  # ever rarer, or the work would grow with the square of the length
+        yield returns
+        returns += returns // 10

@@ -178,7 +178,7 @@ def test_fama_french_factors_are_known_to_be_percent_returns(read):
         "202102, -99.99, 1.0, 0.01\n202103, -20.00, 1.0, 0.01\n\n Annual Factors\n"
         ",Mkt-RF,SMB,RF\n2021, 5.00, 1.0, 0.1\n"
     )
-    assert read(text) == pytest.approx({"2021-01-01": 110, "2021-03-01": 88})
+    assert read(text) == pytest.approx({"2021-01-31": 110, "2021-03-31": 88})
 
 
 def test_positive_returns_are_not_taken_for_prices():

@@ -17,6 +17,7 @@ Rows = dict[int, list[str]]
 MAX_BYTES = 50_000_000
 MAX_ROWS = 100_000
 MAX_COLUMNS = 1_000
+MAX_LINES = 2**20  # empty ones too, of which a spreadsheet may export this many
 SAMPLE_ROWS = 100  # enough to get past any title, and to see how a file is laid out
 SEPARATORS = "\t;|,"  # the comma is last, so that it loses a tie: it may be a decimal mark
 
@@ -100,7 +101,7 @@ def _tidy(numbered: Iterable[tuple[int, Iterable[str]]]) -> Rows:
             row.pop()
         if row:
             rows[line] = row
-        if len(rows) > MAX_ROWS or len(row) > MAX_COLUMNS:
+        if len(rows) > MAX_ROWS or line > MAX_LINES or len(row) > MAX_COLUMNS:
             raise PriceError(f"the limit is {MAX_ROWS:,} rows of {MAX_COLUMNS:,} columns", line)
     return rows
 

@@ -1,5 +1,6 @@
 """Dates as price files spell them."""
 
+import calendar
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -46,7 +47,7 @@ def readings(text: str) -> dict[DateOrder, date]:
         return {}
     a, b, c = match.groups()
     if c is None:
-        certain = _date(a, b, "1") or _date(b, a, "1") if _is_month(text, a, b) else None
+        certain = _end_of_month(text, a, b)
     elif len(a) == 4 and a.isdecimal():
         certain = _date(a, b, c)
     else:
@@ -57,6 +58,8 @@ def readings(text: str) -> dict[DateOrder, date]:
 
 def from_counter(text: str) -> str:
     """A spreadsheet's day number or a Unix time as an ISO date; any other text as it is."""
+    if not text.replace(".", "", 1).isdecimal():
+        return text
     if re.fullmatch(r"\d{5}(\.\d+)?", text):
         return str(_SPREADSHEET_DAY_ZERO + timedelta(days=int(float(text))))
     if match := re.fullmatch(r"(\d{9,10})(000)?", text):
@@ -91,10 +94,13 @@ def parse_dates(cells: Mapping[int, str], order: DateOrder | None = None) -> lis
     return first
 
 
-def _is_month(text: str, a: str, b: str) -> bool:
-    """Whether two fields are a year and a month, rather than a price such as 2020.05."""
-    is_decimal = re.fullmatch(r"\d+[., ]\d+", text)
-    return not is_decimal and any(len(field) == 4 and field.isdecimal() for field in (a, b))
+def _end_of_month(text: str, a: str, b: str) -> date | None:
+    """A month's value is known at its end. 2020.05 is a price, and Jan-20 could be a day."""
+    year, month = (a, b) if len(a) == 4 and a.isdecimal() else (b, a)
+    if len(year) != 4 or re.fullmatch(r"\d+[., ]\d+", text):
+        return None
+    first = _date(year, month, "1")
+    return first and first.replace(day=calendar.monthrange(first.year, first.month)[1])
 
 
 def _date(year: str, month: str, day: str) -> date | None:

@@ -35,12 +35,9 @@ def read_quotes(
         {n: dates.from_counter(text) for n, text in written.items()}, date_order
     )
 
-    hints = list(chain.from_iterable(islice(table.rows.values(), SAMPLE_ROWS)))
-    if point_is_usual and not any("," in text for text in cells.values()):
-        hints.append("0.5")
-    numbers = pd.Series(
-        numerals.parse_numbers(cells, decimal, hints), pd.DatetimeIndex(days), name=name
-    )
+    hints = chain.from_iterable(islice(table.rows.values(), SAMPLE_ROWS))
+    parsed = numerals.parse_numbers(cells, decimal, hints, point_is_usual)
+    numbers = pd.Series(parsed, pd.DatetimeIndex(days), name=name)
 
     if values is None and names.is_fama_french(name):
         values = "percent-returns"

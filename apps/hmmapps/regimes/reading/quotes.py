@@ -71,7 +71,7 @@ def quotes_of_series(series: object, kind: ValueKind | None) -> Quotes:
         raise PriceError(f"give a pandas Series indexed by date, not a {type(series).__name__}")
     index = series.index
     if isinstance(index, pd.PeriodIndex):
-        index = index.to_timestamp()
+        index = index.to_timestamp(how="end").normalize()
     elif index.inferred_type == "date":
         index = pd.DatetimeIndex(index)
     if not isinstance(index, pd.DatetimeIndex) or index.hasnans:
