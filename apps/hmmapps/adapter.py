@@ -38,6 +38,12 @@ Item = TypeVar("Item")
 Model = TypeVar("Model")
 Result = TypeVar("Result")
 
+HOOKS_OF_VERBS = {
+    "label": ("read", "convert", "default_model", "predict", "draw"),
+    "train": ("read", "convert", "fit"),
+    "evaluate": ("read", "convert", "default_model", "score"),
+}
+
 
 class Adapter(ABC, Generic[Item, Model, Result]):
     """Subclass this, and register an instance in the entry-point group `hmmsuite.adapters`."""
@@ -169,12 +175,7 @@ class Adapter(ABC, Generic[Item, Model, Result]):
 
     def hooks(self, verb: str) -> list[Hook]:
         """The hooks that a verb calls, and whose options it therefore takes."""
-        own: dict[str, list[Hook]] = {
-            "train": [self.fit],
-            "label": [self.default_model, self.predict, self.draw],
-            "evaluate": [self.default_model, self.score],
-        }
-        return [self.read, self.convert, *own[verb]]
+        return [getattr(self, name) for name in HOOKS_OF_VERBS[verb]]
 
     def _label(
         self,

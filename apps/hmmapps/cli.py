@@ -17,7 +17,7 @@ from hmmapps.data_commands import fetch_dataset, list_datasets
 from hmmapps.demo import run_demo
 from hmmapps.errors import BadInputError
 from hmmapps.inspection import describe_model_file
-from hmmapps.messages import logger, say
+from hmmapps.messages import logger, say_compiling
 from hmmapps.verbs import adapter_command
 
 BAD_INPUT = 2
@@ -66,15 +66,15 @@ def _run(arguments: Sequence[str]) -> None:
         group_commands=COMMANDS,
         print_error=False,
         exit_on_error=False,
-        suppress_keyboard_interrupt=False,
         result_action="return_value",
     )
+    app.suppress_keyboard_interrupt = app.meta.suppress_keyboard_interrupt = False
     thread_count: int | None = None
 
     def start_engine() -> None:
         import hmmcore
 
-        hmmcore.on_compile(lambda: say("compiling the engine; later runs start faster"))
+        hmmcore.on_compile(say_compiling)
         if thread_count is not None:
             hmmcore.set_threads(thread_count)
 

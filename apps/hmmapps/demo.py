@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hmmapps import registry
 from hmmapps.errors import BadInputError
-from hmmapps.messages import warn
+from hmmapps.messages import hushed, warn
 
 
 def run_demo(folder: Path) -> None:
@@ -18,7 +18,8 @@ def run_demo(folder: Path) -> None:
         except registry.BrokenAdapterError as error:
             warn(str(error))
             continue
-        findings = adapter.demo(folder)
+        with hushed():  # the findings would repeat the messages
+            findings = adapter.demo(folder)
         if findings is not None:
             files = ", ".join(str(path) for path in sorted(folder.glob(f"{name}.*")))
             print(f"hmm {name}: {adapter.summary}")

@@ -2,7 +2,8 @@
 
 import logging
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -21,6 +22,25 @@ def say(message: str) -> None:
 def warn(message: str) -> None:
     """Tell the user something that bears on the result, even under --quiet."""
     logger.warning(message)
+
+
+def say_compiling() -> None:
+    # Through a logger of its own, which `hushed` does not filter.
+    logger.getChild("engine").info("compiling the engine; later runs start faster")
+
+
+@contextmanager
+def hushed() -> Iterator[None]:
+    """Drop what `say` says."""
+
+    def is_warning(record: logging.LogRecord) -> bool:
+        return record.levelno >= logging.WARNING
+
+    logger.addFilter(is_warning)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_warning)
 
 
 def track(steps: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:

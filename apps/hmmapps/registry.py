@@ -3,12 +3,11 @@
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
-from hmmapps.adapter import Adapter
+from hmmapps.adapter import HOOKS_OF_VERBS, Adapter
 from hmmapps.errors import BadInputError
 from hmmapps.options import options_of
 
 GROUP = "hmmsuite.adapters"
-VERBS = ("label", "train", "evaluate")
 
 
 class BrokenAdapterError(BadInputError):
@@ -26,7 +25,7 @@ def load_adapter(entry: EntryPoint) -> Adapter[Any, Any, Any]:
             raise TypeError("it is not an instance of hmmapps.Adapter")
         if adapter.name != entry.name or not adapter.summary:
             raise ValueError(f"it needs a summary, and the name {entry.name!r}")
-        for verb in VERBS:
+        for verb in HOOKS_OF_VERBS:
             options_of(adapter.hooks(verb))
     except (Exception, SystemExit) as error:  # someone else's code may raise anything
         cause = f"{type(error).__name__}: {error}"

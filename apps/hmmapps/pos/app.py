@@ -21,7 +21,6 @@ Part = Annotated[Literal["train", "test", "all"], "Which part of an NLTK corpus 
 
 TRAINING_SAMPLE = "sample-text-train"
 TEST_SAMPLE = "sample-text-test"
-DEMO_SENTENCE = "They can book a room , but the book is in a can ."
 
 
 class PosAdapter(Adapter[Sentence, "Tagger", Sentence]):
@@ -97,9 +96,9 @@ class PosAdapter(Adapter[Sentence, "Tagger", Sentence]):
         return Tagger.unpack(content)
 
     def demo(self, folder: Path) -> str:
-        self.stream(TEST_SAMPLE, output=folder / "pos.tsv", plot=folder / "pos.png")
+        tagged = self.label(TEST_SAMPLE, output=folder / "pos.tsv", plot=folder / "pos.png")
         scores = self.evaluate(TEST_SAMPLE)
-        [example] = self.label(DEMO_SENTENCE.split())
+        example = next(sentence for sentence in tagged if 8 <= len(sentence.words) <= 12)
         return (
             f"Tagged {scores['tokens']:,} held-out tokens of American English (MASC): "
             f"{scores['accuracy']:.1%} right,\n"

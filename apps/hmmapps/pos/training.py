@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import chain, compress, pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,11 +21,10 @@ Floats = NDArray[np.float64]
 MOST_TAGS = 2_000
 MOST_EMISSIONS = 16_000_000  # tags x symbols; past it, the rarest words are left to their classes
 
-RARE_COUNT = 3  # words seen this often or less show what unseen ones are like
-FEWEST_WORDS_IN_A_CLASS = 3
+RARE_COUNT = 10  # words seen this often or less show what unseen ones are like
 # Pseudo-counts, each spread like the wider distribution that it smooths towards.
-CLASS_SMOOTHING = 5.0
-WORD_SMOOTHING = 0.3
+CLASS_SMOOTHING = 4.0
+WORD_SMOOTHING = 0.1
 TRANSITION_SMOOTHING = 5.0
 
 
@@ -64,7 +64,7 @@ def train_tagger(sentences: Iterable[Sentence], column: Column = "upos") -> Tagg
     if not counts.from_conllu:
         column = "upos" if tags.keys() <= UPOS_TAGS else "xpos"
 
-    start, transitions = _chain(counts, tags)
+    start, transitions = _start_and_transitions(counts, tags)
     words, classes, emissions = _emissions(lexicon, tags)
     hmm = HMM(start, transitions, Categorical(emissions), states=tuple(tags))
     return Tagger(hmm, words, classes, column, np.array(sorted(counts.fingerprints), np.int64))
@@ -84,8 +84,8 @@ def _lexicon(counts: Counts) -> dict[str, dict[str, int]]:
     return dict(sorted(lexicon.items(), key=lambda entry: (-sum(entry[1].values()), entry[0])))
 
 
-def _chain(counts: Counts, tags: dict[str, int]) -> tuple[Floats, Floats]:
-    """Start and transition probabilities. A missing tag breaks the chain at that token."""
+def _start_and_transitions(counts: Counts, tags: dict[str, int]) -> tuple[Floats, Floats]:
+    """A missing tag breaks the chain at that token."""
     table = np.zeros((len(tags) + 1, len(tags)))
     for (before, after), count in counts.transitions.items():
         if before is not None and after is not None:
@@ -100,52 +100,54 @@ def _emissions(
 ) -> tuple[dict[str, int], dict[str, int], Floats]:
     """The words' symbols, the classes' symbols, and the table of tags x symbols."""
     most_symbols = MOST_EMISSIONS // len(tags)
-    rare = {word: seen for word, seen in lexicon.items() if sum(seen.values()) <= RARE_COUNT}
-    class_tags = _tags_of_classes(rare, tags, most_symbols // 4)
-    words = numbered(list(lexicon)[: most_symbols - len(class_tags)])
-    classes = numbered(class_tags, start=len(words))
+    totals = np.array([sum(seen.values()) for seen in lexicon.values()])
+    rare = dict(compress(lexicon.items(), totals <= RARE_COUNT))
+    class_rows, class_tags = _tags_of_classes(rare, tags, most_symbols // 2)
+    words = numbered(list(lexicon)[: most_symbols - len(class_rows)])
+    classes = numbered(class_rows, start=len(words))
+    class_of = np.array([class_rows[narrowest_class(word, class_rows)] for word in lexicon])
 
-    table = np.zeros((len(words) + len(classes), len(tags)))
     # Good-Turing: unseen words are about as frequent as those seen once.
-    unseen = dict.fromkeys(classes, WORD_SMOOTHING)
-    for word, seen in lexicon.items():
-        name = narrowest_class(word, classes)
-        if word in words:
-            table[words[word]] = WORD_SMOOTHING * class_tags[name]
-            unseen[name] += sum(seen.values()) == 1
+    unseen = WORD_SMOOTHING + np.bincount(class_of[totals == 1], minlength=len(classes))
+    table = np.concatenate(
+        [WORD_SMOOTHING * class_tags[class_of[: len(words)]], unseen[:, None] * class_tags]
+    )
+    for (word, seen), row in zip(lexicon.items(), class_of.tolist(), strict=True):
         for tag, count in seen.items():
-            table[words.get(word, classes[name]), tags[tag]] += count
-    for name, symbol in classes.items():
-        table[symbol] += unseen[name] * class_tags[name]
+            table[words.get(word, len(words) + row), tags[tag]] += count
     table /= table.sum(axis=0)
     return words, classes, table.T
 
 
 def _tags_of_classes(
     rare: dict[str, dict[str, int]], tags: dict[str, int], most_classes: int
-) -> dict[str, Floats]:
-    """P(tag | class) among rare words, each class smoothed towards the next wider one."""
-    members: dict[str, list[int]] = defaultdict(list)
-    sizes: Counter[str] = Counter()
-    wider: dict[str, str] = {}
-    for word, seen in rare.items():
-        codes = [tags[tag] for tag in seen]
-        for outer, name in pairwise([ANY_WORD, *classes_of(word)]):
-            members[name] += codes
-            sizes[name] += 1
-            wider[name] = outer
+) -> tuple[dict[str, int], Floats]:
+    """Each class's row, and P(tag | class) among rare words, smoothed towards the wider class."""
+    nests = [classes_of(word) for word in rare]
+    # A wider class is no smaller and is met earlier, so it is kept if a narrower one is.
+    largest = Counter(chain([ANY_WORD], *nests)).most_common(most_classes)
+    rows = numbered(name for name, _ in largest)
+    cells = [
+        rows[name] * len(tags) + tags[tag]
+        for nest, seen in zip(nests, rare.values(), strict=True)
+        for name in nest
+        if name in rows
+        for tag in seen
+    ]
+    tally = np.bincount(np.array(cells, np.intp), minlength=len(rows) * len(tags))
+    shares = tally.reshape(len(rows), len(tags)).astype(np.float64)
+    shares[0] = _normalised(shares[0] + 1 / len(tags))
+    for depth in range(1, max(map(len, nests), default=0)):
+        wider = {
+            rows[nest[depth]]: rows[nest[depth - 1]]
+            for nest in nests
+            if depth < len(nest) and nest[depth] in rows
+        }
+        inner, outer = list(wider), list(wider.values())
+        shares[inner] = _normalised(shares[inner] + CLASS_SMOOTHING * shares[outer])
+    return rows, shares
 
-    def tally(name: str) -> NDArray[np.intp]:
-        return np.bincount(np.array(members[name], np.intp), minlength=len(tags))
 
-    shares = {ANY_WORD: _normalised(tally(ANY_WORD) + 1 / len(tags))}
-    # A wider class is no smaller and was met earlier, so it comes first.
-    for name, size in sizes.most_common(most_classes):
-        if name != ANY_WORD and size >= FEWEST_WORDS_IN_A_CLASS:
-            shares[name] = _normalised(tally(name) + CLASS_SMOOTHING * shares[wider[name]])
-    return shares
-
-
-def _normalised(counts: Floats) -> Floats:
+def _normalised(counts: NDArray[Any]) -> Floats:
     shares: Floats = counts / counts.sum(axis=-1, keepdims=True)
     return shares

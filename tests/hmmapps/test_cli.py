@@ -1,0 +1,217 @@
+import gzip
+import json
+import math
+import os
+import signal
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+import coin_adapter
+import hmmcore
+from shell import hmm, refusal
+
+TOSSES = b"HTHTTH\nHHHHHHHHHHHH\n"
+COINS = "coins\nffffff\nbbbbbbbbbbbb\n"
+COMMAND = [sys.executable, "-m", "hmmapps"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    """A working folder, with a stranger's package installed: one sound app and one broken."""
+    package = tmp_path / "site" / "stranger-1.dist-info"
+    package.mkdir(parents=True)
+    (package / "METADATA").write_text("Name: stranger\nVersion: 1\n")
+    (package / "entry_points.txt").write_text(
+        "[hmmsuite.adapters]\ncoins = coin_adapter:adapter\nwreck = no_such_module:adapter\n"
+    )
+    monkeypatch.syspath_prepend(package.parent)
+    work = tmp_path / "work"
+    work.mkdir()
+    monkeypatch.chdir(work)
+    Path("tosses").write_bytes(TOSSES)
+    return work
+
+
+def test_help_lists_the_apps_and_names_the_broken_one():
+    status, out, _ = hmm("--help")
+    assert status == 0
+    for expected in ["pos", "cpg", "regimes", "Tell a fair coin", "no_such_module"]:
+        assert expected in out
+    assert "wreck (no_such_module:adapter) is broken" in refusal("wreck", "label", "-o", "x")
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys; from hmmapps.cli import main; main(['--help']); print(*sys.modules)"
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    heavy = {"numpy", "numba", "pandas", "nltk", "Bio", "matplotlib", "scipy", "pooch"}
+    assert not heavy & set(run.stdout.splitlines()[-1].split())
+
+
+def test_version():
+    assert hmm("--version").out.strip() == version("hmmsuite")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [TOSSES, gzip.compress(TOSSES), b"\xef\xbb\xbf" + TOSSES.replace(b"\n", b"\r\n")],
+    ids=["plain", "gzip", "windows"],
+)
+def test_a_file_and_standard_input_read_alike(content):
+    Path("input").write_bytes(content)
+    assert hmm("coins", "label", "input") == (0, COINS, "")
+    assert hmm("coins", "label", "-", stdin=content) == (0, COINS, "")
+
+
+def test_an_adapters_own_option_has_help_and_reaches_its_hook():
+    assert "Use capitals." in hmm("coins", "label", "--help").out
+    assert "FFFFFF" in hmm("coins", "label", "tosses", "--shout").out
+    assert "--shout" in refusal("coins", "evaluate", "tosses", "--shout")
+
+
+def test_the_ending_or_format_picks_the_writer():
+    bare = COINS.removeprefix("coins\n")
+    hmm("coins", "label", "tosses", "-o", "out.TXT.gz")
+    assert gzip.decompress(Path("out.TXT.gz").read_bytes()).decode() == bare
+    assert hmm("coins", "label", "tosses", "--format", "txt").out == bare
+    assert hmm("coins", "label", "tosses", "-o", "/dev/stdout").out == COINS
+    assert hmm("coins", "label", "tosses", "-o", os.devnull) == (0, "", "")
+    assert Path(os.devnull).is_char_device()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"HT\nHX\n", "bad, line 2: expected only H and T"),
+        (b"HT\n" * 3 + b"H\xe9\n", "bad, line 4: this is not UTF-8"),
+        (gzip.compress(TOSSES)[:-9], "bad: the gzip data ends early"),
+        (gzip.compress(TOSSES)[:-8] + bytes(8), "bad: the gzip data is damaged"),
+    ],
+)
+def test_bad_input_is_named_and_leaves_the_old_output(folder, content, message):
+    Path("bad").write_bytes(content)
+    Path("out.txt").write_text("old")
+    assert message in refusal("coins", "label", "tosses", "bad", "-o", "out.txt", "--plot", "p.png")
+    assert Path("out.txt").read_text() == "old"
+    assert {path.name for path in folder.iterdir()} == {"tosses", "bad", "out.txt"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("label", "no input"),
+        ("label nowhere", "nowhere: no such file"),
+        ("label .", ".: this is a folder"),
+        ("label tosses -o ./tosses", "also an input"),
+        ("train tosses -o tosses", "also an input"),
+        ("label tosses -o .", "this is a folder"),
+        ("label tosses -o no/out.txt", "there is no folder no"),
+        ("label tosses -o out.doc", "the formats are .csv, .txt"),
+        ("label tosses --plot p.doc", "must end in one of .png"),
+        ("label tosses -m nowhere", "nowhere: no such model file"),
+        ("label tosses -m tosses", "tosses"),
+        ("label tosses --threads 0", "--threads"),
+        ("evaluate tosses --labels tosses", "takes no separate labels"),
+    ],
+)
+def test_refusals(arguments, message):
+    assert message in refusal("coins", *arguments.split())
+    assert Path("tosses").read_bytes() == TOSSES
+
+
+def test_a_model_file_serves_its_own_app_alone():
+    assert hmm("coins", "train", "tosses", "-o", "m.hmmz") == (0, "", "hmm: wrote m.hmmz\n")
+    assert hmm("coins", "label", "tosses", "-m", "m.hmmz").out == COINS
+    assert "a model for `coins`, not for `pos`" in refusal("pos", "label", "tosses", "-m", "m.hmmz")
+    assert "also an input" in refusal("coins", "label", "tosses", "-m", "m.hmmz", "-o", "m.hmmz")
+    hmmcore.write_archive("empty.hmmz", "coins", {})
+    assert "not a usable coins model" in refusal("coins", "label", "tosses", "-m", "empty.hmmz")
+
+
+def test_inspect_shows_an_apps_model_and_the_engines():
+    model = coin_adapter.adapter.default_model()
+    coin_adapter.adapter.save(model, "app.hmmz")
+    model.save("engine.hmmz")
+    assert "coins" in hmm("inspect", "app.hmmz").out
+    for name in ("app.hmmz", "engine.hmmz"):
+        assert "0.9000, 0.1000" in hmm("inspect", name).out
+
+
+def test_evaluate_prints_json():
+    out = hmm("coins", "evaluate", "-", "--json", stdin=b"T\n").out
+    assert json.loads(out) == {"log_likelihood": pytest.approx(math.log(0.25 + 0.005))}
+
+
+@pytest.mark.parametrize("position", range(4))
+def test_threads_and_quiet_stand_anywhere(position, monkeypatch):
+    asked = []
+    monkeypatch.setattr(hmmcore, "set_threads", asked.append)
+    words = ["coins", "train", "tosses", "--output=m.hmmz"]
+    words[position:position] = ["--quiet", "--threads", "3"]
+    assert hmm(*words) == (0, "", "")
+    assert asked == [3]
+
+
+def test_a_plot_takes_dollar_signs_as_text():
+    assert hmm("coins", "label", "tosses", "--plot", "p.png") == (0, COINS, "")
+    assert Path("p.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_labelling_writes_each_result_before_reading_on(monkeypatch):
+    events = []
+
+    def read(source):
+        for _ in range(3):
+            events.append("read")
+            yield ["H"]
+
+    def write(results, file):
+        events.extend("write" for _ in results)
+
+    adapter = coin_adapter.Coins()
+    monkeypatch.setattr(adapter, "read", read)
+    monkeypatch.setattr(adapter, "writers", lambda: {".txt": write})
+    adapter.stream("tosses", output="out.txt")
+    assert events == ["read", "write"] * 3
+
+
+def test_python_takes_objects_and_refuses_unknown_options():
+    assert coin_adapter.adapter.label(list("TT"), Path("tosses"), shout=True)[:2] == ["FF", "F" * 6]
+    with pytest.raises(TypeError, match="unknown option 'shuot'"):
+        coin_adapter.adapter.label(list("TT"), shuot=True)
+
+
+def test_a_closed_pipe_ends_quietly():
+    arguments = [*COMMAND, "pos", "label", "sample-text-train", "--quiet"]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_ctrl_c_leaves_no_file(folder):
+    arguments = [*COMMAND, "pos", "label", "-", "-o", "out.tsv", "--quiet"]
+    with subprocess.Popen(arguments, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdin.write(b"dogs\nbark\n\n" * 50_000)  # more than a pipe holds, so it is at work
+        process.send_signal(signal.SIGINT)
+        assert (process.communicate()[1], process.returncode) == (b"hmm: interrupted\n", 130)
+    assert [path.name for path in folder.iterdir()] == ["tosses"]
+
+
+def test_data_list_and_fetch():
+    assert "treebank" in hmm("data", "list").out
+    assert Path(hmm("data", "fetch", "sample-dna").out.strip()).is_file()
+    assert "did you mean treebank" in refusal("data", "fetch", "treebnak")
+
+
+def test_demo_writes_an_output_and_a_picture_for_each_app():
+    status, out, err = hmm("demo")
+    assert status == 0
+    assert "wreck" in err
+    for app, ending in [("pos", "tsv"), ("cpg", "bed"), ("regimes", "csv")]:
+        assert f"hmm {app}:" in out
+        assert Path(f"hmm-demo/{app}.{ending}").stat().st_size > 0
+        assert Path(f"hmm-demo/{app}.png").read_bytes().startswith(b"\x89PNG")
