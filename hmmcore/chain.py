@@ -13,14 +13,16 @@ class Chain:
     """Checked start probabilities and transitions."""
 
     def __init__(self, start: Floats, transitions: Transitions) -> None:
-        self.start = np.array(start)
-        self.log_start = log_of(self.start)
+        self.start = start
+        self.log_start = log_of(start)
+        self.restarts = (np.append(start, 0.0), np.append(self.log_start, 0.0))
+        """The start as a message without underflow: scaled, and in logarithms."""
         self.transitions = transitions
 
     def walk(self, steps: int, rng: np.random.Generator) -> Pointers:
         path = np.empty(steps, np.int32)
         links = self.transitions.links(logarithms=False, by_source=True)
-        paths.walk(self.start, *links, rng.random(steps), path)
+        paths.walk(self.start, links, rng.random(steps), path)
         return path
 
     def stationary(self) -> Floats:

@@ -87,10 +87,10 @@ def _tied_probabilities(counts: Floats, rows: Ints, groups: Ints, room: Floats) 
     variables = np.unique(np.where(groups >= 0, groups, own), return_inverse=True)[1]
     used, rows = np.unique(rows, return_inverse=True)
     member = csr_array((np.ones(len(rows)), (rows, variables)))
-    room, counts = room[used], np.bincount(variables, counts)
+    room, counts = room[used], np.bincount(variables, counts).astype(float)
     counts = counts / max(counts.sum(), EMPTY)
     values = np.full(len(counts), 1 / member.sum(axis=1).max())
-    prices, barrier = member.sum(axis=0), 1.0
+    prices, barrier = np.asarray(member.sum(axis=0), float), 1.0
     for _ in range(200):
         targets = (counts + barrier) / prices
         curvature = (member.multiply(values / prices) @ member.T).toarray()

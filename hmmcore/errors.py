@@ -1,5 +1,7 @@
 """The errors that the engine raises. All are `ValueError`s."""
 
+from typing import SupportsInt
+
 
 class InputError(ValueError):
     """An argument is not acceptable. The message names it, and the position in it."""
@@ -16,7 +18,7 @@ class ModelFileError(InputError):
 class ObservationError(InputError):
     """Raised by an emission family about one step; the engine adds which sequence it is in."""
 
-    def __init__(self, step: int, problem: str) -> None:
+    def __init__(self, step: SupportsInt, problem: str) -> None:
         super().__init__(step, problem)
         self.step, self.problem = int(step), problem
 

@@ -15,7 +15,7 @@ from .kernels import paths
 from .sequences import Batch
 from .threads import in_threads
 from .tiles import Tile, plan
-from .trellis import Trellis, pointer_table
+from .trellis import LostPrecision, Message, Trellis, pointer_table
 from .workspace import Workspace
 
 Result = TypeVar("Result")
@@ -32,7 +32,13 @@ class Inference:
     def each_job(self, work: Callable[[Job, Workspace], Result]) -> Iterator[Result]:
         def run(job: Job) -> Result:
             with Workspace.borrow() as space:
-                return work(job, space)
+                # A job that ends in mid-sequence cannot be run again when more steps arrive.
+                space.strict = job[-1].is_open
+                try:
+                    return work(job, space)
+                except LostPrecision:
+                    space.strict = True
+                    return work(job, space)
 
         return in_threads(run, plan(self.batch, self.n_states))
 
@@ -40,7 +46,7 @@ class Inference:
         self,
         tiles: list[Tile],
         space: Workspace,
-        entry: Floats | None = None,
+        entry: Message | None = None,
         solve: Callable[[Trellis], None] = Trellis.forward,
     ) -> Iterator[Trellis]:
         """Each tile's trellis in order, solved."""
@@ -52,7 +58,7 @@ class Inference:
 
     def backwards(self, job: Job, space: Workspace) -> Iterator[Trellis]:
         """Each tile's trellis from last to first, with its entry but not yet solved."""
-        entries: dict[int, Floats] = {}
+        entries: dict[int, Message] = {}
         for tile in job:
             if tile.is_open:
                 for trellis in self.forwards([tile], space, entries.get(tile.begin)):
@@ -69,7 +75,7 @@ class Inference:
         for trellis in self.backwards(job, space):
             weights = trellis.tile.step_weights(self.batch)
             states = trellis.smooth(onward if trellis.tile.is_open else None, weights)
-            onward = trellis.backward_exit()
+            onward = trellis.backward_exit
             yield trellis, weights, states
 
     def log_likelihood(self, step_scores: Floats | None = None) -> float:
@@ -86,11 +92,11 @@ class Inference:
         return sum(self.each_job(work), 0.0)
 
     def filter(
-        self, out: Floats | None, entry: Floats | None = None
-    ) -> tuple[float, Floats | None]:
+        self, out: Floats | None, entry: Message | None = None
+    ) -> tuple[float, Message | None]:
         """Fill `out`; return the log-likelihood and, if the batch is open, the next prediction."""
 
-        def work(job: Job, space: Workspace) -> tuple[float, Floats | None]:
+        def work(job: Job, space: Workspace) -> tuple[float, Message | None]:
             total = 0.0
             for trellis in self.forwards(job, space, entry):
                 trellis.require_possible()

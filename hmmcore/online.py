@@ -9,6 +9,7 @@ from .errors import InputError
 from .inference import Inference
 from .results import Forecast
 from .sequences import Batch, pack
+from .trellis import Message
 
 if TYPE_CHECKING:
     from .model import HMM
@@ -25,7 +26,7 @@ class OnlineFilter:
         self.log_likelihood = 0.0
         self.probabilities: Floats | None = None
         """The probability of each state at the latest step; None before the first."""
-        self._prediction: Floats | None = None
+        self._prediction: Message | None = None
 
     def update(self, x: Any) -> Any:
         """Take one observation, or a block of them, and return the filtered probabilities.
@@ -66,14 +67,14 @@ def _one_sequence(x: Any) -> Batch:
 
 
 def _advance(
-    model: "HMM", batch: Batch, prediction: Floats | None, out: Floats | None
-) -> tuple[float, Floats | None]:
+    model: "HMM", batch: Batch, prediction: Message | None, out: Floats | None
+) -> tuple[float, Message | None]:
     unfinished = batch.encoded(model.emissions)
     unfinished.bounds = _NEVER_ENDING
     return Inference(model.chain, model.emissions, unfinished).filter(out, prediction)
 
 
-def _forecast(model: "HMM", prediction: Floats | None, k: int) -> Forecast:
+def _forecast(model: "HMM", prediction: Message | None, k: int) -> Forecast:
     """Forecasting is filtering with the observations missing."""
     unseen = Batch(np.full(whole_number("k", k, 1), np.nan), _NEVER_ENDING, has_missing=True)
     states = np.empty((k, model.n_states))

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from .emissions.base import Emissions
 
 _CHUNK = 1 << 16
-_SAMPLE_STEPS = 20_000
 _STRETCHES = 20
 
 
@@ -105,30 +104,38 @@ class Batch:
         return np.asarray(~np.isnan(values).reshape(len(values), -1).all(axis=1))
 
     def excerpt(self, steps: int) -> "Batch":
-        """About so many steps, without labels, in stretches that are spread evenly."""
-        total = len(self.values)
-        if total <= steps:
-            return self
-        begins = np.linspace(0, total - steps // _STRETCHES, _STRETCHES).astype(np.int64)
-        if self.has_missing:  # Long gaps must not leave the excerpt empty.
-            begins = np.unique([self._next_observed(begin) for begin in begins])
-        chosen = np.unique((begins[:, None] + np.arange(steps // _STRETCHES)).clip(max=total - 1))
+        """About so many steps, without labels. Each stretch keeps its sequences apart."""
+        stretches = self._stretches(steps)
+        chosen = np.concatenate([np.arange(part.start, part.stop) for part in stretches])
         sequences = self.bounds.searchsorted(chosen, side="right") - 1
         is_first = np.append(True, (np.diff(chosen) > 1) | (np.diff(sequences) > 0))
         weights = None if self.weights is None else self.weights[sequences[is_first]]
         bounds = np.append(np.flatnonzero(is_first), len(chosen))
         return Batch(self.values[chosen], bounds, has_missing=self.has_missing, weights=weights)
 
+    def observed_sample(self, steps: int) -> Array:
+        """The values of about so many steps, in stretches, less the missing ones."""
+        values = np.concatenate([self.values[part] for part in self._stretches(steps)])
+        return values[self.observed(values)] if self.has_missing else values
+
+    def _stretches(self, steps: int) -> list[slice]:
+        """Spread evenly, but moved past gaps, which could otherwise leave them all empty."""
+        total, length = len(self.values), steps // _STRETCHES
+        if total <= steps:
+            return [slice(0, total)]
+        stretches, end = [], 0
+        for number in range(_STRETCHES):
+            begin = max(number * (total - length) // (_STRETCHES - 1), end)
+            begin = self._next_observed(begin) if self.has_missing else begin
+            end = min(begin + length, total)
+            stretches.append(slice(begin, end))
+        return stretches
+
     def _next_observed(self, step: int) -> int:
         for begin in range(step, len(self.values), _CHUNK):
             if (observed := self.observed(self.values[begin : begin + _CHUNK])).any():
                 return begin + int(observed.argmax())
         return step
-
-    def observed_sample(self) -> Array:
-        """The values of an excerpt, less the missing steps."""
-        values = self.excerpt(_SAMPLE_STEPS).values
-        return values[self.observed(values)] if self.has_missing else values
 
     def weighted(self, weights: Floats) -> "Batch":
         """The batch with these weights, less the sequences of weight zero."""
@@ -201,9 +208,13 @@ def _as_array(sequence: Any, name: str) -> Array:
     elif _is_pandas(sequence):
         array = sequence.to_numpy()
         if array.dtype == object:
-            array = np.where(sequence.isna().to_numpy(), None, array)  # type: ignore[call-overload]
+            array = np.where(sequence.isna().to_numpy(), np.array(None), array)
     elif isinstance(sequence, np.ma.MaskedArray):
-        array = sequence.astype(float if sequence.dtype.kind in "biuf" else object).filled(np.nan)
+        array = np.where(
+            sequence.mask,
+            np.array(np.nan if sequence.dtype.kind in "biuf" else None),
+            sequence.data,
+        )
     elif isinstance(sequence, list | tuple) and sequence and isinstance(sequence[0], str):
         array = np.fromiter(sequence, object, len(sequence))
     else:

@@ -47,7 +47,8 @@ def distinct_values(values: Array, name: str) -> list[Hashable]:
         raise InputError(f"{name} must hold strings or numbers, one for each step") from None
 
 
-def are_codes(names: list[Hashable]) -> bool:
-    """Whether these names are whole numbers, zero or more, which can stand for themselves."""
-    real = int | float | np.integer | np.floating
-    return all(isinstance(name, real) and name >= 0 and float(name).is_integer() for name in names)
+def code_span(names: list[Hashable]) -> int:
+    """One more than the largest name, if all are whole numbers from zero up; otherwise zero."""
+    numbers = [float(name) for name in names if isinstance(name, int | float | np.number)]
+    are_codes = len(numbers) == len(names) and all(n >= 0 and n.is_integer() for n in numbers)
+    return int(max(numbers, default=-1)) + 1 if are_codes else 0

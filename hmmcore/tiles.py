@@ -32,9 +32,6 @@ class Tile:
         self.rows = (self.steps // LANES + 1) | 1  # Odd, to spread the states over cache sets.
         self.places = self.rows * LANES
 
-    def place(self, step: int) -> int:
-        return step % self.rows * LANES + step // self.rows
-
     def cuts(self) -> Bytes:
         cuts = np.empty(self.rows + 1, np.uint8)
         layout.mark_cuts(self.bounds, self.begin, self.steps, cuts)
@@ -68,6 +65,8 @@ def plan(batch: Batch, n_states: int) -> list[list[Tile]]:
     """Jobs that do not depend on each other, each a run of tiles."""
     total, bounds = len(batch.values), batch.bounds
     capacity = max(_CACHED_SCORES // n_states, min(_FEWEST_STEPS, _MOST_SCORES // n_states), LANES)
+    # So that the one place of padding in a full tile is its last, where the backward pass enters.
+    capacity = (capacity // LANES | 1) * LANES - 1
     if 0 < total <= capacity and bounds[-1] == total:
         return [[Tile(0, total, bounds)]]
     jobs: list[list[Tile]] = []

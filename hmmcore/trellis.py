@@ -1,26 +1,42 @@
-"""Inference over one tile: in scaled arithmetic where that is safe, and in logarithms otherwise.
+"""Inference over one tile: in scaled arithmetic where that is safe, and in logarithms otherwise."""
 
-Messages between tiles are always logarithms, so each tile makes that choice for itself.
-"""
-
-from typing import TYPE_CHECKING
+import math
+from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import Array, Floats, Pointers, log_of
+from .chain import Chain
+from .emissions.base import Emissions
 from .errors import ImpossibleSequenceError, InputError
 from .kernels import layout, paths, posterior, sweep
 from .kernels.arithmetic import BEST, LOG, SCALED
 from .kernels.simd import LANES
+from .kernels.underflow import LOST, MARGIN
 from .sequences import Batch
 from .tiles import Scored, Tile
-from .workspace import Workspace
+from .workspace import Workspace, row_slots
 
-if TYPE_CHECKING:
-    from .chain import Chain
-    from .emissions.base import Emissions
 
-_LOG_TINY = -690.0  # A possible state enters a scaled tile with at least this, never with zero.
+class Message(NamedTuple):
+    """What one tile hands to its neighbour."""
+
+    logs: Floats
+    bound: float
+    """How much underflow may have taken from an entry; see `kernels.underflow`."""
+
+    def entering(self, arithmetic: int) -> Floats:
+        if arithmetic != SCALED:
+            if self.bound:
+                raise LostPrecision
+            return np.append(self.logs, 0.0)
+        logs = self.logs - max(self.logs.max(), 0.0)
+        has_tiny = ((logs < math.log(LOST * MARGIN)) & (logs > -np.inf)).any()
+        return np.append(np.exp(logs), max(self.bound, LOST * has_tiny))
+
+
+class LostPrecision(Exception):
+    """A tile needs entries that an earlier one let underflow."""
 
 
 class Trellis:
@@ -28,14 +44,14 @@ class Trellis:
 
     def __init__(
         self,
-        chain: "Chain",
-        emissions: "Emissions",
+        chain: Chain,
+        emissions: Emissions,
         batch: Batch,
         tile: Tile,
-        entry: Floats | None,
+        entry: Message | None,
         space: Workspace,
     ) -> None:
-        """`entry` is the log prediction for the first step, or None if a sequence starts there."""
+        """`entry` is the prediction for the first step, or None if a sequence starts there."""
         self.chain, self.batch, self.tile, self.entry, self.space = chain, batch, tile, entry, space
         self.emissions = emissions
         self.scored = Scored(emissions, batch, tile)
@@ -49,40 +65,40 @@ class Trellis:
         space.reserve(tile.rows, self.n)
 
     def forward(self) -> None:
-        if not self._forward(SCALED):
+        if not self._forward(SCALED) or (self.space.strict and self.forward_exit().bound):
             self._forward(LOG)
 
     def maximise(self) -> None:
         self._forward(BEST)
 
-    def smooth(self, onward: Floats | None, step_weights: Floats) -> Floats:
+    def smooth(self, onward: tuple[Message, Floats] | None, step_weights: Floats) -> Floats:
         """Weighted state probabilities (states, places), given the whole of each sequence.
 
-        `onward` is what the next tile's `backward_exit` gave, if this one is open.
+        `onward` is the next tile's `backward_exit`, if this one is open.
         """
+        entry = ones = Message(np.zeros(self.n), 0.0)
         if onward is not None:
-            self.scores[:, self.tile.place(self.tile.steps)] = onward
+            entry, self.scores[:, -1] = onward
         space, smoothed = self.space, self._states()
         for arithmetic in SCALED, LOG:
             if not self._forward(arithmetic):
                 continue
             self.require_possible()
-            ones = np.full(self.n, 1.0 if arithmetic == SCALED else 0.0)
-            if not self._sweep(True, ones, ones, space.backward, space.back_totals):
+            ends = (ones.entering(arithmetic), entry.entering(arithmetic))
+            if not self._sweep(True, *ends, space.backward, space.back_totals):
                 continue
-            self._backward_exit = self._message(space.backward, 0) + self._first_evidence()
+            self.backward_exit = (self._message(space.backward, 0), self.scores[:, 0].copy())
+            """The first step's message and scores."""
+            if space.strict and self.entry is not None and self.backward_exit[0].bound:
+                continue
             arrays = (space.forward, space.backward, space.evidence, space.totals, self.cuts)
             if posterior.smooth_states(arithmetic, *arrays, step_weights, smoothed, space.scratch):
                 break
         return smoothed
 
-    def forward_exit(self) -> Floats:
-        """The log prediction for the step after an open tile."""
+    def forward_exit(self) -> Message:
+        """The prediction for the step after an open tile."""
         return self._message(self.space.forward, self.tile.steps)
-
-    def backward_exit(self) -> Floats:
-        """For each state at the first step, the log-likelihood of that step and all later ones."""
-        return self._backward_exit
 
     def step_scores(self) -> Floats:
         return self.space.step_scores[: self.tile.places]
@@ -105,7 +121,7 @@ class Trellis:
         counts, space = np.empty(len(links[2])), self.space
         messages = (space.forward, space.backward)
         posterior.count_links(
-            self.arithmetic, *links, *messages, step_weights, self.tile.rows, counts
+            self.arithmetic, links, *messages, step_weights, self.tile.rows, counts
         )
         return counts
 
@@ -118,7 +134,7 @@ class Trellis:
         links = self.chain.transitions.links(self.arithmetic != SCALED, by_source=False)
         space = self.space
         state = (space.forward, space.evidence, self.cuts)
-        paths.sample_back(self.arithmetic, *links, *state, following, uniforms, space.scratch, path)
+        paths.sample_back(self.arithmetic, links, *state, following, uniforms, space.scratch, path)
 
     def require_possible(self) -> None:
         if self.log_score == -np.inf:
@@ -128,10 +144,8 @@ class Trellis:
         self.arithmetic, space, tile = arithmetic, self.space, self.tile
         if not sweep.prepare_evidence(arithmetic, self.scores, space.evidence, space.peaks):
             raise invalid_scores(self.emissions, self.batch, tile, self.scores)
-        start = self.chain.start if arithmetic == SCALED else self.chain.log_start
-        entry = start if self.entry is None else self.entry
-        if self.entry is not None and arithmetic == SCALED:
-            entry = np.where(entry > -np.inf, np.exp(np.maximum(entry, _LOG_TINY)), 0.0)
+        start = self.chain.restarts[arithmetic != SCALED]
+        entry = start if self.entry is None else self.entry.entering(arithmetic)
         if not self._sweep(False, start, entry, space.forward, space.totals):
             return False
         self.log_score = sweep.score_steps(
@@ -144,17 +158,18 @@ class Trellis:
     ) -> bool:
         space = self.space
         links = self.chain.transitions.links(self.arithmetic != SCALED, by_source=backwards)
-        given = (restart, entry, self.scores, space.evidence, self.cuts)
-        results = (messages, totals, space.pointers, space.scratch)
-        return sweep.sweep(self.arithmetic, backwards, *links, *given, *results)
+        given = (links, restart, entry, self.cuts, self.scores, space.evidence)
+        return sweep.sweep(
+            self.arithmetic, backwards, *given, messages, totals, space.pointers, space.scratch
+        )
 
-    def _message(self, messages: Floats, step: int) -> Floats:
+    def _message(self, messages: Floats, step: int) -> Message:
         lane, row = divmod(step, self.tile.rows)
-        message = messages[(row + 1) * (self.n | 1) * LANES + lane :: LANES][: self.n]
-        return log_of(message) if self.arithmetic == SCALED else message.copy()
-
-    def _first_evidence(self) -> Floats:
-        return np.asarray(self.scores[:, 0] - self.space.peaks[0])
+        found = messages[(row + 1) * row_slots(self.n) * LANES + lane :: LANES]
+        entries = found[: self.n]
+        return Message(
+            log_of(entries) if self.arithmetic == SCALED else entries.copy(), found[self.n]
+        )
 
     def _states(self) -> Floats:
         return self.space.states[: self.scores.size].reshape(self.scores.shape)
@@ -162,7 +177,7 @@ class Trellis:
 
 def pointer_table(space: Workspace, tile: Tile, n: int) -> Pointers:
     """The part of the workspace's pointers that a traceback reads."""
-    rows = space.pointers[: (tile.rows + 2) * (n | 1) * LANES].reshape(tile.rows + 2, -1)
+    rows = space.pointers[: (tile.rows + 2) * row_slots(n) * LANES].reshape(tile.rows + 2, -1)
     return rows[2:, : n * LANES]
 
 
@@ -179,5 +194,5 @@ def impossible(batch: Batch, tile: Tile, step_scores: Floats) -> ImpossibleSeque
 
 
 def invalid_scores(emissions: "Emissions", batch: Batch, tile: Tile, scores: Floats) -> InputError:
-    position = _first_position(batch, tile, ~(scores < np.inf).all(axis=0))
+    position = _first_position(batch, tile, ~(scores.max(axis=0) < np.inf))
     return InputError(f"{type(emissions).__name__}.log_density gave NaN or +inf for {position}")

@@ -1,13 +1,17 @@
 """Buffers for the kernels, kept between calls because fresh memory is slow to touch."""
 
 from collections import deque
+from collections.abc import Callable
 from types import TracebackType
 from typing import Self
 
 import numpy as np
 
 from .arrays import Floats
+from .kernels.layout import pitch
 from .kernels.simd import LANES
+
+row_slots: Callable[[int], int] = getattr(pitch, "py_func", pitch)
 
 _idle: deque["Workspace"] = deque()
 
@@ -23,6 +27,8 @@ class Workspace:
 
     def __init__(self) -> None:
         self._slots = self._rows = self._states = 0
+        self.strict = False
+        """Whether the job's tiles may hand on only messages that have lost nothing."""
 
     @classmethod
     def borrow(cls) -> "Workspace":
@@ -39,7 +45,7 @@ class Workspace:
             _idle.append(self)
 
     def reserve(self, rows: int, n_states: int) -> None:
-        slots = (rows + 2) * (n_states | 1)
+        slots = (rows + 2) * row_slots(n_states)
         if slots > self._slots:
             self._slots = slots
             self.evidence, self.forward, self.backward, self.states = map(_aligned, [slots] * 4)
@@ -49,4 +55,4 @@ class Workspace:
             self.peaks, self.totals, self.back_totals, self.step_scores = map(_aligned, [rows] * 4)
         if n_states > self._states:
             self._states = n_states
-            self.scratch = _aligned(2 * n_states)
+            self.scratch = _aligned(2 * n_states + 1)

@@ -11,7 +11,7 @@ from ..arrays import Array, Floats, Immutable, distinct_names, distributions, lo
 from ..constraints import Rules
 from ..errors import InputError, ObservationError
 from ..kernels import densities
-from ..symbols import MISSING, UNKNOWN, are_codes, distinct_values, numbers_of
+from ..symbols import MISSING, UNKNOWN, code_span, distinct_values, numbers_of
 from .base import Emissions, Statistics, require_counts
 from .ellipsoids import columns_of, rows_of
 
@@ -63,8 +63,8 @@ class Categorical(Immutable, Emissions):
             names = distinct_values(values.ravel(), "x")
             if not names:
                 raise InputError("x has no observations that are not missing")
-            if are_codes(names) and names[-1] < _MOST_CODES:  # type: ignore[operator]
-                names, n_symbols = None, int(names[-1]) + 1  # type: ignore[call-overload]
+            if 0 < (span := code_span(names)) <= _MOST_CODES:
+                names, n_symbols = None, span
             elif unseen is None:
                 unseen = "missing"
             elif unseen not in ("error", "missing", *names):

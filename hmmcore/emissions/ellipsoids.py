@@ -27,11 +27,12 @@ def blank_shapes(values: Array, n_states: int, form: str) -> tuple[Floats, Float
         raise InputError(f"covariance is {form!r}, but must be one of {', '.join(FORMS)}")
     features = feature_shape(values)
     some = values[:: len(values) // 1000 + 1].astype(np.float64)
-    centre = np.ma.median(np.ma.masked_invalid(some), axis=0)
-    means = np.broadcast_to(np.ma.filled(centre, 0.0), (n_states, *features))
+    known = [column[np.isfinite(column)] for column in some.reshape(len(some), -1).T]
+    centre = np.reshape([np.median(column) if len(column) else 0.0 for column in known], features)
+    means = np.broadcast_to(centre, (n_states, *features))
     if not features or form == "spherical":
         return means, np.ones(n_states)
-    unit = np.ones(features) if form == "diagonal" else np.eye(*features)
+    unit = np.ones(features) if form == "diagonal" else np.eye(features[0])
     return means, np.broadcast_to(unit, (n_states, *unit.shape))
 
 

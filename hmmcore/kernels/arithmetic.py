@@ -29,13 +29,6 @@ from .simd import (
 
 SCALED, LOG, BEST = range(3)
 
-TRUSTED = 1e-130
-"""The smallest scaled message or normaliser that is relied on.
-
-`exp` drops terms below 1e-280. Divided by one normaliser and set against one message, both
-at least this large, such a term is a relative error under 1e-20.
-"""
-
 LOWEST = -sys.float_info.max
 """Subtracted in place of minus infinity, so that what is impossible does not become NaN."""
 

@@ -6,8 +6,14 @@ after the last step are padding. There is always one, and it stands for the step
 """
 
 from ..arrays import Bytes, Floats, Ints
-from .jit import kernel, unsigned
+from .jit import inlined, kernel, unsigned
 from .simd import LANES
+
+
+@inlined
+def pitch(n: int) -> int:
+    """Slots in a row of `n` states and one more: odd, so rows do not compete for cache sets."""
+    return (n + 1) | 1
 
 
 @kernel

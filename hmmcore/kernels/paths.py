@@ -2,21 +2,36 @@
 
 import math
 
-from ..arrays import Bytes, Floats, Ints, Pointers
-from .arithmetic import SCALED
+from ..arrays import Bytes, Floats, Pointers
+from .arithmetic import SCALED, Links
 from .jit import inlined, kernel, unsigned
+from .layout import pitch
 from .simd import LANES
-from .sweep import pitch
 
 
 @kernel
 def trace_back(pointers: Pointers, n: int, rows: int, following: int, path: Pointers) -> None:
-    """Fill `path` with the best states of a tile, given the state of the step after it."""
-    state = following
-    for lane in range(LANES - 1, -1, -1):
-        for row in range(min(rows, len(path) - lane * rows) - 1, -1, -1):
-            state = pointers[unsigned(((row + 2) * pitch(n) + state) * LANES + lane)]
-            path[unsigned(lane * rows + row)] = state
+    """Fill `path` with the best states of a tile, given the state of the step after it.
+
+    Lanes are traced side by side from a guess, since each look-up waits on the one before. Then
+    each is traced from its true end until the two paths meet.
+    """
+    whole_lanes = len(path) // rows
+    for lane in range(whole_lanes):
+        path[(lane + 1) * rows - 1] = pointers[(rows + 1) * pitch(n) * LANES + lane]
+    for row in range(rows - 2, -1, -1):
+        for lane in range(whole_lanes):
+            step = lane * rows + row
+            slot = (row + 2) * pitch(n) + path[unsigned(step + 1)]
+            path[unsigned(step)] = pointers[unsigned(slot * LANES + lane)]
+    for lane in range(whole_lanes, -1, -1):
+        end = min((lane + 1) * rows, len(path))
+        state = following if end == len(path) else path[end]
+        for step in range(end - 1, lane * rows - 1, -1):
+            state = pointers[((step - lane * rows + 2) * pitch(n) + state) * LANES + lane]
+            if lane < whole_lanes and path[step] == state:
+                break
+            path[step] = state
 
 
 @inlined
@@ -38,9 +53,7 @@ def _draw(odds: Floats, begin: int, end: int, uniform: float) -> int:
 @kernel
 def sample_back(
     arithmetic: int,
-    offsets: Ints,
-    sources: Ints,
-    weights: Floats,
+    links: Links,
     forward: Floats,
     evidence: Floats,
     cuts: Bytes,
@@ -50,6 +63,7 @@ def sample_back(
     path: Pointers,
 ) -> None:
     """Fill `path` with a draw from the posterior, given the state of the step after the tile."""
+    offsets, sources, weights = links
     n, rows = len(offsets) - 1, len(cuts) - 1
     state = following
     for step in range(len(path) - 1, -1, -1):
@@ -76,10 +90,9 @@ def sample_back(
 
 
 @kernel
-def walk(
-    start: Floats, offsets: Ints, targets: Ints, weights: Floats, uniforms: Floats, path: Pointers
-) -> None:
+def walk(start: Floats, links: Links, uniforms: Floats, path: Pointers) -> None:
     """Fill `path` with a run of the chain; links are by source."""
+    offsets, targets, weights = links
     state = _draw(start, 0, len(start), uniforms[0])
     path[0] = state
     for step in range(1, len(path)):

@@ -2,10 +2,11 @@
 
 import math
 
-from ..arrays import Bytes, Floats, Ints
-from .arithmetic import LOWEST, SCALED, TRUSTED, log_sum
+from ..arrays import Bytes, Floats
+from .arithmetic import LOWEST, SCALED, Links, log_sum
 from .elementary import LOG_NEGLIGIBLE, exp
 from .jit import inlined, kernel
+from .layout import pitch
 from .simd import (
     LANES,
     Vector,
@@ -19,7 +20,7 @@ from .simd import (
     where,
     zeros,
 )
-from .sweep import pitch
+from .underflow import LOST, MARGIN
 
 _CACHED_ROWS = 48  # So many rows of a bundle stay in the first-level cache.
 
@@ -69,7 +70,8 @@ def smooth_states(
                 overlap = fma(
                     load(forward, here + state) * seen, load(backward, here + state), overlap
                 )
-            if overlap < TRUSTED:
+            error = (load(forward, here + n) + LOST) * scale + load(backward, here + n)
+            if overlap < error * MARGIN:
                 return False
             inverse, onward = 1.0 / overlap, where(last, 0.0, weight)
             for state in range(n):
@@ -122,9 +124,7 @@ def _count_bundle(
 @kernel
 def count_links(
     arithmetic: int,
-    offsets: Ints,
-    targets: Ints,
-    weights: Floats,
+    links: Links,
     forward: Floats,
     backward: Floats,
     step_weights: Floats,
@@ -132,6 +132,7 @@ def count_links(
     counts: Floats,
 ) -> None:
     """Fill `counts` with how often each link is expected to be taken; links are by source."""
+    offsets, targets, weights = links
     n = len(offsets) - 1
     stride = pitch(n)
     for link in range(len(counts)):

@@ -10,9 +10,9 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 8
 EVERY_LANE = (1 << LANES) - 1
@@ -23,6 +23,12 @@ _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
 _WORDS = ir.VectorType(_INT64, LANES)
 _INDICES = ir.VectorType(_INT32, LANES)
+
+
+def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """`definition` takes the types of a call, and gives its signature and its code generator."""
+    compiled: Callable[..., Any] = extending.intrinsic(definition)
+    return compiled
 
 
 class Lanes(types.Type):  # type: ignore[misc]
@@ -104,9 +110,11 @@ def splat(typing: Any, number: Any) -> Any:
     return Lanes(1)(number), _lanewise(lambda builder, vector: vector)
 
 
-@intrinsic(prefer_literal=True)
+@intrinsic
 def zeros(typing: Any, count: Any) -> Any:
     """A bundle of `count` vectors of zeros; `count` must be a constant."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None  # Numba then asks again, with the constant's value.
     bundle = ir.Constant(ir.ArrayType(_DOUBLES, count.literal_value), None)
     return Lanes(count.literal_value)(count), lambda *_: bundle
 

@@ -5,20 +5,21 @@ run again from the message that their neighbour ended with until the new run mee
 chain forgets where it started within tens of steps, so this costs little. One that never
 forgets takes eight runs, the cost of not folding. Either way the result is the plain recursion's.
 
-Evidence and messages hold `pitch(n)` slots a row. Messages have a spare row at each end, so
-row `r` of the tile is their row `r + 1`. A message is what arrives at a step, before that step's
-evidence: forwards, the prediction; backwards, the likelihood of the later steps.
+A message is what arrives at a step, before that step's evidence: forwards, the prediction;
+backwards, the likelihood of the later steps. Its `n` entries are followed by a bound on their
+underflow. Messages have a spare row at each end, so row `r` of the tile is their row `r + 1`.
 """
 
 import math
 
-from ..arrays import Bytes, Floats, Ints, Pointers
+import numba
+
+from ..arrays import Bytes, Floats, Pointers
 from .arithmetic import (
     BEST,
     LOG,
     LOWEST,
     SCALED,
-    TRUSTED,
     Links,
     log_sum,
     propagate_best,
@@ -27,10 +28,10 @@ from .arithmetic import (
 )
 from .elementary import exp, log
 from .jit import inlined, kernel, unsigned
+from .layout import pitch
 from .simd import (
     EVERY_LANE,
     LANES,
-    Vector,
     if_greater,
     load,
     maximum,
@@ -39,14 +40,9 @@ from .simd import (
     sum_lanes,
     where,
 )
+from .underflow import LOST, MARGIN, next_bound
 
 _AGREEMENT = 4e-15  # Two runs have met when they differ by no more than their own rounding.
-
-
-@inlined
-def pitch(n: int) -> int:
-    """Slots in a row: an odd number, so that rows do not compete for the same cache sets."""
-    return n | 1
 
 
 @kernel
@@ -71,29 +67,13 @@ def prepare_evidence(arithmetic: int, scores: Floats, evidence: Floats, peaks: F
 
 
 @inlined
-def _lost_to_underflow(
-    links: Links, scores: Floats, messages: Floats, row: int, here: int, there: int, skip: int
-) -> bool:
-    """Whether an entry of the new message is too small to trust, and not an impossible state's."""
-    offsets, neighbours, weights = links
-    n, rows = scores.shape[0], scores.shape[1] // LANES
-    for state in range(n):
-        small = (load(messages, there + state) < TRUSTED) & ~skip
-        if small:
-            for link in range(offsets[state], offsets[state + 1]):
-                source = neighbours[link]
-                alive = load(messages, here + source) > 0.0
-                emits = load(scores, source * rows + row) > -math.inf
-                if weights[link] > 0 and small & alive & emits:
-                    return True
-    return False
-
-
-@inlined
-def _differ(arithmetic: int, old: Vector, new: Vector) -> int:
-    size = new if arithmetic == SCALED else maximum(new, 0.0 - new) + 1.0
-    close = maximum(old - new, new - old) < size * _AGREEMENT
-    return (close | (old == new)) ^ EVERY_LANE
+def _agree(arithmetic: int, n: int, earlier: Floats, messages: Floats, slot: int) -> bool:
+    lanes = EVERY_LANE
+    for state in range(n + 1):
+        old, new = load(earlier, state), load(messages, slot + state)
+        size = new if arithmetic == SCALED else maximum(new, 0.0 - new) + 1.0
+        lanes &= (maximum(old - new, new - old) < size * _AGREEMENT) | (old == new)
+    return lanes == EVERY_LANE
 
 
 @inlined
@@ -107,18 +87,112 @@ def _point_at_best(weighed: Floats, n: int, cut: int, pointers: Pointers, slot: 
         store(pointers, slot + state, where(cut, origin, load(pointers, slot + state)))
 
 
+@inlined
+def _advance(
+    arithmetic: int,
+    n: int,
+    links: Links,
+    arrays: tuple[Floats, Floats, Floats, Floats, Pointers, Floats],
+    row: int,
+    there: int,
+) -> bool:
+    """Take the message of `row` through that step, to the slots from `there` onwards."""
+    scores, evidence, messages, totals, pointers, weighed = arrays
+    seen, here = row * pitch(n), (row + 1) * pitch(n)
+    bound, is_accurate = splat(0.0), True
+    if arithmetic == SCALED:
+        total = splat(0.0)
+        for state in range(n):
+            product = load(messages, here + state) * load(evidence, seen + state)
+            store(weighed, state, product)
+            total = total + product
+        scale = 1.0 / total
+        smallest = propagate_scaled(links, weighed, scale, n, messages, there)
+        is_clear = (smallest > scale * (LOST * MARGIN)) & (load(messages, here + n) == 0.0)
+        if is_clear != EVERY_LANE:
+            before, after = messages[here * LANES :], messages[there * LANES :]
+            bound, is_accurate = next_bound(
+                links, scores, row, evidence[seen * LANES :], before, after, scale, smallest
+            )
+    else:
+        total = splat(-math.inf)
+        for state in range(n):
+            product = load(messages, here + state) + load(evidence, seen + state)
+            store(weighed, state, product)
+            total = maximum(product, total)
+        if arithmetic == LOG:
+            total = log_sum(weighed, n)
+            propagate_log(links, weighed, maximum(total, LOWEST), n, messages, there)
+        else:
+            propagate_best(links, weighed, maximum(total, LOWEST), n, messages, pointers, there)
+    store(messages, there + n, bound)
+    store(totals, row, total)
+    return is_accurate
+
+
+@inlined
+def _sweep(
+    arithmetic: int,
+    n: int,
+    backwards: bool,
+    links: Links,
+    restart: Floats,
+    entry: Floats,
+    cuts: Bytes,
+    arrays: tuple[Floats, Floats, Floats, Floats, Pointers, Floats],
+) -> bool:
+    _, _, messages, _, pointers, scratch = arrays
+    rows, earlier = len(cuts) - 1, scratch[n * LANES :]
+    direction = -1 if backwards else 1
+    first_row, first_lane = (rows - 1, LANES - 1) if backwards else (0, 0)
+    inlet = (first_row + 1) * pitch(n)
+    outlet = inlet + direction * rows * pitch(n)
+
+    for state in range(n + 1):
+        guess = 1.0 if arithmetic == SCALED and state < n else 0.0
+        store(messages, inlet + state, where(1 << first_lane, entry[state], guess))
+
+    for run in range(LANES):
+        row = first_row
+        for _ in range(rows):
+            there = (row + 1 + direction) * pitch(n)
+            if run:
+                for state in range(n + 1):
+                    store(earlier, state, load(messages, there + state))
+            if not _advance(arithmetic, n, links, arrays, row, there):
+                return False
+            cut = cuts[unsigned(row if backwards else row + 1)]
+            if cut:
+                for state in range(n + 1):
+                    arrived = load(messages, there + state)
+                    store(messages, there + state, where(cut, restart[state], arrived))
+                if arithmetic == BEST:
+                    _point_at_best(scratch, n, cut, pointers, there)
+            if run and _agree(arithmetic, n, earlier, messages, there):
+                return True
+            row += direction
+
+        for state in range(n + 1):
+            store(earlier, state, load(messages, inlet + state))
+            for lane in range(LANES):
+                if lane != first_lane:
+                    handed_over = messages[(outlet + state) * LANES + lane - direction]
+                    messages[(inlet + state) * LANES + lane] = handed_over
+        if _agree(arithmetic, n, earlier, messages, inlet):
+            break
+    return True
+
+
 @kernel
 def sweep(
     arithmetic: int,
     backwards: bool,
-    offsets: Ints,
-    neighbours: Ints,
-    weights: Floats,
+    links: Links,
     restart: Floats,
     entry: Floats,
+    cuts: Bytes,
     scores: Floats,
     evidence: Floats,
-    cuts: Bytes,
     messages: Floats,
     totals: Floats,
     pointers: Pointers,
@@ -129,83 +203,15 @@ def sweep(
     `entry` is the message that enters the tile, and `restart` the one that follows a cut.
     Returns False as soon as underflow could change a `SCALED` result.
     """
-    links = (offsets, neighbours, weights)
-    n, rows = scores.shape[0], scores.shape[1] // LANES
-    stride = pitch(n)
-    direction = -1 if backwards else 1
-    first_row = rows - 1 if backwards else 0
-    first_lane = LANES - 1 if backwards else 0
-    inlet = (first_row + 1) * stride
-    outlet = inlet + direction * rows * stride
-    weighed, earlier = scratch, scratch[n * LANES :]
-
-    for state in range(n):
-        guess = 1.0 if arithmetic == SCALED else 0.0
-        store(messages, inlet + state, where(1 << first_lane, entry[state], guess))
-
-    for run in range(LANES):
-        row = first_row
-        for _ in range(rows):
-            here = (row + 1) * stride
-            there = here + direction * stride
-            cut = int(cuts[unsigned(row if backwards else row + 1)])
-            if run:
-                for state in range(n):
-                    store(earlier, state, load(messages, there + state))
-
-            if arithmetic == SCALED:
-                total = splat(0.0)
-                for state in range(n):
-                    product = load(messages, here + state) * load(evidence, here - stride + state)
-                    store(weighed, state, product)
-                    total = total + product
-                smallest = propagate_scaled(links, weighed, 1.0 / total, n, messages, there)
-                if total < TRUSTED:
-                    return False
-                suspect = (smallest < TRUSTED) & ~cut
-                if suspect and _lost_to_underflow(links, scores, messages, row, here, there, cut):
-                    return False
-            else:
-                total = splat(-math.inf)
-                for state in range(n):
-                    product = load(messages, here + state) + load(evidence, here - stride + state)
-                    store(weighed, state, product)
-                    total = maximum(product, total)
-                if arithmetic == LOG:
-                    total = log_sum(weighed, n)
-                    propagate_log(links, weighed, maximum(total, LOWEST), n, messages, there)
-                else:
-                    shift = maximum(total, LOWEST)
-                    propagate_best(links, weighed, shift, n, messages, pointers, there)
-            store(totals, row, total)
-
-            if cut:
-                for state in range(n):
-                    arrived = load(messages, there + state)
-                    store(messages, there + state, where(cut, restart[state], arrived))
-                if arithmetic == BEST:
-                    _point_at_best(weighed, n, cut, pointers, there)
-            if run:
-                differs = 0
-                for state in range(n):
-                    differs |= _differ(
-                        arithmetic, load(earlier, state), load(messages, there + state)
-                    )
-                if not differs:
-                    return True
-            row += direction
-
-        differs = 0
-        for state in range(n):
-            old = load(messages, inlet + state)
-            for lane in range(LANES):
-                if lane != first_lane:
-                    handed_over = messages[(outlet + state) * LANES + lane - direction]
-                    messages[(inlet + state) * LANES + lane] = handed_over
-            differs |= _differ(arithmetic, old, load(messages, inlet + state))
-        if not differs:
-            break
-    return True
+    n, arrays = len(scores), (scores, evidence, messages, totals, pointers, scratch)
+    # With so few states, loops cost more than their work unless the compiler knows the count.
+    if n == 2:
+        return _sweep(arithmetic, numba.int64(2), backwards, links, restart, entry, cuts, arrays)
+    if n == 3:
+        return _sweep(arithmetic, numba.int64(3), backwards, links, restart, entry, cuts, arrays)
+    if n == 4:
+        return _sweep(arithmetic, numba.int64(4), backwards, links, restart, entry, cuts, arrays)
+    return _sweep(arithmetic, n, backwards, links, restart, entry, cuts, arrays)
 
 
 @kernel
@@ -221,4 +227,4 @@ def score_steps(
         score = where((1 << whole_lanes + (row < last_rows)) - 1, score, 0.0)
         store(step_scores, row, score)
         running = running + score
-    return sum_lanes(running)
+    return float(sum_lanes(running))

@@ -17,6 +17,7 @@ from .expectation import Counts, Expectation
 from .prior import Prior, PseudoData
 from .restrictions import Frozen, Restrictions, Tied
 
+_SAMPLE_STEPS = 4096  # Enough to judge the scale of the data.
 _ROUNDING = 1e-6  # The most that rounding can take from the objective, for each step.
 
 
@@ -37,7 +38,7 @@ class Learner:
 
     @cached_property
     def observations(self) -> Array:
-        return self.batch.observed_sample()
+        return self.batch.observed_sample(_SAMPLE_STEPS)
 
     def run(self, model: HMM, max_iter: int, tol: float | None) -> Fit:
         climb = Climb(self, model, max_iter, tol)

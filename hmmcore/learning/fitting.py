@@ -15,7 +15,7 @@ from ..labels import packed_labels, with_labels_and_weights
 from ..model import HMM, MAX_ITER, TOL, Seed
 from ..results import Fit
 from ..sequences import Batch, pack
-from ..symbols import are_codes, distinct_values
+from ..symbols import code_span, distinct_values
 from .baum_welch import Climb, Learner
 from .prior import Prior
 from .restrictions import Tied
@@ -91,15 +91,13 @@ def fit_supervised(x: Any, labels: Any, family: type[Emissions], **options: Any)
 
 def _states(n_states: int | None, states: Any, labels: Any) -> tuple[int, list[Hashable] | None]:
     names = None if states is None else list(states)
-    least = 1
+    implied = 0
     if names is None and labels is not None:
         found = [name for name in distinct_values(labels, "labels") if name != -1]
-        if are_codes(found):
-            least = int(found[-1]) + 1 if found else 0  # type: ignore[call-overload]
-        else:
-            names = found
-    if n_states is None and (names is not None or (labels is not None and least)):
-        n_states = least if names is None else len(names)
+        implied = code_span(found)
+        names = found if found and not implied else None
+    if n_states is None:
+        n_states = len(names) if names else implied or None
     n = whole_number("n_states", n_states, 1)
     if names is not None and len(names) != n:
         raise InputError(f"n_states is {n}, but {len(names)} are named; name them all in `states`")
@@ -134,7 +132,8 @@ def _best(learner: Learner, starts: Iterable[HMM], max_iter: int, tol: float | N
 
 def _leaders(climbs: list[Climb], count: int) -> list[Climb]:
     """The highest. Among equals the earliest wins, so that rounding decides nothing."""
-    leaders, rest = [], list(climbs)
+    leaders: list[Climb] = []
+    rest = list(climbs)
     while rest and len(leaders) < count:
         level = max(climb.objective for climb in rest) - 1e-6
         leaders.append(next(climb for climb in rest if climb.objective >= level))

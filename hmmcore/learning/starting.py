@@ -13,6 +13,7 @@ from ..sequences import Batch
 # States may differ in level, in spread, or only over a run of steps, so the guesses take turns
 # at clustering single steps and averages over windows: (width, weight of the spread).
 _VIEWS = ((1, 0.0), (15, 2.0), (5, 0.5), (1, 0.0), (60, 1.0), (3, 0.0), (25, 0.0), (7, 3.0))
+_CLUSTERED_STEPS = 20_000
 _LABELLED_STEPS = 2000
 
 
@@ -20,7 +21,7 @@ class Seeder:
     def __init__(self, blank: HMM, batch: Batch, rng: np.random.Generator) -> None:
         """`blank` is any model of the right shape."""
         self.blank, self.rng, self.n = blank, rng, blank.n_states
-        self.x = np.asarray(batch.observed_sample(), np.float64)
+        self.x = np.asarray(batch.observed_sample(_CLUSTERED_STEPS), np.float64)
         if not len(self.x):
             raise InputError("x has no observations that are not missing")
         self.rules = Rules({}, lambda: self.x)

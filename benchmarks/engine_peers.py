@@ -1,0 +1,119 @@
+"""The three jobs in each library, on one-dimensional Gaussian emissions in float64.
+
+Each library gets its data in the form that it likes best, outside the clock. A job returns a
+number that shows whether the libraries did the same work: the log-likelihood, the sum of the
+states on the best path, and the sum of the updated means.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from hmmcore import HMM, Sequences
+
+Jobs = dict[str, Callable[[], object]]
+JOBS = ("likelihood", "viterbi", "em")
+
+
+def hmmcore_jobs(model: HMM, x: np.ndarray) -> Jobs:
+    packed = Sequences(x.ravel(), [x.shape[1]] * len(x))
+    return {
+        "likelihood": lambda: model.log_likelihood(packed),
+        "viterbi": lambda: model.viterbi(packed).states,
+        # This also scores the updated model, a forward pass that the peers do not make.
+        "em": lambda: model.fit(packed, max_iter=1, tol=None).model.emissions.means,
+    }
+
+
+def hmmlearn_jobs(model: HMM, x: np.ndarray) -> Jobs:
+    from hmmlearn.hmm import GaussianHMM
+
+    column, lengths = x.reshape(-1, 1), [x.shape[1]] * len(x)
+
+    def made() -> GaussianHMM:
+        peer = GaussianHMM(model.n_states, n_iter=1, init_params="", implementation="scaling")
+        peer.startprob_, peer.transmat_ = model.start.copy(), model.transitions.copy()
+        peer.means_ = model.emissions.means[:, None].copy()
+        peer.covars_ = model.emissions.covariances[:, None].copy()
+        return peer
+
+    peer = made()
+    return {
+        "likelihood": lambda: peer.score(column, lengths),
+        "viterbi": lambda: peer.decode(column, lengths)[1],
+        "em": lambda: made().fit(column, lengths).means_,
+    }
+
+
+def dynamax_jobs(model: HMM, x: np.ndarray) -> Jobs:
+    """Its inference functions under `jit` and `vmap`, with the model compiled in as constants.
+
+    Passing the model as an argument, as a real fit must, is up to 17 times slower.
+    """
+    import jax
+
+    jax.config.update("jax_enable_x64", True)
+    import jax.numpy as jnp
+    from dynamax.hidden_markov_model import hmm_filter, hmm_posterior_mode, hmm_two_filter_smoother
+    from jax.scipy.stats import norm
+
+    family = model.emissions
+
+    def batched(infer: Callable, x):
+        def one(sequence):
+            scores = norm.logpdf(sequence[:, None], family.means, family.covariances**0.5)
+            return infer(jnp.asarray(model.start), jnp.asarray(model.transitions), scores)
+
+        return jax.vmap(one)(x) if len(x) > 1 else jax.tree.map(lambda a: a[None], one(x[0]))
+
+    def em(x):
+        posterior, x = batched(hmm_two_filter_smoother, x), x[..., None]
+        weights, moves = posterior.smoothed_probs, posterior.trans_probs.sum(axis=0)
+        mass = weights.sum(axis=(0, 1))
+        means = (weights * x).sum(axis=(0, 1)) / mass
+        variances = (weights * x**2).sum(axis=(0, 1)) / mass - means**2
+        return means, variances, weights[:, 0].mean(axis=0), moves / moves.sum(axis=1)[:, None]
+
+    given = jnp.asarray(x)
+    likelihood = jax.jit(lambda x: batched(hmm_filter, x).marginal_loglik.sum())
+    viterbi, update = jax.jit(lambda x: batched(hmm_posterior_mode, x)), jax.jit(em)
+    return {
+        "likelihood": lambda: jax.block_until_ready(likelihood(given)),
+        "viterbi": lambda: jax.block_until_ready(viterbi(given)),
+        "em": lambda: jax.block_until_ready(update(given))[0],
+    }
+
+
+def pylibhmm_jobs(model: HMM, x: np.ndarray) -> Jobs:
+    import pylibhmm
+
+    rows, family = list(x), model.emissions
+
+    def made() -> pylibhmm.Hmm:
+        peer = pylibhmm.Hmm(model.n_states)
+        peer.set_pi(model.start.copy())
+        peer.set_trans(model.transitions.copy())
+        for state, (mean, variance) in enumerate(
+            zip(family.means, family.covariances, strict=True)
+        ):
+            peer.set_distribution(state, pylibhmm.Gaussian(mean, variance**0.5))
+        return peer
+
+    def em() -> list[float]:
+        peer = made()
+        pylibhmm.BaumWelchTrainer(peer, rows).train()
+        return [peer.get_distribution(state).mean for state in range(model.n_states)]
+
+    peer = made()
+    return {
+        "likelihood": lambda: [
+            pylibhmm.ForwardBackwardCalculator(peer, row).log_probability for row in rows
+        ],
+        "viterbi": lambda: [
+            pylibhmm.ViterbiCalculator(peer, row).get_state_sequence() for row in rows
+        ],
+        "em": em,
+    }
+
+
+PEERS = {"hmmlearn": hmmlearn_jobs, "dynamax": dynamax_jobs, "pylibhmm": pylibhmm_jobs}

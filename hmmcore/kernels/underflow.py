@@ -1,0 +1,66 @@
+"""A bound on what underflow has cost a scaled message, carried along with it.
+
+Each step loses at most `LOST` of its sum before normalising. That is harmless for an entry far
+above it. An entry within `MARGIN` of the bound is *doubtful*: it may be wrong by the whole bound,
+and passes that error on, multiplied by its evidence. So the bound grows only while the data
+favour a doubtful state, and scaled arithmetic is given up once the bound itself is not negligible.
+
+A bound of zero says more: every entry is accurate, and every zero is an impossible state.
+"""
+
+import math
+
+from ..arrays import Floats
+from .arithmetic import Links
+from .jit import inlined
+from .simd import LANES, Vector, if_greater, load, maximum, splat, where
+
+LOST = 1e-270
+"""`exp` drops terms below 1e-280, and a step sums fewer than 1e10 of them."""
+
+MARGIN = 1e20
+
+
+@inlined
+def _false_zeros(
+    links: Links, scores: Floats, row: int, before: Floats, after: Floats, limit: Vector, lanes: int
+) -> int:
+    """Those of `lanes` in which a state that is possible has an entry below `limit`."""
+    offsets, neighbours, weights = links
+    n, rows = scores.shape[0], scores.shape[1] // LANES
+    found = 0
+    for state in range(n):
+        small = (load(after, state) < limit) & lanes & ~found
+        for link in range(offsets[state], offsets[state + 1] if small else 0):
+            source = neighbours[link]
+            if weights[link] > 0:
+                emits = load(scores, source * rows + row) > -math.inf
+                found |= small & emits & (load(before, source) > 0.0)
+    return found
+
+
+@inlined
+def next_bound(
+    links: Links,
+    scores: Floats,
+    row: int,
+    evidence: Floats,
+    before: Floats,
+    after: Floats,
+    scale: Vector,
+    smallest: Vector,
+) -> tuple[Vector, bool]:
+    """The bound for the message `after` a step, and whether the step itself was accurate."""
+    n = scores.shape[0]
+    bound = load(before, n)
+    doubted = splat(0.0)
+    for state in range(n):
+        seen = if_greater(bound * MARGIN, load(before, state), load(evidence, state), 0.0)
+        doubted = maximum(doubted, seen)
+    grown = (bound * doubted + LOST) * scale
+    limit = grown * MARGIN
+    small, exact = smallest < limit, bound == 0.0
+    doubtful = small & ~exact | _false_zeros(
+        links, scores, row, before, after, limit, small & exact
+    )
+    return where(doubtful, grown, 0.0), not limit > 1.0
