@@ -125,7 +125,8 @@ def test_corpora_on_nltks_path_are_split_and_mapped(tmp_path):
         (tmp_path / name).write_text(text)
         (tmp_path / name).chmod(0o644)
     code = """if True:
-        import json
+        import json, hmmdata
+        hmmdata.fetch = None  # a corpus that is not found must fail, not be downloaded
         from hmmapps import Source
         from hmmapps.pos import adapter
         def read(name, **options):
