@@ -40,7 +40,7 @@ class Inference:
                     space.strict = True
                     return work(job, space)
 
-        return in_threads(run, plan(self.batch, self.n_states))
+        return in_threads(run, plan(self.batch, self.n_states, self.chain.transitions.dwell))
 
     def forwards(
         self,

@@ -12,9 +12,8 @@ from .kernels import layout
 from .kernels.simd import LANES
 from .sequences import Batch
 
-_CACHED_SCORES = 1 << 16
-_FEWEST_STEPS = 1 << 11  # Lanes must be long beside the time that a chain takes to forget.
-_MOST_SCORES = 1 << 21
+_CACHED_SCORES = 1 << 17
+_MOST_SCORES = 1 << 20
 _MOST_JOBS = 64
 
 
@@ -29,7 +28,7 @@ class Tile:
         """The bounds of sequences that lie in the tile or at its edges."""
         self.is_open = not len(bounds) or int(bounds[-1]) != end
         """Whether its last sequence goes on in the next tile."""
-        self.rows = (self.steps // LANES + 1) | 1  # Odd, to spread the states over cache sets.
+        self.rows = max(self.steps // LANES + 1, layout.FEWEST_ROWS) | 1  # Odd, for the cache.
         self.places = self.rows * LANES
 
     def cuts(self) -> Bytes:
@@ -61,10 +60,17 @@ class Tile:
         return weights.ravel()
 
 
-def plan(batch: Batch, n_states: int) -> list[list[Tile]]:
-    """Jobs that do not depend on each other, each a run of tiles."""
+def plan(batch: Batch, n_states: int, dwell: float) -> list[list[Tile]]:
+    """Jobs that do not depend on each other, each a run of tiles.
+
+    `dwell` is how many steps the chain tends to stay in a state.
+    """
     total, bounds = len(batch.values), batch.bounds
-    capacity = max(_CACHED_SCORES // n_states, min(_FEWEST_STEPS, _MOST_SCORES // n_states), LANES)
+    # Lanes must be long beside the time that they take to forget their guess.
+    lane = max(256, min(32 * dwell, 16 * total / (len(bounds) - 1)))
+    capacity = max(
+        _CACHED_SCORES // n_states, int(min(LANES * lane, _MOST_SCORES / n_states)), 3 * LANES
+    )
     # So that the one place of padding in a full tile is its last, where the backward pass enters.
     capacity = (capacity // LANES | 1) * LANES - 1
     if 0 < total <= capacity and bounds[-1] == total:

@@ -23,6 +23,7 @@ class Graph:
         self.n_states = n_states
         self.sources = sources.astype(np.int64)
         self.targets = targets.astype(np.int64)
+        self.loops = np.flatnonzero(self.sources == self.targets)
         self.source_offsets = np.searchsorted(self.sources, np.arange(n_states + 1))
         self.by_target = np.argsort(self.targets, kind="stable")
         self.target_offsets = np.searchsorted(self.targets[self.by_target], np.arange(n_states + 1))
@@ -92,6 +93,12 @@ class Transitions:
     def matrix(self) -> Any:
         """Dense or sparse, as it was given."""
         return self.as_sparse() if self.given_sparse else self._dense
+
+    @cached_property
+    def dwell(self) -> float:
+        """The mean stay in the second most persistent state: the time scale of forgetting."""
+        stays = self.probabilities[self.graph.loops]
+        return 1 / max(1 - float(np.sort(stays)[-2]), 1e-9) if len(stays) > 1 else 1.0
 
     def links(self, logarithms: bool, by_source: bool) -> Links:
         """The links in the form that kernels take."""

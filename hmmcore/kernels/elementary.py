@@ -23,8 +23,10 @@ def exp(x: Vector) -> Vector:
     rounded = fma(bounded, 1 / _LN2, _ROUNDER)
     doublings = rounded - _ROUNDER
     rest = fma(doublings, -_LN2_LOW, fma(doublings, -_LN2_HIGH, bounded))
-    square, even, odd = rest * rest, splat(_EXP_SERIES[0]), splat(_EXP_SERIES[1])
-    for term in range(2, len(_EXP_SERIES) - 1, 2):  # Two chains, so that neither waits as long.
+    square = rest * rest
+    even = fma(square, _EXP_SERIES[0], _EXP_SERIES[2])
+    odd = fma(square, _EXP_SERIES[1], _EXP_SERIES[3])
+    for term in range(4, len(_EXP_SERIES) - 1, 2):  # Two chains, so that neither waits as long.
         even, odd = fma(even, square, _EXP_SERIES[term]), fma(odd, square, _EXP_SERIES[term + 1])
     series = fma(fma(even, rest, odd), rest, 1.0)
     return if_greater(x, LOG_NEGLIGIBLE, shift_exponent(series, rounded), 0.0)

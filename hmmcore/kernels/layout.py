@@ -9,6 +9,9 @@ from ..arrays import Bytes, Floats, Ints
 from .jit import inlined, kernel, unsigned
 from .simd import LANES
 
+FEWEST_ROWS = 3
+"""Rows whose evidence is prepared together."""
+
 
 @inlined
 def pitch(n: int) -> int:

@@ -7,6 +7,7 @@ vectors give an integer with a bit for each lane. A *slot* is an offset counted 
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -172,7 +173,7 @@ def shift_exponent(typing: Any, value: Any, source: Any) -> Any:
         step = builder.shl(builder.bitcast(source, _WORDS), ir.Constant(_WORDS, [52] * LANES))
         return builder.bitcast(builder.add(builder.bitcast(value, _WORDS), step), _DOUBLES)
 
-    return Lanes(1)(value, source), _lanewise(emit)
+    return value(value, source), _lanewise(emit)
 
 
 @intrinsic
@@ -234,17 +235,25 @@ def splat_bundle(typing: Any, like: Any, array: Any, index: Any, stride: Any) ->
     return like(like, array, types.int64, types.int64), generate
 
 
+def _store(context: Any, builder: Any, signature: Any, values: Any) -> None:
+    array, _, bundle = signature.args[:3]
+    first = _slot_address(context, builder, array, values[0], values[1])
+    stride = values[3] if len(values) > 3 else _INT64(1)
+    for index, vector in enumerate(_vectors(context, builder, bundle, values[2], bundle.count)):
+        converted = builder.fptosi(vector, _INDICES) if array.dtype == types.int32 else vector
+        builder.store(converted, builder.gep(first, [builder.mul(stride, _INT64(index))]), align=4)
+
+
 @intrinsic
 def store(typing: Any, array: Any, slot: Any, bundle: Any) -> Any:
     """Write a bundle from `slot` onwards, into a contiguous array of float64 or int32."""
+    return types.void(array, types.int64, bundle), _store
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        first = _slot_address(context, builder, array, values[0], values[1])
-        for index, vector in enumerate(_vectors(context, builder, bundle, values[2], bundle.count)):
-            converted = builder.fptosi(vector, _INDICES) if array.dtype == types.int32 else vector
-            builder.store(converted, builder.gep(first, [_INT64(index)]), align=4)
 
-    return types.void(array, types.int64, bundle), generate
+@intrinsic
+def store_apart(typing: Any, array: Any, slot: Any, bundle: Any, stride: Any) -> Any:
+    """As `store`, with the bundle's vectors `stride` slots apart."""
+    return types.void(array, types.int64, bundle, types.int64), _store
 
 
 def _sum_lanes(builder: Any, vector: Any) -> Any:
@@ -255,8 +264,14 @@ def _sum_lanes(builder: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def sum_lanes(typing: Any, vector: Any) -> Any:
-    return types.float64(vector), _lanewise(_sum_lanes)
+def sum_lanes(typing: Any, bundle: Any) -> Any:
+    """The sum of every number in a bundle."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vectors = _vectors(context, builder, bundle, values[0], bundle.count)
+        return _sum_lanes(builder, reduce(builder.fadd, vectors))
+
+    return types.float64(bundle), generate
 
 
 @intrinsic

@@ -28,20 +28,24 @@ from .arithmetic import (
 )
 from .elementary import exp, log
 from .jit import inlined, kernel, unsigned
-from .layout import pitch
+from .layout import FEWEST_ROWS, pitch
 from .simd import (
     EVERY_LANE,
     LANES,
     if_greater,
     load,
+    load_bundle,
     maximum,
     splat,
     store,
+    store_apart,
     sum_lanes,
     where,
+    zeros,
 )
 from .underflow import LOST, MARGIN, next_bound
 
+_known = numba.int64  # A constant for LLVM, which numba does not type the callee again for.
 _AGREEMENT = 4e-15  # Two runs have met when they differ by no more than their own rounding.
 
 
@@ -52,18 +56,19 @@ def prepare_evidence(arithmetic: int, scores: Floats, evidence: Floats, peaks: F
     Returns False if a score is NaN or plus infinity.
     """
     n, rows = scores.shape[0], scores.shape[1] // LANES
-    valid = EVERY_LANE
-    for row in range(rows):
-        peak = splat(LOWEST)
+    invalid = zeros(FEWEST_ROWS)
+    for top in range(0, rows, FEWEST_ROWS):
+        row, peak = min(top, rows - FEWEST_ROWS), zeros(FEWEST_ROWS) + LOWEST
         for state in range(n):
-            score = load(scores, state * rows + row)
-            valid &= score < math.inf
+            score = load_bundle(peak, scores, state * rows + row)
+            invalid = if_greater(math.inf, score, invalid, 1.0)
             peak = maximum(score, peak)
         store(peaks, row, peak)
         for state in range(n):
-            gap = load(scores, state * rows + row) - peak
-            store(evidence, row * pitch(n) + state, exp(gap) if arithmetic == SCALED else gap)
-    return valid == EVERY_LANE
+            gap = load_bundle(peak, scores, state * rows + row) - peak
+            seen = exp(gap) if arithmetic == SCALED else gap
+            store_apart(evidence, row * pitch(n) + state, seen, pitch(n))
+    return bool(sum_lanes(invalid) == 0)
 
 
 @inlined
@@ -204,13 +209,13 @@ def sweep(
     Returns False as soon as underflow could change a `SCALED` result.
     """
     n, arrays = len(scores), (scores, evidence, messages, totals, pointers, scratch)
-    # With so few states, loops cost more than their work unless the compiler knows the count.
-    if n == 2:
-        return _sweep(arithmetic, numba.int64(2), backwards, links, restart, entry, cuts, arrays)
-    if n == 3:
-        return _sweep(arithmetic, numba.int64(3), backwards, links, restart, entry, cuts, arrays)
-    if n == 4:
-        return _sweep(arithmetic, numba.int64(4), backwards, links, restart, entry, cuts, arrays)
+    # Viterbi does so little for so few states that it pays to tell the compiler the count.
+    if arithmetic == BEST and n == 2:
+        return _sweep(_known(BEST), _known(2), backwards, links, restart, entry, cuts, arrays)
+    if arithmetic == BEST and n == 3:
+        return _sweep(_known(BEST), _known(3), backwards, links, restart, entry, cuts, arrays)
+    if arithmetic == BEST and n == 4:
+        return _sweep(_known(BEST), _known(4), backwards, links, restart, entry, cuts, arrays)
     return _sweep(arithmetic, n, backwards, links, restart, entry, cuts, arrays)
 
 
