@@ -55,9 +55,8 @@ def main() -> None:
             leads.append(min(times.values(), default=ours) / ours)
             shape = f"{n_states} | {sequences:,} x {steps:,}"
             print(f"| {job} | {shape} | {' | '.join(cells)} | {leads[-1]:.1f} |", flush=True)
-        print(
-            f"| {job} | geometric mean |{' |' * (1 + len(libraries))} {np.exp(np.mean(np.log(leads))):.1f} |"
-        )
+        mean = np.exp(np.mean(np.log(leads)))
+        print(f"| {job} | geometric mean |{' |' * (1 + len(libraries))} {mean:.1f} |")
 
 
 if __name__ == "__main__":

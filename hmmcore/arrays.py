@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from functools import cached_property
+from inspect import signature
 from typing import Any, TypeVar
 
 import numpy as np
@@ -29,6 +30,10 @@ class Immutable:
         if name in self.__dict__ or isinstance(getattr(type(self), name, None), _DERIVED):
             raise AttributeError(f"a {type(self).__name__} cannot be changed; make a new one")
         self.__dict__[name] = value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is made through `__init__`, so its arrays are checked and read-only too."""
+        return type(self), tuple(getattr(self, name) for name in signature(type(self)).parameters)
 
 
 def read_only(array: AnyArray) -> AnyArray:

@@ -134,7 +134,7 @@ class Rules:
         for column in values.reshape(len(values), -1).T:
             column = column[~np.isnan(column)]
             size, moves = _low_quantile(column), _low_quantile(np.diff(column))
-            floors.append(max(1e-4 * (moves or size or 1.0), 1e-12 * size, 1e-150) ** 2)
+            floors.append(max(1e-3 * (moves or size or 1.0), 1e-12 * size, 1e-150) ** 2)
         return np.array(floors)
 
 

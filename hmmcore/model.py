@@ -63,9 +63,6 @@ class HMM(Immutable):
     def __repr__(self) -> str:
         return f"<HMM: {self.n_states} states, {type(self.emissions).__name__} emissions>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return HMM, (self.start, self.transitions, self.emissions, self.states)
-
     def log_likelihood(
         self, x: Any, *, labels: Any = None, weights: ArrayLike | None = None
     ) -> float:

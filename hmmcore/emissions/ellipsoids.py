@@ -17,7 +17,7 @@ Moments = tuple[Floats, Floats, Floats]
 
 FORMS = ("spherical", "diagonal", "full", "tied")
 
-_THINNEST = 1e-9  # The least share of a feature's variance that the others leave unexplained.
+_THINNEST = 1e-12  # Relative to its own variances, any thinner and a matrix has no Cholesky root.
 
 
 def blank_shapes(values: Array, n_states: int, form: str) -> tuple[Floats, Floats]:

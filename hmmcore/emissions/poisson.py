@@ -54,7 +54,8 @@ class Poisson(Immutable, Emissions):
 
     def updated(self, statistics: Statistics, rules: Rules) -> Self:
         totals, exposure = statistics
-        rates = rules["rates"].ratio(totals, exposure, self._table) * (self._table > 0)
+        rates = rules["rates"].ratio(totals, exposure * (self._table > 0), self._table)
+        rates *= self._table > 0
         return type(self)(rates.reshape(self.rates.shape))
 
     def coordinates(self, x: Floats, rng: np.random.Generator) -> Floats:

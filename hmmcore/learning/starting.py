@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints, read_only
+from ..arrays import Bools, Floats, Ints, read_only
 from ..clustering import cluster, standardised
 from ..constraints import Rules
 from ..emissions.base import Emissions
@@ -45,8 +45,10 @@ class Seeder:
         """States that have labelled steps start from those, and the others from clusters."""
         n, (width, spread_weight) = self.n, _VIEWS[attempt % len(_VIEWS)]
         points = standardised(self.blank.emissions.coordinates(self.x, self.rng))
-        if attempt:  # An outlier would claim a cluster of its own every time.
-            points = standardised(points.clip(*np.quantile(points, (0.005, 0.995), axis=0)))
+        x = self.x
+        if attempt:  # An outlier would claim a cluster every time, and swell every variance.
+            usual = _usual(points)
+            x, points = x[usual], standardised(self.blank.emissions.coordinates(x[usual], self.rng))
         view = _moving_average(points, width)
         if spread_weight:
             spread = np.sqrt(_moving_average(np.abs(points - view), width))
@@ -60,16 +62,22 @@ class Seeder:
         weights[:, self.known_states] = 0.0
         weights = np.concatenate([weights, np.eye(n)[self.known_states]])
         pooled = 1.0 if attempt or len(self.known_states) else 0.01
-        return self._model(np.concatenate([self.x, self.known_x]), weights, transitions, pooled)
+        return self._model(np.concatenate([x, self.known_x]), weights, transitions, pooled)
 
     def _model(self, x: Floats, weights: Floats, transitions: Floats, pooled: float) -> HMM:
         """A little of the pooled data keeps every observation possible in every state."""
         family: Emissions = self.blank.emissions
-        points, _ = family.pseudo_observations(self.x)
+        points, _ = family.pseudo_observations(x)
         x = read_only(np.concatenate([x, points]))
         weights = np.concatenate([weights, np.full((len(points), self.n), pooled / len(points))])
         emissions = family.seeded(x, weights, self.rules, self.rng)
         return HMM(self.blank.start, transitions, emissions, self.blank.states)
+
+
+def _usual(points: Floats) -> Bools:
+    low, high = np.quantile(points, (0.01, 0.99), axis=0, method="nearest")
+    slack = np.where(high > low, 3 * (high - low), np.inf)
+    return np.asarray(((points >= low - slack) & (points <= high + slack)).all(axis=1))
 
 
 def _moving_average(points: Floats, width: int) -> Floats:

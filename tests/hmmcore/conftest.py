@@ -1,0 +1,19 @@
+import pytest
+
+import hmmcore
+from hmmcore import tiles
+
+
+@pytest.fixture(params=["whole", "tiled"])
+def tiling(request, monkeypatch):
+    """Runs a test twice, once with tiles so small that short inputs span several."""
+    if request.param == "tiled":
+        monkeypatch.setattr(tiles, "_CACHED_SCORES", 1)
+        monkeypatch.setattr(tiles, "_MOST_SCORES", 1)
+
+
+@pytest.fixture
+def threads():
+    before = hmmcore.get_threads()
+    yield hmmcore.set_threads
+    hmmcore.set_threads(before)

@@ -1,0 +1,31 @@
+"""Working memory does not grow with the length of a sequence."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from hmmcore import Gaussian
+from reference import sticky
+
+MODEL = sticky(Gaussian(np.arange(8.0), np.ones(8)))
+
+
+def growth_a_step(call):
+    peaks = []
+    for steps in 100_000, 100_000, 1_100_000:
+        x = np.random.default_rng(0).normal(4, 2, steps).astype(np.float32)
+        tracemalloc.start()
+        call(x)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    return (peaks[2] - peaks[1]) / 1_000_000
+
+
+@pytest.mark.parametrize("call", [MODEL.log_likelihood, lambda x: MODEL.fit(x, max_iter=1)])
+def test_likelihood_and_learning_take_no_memory_for_each_step(call):
+    assert growth_a_step(call) < 0.5
+
+
+def test_viterbi_takes_a_byte_for_each_state_and_step_besides_its_path():
+    assert growth_a_step(MODEL.viterbi) < 8 + 4 + 0.5

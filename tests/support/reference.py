@@ -1,0 +1,117 @@
+"""Independent truth for the engine: path enumeration, and the textbook recursions in logarithms."""
+
+import itertools
+from types import SimpleNamespace
+
+import numpy as np
+from scipy import sparse
+from scipy.special import logsumexp
+
+from hmmcore import HMM, Emissions
+
+
+class Scores(Emissions):
+    """Each observation is its own row of log densities, less an offset that allows for -inf."""
+
+    IMPOSSIBLE = -1e300
+
+    def __init__(self, n_states):
+        self.n_states = self.n_features = n_states
+
+    def log_density(self, x):
+        return np.where(x == self.IMPOSSIBLE, -np.inf, x).reshape(len(x), -1)
+
+    @classmethod
+    def of(cls, scores):
+        return np.maximum(scores, cls.IMPOSSIBLE)
+
+
+def dense(matrix):
+    return matrix.toarray() if sparse.issparse(matrix) else np.asarray(matrix)
+
+
+def logs(model):
+    with np.errstate(divide="ignore"):
+        return np.log(model.start), np.log(dense(model.transitions))
+
+
+def path_score(model, scores, path):
+    start, moves = logs(model)
+    path = np.asarray(path)
+    return (
+        start[path[0]] + moves[path[:-1], path[1:]].sum() + scores[np.arange(len(path)), path].sum()
+    )
+
+
+def by_enumeration(model, scores):
+    steps, n = scores.shape
+    paths = np.array(list(itertools.product(range(n), repeat=steps)))
+    joint = np.array([path_score(model, scores, path) for path in paths])
+    total = logsumexp(joint)
+    if total == -np.inf:
+        return SimpleNamespace(log_likelihood=total)
+    odds = np.exp(joint - total)
+    moves = np.zeros((n, n))
+    np.add.at(moves, (paths[:, :-1], paths[:, 1:]), odds[:, None])
+    smoothed = np.array([np.bincount(column, odds, n) for column in paths.T])
+    return SimpleNamespace(
+        log_likelihood=total,
+        best=joint.max(),
+        smoothed=smoothed,
+        moves=moves,
+        paths=paths,
+        odds=odds,
+    )
+
+
+def by_recursion(model, scores):
+    start, moves = logs(model)
+    add = np.logaddexp.reduce
+    forward, backward, step_scores = np.zeros(scores.shape), np.zeros(scores.shape), []
+    arriving = best = start
+    for step, row in enumerate(scores):
+        step_scores.append(add(arriving + row))
+        if step_scores[-1] == -np.inf:
+            return SimpleNamespace(log_likelihood=-np.inf, first_impossible=step)
+        forward[step] = arriving + row - step_scores[-1]
+        arriving = add(forward[step][:, None] + moves, axis=0)
+        ended, best = (best + row).max(), ((best + row)[:, None] + moves).max(axis=0)
+    counts = np.zeros(moves.shape)
+    for step in range(len(scores) - 2, -1, -1):
+        onward = moves + scores[step + 1] + backward[step + 1] - step_scores[step + 1]
+        backward[step] = add(onward, axis=1)
+        counts += np.exp(forward[step][:, None] + onward)
+    return SimpleNamespace(
+        log_likelihood=sum(step_scores),
+        step_scores=np.array(step_scores),
+        best=ended,
+        filtered=np.exp(forward),
+        smoothed=np.exp(forward + backward),
+        moves=counts,
+    )
+
+
+def random_rows(rng, shape, zeros=0.0, decades=0.0):
+    """Distributions with that share of zeros, whose entries span that many powers of ten."""
+    rows = rng.uniform(0.1, 1, shape) * 10.0 ** (
+        -decades * rng.random(shape) * (rng.random(shape) < 0.5)
+    )
+    rows *= rng.random(shape) >= zeros
+    np.put_along_axis(rows, rng.integers(shape[-1], size=(*shape[:-1], 1)), 1.0, axis=-1)
+    return rows / rows.sum(axis=-1, keepdims=True)
+
+
+def random_model(rng, emissions, zeros=0.0, decades=0.0, as_sparse=False):
+    n = emissions.n_states
+    transitions = random_rows(rng, (n, n), zeros, decades)
+    start = random_rows(rng, (n,), zeros, decades)
+    return HMM(start, sparse.csr_array(transitions) if as_sparse else transitions, emissions)
+
+
+def sticky(emissions, stay=0.9):
+    n = emissions.n_states
+    return HMM(np.full(n, 1 / n), stay * np.eye(n) + (1 - stay) / n, emissions)
+
+
+def never_falls(history):
+    return bool((np.diff(history) >= -1e-9 * (1 + np.abs(history[1:]))).all())
