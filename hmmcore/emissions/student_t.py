@@ -64,37 +64,45 @@ class StudentT(Immutable, Emissions):
         return self._shapes.draw(states, np.sqrt(dof / rng.chisquare(dof)), rng)
 
     def statistics(self, x: Floats, weights: Floats) -> Statistics:
-        """A Student-t is a Gaussian with a hidden precision `u` at each step, its pull."""
-        from scipy.special import digamma
-
+        """Those of a Gaussian in which each step pulls less the farther out it lies."""
         columns, rows = columns_of(x, self.n_features), rows_of(weights, self.n_states, len(x))
         squares, _, dimensions = self._shapes.measure(columns)
         dof = self.dof[:, None]
-        precisions = np.maximum((dof + dimensions) / (dof + squares), 1e-300)
-        shapes = (dof + np.arange(1, self.n_features + 1)) / 2
-        expected_logs = np.log(precisions) + (digamma(shapes) - np.log(shapes))[:, dimensions - 1]
-        excess = np.einsum("ns,ns->n", rows, precisions - expected_logs - 1)
-        moments = self._shapes.moments(columns, read_only(rows * precisions), rows)
-        return (*moments, rows.sum(axis=1), excess)
+        pulls = np.maximum((dof + dimensions) / (dof + squares), 1e-300)
+        excess = np.einsum("ns,ns->n", rows, pulls - np.log(pulls) - 1)
+        masses = np.zeros((self.n_states, self.n_features))
+        for count in np.unique(dimensions):
+            masses[:, count - 1] = (rows * (dimensions == count)).sum(axis=1)
+        return (*self._shapes.moments(columns, read_only(rows * pulls), rows), masses, excess)
 
     def updated(self, statistics: Statistics, rules: Rules) -> Self:
-        pull, first, second, mass, excess = statistics
+        pull, first, second, masses, excess = statistics
+        mass, unset = masses.sum(axis=1), np.full(self.n_states, np.nan)
         means, squared_scales = self._shapes.updated((pull, first, second), mass, rules)
-        mean_excess = rules["dof"].ratio(excess, mass, np.full(self.n_states, np.nan))
-        dof = np.where(np.isnan(mean_excess), self.dof, _most_likely_dof(mean_excess))
+        mean_excess, *shares = (
+            rules["dof"].ratio(sums, mass, unset) for sums in (excess, *masses.T)
+        )
+        dof = np.where(np.isnan(mean_excess), self.dof, _better_dof(mean_excess, np.array(shares)))
         return type(self)(means, squared_scales, dof, self.tied)
 
     def expected_value(self) -> Floats | None:
         return self.means if (self.dof > 1).all() else None
 
 
-def _most_likely_dof(excess: Floats) -> Floats:
-    """Solve `log(a) - digamma(a) = excess` for `a = dof / 2`, by Newton's method in `1 / a`."""
+def _better_dof(excess: Floats, shares: Floats) -> Floats:
+    """The peak of a bound on the likelihood that is far tighter than the usual EM one.
+
+    Replacing the log of `(dof + distance) / (dof + d)` by its tangent gives the equation
+    `phi((dof + d) / 2) - phi(dof / 2) = excess`, with `phi = digamma - log`, averaged with
+    `shares` over the number of features `d` that steps have. Newton's method solves it in logs.
+    """
     from scipy.special import digamma, zeta
 
-    excess = excess.clip(1e-5, 10)
-    half = 0.5 / excess
-    for _ in range(5):
-        error = np.log(half) - digamma(half) - excess
-        half = 1 / (1 / half + error / (half - half**2 * zeta(2, half)))
-    return np.asarray(np.clip(2 * half, *_DOF_RANGE))
+    half, excess = np.full(len(excess), 4.0), np.maximum(excess, 1e-12)
+    halves = np.arange(1, len(shares) + 1)[:, None] / 2
+    for _ in range(6):
+        value = (shares * (digamma(half + halves) - digamma(half) - np.log1p(halves / half))).sum(0)
+        slope = zeta(2, half + halves) - zeta(2, half) + halves / (half * (half + halves))
+        half = half * (excess / value) ** (value / (half * (shares * slope).sum(axis=0)))
+        half = half.clip(_DOF_RANGE[0] / 2, _DOF_RANGE[1] / 2)
+    return 2 * half

@@ -16,20 +16,21 @@ def trace_back(pointers: Pointers, n: int, rows: int, following: int, path: Poin
     Lanes are traced side by side from a guess, since each look-up waits on the one before. Then
     each is traced from its true end until the two paths meet.
     """
-    whole_lanes = len(path) // rows
-    for lane in range(whole_lanes):
-        path[(lane + 1) * rows - 1] = pointers[(rows + 1) * pitch(n) * LANES + lane]
-    for row in range(rows - 2, -1, -1):
-        for lane in range(whole_lanes):
+    steps = len(path)
+    for row in range(rows - 1, -1, -1):
+        for lane in range(LANES):
             step = lane * rows + row
-            slot = (row + 2) * pitch(n) + path[unsigned(step + 1)]
-            path[unsigned(step)] = pointers[unsigned(slot * LANES + lane)]
-    for lane in range(whole_lanes, -1, -1):
-        end = min((lane + 1) * rows, len(path))
-        state = following if end == len(path) else path[end]
+            if step < steps:
+                state = path[unsigned(step + 1)] if row + 1 < rows and step + 1 < steps else 0
+                path[unsigned(step)] = pointers[
+                    unsigned(((row + 2) * pitch(n) + state) * LANES + lane)
+                ]
+    for lane in range((steps - 1) // rows, -1, -1):
+        end = min((lane + 1) * rows, steps)
+        state = following if end == steps else path[end]
         for step in range(end - 1, lane * rows - 1, -1):
             state = pointers[((step - lane * rows + 2) * pitch(n) + state) * LANES + lane]
-            if lane < whole_lanes and path[step] == state:
+            if path[step] == state:
                 break
             path[step] = state
 
