@@ -126,18 +126,23 @@ class Inference:
             paths.trace_back(space.pointers, n, tile.rows, following, path[tile.begin : tile.end])
 
         def work(job: Job, space: Workspace) -> float:
-            total, waiting = 0.0, []
+            """A tile's pointers wait only until the state of the step after it is certain."""
+            total = 0.0
+            waiting: list[tuple[Tile, Array]] = []
             for trellis in self.forwards(job, space, solve=Trellis.maximise):
                 trellis.require_possible()
                 total += trellis.log_score
-                if trellis.tile.is_open:
-                    waiting.append((trellis.tile, trellis.pointers()))
-                    continue
-                trace(trellis.tile, space)
-                while waiting:
-                    tile, pointers = waiting.pop()
-                    pointer_table(space, tile, n)[...] = pointers
+                tile = trellis.tile
+                if tile.is_open:
+                    path[tile.begin], held = trellis.settled_state(), [(tile, trellis.pointers())]
+                else:
                     trace(tile, space)
+                    held = []
+                while waiting and path[tile.begin] >= 0:
+                    earlier, pointers = waiting.pop()
+                    pointer_table(space, earlier, n)[...] = pointers
+                    trace(earlier, space)
+                waiting += held
             return total
 
         return path, sum(self.each_job(work), 0.0)

@@ -17,6 +17,8 @@ from .sequences import Batch
 from .tiles import Scored, Tile
 from .workspace import Workspace, row_slots
 
+_SETTLING_ROWS = 2048
+
 
 class Message(NamedTuple):
     """What one tile hands to its neighbour."""
@@ -128,6 +130,11 @@ class Trellis:
     def pointers(self) -> Array:
         """After `maximise`: each state's best predecessor, in as few bytes as will do."""
         return pointer_table(self.space, self.tile, self.n).astype(np.min_scalar_type(self.n - 1))
+
+    def settled_state(self) -> int:
+        """After `maximise`: the best state of the first step if nothing later can change it, or -1."""
+        rows, survivors = min(self.tile.rows, _SETTLING_ROWS), np.empty(self.n, np.int32)
+        return paths.settled_state(self.space.pointers, self.n, rows, survivors)
 
     def sample_back(self, following: int, uniforms: Floats, path: Pointers) -> None:
         """After `forward`: draw the tile's states, given that of the step after it."""

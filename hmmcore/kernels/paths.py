@@ -35,6 +35,23 @@ def trace_back(pointers: Pointers, n: int, rows: int, following: int, path: Poin
             path[step] = state
 
 
+@kernel
+def settled_state(pointers: Pointers, n: int, rows: int, survivors: Pointers) -> int:
+    """The best state of a tile's first step, if every path through its first rows agrees; or -1."""
+    for state in range(n):
+        survivors[state] = state
+    count = n
+    for row in range(rows - 1, -1, -1):
+        kept = 0
+        for survivor in range(count):
+            state = pointers[((row + 2) * pitch(n) + survivors[survivor]) * LANES]
+            if not kept or state != survivors[kept - 1]:
+                survivors[kept] = state
+                kept += 1
+        count = kept
+    return int(survivors[0]) if count == 1 else -1
+
+
 @inlined
 def _draw(odds: Floats, begin: int, end: int, uniform: float) -> int:
     """An index from `begin` to `end` in proportion to `odds`, never one whose odds are zero."""

@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from hmmcore import Gaussian
+from hmmcore import HMM, Gaussian
 from reference import sticky
 
 MODEL = sticky(Gaussian(np.arange(8.0), np.ones(8)))
@@ -27,5 +27,10 @@ def test_likelihood_and_learning_take_no_memory_for_each_step(call):
     assert growth_a_step(call) < 0.5
 
 
-def test_viterbi_takes_a_byte_for_each_state_and_step_besides_its_path():
-    assert growth_a_step(MODEL.viterbi) < 8 + 4 + 0.5
+def test_viterbi_takes_little_more_than_its_path():
+    assert growth_a_step(MODEL.viterbi) < 4 + 0.5
+
+
+def test_viterbi_takes_a_byte_for_each_state_and_step_if_paths_never_meet():
+    model = HMM(MODEL.start, np.roll(np.eye(8), 1, axis=1), MODEL.emissions)
+    assert growth_a_step(model.viterbi) < 4 + 8 + 0.5
