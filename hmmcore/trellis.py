@@ -132,7 +132,7 @@ class Trellis:
         return pointer_table(self.space, self.tile, self.n).astype(np.min_scalar_type(self.n - 1))
 
     def settled_state(self) -> int:
-        """After `maximise`: the best state of the first step if nothing later can change it, or -1."""
+        """After `maximise`: the first step's best state if nothing later can change it, or -1."""
         rows, survivors = min(self.tile.rows, _SETTLING_ROWS), np.empty(self.n, np.int32)
         return paths.settled_state(self.space.pointers, self.n, rows, survivors)
 
