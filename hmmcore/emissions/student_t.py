@@ -105,4 +105,4 @@ def _better_dof(excess: Floats, shares: Floats) -> Floats:
         slope = zeta(2, half + halves) - zeta(2, half) + halves / (half * (half + halves))
         half = half * (excess / value) ** (value / (half * (shares * slope).sum(axis=0)))
         half = half.clip(_DOF_RANGE[0] / 2, _DOF_RANGE[1] / 2)
-    return 2 * half
+    return np.asarray(2 * half)
