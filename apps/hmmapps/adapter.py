@@ -124,7 +124,7 @@ class Adapter(ABC, Generic[Item, Model, Result]):
     ) -> Model:
         """Learn a model from the inputs, and save it if `output` is given."""
         check_options(self.hooks("train"), options)
-        check_destinations([output], _files_among(*inputs, labels))
+        check_destinations([output], _files_among(*inputs, labels, *options.values()))
         model = with_options(self.fit, options)(self._items(inputs, options), self._labels(labels))
         if output is not None:
             self.save(model, output)
@@ -189,8 +189,10 @@ class Adapter(ABC, Generic[Item, Model, Result]):
     ) -> list[Result]:
         """Label, write and draw. Returns the first `keep` results, or all."""
         check_options(self.hooks("label"), options)
-        check_destinations([output, plot], _files_among(*inputs, model))
-        if plot is not None:
+        check_destinations([output, plot], _files_among(*inputs, model, *options.values()))
+        if plot is None:
+            self._refuse_plot_options(options)
+        else:
             check_picture_name(plot)
         write = choose_writer(self.writers(), output or "-", format)
         items = self._items(inputs, options)
@@ -214,6 +216,12 @@ class Adapter(ABC, Generic[Item, Model, Result]):
                 write(results_to_write, file)
                 draw()  # inside, so that a failed plot leaves no output either
         return kept
+
+    def _refuse_plot_options(self, options: dict[str, Any]) -> None:
+        others = [hook for hook in self.hooks("label") if hook != self.draw]
+        for name, value in own_options(self.draw, options).items():
+            if value is not None and not any(name in own_options(hook, options) for hook in others):
+                raise BadInputError(f"--{name.replace('_', '-')} is for the plot; add --plot FILE")
 
     def _items(self, inputs: tuple[Any, ...], options: dict[str, Any]) -> Iterator[Item]:
         if not inputs:

@@ -26,7 +26,9 @@ def warn(message: str) -> None:
 
 def say_compiling() -> None:
     # Through a logger of its own, which `hushed` does not filter.
-    logger.getChild("engine").info("compiling the engine; later runs start faster")
+    logger.getChild("engine").info(
+        "compiling the engine; later runs reuse it if a cache is writable"
+    )
 
 
 @contextmanager

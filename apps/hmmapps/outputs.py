@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -27,21 +28,26 @@ def choose_writer(
         return next(iter(writers.values()))
     if ending not in writers:
         known = ", ".join(filter(None, writers))
-        raise BadInputError(f"{output}: cannot write {ending}; the formats are {known}")
+        culprit = f"--format {format}" if format else output
+        raise BadInputError(f"{culprit}: cannot write {ending}; the formats are {known}")
     return writers[ending]
 
 
 def check_destinations(destinations: Iterable[PathLike | None], inputs: Iterable[Path]) -> None:
     """Refuse, before any work is done, what could not be written or would destroy an input."""
-    files = [Path(path) for path in destinations if path is not None and not _is_stream(path)]
+    names = [os.fspath(path) for path in destinations if path is not None and not _is_stream(path)]
+    files = [Path(name) for name in names]
     existing_inputs = [path for path in inputs if path.exists()]
-    for file in files:
-        if file.is_dir():
-            raise BadInputError(f"{file}: this is a folder; give a file name")
+    for name, file in zip(names, files, strict=True):
+        if file.is_dir() or name.endswith(("/", os.sep)):
+            raise BadInputError(f"{name or file}: this is a folder; give a file name")
         if not file.parent.is_dir():
             raise BadInputError(f"{file}: there is no folder {file.parent}")
         if file.exists() and any(map(file.samefile, existing_inputs)):
             raise BadInputError(f"{file}: this is also an input; choose another name")
+        # Renaming a draft would replace even a write-protected file.
+        if any(p.exists() and not os.access(p, os.W_OK) for p in (file, file.resolve().parent)):
+            raise BadInputError(f"{file}: no permission to write it")
     if len({file.resolve() for file in files}) < len(files):
         raise BadInputError(f"{files[0]}: the output and the plot need different names")
 

@@ -81,7 +81,7 @@ class Source:
                     if not text.closed:
                         text.detach()  # or it would close standard input
         except UnicodeDecodeError as error:
-            cause = "this is not UTF-8 text; save the file as UTF-8"
+            cause = "this is not UTF-8 text; save it as UTF-8, or unpack it if it is an archive"
             raise self.error(cause, self._first_undecodable_line()) from error
 
     @contextmanager

@@ -108,6 +108,8 @@ def test_bad_input_is_named_and_leaves_the_old_output(folder, content, message):
         ("label tosses -o ./tosses", "also an input"),
         ("train tosses -o tosses", "also an input"),
         ("label tosses -o .", "this is a folder"),
+        ("label tosses -o new/", "new/: this is a folder"),
+        ("label tosses --format doc", "--format doc: cannot write"),
         ("label tosses -o no/out.txt", "there is no folder no"),
         ("label tosses -o out.doc", "the formats are .csv, .txt"),
         ("label tosses --plot p.doc", "must end in one of .png"),
@@ -120,6 +122,20 @@ def test_bad_input_is_named_and_leaves_the_old_output(folder, content, message):
 def test_refusals(arguments, message):
     assert message in refusal("coins", *arguments.split())
     assert Path("tosses").read_bytes() == TOSSES
+
+
+@pytest.mark.parametrize("protected", ["old.txt", "work"])
+def test_what_is_write_protected_is_refused_before_reading(monkeypatch, protected):
+    Path("old.txt").write_text("old")
+    monkeypatch.setattr(os, "access", lambda path, _: Path(path).name != protected)  # root may all
+    assert "old.txt: no permission" in refusal("coins", "label", "nowhere", "-o", "old.txt")
+
+
+def test_a_file_named_by_an_option_is_an_input_too():
+    Path("known.bed").write_text("chrX_48M_49M\t1\t300\n")
+    command = ["cpg", "label", "sample-dna", "--known", "known.bed"]
+    assert "also an input" in refusal(*command, "--plot", "p.png", "-o", "known.bed")
+    assert "--known is for the plot; add --plot" in refusal(*command)
 
 
 def test_a_model_file_serves_its_own_app_alone():
