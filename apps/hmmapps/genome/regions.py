@@ -27,12 +27,22 @@ def select(records: Iterable[Record], region: str | None, origin: str) -> Iterat
             yield record
         elif parts and record.name == parts[1]:
             found = True
-            yield _cut(record, _position(parts[2], parts[3]), _position(parts[4], parts[5]))
+            yield _cut(record, *_ends(*parts.groups()[1:]))
     if not found:
         raise BadInputError(
             f"{origin}: no record matches the region {region!r}; "
             f"write NAME or NAME:FIRST-LAST, with a name such as {first_name!r}"
         )
+
+
+def _ends(first: str, first_unit: str, last: str, unit: str) -> tuple[int, int]:
+    start, end = _position(first, first_unit), _position(last, unit)
+    if unit and not first_unit and start > 1 and _position(first, unit) < end:
+        raise BadInputError(
+            f"the region {first}-{last}{unit} could start at {first} or at {first}{unit}; "
+            f"write {first}{unit}-{last}{unit} or {first}-{end}"
+        )
+    return start, end
 
 
 def _position(number: str, unit: str) -> int:

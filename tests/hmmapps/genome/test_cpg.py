@@ -163,3 +163,9 @@ def test_demo(tmp_path):
     rows = (tmp_path / "cpg.bed").read_text().splitlines()
     assert f"Found {len(rows)} islands" in findings
     assert (tmp_path / "cpg.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(("background", "is_warned"), [("", True), (BACKGROUND, False)])
+def test_dna_that_is_mostly_island_gets_a_warning(tmp_path, caplog, background, is_warned):
+    adapter.label(Seq((background + ISLAND) * 200), output=tmp_path / "out.bed")
+    assert ("does not suit the species" in caplog.text) == is_warned

@@ -4,15 +4,19 @@ from collections.abc import Iterable
 from contextlib import closing
 from typing import TYPE_CHECKING, TextIO
 
-from hmmapps import BadInputError, say
+from hmmapps import BadInputError, say, warn
 from hmmapps.genome.seen_names import SeenNames
 
 if TYPE_CHECKING:
     from hmmapps.genome.cpg.islands import Calls
 
+# Islands are about 1% of a mammal's genome, but may fill a short stretch of it.
+MOST_PLAUSIBLE_SHARE = 0.25
+FEWEST_BASES_TO_JUDGE = 100_000
+
 
 def write_bed(results: Iterable["Calls"], file: TextIO) -> None:
-    count = bases = 0
+    count = bases = covered = 0
     with closing(SeenNames()) as seen:
         for batch, islands, _ in results:
             # The reader checks each input alone.
@@ -26,4 +30,10 @@ def write_bed(results: Iterable["Calls"], file: TextIO) -> None:
                 for island in islands
             )
             count, bases = count + len(islands), bases + len(batch.letters)
+            covered += sum(island.length for island in islands)
     say(f"found {count:,} island{'' if count == 1 else 's'} in {bases:,} bases")
+    if bases >= FEWEST_BASES_TO_JUDGE and covered > MOST_PLAUSIBLE_SHARE * bases:
+        warn(
+            f"islands cover {covered / bases:.0%} of this DNA; unless it was picked for its CpGs, "
+            "the model does not suit the species"
+        )
