@@ -39,13 +39,13 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         start: Start = None,
         end: End = None,
     ) -> Iterator[Series[float]]:
-        from hmmapps.regimes.history import usable_history
+        from hmmapps.regimes.history import in_period, usable_history
         from hmmapps.regimes.reading.files import read_quotes
         from hmmapps.regimes.summary import describe_quotes
 
         try:
-            quotes = read_quotes(source, column, date_order, decimal, values)
-            prices = usable_history(quotes.prices(), start, end)
+            quotes = in_period(read_quotes(source, column, date_order, decimal, values), start, end)
+            prices = usable_history(quotes)
         except PriceError as error:
             raise source.error(str(error), error.line) from error
         say(f"{source.name}: {describe_quotes(quotes, prices)}")
@@ -54,10 +54,10 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
     def convert(
         self, data: Any, *, values: Values = None, start: Start = None, end: End = None
     ) -> Iterator[Series[float]]:
-        from hmmapps.regimes.history import usable_history
+        from hmmapps.regimes.history import in_period, usable_history
         from hmmapps.regimes.reading.quotes import quotes_of_series
 
-        yield usable_history(quotes_of_series(data, values).prices(), start, end)
+        yield usable_history(in_period(quotes_of_series(data, values), start, end))
 
     def default_model(self) -> None:
         """No model: each series is fitted as it unfolds."""

@@ -2,12 +2,15 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
+from itertools import compress
 
+import numpy as np
 import pandas as pd
 
 from hmmapps import BadInputError
 from hmmapps.regimes.reading.errors import PriceError
-from hmmapps.regimes.reading.quotes import local_days
+from hmmapps.regimes.reading.quotes import Quotes, local_days
 
 WARM_UP = 60
 """Returns that only train."""
@@ -15,13 +18,25 @@ FEWEST_PRICES = WARM_UP + 2
 MOST_PRICES = 100_000
 
 
-def usable_history(
-    prices: "pd.Series[float]", start: str | None, end: str | None
-) -> "pd.Series[float]":
+def in_period(quotes: Quotes, start: str | None, end: str | None) -> Quotes:
+    """Cut before the values are checked, so that a bad one outside the period does no harm."""
+    days = local_days(quotes.values.index)
+    wanted = np.ones(len(days), bool)
     if start is not None:
-        prices = prices[local_days(prices.index) >= _period("--start", start).start_time]
+        wanted &= days >= _period("--start", start).start_time
     if end is not None:
-        prices = prices[local_days(prices.index) <= _period("--end", end).end_time]
+        wanted &= days <= _period("--end", end).end_time
+    if len(days) and not wanted.any():
+        raise PriceError(
+            f"--start and --end leave no prices; the dates run from {days.min():%Y-%m-%d} "
+            f"to {days.max():%Y-%m-%d}"
+        )
+    lines = quotes.lines and list(compress(quotes.lines, wanted))
+    return replace(quotes, values=quotes.values[wanted], lines=lines)
+
+
+def usable_history(quotes: Quotes) -> "pd.Series[float]":
+    prices = quotes.prices()
     if len(prices) < FEWEST_PRICES:
         raise PriceError(
             f"the history is too short: {len(prices)} prices, and a label needs {FEWEST_PRICES}"

@@ -78,6 +78,9 @@ LAYOUTS = {
         "d,p\n2021-03-15,1210.25\n2021-03-12,1200.5\n2021-03-15,1210.25\n2021-03-16,990\n"
     ),
     "day numbers": "Date;Close\n44267;1200,5\n44270;1210,25\n44271;990\n",
+    "fractions of a second": (
+        "time,close\n1615507200.0,1200.5\n1615852799999,1210.25\n1615852800.5,990\n"
+    ),
     "Unix times": "time,close\n1615507200,1200.5\n1615766400000,1210.25\n1615852800,990\n",
 }
 
@@ -135,6 +138,23 @@ def test_a_fault_is_named_with_its_line(read, rows, line, cause):
     with pytest.raises(PriceError, match=cause) as caught:
         read("Date,Close\n" + rows)
     assert caught.value.line == line
+
+
+@pytest.mark.parametrize("year", [2012, 2020, 2022, 2201])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_mistyped_year_is_refused(read, year, step):
+    rows = [f"{day:%Y-%m-%d},5" for day in pd.date_range("2021-01-01", periods=61)]
+    rows[30] = f"{year}-01-31,5"
+    with pytest.raises(PriceError, match=f"'{year}-01-31' stands between") as caught:
+        read("\n".join(rows[::step]))
+    assert caught.value.line == 31
+
+
+def test_shuffled_rows_and_long_gaps_are_no_mistyped_years(read):
+    days = [*pd.date_range("2001-01-01", periods=50), *pd.date_range("2005", periods=50, freq="YS")]
+    rows = [f"{day:%Y-%m-%d},5" for day in days]
+    assert len(read("\n".join(rows))) == 100
+    assert read("\n".join(np.random.default_rng(0).permutation(rows))) == read("\n".join(rows))
 
 
 def test_options_settle_what_is_ambiguous(read):

@@ -173,6 +173,14 @@ def test_the_command_names_file_line_and_cause(csv, tmp_path):
     assert not (tmp_path / "out.csv").exists()
 
 
+def test_a_bad_price_outside_the_period_does_no_harm(csv):
+    clean = hmm("regimes", "label", csv, "--end", "2002")
+    csv.write_text(csv.read_text() + "2006-01-02,-4\n")
+    assert hmm("regimes", "label", csv, "--end", "2002") == clean
+    assert "line 1302: -4" in refusal("regimes", "label", csv, "--start", "2002")
+    assert "run from 2001-01-01 to 2006-01-02" in refusal("regimes", "label", csv, "--end", "1999")
+
+
 def test_bad_options_are_refused(csv):
     assert "1950-01-31" in refusal("regimes", "label", csv, "--start", "01/02/2003")
     assert "too few" in refusal("regimes", "evaluate", csv, "--warm-up", 2520, "--quiet")

@@ -37,6 +37,7 @@ _SPELLED = re.compile(
 )
 _PACKED = re.compile(rf"(1[6-9]\d\d|20\d\d)(\d\d)(\d\d)?(?:{_TIME})?")
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
+_NEARLY_A_YEAR = timedelta(days=250)
 
 
 def readings(text: str) -> dict[DateOrder, date]:
@@ -62,7 +63,7 @@ def from_counter(text: str) -> str:
         return text
     if re.fullmatch(r"\d{5}(\.\d+)?", text):
         return str(_SPREADSHEET_DAY_ZERO + timedelta(days=int(float(text))))
-    if match := re.fullmatch(r"(\d{9,10})(000)?", text):
+    if match := re.fullmatch(r"(\d{9,10})(\d{3})?(\.\d+)?", text):
         return str(date(1970, 1, 1) + timedelta(seconds=int(match[1])))
     return text
 
@@ -91,7 +92,21 @@ def parse_dates(cells: Mapping[int, str], order: DateOrder | None = None) -> lis
                     f"is first with --date-order {' or '.join(columns)}",
                     line,
                 )
+    _refuse_strays(cells, first)
     return first
+
+
+def _refuse_strays(cells: Mapping[int, str], days: list[date]) -> None:
+    """In rows that keep an order, a mistyped year would carry a price to another time."""
+    rises = sum(a < b for a, b in pairwise(days))
+    if 0.1 * len(days) < rises < 0.9 * len(days):
+        return
+    for line, before, day, after in zip(list(cells)[1:], days, days[1:], days[2:], strict=False):
+        if min(abs(day - before), abs(day - after)) > abs(after - before) + _NEARLY_A_YEAR:
+            raise PriceError(
+                f"{cells[line]!r} stands between {before} and {after}; mend the year or move it",
+                line,
+            )
 
 
 def _end_of_month(text: str, a: str, b: str) -> date | None:

@@ -75,7 +75,8 @@ def _date_column(rows: Rows) -> int:
             elif names.means_date(cell):
                 named.add(n)
     if not found:
-        raise PriceError("found no column of dates" if rows else "there are no rows")
+        expected = "dates such as 2021-03-12, set apart by commas, semicolons, tabs or bars"
+        raise PriceError(f"found no column of {expected}" if rows else "there are no rows")
     most = max(found.values())
     return min((n for n in found if found[n] > most / 2), key=lambda n: (n not in named, n))
 
