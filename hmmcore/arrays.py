@@ -92,11 +92,16 @@ def whole_number(name: str, value: object, least: int) -> int:
     return int(value)
 
 
-def distinct_names(name: str, values: Iterable[Hashable], count: int) -> tuple[Hashable, ...]:
-    """Names for states or symbols, as plain Python values that a model file can hold."""
+def listed(name: str, values: Iterable[Hashable]) -> list[Hashable]:
+    """A set is refused, since its order changes from run to run."""
     if not isinstance(values, Iterable) or isinstance(values, set | frozenset):
         raise InputError(f"{name} must be a list of names, in order")
-    names = tuple(value.item() if isinstance(value, np.generic) else value for value in values)
+    return [value.item() if isinstance(value, np.generic) else value for value in values]
+
+
+def distinct_names(name: str, values: Iterable[Hashable], count: int) -> tuple[Hashable, ...]:
+    """Names for states or symbols, as plain Python values that a model file can hold."""
+    names = tuple(listed(name, values))
     if len(names) != count:
         raise InputError(f"{name} has {len(names)} names, but {count} are needed")
     seen: set[Hashable] = set()

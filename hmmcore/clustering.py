@@ -11,14 +11,24 @@ _FEWEST_POINTS = 1000
 
 
 def standardised(points: Floats) -> Floats:
-    """Each column centred and scaled, with missing values at the centre."""
+    """Each column centred on its median and scaled, with missing values at the centre.
+
+    The last digits are dropped. They vary with the data's units, and would decide ties.
+    """
     seen = ~np.isnan(points)
-    counts = seen.sum(axis=0).clip(min=1)
-    centred = np.where(seen, points - np.where(seen, points, 0).sum(axis=0) / counts, 0)
+    centred = np.where(seen, points - quantiles(points, 0.5), 0)
     largest = np.abs(centred).max(axis=0)
     varies = largest > 1e-11 * np.where(seen, np.abs(points), 0).max(axis=0)
     centred /= np.where(varies, largest, np.inf)
-    return np.asarray(centred / np.where(varies, np.sqrt((centred**2).sum(axis=0) / counts), 1))
+    centred /= np.where(varies, centred.std(axis=0), 1)
+    fractions, exponents = np.frexp(centred)
+    return np.asarray(np.ldexp(fractions.round(6), exponents))
+
+
+def quantiles(points: Floats, share: float) -> Floats:
+    """Of each column, without its missing values."""
+    ranks = (share * ((~np.isnan(points)).sum(axis=0) - 1)).round().astype(int)
+    return np.asarray(np.sort(points, axis=0)[ranks, np.arange(points.shape[1])])
 
 
 def cluster(

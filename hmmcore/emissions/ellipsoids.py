@@ -21,19 +21,26 @@ _THINNEST = 1e-12  # Relative to its own variances, any thinner and a matrix has
 
 
 def blank_shapes(values: Array, n_states: int, form: str) -> tuple[Floats, Floats]:
-    """Centres near the data, which keeps the first moments accurate, and unit spreads."""
-    form = "diagonal" if form == "diag" else form
-    if form not in FORMS:
+    """Centres and spreads in the data's units, since the first update fills in gaps from them."""
+    if not isinstance(form, str) or form not in (*FORMS, "diag"):
         raise InputError(f"covariance is {form!r}, but must be one of {', '.join(FORMS)}")
     features = feature_shape(values)
     some = values[:: len(values) // 1000 + 1].astype(np.float64)
     known = [column[np.isfinite(column)] for column in some.reshape(len(some), -1).T]
-    centre = np.reshape([np.median(column) if len(column) else 0.0 for column in known], features)
-    means = np.broadcast_to(centre, (n_states, *features))
+    centre, variances = np.transpose([_centre_and_variance(column) for column in known])
+    means = np.broadcast_to(centre.reshape(features), (n_states, *features))
     if not features or form == "spherical":
-        return means, np.ones(n_states)
-    unit = np.ones(features) if form == "diagonal" else np.eye(features[0])
-    return means, np.broadcast_to(unit, (n_states, *unit.shape))
+        return means, np.full(n_states, variances.mean())
+    spread = variances if form in ("diagonal", "diag") else np.diag(variances)
+    return means, np.broadcast_to(spread, (n_states, *spread.shape))
+
+
+def _centre_and_variance(values: Floats) -> tuple[float, float]:
+    """From medians, which outliers do not move."""
+    centre = float(np.median(values)) if len(values) else 0.0
+    gaps = np.abs(values[values != centre] - centre)
+    size = np.median(gaps) if len(gaps) else abs(centre) or 1.0
+    return centre, float(np.clip(size, 1e-150, 1e150)) ** 2
 
 
 def columns_of(x: ArrayLike, n_features: int) -> Floats:
@@ -113,7 +120,8 @@ class Ellipsoids:
                 volumes[:, steps] = marginal.log_volumes[:, None]
         else:
             for state, (centre, roots) in enumerate(zip(self.centres, self.roots, strict=True)):
-                squares[state] = np.nansum(((x - centre[:, None]) / roots[:, None]) ** 2, axis=0)
+                with np.errstate(over="ignore"):  # Infinitely far is the right answer.
+                    squares[state] = np.nansum(((x.T - centre) / roots) ** 2, axis=1)
                 volumes[state] = (seen * np.log(roots)[:, None]).sum(axis=0)
         return squares, volumes, seen.sum(axis=0)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import generator, order_by, whole_number
+from ..arrays import generator, listed, order_by, whole_number
 from ..emissions.base import Emissions
 from ..errors import InputError
 from ..labels import packed_labels, with_labels_and_weights
@@ -25,6 +25,7 @@ MOST_STATES = 5000
 """Fitting from nothing learns every transition, and their number is the square of this."""
 
 _ROUNDS = ((10, 4), (40, 2))  # After so many updates, keep so many starts.
+_WORTHWHILE = 1.0  # A smaller gain is more likely the same optimum, a little further on.
 _SEARCH_STEPS = 100_000
 _KEEP_POSSIBLE = Prior(start=1e-3, transitions=1e-3, emissions=1e-3)
 
@@ -64,13 +65,12 @@ def fit(
 
     if seeder.labels_cover_all_states or batch.is_fully_labelled():
         return learner.run(seeder.from_labels(), max_iter, tol)
-    starts = map(seeder.from_clusters, range(restarts))
     if batch.labels is None and len(batch.values) > 2 * _SEARCH_STEPS:
         # What the excerpt lacks must not become impossible, for zeros stay zero.
         search = Learner(blank, batch.excerpt(_SEARCH_STEPS), _KEEP_POSSIBLE, (), tied)
-        result = learner.run(_best(search, starts, max_iter, TOL).model, max_iter, tol)
+        result = learner.run(_best(search, seeder, restarts, max_iter, TOL).model, max_iter, tol)
     else:
-        result = _best(learner, starts, max_iter, tol)
+        result = _best(learner, seeder, restarts, max_iter, tol)
     is_symmetric = (prior is None or prior.is_alike_for_all_states()) and (
         not isinstance(tied, dict) or all(value is True for value in tied.values())
     )
@@ -90,7 +90,7 @@ def fit_supervised(x: Any, labels: Any, family: type[Emissions], **options: Any)
 
 
 def _states(n_states: int | None, states: Any, labels: Any) -> tuple[int, list[Hashable] | None]:
-    names = None if states is None else list(states)
+    names = None if states is None else listed("states", states)
     implied = 0
     if names is None and labels is not None:
         found = [name for name in distinct_values(labels, "labels") if name != -1]
@@ -121,13 +121,28 @@ def _blank(family: type[Emissions], batch: Batch, n: int, options: dict[str, Any
         return family.blank(batch.values, n, **options)
 
 
-def _best(learner: Learner, starts: Iterable[HMM], max_iter: int, tol: float | None) -> Fit:
-    climbs = [Climb(learner, start, max_iter, tol) for start in starts]
-    for updates, kept in (*_ROUNDS, (max_iter, 1)):
-        for climb in climbs:
-            climb.advance(updates)
-        climbs = _leaders(climbs, kept)
-    return climbs[0].result()
+def _best(learner: Learner, seeder: Seeder, restarts: int, max_iter: int, tol: float | None) -> Fit:
+    """The best of the starts, regrouped for as long as that improves it."""
+
+    def race(starts: Iterable[HMM], rounds: Iterable[tuple[int, int]]) -> Climb:
+        climbs = [Climb(learner, start, max_iter, tol) for start in starts]
+        for updates, kept in rounds:
+            for climb in climbs:
+                climb.advance(updates)
+            climbs = _leaders(climbs, kept)
+        return climbs[0]
+
+    best = race(map(seeder.from_clusters, range(restarts)), (*_ROUNDS, (max_iter, 1)))
+    # A fit that is cut short has no optimum to leave, and labels hold their states in place.
+    may_regroup = seeder.n > 2 and max_iter > _ROUNDS[-1][0] and learner.batch.labels is None
+    splits = 2 * min(seeder.n, 2 * restarts)
+    for _ in range(restarts - 1 if may_regroup else 0):
+        rival = race(seeder.regrouped(best.model, splits), _ROUNDS)
+        if rival.objective < best.objective + _WORTHWHILE * learner.mean_weight:
+            break
+        best = rival
+        best.advance(max_iter)
+    return best.result()
 
 
 def _leaders(climbs: list[Climb], count: int) -> list[Climb]:

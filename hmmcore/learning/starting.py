@@ -1,12 +1,15 @@
 """Starting values: a rough guess of each step's state, turned into a model."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, read_only
-from ..clustering import cluster, standardised
+from ..clustering import cluster, quantiles, standardised
 from ..constraints import Rules
 from ..emissions.base import Emissions
 from ..errors import InputError
+from ..inference import Inference
 from ..model import HMM
 from ..sequences import Batch
 
@@ -15,6 +18,7 @@ from ..sequences import Batch
 _VIEWS = ((1, 0.0), (15, 2.0), (5, 0.5), (1, 0.0), (60, 1.0), (3, 0.0), (25, 0.0), (7, 3.0))
 _CLUSTERED_STEPS = 20_000
 _LABELLED_STEPS = 2000
+_MOST_LOSS = 20.0  # For one step: a state that took it over would widen to allow it.
 
 
 class Seeder:
@@ -43,25 +47,55 @@ class Seeder:
 
     def from_clusters(self, attempt: int) -> HMM:
         """States that have labelled steps start from those, and the others from clusters."""
-        n, (width, spread_weight) = self.n, _VIEWS[attempt % len(_VIEWS)]
-        points = standardised(self.blank.emissions.coordinates(self.x, self.rng))
-        x = self.x
-        if attempt:  # An outlier would claim a cluster every time, and swell every variance.
-            usual = _usual(points)
-            x, points = x[usual], standardised(self.blank.emissions.coordinates(x[usual], self.rng))
-        view = _moving_average(points, width)
-        if spread_weight:
-            spread = np.sqrt(_moving_average(np.abs(points - view), width))
-            view = np.hstack([view, standardised(spread) * spread_weight * view.std()])
-        guess = cluster(view, n, self.rng)
+        # An outlier would claim a cluster every time, and swell every variance.
+        x = self.x[_usual(self._points(self.x))] if attempt else self.x
+        guess = cluster(_view(self._points(x), attempt), self.n, self.rng)
+        doubt = (1e-4, 0.1, 0.01)[attempt % 3]
+        pooled = 1.0 if attempt or len(self.known_states) else 0.01
+        return self._from_guess(x, guess, doubt, pooled)
 
+    def regrouped(self, model: HMM, count: int) -> Iterator[HMM]:
+        """Starts like `model`, with the state that is least missed moved to split another.
+
+        Updates alone cannot leave a fit that has two states on one group and one state on two.
+        """
+        n, x = self.n, self.x[_usual(self._points(self.x))]
+        # The sample's stretches are joined by moves that the model may rule out.
+        loose = HMM(self.blank.start, 0.99 * model.transitions + 0.01 / n, model.emissions)
+        sample = Inference(loose.chain, loose.emissions, Batch(x, np.array((0, len(x)))))
+        guess = sample.sample_posterior(self.rng).astype(np.int64)
+        scores = model.emissions.log_density(read_only(x))
+        own = scores[np.arange(len(x)), guess]
+        losses = np.array(
+            [
+                (own[guess == k, None] - scores[guess == k]).clip(max=_MOST_LOSS).sum(0)
+                for k in range(n)
+            ]
+        )
+        np.fill_diagonal(losses, np.inf)
+        spare, heir = divmod(int(losses.round(6).argmin()), n)
+        guess[guess == spare] = heir
+
+        points = self._points(x)
+        members = [np.flatnonzero(guess == state) for state in np.unique(guess)]
+        members.sort(key=lambda steps: -round(len(steps) * points[steps].var(axis=0).sum(), 6))
+        for attempt in range(count):
+            turn, rank = divmod(attempt, len(members))
+            steps, split = members[rank], guess.copy()
+            split[steps[cluster(_view(points[steps], turn), 2, self.rng) == 1]] = spare
+            yield self._from_guess(x, split, doubt=1e-4, pooled=0.1)
+
+    def _points(self, x: Floats) -> Floats:
+        return standardised(self.blank.emissions.coordinates(x, self.rng))
+
+    def _from_guess(self, x: Floats, guess: Ints, doubt: float, pooled: float) -> HMM:
+        n = self.n
         moves = np.bincount(guess[:-1] * n + guess[1:], minlength=n * n).reshape(n, n) + 1 / n
         transitions = 0.9 * moves / moves.sum(axis=1, keepdims=True) + 0.1 / n
-        doubt = (1e-4, 0.1, 0.01)[attempt % 3] / n * self.rng.exponential(size=(len(guess), n))
-        weights = (guess[:, None] == np.arange(n)) + doubt
+        noise = doubt / n * self.rng.exponential(size=(len(guess), n))
+        weights = (guess[:, None] == np.arange(n)) + noise
         weights[:, self.known_states] = 0.0
         weights = np.concatenate([weights, np.eye(n)[self.known_states]])
-        pooled = 1.0 if attempt or len(self.known_states) else 0.01
         return self._model(np.concatenate([x, self.known_x]), weights, transitions, pooled)
 
     def _model(self, x: Floats, weights: Floats, transitions: Floats, pooled: float) -> HMM:
@@ -74,8 +108,17 @@ class Seeder:
         return HMM(self.blank.start, transitions, emissions, self.blank.states)
 
 
+def _view(points: Floats, attempt: int) -> Floats:
+    width, spread_weight = _VIEWS[attempt % len(_VIEWS)]
+    level = _moving_average(points, width)
+    if not spread_weight:
+        return level
+    spread = np.sqrt(_moving_average(np.abs(points - level), width))
+    return np.hstack([level, standardised(spread) * spread_weight * level.std()])
+
+
 def _usual(points: Floats) -> Bools:
-    low, high = np.quantile(points, (0.01, 0.99), axis=0, method="nearest")
+    low, high = quantiles(points, 0.01), quantiles(points, 0.99)
     slack = np.where(high > low, 3 * (high - low), np.inf)
     return np.asarray(((points >= low - slack) & (points <= high + slack)).all(axis=1))
 
