@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .arrays import Array, Pointers, finite_array, require
 from .errors import InputError
-from .sequences import Batch, pack
+from .sequences import Batch, is_pandas, pack
 from .symbols import MISSING, UNKNOWN, numbers_of
 
 Names = tuple[Hashable, ...] | None
@@ -28,9 +28,12 @@ def packed_labels(labels: Any, batch: Batch) -> Array:
         raise InputError(f"labels[{k}] has {ours[k]} steps, but x[{k}] has {theirs[k]}")
     if len(packed.values) != len(batch.values):
         raise InputError(f"labels has {len(packed.values)} steps, but x has {len(batch.values)}")
-    indexes = [getattr(given, "index", None) for given in (labels, batch.given)]
-    if all(hasattr(index, "equals") for index in indexes) and not indexes[0].equals(indexes[1]):  # type: ignore[union-attr]
-        raise InputError("labels and x have different indexes; align them first")
+    are_lists = packed.is_list and batch.is_list
+    pairs = zip(labels, batch.given, strict=False) if are_lists else [(labels, batch.given)]
+    for number, (known, observed) in enumerate(pairs):
+        if is_pandas(known) and is_pandas(observed) and not known.index.equals(observed.index):
+            at = f"[{number}]" if are_lists else ""
+            raise InputError(f"labels{at} and x{at} have different indexes; align them first")
     return packed.values
 
 

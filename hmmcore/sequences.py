@@ -170,10 +170,21 @@ def pack(x: Any, name: str = "x") -> Batch:
             item if type(item) is np.ndarray and item.ndim else _as_array(item, f"{name}[{number}]")
             for number, item in enumerate(x)
         ]
+        if is_pandas(x[0]) and x[0].ndim == 2:
+            _require_same_order(x, name)
         lengths = np.fromiter(map(len, arrays), np.int64, len(arrays))
         return Batch(_joined(arrays, name), _bounds(lengths), x, is_list=True)
     values = _as_array(x, name)
     return Batch(values, np.array((0, len(values))), x)
+
+
+def _require_same_order(frames: Sequence[Any], name: str) -> None:
+    """Features go by position, so shuffled columns would be mixed up."""
+    first = list(frames[0].columns)
+    for number, frame in enumerate(frames):
+        columns = list(getattr(frame, "columns", first))
+        if columns != first and set(columns) == set(first):
+            raise InputError(f"{name}[{number}] has the columns of {name}[0] in another order")
 
 
 def _bounds(lengths: Ints) -> Ints:
@@ -191,7 +202,7 @@ def _has_missing(values: Array) -> bool:
     return True
 
 
-def _is_pandas(value: object) -> bool:
+def is_pandas(value: object) -> bool:
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(value, pandas.Series | pandas.DataFrame)
 
@@ -205,7 +216,7 @@ def _as_array(sequence: Any, name: str) -> Array:
         array = sequence
     elif isinstance(sequence, str):
         array = np.array(list(sequence), dtype=object)
-    elif _is_pandas(sequence):
+    elif is_pandas(sequence):
         array = sequence.to_numpy()
         if array.dtype == object:
             array = np.where(sequence.isna().to_numpy(), np.array(None), array)
@@ -246,7 +257,7 @@ def _joined(arrays: list[Array], name: str) -> Array:
 
 
 def _like(given: Any, result: Array, name: str, columns: Sequence[Hashable] | None) -> Any:
-    if type(given) is np.ndarray or not _is_pandas(given):
+    if type(given) is np.ndarray or not is_pandas(given):
         return result
     import pandas as pd
 

@@ -1,6 +1,6 @@
 """Turning names, of symbols or of states, into numbers."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from itertools import repeat
 
 import numpy as np
@@ -17,15 +17,21 @@ def _is_missing(item: object) -> bool:
     return item is None or (isinstance(item, float | np.floating) and item != item)
 
 
-def _chunks(values: Array) -> list[Array]:
-    return [values[begin : begin + _CHUNK] for begin in range(0, len(values), _CHUNK)]
+def _chunks(values: Array) -> Iterator[Array]:
+    return (values[begin : begin + _CHUNK] for begin in range(0, len(values), _CHUNK))
+
+
+def _items(chunk: Array) -> list[Hashable]:
+    """Bytes are read as text, since no name is bytes and all would count as unseen."""
+    items: list[Hashable] = chunk.tolist()
+    return [item.decode("latin-1") for item in chunk] if chunk.dtype.kind == "S" else items
 
 
 def numbers_of(values: Array, numbers: Mapping[Hashable, int], name: str) -> Pointers:
     """Each value's number: `MISSING` for None or NaN, and `UNKNOWN` for a name not listed."""
     codes = np.empty(len(values), np.int32)
     for chunk, out in zip(_chunks(values), _chunks(codes), strict=True):
-        items = chunk.tolist()
+        items = _items(chunk)
         try:
             out[:] = np.fromiter(map(numbers.get, items, repeat(UNKNOWN)), np.int32, len(items))
         except TypeError:
@@ -40,7 +46,7 @@ def distinct_values(values: Array, name: str) -> list[Hashable]:
     found: set[Hashable] = set()
     try:
         for chunk in _chunks(values):
-            found.update((chunk if chunk.dtype == object else np.unique(chunk)).tolist())
+            found.update(_items(chunk if chunk.dtype == object else np.unique(chunk)))
         present = [item for item in found if not _is_missing(item)]
         return sorted(present, key=lambda item: (isinstance(item, str), item))
     except TypeError:

@@ -7,7 +7,16 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, Floats, Immutable, distinct_names, distributions, log_of, whole_number
+from ..arrays import (
+    Array,
+    Floats,
+    Immutable,
+    distinct_names,
+    distributions,
+    listed,
+    log_of,
+    whole_number,
+)
 from ..constraints import Rules
 from ..errors import InputError, ObservationError
 from ..kernels import densities
@@ -58,7 +67,9 @@ class Categorical(Immutable, Emissions):
         unseen: Hashable = None,
     ) -> Self:
         """Names that are taken from the data cannot be complete, so others count as missing."""
-        names = None if symbols is None else list(symbols)
+        names = None if symbols is None else listed("symbols", symbols)
+        if names is not None and n_symbols not in (None, len(names)):
+            raise InputError(f"n_symbols is {n_symbols}, but symbols has {len(names)} names")
         if names is None and n_symbols is None:
             names = distinct_values(values.ravel(), "x")
             if not names:

@@ -61,7 +61,8 @@ class StudentT(Immutable, Emissions):
 
     def sample(self, states: Array, rng: np.random.Generator) -> Array:
         dof = self.dof[states]
-        return self._shapes.draw(states, np.sqrt(dof / rng.chisquare(dof)), rng)
+        draws = np.maximum(rng.chisquare(dof), 1e-300)  # A tiny dof draws exact zeros.
+        return self._shapes.draw(states, np.sqrt(dof / draws), rng)
 
     def statistics(self, x: Floats, weights: Floats) -> Statistics:
         """Those of a Gaussian in which each step pulls less the farther out it lies."""

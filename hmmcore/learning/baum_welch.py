@@ -32,7 +32,8 @@ class Learner:
         self.batch = batch
         self.restrictions = Restrictions(model, frozen, tied)
         self.rules = Rules(self.restrictions.constraints, lambda: self.observations)
-        self.pseudo = None if prior is None else PseudoData(prior, model, self.observations)
+        groups = self.restrictions.emission_groups
+        self.pseudo = None if prior is None else PseudoData(prior, model, self.observations, groups)
         steps = np.diff(batch.bounds) if batch.weights is not None else None
         self.mean_weight = 1.0 if steps is None else float(np.average(batch.weights, weights=steps))  # type: ignore[arg-type]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, Floats, finite_array, log_of, require
+from ..arrays import Array, Floats, Ints, finite_array, log_of, require
 from ..emissions.base import Statistics
 from ..errors import InputError
 from ..model import HMM
@@ -31,7 +31,8 @@ class Prior:
 class PseudoData:
     """A prior laid out for one model's structure."""
 
-    def __init__(self, prior: Prior, model: HMM, observations: Array | None) -> None:
+    def __init__(self, prior: Prior, model: HMM, observations: Array, groups: Ints | None) -> None:
+        """States with the same number in `groups` share their emissions, and so their prior."""
         n, links = model.n_states, model.chain.transitions
         sources, targets = links.graph.sources, links.graph.targets
         self.start = _counts(prior, "start", (n,)) * (model.start > 0)
@@ -40,7 +41,9 @@ class PseudoData:
         self.links = (moves + stays) * (links.probabilities > 0)
         self.x: Floats | None = None
         strengths = _counts(prior, "emissions", (n,))
-        if strengths.any() and observations is not None:
+        if groups is not None:
+            strengths = np.bincount(groups, strengths)[groups] / np.bincount(groups)[groups]
+        if strengths.any() and len(observations):
             points, weight = model.emissions.pseudo_observations(observations)
             self.x = np.asarray(points, np.float64)
             self.weights = weight * strengths * (model.emissions.log_density(self.x) > -np.inf)
@@ -66,7 +69,7 @@ class PseudoData:
 def _counts(prior: Prior, field: str, shape: tuple[int, ...]) -> Floats:
     name = f"prior.{field}"
     counts = finite_array(name, getattr(prior, field), (0, len(shape)))
-    require(name, counts, counts >= 0, "zero or more")
+    require(name, counts, (counts >= 0) & (counts <= 1e30), "from 0 to 1e30")
     if counts.ndim and counts.shape != shape:
         raise InputError(f"{name} has shape {counts.shape}, but must be a number or {shape}")
     return np.broadcast_to(counts, shape)

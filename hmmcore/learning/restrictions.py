@@ -17,6 +17,8 @@ Frozen = Iterable[str] | Mapping[str, Any]
 Tied = Mapping[str, Any]
 """For each name True, a group number for each state, or one for each entry; -1 is no group."""
 
+_KEEP_ZEROS = ("probabilities", "weights", "rates")
+
 
 class Restrictions:
     def __init__(self, model: HMM, frozen: Frozen, tied: Tied | None) -> None:
@@ -41,6 +43,23 @@ class Restrictions:
         self.constraints = {
             name: self._constraint(name, frozen.get(name), tied.get(name)) for name in frozen | tied
         }
+        if self.emission_groups is not None:
+            self._require_alike(self.emission_groups)
+
+    def _require_alike(self, groups: Ints) -> None:
+        """Tied states start from the first one's values, which must overwrite nothing kept."""
+        emissions = self._model.emissions
+        for name in emissions.constrainable:
+            values, rule = np.asarray(getattr(emissions, name)), self.constraints.get(name)
+            kept = np.full(values.shape, not self.learns_emissions)
+            if rule is not None and rule.frozen is not None:
+                kept |= rule.frozen.reshape(values.shape)
+            if name in _KEEP_ZEROS:
+                kept |= values == 0
+            if kept.any() and ((kept != kept[groups]) | kept & (values != values[groups])).any():
+                raise InputError(
+                    f"states in tied['emissions'] must have the same zeros and frozen {name}"
+                )
 
     def _constraint(self, name: str, frozen: Any, tied: Any) -> Constraint:
         model = self._model
@@ -86,7 +105,10 @@ def _by_name(argument: str, given: Any, own: tuple[str, ...]) -> dict[str, Any]:
 
 
 def _table(argument: str, value: Any, kinds: str, demand: str, shape: tuple[int, ...]) -> Array:
-    table = np.asarray(value.toarray() if is_sparse(value) else value)
+    try:
+        table = np.asarray(value.toarray() if is_sparse(value) else value)
+    except ValueError:
+        raise InputError(f"{argument} has rows of different lengths") from None
     if table.dtype.kind not in kinds or table.shape != shape[: table.ndim]:
         found = f"{argument} has shape {table.shape} and type {table.dtype}"
         raise InputError(f"{found}, but must be True, or {demand} for each state or of {shape}")
@@ -100,6 +122,6 @@ def _flags(name: str, value: Any, shape: tuple[int, ...]) -> Array:
 def _group_numbers(name: str, value: Any, shape: tuple[int, ...]) -> Ints:
     if value is True:
         return np.zeros(shape[0], np.int64)
-    if is_sparse(value) or np.ndim(value) == 0:
+    if is_sparse(value) or np.isscalar(value):
         raise InputError(f"tied[{name!r}] must be True, or a dense array of group numbers")
     return _table(f"tied[{name!r}]", value, "iu", "group numbers", shape).astype(np.int64)

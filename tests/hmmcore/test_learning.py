@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, stats
@@ -321,3 +322,89 @@ def test_daily_returns_are_not_swamped_by_a_floor():
         Sequences(truth.sample(5000, seed=0).observations, [5000]), Gaussian, 2
     ).model.emissions
     assert_allclose(np.sort(family.covariances), [4e-5, 4e-4], rtol=0.1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_fit_leaves_an_optimum_with_two_states_on_one_group(seed):
+    rng = np.random.default_rng(120 + seed)
+    transitions = rng.dirichlet(np.full(12, 0.5), 12)
+    levels = Gaussian(4.0 * np.arange(12), rng.uniform(0.3, 2, 12))
+    truth = HMM(np.full(12, 1 / 12), transitions, levels)
+    x = truth.sample(2500, seed=1).observations
+    assert fit(x, Gaussian, 12).log_likelihood > truth.fit(x).log_likelihood - 3
+
+
+def test_an_enormous_outlier_does_not_hide_the_other_states():
+    means = fit(np.append(X, 1e100), Gaussian, 4).model.emissions.means
+    assert_allclose(means, [-3, 0, 4, 1e100], atol=0.2)
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("family", [Gaussian, GaussianMixture])
+def test_the_units_of_a_column_do_not_break_ties_between_starts(family, seed):
+    x = np.random.default_rng(seed).normal(0, 2, (60, 2)).round()
+    plain, scaled = (fit(y, family, 4, max_iter=10, restarts=3) for y in (x, x * [1e-6, 1e6]))
+    assert_allclose(scaled.log_likelihood, plain.log_likelihood, atol=1e-3)
+
+
+def test_tied_states_share_their_prior():
+    uneven, even = (
+        THREE.fit(X, tied={"emissions": [0, 0, -1]}, prior=Prior(emissions=counts), max_iter=3)
+        for counts in ([0, 50, 0], [25, 25, 0])
+    )
+    assert_same_model(uneven.model, even.model)
+    assert uneven.model.emissions.means[0] == uneven.model.emissions.means[1]
+
+
+@pytest.mark.parametrize(
+    ("model", "frozen"),
+    [(THREE, ["emissions"]), (THREE, ["means"]), (sticky(Categorical([[0.5, 0.5], [0, 1]])), [])],
+)
+def test_a_tie_overwrites_no_frozen_value_and_no_zero(model, frozen):
+    with pytest.raises(InputError, match="same zeros and frozen"):
+        model.fit([0, 1, 1], tied={"emissions": True}, frozen=frozen)
+
+
+def test_a_prior_with_no_observations_leaves_the_emissions_alone():
+    model = THREE.fit([np.nan] * 5, prior=Prior(emissions=1)).model
+    assert_array_equal(model.emissions.means, THREE.emissions.means)
+
+
+FRAME = pd.DataFrame({"a": X[:50], "b": X[50:100]})
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: fit(X, Gaussian, states=3), "states must be a list"),
+        (lambda: fit(X, Gaussian, states={"a", "b"}), "in order"),
+        (lambda: fit("ab", Categorical, 2, symbols={"a", "b"}), "in order"),
+        (lambda: fit("ab", Categorical, 2, symbols="ab", n_symbols=3), "n_symbols is 3"),
+        (lambda: fit(X, Gaussian, 2, covariance=np.eye(2)), "must be one of"),
+        (lambda: THREE.fit(X, tied={"transitions": [[0], [0, 1]]}), "different lengths"),
+        (lambda: THREE.fit(X, prior=Prior(sticky=1e308)), "prior.sticky"),
+        (lambda: fit([FRAME, FRAME[["b", "a"]]], Gaussian, 2), r"x\[1\] .* another order"),
+        (lambda: THREE.fit([FRAME.a], labels=[pd.Series(STATES[:50])[::-1]]), r"labels\[0\] and"),
+    ],
+)
+def test_arguments_that_would_mislead_are_refused(call, message):
+    with pytest.raises(InputError, match=message):
+        call()
+
+
+def test_bytes_are_read_as_letters():
+    letters = np.frombuffer(b"ACCA", "S1")
+    model = fit_supervised(letters, [0, 1, 1, 0], Categorical).model
+    assert model.emissions.symbols == ("A", "C")
+    assert model.log_likelihood(letters) == model.log_likelihood("ACCA") < 0
+
+
+@pytest.mark.parametrize("covariance", ["full", "diagonal"])
+@pytest.mark.parametrize("family", [Gaussian, StudentT, GaussianMixture])
+def test_missing_features_start_in_the_units_of_the_data(family, covariance):
+    x = X[:600].reshape(-1, 2).copy()
+    x[::5, 0] = x[1::5, 1] = np.nan
+    plain, scaled = (
+        fit(y, family, 3, max_iter=5, covariance=covariance) for y in (x, x * [1e-6, 1e6])
+    )
+    assert_allclose(scaled.history, plain.history, atol=1e-3)
