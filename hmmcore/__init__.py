@@ -9,7 +9,8 @@ from .emissions.mixture import GaussianMixture
 from .emissions.poisson import Poisson
 from .emissions.student_t import StudentT
 from .errors import ImpossibleSequenceError, InputError, ModelFileError, ObservationError
-from .kernels.jit import on_compile
+from .kernels.jit import inlined, kernel, on_compile
+from .lattice import Lattice, Posterior, SecondOrder
 from .learning.fitting import fit, fit_supervised
 from .learning.prior import Prior
 from .model import HMM
@@ -30,13 +31,16 @@ __all__ = [
     "GaussianMixture",
     "ImpossibleSequenceError",
     "InputError",
+    "Lattice",
     "ModelFileError",
     "ObservationError",
     "OnlineFilter",
     "Poisson",
+    "Posterior",
     "Prior",
     "Rules",
     "Sample",
+    "SecondOrder",
     "Sequences",
     "StudentT",
     "archive_kind",
@@ -44,6 +48,8 @@ __all__ = [
     "fit",
     "fit_supervised",
     "get_threads",
+    "inlined",
+    "kernel",
     "load",
     "on_compile",
     "read_archive",

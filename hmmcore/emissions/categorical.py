@@ -111,9 +111,16 @@ class Categorical(Immutable, Emissions):
         if self.unseen == "error" and codes[step := int(codes.argmin())] == UNKNOWN:
             problem = f"is {values.item(step)!r}, which is not one of the model's symbols"
             raise ObservationError(step, f"{problem}; Categorical's `unseen` can allow it")
+        if codes.max() < 0 and isinstance(first := values.item(0), str) and self._spells(first):
+            advice = "for several sequences, give each as list(text)"
+            raise ObservationError(0, f"is {first[:20]!r}, which is several symbols; {advice}")
         codes[codes == UNKNOWN] = self._unseen_code
         codes[codes == MISSING] = self.n_symbols
         return codes
+
+    def _spells(self, text: str) -> bool:
+        letters = all(isinstance(symbol, str) and len(symbol) == 1 for symbol in self._codes)
+        return letters and len(text) > 1 and not self._codes.keys().isdisjoint(text)
 
     def log_density(self, x: Floats) -> Floats:
         codes = columns_of(x, 1)[0]

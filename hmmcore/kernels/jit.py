@@ -1,8 +1,12 @@
-"""How kernels are compiled and cached."""
+"""How kernels are compiled and cached. An app may compile loops of its own in the same way."""
 
 import contextlib
 import hashlib
+import os
+import stat
+import tempfile
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -14,16 +18,34 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Kernels allocate nothing, so they can go without reference counting.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
-# Numba drops a cached kernel when its own file changes, but not when a file it inlines does.
-_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
-_VERSION = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:10]
+
+@cache
+def _version(folder: Path) -> str:
+    """Numba drops a cached kernel when its own file changes, but not if a file it inlines does."""
+    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return hashlib.sha256(sources).hexdigest()[:10]
+
+
+def _private_temporary_folder() -> Path:
+    """Cached kernels are code, so the folder must be this user's alone."""
+    folder = Path(tempfile.gettempdir()) / f"hmmsuite-{os.getuid()}"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid() or status.st_mode & 0o077:
+        raise PermissionError(f"{folder} is not private")
+    return folder
 
 
 def _cached(function: Function, **options: object) -> Function:
-    function.__qualname__ += f"_{_VERSION}"
+    function.__qualname__ += f"_{_version(Path(function.__code__.co_filename).parent)}"
     compiled = numba.njit(**_OPTIONS, **options)(function)
-    with contextlib.suppress(RuntimeError):  # No folder is writable: compile in every process.
+    try:
         compiled.enable_caching()
+    except RuntimeError:  # Neither the install nor the home is writable.
+        with contextlib.suppress(OSError, RuntimeError):
+            folder = str(_private_temporary_folder())
+            numba.config.CACHE_DIR = os.environ["NUMBA_CACHE_DIR"] = folder
+            compiled.enable_caching()
     return cast(Function, compiled)
 
 

@@ -134,6 +134,9 @@ BAD = {
     "pass numpy.array(x)": lambda: PAIR.viterbi([[0, 1], [1, 0]]),
     "x[1] has shape (2, 3)": lambda: PAIR.viterbi([np.zeros((2, 2)), np.zeros((2, 3))]),
     "x[1] is 2, but the model's symbols are 0 to 1": lambda: COIN.viterbi([0, 2]),
+    "several symbols": lambda: sticky(Categorical([[0.5, 0.5]], "AC", "missing")).filter(
+        ["AC", "CC"]
+    ),
     "x[0] is -1": lambda: COIN.viterbi([-1]),
     "x[0] is 0.5": lambda: COIN.viterbi([0.5]),
     "x[1] is 1.5, but a count": lambda: sticky(Poisson([1])).viterbi([1, 1.5]),

@@ -1,0 +1,205 @@
+"""Second-order search when each step has only a few candidates among many labels."""
+
+import heapq
+import math
+from collections.abc import Iterator
+from itertools import count, islice
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Array, Floats, Ints, Pointers, require, whole_number
+from .errors import ImpossibleSequenceError, InputError
+from .kernels import lattice as kernels
+from .results import Decoded
+
+_NO_SCORES = np.zeros(0)
+
+
+class SecondOrder:
+    """Log scores of a label given the two before it: `table[rows[a, b], c]`.
+
+    With L labels, `rows` is (L + 1, L + 1) and `table` has L + 1 columns: label L is the boundary,
+    which stands twice before a sequence and once after it. Contexts may share a row, so backing
+    off costs no memory. A float32 or float64 `table` is not copied, and may be learnt in place.
+    """
+
+    def __init__(self, rows: ArrayLike, table: ArrayLike) -> None:
+        given = np.asarray(table)
+        self.table = _scores("table", given, np.float32 if given.dtype == np.float32 else float, 2)
+        self._rows = _whole_numbers("rows", rows, 0, len(self.table) - 1, 2).astype(np.int32)
+        self.n_labels = self.table.shape[1] - 1
+        if self._rows.shape != (self.n_labels + 1,) * 2 or self.n_labels < 1:
+            raise InputError(f"rows has shape {self._rows.shape}, but table {self.table.shape}")
+        self.moves = (self._rows, self.table.view())
+
+    @property
+    def rows(self) -> Pointers:
+        return self._rows.copy()
+
+
+class Posterior(NamedTuple):
+    log_totals: Floats
+    """For each sequence, the log of its paths' summed scores: the likelihood, in a true HMM."""
+    candidates: Floats
+    pairs: Floats
+    cells: Ints
+    """If asked for: flat positions in the chain's table, which repeat, one for each use."""
+    cell_counts: Floats
+    """The probability of each of those uses."""
+
+
+class Lattice:
+    """Sequences of `lengths` steps, in which step `t` has `counts[t]` candidates.
+
+    `labels` and the log `scores` list the candidates of all steps in order. `pair_scores` may add
+    a score for each candidate of a step with each of the step before (or with the boundary), in
+    the order of step, earlier candidate, later candidate.
+
+    Searches are exact unless given a `beam`, which drops what falls that far behind a step's best.
+    """
+
+    def __init__(
+        self,
+        chain: SecondOrder,
+        lengths: ArrayLike,
+        counts: ArrayLike,
+        labels: ArrayLike,
+        scores: ArrayLike,
+        pair_scores: ArrayLike | None = None,
+    ) -> None:
+        self.chain = chain
+        self.labels = _whole_numbers("labels", labels, 0, chain.n_labels - 1).astype(np.int32)
+        self.offsets = _offsets("counts", counts, 1, len(self.labels), "labels")
+        self.bounds = _offsets("lengths", lengths, 0, len(self.offsets) - 1, "counts")
+        self.pair_offsets = np.empty_like(self.offsets)
+        kernels.lay_out_pairs(self.bounds, self.offsets, self.pair_offsets)
+        self.scores = _sized("scores", scores, len(self.labels))
+        self.pair_scores = _NO_SCORES
+        if pair_scores is not None:
+            self.pair_scores = _sized("pair_scores", pair_scores, self.pair_offsets[-1])
+        self._shape = (self.bounds, self.offsets, self.pair_offsets, self.labels)
+
+    def viterbi(self, beam: float | None = None) -> Decoded:
+        """The best label of every step, packed, and the summed score of those paths."""
+        forward, totals = self._sweep(False, beam)
+        chosen = np.empty(len(self.offsets) - 1, np.int64)
+        kernels.trace_pairs(self._shape, self.chain.moves, forward, chosen)
+        return Decoded(self.labels[chosen], float(totals.sum()))
+
+    def posterior(self, beam: float | None = None, cells: bool = False) -> Posterior:
+        """The probability of each candidate and pair, in the order of their scores."""
+        forward, totals = self._sweep(True, beam)
+        counts, pair_counts = np.diff(self.offsets), np.diff(self.pair_offsets)
+        room = 0
+        if cells:  # Enough for every triple, also where the step before is another sequence's.
+            room = int(pair_counts[:-1] @ counts[1:] + 2 * len(forward))
+        found = (np.zeros(len(self.labels)), np.zeros(len(forward)))
+        uses, odds = (np.empty(room, np.int64), np.empty(room)), np.empty(counts.max(initial=1))
+        used = kernels.share_out(
+            self._shape, self.chain.moves, forward, totals, *found, *uses, odds
+        )
+        return Posterior(totals, *found, uses[0][:used], uses[1][:used])
+
+    def n_best(self, k: int, beam: float | None = None) -> list[list[Decoded]]:
+        """For each sequence its `k` best paths, best first; fewer if fewer are possible."""
+        k, (forward, _) = whole_number("k", k, 1), self._sweep(False, beam)
+        spans = zip(self.bounds[:-1].tolist(), self.bounds[1:].tolist(), strict=True)
+        return [list(islice(self._ranked(forward, *span), k)) for span in spans]
+
+    def _sweep(self, summing: bool, beam: float | None) -> tuple[Floats, Floats]:
+        if beam is not None and not (isinstance(beam, Real) and beam >= 0):
+            raise InputError(f"beam is {beam!r}, but must be None, or a number, zero or more")
+        forward, totals = np.empty(self.pair_offsets[-1]), np.empty(len(self.bounds) - 1)
+        given = (self._shape, self.chain.moves, self.scores, self.pair_scores)
+        kernels.sweep_pairs(
+            summing, *given, math.inf if beam is None else float(beam), forward, totals
+        )
+        if not np.isfinite(totals).all():
+            if beam is not None:  # The beam may have dropped the only paths that go on.
+                return self._sweep(summing, None)
+            sequence = int(np.argmin(np.isfinite(totals)))
+            raise ImpossibleSequenceError(f"sequence {sequence} has no path through its candidates")
+        return forward, totals
+
+    def _ranked(self, forward: Floats, begin: int, end: int) -> Iterator[Decoded]:
+        """Paths from best to worst, built from the end.
+
+        The forward scores say exactly how good an ending can become, so each path is completed
+        greedily, and the choices that it passed over wait in a heap.
+        """
+        rows, table = self.chain.moves
+        boundary, order = [self.chain.n_labels], count()
+        spans = (self.labels[self.offsets[t] : self.offsets[t + 1]] for t in range(begin, end))
+        labels = [boundary, boundary, *(span.tolist() for span in spans), boundary]
+
+        def origins(place: int, b: int, c: int) -> list[float]:
+            """For each candidate two before `place`, the best score up to the move to `c`."""
+            first, width = self.pair_offsets[begin + place - 3] + b, len(labels[place - 1])
+            middle, label = labels[place - 1][b], labels[place][c]
+            return [
+                forward[first + a * width] + table[rows[oldest, middle], label]
+                for a, oldest in enumerate(labels[place - 2])
+            ]
+
+        if begin == end:
+            yield Decoded(np.zeros(0, np.int32), 0.0)
+            return
+        last = len(labels) - 1
+        heap: list[tuple[Any, ...]] = [
+            (-max(origins(last, b, 0)), next(order), last, b, 0, None)
+            for b in range(len(labels[-2]))
+        ]
+        heapq.heapify(heap)
+        while heap and heap[0][0] < math.inf:
+            cost, _, top, b, c, tail = heapq.heappop(heap)
+            for place in range(top, 2, -1):
+                tail, scores = (labels[place - 1][b], tail), origins(place, b, c)
+                best = scores.index(max(scores))
+                for a, score in enumerate(scores):
+                    if a != best and score > -math.inf:
+                        heapq.heappush(
+                            heap, (cost + scores[best] - score, next(order), place - 1, a, b, tail)
+                        )
+                b, c = best, b
+            path = []
+            while tail is not None:
+                label, tail = tail
+                path.append(label)
+            yield Decoded(np.array(path, np.int32), -float(cost))
+
+
+def _whole_numbers(name: str, value: ArrayLike, least: int, most: int, ndim: int = 1) -> Array:
+    array = np.asarray(value)
+    if array.ndim != ndim or (array.size and array.dtype.kind not in "iu"):
+        raise InputError(f"{name} must be a {ndim}-D array of whole numbers")
+    if array.size and (array.min() < least or array.max() > most):
+        require(name, array, (array >= least) & (array <= most), f"from {least} to {most}")
+    return array
+
+
+def _offsets(name: str, value: ArrayLike, least: int, total: int, whole: str) -> Ints:
+    sizes = _whole_numbers(name, value, least, total)
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.add.accumulate(sizes, dtype=np.int64, out=offsets[1:])
+    if offsets[-1] != total:
+        raise InputError(f"{name} add up to {offsets[-1]}, but {whole} has {total} entries")
+    return offsets
+
+
+def _scores(name: str, value: ArrayLike, dtype: type, ndim: int) -> Array:
+    array = np.asarray(value)
+    if array.ndim != ndim or array.dtype.kind not in "iuf":
+        raise InputError(f"{name} must be a {ndim}-D array of real numbers")
+    if array.size and not array.max() < np.inf:
+        require(name, array, array < np.inf, "a finite number or -inf")
+    return np.ascontiguousarray(array, dtype)
+
+
+def _sized(name: str, value: ArrayLike, size: int) -> Floats:
+    array = _scores(name, value, float, 1)
+    if len(array) != size:
+        raise InputError(f"{name} has {len(array)} entries, but {size} are needed")
+    return array
