@@ -3,13 +3,19 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from hmmapps import BadInputError
+from hmmapps.pos.spans import Span, spans_of
 
 Column = Literal["upos", "xpos"]
 
 TOKENS_IN_A_BATCH = 20_000
+
+
+class Tagging(NamedTuple):
+    tags: list[str]
+    probability: float
 
 
 @dataclass(slots=True)
@@ -24,6 +30,10 @@ class Sentence:
     """The lines it was read from, if it comes from CoNLL-U."""
     column: Column = field(default="upos", repr=False)
     """The CoNLL-U column that its tags belong to."""
+    confidences: list[float] | None = field(default=None, repr=False)
+    """If asked for: how likely each tag is to be right."""
+    taggings: list[Tagging] | None = field(default=None, repr=False)
+    """If asked for: the most probable taggings, best first."""
 
     @classmethod
     def untagged(cls, words: list[str]) -> "Sentence":
@@ -33,6 +43,11 @@ class Sentence:
     def pairs(self) -> list[tuple[str, str | None]]:
         """(word, tag) pairs, as NLTK has them."""
         return list(zip(self.words, self.tags, strict=True))
+
+    @property
+    def spans(self) -> list[Span]:
+        """The entities or chunks that the tags mark."""
+        return spans_of(self.tags)
 
 
 def batches(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
