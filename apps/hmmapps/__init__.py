@@ -3,8 +3,17 @@
 from hmmapps.adapter import Adapter
 from hmmapps.errors import BadInputError
 from hmmapps.messages import say, track, warn
-from hmmapps.metrics import Metrics, format_metrics, precision_recall_f1, ratio
+from hmmapps.metrics import (
+    Metrics,
+    Table,
+    bootstrap_interval,
+    calibration,
+    precision_recall_f1,
+    ratio,
+    scores_by_label,
+)
 from hmmapps.outputs import Writer
+from hmmapps.printing import format_metrics, printable
 from hmmapps.sources import Source
 
 __all__ = [
@@ -12,11 +21,16 @@ __all__ = [
     "BadInputError",
     "Metrics",
     "Source",
+    "Table",
     "Writer",
+    "bootstrap_interval",
+    "calibration",
     "format_metrics",
     "precision_recall_f1",
+    "printable",
     "ratio",
     "say",
+    "scores_by_label",
     "track",
     "warn",
 ]

@@ -2,7 +2,7 @@
 
     INPUT --read--> items --predict--> results --writers--> OUT
                       |--fit--> model          `--draw--> plot
-                      `--score--> metrics
+                      `--score--> metrics --draw_scores--> plot
 
 An *item* is as much as is labelled at once: a sentence, a DNA record, a price series.
 Items and results pass through one at a time, so memory does not grow with their number.
@@ -110,6 +110,10 @@ class Adapter(ABC, Generic[Item, Model, Result]):
         """Draw the first `results_drawn` results, at least one, on an empty figure."""
         raise BadInputError(f"{self.name} has no plot")
 
+    def draw_scores(self, figure: "Figure", metrics: Metrics) -> None:
+        """Draw what `score` returned on an empty figure. This gives `evaluate` its --plot."""
+        raise NotImplementedError
+
     def demo(self, folder: Path) -> str | None:
         """Label a shipped sample, write the output and a picture, and say what was found.
 
@@ -160,18 +164,31 @@ class Adapter(ABC, Generic[Item, Model, Result]):
         *inputs: Any,
         labels: Any = None,
         model: Model | PathLike | None = None,
+        plot: PathLike | None = None,
         **options: Any,
     ) -> Metrics:
-        """Score a model on the inputs."""
+        """Score a model on the inputs, and draw the scores if `plot` is given."""
         check_options(self.hooks("evaluate"), options)
+        if plot is not None:
+            if not self.draws_scores:
+                raise BadInputError(f"{self.name} has no plot of its scores; leave out --plot")
+            check_picture_name(plot)
+            check_destinations([plot], _files_among(*inputs, labels, model, *options.values()))
         items, labels = self._items(inputs, options), self._labels(labels)
-        return with_options(self.score, options)(self._model(model, options), items, labels)
+        metrics = with_options(self.score, options)(self._model(model, options), items, labels)
+        if plot is not None:
+            save_picture(plot, lambda figure: self.draw_scores(figure, metrics))
+        return metrics
 
     def save(self, model: Model, path: PathLike) -> None:
         write_model(path, self.name, self.pack(model))
 
     def load(self, path: PathLike) -> Model:
         return read_model(path, self.name, self.unpack)
+
+    @property
+    def draws_scores(self) -> bool:
+        return type(self).draw_scores is not Adapter.draw_scores
 
     def hooks(self, verb: str) -> list[Hook]:
         """The hooks that a verb calls, and whose options it therefore takes."""

@@ -3,8 +3,11 @@
 import io
 import logging
 import os
+import signal
 import sys
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from importlib.metadata import EntryPoint, version
 from pathlib import Path
@@ -23,10 +26,15 @@ from hmmapps.verbs import adapter_command
 BAD_INPUT = 2
 INTERRUPTED = 130
 PIPE_CLOSED = 141  # what a shell reports for a program that SIGPIPE ended
+TERMINATED = 143
 
 APPS = Group("Apps", sort_key=0)
 COMMANDS = Group("Commands", sort_key=1)
 EVERYWHERE = Group("Options of every command", sort_key=2)
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM came. Like Ctrl-C it unwinds the stack, which removes half-written files."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -37,12 +45,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        _run(sys.argv[1:] if arguments is None else arguments)
-        sys.stdout.flush()
+        with _sigterm_raises():
+            _run(sys.argv[1:] if arguments is None else arguments)
+            sys.stdout.flush()
     except BrokenPipeError:
         # Python flushes again on exit, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
+    except Terminated:
+        logger.error("terminated")
+        return TERMINATED
     except KeyboardInterrupt:
         logger.error("interrupted")
         return INTERRUPTED
@@ -55,6 +67,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
         logger.removeHandler(handler)
         logger.setLevel(logging.NOTSET)
     return 0
+
+
+@contextmanager
+def _sigterm_raises() -> Iterator[None]:
+    def terminate(*_: object) -> None:
+        # `timeout` sends the signal twice, and the second must not cut the clean-up short.
+        signal.signal(signal.SIGTERM, lambda *_: None)
+        raise Terminated
+
+    if threading.current_thread() is not threading.main_thread():  # which alone may set handlers
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, terminate)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 def _run(arguments: Sequence[str]) -> None:

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from hmmapps.metrics import format_metrics
 from hmmapps.model_files import kind_of
+from hmmapps.printing import format_metrics
 from hmmapps.sources import PathLike
 
 if TYPE_CHECKING:

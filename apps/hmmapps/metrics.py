@@ -1,12 +1,27 @@
-"""Scores that several apps share, and how scores are printed."""
+"""Scores that several apps share."""
 
-import json
-import math
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+RESAMPLES = 2000
 
 Metrics = dict[str, Any]
-"""Names to plain numbers, strings, None (undefined) or further Metrics."""
+"""Names to plain numbers, strings, None (undefined), lists of those, Tables or further Metrics."""
+
+
+class Table(list[Metrics]):
+    """Rows with the same names. The command prints the first `shown`, and all with --json.
+
+    Users' labels and words belong in cells, which are printed as they are, and not in names.
+    """
+
+    def __init__(self, rows: Iterable[Metrics] = (), shown: int | None = None) -> None:
+        super().__init__(rows)
+        self.shown = shown
 
 
 def ratio(part: float, whole: float) -> float | None:
@@ -30,41 +45,59 @@ def precision_recall_f1(
     return {"precision": precision, "recall": recall, "f1": f1}
 
 
-def format_metrics(metrics: Mapping[str, Any]) -> str:
-    """Lay scores out in two columns, nested ones indented under their name."""
-    rows = list(_rows(metrics, indent=""))
-    width = max((len(name) for name, _ in rows), default=0)
-    return "\n".join(f"{name:<{width}}  {value}".rstrip() for name, value in rows)
+def scores_by_label(
+    correct: Counter[str], predicted: Counter[str], actual: Counter[str], heading: str = "label"
+) -> list[Metrics]:
+    """A row for each label that was predicted or is true, the commonest first."""
+    labels = sorted(predicted | actual, key=lambda label: (-actual[label], label))
+    return [
+        {heading: label, "actual": actual[label], "predicted": predicted[label]}
+        | precision_recall_f1(correct[label], predicted[label], actual[label])
+        for label in labels
+    ]
 
 
-def metrics_to_json(metrics: Mapping[str, Any]) -> str:
-    return json.dumps(_plain(metrics), indent=2, ensure_ascii=False)
+def bootstrap_interval(
+    parts: "ArrayLike", wholes: "ArrayLike", *, seed: int = 0
+) -> list[float] | None:
+    """A 95% percentile interval for `sum(parts) / sum(wholes)`.
+
+    Give a part and a whole for each independent unit, such as a sentence. Accuracy is such a
+    ratio, and so is F1: twice the correct calls, over the calls plus the true things.
+    """
+    import numpy as np
+
+    units = np.column_stack([parts, wholes])
+    if np.count_nonzero(units[:, 1]) < 2:
+        return None
+    # Equal units are drawn together, so the cost hardly grows with their number.
+    kinds, counts = np.unique(units, axis=0, return_counts=True)
+    draw, shares = np.random.default_rng(seed).multinomial, counts / len(units)
+    sums = np.array([draw(len(units), shares) @ kinds for _ in range(RESAMPLES)])
+    part, whole = sums[sums[:, 1] != 0].T
+    return [float(end) for end in np.quantile(part / whole, [0.025, 0.975])]
 
 
-def _rows(metrics: Mapping[str, Any], indent: str) -> Iterator[tuple[str, str]]:
-    for name, value in _plain(metrics).items():
-        title = indent + name.replace("_", " ")
-        if isinstance(value, dict):
-            yield title, ""
-            yield from _rows(value, indent + "  ")
-        else:
-            yield title, _cell(value)
+def calibration(confidences: "ArrayLike", right: "ArrayLike", bins: int = 10) -> Metrics:
+    """Compare confidence with accuracy, in equally wide bins of confidence.
 
+    The expected calibration error is the mean gap between the two, weighted by the bins' counts.
+    """
+    import numpy as np
 
-def _cell(value: Any) -> str:
-    if isinstance(value, list):
-        return ", ".join(map(_cell, value))
-    if isinstance(value, float):
-        return f"{value:.4f}"
-    return "n/a" if value is None else str(value)
-
-
-def _plain(value: Any) -> Any:
-    """Replace numpy's numbers with Python's, and what JSON cannot say (NaN, inf) with None."""
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {str(name): _plain(inner) for name, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(inner) for inner in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    stated, edges = np.asarray(confidences, float), np.arange(bins + 1) / bins
+    places = np.digitize(stated, edges[1:-1])
+    counts = np.bincount(places, minlength=bins)
+    expected, observed = (np.bincount(places, w, bins) for w in (stated, np.asarray(right, float)))
+    rows = (
+        {
+            "from": float(edges[place]),
+            "to": float(edges[place + 1]),
+            "count": int(counts[place]),
+            "confidence": ratio(expected[place], counts[place]),
+            "accuracy": ratio(observed[place], counts[place]),
+        }
+        for place in np.flatnonzero(counts)
+    )
+    error = ratio(np.abs(expected - observed).sum(), len(stated))
+    return {"expected_error": error, "reliability": Table(rows)}

@@ -8,8 +8,8 @@ from cyclopts import App, Parameter
 
 from hmmapps.adapter import Adapter
 from hmmapps.messages import say
-from hmmapps.metrics import format_metrics, metrics_to_json
 from hmmapps.options import options_of
+from hmmapps.printing import format_metrics, metrics_to_json
 
 ModelOption = Annotated[str | None, Parameter(alias="-m", help="A model file that `train` wrote.")]
 
@@ -18,6 +18,10 @@ def adapter_command(adapter: Adapter[Any, Any, Any], start_engine: Callable[[], 
     inputs_type: Any = Annotated[str, Parameter(name="INPUT", help=adapter.input_help)]
     labels_type: Any = Annotated[
         str | None, Parameter(help=adapter.labels_help, show=adapter.labels_help is not None)
+    ]
+    scores_plot_type: Any = Annotated[
+        str | None,
+        Parameter(help="Draw the scores to a .png, .svg or .pdf file.", show=adapter.draws_scores),
     ]
 
     def label(
@@ -49,12 +53,13 @@ def adapter_command(adapter: Adapter[Any, Any, Any], start_engine: Callable[[], 
         *inputs: inputs_type,
         model: ModelOption = None,
         labels: labels_type = None,
+        plot: scores_plot_type = None,
         json: Annotated[bool, Parameter(negative="", help="Print the scores as JSON.")] = False,
         **options: Any,
     ) -> None:
         """Score a model against the truth."""
         start_engine()
-        metrics = adapter.evaluate(*inputs, labels=labels, model=model, **options)
+        metrics = adapter.evaluate(*inputs, labels=labels, model=model, plot=plot, **options)
         print(metrics_to_json(metrics) if json else format_metrics(metrics))
 
     command = App(name=adapter.name, help=adapter.summary)

@@ -117,6 +117,7 @@ def test_bad_input_is_named_and_leaves_the_old_output(folder, content, message):
         ("label tosses -m tosses", "tosses"),
         ("label tosses --threads 0", "--threads"),
         ("evaluate tosses --labels tosses", "takes no separate labels"),
+        ("evaluate tosses --plot p.png", "no plot of its scores"),
     ],
 )
 def test_refusals(arguments, message):
@@ -176,6 +177,19 @@ def test_a_plot_takes_dollar_signs_as_text():
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_evaluate_draws_for_an_adapter_that_can(monkeypatch):
+    def draw_scores(self, figure, metrics):
+        figure.set_gid(f"drawn{metrics['log_likelihood']:.2f}")
+
+    assert "--plot" not in hmm("coins", "evaluate", "--help").out
+    monkeypatch.setattr(coin_adapter.Coins, "draw_scores", draw_scores)
+    assert "--plot" in hmm("coins", "evaluate", "--help").out
+    assert "-1.3665" in hmm("coins", "evaluate", "-", "--plot", "p.svg", stdin=b"T\n").out
+    assert "drawn-1.37" in Path("p.svg").read_text()
+    assert "also an input" in refusal("coins", "evaluate", "p.svg", "--plot", "p.svg")
+    assert "must end in" in refusal("coins", "evaluate", "nowhere", "--plot", "p.doc")
+
+
 def test_labelling_writes_each_result_before_reading_on(monkeypatch):
     events = []
 
@@ -208,12 +222,17 @@ def test_a_closed_pipe_ends_quietly():
         assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
-def test_ctrl_c_leaves_no_file(folder):
+@pytest.mark.parametrize(
+    ("sent", "outcome"),
+    [(signal.SIGINT, (b"hmm: interrupted\n", 130)), (signal.SIGTERM, (b"hmm: terminated\n", 143))],
+)
+def test_a_signal_leaves_no_file(folder, sent, outcome):
     arguments = [*COMMAND, "pos", "label", "-", "-o", "out.tsv", "--quiet"]
     with subprocess.Popen(arguments, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        process.stdin.write(b"dogs\nbark\n\n" * 50_000)  # more than a pipe holds, so it is at work
-        process.send_signal(signal.SIGINT)
-        assert (process.communicate()[1], process.returncode) == (b"hmm: interrupted\n", 130)
+        while not list(folder.glob(".*.part")):
+            process.stdin.write(b"dogs\nbark\n\n" * 10_000)
+        process.send_signal(sent)
+        assert (process.communicate()[1], process.returncode) == outcome
     assert [path.name for path in folder.iterdir()] == ["tosses"]
 
 

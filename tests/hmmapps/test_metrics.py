@@ -1,12 +1,21 @@
 import json
+from collections import Counter
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
-from hmmapps import format_metrics, precision_recall_f1
-from hmmapps.metrics import metrics_to_json
+from hmmapps import (
+    Table,
+    bootstrap_interval,
+    calibration,
+    format_metrics,
+    precision_recall_f1,
+    scores_by_label,
+)
+from hmmapps.printing import metrics_to_json
 
 
 @settings(derandomize=True)
@@ -29,3 +38,58 @@ def test_numpy_numbers_and_nan_are_printed_plainly():
     plain = {"base_f1": 0.5, "rest": {"count": 3, "odds": None}}
     assert json.loads(metrics_to_json(metrics)) == plain
     assert format_metrics(metrics) == "base f1  0.5000\nrest\n  count  3\n  odds   n/a"
+
+
+def test_labels_that_are_only_true_or_only_predicted_have_rows():
+    rows = scores_by_label(Counter("b"), Counter("bbc"), Counter("abbbb"))
+    assert [list(row.values()) for row in rows] == [
+        ["b", 4, 2, 0.5, 0.25, pytest.approx(1 / 3)],
+        ["a", 1, 0, None, 0, 0],
+        ["c", 0, 1, 0, None, 0],
+    ]
+
+
+def test_the_interval_agrees_with_scipys_and_ignores_order():
+    rng = np.random.default_rng(0)
+    wholes = rng.integers(1, 40, 300)
+    parts = rng.binomial(wholes, rng.beta(4, 1, 300))
+    expected = stats.bootstrap(
+        (parts, wholes),
+        lambda a, b, axis: a.sum(axis) / b.sum(axis),
+        paired=True,
+        method="percentile",
+        random_state=rng,
+    ).confidence_interval
+    assert bootstrap_interval(parts, wholes) == pytest.approx(list(expected), abs=0.002)
+    assert bootstrap_interval(parts[::-1], wholes[::-1]) == bootstrap_interval(parts, wholes)
+
+
+def test_an_interval_needs_two_units_that_count():
+    assert bootstrap_interval([], []) is None
+    assert bootstrap_interval([1, 0], [2, 0]) is None
+    assert bootstrap_interval([0, 0, 1], [0, 1, 1]) == [0, 1]
+
+
+def test_calibration_of_a_worked_example():
+    scores = calibration([0.3, 0.38, 0.9, 0.95, 1], [True, False, True, False, True])
+    assert scores["expected_error"] == pytest.approx((abs(0.68 - 1) + abs(2.85 - 2)) / 5)
+    rows = [list(row.values()) for row in scores["reliability"]]
+    np.testing.assert_allclose(rows, [[0.3, 0.4, 2, 0.34, 0.5], [0.9, 1, 3, 0.95, 2 / 3]])
+    assert calibration([], []) == {"expected_error": None, "reliability": []}
+
+
+def test_a_table_is_aligned_and_cut_and_keeps_users_text():
+    tags = ["[b]N_P", "名詞", "\x1b[2J", "hidden"]
+    rows = [{"tag": tag, "f_1": n / 4 or None, "words": [",", "a"]} for n, tag in enumerate(tags)]
+    metrics = {"by_tag": Table(rows, shown=3), "empty": Table(), "count": 2}
+    assert format_metrics(metrics).splitlines() == [
+        "count  2",
+        "",
+        "by tag",
+        "  tag         f 1  words",
+        "  [b]N_P      n/a  , a",
+        "  名詞     0.2500  , a",
+        "  \\x1b[2J  0.5000  , a",
+        "  and 1 more, which --json lists",
+    ]
+    assert json.loads(metrics_to_json(metrics)) == {"by_tag": rows, "empty": [], "count": 2}
