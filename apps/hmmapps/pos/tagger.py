@@ -1,108 +1,197 @@
-"""A first-order HMM whose states are tags and whose symbols are words and word classes."""
+"""The tagger: any model's lattice, searched by the engine."""
 
 import hashlib
-import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hmmapps.pos.conllu import TAG_COLUMNS
-from hmmapps.pos.raw_text import STRAIGHT_QUOTES
-from hmmapps.pos.sentence import Column, Sentence
-from hmmapps.pos.word_classes import ANY_WORD, narrowest_class
-from hmmcore import HMM, Categorical, Sequences
+from hmmapps import BadInputError
+from hmmapps.pos.conllu import TAG_COLUMNS, with_tags_from
+from hmmapps.pos.corpus import composed
+from hmmapps.pos.grammar import SpanRules
+from hmmapps.pos.scorer import Bools, Ints, Scorer
+from hmmapps.pos.sentence import Column, Sentence, Tagging
+from hmmapps.pos.spans import PREFIXES, Scheme
+from hmmapps.pos.spellings import Speller
+from hmmcore import ImpossibleSequenceError, Lattice
 
-# How the Penn Treebank writes what people type.
-TREEBANK_SPELLINGS = {"(": "-LRB-", ")": "-RRB-", "{": "-LCB-", "}": "-RCB-", '"': "''"}
 
-
-@dataclass(frozen=True)
 class Tagger:
-    hmm: HMM
-    words: dict[str, int]
-    """Each word's symbol. The classes' symbols follow those of the words."""
-    classes: dict[str, int]
-    column: Column
-    """The CoNLL-U column that the tags belong to."""
-    training_fingerprints: NDArray[np.int64]
-    """Lets an evaluation notice sentences that were not held out."""
+    def __init__(
+        self,
+        scorer: Scorer,
+        column: Column = "xpos",
+        training_fingerprints: Ints | None = None,
+        scheme: Scheme | None = None,
+    ) -> None:
+        """`column` is where the tags belong in CoNLL-U. With a `scheme`, they mark spans."""
+        self.scorer, self.column, self.scheme = scorer, column, scheme
+        # They let an evaluation notice sentences that were not held out.
+        self.training_fingerprints = (
+            np.zeros(0, np.int64) if training_fingerprints is None else training_fingerprints
+        )
+        self._rules = SpanRules(scorer.tags, scheme) if scheme else None
+        self.tags = self._rules.names if self._rules else scorer.tags
+        self._names = np.array(self.tags, object)
 
-    @property
-    def tags(self) -> list[str]:
-        return [str(state) for state in self.hmm.states or ()]
+    def knows(self, words: list[str]) -> Bools:
+        """Whether each word was in the tagged training text."""
+        return self.scorer.knows(self._speller.respelt(words, np.array([len(words)])))
 
-    def knows(self, word: str) -> bool:
-        return composed(word) in self.words
+    def tag(
+        self,
+        sentences: Sequence[Sentence],
+        *,
+        confidence: bool = False,
+        n_best: int = 0,
+        keep_tags: bool = False,
+    ) -> list[Sentence]:
+        """Copies with their most probable tags; with `keep_tags`, of those that keep their own."""
+        words, lengths = end_to_end(sentence.words for sentence in sentences)
+        if not words:
+            return [_empty(sentence, confidence, n_best) for sentence in sentences]
+        given = None
+        if keep_tags:
+            given = [tag for s in sentences for tag in with_tags_from(s, self.column).tags]
+        try:
+            lattice = self._lattice(words, lengths, given)
+            path = lattice.viterbi(self.scorer.beam).states
+        except ImpossibleSequenceError as error:
+            if not keep_tags:
+                raise
+            for sentence in sentences if len(sentences) > 1 else ():  # find the one at fault
+                self.tag([sentence], keep_tags=True)
+            pairs = sentences[0].pairs
+            shown = " ".join(f"{word}/{tag}" if tag else word for word, tag in pairs)
+            raise BadInputError(f"no legal tagging keeps the tags of: {shown:.300}") from error
 
-    def tag(self, sentences: list[Sentence]) -> list[Sentence]:
-        """The sentences with their most probable tags, in place of any they had."""
-        symbols = [symbol for sentence in sentences for symbol in self.symbols(sentence.words)]
-        tags: list[str | None] = []
-        if symbols:
-            lengths = [len(sentence.words) for sentence in sentences if sentence.words]
-            path = self.hmm.viterbi(Sequences(np.array(symbols), np.array(lengths)))
-            tags = np.array(self.tags, dtype=object)[path.states].tolist()
-        tagged, start = [], 0
-        for sentence in sentences:
-            end = start + len(sentence.words)
-            tagged.append(replace(sentence, tags=tags[start:end], column=self.column))
-            start = end
+        tags, column = self._named(path, lengths), self.column
+        spans = list(pairwise(accumulate(lengths, initial=0)))
+        tagged = [
+            Sentence(sentence.words, tags[start:end], sentence.part, sentence.conllu_lines, column)
+            for sentence, (start, end) in zip(sentences, spans, strict=True)
+        ]
+        if confidence:
+            confidences = self._confidences(lattice, path)
+            for sentence, (start, end) in zip(tagged, spans, strict=True):
+                sentence.confidences = confidences[start:end]
+        if n_best:
+            ranked = iter(self._ranked(lattice, n_best))
+            for sentence in tagged:
+                sentence.taggings = next(ranked) if sentence.words else [Tagging([], 1.0)]
         return tagged
 
-    def symbols(self, words: list[str]) -> list[int]:
-        known = self.words
+    def tag_words(self, words: list[str], lengths: list[int]) -> list[str]:
+        """The tags of sentences that are given end to end."""
+        if not words:
+            return []
+        path = self._lattice(words, lengths).viterbi(self.scorer.beam).states
+        return self._named(path, lengths)
+
+    def _lattice(
+        self, words: list[str], lengths: list[int], given: list[str | None] | None = None
+    ) -> Lattice:
+        sizes = _not_empty(lengths)
+        words, pinned = self._speller.respelt(words, sizes), self._pinned(given)
+        if self._rules is None:
+            return self.scorer.lattice(words, sizes, pinned)
+        return self._rules.enforced(self.scorer.lattice(words, sizes), pinned)
+
+    def _pinned(self, given: list[str | None] | None) -> Ints | None:
+        if given is None:
+            return None
+        numbers = {None: -1} | {tag: number for number, tag in enumerate(self.tags)}
+        try:
+            return np.fromiter(map(numbers.__getitem__, given), np.int64, len(given))
+        except KeyError as error:
+            raise BadInputError(f"cannot keep the tag {error}: the model lacks it") from error
+
+    def _named(self, path: Any, lengths: list[int]) -> list[Any]:
+        if self._rules:
+            path = self._rules.written(path, _not_empty(lengths))
+        names: list[Any] = self._names[path].tolist()
+        return names
+
+    def _confidences(self, lattice: Lattice, path: Any) -> list[float]:
+        is_chosen = lattice.labels == np.repeat(path, np.diff(lattice.offsets))
+        shares = lattice.posterior(self.scorer.beam).candidates * is_chosen
+        posteriors = np.add.reduceat(shares, lattice.offsets[:-1]).clip(0, 1)
+        confidences = self.scorer.confidences(lattice, posteriors)
+        return list(confidences.tolist())
+
+    def _ranked(self, lattice: Lattice, n: int) -> list[list[Tagging]]:
+        """Without a beam, which would cut the list short."""
+        totals = lattice.posterior().log_totals.tolist()
         return [
-            known[word] if word in known else self._stand_in(composed(word), position == 0)
-            for position, word in enumerate(words)
+            [
+                Tagging(
+                    self._named(path.states, [len(path.states)]),
+                    min(math.exp(path.log_prob - total), 1.0),
+                )
+                for path in paths
+            ]
+            for paths, total in zip(lattice.n_best(n), totals, strict=True)
         ]
 
-    def _stand_in(self, word: str, is_first: bool) -> int:
-        straight = word.translate(STRAIGHT_QUOTES)
-        spellings = [word, straight, TREEBANK_SPELLINGS.get(straight, straight)]
-        if is_first or word.isupper():  # then its capitals say little
-            spellings.append(word.lower())
-        for spelling in spellings:
-            if spelling in self.words:
-                return self.words[spelling]
-        return self.classes[narrowest_class(word, self.classes)]
+    @cached_property
+    def _speller(self) -> Speller:
+        return Speller(self.scorer)
 
     def pack(self) -> dict[str, Any]:
         return {
-            "hmm": self.hmm,
-            "words": list(self.words),
-            "classes": list(self.classes),
+            "method": self.scorer.name,
             "column": self.column,
+            "scheme": self.scheme,
             "training_fingerprints": self.training_fingerprints,
+            "scorer": self.scorer.pack(),
         }
 
     @classmethod
     def unpack(cls, content: dict[str, Any]) -> "Tagger":
-        hmm, fingerprints = content["hmm"], content["training_fingerprints"]
-        words = numbered(content["words"])
-        classes = numbered(content["classes"], start=len(words))
-        if not (isinstance(hmm, HMM) and isinstance(hmm.emissions, Categorical) and hmm.states):
-            raise ValueError("it holds no HMM with named tags and categorical emissions")
-        if hmm.emissions.probabilities.shape[1] != len(words) + len(classes):
-            raise ValueError("its vocabulary does not match its emissions")
-        if ANY_WORD not in classes:
-            raise ValueError("it has no class for unknown words")
+        fingerprints = content["training_fingerprints"]
         if content["column"] not in TAG_COLUMNS:
             raise ValueError("its column is neither upos nor xpos")
+        if content["scheme"] not in (None, *PREFIXES):
+            raise ValueError(f"its scheme is none of {', '.join(PREFIXES)}")
         if fingerprints.dtype != np.int64 or fingerprints.ndim != 1:
             raise ValueError("its list of training sentences is damaged")
-        return cls(hmm, words, classes, content["column"], fingerprints)
+        scorer = _unpack_scorer(content["method"], content["scorer"])
+        return cls(scorer, content["column"], fingerprints, content["scheme"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tagger.unpack, (self.pack(),)
 
 
-def composed(text: str) -> str:
-    """One spelling for an accent, whether it was typed with its letter or after it."""
-    return unicodedata.normalize("NFC", text)
+def _unpack_scorer(method: str, content: dict[str, Any]) -> Scorer:
+    if method == "hybrid":
+        from hmmapps.pos.hybrid import Hybrid
+
+        return Hybrid.unpack(content)
+    if method in ("trigram", "first-order"):
+        from hmmapps.pos.textbook import Textbook
+
+        return Textbook.unpack(content)
+    raise ValueError(f"its method, {method!r}, is unknown")
 
 
-def numbered(names: Iterable[str], start: int = 0) -> dict[str, int]:
-    return {name: number for number, name in enumerate(names, start)}
+def end_to_end(sentences: Iterable[Sequence[str]]) -> tuple[list[str], list[int]]:
+    """All the words, and each sentence's length."""
+    listed = list(sentences)
+    return list(chain.from_iterable(listed)), list(map(len, listed))
+
+
+def _empty(sentence: Sentence, confidence: bool, n_best: int) -> Sentence:
+    taggings = [Tagging([], 1.0)] if n_best else None
+    return replace(sentence, confidences=[] if confidence else None, taggings=taggings)
+
+
+def _not_empty(lengths: list[int]) -> Ints:
+    return np.fromiter(filter(None, lengths), np.int64)
 
 
 def fingerprint(sentence: Sentence) -> int:
