@@ -1,5 +1,6 @@
 """Second-order search when each step has only a few candidates among many labels."""
 
+import copy
 import heapq
 import math
 from collections.abc import Iterator
@@ -81,6 +82,16 @@ class Lattice:
         if pair_scores is not None:
             self.pair_scores = _sized("pair_scores", pair_scores, self.pair_offsets[-1])
         self._shape = (self.bounds, self.offsets, self.pair_offsets, self.labels)
+
+    def restricted(self, allowed: ArrayLike) -> "Lattice":
+        """The same lattice, in which only the candidates that are `allowed` are possible."""
+        if np.shape(allowed) != self.scores.shape:
+            raise InputError(
+                f"allowed has shape {np.shape(allowed)}, but scores {self.scores.shape}"
+            )
+        lattice = copy.copy(self)
+        lattice.scores = np.where(allowed, self.scores, -np.inf)
+        return lattice
 
     def viterbi(self, beam: float | None = None) -> Decoded:
         """The best label of every step, packed, and the summed score of those paths."""

@@ -105,6 +105,12 @@ def test_only_a_narrow_beam_misses_the_best_path():
     assert_allclose(garden_path(10).posterior(beam=2).candidates, [1, 0, 1])
 
 
+def test_a_restriction_rules_candidates_out_of_a_copy():
+    lattice = garden_path(10)
+    assert_array_equal(lattice.restricted([True, False, True]).viterbi().states, [0, 1])
+    assert_array_equal(lattice.viterbi().states, [1, 1])
+
+
 def test_a_beam_that_loses_every_path_is_given_up():
     assert_array_equal(garden_path(np.inf).viterbi(beam=2).states, [1, 1])
 

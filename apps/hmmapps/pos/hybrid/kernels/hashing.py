@@ -1,0 +1,58 @@
+"""Hashes, and a table from 32-bit keys to numbers."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from numpy.typing import NDArray
+
+from hmmcore import inlined, kernel
+
+Array = NDArray[Any]
+
+wide: Callable[[Any], int] = numba.uint64
+"""Unsigned, so that products wrap and indices need no test for counting from the end."""
+
+_ODD = 0x1E3779B97F4A7C15
+_OTHER_ODD = 0x3F58476D1CE4E5B9
+
+
+@inlined
+def extended(text_hash: int, character: int) -> int:
+    """The hash of a text with one more character at its end."""
+    return wide(text_hash) * wide(_ODD) + wide(character) + wide(1)
+
+
+@inlined
+def prefixed(text_hash: int, place: int, character: int) -> tuple[int, int]:
+    """The hash with one more character in front, and the next `place`, which begins as 1."""
+    return wide(text_hash) + wide(place) * (wide(character) + wide(1)), wide(place) * wide(_ODD)
+
+
+@inlined
+def key(kind: int, a: int, b: int, c: int) -> int:
+    """A 32-bit hash of four numbers."""
+    mixed = ((wide(kind) * wide(_OTHER_ODD) + wide(a)) * wide(_ODD) + wide(b)) * wide(_OTHER_ODD)
+    return ((mixed ^ mixed >> wide(31)) + wide(c)) * wide(_ODD) >> wide(32)
+
+
+@inlined
+def find(table: Array, wanted: int) -> int:
+    """The number stored for a key, or -1. Rows of `table` are a key and its number plus one."""
+    mask = wide(len(table) - 1)
+    slot = wide(wanted) & mask
+    while table[slot, 1] and table[slot, 0] != wanted:
+        slot = (slot + wide(1)) & mask
+    return int(numba.int64(table[slot, 1]) - 1)
+
+
+@kernel
+def fill_table(keys: Array, table: Array) -> None:
+    """Number the keys from zero; one that repeats keeps its first number."""
+    mask = wide(len(table) - 1)
+    for number in range(len(keys)):
+        slot = wide(keys[number]) & mask
+        while table[slot, 1] and table[slot, 0] != keys[number]:
+            slot = (slot + wide(1)) & mask
+        if not table[slot, 1]:
+            table[slot, 0], table[slot, 1] = keys[number], number + 1

@@ -1,0 +1,109 @@
+"""Counting the lexicon and fitting the guesser."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hmmapps.pos.hybrid.kernels import guessing
+from hmmapps.pos.hybrid.kernels.guessing import Counts
+from hmmapps.pos.hybrid.kernels.hashing import Array
+from hmmapps.pos.hybrid.kernels.spelling import COUNT, MOST_CLUES
+from hmmapps.pos.hybrid.lexicon import Described, Guesser, Lexicon
+from hmmapps.pos.hybrid.spelling import lower_case
+from hmmapps.pos.hybrid.weights import WEIGHT_UNIT, rounded
+from hmmapps.pos.scorer import Corpus, Grammar
+
+_RARE = 30  # Words seen this often or less show what new ones are like.
+_FOLDS, _PASSES, _RATE, _DAMPING = 4, 3, 0.15, 0.1
+_WEAKEST = 0.1  # A clue with no weight above this is dropped.
+
+
+def counted(corpus: Corpus) -> tuple[Lexicon, Counts, Array]:
+    """The lexicon of the tagged words, their counts, and each token's number in it, or -1."""
+    n_tags, is_tagged = len(corpus.tags), corpus.tag_numbers >= 0
+    totals = np.bincount(corpus.word_numbers[is_tagged], minlength=len(corpus.vocabulary))
+    order = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)].tolist()
+    order.sort(key=lower_case(corpus.vocabulary).__getitem__)
+    renumbered = np.full(len(totals), -1)
+    renumbered[order] = np.arange(len(order))
+    numbers = renumbered[corpus.word_numbers]
+
+    cells, counts = np.unique(
+        (numbers * n_tags + corpus.tag_numbers)[is_tagged], return_counts=True
+    )
+    words, tags = np.divmod(cells, n_tags)
+    offsets, totals = np.searchsorted(words, np.arange(len(order) + 1)), totals[order]
+    ranked = np.lexsort((-counts, words))
+    first, second = ranked[offsets[:-1]], ranked[np.minimum(offsets[:-1] + 1, offsets[1:] - 1)]
+    has_second = (second != first) & (10 * counts[second] >= totals)
+    columns = (
+        totals,
+        tags[first],
+        np.where(has_second, tags[second], -1),
+        2.5 * counts[first] / totals,
+    )
+    lexicon = Lexicon(
+        [corpus.vocabulary[k] for k in order], np.column_stack(columns).astype(np.int32)
+    )
+    return lexicon, (offsets, tags, counts), numbers
+
+
+def fit_guesser(
+    lexicon: Lexicon, seen: Counts, n_tags: int, grammar: Grammar | None, rng: np.random.Generator
+) -> tuple[Guesser, Described]:
+    """A guesser in folds, so that each known word gets a guess that has not seen its tags."""
+    described, totals = lexicon.describe(), lexicon.summaries[:, COUNT]
+    is_rare = totals <= max(_RARE, totals.min())
+    words = np.repeat(np.arange(len(totals)), np.diff(seen[0]))
+    words, tags = words[is_rare[words]], seen[1][is_rare[words]]
+
+    # Each clue with each tag that it was seen with, and the folds that it was seen in.
+    is_clue = np.arange(MOST_CLUES) < described.n_clues[words, None]
+    pairs = (
+        described.clues[words].astype(np.int64) << 24 | (tags << 8 | 1 << words % _FOLDS)[:, None]
+    )
+    pairs = np.sort(pairs[is_clue])
+    entries = np.flatnonzero(np.diff(pairs >> 8, prepend=-1))
+    folds, pairs = np.bitwise_or.reduceat(pairs & 255, entries), pairs[entries]
+    rows = np.flatnonzero(np.diff(pairs >> 24, prepend=-1))
+    guesser = Guesser(
+        keys=(pairs[rows] >> 24).astype(np.uint32),
+        offsets=np.append(rows, len(pairs)).astype(np.int32),
+        tags=(pairs >> 8 & 0xFFFF).astype(np.int16),
+        weights=np.zeros((_FOLDS, len(pairs)), np.float32),
+        n_tags=n_tags,
+        families=_families(seen, grammar),
+        outside=-1 if grammar is None else int(grammar.outside),
+    )
+
+    described, rare = guesser.numbered(described), np.flatnonzero(is_rare)
+    given = (described.clues, described.n_clues, (guesser.offsets, guesser.tags), seen, _RATE)
+    for fold, weights in enumerate(guesser.weights):
+        squares = np.where(folds & ~(1 << fold), _DAMPING, np.inf).astype(np.float32)
+        for _ in range(_PASSES):
+            order = rng.permutation(rare[rare % _FOLDS != fold])
+            guessing.learn_guesses(order, *given, weights, squares, np.empty(n_tags, np.float32))
+    return guesser, described
+
+
+def averaged(guesser: Guesser) -> Guesser:
+    """The mean of the folds, for new words, without the weights that hardly count."""
+    weights, starts = (
+        rounded(guesser.weights.mean(axis=0)) * np.float32(WEIGHT_UNIT),
+        guesser.offsets[:-1],
+    )
+    is_strong = np.maximum.reduceat(np.abs(weights), starts) > _WEAKEST
+    kept = np.repeat(is_strong, np.diff(guesser.offsets)) & (weights != 0)
+    sizes = np.add.reduceat(kept, starts, dtype=np.int32)[is_strong]
+    offsets = np.append(0, np.cumsum(sizes)).astype(np.int32)
+    parts = {"tags": guesser.tags[kept], "weights": weights[kept][None]}
+    return replace(guesser, keys=guesser.keys[is_strong], offsets=offsets, **parts)  # type: ignore[arg-type]
+
+
+def _families(seen: Counts, grammar: Grammar | None) -> Array:
+    """A word that began a name of some type may well go on one, and the reverse."""
+    if grammar is None:
+        return np.zeros((0, 0))
+    totals = np.bincount(seen[1], seen[2], len(grammar.families)) + 0.5
+    shares = (grammar.families[:, None] == grammar.families) * totals
+    return np.asarray(shares / shares.sum(axis=1, keepdims=True))

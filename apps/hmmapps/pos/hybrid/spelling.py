@@ -1,0 +1,58 @@
+"""Words as arrays of characters, in any script."""
+
+import sys
+import unicodedata
+import zlib
+
+import numpy as np
+
+from hmmapps.pos.hybrid.kernels.hashing import Array, fill_table
+from hmmapps.pos.hybrid.kernels.spelling import N_TRAITS, Spelling, spell_out
+
+# Filled in as characters turn up; memory that is never written costs nothing.
+_LOWER, _KINDS = np.zeros((2, sys.maxunicode + 1), np.uint32)
+
+
+def _kind(character: str) -> int:
+    if character.isdigit():
+        return ord("0")
+    if character.isupper() or character.istitle():
+        return ord("A")
+    if character.islower() or unicodedata.category(character).startswith("M"):
+        return ord("a")
+    if character.isalpha():  # Without case, the script tells kana from kanji.
+        return zlib.crc32(unicodedata.name(character, "").partition(" ")[0].encode()) | 1 << 31
+    return ord(character) or 1
+
+
+def spelling_of(words: list[str]) -> Spelling:
+    ends = np.zeros(len(words) + 1, np.int64)
+    np.add.accumulate(np.fromiter(map(len, words), np.int64, len(words)), out=ends[1:])
+    codes = np.frombuffer("".join(words).encode("utf-32-le", "surrogatepass"), "<u4")
+    kinds = _KINDS.take(codes)
+    if not kinds.all():
+        for code in np.flatnonzero(np.bincount(codes[kinds == 0])).tolist():
+            _LOWER[code] = ord(chr(code).lower()[0])
+            _KINDS[code] = _kind(chr(code))
+        kinds = _KINDS.take(codes)
+    return ends, _LOWER.take(codes), kinds
+
+
+def lower_case(words: list[str]) -> list[str]:
+    """As the kernels see it: a character for a character."""
+    ends, lower, _ = spelling_of(words)
+    text, bounds = lower.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass"), ends.tolist()
+    return list(map(text.__getitem__, map(slice, bounds, bounds[1:])))
+
+
+def traits_of(spelling: Spelling) -> Array:
+    traits = np.zeros((len(spelling[0]) - 1, N_TRAITS), np.uint32)
+    spell_out(spelling, traits)
+    return traits
+
+
+def table_of(keys: Array) -> Array:
+    """A table in which `find` gives each key's position."""
+    table = np.zeros((1 << (2 * len(keys)).bit_length(), 2), np.uint32)
+    fill_table(np.ascontiguousarray(keys), table)
+    return table

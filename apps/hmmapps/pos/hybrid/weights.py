@@ -1,0 +1,12 @@
+"""Learnt weights are kept in one byte each, which keeps models small and tagging in cache."""
+
+import numpy as np
+
+from hmmapps.pos.hybrid.kernels.hashing import Array
+
+WEIGHT_UNIT = 1 / 24
+
+
+def rounded(weights: Array) -> Array:
+    """In `WEIGHT_UNIT`s."""
+    return np.asarray(np.rint(weights * np.float32(1 / WEIGHT_UNIT)).clip(-127, 127), np.int8)
