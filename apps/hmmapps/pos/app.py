@@ -1,15 +1,17 @@
-"""The tagger as an adapter."""
+"""`hmm pos`: parts of speech."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
-from hmmapps import Adapter, Metrics, Source, Writer
-from hmmapps.pos.conllu import write_conllu
-from hmmapps.pos.corpora import Tagset, is_corpus, read_corpus
-from hmmapps.pos.files import InputFormat, read_file, write_like_input
-from hmmapps.pos.sentence import Column, Sentence, batches, sentences_from_python
+from hmmapps import BadInputError, Metrics, Source, Writer
+from hmmapps.pos import tagging_adapter as shared
+from hmmapps.pos.columns import Choice
+from hmmapps.pos.conllu import UPOS_TAGS, write_conllu
+from hmmapps.pos.corpora import Tagset
+from hmmapps.pos.files import write_like_input
+from hmmapps.pos.sentence import Column, Sentence
+from hmmapps.pos.slashed import write_slashed
 from hmmapps.pos.tsv import write_tsv
 
 if TYPE_CHECKING:
@@ -17,83 +19,106 @@ if TYPE_CHECKING:
 
     from hmmapps.pos.tagger import Tagger
 
-Part = Annotated[Literal["train", "test", "all"], "Which part of an NLTK corpus to use."]
+TagsetOption = Annotated[Tagset, "The tags of an NLTK corpus, and of the shipped model."]
 
-TRAINING_SAMPLE = "sample-text-train"
 TEST_SAMPLE = "sample-text-test"
+UNIVERSAL_TAGS = UPOS_TAGS | {"CONJ", "PRT", "."}  # Universal Dependencies' and NLTK's
 
 
-class PosAdapter(Adapter[Sentence, "Tagger", Sentence]):
+class PosAdapter(shared.TaggingAdapter):
     name = "pos"
     summary = "Tag words with their parts of speech."
-    input_help = "Text, .tsv or CoNLL-U files, - for standard input, or NLTK corpora by name."
-    results_drawn = 7
 
     def read(
         self,
         source: Source,
         *,
-        input_format: Annotated[
-            InputFormat | None, "What the files hold, if their name or look misleads."
-        ] = None,
-        tagset: Annotated[Tagset, "Which tags to read from an NLTK corpus."] = "native",
-        part: Part = "all",
+        input_format: shared.FormatOption = None,
+        word_column: shared.WordColumn = None,
+        tag_column: shared.TagColumn = None,
+        tagset: TagsetOption = "native",
+        category: shared.Category = None,
+        part: shared.Part = "all",
     ) -> Iterable[Sentence]:
-        if is_corpus(source):
-            return _in_part(read_corpus(source, tagset), part)
-        if not source.is_missing and (tagset != "native" or part != "all"):
-            raise source.error("--tagset and --part are for NLTK corpora; a file is read as it is")
-        return read_file(source, input_format)
-
-    def convert(self, data: Any) -> Iterable[Sentence]:
-        return sentences_from_python(data)
+        columns = Choice(word_column, tag_column)
+        return shared.read_sentences(source, input_format, columns, part, category, tagset)
 
     def fit(
         self,
         items: Iterable[Sentence],
         labels: None,
         *,
-        part: Part = "train",
+        method: shared.MethodOption = "hybrid",
+        raw: shared.Raw = None,
+        dictionary: Annotated[
+            str | Path | None, "A word and its possible tags on each line, for Baum-Welch."
+        ] = None,
         column: Annotated[Column, "Which tags to learn from CoNLL-U."] = "upos",
+        tagset: TagsetOption = "native",
+        part: shared.Part = "train",
     ) -> "Tagger":
-        from hmmapps.pos.training import train_tagger
+        from hmmapps.pos.dictionary import dictionary_of
+        from hmmapps.pos.learning import train_tagger
 
-        return train_tagger(_in_part(items, part), column)
+        entries = None if dictionary is None else dictionary_of(dictionary)
+        sentences, text = shared.in_part(items, part), self._raw_text(raw)
+        model = train_tagger(sentences, method, column, raw=text, dictionary=entries)
+        _check_tagset(model, tagset)
+        return model
 
-    def default_model(self) -> "Tagger":
-        return _english_tagger()
+    def default_model(self, *, tagset: TagsetOption = "native") -> "Tagger":
+        from hmmapps.pos.shipped import english
 
-    def predict(self, model: "Tagger", item: Sentence) -> Sentence:
-        return model.tag([item])[0]
+        return english(tagset)
+
+    def predict(
+        self,
+        model: "Tagger",
+        item: Sentence,
+        *,
+        confidence: shared.Confidence = False,
+        n_best: shared.NBest = None,
+        keep_tags: shared.KeepTags = False,
+        tagset: TagsetOption = "native",
+    ) -> Sentence:
+        _check_tagset(model, tagset)
+        return super().predict(
+            model, item, confidence=confidence, n_best=n_best, keep_tags=keep_tags
+        )
 
     def predict_many(
         self, model: "Tagger", items: Iterable[Sentence], **options: Any
     ) -> Iterator[Sentence]:
-        for batch in batches(items):
-            yield from model.tag(batch)
+        _check_tagset(model, options.pop("tagset", "native"))
+        return super().predict_many(model, items, **options)
 
     def score(
-        self, model: "Tagger", items: Iterable[Sentence], labels: None, *, part: Part = "test"
+        self,
+        model: "Tagger",
+        items: Iterable[Sentence],
+        labels: None,
+        *,
+        tagset: TagsetOption = "native",
+        part: shared.Part = "test",
     ) -> Metrics:
         from hmmapps.pos.scoring import score_tagger
 
-        return score_tagger(model, _in_part(items, part))
+        _check_tagset(model, tagset)
+        return score_tagger(model, shared.in_part(items, part))
+
+    def draw_scores(self, figure: "Figure", metrics: Metrics) -> None:
+        from hmmapps.pos.score_plots import draw_tagging_scores
+
+        draw_tagging_scores(figure, metrics)
 
     def writers(self) -> Mapping[str, Writer[Sentence]]:
-        return {"": write_like_input, ".tsv": write_tsv, ".conllu": write_conllu}
-
-    def draw(self, figure: "Figure", results: list[Sentence]) -> None:
-        from hmmapps.pos.plot import draw_sentences
-
-        draw_sentences(figure, results)
-
-    def pack(self, model: "Tagger") -> dict[str, Any]:
-        return model.pack()
-
-    def unpack(self, content: dict[str, Any]) -> "Tagger":
-        from hmmapps.pos.tagger import Tagger
-
-        return Tagger.unpack(content)
+        return {
+            "": write_like_input,
+            ".tsv": write_tsv,
+            ".conllu": write_conllu,
+            ".txt": write_slashed,
+            ".slash": write_slashed,
+        }
 
     def demo(self, folder: Path) -> str:
         tagged = self.label(TEST_SAMPLE, output=folder / "pos.tsv", plot=folder / "pos.png")
@@ -108,13 +133,9 @@ class PosAdapter(Adapter[Sentence, "Tagger", Sentence]):
         )
 
 
-def _in_part(sentences: Iterable[Sentence], part: str) -> Iterator[Sentence]:
-    return (sentence for sentence in sentences if part == "all" or sentence.part in (part, None))
-
-
-@cache
-def _english_tagger() -> "Tagger":
-    from hmmapps.pos.training import train_tagger
-    from hmmapps.sources import fetch
-
-    return train_tagger(read_file(Source(fetch(TRAINING_SAMPLE)), "tsv"))
+def _check_tagset(model: "Tagger", tagset: Tagset) -> None:
+    if tagset == "universal" and (others := sorted(set(model.tags) - UNIVERSAL_TAGS)):
+        raise BadInputError(
+            "--tagset universal is for NLTK corpora and the shipped model; "
+            f"it cannot map your own tags, such as {others[0]!r}"
+        )

@@ -11,6 +11,8 @@ from hmmapps.pos.sentence import Column, Sentence
 
 N_COLUMNS = 10
 FORM = 1
+MISC = 9
+CONFIDENCE = "Confidence="
 TAG_COLUMNS = {"upos": 3, "xpos": 4}
 ID = re.compile(r"[0-9]+([-.][0-9]+)?")  # a word, a multiword token's range, or an empty node
 UPOS_TAGS = frozenset(
@@ -59,17 +61,28 @@ def with_tags_from(sentence: Sentence, column: Column) -> Sentence:
 
 
 def write_conllu(sentences: Iterable[Sentence], file: TextIO) -> None:
+    """A confidence goes to MISC. Each of the n best taggings is a sentence, with two comments."""
     for sentence in sentences:
-        tags = iter(sentence.tags)
-        lines = sentence.conllu_lines or _bare_lines(sentence.words)
-        for line in lines:
-            if _is_word(line):
-                row = line.split("\t")
-                row[TAG_COLUMNS[sentence.column]] = next(tags) or "_"
-                line = "\t".join(row)
-            file.write(line + "\n")
-        if lines:
-            file.write("\n")
+        if sentence.taggings is None or not sentence.words:
+            _write_sentence(sentence, sentence.written_tags, file)
+            continue
+        for rank, (tags, probability) in enumerate(sentence.taggings, start=1):
+            file.write(f"# rank = {rank}\n# probability = {probability:.4g}\n")
+            _write_sentence(sentence, tags, file)
+
+
+def _write_sentence(sentence: Sentence, tags: list[str], file: TextIO) -> None:
+    lines = list(sentence.conllu_lines or _bare_lines(sentence.words))
+    places = (place for place, line in enumerate(lines) if _is_word(line))
+    for word, place in enumerate(places):
+        row = lines[place].split("\t")
+        row[TAG_COLUMNS[sentence.column]] = tags[word] or "_"
+        if sentence.confidences is not None:
+            notes = [n for n in row[MISC].split("|") if n != "_" and not n.startswith(CONFIDENCE)]
+            row[MISC] = "|".join([*notes, f"{CONFIDENCE}{sentence.confidences[word]:.4f}"])
+        lines[place] = "\t".join(row)
+    if lines:
+        file.write("\n".join(lines) + "\n\n")
 
 
 def _bare_lines(words: list[str]) -> list[str]:

@@ -1,16 +1,21 @@
 """NLTK's tagged corpora by name, each with a fixed training and test part."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal
 
 from hmmapps import Source
+from hmmapps.light_imports import import_nltk
 from hmmapps.pos.sentence import Sentence
 from hmmapps.sources import fetch
 
 Tagset = Literal["native", "universal"]
+Tokens = Iterable[tuple[str, str | None]]
+Reading = Callable[[list[str]], Iterable[Tokens]]
+"""From a corpus's files to their sentences."""
 
 TRACE = "-NONE-"  # the Penn Treebank's mark for a word that is not there
+SENTENCE_ENDS = (".", "?", "!")
 PART_IN_FILE_NAME = re.compile(r"(?<![a-z])(train|dev|test)")
 
 
@@ -21,19 +26,23 @@ def is_corpus(source: Source) -> bool:
         return CATALOGUE[source.dataset].path.startswith("nltk_data/corpora/")
     if not source.is_missing or not source.given.isidentifier():
         return False
+    import_nltk()
     import nltk.corpus
 
     loader_or_reader = nltk.corpus.LazyCorpusLoader | nltk.corpus.CorpusReader
     return isinstance(vars(nltk.corpus).get(source.given), loader_or_reader)
 
 
-def read_corpus(source: Source, tagset: Tagset) -> Iterator[Sentence]:
+def read_corpus(
+    source: Source, tagset: Tagset, categories: Sequence[str] = (), wants_spans: bool = False
+) -> Iterator[Sentence]:
     """Without an official split, every tenth sentence that is not empty is a test sentence."""
     reader = _reader(source)
     rename = _to_universal(reader, source) if tagset == "universal" else str
+    read = _chunk_reading(reader, source) if wants_spans else _tag_reading(reader, source)
     count = 0
-    for part, files in _official_parts(reader.fileids()).items():
-        for tokens in reader.tagged_sents(files):
+    for part, files in _official_parts(_files(reader, categories, source)).items():
+        for tokens in read(files):
             kept = [(word, tag) for word, tag in tokens if word and tag != TRACE]
             if kept:
                 yield Sentence(
@@ -44,15 +53,88 @@ def read_corpus(source: Source, tagset: Tagset) -> Iterator[Sentence]:
                 count += 1
 
 
+def _files(reader: Any, categories: Sequence[str], source: Source) -> list[str]:
+    """A category is NLTK's own or, failing those, how file names start: `esp` in conll2002."""
+    files: list[str] = reader.fileids() if hasattr(reader, "fileids") else []
+    if not categories:
+        return files
+    is_categorized = hasattr(reader, "categories")
+    known = reader.categories() if is_categorized else sorted(set(map(_first_name, files)))
+    for category in categories:
+        if category not in known:
+            raise source.error(f"no category {category!r}; there are {', '.join(known):.500}")
+    if is_categorized:
+        return list(reader.fileids(categories=list(categories)))
+    return [file for file in files if _first_name(file) in categories]
+
+
+def _first_name(file: str) -> str:
+    return re.split(r"[./_]", file)[0]
+
+
+def _tag_reading(reader: Any, source: Source) -> Reading:
+    if hasattr(reader, "tagged_posts"):  # nps_chat
+        return lambda files: reader.tagged_posts(files)
+    if hasattr(reader, "tagged_turns"):  # switchboard, which has one file
+        return lambda _: reader.tagged_turns()
+    if hasattr(reader, "tagged_sents"):
+        return lambda files: map(_tagged_leaves, reader.tagged_sents(files))
+    if hasattr(reader, "tagged_words"):
+        return lambda files: (s for file in files for s in _cut(reader.tagged_words(file)))
+    raise source.error("this NLTK corpus has no tagged words")
+
+
+def _tagged_leaves(tokens: Any) -> Tokens:
+    """semcor has trees for tokens, and jeita and knbc a tuple of features for a tag."""
+    for token in tokens:
+        if hasattr(token, "leaves"):
+            yield from ((word, token.label()) for word in token.leaves())
+        else:
+            word, tag = token
+            yield word, " ".join(tag) if isinstance(tag, tuple) else tag
+
+
+def _cut(tokens: Tokens) -> Iterator[Tokens]:
+    sentence = []
+    for token in tokens:
+        sentence.append(token)
+        if token[0] in SENTENCE_ENDS:
+            yield sentence
+            sentence = []
+    yield sentence
+
+
+def _chunk_reading(reader: Any, source: Source) -> Reading:
+    if hasattr(reader, "iob_sents") and "chunk" in reader._colmap:
+        return lambda files: ([(w, tag) for w, _, tag in s] for s in reader.iob_sents(files))
+    if hasattr(reader, "chunked_sents"):
+        return lambda files: map(_chunk_tags, reader.chunked_sents(files))
+    if hasattr(reader, "parsed_docs"):  # ieer
+        return lambda files: (
+            s for d in reader.parsed_docs(files) for s in _cut(_chunk_tags(d.text))
+        )
+    raise source.error("this NLTK corpus has no chunks or entities")
+
+
+def _chunk_tags(tree: Any) -> Tokens:
+    for child in tree:
+        is_chunk = hasattr(child, "leaves")
+        for place, leaf in enumerate(child.leaves() if is_chunk else [child]):
+            word = leaf if isinstance(leaf, str) else leaf[0]
+            yield word, f"{'I' if place else 'B'}-{child.label()}" if is_chunk else "O"
+
+
 def _official_parts(files: list[str]) -> dict[str | None, list[str]]:
     parts: dict[str | None, list[str]] = {}
     for file in files:
         named = PART_IN_FILE_NAME.search(file)
-        parts.setdefault(named[1] if named else None, []).append(file)
+        part = "dev" if file.endswith(".testa") else named[1] if named else None  # CoNLL's names
+        parts.setdefault(part, []).append(file)
     return parts if None not in parts and {"train", "test"} <= set(parts) else {None: files}
 
 
 def _reader(source: Source) -> Any:
+    import_nltk()
     import nltk.corpus
 
     if source.dataset is not None:
@@ -63,8 +145,6 @@ def _reader(source: Source) -> Any:
     except LookupError as error:
         command = f"python -m nltk.downloader {source.given}"
         raise source.error(f"NLTK's corpus is not installed; try `{command}`") from error
-    if not hasattr(reader, "tagged_sents"):
-        raise source.error("this NLTK corpus has no tagged sentences")
     return reader
 
 

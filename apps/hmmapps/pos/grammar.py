@@ -30,7 +30,7 @@ class SpanRules:
         # How a tag (row) is written depends on one neighbour (column).
         self.looks_back = scheme == "IOB1"
         written = np.full((len(tags), len(parts)), OUTSIDE, object)
-        first, inner, last, only = PREFIXES[scheme]
+        first, inner, last, only = list(PREFIXES[scheme])
         for tag, other in product(range(len(tags)), range(len(parts))):
             prefix, kind = parts[tag]
             goes_on = alike[tag, other] and parts[other][0] == "I"

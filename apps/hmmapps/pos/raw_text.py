@@ -1,35 +1,43 @@
 """Running text, split into sentences and tokens by NLTK with nothing to download."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
+from hmmapps.light_imports import import_nltk
 from hmmapps.pos.sentence import Sentence
 
 ABBREVIATIONS = """
     mr mrs ms dr prof sr jr st mt gen gov sen rep rev col lt sgt capt inc corp co ltd dept ave
     jan feb aug sept oct nov dec vs etc e.g i.e cf al fig vol pp approx a.m p.m u.s u.k u.n ph.d
 """
-CHARACTERS_HELD = 200_000
-# NLTK's rules know straight quotes only.
-STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+CHARACTERS_HELD = 1_000_000
+# Stand-ins that NLTK's rules split rightly: straight quotes, and a sign that stands alone.
+STAND_INS = str.maketrans("\u2018\u2019\u201c\u201d\u2026\u2013\u2014", "''\"\"***")
+EMPTY_LINE = re.compile(r"\n\s*\n")
+ADDRESS = re.compile(
+    r"""(?:\b(?:https?|ftp)://|\bwww\.)(?:[^\s<>"()*]|\(\w+\))*(?:[\w/=#]|\(\w+\))"""
+    r"|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
+)
 
 
 def split_text(text: str) -> list[Sentence]:
     """Untagged sentences whose words are exactly the text's own characters."""
-    return list(read_text(text.splitlines(keepends=True)))
+    return list(read_text([text]))
 
 
-def read_text(lines: Iterable[str]) -> Iterator[Sentence]:
+def read_text(pieces: Iterable[str]) -> Iterator[Sentence]:
     """An empty line always ends a sentence; a single line break is a space."""
     held = ""
-    for line in lines:
-        held += line
-        ends_paragraph = not line.strip()
-        if ends_paragraph or len(held) > CHARACTERS_HELD:
-            texts = _sentence_texts(held)
-            last_may_go_on = not ends_paragraph and len(texts) > 1
-            held = texts.pop() + "\n" if last_may_go_on else ""
+    for piece in pieces:
+        *paragraphs, held = EMPTY_LINE.split(held + piece)
+        for paragraph in paragraphs:
+            yield from map(_sentence_of, _sentence_texts(paragraph))
+        if len(held) > CHARACTERS_HELD and (texts := _sentence_texts(held)):
+            if len(texts) == 1:
+                texts = texts[0].rsplit(" ", 1)
+            held = texts.pop() + held[len(held.rstrip()) :]  # it may go on
             yield from map(_sentence_of, texts)
     yield from map(_sentence_of, _sentence_texts(held))
 
@@ -38,13 +46,13 @@ def _sentence_texts(text: str) -> list[str]:
     if not text.strip():
         return []
     text = " ".join(text.split())  # Punkt ends no sentence at a no-break space
-    spans = _sentence_splitter().span_tokenize(text.translate(STRAIGHT_QUOTES))
+    spans = _sentence_splitter().span_tokenize(text.translate(STAND_INS))
     return [text[start:end] for start, end in spans]
 
 
 def _sentence_of(text: str) -> Sentence:
     """NLTK rewrites quotes, so each token is cut from the text again by its length."""
-    straight = text.translate(STRAIGHT_QUOTES)
+    straight = ADDRESS.sub(lambda found: "x" * len(found[0]), text.translate(STAND_INS))
     written, seen = text.replace(" ", ""), straight.replace(" ", "")
     words, start = [], 0
     for token in _word_splitter().tokenize(straight):
@@ -56,6 +64,7 @@ def _sentence_of(text: str) -> Sentence:
 
 @cache
 def _sentence_splitter() -> Any:
+    import_nltk()
     from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 
     parameters = PunktParameters()

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from hmmapps import BadInputError
 from hmmapps.pos.spans import Span, spans_of
 
 Column = Literal["upos", "xpos"]
+Method = Literal["hybrid", "trigram", "first-order"]
 
 TOKENS_IN_A_BATCH = 20_000
 
@@ -45,19 +46,25 @@ class Sentence:
         return list(zip(self.words, self.tags, strict=True))
 
     @property
+    def written_tags(self) -> list[str]:
+        """The tags, with an empty string for a missing one."""
+        tags = self.tags if all(self.tags) else [tag or "" for tag in self.tags]
+        return cast("list[str]", tags)
+
+    @property
     def spans(self) -> list[Span]:
         """The entities or chunks that the tags mark."""
         return spans_of(self.tags)
 
 
-def batches(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
+def batches(sentences: Iterable[Sentence], copies: int = 1) -> Iterator[list[Sentence]]:
     """Groups large enough to keep the engine busy, and small enough to keep memory flat."""
     batch: list[Sentence] = []
     size = 0
     for sentence in sentences:
         batch.append(sentence)
         size += len(sentence.words) or 1
-        if size >= TOKENS_IN_A_BATCH:
+        if size * copies >= TOKENS_IN_A_BATCH:
             yield batch
             batch, size = [], 0
     if batch:
@@ -71,7 +78,7 @@ def sentences_from_python(data: Any) -> Iterator[Sentence]:
     elements = iter(data)
     for first in elements:
         everything = chain([first], elements)
-        for sentence in [everything] if _is_token(first) else everything:
+        for sentence in [list(everything)] if _is_token(first) else everything:
             yield sentence if isinstance(sentence, Sentence) else _sentence_of(sentence)
 
 
@@ -84,6 +91,8 @@ def _is_token(value: object) -> bool:
 def _sentence_of(tokens: Any) -> Sentence:
     if isinstance(tokens, str) or not isinstance(tokens, Iterable):
         raise BadInputError(f"a sentence is a list of words, not {tokens!r}")
+    if type(tokens) is list and set(map(type, tokens)) == {str}:
+        return Sentence.untagged(tokens.copy())
     sentence = Sentence([], [])
     for token in tokens:
         if not _is_token(token):

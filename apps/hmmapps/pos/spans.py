@@ -62,7 +62,7 @@ def spans_of(tags: Sequence[str | None]) -> list[Span]:
 
 def tags_of(spans: Iterable[Span], length: int, scheme: Scheme = "IOB2") -> list[str]:
     """The tags of a sentence of `length` words, whose spans are given in order."""
-    first, inner, last, only = PREFIXES[scheme]
+    first, inner, last, only = list(PREFIXES[scheme])
     tags, touching = [OUTSIDE] * length, None
     for start, end, kind in spans:
         prefixes = only if end - start == 1 else first + inner * (end - start - 2) + last
