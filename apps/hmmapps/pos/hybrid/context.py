@@ -49,7 +49,7 @@ class Context:
     """Hashed; a weight is in the first column."""
     unit: float
     trust: Array
-    """Weights for a word's counts and guess, by its frequency; a weight is first on the last axis."""
+    """For a word's counts and guess, by its frequency; a weight is first on the last axis."""
 
     def lattice(self, tokens: Tokens) -> Lattice:
         lengths, _, counts, labels, _ = tokens

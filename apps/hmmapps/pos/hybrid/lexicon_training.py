@@ -14,7 +14,7 @@ from hmmapps.pos.hybrid.weights import WEIGHT_UNIT, rounded
 from hmmapps.pos.scorer import Corpus, Grammar
 
 _RARE = 30  # Words seen this often or less show what new ones are like.
-_FOLDS, _PASSES, _RATE, _DAMPING = 4, 3, 0.15, 0.1
+_FOLDS, _PASSES, _RATE, _DAMPING = 4, 4, 0.15, 0.1
 _WEAKEST = 0.1  # A clue with no weight above this is dropped.
 
 
@@ -96,8 +96,8 @@ def averaged(guesser: Guesser) -> Guesser:
     kept = np.repeat(is_strong, np.diff(guesser.offsets)) & (weights != 0)
     sizes = np.add.reduceat(kept, starts, dtype=np.int32)[is_strong]
     offsets = np.append(0, np.cumsum(sizes)).astype(np.int32)
-    parts = {"tags": guesser.tags[kept], "weights": weights[kept][None]}
-    return replace(guesser, keys=guesser.keys[is_strong], offsets=offsets, **parts)  # type: ignore[arg-type]
+    keys, tags = guesser.keys[is_strong], guesser.tags[kept]
+    return replace(guesser, keys=keys, offsets=offsets, tags=tags, weights=weights[kept][None])
 
 
 def _families(seen: Counts, grammar: Grammar | None) -> Array:

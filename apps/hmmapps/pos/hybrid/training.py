@@ -21,10 +21,10 @@ from hmmapps.pos.hybrid.weights import WEIGHT_UNIT, rounded
 from hmmapps.pos.scorer import Corpus, Grammar, Ints
 from hmmcore import Lattice, SecondOrder
 
-_PASSES, _RATE, _MOVE_RATE, _DAMPING = 3, 0.1, 0.08, 0.1
+_PASSES, _RATE, _MOVE_RATE, _DAMPING = 3, 0.08, 0.08, 0.1
 _BATCH_TOKENS = 500
 _LONGEST_SENTENCE = 250  # All of one sentence is a single step, and a long step overshoots.
-_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 16  # Batches that calibrate, before they too are learnt.
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 16  # Batches that calibrate, and join in the last pass.
 
 
 def train_hybrid(corpus: Corpus, grammar: Grammar | None = None) -> Hybrid:
@@ -49,9 +49,10 @@ def train_hybrid(corpus: Corpus, grammar: Grammar | None = None) -> Hybrid:
         for tokens, lengths in _batches(corpus, lead_in, rng)
     ]
     n_held_out = min(int(_HELD_OUT_SHARE * len(batches)), _MOST_HELD_OUT)
-    learner.learn(batches[n_held_out:], rng)
+    for _ in range(_PASSES - 1):
+        learner.learn(batches[n_held_out:], rng)
     calibration = _calibration(learner.context, batches[:n_held_out])
-    learner.learn(batches[:n_held_out], rng)
+    learner.learn(batches + batches[:n_held_out], rng)
     known = folded.views(described, seen)
     return Hybrid(corpus.tags, lexicon, known, guesser, learner.finished(), lead_in, calibration)
 
@@ -59,7 +60,7 @@ def train_hybrid(corpus: Corpus, grammar: Grammar | None = None) -> Hybrid:
 def _lead_in(n_tags: int, grammar: Grammar | None) -> Ints:
     if grammar is None:
         return np.full(n_tags, -1)
-    is_free = grammar.legal[:, :-1].all(axis=0)
+    is_free = np.asarray(grammar.legal[:, :-1].all(axis=0))
     opens = grammar.legal[:-1, :-1] & is_free[:, None]
     return np.where(~is_free & opens.any(axis=0), opens.argmax(axis=0), -1)
 
@@ -114,9 +115,8 @@ class _Learner:
         self._moves = (chain.table.ravel(), np.zeros(squares.size, np.float32), squares.ravel())
 
     def learn(self, batches: list[_Batch], rng: np.random.Generator) -> None:
-        for _ in range(_PASSES):
-            for number in rng.permutation(len(batches)):
-                self._step(batches[number])
+        for number in rng.permutation(len(batches)):
+            self._step(batches[number])
 
     def _step(self, batch: _Batch) -> None:
         context = self.context
