@@ -2,7 +2,11 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+# As they were before `use_one_core`, for a command that is to have the whole machine.
+ENVIRONMENT = dict(os.environ)
+CORES = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
 
 
 def use_one_core() -> None:
@@ -23,3 +27,8 @@ def best_times(calls: Mapping[str, Callable[[], object]], seconds: float = 0.1) 
                 call()
                 best[name] = min(best[name], time.perf_counter() - begin)
     return best
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    lines = [f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows)]
+    print(title, "", *lines, "", sep="\n", flush=True)

@@ -15,7 +15,8 @@ BLUE, ORANGE, GREY = "#3b75af", "#e1812c", "#8c8c8c"
 
 def draw_tagging_scores(figure: Figure, scores: Metrics) -> None:
     figure.set_size_inches(10, 7.5)
-    top, bottom = map(figure.add_subfigure, figure.add_gridspec(2, height_ratios=(3, 2)))
+    grid = figure.add_gridspec(2, height_ratios=(3, 2))
+    top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     confusions, reliability = top.subplots(1, 2)
     headline = _with_interval(scores["accuracy"], scores["accuracy_interval"])
     figure.suptitle(f"Accuracy {headline} on {scores['tokens']:,} tokens", weight="bold")

@@ -1,0 +1,162 @@
+"""Measure the taggers beside NLTK's and crfsuite, on one core. Linux only.
+
+HMM_DATA=... python benchmarks/tagging.py [--rows ROW ...] [--parts PART ...] [--taggers NAME ...]
+"""
+
+import argparse
+import gc
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from statistics import mean
+
+from timing import print_table, use_one_core
+
+use_one_core()
+
+from nltk.tag import TaggerI  # noqa: E402
+from tagging_command import COMMAND_PARTS  # noqa: E402
+from tagging_corpora import ROWS, Row, Tagged  # noqa: E402
+from tagging_peers import PEERS, Fresh  # noqa: E402
+
+from hmmapps.pos import adapter as pos  # noqa: E402
+from hmmapps.pos.ner import adapter as ner  # noqa: E402
+from hmmapps.pos.nltk_tagger import NltkTagger  # noqa: E402
+from hmmapps.pos.spans import spans_of  # noqa: E402
+
+METHODS = ["first-order", "trigram", "hybrid"]
+DEFAULT = "hybrid"
+TOO_SLOW = {("brown", "perceptron"), ("brown", "crfsuite")}  # With 459 tags.
+
+Figures = dict[str, dict[str, float]]
+"""By row, then by tagger."""
+
+
+def train_ours(method: str, row: Row, sentences: Tagged, file: Path) -> Fresh:
+    adapter = ner if row.has_entities else pos
+    adapter.train(sentences, method=method, output=file)
+    return lambda: NltkTagger(file)
+
+
+def percent_right(truth: Tagged, guesses: Tagged, has_entities: bool) -> float:
+    """F1 over entities or over single tags, where it is accuracy."""
+    things = spans_of if has_entities else enumerate
+    actual, predicted = (
+        {(n, thing) for n, pairs in enumerate(text) for thing in things([tag for _, tag in pairs])}
+        for text in (truth, guesses)
+    )
+    return 200 * len(actual & predicted) / (len(actual) + len(predicted))
+
+
+def first_pass_speed(fresh: Fresh, tag: Callable[[TaggerI], Tagged]) -> float:
+    """Thousands of tokens a second: the best of three taggers that have seen none of the text."""
+    speeds = []
+    for _ in range(3):
+        tagger = fresh()
+        tagger.tag(["."])  # What is built on first use belongs to loading.
+        begin = time.perf_counter()
+        tagged = tag(tagger)
+        speeds.append(sum(map(len, tagged)) / (time.perf_counter() - begin) / 1000)
+    return max(speeds)
+
+
+def measure(row: Row, name: str, file: Path, with_speed: bool) -> dict[str, float]:
+    train = PEERS.get(name) or partial(train_ours, name, row)
+    words = [[word for word, _ in sentence] for sentence in row.test]
+    gc.freeze()  # Or each collection would walk through the corpora.
+    warm_up = train(row.train[:200], file)()  # Imports, and loads the compiled kernels.
+    warm_up.tag_sents(words[:50])
+    warm_up.tag(words[0])
+    begin = time.perf_counter()
+    fresh = train(row.train, file)
+    figures = {"training": time.perf_counter() - begin}
+    figures["accuracy"] = percent_right(row.test, fresh().tag_sents(words), row.has_entities)
+    if with_speed:
+        figures["tag_sents"] = first_pass_speed(fresh, lambda tagger: tagger.tag_sents(words))
+        figures["tag"] = (
+            figures["tag_sents"]  # A peer's tag_sents is a loop over its tag.
+            if name in PEERS
+            else first_pass_speed(fresh, lambda tagger: list(map(tagger.tag, words)))
+        )
+    return figures
+
+
+def report(
+    title: str,
+    figures: Figures,
+    style: str,
+    lead: str,
+    rivals: Iterable[str],
+    compare: Callable[[float, float], str],
+) -> None:
+    """`compare` gets the default method's figure and the highest among the rivals."""
+    names = [name for name in [*PEERS, *METHODS] if any(name in f for f in figures.values())]
+    lines = []
+    for row, found in figures.items():
+        best = max((found[name] for name in rivals if name in found), default=None)
+        versus = compare(found[DEFAULT], best) if DEFAULT in found and best is not None else ""
+        lines.append([row, *(f"{found[n]:{style}}" if n in found else "" for n in names), versus])
+    print_table(title, ["Corpus", *names, lead], lines)
+
+
+def errors_removed(ours: float, theirs: float) -> float:
+    return (ours - theirs) / (100 - theirs)
+
+
+def report_accuracy(figures: Figures) -> None:
+    rivals = ["TnT", "perceptron"]
+    title, lead = "Accuracy, or entity F1, in percent.", "Errors removed"
+    report(title, figures, ".2f", lead, rivals, lambda *pair: f"{errors_removed(*pair):.1%}")
+    shares = [
+        errors_removed(found[DEFAULT], max(found.get(name, 0) for name in rivals))
+        for row, found in figures.items()
+        if not ROWS[row].has_entities and DEFAULT in found and found.keys() & rivals
+    ]
+    if shares:
+        print(
+            f"Against the better of TnT and the perceptron, {DEFAULT} removes {mean(shares):.1%} "
+            f"of the errors: the mean of {len(shares)} part-of-speech rows.\n"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parts = ["accuracy", "training", "speed"]
+    for option, choices in [
+        ("--rows", [*ROWS]),
+        ("--parts", [*parts, *COMMAND_PARTS]),
+        ("--taggers", [*PEERS, *METHODS]),
+    ]:
+        parser.add_argument(option, nargs="+", choices=choices, default=choices)
+    chosen = parser.parse_args()
+
+    results: dict[str, Figures] = defaultdict(lambda: defaultdict(dict))
+    with tempfile.TemporaryDirectory() as folder:
+        for row in chosen.rows if set(parts) & set(chosen.parts) else ():
+            for name in (name for name in chosen.taggers if (row, name) not in TOO_SLOW):
+                found = measure(ROWS[row], name, Path(folder, name), "speed" in chosen.parts)
+                print(row, name, {k: round(v, 2) for k, v in found.items()}, file=sys.stderr)
+                for part, figure in found.items():
+                    results[part][row][name] = figure
+        if "accuracy" in chosen.parts:
+            report_accuracy(results["accuracy"])
+        if "training" in chosen.parts:
+            title, lead = "Seconds to train; ours include saving.", "Lead over the perceptron"
+            report(
+                title, results["training"], ".2f", lead, ["perceptron"], lambda a, b: f"{b / a:.1f}"
+            )
+        for call in ("tag_sents", "tag") if "speed" in chosen.parts else ():
+            title = f"Thousands of tokens a second through `{call}`, first pass over the test part."
+            lead = "Lead over the fastest peer"
+            report(title, results[call], ",.0f", lead, PEERS, lambda a, b: f"{a / b:.1f}")
+        for part, run in COMMAND_PARTS.items():
+            if part in chosen.parts:
+                run(Path(folder))
+
+
+if __name__ == "__main__":
+    main()

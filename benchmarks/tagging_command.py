@@ -1,0 +1,136 @@
+"""The parts of benchmarks/tagging.py that run the whole `hmm pos label` command."""
+
+import gc
+import os
+import subprocess
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import count
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from tagging_corpora import ROWS, read
+from tagging_peers import train_tnt
+from timing import CORES, ENVIRONMENT, print_table
+
+from hmmapps.pos import adapter
+
+TRAINING_ROW = "en_ewt"
+OTHER_CORPORA = ["brown", "masc_tagged", "conll2000", "treebank"]  # 2.1 million tokens
+
+# The command reports its own peak, since the one from getrusage includes the parent's.
+HMM = """
+import sys
+from hmmapps.__main__ import run
+status = run()
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+sys.exit(status)
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def label(*arguments: str | Path, stdin: bytes = b"", all_cores: bool = False) -> Cost:
+    begin = time.perf_counter()
+    done = subprocess.run(
+        [sys.executable, "-c", HMM, "pos", "label", "--quiet", *arguments],
+        input=stdin,
+        stdout=subprocess.PIPE,
+        check=True,
+        env=ENVIRONMENT if all_cores else None,
+        preexec_fn=(lambda: os.sched_setaffinity(0, CORES)) if all_cores else None,
+    )
+    return Cost(time.perf_counter() - begin, int(done.stdout.split()[-1]) / 1000)
+
+
+@cache
+def trained_model(folder: Path) -> Path:
+    model = folder / "command.hmmz"
+    adapter.train(ROWS[TRAINING_ROW].train, output=model)
+    label("-", "-m", model, stdin=b"This compiles the kernels.")
+    return model
+
+
+@cache
+def other_text() -> list[list[str]]:
+    return [[word for word, _ in pairs] for name in OTHER_CORPORA for pairs in read(name)]
+
+
+def unseen_sentences(tokens: int) -> Iterator[list[str]]:
+    """Where the text must repeat, its rarest words change, so that new words never stop coming."""
+    counts = Counter(word for words in other_text() for word in words)
+    for lap in count():
+        for words in other_text():
+            yield [word + "s" * lap if counts[word] == 1 else word for word in words]
+            tokens -= len(words)
+            if tokens <= 0:
+                return
+
+
+def write_text(file: Path, sentences: Iterable[list[str]], between_words: str = "\n") -> Path:
+    with file.open("w", encoding="utf-8") as text:
+        text.writelines(between_words.join(words) + "\n\n" for words in sentences)
+    return file
+
+
+def whole_command(folder: Path) -> None:
+    sentences = list(unseen_sentences(2_000_000))
+    tokens = sum(map(len, sentences))
+    tnt = train_tnt(ROWS[TRAINING_ROW].train, folder)()
+    gc.freeze()
+    begin = time.perf_counter()
+    for words in sentences:
+        tnt.tag(words)
+    loop = time.perf_counter() - begin
+
+    times = {"TnT's tagging loop, without reading or writing": loop}
+    files = {
+        "a token a line": write_text(folder / "tokens.tsv", sentences),
+        "running text": write_text(folder / "running.txt", sentences, " "),
+    }
+    options = ["-m", trained_model(folder), "-o", folder / "tagged.tsv"]
+    for kind, file in files.items():
+        for cores, all_cores in ("one core", False), (f"all {len(CORES)} cores", True):
+            runs = [label(file, *options, all_cores=all_cores).seconds for _ in range(3)]
+            times[f"`hmm pos label`, {kind}, {cores}"] = min(runs)
+    print_table(
+        f"{tokens:,} tokens of other corpora, with models trained on {TRAINING_ROW}.",
+        ["Job", "Seconds", "Thousands of tokens a second", "Lead"],
+        [
+            [job, f"{s:.2f}", f"{tokens / s / 1000:,.0f}", f"{loop / s:.1f}"]
+            for job, s in times.items()
+        ],
+    )
+
+
+def one_sentence(_: Path) -> None:
+    _first, *runs = [label("-", stdin=b"Time flies like an arrow.\n").seconds for _ in range(6)]
+    print_table(
+        "One sentence from the shell, with the shipped model and compiled kernels.",
+        ["Runs", "Median seconds", "Slowest"],
+        [[str(len(runs)), f"{median(runs):.2f}", f"{max(runs):.2f}"]],
+    )
+
+
+def memory(folder: Path) -> None:
+    texts = {
+        "1 million tokens": unseen_sentences(1_000_000),
+        "20 million tokens": unseen_sentences(20_000_000),
+        "one sentence of 100,000": [[w for words in unseen_sentences(100_000) for w in words]],
+    }
+    rows = []
+    for name, sentences in texts.items():
+        file = write_text(folder / "tokens.tsv", sentences)
+        cost = label(file, "-m", trained_model(folder), "-o", os.devnull)
+        rows.append([name, f"{cost.megabytes:.0f}", f"{cost.seconds:.1f}"])
+    print_table("Peak memory of `hmm pos label`.", ["Input", "MB", "Seconds"], rows)
+
+
+COMMAND_PARTS = {"command": whole_command, "sentence": one_sentence, "memory": memory}
