@@ -1,14 +1,23 @@
 """The `hmm` command as a process of its own."""
 
+import gc
 import sys
 
 from hmmapps import light_imports
-from hmmapps.cli import main
+
+# Streaming holds thousands of small objects at a time. At Python's usual threshold they set off
+# collections that walk all of numba's objects, which took a fifth of the tagger's time.
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def run() -> int:
     light_imports.is_allowed = True
-    return main()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    from hmmapps.cli import main
+
+    status = main()
+    gc.freeze()  # spares the collection at exit
+    return status
 
 
 if __name__ == "__main__":

@@ -14,12 +14,13 @@ from hmmapps.pos.conllu import read_conllu, write_conllu
 from hmmapps.pos.raw_text import read_text
 from hmmapps.pos.sentence import Sentence
 from hmmapps.pos.slashed import read_slashed
-from hmmapps.pos.tsv import read_tsv, write_tsv
+from hmmapps.pos.tsv import DOCUMENT_START, read_tsv, write_tsv
 
 InputFormat = Literal["tsv", "conllu", "columns", "slash", "text"]
 
 CHARACTERS_IN_A_BLOCK = 65_536
 LINES_EXAMINED = 200
+FEWEST_ROWS_IN_CAPITALS = 8
 COLUMN_ENDINGS = (".conll", ".iob", ".iob2", ".bio")
 CONLLU_ROW = re.compile(r"[0-9][-.0-9]*(\t[^\t]*){9}")
 TSV_ROW = re.compile(r"\S+(?<!\w[,;])|[^\t]+(\t *\S+ *)+")
@@ -70,7 +71,8 @@ def _format_of(source: Source, head: list[str]) -> InputFormat:
         cause = "expected a tab between token and tag, and no quoting (or give --input-format)"
         raise source.error(cause, [line.strip() for line in head].index(lines[0]) + 1)
     has_tab = any("\t" in line for line in lines)
-    if source.ending in COLUMN_ENDINGS or _is_columns(token_rows(head), has_tab):
+    starts_document = any(line.startswith(f"{DOCUMENT_START} ") for line in lines[:1])
+    if source.ending in COLUMN_ENDINGS or starts_document or _is_columns(token_rows(head), has_tab):
         return "columns"
     if _is_slashed(lines):
         return "slash"
@@ -102,7 +104,8 @@ def _is_columns(rows: list[list[str]], has_tab: bool) -> bool:
     if width < 2 or count < max(2, 0.7 * len(rows)):
         return False
     words, *others = zip(*(row for row in rows if len(row) == width), strict=True)
-    return not "".join(words).isupper() and any(map(_are_tags, others))
+    is_shouting = count < FEWEST_ROWS_IN_CAPITALS and "".join(words).isupper()
+    return not is_shouting and any(map(_are_tags, others))
 
 
 def _is_slashed(lines: list[str]) -> bool:

@@ -12,7 +12,7 @@ from hmmapps.pos.grammar import SpanRules
 from hmmapps.pos.hybrid import train_hybrid
 from hmmapps.pos.scorer import Corpus, Scorer
 from hmmapps.pos.sentence import Column, Method, Sentence
-from hmmapps.pos.spans import OUTSIDE, Scheme, scheme_of, tags_of
+from hmmapps.pos.spans import OUTSIDE, Scheme, join_tag, scheme_of, split_tag, tags_of
 from hmmapps.pos.tagger import Tagger, fingerprint
 from hmmapps.pos.textbook import reestimate, train_textbook
 
@@ -41,7 +41,7 @@ def train_tagger(
         tagged = list(map(_in_iob2, tagged))
     corpus = corpus_of(tagged)
     if scheme:
-        corpus = _with_outside(corpus)
+        corpus = _with_every_tag(corpus)
     _check_tag_count(len(set(corpus.tags).union(*(dictionary or {}).values())))
     grammar = SpanRules(corpus.tags, scheme).grammar if scheme else None
 
@@ -91,8 +91,7 @@ def _in_iob2(sentence: Sentence) -> Sentence:
     return replace(sentence, tags=[given and tag for given, tag in tags])
 
 
-def _with_outside(corpus: Corpus) -> Corpus:
-    """The grammar needs O, even if every word is in a span."""
-    if OUTSIDE in corpus.tags:
-        return corpus
-    return replace(corpus, tags=[*corpus.tags, OUTSIDE])
+def _with_every_tag(corpus: Corpus) -> Corpus:
+    """Adds O and any I-X that the text lacks, so that every span can be written and pinned."""
+    inner = {join_tag("I", split_tag(tag)[1]) for tag in corpus.tags if tag != OUTSIDE}
+    return replace(corpus, tags=corpus.tags + sorted({OUTSIDE, *inner} - set(corpus.tags)))

@@ -1,6 +1,8 @@
 """A tagger as NLTK expects one."""
 
-from collections.abc import Iterable, Sequence
+import gc
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
@@ -14,6 +16,18 @@ from hmmapps.sources import PathLike
 SENTENCES_IN_A_BATCH = 1_000
 
 Tagged = list[tuple[str, str | None]]
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A tuple for every word would set off collection after collection, to free nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class NltkTagger(SequentialBackoffTagger):  # type: ignore[misc]
@@ -42,6 +56,7 @@ class NltkTagger(SequentialBackoffTagger):  # type: ignore[misc]
     def tag(self, tokens: Iterable[str]) -> Tagged:
         return self.tag_sents([tokens])[0]
 
+    @_collector_paused()
     def tag_sents(self, sentences: Iterable[Iterable[str]]) -> list[Tagged]:
         tagged: list[Tagged] = []
         rest = map(_listed, sentences)

@@ -11,7 +11,7 @@ from hmmapps.pos.spans import Span, spans_of
 Column = Literal["upos", "xpos"]
 Method = Literal["hybrid", "trigram", "first-order"]
 
-TOKENS_IN_A_BATCH = 20_000
+TOKENS_IN_A_BATCH = 6_000  # few enough to stay in the processor's cache
 
 
 class Tagging(NamedTuple):

@@ -4,8 +4,9 @@ import hashlib
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
-from itertools import accumulate, chain, pairwise
+from functools import cached_property, reduce
+from itertools import accumulate, pairwise
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -182,7 +183,7 @@ def _unpack_scorer(method: str, content: dict[str, Any]) -> Scorer:
 def end_to_end(sentences: Iterable[Sequence[str]]) -> tuple[list[str], list[int]]:
     """All the words, and each sentence's length."""
     listed = list(sentences)
-    return list(chain.from_iterable(listed)), list(map(len, listed))
+    return reduce(iadd, listed, []), list(map(len, listed))
 
 
 def _empty(sentence: Sentence, confidence: bool, n_best: int) -> Sentence:

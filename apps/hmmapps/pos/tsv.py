@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from hmmapps import Source
-from hmmapps.pos.sentence import Sentence
+from hmmapps.pos.sentence import Sentence, batches
 
 HEADER = re.compile(r"(?i:token|word|form)s?([\t ]+(?i:tag|[ux]?pos|label|ner|chunk)s?)+\s*")
 DOCUMENT_START = "-DOCSTART-"
@@ -86,21 +86,37 @@ def _check_separators(sentence: Sentence, source: Source, last_line: int) -> Non
 
 def write_tsv(sentences: Iterable[Sentence], file: TextIO) -> None:
     """Further columns hold the confidence, or a tagging's rank and probability."""
-    for sentence in sentences:
-        if not sentence.words:
-            continue
-        if sentence.taggings is not None:
-            for rank, (tags, probability) in enumerate(sentence.taggings, start=1):
-                file.write(_lines(sentence.words, tags, f"\t{rank}\t{probability:.4g}\n"))
-        elif sentence.confidences is not None:
-            cells = map("{}\t{:.4f}".format, sentence.tags, sentence.confidences)
-            file.write(_lines(sentence.words, list(cells)))
+    for batch in batches(sentence for sentence in sentences if sentence.words):
+        if all(s.taggings is None and s.confidences is None for s in batch):
+            file.write(_plain_lines(batch))
         else:
-            file.write(_lines(sentence.words, sentence.written_tags))
+            file.writelines(map(_detailed_lines, batch))
 
 
-def _lines(words: list[str], tags: list[str], ending: str = "\n") -> str:
-    cells = ["", "\t", "", ending] * len(words)
-    cells[::4], cells[2::4] = words, tags
-    cells.append("\n")
+def _plain_lines(sentences: list[Sentence]) -> str:
+    words: list[str] = []
+    tags: list[str | None] = []
+    ends = []
+    for sentence in sentences:
+        words += sentence.words
+        tags += sentence.tags
+        ends.append(len(words))
+    cells = ["", "\t", "", "\n"] * len(words)
+    cells[::4], cells[2::4] = words, Sentence(words, tags).written_tags
+    for end in ends:
+        cells[4 * end - 1] = "\n\n"
     return "".join(cells)
+
+
+def _detailed_lines(sentence: Sentence) -> str:
+    if sentence.taggings is None:
+        cells = map("{}\t{:.4f}".format, sentence.tags, sentence.confidences or ())
+        return _lines(sentence.words, cells)
+    return "".join(
+        _lines(sentence.words, tags, f"\t{rank}\t{probability:.4g}\n")
+        for rank, (tags, probability) in enumerate(sentence.taggings, start=1)
+    )
+
+
+def _lines(words: list[str], tags: Iterable[str], ending: str = "\n") -> str:
+    return ending.join(map("\t".join, zip(words, tags, strict=True))) + ending + "\n"

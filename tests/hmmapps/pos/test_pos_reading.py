@@ -2,13 +2,14 @@ import json
 import os
 import subprocess
 import sys
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hmmapps import BadInputError, Source
-from hmmapps.pos import adapter, raw_text, split_text
+from hmmapps.pos import adapter, files, ner, raw_text, split_text
 from hmmapps.pos.sentence import sentences_from_python
 
 TSV = '#\t#\n"\t``\nNew York\tNNP\n1/2\tCD\n\nbark\n.\t.\n\n'
@@ -16,6 +17,9 @@ PAIRS = [
     [("#", "#"), ('"', "``"), ("New York", "NNP"), ("1/2", "CD")],
     [("bark", None), (".", ".")],
 ]
+CHAT = (
+    '<Session><Posts><Post><terminals><t pos="UH" word="hi"/></terminals></Post></Posts></Session>'
+)
 ROW = "\t_" * 8 + "\n"
 
 
@@ -47,7 +51,9 @@ def test_tsv_as_people_save_it(tmp_path, name, text):
         ("a.tsv", "a\tDT\n\nb\tNN\tO\n", "line 3: expected a token and a tag, found 3"),
         ("a.tsv", "a\tDT\n\tNN\n", "line 2: the tag 'NN' has no token"),
         ("a.tsv", "\na\tDT\ndog NN\n", "line 3: expected a tab"),
-        ("a.tsv", "a DT\ndog NN\n", "line 1: expected a token a line"),
+        ("a.tsv", "a dog\nbarks at it\n", "line 1: expected a token a line"),
+        ("a.conll", "a DT O\nb NN O\n\nc O\n", "line 4: expected 3 columns, found 2"),
+        ("a.txt", "a/DT b/NN\nc/DT /NN\n", "line 2: the tag 'NN' has no token"),
         ("a.tsv", "\na;DT\n;\nb;NN\n", "line 2: expected a tab between token and tag"),
         ("a.tsv", '"a"\t"DT"\n"b"\t"NN"\n', "line 1: expected .* no quoting"),
         ("a.txt", "a\0 \0d\0", "line 1: this is not UTF-8"),
@@ -72,11 +78,71 @@ def test_a_malformed_line_is_named(tmp_path, name, text, message):
         (f"# text = Hi\n1\tHi{ROW}", ["Hi"]),
         ("Go home.\u00a0Now.", ["Go home .", "Now ."]),
         ("", []),
+        ("Well,\nthen,\n", ["Well , then ,"]),
+        ("Dogs bark\nCats sleep\n", ["Dogs bark Cats sleep"]),
+        ("and/or\n", ["and/or"]),
+        ("Not now\u2026 or\u2014ever", ["Not now \u2026 or \u2014 ever"]),
+        (
+            "(See https://a.org/x?y=1&z=2), a.b@c.org.",
+            ["( See https://a.org/x?y=1&z=2 ) , a.b@c.org ."],
+        ),
     ],
 )
 def test_a_file_without_an_ending_is_known_by_its_look(tmp_path, text, sentences):
     found = read(tmp_path, "input", text)
     assert [[word for word, _ in pairs] for pairs in found] == [s.split() for s in sentences]
+
+
+CONLL = "-DOCSTART- -X- O O\n\nEU NNP B-NP B-ORG\n# # O O\n\n\n1/2 CD B-NP O\n"
+
+
+@pytest.mark.parametrize("name", ["a.conll", "a.tsv", "a"])
+@pytest.mark.parametrize("separator", [" ", "\t", "   "])
+def test_conll_columns(tmp_path, name, separator):
+    text = "\ufeff" + CONLL.replace(" ", separator).replace("\n", "\r\n")
+    assert read(tmp_path, name, text) == [[("EU", "NNP"), ("#", "#")], [("1/2", "CD")]]
+    assert read(tmp_path, name, text, word_column=2, tag_column=3)[1] == [("CD", "B-NP")]
+    assert [s.tags for s in ner.adapter.read(Source(tmp_path / name))] == [["B-ORG", "O"], ["O"]]
+    with pytest.raises(BadInputError, match="columns from 1 to 4"):
+        read(tmp_path, name, text, tag_column=5)
+
+
+def test_numbered_columns_with_comments(tmp_path):
+    (tmp_path / "a.iob2").write_text("# text = # Li\n1\t#\tO\t-\n2\tLi\tB-PER\t-\n")
+    [sentence] = ner.adapter.read(Source(tmp_path / "a.iob2"))
+    assert sentence.pairs == [("#", "O"), ("Li", "B-PER")]
+
+
+def test_a_tag_follows_the_last_slash(tmp_path):
+    assert read(tmp_path, "a", "\ufeff1/2/CD //SYM #/# and/or/CC\r\n\r\ndog a/b/\n") == [
+        [("1/2", "CD"), ("/", "SYM"), ("#", "#"), ("and/or", "CC")],
+        [("dog", None), ("a/b", None)],
+    ]
+
+
+LINES = ["a", "b", "", "", " ", "a\tX", "b\tY", "a\t", "a\t_", "a b", "a b\tX", "\tX", "a\tX\tY"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.sampled_from(LINES), max_size=12), st.integers(1, 20))
+def test_blocks_of_any_size_read_like_single_lines(tmp_path_factory, lines, size):
+    def outcome(text):
+        try:
+            return read(tmp_path_factory.getbasetemp(), "a.tsv", text, input_format="tsv")
+        except BadInputError as error:
+            return str(error)
+
+    # Padding sends every block down the line-by-line path.
+    expected = outcome("".join(f"{line} \n" for line in lines))
+    with patch.object(files, "CHARACTERS_IN_A_BLOCK", size):
+        found = outcome("\n".join(lines))
+    # Of two faults, a small block may meet the earlier one first.
+    assert found == expected or (isinstance(expected, str) and "expected a tab" in found)
+
+
+def test_a_fault_far_into_a_file_has_its_line_number(tmp_path):
+    with pytest.raises(BadInputError, match="line 90001: the tag 'X'"):
+        read(tmp_path, "a.tsv", "a\tX\nb\tY\n\n" * 30_000 + "\tX\n")
 
 
 def test_input_format_overrules_the_look(tmp_path):
@@ -96,7 +162,8 @@ def test_splitting_neither_loses_nor_changes_a_character(text):
 
 def test_a_paragraph_too_long_to_hold_is_still_cut_between_sentences(monkeypatch):
     monkeypatch.setattr(raw_text, "CHARACTERS_HELD", 50)
-    sentences = split_text("Dogs bark\nat night. Dogs\nbark at night. " * 20)
+    text = "Dogs bark\nat night. Dogs\nbark at night. " * 20
+    sentences = raw_text.read_text(text[start : start + 7] for start in range(0, len(text), 7))
     assert [s.words for s in sentences] == [["Dogs", "bark", "at", "night", "."]] * 40
 
 
@@ -118,6 +185,16 @@ def test_corpora_on_nltks_path_are_split_and_mapped(tmp_path):
         "corpora/treebank/combined/wsj_0001.mrg": "".join(trees),
         "corpora/conll2000/train.txt": "a DT B-NP\n\nb NN B-NP\n",
         "corpora/conll2000/test.txt": "c NN B-NP\n",
+        "corpora/conll2002/esp.train": "Ana NP B-PER\n",
+        "corpora/conll2002/esp.testa": "Eva NP B-PER\n",
+        "corpora/conll2002/esp.testb": "Lima NP B-LOC\n",
+        "corpora/conll2002/ned.testb": "Gent N B-LOC\n",
+        "corpora/brown/ca01": "a/at\n",
+        "corpora/brown/cb01": "b/nn\n",
+        "corpora/brown/cats.txt": "ca01 news\ncb01 lore\n",
+        "corpora/nps_chat/a.xml": CHAT,
+        "corpora/switchboard/tagged": "A.1: Uh/UH yes/UH\n\n",
+        "corpora/treebank/tagged/wsj_0001.pos": "[ a/DT b/NN ]\nran/VBD ./.\n",
         "corpora/indian/hindi.pos": "<Sentence id=1>\nx_NN y_VM\n</Sentence>\n",
         "taggers/universal_tagset/en-ptb.map": "NNS\tNOUN\n",
     }.items():
@@ -128,22 +205,38 @@ def test_corpora_on_nltks_path_are_split_and_mapped(tmp_path):
         import json, hmmdata
         hmmdata.fetch = None  # a corpus that is not found must fail, not be downloaded
         from hmmapps import Source
-        from hmmapps.pos import adapter
-        def read(name, **options):
+        from hmmapps.pos import adapter, ner
+        def read(name, adapter=adapter, **options):
             return [sentence.pairs for sentence in adapter.read(Source(name), **options)]
         print(json.dumps([
             read("treebank", part="test", tagset="universal"),
             read("conll2000", part="test"),
             read("indian"),
-            list(adapter.train("treebank").words),
+            adapter.train("treebank").knows([f"w{i}" for i in range(20)]).tolist(),
+            [
+                read("conll2000", ner.adapter, part="test"),
+                read("conll2002", ner.adapter, part="test", category="esp"),
+                read("treebank_chunk", ner.adapter),
+                read("brown", category="lore"),
+                read("nps_chat"),
+                read("switchboard"),
+            ],
             adapter.evaluate("treebank", model=adapter.train("treebank"))["unknown_tokens"],
         ]))
     """
     folders = {name: str(tmp_path) for name in ("NLTK_DATA", "HMM_DATA", "HMM_CACHE")}
     printed = subprocess.check_output([sys.executable, "-c", code], env=os.environ | folders)
-    treebank, conll2000, indian, learnt, unknown = json.loads(printed)
+    treebank, conll2000, indian, learnt, others, unknown = json.loads(printed)
     assert treebank == [[["w9", "NOUN"]], [["w19", "NOUN"]]]
     assert conll2000 == [[["c", "NN"]]]
     assert indian == [[["x", "NN"], ["y", "VM"]]]
-    assert set(learnt) == {f"w{i}" for i in range(20)} - {"w9", "w19"}
+    assert learnt == [i % 10 != 9 for i in range(20)]
+    assert others == [
+        [[["c", "B-NP"]]],
+        [[["Lima", "B-LOC"]]],
+        [[["a", "B-NP"], ["b", "I-NP"], ["ran", "O"], [".", "O"]]],
+        [[["b", "NN"]]],
+        [[["hi", "UH"]]],
+        [[["Uh", "UH"], ["yes", "UH"]]],
+    ]
     assert unknown == 2

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -8,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hmmapps import BadInputError, Source
-from hmmapps.pos import adapter, training
+from hmmapps.pos import Sentence, adapter, learning
+from hmmapps.pos.corpus import corpus_of
 from hmmcore import write_archive
 from shell import hmm, refusal
 
@@ -37,8 +40,102 @@ def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_context_settles_an_ambiguous_word():
-    model = adapter.train(TOY)
+@pytest.fixture(scope="module", params=["hybrid", "trigram", "first-order"])
+def model(request):
+    return adapter.train(TOY * 5, method=request.param)
+
+
+def test_corpus_arrays():
+    sentences = [
+        Sentence(["e\u0301", "a"], ["Y", None]),
+        Sentence([], []),
+        Sentence(["\u00e9"], ["X"]),
+    ]
+    corpus = corpus_of(sentences)
+    assert (corpus.vocabulary, corpus.tags) == (["\u00e9", "a"], ["X", "Y"])
+    assert corpus.word_numbers.tolist() == [0, 1, 0]
+    assert corpus.tag_numbers.tolist() == [1, -1, 0]
+    assert corpus.lengths.tolist() == [2, 1]
+
+
+def test_all_taggings_add_up_to_one_and_to_the_confidences(model):
+    words = ["zzz", "can", "qqq"]
+    [found] = adapter.label(words, model=model, n_best=100)
+    probabilities = [tagging.probability for tagging in found.taggings]
+    assert found.taggings[0].tags == found.tags
+    assert probabilities == pytest.approx(sorted(probabilities, reverse=True))
+    assert sum(probabilities) == pytest.approx(1, abs=1e-5)
+    [sure] = adapter.label(words, model=model, confidence=True)
+    shares = [sum(p for tags, p in found.taggings if tags[i] == sure.tags[i]) for i in range(3)]
+    if model.scorer.name != "hybrid":  # which calibrates them
+        assert sure.confidences == pytest.approx(shares, abs=0.01)
+
+
+def test_pinned_tags_are_kept_even_if_never_seen_with_the_word(model):
+    sentence = [("the", "V"), ("can", None)]
+    [found] = adapter.label(sentence, model=model, keep_tags=True, n_best=5)
+    assert {tags[0] for tags, _ in found.taggings} == {"V"}
+    assert adapter.label(sentence, model=model)[0].tags[0] == "D"
+
+
+def test_output_formats(model):
+    adapter.save(model, "m.hmmz")
+
+    def label(*options):
+        return hmm("pos", "label", "-", "-m", "m.hmmz", *options, stdin=b"the\ncan\n").out
+
+    assert label() == "the\tD\ncan\tN\n\n"
+    assert label("--format", "slash") == "the/D can/N\n"
+    assert label("--format", "slash", "--n-best", 2).startswith("the/D can/N\t1\t")
+    assert label("--n-best", 2).startswith("the\tD\t1\t")
+    assert label("--n-best", 2, "--format", "conllu").startswith("# rank = 1\n# probability = ")
+    assert 0.5 < float(label("--confidence").split()[2]) <= 1
+    assert label("--confidence", "--format", "conllu").count("\tConfidence=") == 2
+
+
+def test_a_sentence_of_100_000_tokens(model):
+    Path("long.tsv").write_text("the\ncan\ncan\nbark\n" * 25_000)
+    [found] = adapter.label("long.tsv", model=model, confidence=True)
+    assert found.tags[::4] == ["D"] * 25_000
+    assert len(found.confidences) == 100_000
+
+
+def test_typographic_signs_are_read_as_the_model_spells_them():
+    model = adapter.train(tagged("``/Q is/V n't/R --/H -LRB-/L .../E ''/Z") * 9, method="trigram")
+    for opening, closing in ['""', "\u201c\u201d"]:
+        words = [opening, "is", "n\u2019t", "\u2014", "(", "\u2026", closing]
+        found = adapter.label([words, words], model=model)
+        assert [s.pairs for s in found] == [list(zip(words, "QVRHLEZ", strict=True))] * 2
+
+
+def test_raw_text_and_a_dictionary():
+    Path("raw.txt").write_text("the dog barks\n\nthe bark falls\n\nthe dogs bark\n\n" * 9)
+    Path("words").write_text("the D\ndog N\ndogs\tN\nbarks V\nfalls V\nbark N\nbark V\n")
+    assert hmm("pos", "train", "raw.txt", "--dictionary", "words", "-o", "m.hmmz").status == 0
+    found = adapter.label([["the", "bark", "falls"], ["the", "dogs", "bark"]], model="m.hmmz")
+    assert [sentence.tags for sentence in found] == [list("DNV")] * 2
+    model = adapter.train(TOY * 5, raw="raw.txt", method="trigram")
+    assert adapter.label(["the", "can", "rusts"], model=model)[0].tags == list("DNV")
+    Path("words").write_text("the D\ndog\n")
+    assert "words, line 2" in refusal("pos", "train", "raw.txt", "--dictionary", "words", "-o", "n")
+
+
+def test_the_shipped_model_has_universal_tags_too():
+    out = hmm("pos", "label", "-", "--tagset", "universal", stdin=b"the\ndog\n").out
+    assert out == "the\tDET\ndog\tNOUN\n\n"
+
+
+@pytest.mark.parametrize(("text", "absent"), [("a\nb\n", "nltk"), ("A dog.", "scipy.stats")])
+def test_the_command_leaves_slow_libraries_alone(text, absent):
+    code = "import sys, hmmapps.__main__ as m; print(m.run(), *sys.modules, file=sys.stderr)"
+    command = [sys.executable, "-c", code, "pos", "label", "-"]
+    printed = subprocess.run(command, input=text, text=True, capture_output=True, check=True).stderr
+    status, *modules = printed.splitlines()[-1].split()
+    assert status == "0"
+    assert not {absent, "sklearn", "pandas", "matplotlib"} & set(modules)
+
+
+def test_context_settles_an_ambiguous_word(model):
     found = adapter.label([["the", "can", "can", "bark"], [], ["dogs", "can", "open"]], model=model)
     assert [sentence.tags for sentence in found] == [list("DNMV"), [], list("NMV")]
 
@@ -62,9 +159,8 @@ TOKENS = st.tuples(WORDS, st.sampled_from(["X", "Y", "Z", None]))
 
 @settings(derandomize=True, deadline=None, max_examples=40)
 @given(st.lists(st.lists(TOKENS, max_size=6), max_size=8), st.lists(st.text(), min_size=1))
-def test_any_training_text_gives_a_true_hmm_that_can_tag_anything(sentences, words):
+def test_any_training_text_gives_a_model_that_can_tag_anything(sentences, words):
     model = adapter.train([[("a", "X")], *sentences])
-    np.testing.assert_allclose(model.hmm.emissions.probabilities.sum(axis=1), 1)
     [found] = adapter.label(words, model=model)
     assert len(found.tags) == len(words)
     assert set(found.tags) <= {"X", "Y", "Z"}
@@ -124,7 +220,12 @@ def test_scoring_training_sentences_is_never_silent():
         ("train - -o m.hmmz", b"Dogs bark.", "no tags to learn from"),
         ("evaluate -", b"", "no tags to score against"),
         ("evaluate -", b"dogs\tNOUN\n", "a tag that the model lacks"),
-        ("label - --tagset universal", b"dogs\n", "are for NLTK corpora"),
+        ("train - --tagset universal -o m.hmmz", b"dogs\tNNS\n", "cannot map your own tags"),
+        ("label - --category news", b"dogs\n", "are for NLTK corpora"),
+        ("label - --n-best 0", b"dogs\n", "must be from 1"),
+        ("label - --n-best 2 --confidence", b"dogs\n", "not both"),
+        ("label - --keep-tags", b"dogs\tnoun\n", "cannot keep the tag 'noun'"),
+        ("label - --format slash", b"New York\tNNP\n", "cannot hold a space"),
         ("label - --plot p.png", b"", "nothing to draw"),
         ("label treebnak", b"", "treebnak: no such file"),
     ],
@@ -134,18 +235,14 @@ def test_refusals(arguments, stdin, message):
 
 
 def test_limits(monkeypatch):
-    monkeypatch.setattr(training, "MOST_EMISSIONS", 20)
-    model = adapter.train(TOY)
-    assert model.hmm.emissions.probabilities.size <= 20
-    assert model.knows("can")
-    monkeypatch.setattr(training, "MOST_TAGS", 3)
+    monkeypatch.setattr(learning, "MOST_TAGS", 3)
     with pytest.raises(BadInputError, match="4 different tags, and the limit is 3"):
         adapter.train(TOY)
 
 
 @pytest.mark.parametrize(
     "damage",
-    [{"words": ["a"]}, {"classes": ["a"]}, {"hmm": 1}, {"column": "id"}, {"words": None}],
+    [{"method": "x"}, {"scorer": {}}, {"column": "id"}, {"scheme": "x"}, {"scheme": "IOB2"}],
 )
 def test_a_model_whose_parts_do_not_fit_is_refused(damage):
     write_archive("m.hmmz", "pos", adapter.pack(adapter.train(TOY)) | damage)
