@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -153,3 +154,21 @@ def test_a_replaced_file_keeps_its_permissions_and_its_links(saved):
     load(saved).save(link)
     assert link.is_symlink()
     assert saved.stat().st_mode & 0o777 == 0o600
+
+
+VERSION_1 = {
+    "gaussian": Gaussian([[0, 1], [2, 3]], [[[1, 0.5], [0.5, 2]]] * 2, tied=True),
+    "student_t": StudentT([0, 2], [1, 2], [3, 4]),
+    "poisson": Poisson([1, 2]),
+    "categorical": Categorical([[0.5, 0.5], [0.25, 0.75]], "ab", "missing"),
+    "mixture": GaussianMixture([[0.5, 0.5], [0.25, 0.75]], [[0, 1], [2, 3]], [[1, 2], [3, 4]]),
+}
+
+
+@pytest.mark.parametrize("name", VERSION_1)
+def test_files_of_format_1_open_whole(name):
+    """These files are never to be written again: every later release must read them."""
+    model = load(Path(__file__).parent / "saved" / f"version-1-{name}.hmmz")
+    assert (model.start.tolist(), model.states) == ([1, 0], ("first", "second"))
+    assert_array_equal(dense(model.transitions), [[0.75, 0.25], [0, 1]])
+    np.testing.assert_equal(model.emissions.parameters(), VERSION_1[name].parameters())

@@ -1,16 +1,17 @@
 """The training words, and what they suggest about the tags of any word."""
 
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from hmmapps.pos.hybrid.kernels import guessing
-from hmmapps.pos.hybrid.kernels.context import Views
 from hmmapps.pos.hybrid.kernels.guessing import MOST_CANDIDATES, Counts
-from hmmapps.pos.hybrid.kernels.hashing import Array
+from hmmapps.pos.hybrid.kernels.hashing import Array, number_words
 from hmmapps.pos.hybrid.kernels.spelling import MOST_CLUES, WORD, gather_clues, note_lower_case
-from hmmapps.pos.hybrid.spelling import spelling_of, table_of, traits_of
+from hmmapps.pos.hybrid.kernels.tokens import Views
+from hmmapps.pos.hybrid.spelling import hashes_of, room_for, spelling_of, table_of, traits_of
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,25 @@ class Lexicon:
 
     def __init__(self, words: list[str], summaries: Array) -> None:
         self.words, self.summaries = words, summaries
-        self.numbers = dict(zip(words, range(len(words)), strict=True))
+        self._table = table_of(hashes_of(words))
         self._spelling = spelling_of(words)
         self.traits = traits_of(self._spelling)
         self._forms = table_of(self.traits[:, WORD])
         note_lower_case(self._forms, self.traits, summaries, True, self.traits)
+
+    def look_up(self, words: list[str]) -> tuple[Array, list[str]]:
+        """Each word's number, or `~k` for the `k`th of the new words, which are also returned."""
+        numbers, new_words = self._look_up(words)
+        if not unicodedata.is_normalized("NFC", "\n".join(new_words)):
+            composed = [unicodedata.normalize("NFC", word) for word in new_words]
+            again, new_words = self._look_up(composed)
+            numbers[numbers < 0] = again[~numbers[numbers < 0]]
+        return numbers, new_words
+
+    def _look_up(self, words: list[str]) -> tuple[Array, list[str]]:
+        hashes, (numbers, firsts) = hashes_of(words), np.empty((2, len(words)), np.int64)
+        count = number_words(hashes, self._table, room_for(hashes), numbers, firsts)
+        return numbers, list(map(words.__getitem__, firsts[:count].tolist()))
 
     def describe(self, words: list[str] | None = None) -> Described:
         """New words or, by default, each known word as if it were new."""

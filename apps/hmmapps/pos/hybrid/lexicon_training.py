@@ -7,13 +7,12 @@ import numpy as np
 from hmmapps.pos.hybrid.kernels import guessing
 from hmmapps.pos.hybrid.kernels.guessing import Counts
 from hmmapps.pos.hybrid.kernels.hashing import Array
-from hmmapps.pos.hybrid.kernels.spelling import COUNT, MOST_CLUES
+from hmmapps.pos.hybrid.kernels.spelling import MOST_CLUES
 from hmmapps.pos.hybrid.lexicon import Described, Guesser, Lexicon
 from hmmapps.pos.hybrid.spelling import lower_case
 from hmmapps.pos.hybrid.weights import WEIGHT_UNIT, rounded
 from hmmapps.pos.scorer import Corpus, Grammar
 
-_RARE = 30  # Words seen this often or less show what new ones are like.
 _FOLDS, _PASSES, _RATE, _DAMPING = 4, 4, 0.15, 0.1
 _WEAKEST = 0.1  # A clue with no weight above this is dropped.
 
@@ -52,10 +51,8 @@ def fit_guesser(
     lexicon: Lexicon, seen: Counts, n_tags: int, grammar: Grammar | None, rng: np.random.Generator
 ) -> tuple[Guesser, Described]:
     """A guesser in folds, so that each known word gets a guess that has not seen its tags."""
-    described, totals = lexicon.describe(), lexicon.summaries[:, COUNT]
-    is_rare = totals <= max(_RARE, totals.min())
-    words = np.repeat(np.arange(len(totals)), np.diff(seen[0]))
-    words, tags = words[is_rare[words]], seen[1][is_rare[words]]
+    described, n_words = lexicon.describe(), len(lexicon.words)
+    words, tags = np.repeat(np.arange(n_words), np.diff(seen[0])), seen[1]
 
     # Each clue with each tag that it was seen with, and the folds that it was seen in.
     is_clue = np.arange(MOST_CLUES) < described.n_clues[words, None]
@@ -76,12 +73,12 @@ def fit_guesser(
         outside=-1 if grammar is None else int(grammar.outside),
     )
 
-    described, rare = guesser.numbered(described), np.flatnonzero(is_rare)
+    described = guesser.numbered(described)
     given = (described.clues, described.n_clues, (guesser.offsets, guesser.tags), seen, _RATE)
     for fold, weights in enumerate(guesser.weights):
         squares = np.where(folds & ~(1 << fold), _DAMPING, np.inf).astype(np.float32)
         for _ in range(_PASSES):
-            order = rng.permutation(rare[rare % _FOLDS != fold])
+            order = rng.permutation(np.flatnonzero(np.arange(n_words) % _FOLDS != fold))
             guessing.learn_guesses(order, *given, weights, squares, np.empty(n_tags, np.float32))
     return guesser, described
 

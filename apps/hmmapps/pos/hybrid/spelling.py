@@ -6,7 +6,7 @@ import zlib
 
 import numpy as np
 
-from hmmapps.pos.hybrid.kernels.hashing import Array, fill_table
+from hmmapps.pos.hybrid.kernels.hashing import Array, fill_table, hash_words
 from hmmapps.pos.hybrid.kernels.spelling import N_TRAITS, Spelling, spell_out
 
 # Filled in as characters turn up; memory that is never written costs nothing.
@@ -25,10 +25,20 @@ def _kind(character: str) -> int:
     return ord(character) or 1
 
 
-def spelling_of(words: list[str]) -> Spelling:
+def _characters(words: list[str]) -> tuple[Array, Array]:
     ends = np.zeros(len(words) + 1, np.int64)
     np.add.accumulate(np.fromiter(map(len, words), np.int64, len(words)), out=ends[1:])
-    codes = np.frombuffer("".join(words).encode("utf-32-le", "surrogatepass"), "<u4")
+    return ends, np.frombuffer("".join(words).encode("utf-32-le", "surrogatepass"), "<u4")
+
+
+def hashes_of(words: list[str]) -> Array:
+    hashes = np.empty(len(words), np.uint64)
+    hash_words(*_characters(words), hashes)
+    return hashes
+
+
+def spelling_of(words: list[str]) -> Spelling:
+    ends, codes = _characters(words)
     kinds = _KINDS.take(codes)
     if not kinds.all():
         for code in np.flatnonzero(np.bincount(codes[kinds == 0])).tolist():
@@ -51,8 +61,12 @@ def traits_of(spelling: Spelling) -> Array:
     return traits
 
 
+def room_for(keys: Array) -> Array:
+    return np.zeros((1 << (3 * len(keys) // 2 + 1).bit_length(), 2), keys.dtype)
+
+
 def table_of(keys: Array) -> Array:
     """A table in which `find` gives each key's position."""
-    table = np.zeros((1 << (2 * len(keys)).bit_length(), 2), np.uint32)
-    fill_table(np.ascontiguousarray(keys), table)
+    table = room_for(keys)
+    fill_table(np.array(keys), table)
     return table

@@ -77,7 +77,8 @@ def unpacked(content: dict[str, Any]) -> Hybrid:
     lexicon = Lexicon(words, np.ascontiguousarray(part("summaries", np.int32, (4, n_words)).T))
     candidates = part("candidates", np.int16, (MOST_CANDIDATES, n_words), -1, last)
     evidence = part("evidence", np.uint8, (3, MOST_CANDIDATES, n_words))
-    if candidates[0].min() < 0 or evidence[COUNT_CLASS].max() >= N_FREQUENCIES * N_COUNT_CLASSES:
+    has_gap = (candidates[0].min() < 0) or ((candidates[:-1] < 0) & (candidates[1:] >= 0)).any()
+    if has_gap or evidence[COUNT_CLASS].max() >= N_FREQUENCIES * N_COUNT_CLASSES:
         raise ValueError("its candidates are out of range")
     known = completed(
         lexicon.traits, np.ascontiguousarray(candidates.T), np.ascontiguousarray(evidence.T)

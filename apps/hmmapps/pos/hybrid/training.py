@@ -10,16 +10,16 @@ from dataclasses import replace
 import numpy as np
 
 from hmmapps.pos.hybrid.calibration import Calibration, calibrated
-from hmmapps.pos.hybrid.context import Context, lead_ins, tokens_of
-from hmmapps.pos.hybrid.kernels import context as kernels
-from hmmapps.pos.hybrid.kernels.context import Tokens, Views
+from hmmapps.pos.hybrid.context import Context, Sentences, lead_ins
+from hmmapps.pos.hybrid.kernels import scoring
 from hmmapps.pos.hybrid.kernels.guessing import N_COUNT_CLASSES, N_FREQUENCIES
+from hmmapps.pos.hybrid.kernels.tokens import Views
 from hmmapps.pos.hybrid.lexicon_training import averaged, counted, fit_guesser
 from hmmapps.pos.hybrid.model import Hybrid
 from hmmapps.pos.hybrid.trigrams import counted_chain
 from hmmapps.pos.hybrid.weights import WEIGHT_UNIT, rounded
 from hmmapps.pos.scorer import Corpus, Grammar, Ints
-from hmmcore import Lattice, SecondOrder
+from hmmcore import SecondOrder
 
 _PASSES, _RATE, _MOVE_RATE, _DAMPING = 3, 0.08, 0.08, 0.1
 _BATCH_TOKENS = 500
@@ -90,14 +90,13 @@ class _Batch:
     def __init__(
         self, numbers: Ints, lengths: Ints, gold: Ints, known: Views, new: Views, lead_in: Ints
     ) -> None:
-        self.given, self.gold = (numbers, lengths, known, new), gold
+        self.numbers, self.gold, self.views = numbers, gold, (known, new, len(lead_in))
         # A true tag that is no candidate is pinned: it teaches nothing, but its neighbours see it.
         is_missed = ~(known[1][numbers.clip(min=0)] == gold[:, None]).any(axis=1)
         pinned, extra = np.where(is_missed, gold, -1), lead_ins(gold, lengths, lead_in)
-        _, traits, counts, labels, evidence = tokens_of(*self.given, pinned, extra)
-        self.tokens: Tokens = (lengths, traits, counts, labels.copy(), evidence.copy())
-        truth = np.repeat(gold, counts)
-        self.is_allowed = (labels == truth) | (truth < 0)
+        self.text = Sentences(numbers, lengths, *self.views, pinned, extra)
+        truth = np.repeat(gold, self.text.counts)
+        self.is_allowed = (self.text.labels == truth) | (truth < 0)
 
 
 class _Learner:
@@ -119,17 +118,17 @@ class _Learner:
             self._step(batches[number])
 
     def _step(self, batch: _Batch) -> None:
-        context = self.context
-        lattice = context.lattice(batch.tokens)
+        context, text = self.context, batch.text
+        lattice = context.lattice(text)
         free = lattice.posterior(cells=True)
         true = lattice.restricted(batch.is_allowed).posterior(cells=True)
         errors = (true.candidates - free.candidates, true.pairs - free.pairs)
-        kernels.learn(
-            batch.tokens, context.chain.n_labels, context.weights, _RATE, context.trust, *errors
+        scoring.learn(
+            text.singles, text.pairs, text.evidence, context.weights, _RATE, context.trust, *errors
         )
         cells = np.concatenate([true.cells, free.cells])
         counts = np.concatenate([true.cell_counts, -free.cell_counts])
-        kernels.learn_moves(cells, counts, _MOVE_RATE, *self._moves)
+        scoring.learn_moves(cells, counts, _MOVE_RATE, *self._moves)
 
     def finished(self) -> Context:
         """Rounded as a model file holds it, so that saving changes nothing."""
@@ -148,8 +147,9 @@ class _Learner:
 def _calibration(context: Context, batches: list[_Batch]) -> Calibration:
     if not batches:
         return Calibration()
-    numbers, lengths = (np.concatenate([batch.given[k] for batch in batches]) for k in (0, 1))
-    lattice: Lattice = context.lattice(tokens_of(numbers, lengths, *batches[0].given[2:]))
+    numbers = np.concatenate([batch.numbers for batch in batches])
+    lengths = np.concatenate([batch.text.lengths for batch in batches])
+    lattice = context.lattice(Sentences(numbers, lengths, *batches[0].views))
     best, gold = lattice.viterbi().states, np.concatenate([batch.gold for batch in batches])
     is_best = lattice.labels == np.repeat(best, np.diff(lattice.offsets))
     return calibrated(lattice, lattice.posterior().candidates[is_best], best == gold, gold >= 0)

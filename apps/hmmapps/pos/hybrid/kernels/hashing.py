@@ -1,4 +1,4 @@
-"""Hashes, and a table from 32-bit keys to numbers."""
+"""Hashes, and tables from keys to numbers."""
 
 from collections.abc import Callable
 from typing import Any
@@ -37,22 +37,55 @@ def key(kind: int, a: int, b: int, c: int) -> int:
 
 
 @inlined
-def find(table: Array, wanted: int) -> int:
-    """The number stored for a key, or -1. Rows of `table` are a key and its number plus one."""
+def _slot(table: Array, wanted: int) -> int:
+    """Where a key is, or would go. Rows of `table` are a key and its number plus one."""
     mask = wide(len(table) - 1)
     slot = wide(wanted) & mask
     while table[slot, 1] and table[slot, 0] != wanted:
         slot = (slot + wide(1)) & mask
-    return int(numba.int64(table[slot, 1]) - 1)
+    return slot
+
+
+@inlined
+def find(table: Array, wanted: int) -> int:
+    """The number stored for a key, or -1."""
+    return int(numba.int64(table[_slot(table, wanted), 1]) - 1)
 
 
 @kernel
 def fill_table(keys: Array, table: Array) -> None:
     """Number the keys from zero; one that repeats keeps its first number."""
-    mask = wide(len(table) - 1)
     for number in range(len(keys)):
-        slot = wide(keys[number]) & mask
-        while table[slot, 1] and table[slot, 0] != keys[number]:
-            slot = (slot + wide(1)) & mask
+        slot = _slot(table, keys[number])
         if not table[slot, 1]:
             table[slot, 0], table[slot, 1] = keys[number], number + 1
+
+
+@kernel
+def hash_words(ends: Array, characters: Array, hashes: Array) -> None:
+    """64 bits for each word, enough to stand for it."""
+    for word in range(len(hashes)):
+        text = wide(0)
+        for place in range(wide(ends[word]), wide(ends[word + 1])):
+            text = extended(text ^ text >> wide(29), characters[place])
+        text *= wide(_OTHER_ODD)
+        hashes[word] = text ^ text >> wide(32)
+
+
+@kernel
+def number_words(hashes: Array, known: Array, new: Array, numbers: Array, firsts: Array) -> int:
+    """Each word's number in `known`, or `~k` for the `k`th new one, first seen at `firsts[k]`.
+
+    `new` is an empty table. Returns how many words are new.
+    """
+    for word in range(len(hashes)):
+        numbers[word] = find(known, hashes[word])
+    count = 0
+    for word in range(len(hashes)):
+        if numbers[word] < 0:
+            slot = _slot(new, hashes[word])
+            if not new[slot, 1]:
+                new[slot, 0], new[slot, 1], firsts[count] = hashes[word], count + 1, word
+                count += 1
+            numbers[word] = -numba.int64(new[slot, 1])
+    return count

@@ -1,0 +1,172 @@
+import unicodedata
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from hmmapps import Source
+from hmmapps.pos import Sentence, adapter
+from hmmapps.pos.corpus import corpus_of
+from hmmapps.pos.hybrid import Hybrid, train_hybrid
+from hmmcore import read_archive, write_archive
+
+LETTERS = {
+    "latin": "bcdfghklmnprst",
+    "cyrillic": "бвгдзклмнпрстф",
+    "kana": "かきくけこさしすせそたちつて",
+}
+
+
+def trained(sentences):
+    return train_hybrid(
+        corpus_of([Sentence(*map(list, zip(*pairs, strict=True))) for pairs in sentences])
+    )
+
+
+def tags_of(model, words, pinned=None):
+    path = model.lattice(words, np.array([len(words)]), pinned).viterbi(model.beam).states
+    return [model.tags[label] for label in path]
+
+
+def stems(letters, count, seed):
+    rng = np.random.default_rng(seed)
+    return ["".join(rng.choice(list(letters), 5)) for _ in range(count)]
+
+
+@pytest.fixture(scope="module")
+def small():
+    nouns, verbs = stems(LETTERS["latin"], 60, 0), stems(LETTERS["latin"], 60, 1)
+    sentences = [
+        [("the", "D"), (noun + "ion", "N"), (verb + "ed", "V")]
+        for noun, verb in zip(nouns, verbs, strict=True)
+    ]
+    return trained([*sentences, [("the", "D"), ("café", "N"), ("Closed", "V")]])
+
+
+@pytest.mark.parametrize("script", LETTERS)
+def test_endings_tell_the_tags_of_new_words_in_any_script(script):
+    letters = LETTERS[script]
+    endings = {"N": letters[:2], "V": letters[2:4]}
+    pairs = [
+        (stem + endings[tag], tag)
+        for seed, tag in enumerate(endings)
+        for stem in stems(letters, 150, seed)
+    ]
+    model = trained([[pair] for pair in pairs])
+    for tag, ending in endings.items():
+        assert all(tags_of(model, [stem + ending]) == [tag] for stem in stems(letters, 20, 9))
+
+
+def test_the_next_word_decides_where_the_tags_around_cannot():
+    cases = [[("x", "A"), ("left", "C")], [("x", "B"), ("right", "C")]]
+    model = trained(cases * 40)
+    assert tags_of(model, ["x", "left"]) == ["A", "C"]
+    assert tags_of(model, ["x", "right"]) == ["B", "C"]
+
+
+def test_a_new_word_takes_the_tag_of_its_other_case():
+    words = stems(LETTERS["latin"], 400, 0)
+    tag_of = {word: "AB"[number % 2] for number, word in enumerate(words)}
+    model = trained(
+        [
+            [(form, tag_of[word])]
+            for word in words
+            for form in ([word, word.upper()] if word in words[40:] else [word])
+        ]
+    )
+    assert np.mean([tags_of(model, [word.upper()]) == [tag_of[word]] for word in words[:40]]) > 0.9
+
+
+def test_accents_are_the_same_composed_or_not(small):
+    words = [
+        "café",
+        unicodedata.normalize("NFD", "café"),
+        unicodedata.normalize("NFD", "naïve"),
+        "cafe",
+    ]
+    assert_array_equal(small.knows(words), [True, True, False, False])
+
+
+def test_a_pinned_tag_is_kept_however_unlikely(small):
+    pinned = np.array([small.tags.index("V"), -1])
+    assert tags_of(small, ["the", "café"], pinned)[0] == "V"
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(
+    st.lists(
+        st.lists(
+            st.text(max_size=30) | st.sampled_from(["the", "", "\ud800", "x" * 5000]), max_size=6
+        ),
+        max_size=4,
+    )
+)
+def test_a_sentence_gets_the_same_tags_alone_and_in_a_batch(small, sentences):
+    words, lengths = (
+        [word for words in sentences for word in words],
+        np.array(list(map(len, sentences)), int),
+    )
+    together = [
+        small.tags[label] for label in small.lattice(words, lengths).viterbi(small.beam).states
+    ]
+    assert together == [tag for words in sentences for tag in tags_of(small, words)]
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        [[("a", "X")]],
+        [[("a", "X"), ("b", None)], [("c", None)]],
+        [[("a", "X"), ("a", None), ("b", "Y")] * 2000],
+        [[(f"w{number}", f"T{number}")] for number in range(700)],
+    ],
+    ids=["one token", "mostly untagged", "one long sentence", "a tag for each word"],
+)
+def test_odd_corpora_train_and_fit_their_own_words(sentences):
+    model = Hybrid.unpack(trained(sentences).pack())
+    words, tags = zip(*sentences[0], strict=True)
+    assert all(
+        tag in (found, None) for tag, found in zip(tags, tags_of(model, list(words)), strict=True)
+    )
+
+
+def test_real_text_is_tagged_well_with_calibrated_confidence(tmp_path):
+    model = train_hybrid(corpus_of(list(adapter.read(Source("sample-text-train")))))
+    test = list(adapter.read(Source("sample-text-test")))
+    words, lengths = (
+        [word for s in test for word in s.words],
+        np.array([len(s.words) for s in test]),
+    )
+    lattice = model.lattice(words, lengths)
+    path = lattice.viterbi(model.beam).states
+    right = np.array(model.tags)[path] == [tag for s in test for tag in s.tags]
+    is_chosen = lattice.labels == np.repeat(path, np.diff(lattice.offsets))
+    confidences = model.confidences(lattice, lattice.posterior().candidates[is_chosen])
+    assert right.mean() > 0.96
+    assert np.abs(
+        np.bincount((confidences * 10).astype(int), confidences - right)
+    ).sum() < 0.01 * len(words)
+    assert (path != lattice.viterbi().states).mean() < 1e-3
+
+    write_archive(tmp_path / "m.hmmz", "test", model.pack())
+    again = Hybrid.unpack(read_archive(tmp_path / "m.hmmz", "test")).lattice(words, lengths)
+    assert again.viterbi().log_prob == lattice.viterbi().log_prob
+
+
+def test_training_twice_gives_the_same_model():
+    sentences = [[(stem, "AB"[len(set(stem)) % 2])] for stem in stems("abcdef", 300, 0)]
+    np.testing.assert_equal(trained(sentences).pack(), trained(sentences).pack())
+
+
+def test_a_part_that_would_send_a_kernel_astray_is_refused(small):
+    for name in "candidates", "evidence", "clue_sizes", "clue_tags", "lead_in", "rows":
+        content = small.pack()
+        content[name] = np.full_like(content[name], 250)
+        with pytest.raises(ValueError, match=r"range|must be"):
+            Hybrid.unpack(content)
+    for name, value in small.pack().items():
+        if isinstance(value, np.ndarray) and value.size:
+            with pytest.raises(ValueError, match=r"wrong|shape"):
+                Hybrid.unpack(small.pack() | {name: value[..., :-1]})
