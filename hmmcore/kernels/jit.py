@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -36,16 +37,29 @@ def _private_temporary_folder() -> Path:
     return folder
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Numba sets up its whole compiler, scipy included, before it looks in the cache.
+
+    That is a third of a second which finished code does not need, and a miss still does it.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return self._load_overload(signature, context)
+        except Exception:
+            return super().load_overload(signature, context)
+
+
 def _cached(function: Function, **options: object) -> Function:
     function.__qualname__ += f"_{_version(Path(function.__code__.co_filename).parent)}"
     compiled = numba.njit(**_OPTIONS, **options)(function)
     try:
-        compiled.enable_caching()
+        compiled._cache = _QuickCache(function)
     except RuntimeError:  # Neither the install nor the home is writable.
         with contextlib.suppress(OSError, RuntimeError):
             folder = str(_private_temporary_folder())
             numba.config.CACHE_DIR = os.environ["NUMBA_CACHE_DIR"] = folder
-            compiled.enable_caching()
+            compiled._cache = _QuickCache(function)
     return cast(Function, compiled)
 
 
