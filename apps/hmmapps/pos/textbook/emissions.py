@@ -42,7 +42,7 @@ class Classes:
             rows, members = rows[rows >= 0], members[rows >= 0]
             smoothed = shares[rows] + CLASS_SMOOTHING * shares[outer[members]]
             shares[rows], outer = smoothed / smoothed.sum(axis=1, keepdims=True), inner
-        self.shares = shares
+        self.n_tags = n_tags
         best = np.argsort(-shares, axis=1, kind="stable")[:, :MOST_GUESSES]
         rows, columns = np.repeat(np.arange(len(best)), best.shape[1]), best.ravel()
         guesses = Sparse.summing((rows, columns, shares[rows, columns]))
@@ -63,7 +63,7 @@ def emissions_of(
     counts: Sparse, totals: Floats, classes: Classes, class_of: Ints, grammar: Grammar | None
 ) -> Sparse:
     """Symbols x tags, from smoothed counts of words and how often each word was really seen."""
-    n_words, (n_classes, n_tags) = len(class_of), classes.shares.shape
+    n_words, n_classes, n_tags = len(class_of), len(classes.names), classes.n_tags
     # Good-Turing: unseen words are about as frequent as those seen once.
     unseen = 0.1 + np.bincount(class_of[totals == 1], minlength=n_classes)
     rows, columns, values = classes.guesses.times(unseen[classes.guesses.rows])

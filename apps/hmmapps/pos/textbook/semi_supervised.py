@@ -1,9 +1,19 @@
 """Learns from raw text too, and checks on held-out tagged sentences that it helps."""
 
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
-from hmmapps.pos.scorer import Corpus, Grammar, Scorer
+import numpy as np
+
+from hmmapps.pos.scorer import Bools, Corpus, Grammar, Ints, Scorer
+from hmmapps.pos.textbook.baum_welch import Dictionary, baum_welch, blocks, words_of
+from hmmapps.pos.textbook.counting import train_textbook
+from hmmapps.pos.textbook.symbols import numbered
+
+Student = Callable[[Corpus, Grammar | None], Scorer]
+
+FOLDS = 5
+ENOUGH_HELD_OUT = 3_000  # tokens; until then, one fold after another is held out
 
 
 @dataclass(frozen=True)
@@ -19,16 +29,96 @@ class Reestimated:
 def reestimate(
     tagged: Corpus | None,
     raw: Corpus,
-    dictionary: Mapping[str, Collection[str]] | None = None,
+    dictionary: Dictionary | None = None,
     *,
     order: int = 2,
     grammar: Grammar | None = None,
-    student: Callable[[Corpus, Grammar | None], Scorer] | None = None,
+    student: Student | None = None,
 ) -> Reestimated:
     """Baum-Welch on `raw`, starting from tagged text, a dictionary of words' tags, or both.
 
-    The model is a `Textbook` of this `order`, unless a `student` such as `train_hybrid` is given:
-    that is then trained on the tagged text plus the raw text's confident tags. The tags of `raw`
-    are ignored. A `grammar` is for the tags of `tagged`, or else the dictionary's, sorted.
+    The model is a `Textbook` of this `order`, unless there is tagged text and a `student` such as
+    `train_hybrid`: that then learns from the raw text as Baum-Welch tags it. The tags of `raw` are
+    ignored. A `grammar` is for the tags of `tagged`, then the dictionary's others in sorted order.
     """
-    raise NotImplementedError
+    learner = Learner(raw, dictionary or {}, order, grammar, student)
+    nothing = np.zeros(0, np.int64)
+    tagged = tagged or Corpus([], [], nothing, nothing, nothing)
+    if len(tagged.lengths) < 2:
+        model = learner.with_raw(tagged)
+        summary = f"the {model.name} model is unchecked: there are no tagged sentences to hold out"
+        return Reestimated(model, None, None, summary)
+
+    right, held_out = np.zeros(2), 0
+    for fold in range(min(FOLDS, len(tagged.lengths))):
+        is_held = np.arange(len(tagged.lengths)) % FOLDS == fold
+        rest, held = _sentences(tagged, ~is_held), _sentences(tagged, is_held)
+        for way, model in enumerate([learner.plain(rest), learner.with_raw(rest)]):
+            right[way] += (best_tags(model, held) == held.tag_numbers).sum()
+        held_out += int((held.tag_numbers >= 0).sum())
+        if held_out >= ENOUGH_HELD_OUT:
+            break
+    before, after = (right / held_out).tolist()
+    extra = "the raw text with the dictionary" if dictionary else "the raw text"
+    verdict = "helps" if after > before else "does not help, and is left out"
+    summary = (
+        f"{extra} {verdict}: accuracy on {held_out:,} held-out tokens is "
+        f"{before:.2%} without it and {after:.2%} with it"
+    )
+    model = learner.with_raw(tagged) if after > before else learner.plain(tagged)
+    return Reestimated(model, before, after, summary)
+
+
+@dataclass(frozen=True)
+class Learner:
+    """The two ways to learn from tagged text, between which `reestimate` chooses."""
+
+    raw: Corpus
+    dictionary: Dictionary
+    order: int = 2
+    grammar: Grammar | None = None
+    student: Student | None = None
+
+    def plain(self, tagged: Corpus) -> Scorer:
+        if self.student:
+            return self.student(tagged, self.grammar)
+        return train_textbook(tagged, self.order, self.grammar)
+
+    def with_raw(self, tagged: Corpus) -> Scorer:
+        new_tags = sorted(set().union(*self.dictionary.values()) - set(tagged.tags))
+        tagged = replace(tagged, tags=tagged.tags + new_tags)
+        teacher = baum_welch(tagged, self.raw, self.dictionary, self.order, self.grammar)
+        if self.student is None or not len(tagged.lengths):
+            return teacher
+        tags = best_tags(teacher, self.raw)
+        if not self.dictionary:  # which the student has not read, so its opinion is worth less
+            tags[tags != best_tags(self.plain(tagged), self.raw)] = -1
+        return self.student(_joined(tagged, replace(self.raw, tag_numbers=tags)), self.grammar)
+
+
+def best_tags(model: Scorer, corpus: Corpus) -> Ints:
+    words = words_of(corpus)
+    lattices = (model.lattice(words[tokens], sizes) for tokens, sizes in blocks(corpus.lengths))
+    return np.concatenate([each.viterbi(model.beam).states for each in lattices], dtype=np.int64)
+
+
+def _sentences(corpus: Corpus, kept: Bools) -> Corpus:
+    tokens = np.repeat(kept, corpus.lengths)
+    used, numbers = np.unique(corpus.word_numbers[tokens], return_inverse=True)
+    vocabulary = [corpus.vocabulary[word] for word in used.tolist()]
+    return Corpus(
+        vocabulary, corpus.tags, numbers, corpus.tag_numbers[tokens], corpus.lengths[kept]
+    )
+
+
+def _joined(first: Corpus, second: Corpus) -> Corpus:
+    """Both number their tags as `first` does."""
+    words = numbered(dict.fromkeys(first.vocabulary + second.vocabulary))
+    renumbered = np.array([words[word] for word in second.vocabulary])[second.word_numbers]
+    return Corpus(
+        list(words),
+        first.tags,
+        np.append(first.word_numbers, renumbered),
+        np.append(first.tag_numbers, second.tag_numbers),
+        np.append(first.lengths, second.lengths),
+    )

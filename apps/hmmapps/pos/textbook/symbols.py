@@ -10,9 +10,6 @@ from hmmapps.pos.scorer import Ints
 
 LONGEST_ENDING = 4
 ANY_WORD = ""
-STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
-# How the Penn Treebank writes what people type.
-TREEBANK_SPELLINGS = {"(": "-LRB-", ")": "-RRB-", "{": "-LCB-", "}": "-RCB-", '"': "''"}
 
 
 class Symbols:
@@ -43,11 +40,10 @@ class Symbols:
 
 
 def known_spelling(word: str, is_first: bool, known: Container[str]) -> str | None:
-    straight = word.translate(STRAIGHT_QUOTES)
-    spellings = [word, straight, TREEBANK_SPELLINGS.get(straight, straight)]
-    if is_first or word.isupper():  # then its capitals say little
-        spellings.append(word.lower())
-    return next(filter(known.__contains__, spellings), None)
+    if word in known:
+        return word
+    capitals_say_little = is_first or word.isupper()
+    return word.lower() if capitals_say_little and word.lower() in known else None
 
 
 def classes_of(word: str) -> list[str]:

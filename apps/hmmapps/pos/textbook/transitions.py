@@ -13,6 +13,7 @@ from hmmcore import SecondOrder
 MOST_CELLS = 8_000_000  # past it, the rarest pairs of tags back off to their second
 # Witten-Bell: pseudo-counts for each different tag seen after a context.
 SMOOTHING = 6.0
+LEAST_USE = 1e-3
 
 
 def count_moves(tag_numbers: Ints, lengths: Ints, width: int, order: int) -> Sparse:
@@ -46,6 +47,16 @@ def chain_of(moves: Sparse, legal: Bools, order: int) -> SecondOrder:
         table = np.concatenate([table, _smoothed(pairs, table[contexts % width])])
     with np.errstate(divide="ignore"):
         return SecondOrder(rows.reshape(width, width), np.log(table, out=table))
+
+
+def moves_of(uses: Floats, chain: SecondOrder, order: int) -> Sparse:
+    """Counts by context, from the uses of each cell of a table that `chain_of` made."""
+    width, cells = chain.n_labels + 1, np.flatnonzero(uses >= LEAST_USE)
+    contexts = np.arange(len(chain.table))
+    if order == 2:
+        cells = cells[cells >= width * width]  # the first rows do not say which pair it was
+        contexts[chain.rows.ravel()] = np.arange(width * width)
+    return Sparse.summing((contexts[cells // width], cells % width, uses[cells]))
 
 
 def _smoothed(counts: Floats, wider: Floats) -> Floats:
