@@ -11,6 +11,7 @@ from hmmapps.pos.tsv import DOCUMENT_START, HEADER, NO_TAG
 
 SPAN_TAG = re.compile(r"O|[BIESLU](-.+)?|_?")
 COMMENT = re.compile(r"# .*=|# \S+$")
+SPACED = re.compile(r"# [^\t]+$")
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ def read_columns(
     width = max(widths, key=widths.count)
     rows = [row for row in rows if len(row) == width]
     is_numbered = width > 2 and rows[0][0] in "01" and all(row[0].isdigit() for row in rows)
+    has_tabs = any("\t" in line for line in head)
     word = choice.word or 1 + is_numbered
     tag = choice.tag or _tag_column(rows, word, choice.wants_spans, source)
     if word == tag or min(word, tag) < 1 or max(word, choice.tag or 0) > width:
@@ -57,7 +59,10 @@ def read_columns(
                 yield sentence
                 sentence = Sentence([], [])
             continue
-        is_comment = line[0] == "#" and (is_numbered or (len(row) != width and COMMENT.match(line)))
+        is_unlike_a_row = (len(row) != width and COMMENT.match(line)) or (
+            has_tabs and SPACED.match(line)
+        )
+        is_comment = line[0] == "#" and (is_numbered or is_unlike_a_row)
         if (is_comment and not sentence.words) or (number == 1 and HEADER.fullmatch(line)):
             continue
         lacks_tag = len(row) == width - 1 and tag == width and (width == 2 or "\t" in line)

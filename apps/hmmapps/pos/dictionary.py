@@ -22,10 +22,10 @@ def read_dictionary(source: Source) -> dict[str, list[str]]:
     with source.open() as file:
         for number, line in enumerate(file, start=1):
             if line.strip():
-                word, _, tags = line.strip().partition("\t" if "\t" in line.strip() else " ")
+                word, *tags = line.strip().split("\t" if "\t" in line.strip() else None, 1)
                 if not tags:
                     raise source.error(f"expected tags after the word {word!r}", number)
-                entries.setdefault(composed(word.strip()), set()).update(tags.split())
+                entries.setdefault(composed(word.strip()), set()).update(tags[0].split())
     if not entries:
         raise source.error("the dictionary is empty")
     return {word: sorted(tags) for word, tags in entries.items()}

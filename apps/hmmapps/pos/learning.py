@@ -17,6 +17,7 @@ from hmmapps.pos.tagger import Tagger, fingerprint
 from hmmapps.pos.textbook import reestimate, train_textbook
 
 MOST_TAGS = 2_000
+FEW_TAGS = 20
 
 
 def train_tagger(
@@ -40,6 +41,11 @@ def train_tagger(
         scheme = scheme_of(sentence.tags for sentence in tagged)
         tagged = list(map(_in_iob2, tagged))
     corpus = corpus_of(tagged)
+    if len(corpus.tags) > max(FEW_TAGS, 2 * len(corpus.vocabulary)):
+        raise BadInputError(
+            f"the input has {len(corpus.tags):,} tags but only {len(corpus.vocabulary):,} words; "
+            "if the tag comes first, give --word-column 2 --tag-column 1"
+        )
     if scheme:
         corpus = _with_every_tag(corpus)
     _check_tag_count(len(set(corpus.tags).union(*(dictionary or {}).values())))

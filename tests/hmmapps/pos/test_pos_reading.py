@@ -107,6 +107,10 @@ def test_conll_columns(tmp_path, name, separator):
         read(tmp_path, name, text, tag_column=5)
 
 
+def test_a_comment_among_columns_with_tabs(tmp_path):
+    assert read(tmp_path, "a.tsv", "# from here\na\tX\tO\n#\t#\tO\n") == [[("a", "X"), ("#", "#")]]
+
+
 def test_numbered_columns_with_comments(tmp_path):
     (tmp_path / "a.iob2").write_text("# text = # Li\n1\t#\tO\t-\n2\tLi\tB-PER\t-\n")
     [sentence] = ner.adapter.read(Source(tmp_path / "a.iob2"))

@@ -235,6 +235,8 @@ def test_refusals(arguments, stdin, message):
 
 
 def test_limits(monkeypatch):
+    with pytest.raises(BadInputError, match="if the tag comes first"):
+        adapter.train([("NN", f"word{i}") for i in range(30)])
     monkeypatch.setattr(learning, "MOST_TAGS", 3)
     with pytest.raises(BadInputError, match="4 different tags, and the limit is 3"):
         adapter.train(TOY)
