@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 
     from hmmapps.pos.tagger import Tagger
 
-TagsetOption = Annotated[Tagset, "The tags of an NLTK corpus, and of the shipped model."]
+TagsetOption = Annotated[
+    Tagset, "For NLTK corpora and the shipped model: their own tags, NLTK's twelve, or UD's."
+]
 
 TEST_SAMPLE = "sample-text-test"
 UNIVERSAL_TAGS = UPOS_TAGS | {"CONJ", "PRT", "."}  # Universal Dependencies' and NLTK's
@@ -134,8 +136,8 @@ class PosAdapter(shared.TaggingAdapter):
 
 
 def _check_tagset(model: "Tagger", tagset: Tagset) -> None:
-    if tagset == "universal" and (others := sorted(set(model.tags) - UNIVERSAL_TAGS)):
+    if tagset != "native" and (others := sorted(set(model.tags) - UNIVERSAL_TAGS)):
         raise BadInputError(
-            "--tagset universal is for NLTK corpora and the shipped model; "
+            f"--tagset {tagset} is for NLTK corpora and the shipped model; "
             f"it cannot map your own tags, such as {others[0]!r}"
         )

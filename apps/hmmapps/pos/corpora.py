@@ -9,7 +9,7 @@ from hmmapps.light_imports import import_nltk
 from hmmapps.pos.sentence import Sentence
 from hmmapps.sources import fetch
 
-Tagset = Literal["native", "universal"]
+Tagset = Literal["native", "universal", "upos"]
 Tokens = Iterable[tuple[str, str | None]]
 Reading = Callable[[list[str]], Iterable[Tokens]]
 """From a corpus's files to their sentences."""
@@ -37,6 +37,8 @@ def read_corpus(
     source: Source, tagset: Tagset, categories: Sequence[str] = (), wants_spans: bool = False
 ) -> Iterator[Sentence]:
     """Without an official split, every tenth sentence that is not empty is a test sentence."""
+    if tagset == "upos":
+        raise source.error("NLTK has no map to UPOS; --tagset universal gives its own twelve tags")
     reader = _reader(source)
     rename = _to_universal(reader, source) if tagset == "universal" else str
     read = _chunk_reading(reader, source) if wants_spans else _tag_reading(reader, source)

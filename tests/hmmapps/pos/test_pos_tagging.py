@@ -120,9 +120,20 @@ def test_raw_text_and_a_dictionary():
     assert "words, line 2" in refusal("pos", "train", "raw.txt", "--dictionary", "words", "-o", "n")
 
 
-def test_the_shipped_model_has_universal_tags_too():
-    out = hmm("pos", "label", "-", "--tagset", "universal", stdin=b"the\ndog\n").out
-    assert out == "the\tDET\ndog\tNOUN\n\n"
+@pytest.mark.parametrize(
+    ("tagset", "tags"),
+    [("native", "DT NN ."), ("universal", "DET NOUN ."), ("upos", "DET NOUN PUNCT")],
+)
+def test_the_shipped_models_tag_sets(tagset, tags):
+    out = hmm("pos", "label", "-", "--tagset", tagset, stdin=b"The dog.").out
+    assert out.split()[1::2] == tags.split()
+
+
+def test_the_shipped_model_reads_typed_punctuation():
+    text = 'He said "no" \u2014 or \u201cnot now\u2026\u201d'
+    out = hmm("pos", "label", "-", stdin=text.encode()).out
+    signs = [line for line in out.splitlines() if line and not line[0].isalpha()]
+    assert signs == ['"\t``', "\"\t''", "\u2014\t:", "\u201c\t``", "\u2026\t:", "\u201d\t''"]
 
 
 @pytest.mark.parametrize(("text", "absent"), [("a\nb\n", "nltk"), ("A dog.", "scipy.stats")])
@@ -166,18 +177,19 @@ def test_any_training_text_gives_a_model_that_can_tag_anything(sentences, words)
     assert set(found.tags) <= {"X", "Y", "Z"}
 
 
-def test_the_default_model_beats_the_commonest_tag_of_each_word():
+def test_the_default_method_beats_the_commonest_tag_of_each_word():
+    adapter.train("sample-text-train", output="m.hmmz")
     seen = defaultdict(Counter)
     for sentence in adapter.read(Source("sample-text-train")):
         for word, tag in sentence.pairs:
             seen[word][tag] += 1
     commonest = {word: tags.most_common(1)[0][0] for word, tags in seen.items()}
     truth = [pair for s in adapter.read(Source("sample-text-test")) for pair in s.pairs]
-    guesses = [pair for s in adapter.label("sample-text-test") for pair in s.pairs]
+    guesses = [pair for s in adapter.label("sample-text-test", model="m.hmmz") for pair in s.pairs]
     right = np.array([a == b for a, b in zip(truth, guesses, strict=True)])
     known = np.array([word in seen for word, _ in truth])
 
-    scores = json.loads(hmm("pos", "evaluate", "sample-text-test", "--json").out)
+    scores = json.loads(hmm("pos", "evaluate", "sample-text-test", "-m", "m.hmmz", "--json").out)
     assert scores["accuracy"] == pytest.approx(right.mean())
     assert scores["known_accuracy"] == pytest.approx(right[known].mean())
     assert scores["unknown_accuracy"] == pytest.approx(right[~known].mean())
