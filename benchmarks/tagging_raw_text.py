@@ -18,7 +18,7 @@ from hmmapps.pos.scorer import Corpus, Scorer  # noqa: E402
 from hmmapps.pos.sentence import sentences_from_python  # noqa: E402
 from hmmapps.pos.textbook.semi_supervised import Learner, best_tags, reestimate  # noqa: E402
 
-CORPORA = ["treebank", "en_ewt", "lt_alksnis"]
+CORPORA = ["treebank", "en_ewt", "lt_alksnis", "brown"]
 SIZES = [50, 200, 500, 2000]
 
 
@@ -37,7 +37,7 @@ def main() -> None:
     for name in CORPORA:
         train, test = ROWS[name].train, corpus(ROWS[name].test)
         random.Random(0).shuffle(train)
-        for size in (size for size in SIZES if size < len(train)):
+        for size in (size for size in SIZES if size < len(train) and name != "brown"):
             tagged, raw = corpus(train[:size]), corpus(train[size:])
             with_tags.append([name, f"{size:,}", f"{len(raw.word_numbers):,}"])
             for learner in Learner(raw, {}), Learner(raw, {}, student=train_hybrid):

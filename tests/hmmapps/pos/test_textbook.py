@@ -113,7 +113,7 @@ def test_a_saved_model_is_the_same_and_a_damaged_one_is_refused(tmp_path):
 @given(st.lists(st.integers(1, 3 * TOKENS_IN_A_BLOCK) | st.just(TOKENS_IN_A_BLOCK), min_size=1))
 def test_blocks_cover_the_text_and_cut_only_long_sentences(lengths):
     found = list(blocks(np.array(lengths)))
-    assert all(0 < sizes.min() and t.stop - t.start == sizes.sum() for t, sizes in found)
+    assert all(sizes.min() > 0 and t.stop - t.start == sizes.sum() for t, sizes in found)
     cuts, ends = np.concatenate([sizes for _, sizes in found]).cumsum(), np.cumsum(lengths)
     assert set(ends) <= set(cuts)
     assert all(lengths[ends.searchsorted(cut)] > TOKENS_IN_A_BLOCK for cut in set(cuts) - set(ends))
@@ -151,3 +151,17 @@ def test_a_rare_tag_in_the_dictionary_does_not_take_over(order):
     assert tag(result.model, "a dog runs") == "D N V"
     assert result.before is None
     assert not result.model.knows(["dog"]).any()
+
+
+def test_a_variant_of_a_tag_does_not_replace_it():
+    dictionary = {"the": ["D", "D-HEAD"], "a": ["D", "D-HEAD"], "an": ["D"], "dog": ["N"]}
+    model = reestimate(None, corpus(*["the dog", "a dog"] * 9), dictionary).model
+    assert tag(model, "the dog") == "D N"
+
+
+def test_spans_are_checked_by_f1():
+    legal = np.ones((4, 4), bool)
+    legal[2:, 1] = False
+    text = corpus(*["in/O New/B-LOC York/I-LOC"] * 10)
+    result = reestimate(text, corpus("in York"), grammar=Grammar(legal, np.array([0, 0, 1]), 2))
+    assert "F1 on 10 held-out spans is 100.00% without" in result.summary

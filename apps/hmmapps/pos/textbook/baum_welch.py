@@ -21,6 +21,7 @@ Dictionary = Mapping[str, Collection[str]]
 
 GUESS_WEIGHT = 2.0  # pseudo-counts for a new word's tags, from its class or the dictionary
 LEAST_GUESS = 0.01  # less likely tags cost much time and are seldom learnt
+OVERLAP, VARIANT_WEIGHT = 0.7, 0.05
 BEAM = 9.0
 TOKENS_IN_A_BLOCK = 5_000
 # Passes; the weight of raw text's transitions; the power that a word's shares of tags are raised
@@ -53,7 +54,8 @@ def baum_welch(
     if dictionary:
         # Runs of words with a single tag show what tags mean. From even transitions instead, a rare
         # tag takes over a common word that may have it, since it can give that word all its mass.
-        only_tag, is_sure = np.full(len(words), -1), listed.shares() == 1
+        only_tag, is_sure = np.full(len(words), -1), listed.values == 1
+        is_sure &= listed.where(is_sure).row_sums(len(words))[listed.rows] == 1
         only_tag[listed.rows[is_sure]] = listed.columns[is_sure]
         sure_moves = count_moves(only_tag[text], raw.lengths, n_tags + 1, order)
         given_moves = Sparse.summing(given_moves.times(), sure_moves.times(weight))
@@ -118,9 +120,20 @@ def _with_new_words(known: list[str], raw: Corpus) -> list[str]:
 
 
 def _listed(dictionary: Dictionary, words: dict[str, int], tags: dict[str, int]) -> Sparse:
+    """1 for each tag of a word, but less for a rarer variant of another of its tags.
+
+    A variant, such as Brown's AT-HL beside AT, has fewer words, and shares most of them.
+    """
     cells = {(words[composed(w)], tags[tag]) for w, listed in dictionary.items() for tag in listed}
     rows, columns = np.array(list(cells), np.int64).reshape(-1, 2).T
-    return Sparse.summing((rows, columns, np.ones(len(rows))))
+    listed = Sparse.summing((rows, columns, np.ones(len(rows))))
+    others, shared = listed.take(listed.rows), np.zeros((len(tags), len(tags)))
+    pairs = listed.columns[others.rows], others.columns
+    np.add.at(shared, pairs, 1)
+    sizes = shared.diagonal()
+    is_variant = (shared >= OVERLAP * sizes[:, None]) & (sizes > sizes[:, None])
+    listed.values[others.rows[is_variant[pairs]]] = VARIANT_WEIGHT
+    return listed
 
 
 def _given_tags(guessed: Sparse, lexicon: Sparse, listed: Sparse, n_words: int) -> Sparse:

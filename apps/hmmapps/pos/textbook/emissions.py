@@ -65,7 +65,7 @@ def emissions_of(
     """Symbols x tags, from smoothed counts of words and how often each word was really seen."""
     n_words, n_classes, n_tags = len(class_of), len(classes.names), classes.n_tags
     # Good-Turing: unseen words are about as frequent as those seen once.
-    unseen = 0.1 + np.bincount(class_of[totals == 1], minlength=n_classes)
+    unseen = 0.1 + np.bincount(class_of[totals == 1], minlength=n_classes).astype(np.float64)
     rows, columns, values = classes.guesses.times(unseen[classes.guesses.rows])
     parts = [counts.times(), (n_words + rows, columns, values)]
     # Every tag must emit something, and under a grammar every symbol may be outside all spans.

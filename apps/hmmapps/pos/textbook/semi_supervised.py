@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hmmapps.pos.scorer import Bools, Corpus, Grammar, Ints, Scorer
+from hmmapps.pos.spans import OUTSIDE, spans_of
 from hmmapps.pos.textbook.baum_welch import Dictionary, baum_welch, blocks, words_of
 from hmmapps.pos.textbook.counting import train_textbook
 from hmmapps.pos.textbook.symbols import numbered
@@ -13,14 +14,14 @@ from hmmapps.pos.textbook.symbols import numbered
 Student = Callable[[Corpus, Grammar | None], Scorer]
 
 FOLDS = 5
-ENOUGH_HELD_OUT = 3_000  # tokens; until then, one fold after another is held out
+ENOUGH_HELD_OUT = 3_000  # tokens or spans; until then, one fold after another is held out
 
 
 @dataclass(frozen=True)
 class Reestimated:
     model: Scorer
     before: float | None
-    """Held-out accuracy without the raw text. None if there were no sentences to hold out."""
+    """Held-out accuracy (for spans, F1) without the raw text. None if nothing was held out."""
     after: float | None
     summary: str
     """One line for the user: whether it helped, and which model this is."""
@@ -49,20 +50,21 @@ def reestimate(
         summary = f"the {model.name} model is unchecked: there are no tagged sentences to hold out"
         return Reestimated(model, None, None, summary)
 
-    right, held_out = np.zeros(2), 0
+    tallies = np.zeros((2, 3), np.int64)
     for fold in range(min(FOLDS, len(tagged.lengths))):
         is_held = np.arange(len(tagged.lengths)) % FOLDS == fold
         rest, held = _sentences(tagged, ~is_held), _sentences(tagged, is_held)
-        for way, model in enumerate([learner.plain(rest), learner.with_raw(rest)]):
-            right[way] += (best_tags(model, held) == held.tag_numbers).sum()
-        held_out += int((held.tag_numbers >= 0).sum())
-        if held_out >= ENOUGH_HELD_OUT:
+        models = learner.plain(rest), learner.with_raw(rest)
+        tallies += [_tally(model, held, grammar is not None) for model in models]
+        if tallies[0, 1] >= ENOUGH_HELD_OUT:
             break
-    before, after = (right / held_out).tolist()
+    right, true, found = tallies.T
+    before, after = (2 * right / np.maximum(true + found, 1)).tolist()
+    measure, things = ("accuracy", "tokens") if grammar is None else ("F1", "spans")
     extra = "the raw text with the dictionary" if dictionary else "the raw text"
     verdict = "helps" if after > before else "does not help, and is left out"
     summary = (
-        f"{extra} {verdict}: accuracy on {held_out:,} held-out tokens is "
+        f"{extra} {verdict}: {measure} on {true[0]:,} held-out {things} is "
         f"{before:.2%} without it and {after:.2%} with it"
     )
     model = learner.with_raw(tagged) if after > before else learner.plain(tagged)
@@ -100,6 +102,19 @@ def best_tags(model: Scorer, corpus: Corpus) -> Ints:
     words = words_of(corpus)
     lattices = (model.lattice(words[tokens], sizes) for tokens, sizes in blocks(corpus.lengths))
     return np.concatenate([each.viterbi(model.beam).states for each in lattices], dtype=np.int64)
+
+
+def _tally(model: Scorer, held: Corpus, by_span: bool) -> tuple[int, int, int]:
+    """How many tags or spans are right, true and found. A token without a tag is not scored."""
+    found, is_tagged = best_tags(model, held), held.tag_numbers >= 0
+    if not by_span:
+        return int((found == held.tag_numbers).sum()), int(is_tagged.sum()), int(is_tagged.sum())
+    names = np.array([*model.tags, OUTSIDE])
+    true_spans, found_spans = (
+        set(spans_of(names[np.insert(tags, np.cumsum(held.lengths), -1)].tolist()))
+        for tags in (held.tag_numbers, np.where(is_tagged, found, -1))
+    )
+    return len(true_spans & found_spans), len(true_spans), len(found_spans)
 
 
 def _sentences(corpus: Corpus, kept: Bools) -> Corpus:
