@@ -125,3 +125,12 @@ def order_by(keys: Floats) -> Ints:
     """Rows in rising order of their first column that differs by more than rounding."""
     varies = np.ptp(keys, axis=0) > 1e-9 * np.abs(keys).max(axis=0)
     return np.lexsort([np.arange(len(keys)), *keys.T[varies][:64][::-1]])
+
+
+def smallest(array: Array) -> float:
+    """`array.min()`, without its microsecond of overhead. NaN if there is one."""
+    return array.item(array.argmin())  # type: ignore[no-any-return]
+
+
+def largest(array: Array) -> float:
+    return array.item(array.argmax())  # type: ignore[no-any-return]

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Array, Floats, Ints, Pointers, require, whole_number
+from .arrays import Array, Floats, Ints, Pointers, largest, require, smallest, whole_number
 from .errors import ImpossibleSequenceError, InputError
 from .kernels import lattice as kernels
 from .results import Decoded
@@ -128,7 +128,7 @@ class Lattice:
         kernels.sweep_pairs(
             summing, *given, math.inf if beam is None else float(beam), forward, totals
         )
-        if not np.isfinite(totals).all():
+        if len(totals) and not -math.inf < smallest(totals) <= largest(totals) < math.inf:
             if beam is not None:  # The beam may have dropped the only paths that go on.
                 return self._sweep(summing, None)
             sequence = int(np.argmin(np.isfinite(totals)))
@@ -186,7 +186,7 @@ def _whole_numbers(name: str, value: ArrayLike, least: int, most: int, ndim: int
     array = np.asarray(value)
     if array.ndim != ndim or (array.size and array.dtype.kind not in "iu"):
         raise InputError(f"{name} must be a {ndim}-D array of whole numbers")
-    if array.size and (array.min() < least or array.max() > most):
+    if array.size and (smallest(array) < least or largest(array) > most):
         require(name, array, (array >= least) & (array <= most), f"from {least} to {most}")
     return array
 
@@ -204,7 +204,7 @@ def _scores(name: str, value: ArrayLike, dtype: type, ndim: int) -> Array:
     array = np.asarray(value)
     if array.ndim != ndim or array.dtype.kind not in "iuf":
         raise InputError(f"{name} must be a {ndim}-D array of real numbers")
-    if array.size and not array.max() < np.inf:
+    if array.size and not largest(array) < np.inf:
         require(name, array, array < np.inf, "a finite number or -inf")
     return np.ascontiguousarray(array, dtype)
 

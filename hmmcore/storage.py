@@ -29,6 +29,7 @@ MOST_BYTES = 8 << 30
 MOST_JSON_BYTES = 256 << 20
 
 _MANIFEST = "model.json"
+_EFFORT = 4  # Of deflate: three times as fast as its default, for files a twentieth larger.
 _NUMERIC = "biuf"
 
 FilePath = str | os.PathLike[str]
@@ -55,12 +56,10 @@ def write_archive(path: FilePath, kind: str, content: Any) -> None:
     if len(text) > MOST_JSON_BYTES or len(text) + sum(a.nbytes + 4096 for a in arrays) > MOST_BYTES:
         raise InputError(f"the model is too large for a file: {_limits()}")
     with atomic_write(path) as stream, zipfile.ZipFile(stream, "w") as archive:
-        archive.writestr(_member(_MANIFEST), text)
+        archive.writestr(_member(_MANIFEST), text, compresslevel=_EFFORT)
         for number, array in enumerate(arrays):
-            with archive.open(
-                _member(f"{number}.npy"), "w", force_zip64=array.nbytes > 1 << 30
-            ) as out:
-                np.save(out, array, allow_pickle=False)
+            np.save(saved := io.BytesIO(), array, allow_pickle=False)
+            archive.writestr(_member(f"{number}.npy"), saved.getbuffer(), compresslevel=_EFFORT)
 
 
 def read_archive(path: FilePath, kind: str) -> Any:

@@ -54,7 +54,10 @@ class NltkTagger(SequentialBackoffTagger):  # type: ignore[misc]
         self._latest: tuple[Sequence[str], list[str], int, list[str | None]] = ((), [], 0, [])
 
     def tag(self, tokens: Iterable[str]) -> Tagged:
-        return self.tag_sents([tokens])[0]
+        if self.cutoff or self.known_only:
+            return self.tag_sents([tokens])[0]
+        words = _listed(tokens)
+        return list(zip(words, self.model.tag_words(words, [len(words)]), strict=True))
 
     @_collector_paused()
     def tag_sents(self, sentences: Iterable[Iterable[str]]) -> list[Tagged]:

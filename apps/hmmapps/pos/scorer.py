@@ -26,6 +26,10 @@ class Scorer(Protocol):
     @property
     def beam(self) -> float | None: ...
 
+    @property
+    def keeps_grammar(self) -> bool:
+        """Whether a lattice without pins has only paths that make spans, and one at least."""
+
     def lattice(self, words: list[str], lengths: Ints, pinned: Ints | None = None) -> Lattice:
         """`words` are sentences end to end, as written. `pinned` is a tag for each word, or -1."""
 

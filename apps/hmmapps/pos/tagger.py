@@ -99,7 +99,7 @@ class Tagger:
     ) -> Lattice:
         sizes = _not_empty(lengths)
         words, pinned = self._speller.respelt(words, sizes), self._pinned(given)
-        if self._rules is None:
+        if self._rules is None or (pinned is None and self.scorer.keeps_grammar):
             return self.scorer.lattice(words, sizes, pinned)
         return self._rules.enforced(self.scorer.lattice(words, sizes), pinned)
 

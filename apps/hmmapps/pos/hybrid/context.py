@@ -10,6 +10,7 @@ from hmmapps.pos.hybrid.kernels.guessing import MOST_CANDIDATES
 from hmmapps.pos.hybrid.kernels.hashing import Array
 from hmmapps.pos.hybrid.kernels.spelling import N_TRAITS
 from hmmapps.pos.hybrid.kernels.tokens import Views, lay_out
+from hmmapps.pos.hybrid.lexicon import Guesser
 from hmmapps.pos.scorer import Ints
 from hmmcore import Lattice, SecondOrder
 
@@ -25,7 +26,7 @@ class Sentences:
         lengths: Ints,
         known: Views,
         new: Views,
-        n_tags: int,
+        guesser: Guesser,
         pinned: Ints = _NONE,
         extra: Ints = _NONE,
     ) -> None:
@@ -41,7 +42,7 @@ class Sentences:
         singles = (np.empty((n, N_FEATURES), np.uint32), np.empty((used, 3), np.uint32))
         pairs = (np.empty((n, N_PAIR_FEATURES), np.uint32), np.empty((most_pairs, 3), np.uint32))
         rows, listed, pair_rows, pairs_listed, self.n_pairs = list_choices(
-            tokens, n_tags, singles, pairs
+            tokens, guesser.n_tags, guesser.of_spans, singles, pairs
         )
         self.singles = (singles[0][:rows], singles[1][:listed])
         self.pairs = (pairs[0][:pair_rows], pairs[1][:pairs_listed])

@@ -77,6 +77,10 @@ class Guesser:
     """Empty, or for tags of spans the share that each tag (row) gives each of its family."""
     outside: int
 
+    @property
+    def of_spans(self) -> bool:
+        return self.outside >= 0
+
     @cached_property
     def _table(self) -> Array:
         return table_of(self.keys)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from hmmapps.pos.hybrid.kernels import guessing
-from hmmapps.pos.hybrid.kernels.guessing import Counts
+from hmmapps.pos.hybrid.kernels.guessing import N_FOLDS, Counts
 from hmmapps.pos.hybrid.kernels.hashing import Array
 from hmmapps.pos.hybrid.kernels.spelling import MOST_CLUES
 from hmmapps.pos.hybrid.lexicon import Described, Guesser, Lexicon
@@ -13,7 +13,7 @@ from hmmapps.pos.hybrid.spelling import lower_case
 from hmmapps.pos.hybrid.weights import WEIGHT_UNIT, rounded
 from hmmapps.pos.scorer import Corpus, Grammar
 
-_FOLDS, _PASSES, _RATE, _DAMPING = 4, 4, 0.15, 0.1
+_PASSES, _DAMPING = 3, 0.1
 _WEAKEST = 0.1  # A clue with no weight above this is dropped.
 
 
@@ -57,7 +57,7 @@ def fit_guesser(
     # Each clue with each tag that it was seen with, and the folds that it was seen in.
     is_clue = np.arange(MOST_CLUES) < described.n_clues[words, None]
     pairs = (
-        described.clues[words].astype(np.int64) << 24 | (tags << 8 | 1 << words % _FOLDS)[:, None]
+        described.clues[words].astype(np.int64) << 24 | (tags << 8 | 1 << words % N_FOLDS)[:, None]
     )
     pairs = np.sort(pairs[is_clue])
     entries = np.flatnonzero(np.diff(pairs >> 8, prepend=-1))
@@ -67,19 +67,21 @@ def fit_guesser(
         keys=(pairs[rows] >> 24).astype(np.uint32),
         offsets=np.append(rows, len(pairs)).astype(np.int32),
         tags=(pairs >> 8 & 0xFFFF).astype(np.int16),
-        weights=np.zeros((_FOLDS, len(pairs)), np.float32),
+        weights=np.zeros((N_FOLDS, len(pairs)), np.float32),
         n_tags=n_tags,
         families=_families(seen, grammar),
         outside=-1 if grammar is None else int(grammar.outside),
     )
 
     described = guesser.numbered(described)
-    given = (described.clues, described.n_clues, (guesser.offsets, guesser.tags), seen, _RATE)
-    for fold, weights in enumerate(guesser.weights):
-        squares = np.where(folds & ~(1 << fold), _DAMPING, np.inf).astype(np.float32)
-        for _ in range(_PASSES):
-            order = rng.permutation(np.flatnonzero(np.arange(n_words) % _FOLDS != fold))
-            guessing.learn_guesses(order, *given, weights, squares, np.empty(n_tags, np.float32))
+    given = (described.clues, described.n_clues, (guesser.offsets, guesser.tags), seen)
+    cells = np.zeros((len(pairs), 2, N_FOLDS), np.float32)
+    for fold in range(N_FOLDS):
+        cells[:, 1, fold] = np.where(folds & ~(1 << fold), _DAMPING, np.inf)
+    errors = np.empty((n_tags, N_FOLDS), np.float32)
+    for _ in range(_PASSES):
+        guessing.learn_guesses(rng.permutation(n_words), *given, cells, errors)
+    guesser.weights[:] = cells[:, 0].T
     return guesser, described
 
 

@@ -27,15 +27,19 @@ class Hybrid:
     """For each tag, one that may stand before it after anything, or -1 if it needs none."""
     calibration: Calibration
 
+    @property
+    def keeps_grammar(self) -> bool:
+        return self.guesser.of_spans
+
     def lattice(self, words: list[str], lengths: Ints, pinned: Ints | None = None) -> Lattice:
-        lengths = np.array(lengths, np.int64)
-        if lengths.sum() != len(words) or lengths.min(initial=0) < 0:
+        lengths, sizes = np.array(lengths, np.int64), lengths.tolist()
+        if sum(sizes) != len(words) or min(sizes, default=0) < 0:
             raise ValueError("the sentences' lengths do not add up to the words")
         numbers, new_words = self.lexicon.look_up(words)
         new = self.known
         if new_words:
             new = self.guesser.views(self.guesser.numbered(self.lexicon.describe(new_words)))
-        given = (numbers, lengths, self.known, new, len(self.tags))
+        given = (numbers, lengths, self.known, new, self.guesser)
         if pinned is None or not words:
             return self.context.lattice(Sentences(*given))
         pinned = np.array(pinned, np.int64)

@@ -40,7 +40,7 @@ def hashes_of(words: list[str]) -> Array:
 def spelling_of(words: list[str]) -> Spelling:
     ends, codes = _characters(words)
     kinds = _KINDS.take(codes)
-    if not kinds.all():
+    if np.count_nonzero(kinds) < len(kinds):
         for code in np.flatnonzero(np.bincount(codes[kinds == 0])).tolist():
             _LOWER[code] = ord(chr(code).lower()[0])
             _KINDS[code] = _kind(chr(code))

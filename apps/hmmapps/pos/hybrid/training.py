@@ -14,6 +14,7 @@ from hmmapps.pos.hybrid.context import Context, Sentences, lead_ins
 from hmmapps.pos.hybrid.kernels import scoring
 from hmmapps.pos.hybrid.kernels.guessing import N_COUNT_CLASSES, N_FREQUENCIES
 from hmmapps.pos.hybrid.kernels.tokens import Views
+from hmmapps.pos.hybrid.lexicon import Guesser
 from hmmapps.pos.hybrid.lexicon_training import averaged, counted, fit_guesser
 from hmmapps.pos.hybrid.model import Hybrid
 from hmmapps.pos.hybrid.trigrams import counted_chain
@@ -21,7 +22,7 @@ from hmmapps.pos.hybrid.weights import WEIGHT_UNIT, rounded
 from hmmapps.pos.scorer import Corpus, Grammar, Ints
 from hmmcore import SecondOrder
 
-_PASSES, _RATE, _MOVE_RATE, _DAMPING = 3, 0.08, 0.08, 0.1
+_PASSES, _RATE, _MOVE_RATE, _DAMPING = 3, 0.06, 0.04, 0.1
 _BATCH_TOKENS = 500
 _LONGEST_SENTENCE = 250  # All of one sentence is a single step, and a long step overshoots.
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 16  # Batches that calibrate, and join in the last pass.
@@ -45,7 +46,7 @@ def train_hybrid(corpus: Corpus, grammar: Grammar | None = None) -> Hybrid:
 
     learner = _Learner(counted_chain(corpus, grammar), len(gold))
     batches = [
-        _Batch(numbers[tokens], lengths, gold[tokens], held_out, new_views, lead_in)
+        _Batch(numbers[tokens], lengths, gold[tokens], (held_out, new_views, guesser), lead_in)
         for tokens, lengths in _batches(corpus, lead_in, rng)
     ]
     n_held_out = min(int(_HELD_OUT_SHARE * len(batches)), _MOST_HELD_OUT)
@@ -88,11 +89,16 @@ def _batches(
 
 class _Batch:
     def __init__(
-        self, numbers: Ints, lengths: Ints, gold: Ints, known: Views, new: Views, lead_in: Ints
+        self,
+        numbers: Ints,
+        lengths: Ints,
+        gold: Ints,
+        views: tuple[Views, Views, Guesser],
+        lead_in: Ints,
     ) -> None:
-        self.numbers, self.gold, self.views = numbers, gold, (known, new, len(lead_in))
+        self.numbers, self.gold, self.views = numbers, gold, views
         # A true tag that is no candidate is pinned: it teaches nothing, but its neighbours see it.
-        is_missed = ~(known[1][numbers.clip(min=0)] == gold[:, None]).any(axis=1)
+        is_missed = ~(views[0][1][numbers.clip(min=0)] == gold[:, None]).any(axis=1)
         pinned, extra = np.where(is_missed, gold, -1), lead_ins(gold, lengths, lead_in)
         self.text = Sentences(numbers, lengths, *self.views, pinned, extra)
         truth = np.repeat(gold, self.text.counts)

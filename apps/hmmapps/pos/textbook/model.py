@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -33,6 +33,7 @@ class Textbook:
     was_tagged: Bools
     """For each word, whether it was in tagged text, and not just in raw text or a dictionary."""
     beam: float | None = None
+    keeps_grammar: ClassVar[bool] = False
 
     @property
     def name(self) -> str:

@@ -32,11 +32,11 @@ def _trait(traits: Array, token: int, begin: int, end: int, trait: int) -> int:
 
 
 @inlined
-def _features(traits: Array, token: int, begin: int, end: int) -> tuple[int, ...]:
+def _features(traits: Array, token: int, begin: int, end: int, of_spans: bool) -> tuple[int, ...]:
     def at(offset: int, trait: int) -> int:
         return _trait(traits, token + offset, begin, end, trait)
 
-    return (
+    shared = (
         key(1, at(0, CASED), 0, 0),
         key(2, at(0, WORD), 0, 0),
         key(3, at(0, END3), 0, 0),
@@ -46,13 +46,25 @@ def _features(traits: Array, token: int, begin: int, end: int) -> tuple[int, ...
         key(7, at(-1, END2), 0, 0),
         key(8, at(0, WORD), at(1, WORD), 0),
         key(9, at(-2, WORD), at(-1, WORD), 0),
-        key(10, at(1, WORD), at(2, WORD), 0),
-        key(11, at(0, END1), at(1, END1), 0),
-        key(12, at(0, WORD), at(1, BEST_TAG), 0),
-        key(13, at(1, BEST_TAG), at(2, BEST_TAG), 0),
-        key(14, at(0, AMBIGUITY), at(1, AMBIGUITY), 0),
-        key(15, at(-1, SHAPE), at(0, SHAPE), at(1, SHAPE)),
-        key(16, at(-1, INITIAL), at(0, INITIAL), at(0, IN_LOWER_CASE)),
+        key(10, at(-1, SHAPE), at(0, SHAPE), at(1, SHAPE)),
+        key(11, at(-1, INITIAL), at(0, INITIAL), at(0, IN_LOWER_CASE)),
+    )
+    if of_spans:  # Most words are outside, so the neighbours' tags say less than their spelling.
+        return (
+            *shared,
+            key(12, at(0, INITIAL), at(-1, WORD), 0),
+            key(13, at(0, INITIAL), at(1, WORD), 0),
+            key(14, at(-1, END3), 0, 0),
+            key(15, at(1, END3), 0, 0),
+            key(16, at(0, AMBIGUITY), at(1, AMBIGUITY), 0),
+        )
+    return (
+        *shared,
+        key(12, at(1, WORD), at(2, WORD), 0),
+        key(13, at(0, END1), at(1, END1), 0),
+        key(14, at(0, WORD), at(1, BEST_TAG), 0),
+        key(15, at(1, BEST_TAG), at(2, BEST_TAG), 0),
+        key(16, at(0, AMBIGUITY), at(1, AMBIGUITY), 0),
     )
 
 
@@ -72,7 +84,7 @@ def _pair_features(traits: Array, token: int, begin: int) -> tuple[int, ...]:
 
 @kernel
 def list_choices(
-    tokens: Tokens, n_tags: int, singles: Choices, pairs: Choices
+    tokens: Tokens, n_tags: int, of_spans: bool, singles: Choices, pairs: Choices
 ) -> tuple[int, int, int, int, int]:
     """List the candidates and pairs that have a rival; the score of any other cannot matter.
 
@@ -85,7 +97,7 @@ def list_choices(
         for token in range(begin, end):
             count = counts[wide(token)]
             if count > 1:
-                features = _features(traits, token, begin, end)
+                features = _features(traits, token, begin, end, of_spans)
                 for feature in range(N_FEATURES):
                     singles[0][wide(rows), feature] = features[feature]
                 for place in range(first, first + count):

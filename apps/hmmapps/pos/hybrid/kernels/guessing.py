@@ -6,6 +6,8 @@ A clue has weights only for the tags that it was seen with: those of clue `r` ar
 
 import math
 
+import numpy as np
+
 from hmmapps.pos.hybrid.kernels.hashing import Array, find, key, wide
 from hmmapps.pos.hybrid.kernels.spelling import AMBIGUITY, BEST_TAG
 from hmmcore import inlined, kernel
@@ -16,15 +18,17 @@ Rows = tuple[Array, Array]
 Counts = tuple[Array, Array, Array]
 """Rows of words, and how often each word had each of its tags."""
 
-MOST_CANDIDATES = 6
+MOST_CANDIDATES, N_FOLDS = 6, 4
 N_FREQUENCIES, N_COUNT_CLASSES = 6, 7
 
 LOG_SHARE, LOG_GUESS, COUNT_CLASS = range(3)
 """The evidence for a candidate. Logarithms are negated, and in steps of `LOG_STEP`."""
 LOG_STEP = 1 / 16
 
+_RATE, _NEGLIGIBLE = np.float32(0.15), 0.005
 _GUESS_WORTH = 2.0  # The guess counts as this many sightings of the word.
 _LEAST_SHARE = 0.005  # Of the best tag's, for a tag to be a candidate.
+_LEAST_SHARE_OF_SPANS = 0.001  # Lower, since any word may be part of a name.
 _FAMILY_SHARE = 0.3  # Of a tag's probability, what is spread over its family.
 
 
@@ -48,7 +52,13 @@ def _guess(clues: Array, rows: Rows, weights: Array, guess: Array) -> None:
     for row in clues:
         for entry in range(wide(offsets[row]), wide(offsets[row + wide(1)])):
             guess[wide(tags[entry])] += weights[entry]
-    peak, total = -math.inf, 0.0
+    _normalise(guess)
+
+
+@inlined
+def _normalise(guess: Array) -> None:
+    """From scores to probabilities."""
+    peak, total = guess[0], 0.0
     for tag in range(len(guess)):
         peak = max(peak, guess[tag])
     for tag in range(len(guess)):
@@ -65,26 +75,44 @@ def learn_guesses(
     n_clues: Array,
     rows: Rows,
     seen: Counts,
-    rate: float,
-    weights: Array,
-    squares: Array,
+    cells: Array,
     errors: Array,
 ) -> None:
-    """One pass of AdaGrad over `words`. A weight whose `squares` is infinite stays as it is."""
+    """One pass of AdaGrad over `words`, for all folds at once; each skips its own words.
+
+    A cell holds an entry's weights and their summed squared gradients, by fold. A weight whose
+    sum is infinite stays as it is.
+    """
     offsets, tags = rows
     for word in words:
-        _guess(clues[word, : n_clues[word]], rows, weights, errors)
+        for tag in range(len(errors)):
+            for fold in range(N_FOLDS):
+                errors[tag, fold] = 0.0
+        for row in clues[word, : n_clues[word]]:
+            for entry in range(wide(offsets[row]), wide(offsets[row + wide(1)])):
+                for fold in range(N_FOLDS):
+                    errors[wide(tags[entry]), fold] += cells[entry, 0, fold]
         total = 0.0
         for entry in range(seen[0][word], seen[0][word + 1]):
             total += seen[2][entry]
-        for entry in range(seen[0][word], seen[0][word + 1]):
-            errors[seen[1][entry]] -= seen[2][entry] / total
+        worst = 0.0
+        for fold in range(N_FOLDS):
+            column = errors[:, fold]
+            _normalise(column)
+            for entry in range(seen[0][word], seen[0][word + 1]):
+                column[seen[1][entry]] -= seen[2][entry] / total
+            for tag in range(len(column)):
+                column[tag] *= fold != word % N_FOLDS
+                worst = max(worst, column[tag])
+        if worst < _NEGLIGIBLE:
+            continue
         for row in clues[word, : n_clues[word]]:
             for entry in range(wide(offsets[row]), wide(offsets[row + wide(1)])):
-                error = errors[wide(tags[entry])]
-                if abs(error) > 2e-3:
-                    squares[entry] += error * error
-                    weights[entry] -= rate * error / math.sqrt(squares[entry])
+                error, cell = errors[wide(tags[entry])], cells[entry]
+                if abs(error[0]) + abs(error[1]) + abs(error[2]) + abs(error[3]) > _NEGLIGIBLE:
+                    for fold in range(N_FOLDS):
+                        cell[1, fold] += error[fold] * error[fold]
+                        cell[0, fold] -= _RATE * error[fold] / math.sqrt(cell[1, fold])
 
 
 @inlined
@@ -120,6 +148,7 @@ def choose_candidates(
     each fold of words. `families` is empty, or says how each tag's family divides its mass.
     """
     guess, counts, shares = scratch[0], scratch[1], scratch[2]
+    least_share = _LEAST_SHARE_OF_SPANS if outside >= 0 else _LEAST_SHARE
     for view in range(len(words)):
         word = words[view]
         if view == 0 or word != words[view - 1]:
@@ -144,7 +173,7 @@ def choose_candidates(
             best = 0
             for tag in range(0 if has_ended else len(shares)):
                 best = tag if shares[tag] > shares[best] else best
-            least = least if rank else shares[best] * _LEAST_SHARE
+            least = least if rank else shares[best] * least_share
             has_ended = has_ended or shares[best] <= least
             if lacks_outside and (has_ended or rank == MOST_CANDIDATES - 1):
                 best = outside

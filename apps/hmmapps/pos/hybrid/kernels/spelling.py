@@ -138,21 +138,37 @@ def _own_clues(spelling: Spelling, word: int, traits: Array, clues: Array) -> in
 
 @inlined
 def _part_clues(
-    spelling: Spelling, word: int, forms: Array, summaries: Array, clues: Array, count: int
+    spelling: Spelling,
+    word: int,
+    forms: Array,
+    known_traits: Array,
+    summaries: Array,
+    clues: Array,
+    count: int,
 ) -> int:
     """From known words that this one begins or ends with."""
     ends, lower, kinds = spelling
     begin, end = ends[word], ends[word + 1]
     initial = kinds[begin] if end > begin else 0
-    first_cut = max(begin + 2, end - 4)
-    stem = _hash(lower, begin, min(first_cut, end))
-    for cut in range(first_cut, end):
+    stem, head_tag, head_length = wide(0), -1, 0
+    for cut in range(begin + 1, end):
+        stem, is_joint = extended(stem, lower[cut - 1]), kinds[cut] < _DIGIT
+        is_inflection = cut - begin >= 2 and end - cut <= 4
+        if not (is_joint or is_inflection or 4 <= cut - begin <= 12):
+            continue
         found = find(forms, key(0, stem, 0, 0))
-        if found >= 0:
-            tag = summaries[found, FIRST_TAG]
+        if found < 0:
+            continue
+        tag = summaries[found, FIRST_TAG]
+        if is_inflection:
             count = _add(clues, count, 9, _hash(lower, cut, end), tag, 0)
-            count = _add(clues, count, 10, end - cut, tag, initial)
-        stem = extended(stem, lower[cut])
+            count = _add(
+                clues, count, 10, end - cut, tag, initial << 8 | known_traits[found, INITIAL]
+            )
+        if is_joint or (head_length >= 0 and not is_inflection):
+            head_tag, head_length = tag, -1 if is_joint else min(cut - begin, 6)
+    if head_tag >= 0:
+        count = _add(clues, count, 20, head_tag, head_length, initial)
     ending, place, tag, length = wide(0), wide(1), -1, 0
     for cut in range(end - 1, max(begin, end - 13), -1):
         ending, place = prefixed(ending, place, lower[cut])
@@ -187,7 +203,7 @@ def gather_clues(
         begin, end, clues = ends[word], ends[word + 1], all_clues[word]
         initial, shape = traits[word, INITIAL], traits[word, SHAPE]
         count = _own_clues(spelling, word, traits, clues)
-        count = _part_clues(spelling, word, forms, summaries, clues, count)
+        count = _part_clues(spelling, word, forms, known_traits, summaries, clues, count)
 
         first = find(forms, traits[word, WORD])
         other = _other_case(known_traits, first, word if are_known else -1)
