@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain
 from typing import Any
 
 from hmmapps.light_imports import import_nltk
@@ -13,8 +14,15 @@ ABBREVIATIONS = """
     jan feb aug sept oct nov dec vs etc e.g i.e cf al fig vol pp approx a.m p.m u.s u.k u.n ph.d
 """
 CHARACTERS_HELD = 1_000_000
-# Stand-ins that NLTK's rules split rightly: straight quotes, and a sign that stands alone.
-STAND_INS = str.maketrans("\u2018\u2019\u201c\u201d\u2026\u2013\u2014", "''\"\"***")
+PIECES_REMEMBERED = 50_000
+OTHER_STOPS = "\u0964\u0965\u061f\u06d4\u0589\u1362\u3002\uff01\uff1f"  # the danda, and the like
+LONE_SIGNS = "\u2026\u2013\u2014\u060c\u061b\u3001\uff0c"  # ellipsis, dashes, other scripts' commas
+# Stand-ins that NLTK's rules split rightly.
+STAND_INS = str.maketrans(
+    "\u2018\u2019\u201c\u201d" + OTHER_STOPS + LONE_SIGNS,
+    "''\"\"" + "?" * len(OTHER_STOPS) + "*" * len(LONE_SIGNS),
+)
+CLOSERS = " ])}>\"'\u00bb\u2018\u2019\u201c\u201d"
 EMPTY_LINE = re.compile(r"\n\s*\n")
 ADDRESS = re.compile(
     r"""(?:\b(?:https?|ftp)://|\bwww\.)(?:[^\s<>"()*]|\(\w+\))*(?:[\w/=#]|\(\w+\))"""
@@ -51,6 +59,27 @@ def _sentence_texts(text: str) -> list[str]:
 
 
 def _sentence_of(text: str) -> Sentence:
+    """NLTK's rules look past a space only for the last full stop, so pieces can be split once."""
+    last_word = text.rstrip(CLOSERS).rfind(" ") + 1
+    words = list(chain.from_iterable(map(_inner_tokens, text[:last_word].split())))
+    words += _last_tokens(text[last_word:])
+    return Sentence.untagged(words)
+
+
+@lru_cache(PIECES_REMEMBERED)
+def _inner_tokens(piece: str) -> tuple[str, ...]:
+    text = f"{piece} x"
+    if piece.isalpha() and not any(rule.search(text) for rule in _word_splitter().CONTRACTIONS2):
+        return (piece,)
+    return _tokens(text)[:-1]
+
+
+@lru_cache(PIECES_REMEMBERED // 10)
+def _last_tokens(text: str) -> tuple[str, ...]:
+    return _tokens(text)
+
+
+def _tokens(text: str) -> tuple[str, ...]:
     """NLTK rewrites quotes, so each token is cut from the text again by its length."""
     straight = ADDRESS.sub(lambda found: "x" * len(found[0]), text.translate(STAND_INS))
     written, seen = text.replace(" ", ""), straight.replace(" ", "")
@@ -59,7 +88,7 @@ def _sentence_of(text: str) -> Sentence:
         end = start + (1 if seen[start] == '"' else len(token))
         words.append(written[start:end])
         start = end
-    return Sentence.untagged(words)
+    return tuple(words)
 
 
 @cache
