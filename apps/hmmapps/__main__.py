@@ -7,7 +7,8 @@ from hmmapps import light_imports
 
 # Streaming holds thousands of small objects at a time. At Python's usual threshold they set off
 # collections that walk all of numba's objects, which took a fifth of the tagger's time.
-OBJECTS_BETWEEN_COLLECTIONS = 100_000
+# Start-up alone makes over 200,000.
+OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 def run() -> int:
