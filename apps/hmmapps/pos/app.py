@@ -63,7 +63,7 @@ class PosAdapter(shared.TaggingAdapter):
         from hmmapps.pos.learning import train_tagger
 
         entries = None if dictionary is None else dictionary_of(dictionary)
-        sentences, text = shared.in_part(items, part), self._raw_text(raw)
+        sentences, text = shared.in_part(items, part), self._raw_text(raw, part)
         model = train_tagger(sentences, method, column, raw=text, dictionary=entries)
         _check_tagset(model, tagset)
         return model
@@ -123,14 +123,17 @@ class PosAdapter(shared.TaggingAdapter):
         }
 
     def demo(self, folder: Path) -> str:
-        tagged = self.label(TEST_SAMPLE, output=folder / "pos.tsv", plot=folder / "pos.png")
-        scores = self.evaluate(TEST_SAMPLE)
+        from hmmapps.pos.shipped.penn import classic
+
+        truth = list(map(classic, self.read(Source(TEST_SAMPLE))))
+        tagged = self.label(truth, output=folder / "pos.tsv", plot=folder / "pos.png")
+        scores = self.evaluate(truth)
         example = next(sentence for sentence in tagged if 8 <= len(sentence.words) <= 12)
         return (
-            f"Tagged {scores['tokens']:,} held-out tokens of American English (MASC): "
-            f"{scores['accuracy']:.1%} right,\n"
-            f"and {scores['unknown_accuracy']:.1%} of the {scores['unknown_tokens']:,} "
-            "that training never showed it. An example:\n"
+            f"Tagged {scores['tokens']:,} tokens of American English (MASC), in sentences held out "
+            "from training.\n"
+            f"{scores['accuracy']:.1%} agree with MASC's tags, brought to the classic Penn "
+            "conventions. Those tags have errors\nof their own. An example:\n"
             + " ".join(f"{word}/{tag}" for word, tag in example.pairs)
         )
 

@@ -47,7 +47,7 @@ class NerAdapter(shared.TaggingAdapter):
         from hmmapps.pos.learning import train_tagger
 
         sentences = shared.in_part(items, part)
-        return train_tagger(sentences, method, raw=self._raw_text(raw), marks_spans=True)
+        return train_tagger(sentences, method, raw=self._raw_text(raw, part), marks_spans=True)
 
     def score(
         self,

@@ -78,10 +78,11 @@ class TaggingAdapter(Adapter[Sentence, "Tagger", Sentence]):
 
         return Tagger.unpack(content)
 
-    def _raw_text(self, raw: Any) -> Iterable[Sentence] | None:
+    def _raw_text(self, raw: Any, part: str) -> Iterable[Sentence] | None:
         if raw is None:
             return None
-        return self.read(Source(raw)) if isinstance(raw, str | Path) else self.convert(raw)
+        text = self.read(Source(raw)) if isinstance(raw, str | Path) else self.convert(raw)
+        return in_part(text, part)
 
 
 def read_sentences(

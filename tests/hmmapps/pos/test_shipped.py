@@ -49,3 +49,12 @@ def test_the_models_are_small_and_never_saw_the_test_sample():
         seen = english(tagset).training_fingerprints
         assert len(seen) > 10_000
         assert not np.isin(sample, seen).any()
+
+
+def test_the_demo_reports_how_its_output_agrees_with_the_harmonised_sample(tmp_path):
+    findings = adapter.demo(tmp_path)
+    truth = [tag for s in adapter.read(Source("sample-text-test")) for tag in classic(s).tags]
+    written = [tag for s in adapter.read(Source(tmp_path / "pos.tsv")) for tag in s.tags]
+    right = [a == b for a, b in zip(truth, written, strict=True) if a]
+    assert f"{len(right):,} tokens" in findings
+    assert f"{np.mean(right):.1%} agree" in findings
