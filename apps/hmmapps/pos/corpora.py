@@ -17,6 +17,9 @@ Reading = Callable[[list[str]], Iterable[Tokens]]
 TRACE = "-NONE-"  # the Penn Treebank's mark for a word that is not there
 SENTENCE_ENDS = (".", "?", "!")
 PART_IN_FILE_NAME = re.compile(r"(?<![a-z])(train|dev|test)")
+UNDECLARED_TAGSETS = dict.fromkeys(["dependency_treebank", "semcor", "treebank_chunk"], "en-ptb")
+# NLTK gives a word's whole analysis as its tag: reading, lemma, part of speech, and more.
+PART_OF_SPEECH_FIELDS = {"jeita": ("\t", 2), "knbc": (" ", 2)}
 
 
 def is_corpus(source: Source) -> bool:
@@ -45,7 +48,9 @@ def read_corpus(
     count = 0
     for part, files in _official_parts(_files(reader, categories, source)).items():
         for tokens in read(files):
-            kept = [(word, tag) for word, tag in tokens if word and tag != TRACE]
+            # The corpora in XML keep some of its layout in their words.
+            stripped = ((word.strip(" \t\n"), tag) for word, tag in tokens if word)
+            kept = [(word, tag) for word, tag in stripped if word and tag != TRACE]
             if kept:
                 yield Sentence(
                     [word for word, _ in kept],
@@ -75,6 +80,12 @@ def _first_name(file: str) -> str:
 
 
 def _tag_reading(reader: Any, source: Source) -> Reading:
+    if source.given in PART_OF_SPEECH_FIELDS:
+        separator, place = PART_OF_SPEECH_FIELDS[source.given]
+        return lambda files: (
+            [(word, _field(tag.split(separator), place)) for word, tag in sentence]
+            for sentence in reader.tagged_sents(files)
+        )
     if hasattr(reader, "tagged_posts"):  # nps_chat
         return lambda files: reader.tagged_posts(files)
     if hasattr(reader, "tagged_turns"):  # switchboard, which has one file
@@ -86,14 +97,17 @@ def _tag_reading(reader: Any, source: Source) -> Reading:
     raise source.error("this NLTK corpus has no tagged words")
 
 
+def _field(fields: list[str], place: int) -> str | None:
+    return fields[place] if place < len(fields) else None
+
+
 def _tagged_leaves(tokens: Any) -> Tokens:
-    """semcor has trees for tokens, and jeita and knbc a tuple of features for a tag."""
+    """semcor has trees for tokens."""
     for token in tokens:
         if hasattr(token, "leaves"):
             yield from ((word, token.label()) for word in token.leaves())
         else:
-            word, tag = token
-            yield word, " ".join(tag) if isinstance(tag, tuple) else tag
+            yield token
 
 
 def _cut(tokens: Tokens) -> Iterator[Tokens]:
@@ -107,9 +121,10 @@ def _cut(tokens: Tokens) -> Iterator[Tokens]:
 
 
 def _chunk_reading(reader: Any, source: Source) -> Reading:
-    if hasattr(reader, "iob_sents") and "chunk" in reader._colmap:
+    is_conll = hasattr(reader, "iob_sents")
+    if is_conll and "chunk" in reader._colmap:
         return lambda files: ([(w, tag) for w, _, tag in s] for s in reader.iob_sents(files))
-    if hasattr(reader, "chunked_sents"):
+    if hasattr(reader, "chunked_sents") and not is_conll:
         return lambda files: map(_chunk_tags, reader.chunked_sents(files))
     if hasattr(reader, "parsed_docs"):  # ieer
         return lambda files: (
@@ -154,7 +169,7 @@ def _to_universal(reader: Any, source: Source) -> Callable[[str], str]:
     """The map that `tagged_sents(tagset=...)` applies, which would hide traces as `X`."""
     from nltk.tag import map_tag
 
-    native = getattr(reader, "_tagset", None)
+    native = UNDECLARED_TAGSETS.get(source.given) or getattr(reader, "_tagset", None)
     if native == "universal":
         return str
     unmapped = source.error("NLTK has no map from this corpus's tags to the universal ones")

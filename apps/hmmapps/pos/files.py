@@ -14,7 +14,7 @@ from hmmapps.pos.conllu import read_conllu, write_conllu
 from hmmapps.pos.raw_text import read_text
 from hmmapps.pos.sentence import Sentence
 from hmmapps.pos.slashed import read_slashed
-from hmmapps.pos.tsv import DOCUMENT_START, read_tsv, write_tsv
+from hmmapps.pos.tsv import DOCUMENT_START, check_for_title, read_tsv, write_tsv
 
 InputFormat = Literal["tsv", "conllu", "columns", "slash", "text"]
 
@@ -23,7 +23,7 @@ LINES_EXAMINED = 200
 FEWEST_ROWS_IN_CAPITALS = 8
 COLUMN_ENDINGS = (".conll", ".iob", ".iob2", ".bio")
 CONLLU_ROW = re.compile(r"[0-9][-.0-9]*(\t[^\t]*){9}")
-TSV_ROW = re.compile(r"\S+(?<!\w[,;])|[^\t]+(\t *\S+ *)+")
+TSV_ROW = re.compile(r"\S+(?<!\w[,;.?!])|[^\t]+(\t *\S+ *)+")
 SPREADSHEET_ROW = re.compile(r'[^\s,;]*[,;]\S*|"[^\t]*"\t".*"')
 SPREADSHEET_TAG = re.compile(r'[,;\t]"?[^\W\d]')
 
@@ -50,6 +50,7 @@ def read_file(
             case "conllu":
                 yield from read_conllu(lines, source)
             case "tsv":
+                check_for_title(head, source)
                 yield from read_tsv(blocks, source)
             case "columns":
                 yield from read_columns(lines, head, source, columns)

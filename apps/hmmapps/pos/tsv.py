@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import TextIO
 
 from hmmapps import Source
 from hmmapps.pos.sentence import Sentence, batches
 
-HEADER = re.compile(r"(?i:token|word|form)s?([\t ]+(?i:tag|[ux]?pos|label|ner|chunk)s?)+\s*")
+HEADER = re.compile(
+    r"(?i)(token|word|form)s?([\t ]+(([ux]?pos|ner|chunk)([_-]?tag)?|tag|label)s?)+\s*"
+)
 DOCUMENT_START = "-DOCSTART-"
 NO_TAG = ("", "_")
 TIDY_PAIRS = re.compile(r"(?:[^\t\n ]++\t[^\t\n _][^\t\n ]*+\n\n?+)++")
@@ -43,6 +46,20 @@ def read_tsv(blocks: Iterable[str], source: Source) -> Iterator[Sentence]:
     if held.words:
         _check_separators(held, source, lines_before)
         yield held
+
+
+def check_for_title(head: list[str], source: Source) -> None:
+    """Above tagged tokens, a line of several words or a header is no token without a tag."""
+    lines = [(number, line.strip()) for number, line in enumerate(head, start=1) if line.strip()]
+    above = list(takewhile(lambda row: "\t" not in row[1], lines))
+    if len(above) == len(lines):
+        return
+    has_header = HEADER.fullmatch(lines[len(above)][1])
+    for number, line in above:
+        is_known = line.startswith(DOCUMENT_START) or HEADER.fullmatch(line)
+        if (has_header or " " in line) and not is_known:
+            cause = f"expected a tab between token and tag in {line!r:.200}; delete any title"
+            raise source.error(cause, number)
 
 
 def _tidy_rows(block: str, lines_before: int) -> Rows | None:

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from hmmapps import BadInputError, Source
 from hmmapps.pos import adapter, files, ner, raw_text, split_text
+from hmmapps.pos.dictionary import dictionary_of
 from hmmapps.pos.sentence import sentences_from_python
 
 TSV = '#\t#\n"\t``\nNew York\tNNP\n1/2\tCD\n\nbark\n.\t.\n\n'
@@ -18,7 +19,11 @@ PAIRS = [
     [("bark", None), (".", ".")],
 ]
 CHAT = (
-    '<Session><Posts><Post><terminals><t pos="UH" word="hi"/></terminals></Post></Posts></Session>'
+    '<Session><Posts><Post><terminals><t pos="UH" word="hi "/></terminals></Post></Posts></Session>'
+)
+IEER = (
+    "<DOC>\n<DOCNO> 1 </DOCNO>\n<BODY>\n<TEXT>\n"
+    '<b_enamex type="PERSON">Ann Li<e_enamex> left\n</TEXT>\n</BODY>\n</DOC>\n'
 )
 ROW = "\t_" * 8 + "\n"
 
@@ -38,8 +43,9 @@ def read(folder, name, text, **options):
         TSV.replace("\n", " \t\n"),
         TSV.rstrip(),
         "Token\tTag\n" + TSV,
+        "word\tpos_tag\n" + TSV,
     ],
-    ids=["clean", "windows", "empty sentences", "padded", "no last newline", "header"],
+    ids=["clean", "windows", "empty sentences", "padded", "no last newline", "header", "pos_tag"],
 )
 def test_tsv_as_people_save_it(tmp_path, name, text):
     assert read(tmp_path, name, text) == PAIRS
@@ -51,6 +57,9 @@ def test_tsv_as_people_save_it(tmp_path, name, text):
         ("a.tsv", "a\tDT\n\nb\tNN\tO\n", "line 3: expected a token and a tag, found 3"),
         ("a.tsv", "a\tDT\n\tNN\n", "line 2: the tag 'NN' has no token"),
         ("a.tsv", "\na\tDT\ndog NN\n", "line 3: expected a tab"),
+        ("a.tsv", "My corpus\n\na\tDT\n", "line 1: .* 'My corpus'; delete any title"),
+        ("a.txt", "\nMy corpus\t\n\t\na\tDT\nb\tNN\n", "line 2: .* delete any title"),
+        ("a.tsv", "Corpus\nword\ttag\na\tDT\n", "line 1: .* delete any title"),
         ("a.tsv", "a dog\nbarks at it\n", "line 1: expected a token a line"),
         ("a.conll", "a DT O\nb NN O\n\nc O\n", "line 4: expected 3 columns, found 2"),
         ("a.txt", "a/DT b/NN\nc/DT /NN\n", "line 2: the tag 'NN' has no token"),
@@ -71,6 +80,9 @@ def test_a_malformed_line_is_named(tmp_path, name, text, message):
     ("text", "sentences"),
     [
         ("Hello.\n", ["Hello ."]),
+        ("Yes.\nGo!\n", ["Yes .", "Go !"]),
+        ("Mr.\nLi\nleft\n.\n", ["Mr. Li left ."]),
+        ("घर है। वह है।", ["घर है ।", "वह है ।"]),
         ("dogs\nbark\n", ["dogs bark"]),
         ("Title\n\nOne\n\n\tDogs bark\nat night.\n", ["Title", "One", "Dogs bark at night ."]),
         ('Dr. Li said "no." We left.', ['Dr. Li said " no . "', "We left ."]),
@@ -132,7 +144,8 @@ LINES = ["a", "b", "", "", " ", "a\tX", "b\tY", "a\t", "a\t_", "a b", "a b\tX", 
 def test_blocks_of_any_size_read_like_single_lines(tmp_path_factory, lines, size):
     def outcome(text):
         try:
-            return read(tmp_path_factory.getbasetemp(), "a.tsv", text, input_format="tsv")
+            with patch.object(files, "check_for_title"):  # which sees only the first block
+                return read(tmp_path_factory.getbasetemp(), "a.tsv", text, input_format="tsv")
         except BadInputError as error:
             return str(error)
 
@@ -162,6 +175,30 @@ def test_splitting_neither_loses_nor_changes_a_character(text):
     words = [word for sentence in split_text(text) for word in sentence.words]
     assert all(words)
     assert "".join(words) == "".join(text.split())
+
+
+@settings(derandomize=True, deadline=None, max_examples=500)
+@given(
+    st.lists(st.sampled_from([*"aB1   .,:')(-?", "cannot", "wanna", "n't", "'tis"]), max_size=20)
+)
+def test_splitting_piece_by_piece_gives_nltks_tokens_of_the_whole_sentence(pieces):
+    from nltk.tokenize import NLTKWordTokenizer
+
+    text = " ".join("".join(pieces).split())
+    expected = [token.replace("``", "''") for token in NLTKWordTokenizer().tokenize(text)]
+    assert raw_text._sentence_of(text).words == expected
+
+
+def test_a_dictionary_with_a_header_a_title_or_quotes(tmp_path):
+    def entries(text):
+        (tmp_path / "words").write_text(text)
+        return dictionary_of(tmp_path / "words")
+
+    assert entries("word\ttags\nad hoc\tJJ RB\n") == {"ad hoc": ["JJ", "RB"]}
+    with pytest.raises(BadInputError, match="line 1: expected a tab"):
+        entries("My words\na\tDT\nb\tNN\n")
+    with pytest.raises(BadInputError, match=r"line 1: .* no quoting"):
+        entries('"a"\t"DT"\n')
 
 
 def test_a_paragraph_too_long_to_hold_is_still_cut_between_sentences(monkeypatch):
@@ -200,6 +237,11 @@ def test_corpora_on_nltks_path_are_split_and_mapped(tmp_path):
         "corpora/switchboard/tagged": "A.1: Uh/UH yes/UH\n\n",
         "corpora/treebank/tagged/wsj_0001.pos": "[ a/DT b/NN ]\nran/VBD ./.\n",
         "corpora/indian/hindi.pos": "<Sentence id=1>\nx_NN y_VM\n</Sentence>\n",
+        "corpora/jeita/a.chasen": "dogs\tdogz\tdog\tnoun-common\nEOS\n",
+        "corpora/knbc/corpus1/KN1/KN1-1-1-01": "* 0 -1D\n+ 0 -1D\ndogs dogz dog noun 6 x 1\nEOS\n",
+        "corpora/dependency_treebank/wsj_0001.dp": "dogs\tNNS\t0\n\n",
+        "corpora/ieer/APW": IEER,
+        "corpora/universal_treebanks_v20/a.conll": "1\tja\t_\tX\tX\t_\t0\tROOT\t_\t_\n\n",
         "taggers/universal_tagset/en-ptb.map": "NNS\tNOUN\n",
     }.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -212,6 +254,11 @@ def test_corpora_on_nltks_path_are_split_and_mapped(tmp_path):
         from hmmapps.pos import adapter, ner
         def read(name, adapter=adapter, **options):
             return [sentence.pairs for sentence in adapter.read(Source(name), **options)]
+        def refusal(*arguments):
+            try:
+                read(*arguments)
+            except ValueError as error:
+                return str(error)
         print(json.dumps([
             read("treebank", part="test", tagset="universal"),
             read("conll2000", part="test"),
@@ -224,6 +271,10 @@ def test_corpora_on_nltks_path_are_split_and_mapped(tmp_path):
                 read("brown", category="lore"),
                 read("nps_chat"),
                 read("switchboard"),
+                read("jeita") + read("knbc") + read("dependency_treebank", tagset="universal"),
+                read("ieer", ner.adapter),
+                refusal("universal_treebanks", ner.adapter),
+                [s.words for s in adapter._raw_text("conll2000", "train")],
             ],
             adapter.evaluate("treebank", model=adapter.train("treebank"))["unknown_tokens"],
         ]))
@@ -242,5 +293,9 @@ def test_corpora_on_nltks_path_are_split_and_mapped(tmp_path):
         [[["b", "NN"]]],
         [[["hi", "UH"]]],
         [[["Uh", "UH"], ["yes", "UH"]]],
+        [[["dogs", "noun-common"]], [["dogs", "noun"]], [["dogs", "NOUN"]]],
+        [[["Ann", "B-PERSON"], ["Li", "I-PERSON"], ["left", "O"]]],
+        "universal_treebanks: this NLTK corpus has no chunks or entities",
+        [["a"], ["b"]],
     ]
     assert unknown == 2
