@@ -11,7 +11,7 @@ from hmmapps.pos.spans import Span, spans_of
 Column = Literal["upos", "xpos"]
 Method = Literal["hybrid", "trigram", "first-order"]
 
-TOKENS_IN_A_BATCH = 6_000  # few enough to stay in the processor's cache
+TOKENS_IN_A_BATCH = 24_000  # a new word is guessed once a batch; more would overflow the caches
 
 
 class Tagging(NamedTuple):
