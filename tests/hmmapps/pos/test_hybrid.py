@@ -170,3 +170,11 @@ def test_a_part_that_would_send_a_kernel_astray_is_refused(small):
         if isinstance(value, np.ndarray) and value.size:
             with pytest.raises(ValueError, match=r"wrong|shape"):
                 Hybrid.unpack(small.pack() | {name: value[..., :-1]})
+
+
+def test_endings_are_learnt_among_hundreds_of_tags():
+    endings = [a + b for a in LETTERS["latin"] for b in LETTERS["latin"] + "aeiouy" + "jqvwxz"]
+    pairs = [(stem + end, end) for end in endings for stem in stems(LETTERS["latin"], 8, 0)]
+    model = trained([[pair] for pair in pairs])
+    right = [tags_of(model, ["aeiou" + end]) == [end] for end in endings]
+    assert np.mean(right) > 0.95

@@ -103,7 +103,7 @@ def learn_guesses(
                 column[seen[1][entry]] -= seen[2][entry] / total
             for tag in range(len(column)):
                 column[tag] *= fold != word % N_FOLDS
-                worst = max(worst, column[tag])
+                worst = max(worst, abs(column[tag]))
         if worst < _NEGLIGIBLE:
             continue
         for row in clues[word, : n_clues[word]]:
