@@ -16,6 +16,7 @@ from .learning.prior import Prior
 from .model import HMM
 from .online import OnlineFilter
 from .results import Decoded, Fit, Forecast, Sample
+from .segments import SegmentPosterior, Segments
 from .sequences import Sequences
 from .storage import archive_kind, load, read_archive, write_archive
 from .threads import get_threads, set_threads
@@ -41,6 +42,8 @@ __all__ = [
     "Rules",
     "Sample",
     "SecondOrder",
+    "SegmentPosterior",
+    "Segments",
     "Sequences",
     "StudentT",
     "archive_kind",

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Array, Floats, Ints, Pointers, largest, require, smallest, whole_number
+from .arrays import Floats, Ints, Pointers, largest, smallest, whole_number
+from .candidates import log_scores, offsets_of, sized_scores, whole_numbers
 from .errors import ImpossibleSequenceError, InputError
 from .kernels import lattice as kernels
 from .results import Decoded
@@ -29,8 +30,10 @@ class SecondOrder:
 
     def __init__(self, rows: ArrayLike, table: ArrayLike) -> None:
         given = np.asarray(table)
-        self.table = _scores("table", given, np.float32 if given.dtype == np.float32 else float, 2)
-        self._rows = _whole_numbers("rows", rows, 0, len(self.table) - 1, 2).astype(np.int32)
+        self.table = log_scores(
+            "table", given, np.float32 if given.dtype == np.float32 else float, 2
+        )
+        self._rows = whole_numbers("rows", rows, 0, len(self.table) - 1, 2).astype(np.int32)
         self.n_labels = self.table.shape[1] - 1
         if self._rows.shape != (self.n_labels + 1,) * 2 or self.n_labels < 1:
             raise InputError(f"rows has shape {self._rows.shape}, but table {self.table.shape}")
@@ -72,15 +75,15 @@ class Lattice:
         pair_scores: ArrayLike | None = None,
     ) -> None:
         self.chain = chain
-        self.labels = _whole_numbers("labels", labels, 0, chain.n_labels - 1).astype(np.int32)
-        self.offsets = _offsets("counts", counts, 1, len(self.labels), "labels")
-        self.bounds = _offsets("lengths", lengths, 0, len(self.offsets) - 1, "counts")
+        self.labels = whole_numbers("labels", labels, 0, chain.n_labels - 1).astype(np.int32)
+        self.offsets = offsets_of("counts", counts, 1, len(self.labels), "labels")
+        self.bounds = offsets_of("lengths", lengths, 0, len(self.offsets) - 1, "counts")
         self.pair_offsets = np.empty_like(self.offsets)
         kernels.lay_out_pairs(self.bounds, self.offsets, self.pair_offsets)
-        self.scores = _sized("scores", scores, len(self.labels))
+        self.scores = sized_scores("scores", scores, len(self.labels))
         self.pair_scores = _NO_SCORES
         if pair_scores is not None:
-            self.pair_scores = _sized("pair_scores", pair_scores, self.pair_offsets[-1])
+            self.pair_scores = sized_scores("pair_scores", pair_scores, self.pair_offsets[-1])
         self._shape = (self.bounds, self.offsets, self.pair_offsets, self.labels)
 
     def restricted(self, allowed: ArrayLike) -> "Lattice":
@@ -180,37 +183,3 @@ class Lattice:
                 label, tail = tail
                 path.append(label)
             yield Decoded(np.array(path, np.int32), -float(cost))
-
-
-def _whole_numbers(name: str, value: ArrayLike, least: int, most: int, ndim: int = 1) -> Array:
-    array = np.asarray(value)
-    if array.ndim != ndim or (array.size and array.dtype.kind not in "iu"):
-        raise InputError(f"{name} must be a {ndim}-D array of whole numbers")
-    if array.size and (smallest(array) < least or largest(array) > most):
-        require(name, array, (array >= least) & (array <= most), f"from {least} to {most}")
-    return array
-
-
-def _offsets(name: str, value: ArrayLike, least: int, total: int, whole: str) -> Ints:
-    sizes = _whole_numbers(name, value, least, total)
-    offsets = np.zeros(len(sizes) + 1, np.int64)
-    np.add.accumulate(sizes, dtype=np.int64, out=offsets[1:])
-    if offsets[-1] != total:
-        raise InputError(f"{name} add up to {offsets[-1]}, but {whole} has {total} entries")
-    return offsets
-
-
-def _scores(name: str, value: ArrayLike, dtype: type, ndim: int) -> Array:
-    array = np.asarray(value)
-    if array.ndim != ndim or array.dtype.kind not in "iuf":
-        raise InputError(f"{name} must be a {ndim}-D array of real numbers")
-    if array.size and not largest(array) < np.inf:
-        require(name, array, array < np.inf, "a finite number or -inf")
-    return np.ascontiguousarray(array, dtype)
-
-
-def _sized(name: str, value: ArrayLike, size: int) -> Floats:
-    array = _scores(name, value, float, 1)
-    if len(array) != size:
-        raise InputError(f"{name} has {len(array)} entries, but {size} are needed")
-    return array

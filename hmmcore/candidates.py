@@ -1,0 +1,41 @@
+"""The checks on lists of candidates and their scores, as lattices and segments take them."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Array, Floats, Ints, largest, require, smallest
+from .errors import InputError
+
+
+def whole_numbers(name: str, value: ArrayLike, least: int, most: int, ndim: int = 1) -> Array:
+    array = np.asarray(value)
+    if array.ndim != ndim or (array.size and array.dtype.kind not in "iu"):
+        raise InputError(f"{name} must be a {ndim}-D array of whole numbers")
+    if array.size and (smallest(array) < least or largest(array) > most):
+        require(name, array, (array >= least) & (array <= most), f"from {least} to {most}")
+    return array
+
+
+def offsets_of(name: str, value: ArrayLike, least: int, total: int, whole: str) -> Ints:
+    sizes = whole_numbers(name, value, least, total)
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.add.accumulate(sizes, dtype=np.int64, out=offsets[1:])
+    if offsets[-1] != total:
+        raise InputError(f"{name} add up to {offsets[-1]}, but {whole} has {total} entries")
+    return offsets
+
+
+def log_scores(name: str, value: ArrayLike, dtype: type, ndim: int) -> Array:
+    array = np.asarray(value)
+    if array.ndim != ndim or array.dtype.kind not in "iuf":
+        raise InputError(f"{name} must be a {ndim}-D array of real numbers")
+    if array.size and not largest(array) < np.inf:
+        require(name, array, array < np.inf, "a finite number or -inf")
+    return np.ascontiguousarray(array, dtype)
+
+
+def sized_scores(name: str, value: ArrayLike, size: int) -> Floats:
+    array = log_scores(name, value, float, 1)
+    if len(array) != size:
+        raise InputError(f"{name} has {len(array)} entries, but {size} are needed")
+    return array

@@ -1,0 +1,146 @@
+"""Generalised HMMs: paths of scored segments, with a distribution for the gaps between them."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Floats, Ints, require, whole_number
+from .candidates import log_scores, sized_scores, whole_numbers
+from .errors import ImpossibleSequenceError, InputError
+from .kernels.segments import sweep_segments, trace_segments
+from .results import Decoded
+
+_LONGEST = 1 << 44
+
+
+class SegmentPosterior(NamedTuple):
+    log_totals: Floats
+    """For each sequence, the log of its paths' summed scores."""
+    segments: Floats
+    """The probability that each segment is on the path."""
+
+
+class _Sweep(NamedTuple):
+    log_totals: Floats
+    entering: Floats
+    origins: Ints
+    winners: Ints
+
+
+class Segments:
+    """Candidate segments from `begins` up to `ends`, in sequences of `lengths` laid end to end.
+
+    A path is a series of segments, perhaps none. It scores the sum of their log scores, which each
+    search is given, and `gaps[a, b, overlap + g]` for each gap of `g` steps from a segment of kind
+    `a` to one of kind `b`. The last score of a row also holds for all longer gaps, and the last
+    kind is the sequence's boundary. A gap may be negative, down to `-overlap`, so each segment must
+    be longer than `overlap`.
+    """
+
+    def __init__(
+        self,
+        lengths: ArrayLike,
+        begins: ArrayLike,
+        ends: ArrayLike,
+        kinds: ArrayLike,
+        gaps: ArrayLike,
+        overlap: int = 0,
+    ) -> None:
+        self.gaps = log_scores("gaps", gaps, float, 3)
+        self.overlap, (n_kinds, columns, width) = (
+            whole_number("overlap", overlap, 0),
+            self.gaps.shape,
+        )
+        if n_kinds != columns or not 0 < n_kinds < 1 << 12 or width <= overlap:
+            raise InputError(
+                f"gaps has shape {self.gaps.shape}, but must be (kinds, kinds, more than overlap)"
+            )
+        bounds = np.append(0, np.cumsum(whole_numbers("lengths", lengths, 0, _LONGEST), dtype=int))
+        if bounds[-1] > _LONGEST:
+            raise InputError(f"lengths add up to more than {_LONGEST}")
+        begins = whole_numbers("begins", begins, 0, bounds[-1] - 1).astype(np.int64)
+        ends = whole_numbers("ends", ends, 1, bounds[-1]).astype(np.int64)
+        kinds = whole_numbers("kinds", kinds, 0, n_kinds - 2).astype(np.int64)
+        if not len(begins) == len(ends) == len(kinds):
+            raise InputError("begins, ends and kinds must have an entry for each segment")
+        sequences = bounds.searchsorted(begins, "right") - 1
+        require("ends", ends, ends - begins > overlap, f"more than {overlap} after its begin")
+        require("ends", ends, ends <= bounds[sequences + 1], "in the sequence of its begin")
+        # A step between sequences keeps the end of one apart from the start of the next.
+        self._starts = bounds + np.arange(len(bounds))
+        self._given = (begins + sequences, ends + sequences, kinds)
+
+    def viterbi(self, scores: ArrayLike) -> Decoded:
+        """The numbers of the segments on the best paths, in order, and those paths' score."""
+        order, scores = self._forward, self._checked(scores)
+        sweep = order.sweep(False, scores)
+        chosen = np.empty(len(scores), np.int64)
+        count = trace_segments(order.last_entries, sweep.origins, sweep.winners, chosen)
+        return Decoded(order.segments[chosen[:count][::-1]], float(sweep.log_totals.sum()))
+
+    def log_totals(self, scores: ArrayLike) -> Floats:
+        """For each sequence, the log of its paths' summed scores."""
+        return self._forward.sweep(True, self._checked(scores)).log_totals
+
+    def posterior(self, scores: ArrayLike) -> SegmentPosterior:
+        scores = self._checked(scores)
+        forward, backward = self._forward.sweep(True, scores), self._backward.sweep(True, scores)
+        totals = forward.log_totals[self._starts.searchsorted(self._given[0], "right") - 1]
+        around = forward.entering[self._forward.entries] + backward.entering[self._backward.entries]
+        return SegmentPosterior(forward.log_totals, np.exp(np.minimum(around + scores - totals, 0)))
+
+    def _checked(self, scores: ArrayLike) -> Floats:
+        return sized_scores("scores", scores, len(self._given[0]))
+
+    @cached_property
+    def _forward(self) -> "_Order":
+        return _Order(self._starts, *self._given, self.gaps, self.overlap)
+
+    @cached_property
+    def _backward(self) -> "_Order":
+        """The same trellis in a mirror."""
+        (begins, ends, kinds), size = self._given, self._starts[-1]
+        gaps = np.ascontiguousarray(self.gaps.transpose(1, 0, 2))
+        starts = size - self._starts[::-1]
+        return _Order(starts, size - 1 - ends, size - 1 - begins, kinds, gaps, self.overlap)
+
+
+class _Order:
+    """Segments in the order of a sweep. Sequence `s` runs from `starts[s]` to before the next."""
+
+    def __init__(
+        self, starts: Ints, begins: Ints, ends: Ints, kinds: Ints, gaps: Floats, overlap: int
+    ) -> None:
+        n, n_kinds = len(begins), len(gaps)
+        kinds = np.append(kinds, np.full(len(starts) - 1, n_kinds - 1))
+        begins, ends = np.append(begins, starts[1:] - 1), np.append(ends, starts[:-1])
+        self.segments = np.argsort(begins, kind="stable")
+        entries = np.empty_like(self.segments)
+        entries[self.segments] = np.arange(len(begins))
+        self.entries, self.last_entries = entries[:n], entries[n:]
+        keys, exit_of = np.unique(ends * n_kinds + kinds, return_inverse=True)
+        self._first_exits, self._n_exits = exit_of[n:].copy(), len(keys)
+        exit_of[n:] = -1
+        self._shape = (
+            gaps,
+            overlap,
+            (begins[self.segments], kinds[self.segments], np.append(0, self.last_entries + 1)),
+            (*np.divmod(keys, n_kinds), np.append(self._first_exits, len(keys))),
+            exit_of[self.segments],
+        )
+
+    def sweep(self, summing: bool, scores: Floats) -> _Sweep:
+        size, n_kinds = len(self.segments), len(self._shape[0])
+        ordered, entering, origins = np.zeros(size), np.empty(size), np.empty(size, np.int64)
+        ordered[self.entries] = scores
+        leaving, winners = np.full(self._n_exits, -np.inf), np.full(self._n_exits, -1)
+        leaving[self._first_exits] = 0.0
+        far = (np.empty(n_kinds), np.empty(n_kinds, np.int64))
+        sweep_segments(summing, *self._shape, ordered, entering, origins, leaving, winners, *far)
+        totals = entering[self.last_entries]
+        if not np.isfinite(totals).all():
+            sequence = int(np.argmin(np.isfinite(totals)))
+            raise ImpossibleSequenceError(f"sequence {sequence} has no path through its segments")
+        return _Sweep(totals, entering, origins, winners)
