@@ -15,6 +15,7 @@ class Record(NamedTuple):
     letters: bytes | bytearray  # upper-case IUPAC codes, with T for U
     offset: int = 0  # where `letters` starts in the named sequence
     is_whole: bool = True  # False for a region cut from it
+    is_circular: bool = False
 
 
 def dna_letters(text: str, mask: bool = False) -> bytes:

@@ -1,0 +1,93 @@
+"""Finding genes without introns: a generalised HMM that trains itself on the genome."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from hmmapps import BadInputError
+from hmmapps.genome.genes.finder.calling import Found, called
+from hmmapps.genome.genes.finder.candidates import Candidates, candidates_in
+from hmmapps.genome.genes.finder.codes import STOPS
+from hmmapps.genome.genes.finder.dna import Dna
+from hmmapps.genome.genes.finder.kernels.frames import Array
+from hmmapps.genome.genes.finder.model import GeneModel, Typical
+from hmmapps.genome.genes.finder.storage import packed, unpacked, unpacked_typical
+from hmmapps.genome.genes.finder.training import likeliest_code, self_trained, trained_on
+from hmmapps.genome.records import Record
+from hmmapps.model_files import read_model
+
+__all__ = ["Found", "GeneModel", "find_genes", "packed", "train", "unpacked"]
+
+MOST_BASES = 100_000_000
+TYPICAL_FILE, TYPICAL_KIND = Path(__file__).with_name("typical.hmmz"), "typical-genes"
+
+_BASES_FOR_THE_CODE = 100_000
+# Bacteria come out near 0.85, the gene-rich parts of a fly under 0.4, and humans under 0.25.
+_BASES_TO_TELL, _LEAST_CODING = 20_000, 0.42
+
+
+@cache
+def shipped_typical() -> Typical:
+    return read_model(TYPICAL_FILE, TYPICAL_KIND, unpacked_typical)
+
+
+def find_genes(
+    records: list[Record],
+    model: GeneModel | None = None,
+    code: int | None = None,
+    least_confidence: float = 0.5,
+    force: bool = False,
+    typical: Typical | None = None,
+) -> tuple[GeneModel, Found]:
+    """The genes of one genome, and the model that found them: by default, one trained on it."""
+    typical = model.typical if model else typical or shipped_typical()
+    candidates, code = prepared(records, model.code if model else code, typical)
+    model = model or _self_trained(candidates, code, typical, force)
+    return model, called(model, candidates, least_confidence)
+
+
+def train(
+    records: list[Record], code: int | None = None, known: Array | None = None, force: bool = False
+) -> GeneModel:
+    """`known` has a row for each gene: its record, start, end and strand, as in `Found`."""
+    typical = shipped_typical()
+    candidates, code = prepared(records, code, typical)
+    if known is None:
+        return _self_trained(candidates, code, typical, force)
+    is_known = candidates.among(known)
+    if 2 * np.count_nonzero(is_known) <= len(np.unique(known, axis=0)):
+        raise BadInputError(
+            f"only {np.count_nonzero(is_known):,} of the {len(known):,} known genes run from a "
+            f"start to a stop under genetic code {code}; are the labels those of this DNA?"
+        )
+    return trained_on(candidates, is_known, code, typical)
+
+
+def prepared(records: list[Record], code: int | None, typical: Typical) -> tuple[Candidates, int]:
+    if code is not None and code not in STOPS:
+        raise BadInputError(f"the genetic code must be 11 or 4, not {code}")
+    if sum(len(record.letters) for record in records) > MOST_BASES:
+        raise BadInputError(f"a genome may have at most {MOST_BASES:,} bases")
+    code = code or likeliest_code(Dna(_sample(records)), typical)
+    return candidates_in(Dna(records), code, typical.coding), code
+
+
+def _self_trained(candidates: Candidates, code: int, typical: Typical, force: bool) -> GeneModel:
+    model = self_trained(candidates, code, typical)
+    is_sparse = candidates.dna.n_known >= _BASES_TO_TELL and model.coding_share < _LEAST_CODING
+    if is_sparse and not force:
+        raise BadInputError(
+            f"genes without introns cover only {model.coding_share:.0%} of this DNA, so it is "
+            "unlikely to be of a bacterium, archaeon or phage; --force goes on anyway"
+        )
+    return model
+
+
+def _sample(records: list[Record]) -> list[Record]:
+    """Pieces from all over the genome, so that no one plasmid or prophage decides."""
+    letters = b"NNNNN".join(record.letters for record in records if len(record.letters) > 0)
+    size = _BASES_FOR_THE_CODE // 20
+    step = max(len(letters) // 20, size)
+    pieces = (letters[start : start + size] for start in range(0, len(letters), step))
+    return [Record("", (b"" if step == size else b"NNNNN").join(pieces))]

@@ -1,0 +1,91 @@
+"""Learning a genome's model, from its own likeliest genes or from known ones."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hmmapps.genome.genes.finder.candidates import Candidates, candidates_in, folds_of
+from hmmapps.genome.genes.finder.codes import STOPS
+from hmmapps.genome.genes.finder.coding import N_FOLDS, gc_level, own_odds
+from hmmapps.genome.genes.finder.dna import Dna
+from hmmapps.genome.genes.finder.kernels.frames import Array
+from hmmapps.genome.genes.finder.model import GeneModel, Typical
+from hmmapps.genome.genes.finder.parsing import Parse, body_scores, parsed, plausible
+from hmmapps.genome.genes.finder.spacing import gap_counts, gap_scores, gap_shares
+
+_ROUNDS, _ROUNDS_OF_CODING = 3, 2
+_SURE, _RIVAL = 0.8, 0.1
+_FIRST_FLOOR, _CODE_WEIGHT = -3.0, 0.5
+_USUAL_CODE, _ODDS_OF_USUAL_CODE = 11, 2.5  # In logarithms.
+
+
+def likeliest_code(dna: Dna, typical: Typical) -> int:
+    """The wrong code cuts genes at each TGA, or runs them on past their stops."""
+
+    def log_odds(code: int) -> float:
+        found = candidates_in(dna, code, typical.coding)
+        # Weighed alike, these two are odds against a background that is the same for both codes.
+        scores = _CODE_WEIGHT * (found.typical + found.openness) + found.length_scores
+        best, scores = _best_starts(found, scores)
+        total = best.trellis(gap_scores(typical.gaps)).log_totals(scores).sum()
+        return float(total) + _ODDS_OF_USUAL_CODE * (code == _USUAL_CODE)
+
+    return max(STOPS, key=log_odds)
+
+
+def self_trained(candidates: Candidates, code: int, typical: Typical) -> GeneModel:
+    model = _untrained(code, typical)
+    shortlist = _best_starts(candidates, body_scores(candidates))
+    for lap in range(_ROUNDS + 1):
+        parse = parsed(*shortlist, model.sites, model.gaps)
+        genes = _sure_genes(parse)
+        if lap < _ROUNDS_OF_CODING:
+            model = _with_coding(model, genes)
+            shortlist = plausible(candidates.with_own_odds(model.coding))
+        if lap > 0:  # The first parse had no choice of starts.
+            is_rival = (parse.frames > _SURE) & (parse.starts < _RIVAL)
+            model = _with_signals(model, genes, parse.candidates.begins[is_rival])
+    return model
+
+
+def trained_on(candidates: Candidates, is_known: Array, code: int, typical: Typical) -> GeneModel:
+    genes = candidates[is_known]
+    model = _with_coding(_untrained(code, typical), genes)
+    others, _ = plausible(candidates.with_own_odds(model.coding))
+    rivals = others.begins[np.isin(others.ends, genes.ends) & ~np.isin(others.begins, genes.begins)]
+    for _ in range(_ROUNDS):
+        model = _with_signals(model, genes, rivals)
+    return model
+
+
+def _untrained(code: int, typical: Typical) -> GeneModel:
+    return GeneModel(code, np.zeros(0), typical.sites, typical.gaps, 0, 0.0, typical)
+
+
+def _best_starts(candidates: Candidates, scores: Array) -> tuple[Candidates, Array]:
+    kept = np.flatnonzero(candidates.is_best(scores) & (scores > _FIRST_FLOOR))
+    return candidates[kept], scores[kept]
+
+
+def _sure_genes(parse: Parse) -> Candidates:
+    genes = parse.candidates[parse.is_best & (parse.frames > _SURE)]
+    return genes[~genes.dna.is_repeated(genes.begins, genes.ends)]
+
+
+def _with_coding(model: GeneModel, genes: Candidates) -> GeneModel:
+    dna = genes.dna
+    counts = dna.pair_counts(genes.begins, genes.ends, folds_of(dna, genes.ends), N_FOLDS)
+    typical = model.typical.coding.under(model.code)[gc_level(dna.gc)]
+    coding, share = (
+        own_odds(counts, typical, model.code),
+        3 * genes.n_codons.sum() / max(dna.n_known, 1),
+    )
+    return replace(model, coding=coding, n_genes=len(genes.ends), coding_share=float(share))
+
+
+def _with_signals(model: GeneModel, genes: Candidates, rivals: Array) -> GeneModel:
+    dna, typical = genes.dna, model.typical
+    sites = model.sites.learnt(dna.codons, genes.begins[~genes.lacks_start], rivals, typical.sites)
+    lefts, rights, is_reverse = dna.on_one_strand(genes.begins, genes.ends)
+    gaps = gap_shares(gap_counts(lefts, rights, is_reverse, dna.record_of(lefts)), typical.gaps)
+    return replace(model, sites=sites, gaps=gaps)
