@@ -10,8 +10,8 @@ from hmmapps.genome.genes.finder.sites import Sites
 from hmmapps.genome.genes.finder.spacing import gap_scores
 
 # Codons are far from independent, so their summed log odds overstate the evidence.
-_OWN_WEIGHT, _TYPICAL_WEIGHT, _OPENNESS_WEIGHT = 0.3, 0.05, 1.3
-_LONGEST_BONUS, _GENE_BONUS = 0.2, -0.3
+_OWN_WEIGHT, _TYPICAL_WEIGHT, _OPENNESS_WEIGHT = 0.34, 0.07, 1.2
+_LONGEST_BONUS, _GENE_BONUS = 0.15, -0.3
 # Candidates are dropped if they score under the first, or by the second under their frame's best.
 _HOPELESS_WITHOUT_START, _HOPELESS = (-8.5, 18.0), (-7.0, 16.0)
 

@@ -20,10 +20,10 @@ from hmmapps.genome.genes.finder.kernels.sites import (
 N_PLACES, N_PAIRS = UPSTREAM + DOWNSTREAM, 17  # The last pair of bases is an unknown one.
 
 # The parts overlap and so repeat each other's evidence. They are weighed to make up for that.
-_CODON_WEIGHT, _MOTIF_WEIGHT = 1.15, 0.9
+_CODON_WEIGHT, _MOTIF_WEIGHT = 1.25, 0.9
 _PLACE_WEIGHTS = np.repeat([0.25, 0.5, 0.0, 0.35], [UPSTREAM - 5, 4, 3, DOWNSTREAM - 2])
 _PRIOR = 60.0  # In genes.
-_MOTIF_PASSES = 4
+_MOTIF_PASSES = 2
 _FAR = 25  # The places before this one hold no binding site, and give the background.
 
 
