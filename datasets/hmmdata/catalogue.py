@@ -47,6 +47,16 @@ def _samples() -> Iterator[Dataset]:
         licence=PUBLIC_RECORD,
         shipped=True,
     )
+    for suffix, what, ending in [("", "One contig", "fa"), ("-genes", "RefSeq's genes", "gff3")]:
+        yield Dataset(
+            name=f"sample-genome{suffix}",
+            description=f"{what} of the bacterium Leptospira kirschneri H1 (286 kb)",
+            path=f"leptospira.{ending}.gz",
+            source="https://www.ncbi.nlm.nih.gov/nuccore/NZ_AHMY02000040.1",
+            credit="J. Craig Venter Institute; annotated by NCBI RefSeq",
+            licence=PUBLIC_RECORD,
+            shipped=True,
+        )
     yield Dataset(
         name="sample-prices",
         description="S&P 500 daily closes, 1999-2018",
