@@ -7,8 +7,9 @@
 An *item* is as much as is labelled at once: a sentence, a DNA record, a price series.
 Items and results pass through one at a time, so memory does not grow with their number.
 
-A keyword-only parameter of `read`, `convert`, `default_model`, `fit`, `predict`, `score` or `draw`
-is an option of every verb that calls that hook. Hooks that name the same option share its value.
+A keyword-only parameter of `read`, `convert`, `default_model`, `fit`, `predict`, `score`, `draw` or
+`side_outputs` is an option of every verb that calls that hook. Hooks that name the same option
+share its value.
 
     def predict(self, model, item, *, min_length: Annotated[int, "Shortest island."] = 200): ...
 
@@ -18,10 +19,11 @@ is an option of every verb that calls that hook. Hooks that name the same option
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TextIO, TypeVar, cast
 
 from hmmapps.errors import BadInputError
 from hmmapps.metrics import Metrics
@@ -39,7 +41,7 @@ Model = TypeVar("Model")
 Result = TypeVar("Result")
 
 HOOKS_OF_VERBS = {
-    "label": ("read", "convert", "default_model", "predict", "draw"),
+    "label": ("read", "convert", "default_model", "predict", "side_outputs", "draw"),
     "train": ("read", "convert", "fit"),
     "evaluate": ("read", "convert", "default_model", "score"),
 }
@@ -89,6 +91,10 @@ class Adapter(ABC, Generic[Item, Model, Result]):
     def predict_many(self, model: Model, items: Iterable[Item], **options: Any) -> Iterable[Result]:
         """Label items in order, given `predict`'s options. Override it to batch small items."""
         return map(partial(self.predict, model, **options), items)
+
+    def side_outputs(self) -> Iterable[tuple[PathLike, Writer[Result]]]:
+        """Further files that options ask `label` for. A writer is called once for each result."""
+        return []
 
     def default_model(self) -> Model:
         """The model to use when none is given."""
@@ -206,7 +212,11 @@ class Adapter(ABC, Generic[Item, Model, Result]):
     ) -> list[Result]:
         """Label, write and draw. Returns the first `keep` results, or all."""
         check_options(self.hooks("label"), options)
-        check_destinations([output, plot], _files_among(*inputs, model, *options.values()))
+        sides = list(with_options(self.side_outputs, options)())
+        naming_outputs = own_options(self.side_outputs, options)
+        others = [value for name, value in options.items() if name not in naming_outputs]
+        destinations = [output, plot, *(path for path, _ in sides)]
+        check_destinations(destinations, _files_among(*inputs, model, *others))
         if plot is None:
             self._refuse_plot_options(options)
         else:
@@ -215,23 +225,18 @@ class Adapter(ABC, Generic[Item, Model, Result]):
         items = self._items(inputs, options)
         chosen = self._model(model, options)
         results = iter(self.predict_many(chosen, items, **own_options(self.predict, options)))
-        kept = list(islice(results, keep))
-
-        def draw() -> None:
-            if plot is None:
-                return
-            if not kept:
-                raise BadInputError(f"{plot}: the input is empty, so there is nothing to draw")
-            drawing = with_options(self.draw, options)
-            save_picture(plot, lambda figure: drawing(figure, kept[: self.results_drawn]))
-
-        if output is None:
-            draw()
-        else:
-            results_to_write = _started(chain(kept, results))
-            with open_output(output) as file:
-                write(results_to_write, file)
-                draw()  # inside, so that a failed plot leaves no output either
+        with ExitStack() as files:  # around it all, so that any failure leaves none of them
+            for path, write_side in sides:
+                results = _written(results, write_side, files.enter_context(open_output(path)))
+            kept = list(islice(results, keep))
+            if output is not None:
+                results = _started(chain(kept, results))
+                write(results, files.enter_context(open_output(output)))
+            if plot is not None:
+                if not kept:
+                    raise BadInputError(f"{plot}: the input is empty, so there is nothing to draw")
+                drawing = with_options(self.draw, options)
+                save_picture(plot, lambda figure: drawing(figure, kept[: self.results_drawn]))
         return kept
 
     def _refuse_plot_options(self, options: dict[str, Any]) -> None:
@@ -274,6 +279,12 @@ def _files_among(*given: Any) -> list[Path]:
         elif found := hmmdata.locate(source.dataset):
             files.append(found)
     return files
+
+
+def _written(results: Iterator[Result], write: Writer[Result], file: TextIO) -> Iterator[Result]:
+    for result in results:
+        write([result], file)
+        yield result
 
 
 def _started(results: Iterator[Result]) -> Iterator[Result]:

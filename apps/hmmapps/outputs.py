@@ -35,7 +35,10 @@ def choose_writer(
 
 def check_destinations(destinations: Iterable[PathLike | None], inputs: Iterable[Path]) -> None:
     """Refuse, before any work is done, what could not be written or would destroy an input."""
-    names = [os.fspath(path) for path in destinations if path is not None and not _is_stream(path)]
+    given = [os.fspath(path) for path in destinations if path is not None]
+    if sum(name in STANDARD_OUTPUT for name in given) > 1:
+        raise BadInputError("only one output can go to standard output; give the others files")
+    names = [name for name in given if not _is_stream(name)]
     files = [Path(name) for name in names]
     existing_inputs = [path for path in inputs if path.exists()]
     for name, file in zip(names, files, strict=True):
@@ -48,8 +51,8 @@ def check_destinations(destinations: Iterable[PathLike | None], inputs: Iterable
         # Renaming a draft would replace even a write-protected file.
         if any(p.exists() and not os.access(p, os.W_OK) for p in (file, file.resolve().parent)):
             raise BadInputError(f"{file}: no permission to write it")
-    if len({file.resolve() for file in files}) < len(files):
-        raise BadInputError(f"{files[0]}: the output and the plot need different names")
+        if sum(file.resolve() == other.resolve() for other in files) > 1:
+            raise BadInputError(f"{file}: the outputs and the plot need different names")
 
 
 @contextmanager

@@ -1,6 +1,10 @@
 """A named DNA sequence, and the letters that it may hold."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from Bio.SeqFeature import SeqFeature
 
 _LETTERS = b"ACGTUNRYSWKMBDHVX"
 _AS_STORED = b"ACGTTNRYSWKMBDHVN"  # maskers write X for N
@@ -16,6 +20,7 @@ class Record(NamedTuple):
     offset: int = 0  # where `letters` starts in the named sequence
     is_whole: bool = True  # False for a region cut from it
     is_circular: bool = False
+    features: Sequence["SeqFeature"] = ()  # the input's own annotation
 
 
 def dna_letters(text: str, mask: bool = False) -> bytes:

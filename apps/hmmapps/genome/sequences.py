@@ -1,6 +1,7 @@
 """Read DNA records from FASTA, GenBank or EMBL, whichever the content turns out to be."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -18,18 +19,25 @@ from hmmapps.genome.seen_names import SeenNames
 
 BLOCK = 2**20  # characters parsed at a time; a longer line is cut, so no header may be longer
 COMMENT_MARKS = ";#"
+FLAT_FILE_MARKS = ("LOCUS ", "ID   ")
+# As Unicycler, Canu and NCBI write it.
+_CIRCULAR = re.compile(
+    r"[\s\[;,]((suggest)?circular\s*=\s*(true|yes|y)|topology\s*=\s*circular)\b", re.IGNORECASE
+)
 
 
 def read_records(source: Source, mask: bool = False) -> Iterator[Record]:
     """Yield each record, empty ones too. Memory grows only with the longest."""
     with source.open() as file, closing(SeenNames()) as seen:
-        number, line = _first_content(source, file)
+        number, line = first_content(source, file)
         if line.startswith(">"):
             yield from _fasta(source, _blocks(file, number, line), seen, mask)
-        elif line.startswith(("LOCUS ", "ID   ")):
+        elif line.startswith(FLAT_FILE_MARKS):
             # These formats are lower case by convention, so their case marks no repeats.
-            kind = "GenBank" if line.startswith("LOCUS") else "EMBL"
-            yield from _flat_file(source, enumerate(chain([line], file), number), seen, kind)
+            for at, record in flat_records(source, file, number, line):
+                if seen.add([record.name]) is not None:
+                    raise source.error(_repeated(record.name), at)
+                yield record
         elif line.startswith("@"):
             raise source.error("this looks like FASTQ or SAM; give FASTA, GenBank or EMBL", number)
         else:
@@ -57,14 +65,26 @@ def records_of(data: Any, mask: bool = False) -> Iterator[Record]:
                 letters = dna_letters(str(sequence), mask)
             except ValueError as error:
                 raise BadInputError(f"{name}: {error}") from error
-            yield Record(name, letters)
+            is_annotated = isinstance(given, SeqRecord)
+            yield _annotated(name, letters, given) if is_annotated else Record(name, letters)
 
 
-def _first_content(source: Source, file: TextIO) -> tuple[int, str]:
+def _annotated(name: str, letters: bytes, given: SeqRecord) -> Record:
+    topology = str(given.annotations.get("topology", "")).lower()
+    is_circular = topology == "circular" if topology else _says_circular(given.description)
+    return Record(name, letters, is_circular=is_circular, features=given.features)
+
+
+def _says_circular(title: str) -> bool:
+    return "=" in title and _CIRCULAR.search(" " + title) is not None
+
+
+def first_content(source: Source, file: TextIO, wanted: str = "sequence") -> tuple[int, str]:
+    """The first line that is neither empty nor a comment, after its number."""
     for number, line in enumerate(iter(lambda: file.readline(BLOCK), ""), start=1):
         if _is_content(line.strip()):
             return number, line.lstrip()
-    raise source.error("it holds no sequence")
+    raise source.error(f"it holds no {wanted}")
 
 
 def _is_content(stripped_line: str) -> bool:
@@ -83,26 +103,29 @@ def _fasta(
     source: Source, blocks: Iterable[tuple[int, list[str]]], seen: SeenNames, mask: bool
 ) -> Iterator[Record]:
     # Biopython holds a record's lines and their join, three bytes a base, so it gets blocks.
-    name, letters = None, bytearray()
+    last, letters = None, bytearray()
     for number, lines in blocks:
         # The made-up header collects the lines that continue the previous block's last record.
         content = chain([">"], filter(_is_content, lines))
         (_, rest), *parsed = SimpleFastaParser(content)  # type: ignore[no-untyped-call]
         try:
             letters += dna_letters(rest, mask)
-            records = [Record(title.split()[0], dna_letters(text, mask)) for title, text in parsed]
+            records = [
+                Record(title.split()[0], dna_letters(text, mask), 0, True, _says_circular(title))
+                for title, text in parsed
+            ]
         except (ValueError, IndexError):
             raise _fault_among(source, number, lines) from None
         if (repeat := seen.add([record.name for record in records])) is not None:
             headers = [at for at, line in enumerate(lines, number) if line.startswith(">")]
             raise source.error(_repeated(records[repeat].name), headers[repeat])
         if records:
-            if name is not None:
-                yield Record(name, letters)
+            if last is not None:
+                yield last._replace(letters=letters)
             yield from records[:-1]
-            name, letters = records[-1].name, bytearray(records[-1].letters)
-    if name is not None:
-        yield Record(name, letters)
+            last, letters = records[-1], bytearray(records[-1].letters)
+    if last is not None:
+        yield last._replace(letters=letters)
 
 
 def _fault_among(source: Source, first_number: int, lines: list[str]) -> BadInputError:
@@ -117,29 +140,29 @@ def _fault_among(source: Source, first_number: int, lines: list[str]) -> BadInpu
     return source.error("this is not FASTA", first_number)
 
 
-def _flat_file(
-    source: Source, lines: Iterable[tuple[int, str]], seen: SeenNames, kind: str
-) -> Iterator[Record]:
+def flat_records(
+    source: Source, file: TextIO, start: int, first_line: str, only_features: bool = False
+) -> Iterator[tuple[int, Record]]:
+    """Each GenBank or EMBL record from what `first_content` gave on, after its line's number."""
+    kind = "GenBank" if first_line.startswith("LOCUS") else "EMBL"
     entry, first_number = io.StringIO(), None
-    for number, line in lines:
+    for number, line in enumerate(chain([first_line], file), start):
         if line.isspace() or line[0] in COMMENT_MARKS:
             continue
         first_number = first_number or number
         entry.write(line)
         if line.startswith("//"):
             try:
-                record = _parse_entry(entry, kind)
+                record = _parse_entry(entry, kind, only_features)
             except ValueError as error:
                 raise source.error(f"in this {kind} record, {error}", first_number) from error
-            if seen.add([record.name]) is not None:
-                raise source.error(_repeated(record.name), first_number)
+            yield first_number, record
             entry, first_number = io.StringIO(), None
-            yield record
     if first_number is not None:
         raise source.error(f"this {kind} record has no closing //; is it truncated?", first_number)
 
 
-def _parse_entry(entry: io.StringIO, kind: str) -> Record:
+def _parse_entry(entry: io.StringIO, kind: str, only_features: bool) -> Record:
     entry.seek(0)
     with warnings.catch_warnings(record=True) as complaints:
         warnings.simplefilter("always")
@@ -153,12 +176,12 @@ def _parse_entry(entry: io.StringIO, kind: str) -> Record:
     if any("Expected sequence length" in str(complaint.message) for complaint in complaints):
         raise ValueError("the sequence's length differs from that on its first line")
     try:
-        letters = dna_letters(str(parsed.seq))
+        letters = b"" if only_features else dna_letters(str(parsed.seq))
     except UndefinedSequenceError as error:
         raise ValueError("there is no sequence; download it with its bases") from error
     if (name := _name_of(parsed)) is None:
         raise ValueError("the name is missing")
-    return Record(name, letters)
+    return _annotated(name, letters, parsed)
 
 
 def _name_of(record: SeqRecord) -> str | None:

@@ -1,0 +1,162 @@
+"""`hmm genes`: the protein-coding genes of bacteria, archaea and phages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Annotated, Any
+
+from hmmapps import Adapter, BadInputError, Metrics, Source, Writer
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from hmmapps.genome.genes.finder import GeneModel
+    from hmmapps.genome.genes.gene import Annotation
+    from hmmapps.genome.genes.genome import Genome
+    from hmmapps.genome.genes.known import Known
+
+MIN_CONFIDENCE = 0.5
+
+Circular = Annotated[bool | None, "Take every record as circular, or none. Default: as each says."]
+Mask = Annotated[bool, "Treat FASTA's lower case (masked repeats) as N."]
+Code = Annotated[int | None, "The genetic code, 11 or 4. Default: found from the DNA."]
+MinConfidence = Annotated[float, "Report the genes whose confidence is above this."]
+Force = Annotated[bool, "Go on even if the DNA seems not to be of a bacterium, archaeon or phage."]
+
+
+class GenesAdapter(Adapter["Genome", "GeneModel | None", "Annotation"]):
+    name = "genes"
+    summary = "Find the genes of bacteria, archaea and phages."
+    input_help = (
+        "FASTA, GenBank or EMBL files, each one genome; - for standard input, "
+        "or a name such as sample-genome."
+    )
+    labels_help = (
+        "Known genes, as GFF3, GenBank, EMBL or BED. Default: the input's own CDS features."
+    )
+
+    def read(
+        self, source: Source, *, circular: Circular = None, mask: Mask = False
+    ) -> Iterable[Genome]:
+        from hmmapps.genome.genes.genome import gathered
+        from hmmapps.genome.sequences import read_records
+
+        return [gathered(source.name, read_records(source, mask), circular)]
+
+    def convert(
+        self, data: Any, *, circular: Circular = None, mask: Mask = False
+    ) -> Iterable[Genome]:
+        from hmmapps.genome.genes.genome import gathered
+        from hmmapps.genome.sequences import records_of
+
+        return [gathered("input", records_of(data, mask), circular)]
+
+    def default_model(self) -> None:
+        """Each genome trains its own."""
+
+    def pack(self, model: GeneModel | None) -> dict[str, Any]:
+        from hmmapps.genome.genes.finder import packed
+
+        if model is None:
+            raise BadInputError("there is no model to save; `train` makes one")
+        return packed(model)
+
+    def unpack(self, content: dict[str, Any]) -> GeneModel:
+        from hmmapps.genome.genes.finder import unpacked
+
+        return unpacked(content)
+
+    def fit(
+        self,
+        items: Iterable[Genome],
+        labels: Any,
+        *,
+        code: Code = None,
+        force: Force = False,
+        unlabelled: Annotated[bool, "Ignore the input's own CDS features."] = False,
+    ) -> GeneModel:
+        from hmmapps.genome.genes.learning import learnt
+
+        return learnt(items, labels, code, force, unlabelled)
+
+    def predict(
+        self,
+        model: GeneModel | None,
+        item: Genome,
+        *,
+        code: Code = None,
+        min_confidence: MinConfidence = MIN_CONFIDENCE,
+        force: Force = False,
+    ) -> Annotation:
+        from hmmapps.genome.genes.annotating import annotated
+
+        [annotation] = annotated([item], model, code, min_confidence, force)
+        return annotation
+
+    def predict_many(
+        self, model: GeneModel | None, items: Iterable[Genome], **options: Any
+    ) -> Iterable[Annotation]:
+        from hmmapps.genome.genes.annotating import annotated
+
+        return annotated(items, model, **options)
+
+    def score(
+        self,
+        model: GeneModel | None,
+        items: Iterable[Genome],
+        labels: Any,
+        *,
+        code: Code = None,
+        min_confidence: MinConfidence = MIN_CONFIDENCE,
+        force: Force = False,
+    ) -> Metrics:
+        from hmmapps.genome.genes.evaluation import score_genes
+        from hmmapps.genome.genes.known import with_known_genes
+
+        def pairs() -> Iterator[tuple[Annotation, list[Known]]]:
+            for genome, known in with_known_genes(items, labels):
+                if not known:
+                    raise BadInputError(
+                        f"{genome.origin}: it has no CDS features; give known genes with --labels"
+                    )
+                found = self.predict(
+                    model, genome, code=code, min_confidence=min_confidence, force=force
+                )
+                yield found, known
+
+        return score_genes(pairs())
+
+    def writers(self) -> Mapping[str, Writer[Annotation]]:
+        from hmmapps.genome.genes import writing
+
+        return {
+            **dict.fromkeys([".gff", ".gff3"], writing.write_gff),
+            **dict.fromkeys([".gb", ".gbk", ".gbff", ".genbank"], writing.write_genbank),
+            ".bed": writing.write_bed,
+            ".faa": writing.write_proteins,
+            **dict.fromkeys([".fna", ".ffn"], writing.write_nucleotides),
+        }
+
+    def side_outputs(
+        self,
+        *,
+        proteins: Annotated[str | None, "Also write the proteins to this FASTA file."] = None,
+        nucleotides: Annotated[str | None, "Also write the genes' DNA to this FASTA file."] = None,
+    ) -> Iterable[tuple[str, Writer[Annotation]]]:
+        writers = self.writers()
+        wanted = (proteins, writers[".faa"]), (nucleotides, writers[".fna"])
+        return [(path, write) for path, write in wanted if path is not None]
+
+    def draw(
+        self,
+        figure: Figure,
+        results: list[Annotation],
+        *,
+        window: Annotated[str | None, "What --plot enlarges: NAME or NAME:FIRST-LAST."] = None,
+    ) -> None:
+        from hmmapps.genome.genes.plot import draw_genes
+
+        draw_genes(figure, results[0], window)
+
+
+adapter = GenesAdapter()

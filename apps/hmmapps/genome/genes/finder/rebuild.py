@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hmmapps import Source
 from hmmapps.genome.genes.finder import MOST_BASES, TYPICAL_FILE, TYPICAL_KIND, packed, prepared
 from hmmapps.genome.genes.finder.calling import parse_under
 from hmmapps.genome.genes.finder.codes import STOPS, TGA, TGG, shares
@@ -17,7 +18,10 @@ from hmmapps.genome.genes.finder.model import Typical
 from hmmapps.genome.genes.finder.sites import Sites, shine_dalgarno
 from hmmapps.genome.genes.finder.spacing import gap_counts, gap_shares
 from hmmapps.genome.genes.finder.training import self_trained, trained_on
+from hmmapps.genome.genes.genome import gathered
+from hmmapps.genome.genes.known import as_rows, with_known_genes
 from hmmapps.genome.records import Record
+from hmmapps.genome.sequences import read_records
 from hmmapps.model_files import write_model
 
 CODES = {"ecoli": 11, "bsub": 11, "mtb": 11, "mgen": 4}
@@ -130,3 +134,18 @@ def _logistic(inputs: Array, truth: Array) -> Array:
 
 def ship(genomes: list[Annotated]) -> None:
     write_model(TYPICAL_FILE, TYPICAL_KIND, packed(fit_typical(genomes)))
+
+
+def from_catalogue(name: str) -> Annotated:
+    genome = gathered(name, read_records(Source(name)))
+    [(_, known)] = with_known_genes([genome], Source(f"{name}-genes"))
+    [record] = genome.records
+    return Annotated(record, as_rows(known), CODES[name])
+
+
+def main() -> None:
+    ship([from_catalogue(name) for name in CODES])
+
+
+if __name__ == "__main__":
+    main()

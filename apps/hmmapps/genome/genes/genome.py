@@ -1,0 +1,40 @@
+"""What the app labels at once: all the records of one genome."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from hmmapps import BadInputError
+from hmmapps.genome.genes.finder import MOST_BASES
+from hmmapps.genome.records import Record
+
+MOST_RECORDS = 1_000_000
+
+
+class Genome(NamedTuple):
+    origin: str  # the input's name, for messages
+    records: list[Record]
+
+    def __repr__(self) -> str:
+        return f"<genome {self.origin}: {len(self.records):,} records, {self.n_bases:,} bases>"
+
+    @property
+    def n_bases(self) -> int:
+        return sum(len(record.letters) for record in self.records)
+
+
+def gathered(origin: str, records: Iterable[Record], circular: bool | None = None) -> Genome:
+    """`circular`, if given, overrules what each record says of itself."""
+    kept, bases = [], 0
+    for record in records:
+        if len(record.name.split()) != 1:
+            raise BadInputError(f"{origin}: the id {record.name!r} must be one word")
+        kept.append(record if circular is None else record._replace(is_circular=circular))
+        bases += len(record.letters)
+        if bases > MOST_BASES or len(kept) > MOST_RECORDS:
+            raise BadInputError(
+                f"{origin}: a genome may have at most {MOST_BASES:,} bases in {MOST_RECORDS:,} "
+                "records; give each genome a file of its own"
+            )
+    if bases == 0:
+        raise BadInputError(f"{origin}: it holds no bases")
+    return Genome(origin, kept)

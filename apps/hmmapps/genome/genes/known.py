@@ -1,0 +1,151 @@
+"""Match known genes to the records that they lie on."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from Bio.SeqFeature import SeqFeature
+from numpy.typing import NDArray
+
+from hmmapps import BadInputError, Source, warn
+from hmmapps.genome.genes.gene import Parts
+from hmmapps.genome.genes.genome import Genome
+from hmmapps.genome.genes.labels import Label, labels_among, read_labels
+from hmmapps.genome.records import Record
+
+_STOPS = {1: (b"TAA", b"TAG", b"TGA"), -1: (b"TTA", b"CTA", b"TCA")}
+_FEWEST_TO_JUDGE = 5
+
+
+class Known(NamedTuple):
+    """In the form of a found gene: whole codons, and unbroken across the origin."""
+
+    record: int  # its place in the genome
+    parts: Parts
+    strand: int
+
+
+def with_known_genes(
+    genomes: Iterable[Genome], labels: Any
+) -> Iterator[tuple[Genome, list[Known]]]:
+    """`labels` is a file, a mapping from names to `SeqFeature`s, or None for the records' own."""
+    if labels is None:
+        for genome in genomes:
+            own = {
+                r.name: list(labels_among(r.features, r.name, genome.origin))
+                for r in genome.records
+            }
+            yield genome, _placed(genome, own, genome.origin)
+        return
+    origin, by_name = _loaded(labels)
+    matched: set[str] = set()
+    for genome in genomes:
+        names = [record.name for record in genome.records if record.name in by_name]
+        if not names:
+            raise BadInputError(
+                f"{origin}: its sequence names, such as {next(iter(by_name))!r}, "
+                f"match none of those in {genome.origin}, such as {genome.records[0].name!r}"
+            )
+        if repeated := matched.intersection(names):
+            raise BadInputError(f"duplicate id {min(repeated)!r}: it is in two of the inputs")
+        matched.update(names)
+        yield genome, _placed(genome, by_name, origin)
+    if unmatched := [name for name in by_name if name not in matched]:
+        warn(
+            f"{origin}: the DNA lacks {len(unmatched):,} of its sequences, "
+            f"such as {unmatched[0]!r}; their genes are left out"
+        )
+
+
+def as_rows(known: Iterable[Known]) -> NDArray[np.int64]:
+    """Record, start, end and strand of each part, as the finder takes them."""
+    rows = [(gene.record, *part, gene.strand) for gene in known for part in gene.parts]
+    return np.array(sorted(rows), np.int64).reshape(-1, 4)
+
+
+def _loaded(labels: Any) -> tuple[str, dict[str, list[Label]]]:
+    if isinstance(labels, Source):
+        origin, genes = labels.name, read_labels(labels)
+    elif isinstance(labels, Mapping) and all(
+        isinstance(own, list | tuple) and all(isinstance(one, SeqFeature) for one in own)
+        for own in labels.values()
+    ):
+        origin = "labels"
+        genes = [gene for name, own in labels.items() for gene in labels_among(own, name, origin)]
+    else:
+        raise BadInputError("labels must be a file, or map records' names to lists of SeqFeatures")
+    if not genes:
+        raise BadInputError("labels: they hold no CDS that is not a pseudogene")
+    by_name = defaultdict(list)
+    for gene in genes:
+        by_name[gene.sequence].append(gene)
+    return origin, by_name
+
+
+def _placed(genome: Genome, by_name: Mapping[str, list[Label]], origin: str) -> list[Known]:
+    known, has_stop = [], []
+    for index, record in enumerate(genome.records):
+        size = len(record.letters)
+        for label in _with_ends_joined(by_name.get(record.name, []), record):
+            is_circular = record.is_circular or label.is_on_circle
+            end = max(end for _, end in label.parts)
+            if label.parts[0][0] >= size or end > (2 * size if is_circular else size):
+                raise BadInputError(
+                    f"{origin}: a gene ends at {end:,}, but {record.name} has {size:,} bases; "
+                    "is it another assembly? If the gene crosses the origin, add --circular"
+                )
+            parts = _unwrapped(label.parts, size, is_circular)
+            if parts == label.parts:  # else the phase is that of a row from within the gene
+                parts = _whole_codons(label, size)
+            known.append(Known(index, parts, label.strand))
+            last = parts[-1][1] - 3 if label.strand > 0 else parts[0][0]
+            if not label.is_partial and 3 <= last <= size - 6:
+                has_stop.append(record.letters[last : last + 3] in _STOPS[label.strand])
+    if len(has_stop) >= _FEWEST_TO_JUDGE and 2 * sum(has_stop) < len(has_stop):
+        raise BadInputError(
+            f"{origin}: only {sum(has_stop):,} of {len(has_stop):,} genes end in a stop codon; "
+            "are they of another assembly, masked, shifted by one, or written without their stops?"
+        )
+    return list(dict.fromkeys(known))
+
+
+def _with_ends_joined(labels: list[Label], record: Record) -> list[Label]:
+    """BED can write a gene across the origin only as two rows of one name."""
+    size = len(record.letters)
+    lefts = {(g.name, g.strand): g for g in labels if g.name.strip(".") and g.parts[0][0] == 0}
+    for right in labels:
+        left = lefts.get((right.name, right.strand))
+        if left and right.parts[-1][1] == size and left.parts[-1][1] <= right.parts[0][0]:
+            joined = left._replace(parts=left.parts + right.parts, is_on_circle=True)
+            return [joined, *(label for label in labels if label not in (left, right))]
+    return labels
+
+
+def _unwrapped(parts: Parts, size: int, is_circular: bool) -> Parts:
+    """Parts that touch both ends of the record meet at the origin, unless they could be exons."""
+    touches_both = len(parts) > 1 and parts[0][0] == 0 and parts[-1][1] == size
+    if not touches_both:
+        return parts
+    gaps = [after[0] - before[1] for before, after in pairwise(parts)]
+    if not is_circular and 2 * max(gaps) < size:
+        return parts
+    cut = gaps.index(max(gaps)) + 1
+    moved = [(start + size, end + size) for start, end in parts[:cut]]
+    return (*parts[cut:-1], (parts[-1][0], moved[0][1]), *moved[1:])
+
+
+def _whole_codons(label: Label, size: int) -> Parts:
+    """Trims the broken codon at either end of a partial gene."""
+    bounds = [list(part) for part in label.parts]
+    at_start, at_stop = (bounds[0][0] == 0, bounds[-1][1] == size)[:: label.strand]
+    excess = (sum(end - start for start, end in bounds) - label.phase) % 3
+    if at_start and not at_stop and not label.is_partial:  # BED has no phase
+        trims = label.phase + excess, 0
+    else:
+        trims = label.phase, excess if at_stop or label.is_partial else 0
+    left, right = trims[:: label.strand]
+    bounds[0][0] += left
+    bounds[-1][1] -= right
+    return tuple((start, end) for start, end in bounds)

@@ -1,0 +1,189 @@
+"""Read known genes from GFF3, BED, GenBank or EMBL, whichever the content turns out to be."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple, TextIO
+from urllib.parse import unquote
+
+from Bio.SeqFeature import AfterPosition, BeforePosition, SeqFeature
+
+from hmmapps import BadInputError, Source
+from hmmapps.genome.genes.gene import Parts
+from hmmapps.genome.sequences import FLAT_FILE_MARKS, first_content, flat_records
+
+Rows = Iterable[tuple[int, list[str]]]
+
+_STRANDS = {"+": 1, "-": -1}
+_TRANSCRIPTS = ("mRNA", "transcript")
+
+
+class Label(NamedTuple):
+    """A known gene, as its file gives it."""
+
+    sequence: str
+    parts: Parts
+    strand: int
+    phase: int = 0  # bases before its first whole codon
+    is_partial: bool = False
+    is_on_circle: bool = False  # by the labels' own account
+    name: str = ""  # only from BED, where it alone links the two ends of a gene across the origin
+
+
+def read_labels(source: Source) -> list[Label]:
+    """The coding genes; pseudogenes are left out."""
+    with source.open() as file:
+        number, line = first_content(source, file, "genes")
+        if line.startswith(FLAT_FILE_MARKS):
+            labels = [
+                label
+                for _, record in flat_records(source, file, number, line, only_features=True)
+                for label in labels_among(
+                    record.features, record.name, source.name, record.is_circular
+                )
+            ]
+        elif line.startswith(">"):
+            raise source.error("this is FASTA; give the genes as GFF3, GenBank or BED", number)
+        else:
+            cells = _cells(line)
+            is_gff = len(cells) >= 5 and not cells[2].isdecimal() and cells[3].isdecimal()
+            labels = list((_gff if is_gff else _bed)(source, _rows(file, number, line)))
+    if not labels:
+        raise source.error("it holds no genes: no CDS that is not a pseudogene")
+    return labels
+
+
+def labels_among(
+    features: Iterable[SeqFeature], sequence: str, origin: str, is_on_circle: bool = False
+) -> Iterator[Label]:
+    for feature in features:
+        if feature.type != "CDS" or {"pseudo", "pseudogene"} & feature.qualifiers.keys():
+            continue
+        if feature.location is None:  # what Biopython leaves of one that it cannot parse
+            raise BadInputError(f"{origin}: a CDS of {sequence!r} has an unreadable location")
+        pieces = feature.location.parts
+        if any(piece.ref for piece in pieces):  # it lies partly on another record
+            continue
+        phase = str(feature.qualifiers.get("codon_start", ["1"])[0])
+        if phase not in ("1", "2", "3"):
+            raise BadInputError(f"{origin}: a CDS of {sequence!r} has the codon_start {phase!r}")
+        ends = [end for piece in pieces for end in (piece.start, piece.end)]
+        yield Label(
+            sequence,
+            tuple(sorted((int(piece.start), int(piece.end)) for piece in pieces)),
+            pieces[-1].strand or 1,
+            int(phase) - 1,
+            any(isinstance(end, BeforePosition | AfterPosition) for end in ends),
+            is_on_circle,
+        )
+
+
+def _rows(file: TextIO, start: int, first_line: str) -> Rows:
+    for number, line in enumerate(chain([first_line], file), start):
+        if line.startswith(("##FASTA", ">")):
+            return
+        cells = _cells(line)
+        if any(cells) and not cells[0].startswith("#"):
+            yield number, cells
+
+
+def _cells(line: str) -> list[str]:
+    cells = line.split("\t") if line.count("\t") >= 2 else line.split(maxsplit=11)
+    return [cell.strip().removeprefix('"').removesuffix('"') for cell in cells]
+
+
+def _gff(source: Source, rows: Rows) -> Iterator[Label]:
+    coding, circles, pseudogenes = [], set(), set()
+    transcripts: dict[tuple[str, str | None], str | None] = {}  # each one's parent
+    for number, cells in rows:
+        if len(cells) < 8:
+            raise source.error(f"a GFF3 row has nine columns, not {len(cells)}", number)
+        text, sequence, kind = " ".join(cells[8:]), unquote(cells[0]), cells[2]
+        if text.startswith(("gene_id ", "transcript_id ")):
+            raise source.error("this is GTF, whose CDS rows lack the stop codon; give GFF3", number)
+        pairs = (pair.partition("=") for pair in text.split(";"))
+        tags = {tag.strip(): value.strip() for tag, _, value in pairs}
+        if tags.get("Is_circular", "").lower() == "true":
+            circles.add(sequence)
+        is_pseudo = (
+            kind.startswith("pseudogen")
+            or "pseudogene" in tags
+            or tags.get("pseudo", "false").lower() != "false"
+        )
+        if kind == "CDS":
+            coding.append((number, _gff_row(source, number, cells, tags), tags, is_pseudo))
+        elif is_pseudo:
+            pseudogenes.add((sequence, tags.get("ID", "")))
+        elif kind in _TRANSCRIPTS:
+            transcripts[sequence, tags.get("ID", "")] = tags.get("Parent")
+
+    genes: dict[object, list[Label]] = defaultdict(list)
+    for number, row, tags, is_pseudo in coding:
+        for parent in tags["Parent"].split(",") if "Parent" in tags else [None]:
+            link = row.sequence, parent
+            if is_pseudo or {link, (row.sequence, transcripts.get(link))} & pseudogenes:
+                continue
+            # A transcript's CDS rows are one gene, whatever their ids.
+            key = parent if link in transcripts else tags.get("ID") or parent or number
+            genes[row.sequence, row.strand, key].append(row)
+    for pieces in genes.values():
+        pieces.sort()
+        first_read = pieces[0 if pieces[0].strand > 0 else -1]
+        yield first_read._replace(
+            parts=tuple(dict.fromkeys(piece.parts[0] for piece in pieces)),
+            is_partial=any(piece.is_partial for piece in pieces),
+            is_on_circle=first_read.sequence in circles,
+        )
+
+
+def _gff_row(source: Source, number: int, cells: list[str], tags: dict[str, str]) -> Label:
+    start, end = _span(source, number, cells[3], cells[4], first=1)
+    if cells[7] not in (".", "0", "1", "2"):
+        raise source.error(f"the phase must be 0, 1 or 2, not {cells[7][:40]!r}", number)
+    # NCBI writes partial=true, and Prodigal a digit for each end.
+    is_partial = tags.get("partial", "").lower() in ("true", "01", "10", "11")
+    strand, phase = _strand(source, number, cells[6]), int(cells[7].replace(".", "0"))
+    return Label(unquote(cells[0]), ((start, end),), strand, phase, is_partial)
+
+
+def _bed(source: Source, rows: Rows) -> Iterator[Label]:
+    for number, cells in rows:
+        is_heading = cells[0].lower() in ("chrom", "chr") and not "".join(cells[1:2]).isdecimal()
+        if is_heading or cells[0].split()[:1] in (["track"], ["browser"]):
+            continue
+        if len(cells) < 6:
+            cause = "expected GFF3, GenBank, or BED with six columns, the last of them the strand"
+            raise source.error(cause, number)
+        start, end = _span(source, number, cells[1], cells[2])
+        parts = [(start, end)]
+        if len(cells) >= 12 and cells[9].isdecimal():
+            sizes, offsets = (cell.strip(", ").split(",") for cell in cells[10:12])
+            if len(sizes) != len(offsets) or not all(map(str.isdecimal, sizes + offsets)):
+                raise source.error("the blocks' sizes and starts do not fit together", number)
+            parts = [
+                (start + int(offset), start + int(offset) + int(size))
+                for offset, size in zip(offsets, sizes, strict=True)
+            ]
+        if len(cells) >= 8 and cells[6].isdecimal() and cells[7].isdecimal():
+            left, right = int(cells[6]), int(cells[7])  # the thick part is the coding one
+            parts = [
+                (max(a, left), min(b, right)) for a, b in parts if max(a, left) < min(b, right)
+            ]
+        if parts:
+            yield Label(cells[0], tuple(parts), _strand(source, number, cells[5]), name=cells[3])
+
+
+def _span(source: Source, number: int, start: str, end: str, first: int = 0) -> tuple[int, int]:
+    for text in start, end:
+        if not text.isdecimal() or len(text) > 15 or int(text) < first:
+            cause = f"{text[:40]!r} is not a position: write a whole number, {first} or more"
+            raise source.error(cause, number)
+    if int(start) - first >= int(end):
+        raise source.error(f"the start, {start}, must lie before the end, {end}", number)
+    return int(start) - first, int(end)
+
+
+def _strand(source: Source, number: int, sign: str) -> int:
+    if sign not in _STRANDS:
+        raise source.error(f"a gene's strand must be + or -, not {sign[:40]!r}", number)
+    return _STRANDS[sign]

@@ -1,0 +1,76 @@
+"""A gene map: one whole record, and below it a stretch with an arrow for each gene."""
+
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+from matplotlib.ticker import StrMethodFormatter
+
+from hmmapps import printable
+from hmmapps.genome.genes.gene import Annotation, Gene
+from hmmapps.genome.regions import select
+
+STRETCH, ROW_BASES, MOST_ROWS = 60_000, 15_000, 4
+LONGEST_TITLE = 50
+
+
+def draw_genes(figure: Figure, annotation: Annotation, window: str | None) -> None:
+    records = annotation.genome.records
+    if window is None:
+        longest = max(records, key=lambda record: len(record.letters))
+        shown = longest._replace(letters=longest.letters[:STRETCH])
+    else:
+        shown, *_ = select(records, window, annotation.genome.origin)
+    record, genes = next(pair for pair in annotation.by_record() if pair[0].name == shown.name)
+    first, length = shown.offset, max(len(shown.letters), 1)
+    n_rows = min(-(-length // ROW_BASES), MOST_ROWS)
+    width = length / n_rows
+
+    figure.set_figheight(1.9 + 0.95 * n_rows)
+    whole, *rows = figure.subplots(1 + n_rows)
+    scale = ScalarMappable(Normalize(min([0.5, *(g.confidence for g in genes)]), 1), "viridis_r")
+    _draw_row(whole, genes, 0, max(len(record.letters), 1), scale, has_arrows=False)
+    whole.axvspan(first, first + length, facecolor="none", edgecolor="#d95f02", linewidth=1.5)
+    whole.set_title(
+        f"{printable(record.name)[:LONGEST_TITLE]}: {len(genes):,} genes under genetic code "
+        f"{annotation.code}. The boxed stretch is enlarged below.",
+        loc="left",
+    )
+    for row, axes in enumerate(rows):
+        _draw_row(axes, genes, first + row * width, width, scale, has_arrows=True)
+    rows[-1].set_xlabel("Position (a gene's number ends its id)")
+    figure.colorbar(scale, ax=[whole, *rows], label="Confidence", aspect=12 + 6 * n_rows, pad=0.02)
+
+
+def _draw_row(
+    axes: Axes,
+    genes: list[Gene],
+    left: float,
+    width: float,
+    scale: ScalarMappable,
+    has_arrows: bool,
+) -> None:
+    outlines, confidences = [], []
+    for number, gene in enumerate(genes, start=1):
+        level, pieces = gene.strand / 2, gene.pieces[:: gene.strand]
+        for piece in pieces:
+            start, end = max(piece[0], left), min(piece[1], left + width)
+            if start >= end:
+                continue
+            tail, tip = piece[:: gene.strand]
+            is_pointed = has_arrows and piece == pieces[-1] and not gene.lacks_stop
+            neck = tip - gene.strand * min(width / 120, abs(tip - tail)) * is_pointed
+            low, high = level - 0.38, level + 0.38
+            outlines.append([(tail, low), (neck, low), (tip, level), (neck, high), (tail, high)])
+            confidences.append(gene.confidence)
+            if has_arrows and end - start > width * (len(str(number)) + 1) / 130:
+                ink = "white" if gene.confidence > sum(scale.get_clim()) / 2 else "black"
+                middle = (start + end) / 2
+                axes.text(middle, level, str(number), ha="center", va="center", size=7, color=ink)
+    shapes = PolyCollection(outlines, array=confidences, cmap=scale.cmap, norm=scale.norm)
+    shapes.set(edgecolor="white", linewidth=0.5 if has_arrows else 0)
+    axes.add_collection(shapes)
+    axes.set(xlim=(left, left + width), ylim=(-1, 1))
+    axes.set_yticks([0.5, -0.5], ["forward", "reverse"])
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
