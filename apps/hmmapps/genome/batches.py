@@ -18,6 +18,13 @@ class Batch:
         pieces = [record.letters for record in records]
         self.letters = pieces[0] if len(pieces) == 1 else b"".join(pieces)
         self.bounds = np.cumsum([0, *map(len, pieces)])
+        self.ascii = np.frombuffer(self.letters, np.uint8)
+        self.ascii.flags.writeable = False  # or kernels compile anew for a bytearray
+
+    def record_at(self, position: int) -> tuple[Record, int]:
+        """The record that holds a position, and what to add for a position in its sequence."""
+        index = self.bounds.searchsorted(position, side="right") - 1
+        return self.records[index], self.records[index].offset - int(self.bounds[index])
 
 
 def batched(records: Iterable[Record]) -> Iterator[Batch]:

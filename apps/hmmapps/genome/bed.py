@@ -21,8 +21,11 @@ _POSITION = re.compile(
 )
 
 
-def read_bed(source: Source) -> dict[str, Intervals]:
-    """The intervals of each sequence, sorted, with those that overlap joined."""
+def read_bed(source: Source, points: bool = False) -> dict[str, Intervals]:
+    """The intervals of each sequence, sorted, with those that overlap joined.
+
+    With `points`, a row that ends where it starts stands for one base, and is not dropped.
+    """
     rows: dict[str, list[tuple[int, int]]] = defaultdict(list)
     columns: Columns | None = None
     fault = None  # a first line that is no row is a title, provided that a header follows
@@ -38,7 +41,7 @@ def read_bed(source: Source) -> dict[str, Intervals]:
             except ValueError as error:
                 fault = fault or source.error(str(error), number)
             else:
-                rows[name].append((start, end))
+                rows[name].append((start, max(end, start + 1) if points else end))
             if fault and (rows or columns):
                 raise fault
     if fault or not rows:

@@ -33,3 +33,11 @@ def shared_lengths(these: Intervals, those: Intervals) -> NDArray[np.int64]:
     overhang = np.maximum(np.r_[0, those[:, 1]][begun] - these, 0)
     covered_before: NDArray[np.int64] = cumulative[begun] - overhang
     return covered_before[:, 1] - covered_before[:, 0]
+
+
+def split_at(intervals: Intervals, points: NDArray[np.int64]) -> Intervals:
+    """Cut in two each interval that has one of `points` inside it. The parts then touch."""
+    begun = np.searchsorted(intervals[:, 0], points, side="left")
+    ended = np.searchsorted(intervals[:, 1], points, side="right")
+    cuts = np.unique(points[begun > ended])
+    return np.sort(np.r_[intervals.ravel(), cuts, cuts]).reshape(-1, 2)

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from hmmapps.genome.batches import Batch
-    from hmmapps.genome.cpg.islands import Calls
-    from hmmcore import HMM
+    from hmmapps.genome.cpg.islands import Calls, Island, Model
+    from hmmapps.sources import PathLike
 
 # Made by the command under "The shipped model" in docs/cpg.md.
 HUMAN_MODEL = Path(__file__).with_name("human.hmmz")
@@ -22,9 +22,10 @@ MIN_LENGTH = 200
 Region = Annotated[str | None, "Use only NAME or NAME:FIRST-LAST (1-based), as in chrX:10M-20M."]
 Mask = Annotated[bool, "Treat FASTA's lower case (masked repeats) as N."]
 MinLength = Annotated[int, "The shortest island to report."]
+Force = Annotated[bool, "Go on even if the model takes much of the DNA for island."]
 
 
-class CpgAdapter(Adapter["Batch", "HMM", "Calls"]):
+class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
     name = "cpg"
     summary = "Find CpG islands in DNA."
     input_help = "FASTA, GenBank or EMBL files, - for standard input, or a name such as sample-dna."
@@ -44,46 +45,93 @@ class CpgAdapter(Adapter["Batch", "HMM", "Calls"]):
 
         return batched(select(records_of(data, mask), region, "input"))
 
-    def default_model(self) -> HMM:
-        return self.load(HUMAN_MODEL)
+    def default_model(self) -> Model:
+        return super().load(HUMAN_MODEL)
 
-    def unpack(self, content: dict[str, Any]) -> HMM:
-        from hmmapps.genome.cpg.model import checked
+    def load(self, path: PathLike) -> Model:
+        """The model in a file, or else the one named `human` or `textbook`."""
+        if str(path) not in ("human", "textbook") or Path(path).is_file():
+            return super().load(path)
+        from hmmapps.genome.cpg.textbook import published
 
-        return checked(content["hmm"])
+        return published() if str(path) == "textbook" else self.default_model()
 
-    def fit(self, items: Iterable[Batch], labels: Any) -> HMM:
+    def pack(self, model: Model) -> dict[str, Any]:
+        return model.packed()
+
+    def unpack(self, content: dict[str, Any]) -> Model:
+        from hmmapps.genome.cpg.model import IslandModel
+        from hmmapps.genome.cpg.textbook import TextbookModel
+
+        if "textbook" in content:
+            return TextbookModel.unpacked(content)
+        return IslandModel.unpacked(content)
+
+    def fit(
+        self,
+        items: Iterable[Batch],
+        labels: Any,
+        *,
+        textbook: Annotated[bool, "Train the 8-state baseline instead, by counting."] = False,
+    ) -> Model:
+        from hmmapps.genome.cpg import training
         from hmmapps.genome.cpg.known import with_known_islands
-        from hmmapps.genome.cpg.training import fit_to_known_islands, fit_without_labels
+        from hmmapps.genome.cpg.textbook import counted
+        from hmmapps.genome.intervals import merged
 
         if labels is None:
-            return fit_without_labels(items)
-        return fit_to_known_islands(with_known_islands(items, labels))
+            if textbook:
+                raise BadInputError("--textbook counts in known islands; add --labels FILE.bed")
+            return training.fit_without_labels(training.gathered((b, merged([])) for b in items))
+        labelled = training.gathered(with_known_islands(items, labels))
+        training.check_labels(labelled)
+        return counted(labelled) if textbook else training.fit_to_known_islands(labelled)
 
-    def predict(self, model: HMM, item: Batch, *, min_length: MinLength = MIN_LENGTH) -> Calls:
+    def predict(
+        self, model: Model, item: Batch, *, min_length: MinLength = MIN_LENGTH, force: Force = False
+    ) -> Calls:
         from hmmapps.genome.cpg.islands import find_islands
+        from hmmapps.genome.cpg.suitability import check_suitable
 
         if min_length < 0:
             raise BadInputError(f"--min-length must be 0 or more, not {min_length}")
-        return find_islands(model, item, min_length)
+        calls = find_islands(model, item, min_length)
+        if not force:
+            check_suitable(calls)
+        return calls
 
     def score(
-        self, model: HMM, items: Iterable[Batch], labels: Any, *, min_length: MinLength = MIN_LENGTH
+        self,
+        model: Model,
+        items: Iterable[Batch],
+        labels: Any,
+        *,
+        min_length: MinLength = MIN_LENGTH,
+        tss: Annotated[str | None, "A BED file of transcription starts, to score nearness."] = None,
     ) -> Metrics:
+        from hmmapps.genome.bed import read_bed
         from hmmapps.genome.cpg.evaluation import score_islands
         from hmmapps.genome.cpg.known import with_known_islands
 
         if labels is None:
             raise BadInputError("give the known islands with --labels FILE.bed")
-        return score_islands(
-            (self.predict(model, batch, min_length=min_length).places, known)
+        # An unsuitable model is not refused here, since its scores say as much.
+        results = (
+            (batch, self.predict(model, batch, min_length=min_length, force=True).places, known)
             for batch, known in with_known_islands(items, labels)
         )
+        return score_islands(results, None if tss is None else read_bed(Source(tss), points=True))
 
     def writers(self) -> Mapping[str, Writer[Calls]]:
-        from hmmapps.genome.cpg.writing import write_bed
+        from hmmapps.genome.cpg.writing import write_bed, write_bedgraph, write_gff
 
-        return {".bed": write_bed}
+        return {
+            ".bed": write_bed,
+            ".gff": write_gff,
+            ".gff3": write_gff,
+            ".bedgraph": write_bedgraph,
+            ".bg": write_bedgraph,
+        }
 
     def draw(
         self,
@@ -114,3 +162,8 @@ class CpgAdapter(Adapter["Batch", "HMM", "Calls"]):
 
 
 adapter = CpgAdapter()
+
+
+def find(*inputs: Any, **options: Any) -> list[Island]:
+    """The islands of all the inputs in one list. The arguments are those of `adapter.label`."""
+    return [island for calls in adapter.label(*inputs, **options) for island in calls.islands]

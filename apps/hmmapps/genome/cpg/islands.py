@@ -1,23 +1,20 @@
-"""From a model's posterior to islands."""
+"""From a model's likely stretches to described islands."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from hmmapps.genome.batches import Batch
-from hmmapps.genome.cpg.model import ISLAND
-from hmmapps.genome.cpg.symbols import GAP, split_at_gaps, symbols_of
-from hmmapps.genome.intervals import Intervals, merged, runs
-from hmmcore import HMM
+from hmmapps.genome.cpg.model import IslandModel
+from hmmapps.genome.cpg.textbook import TextbookModel
+from hmmapps.genome.cpg.track import Track
+from hmmapps.genome.intervals import Intervals, total_length
 
-# The posterior takes 8 bytes a base, so it is found a window at a time. The margin read on each
-# side is many times the longest stay in a state, and so further than any evidence reaches.
-WINDOW = 2**21
-MARGIN = 2**15
+if TYPE_CHECKING:
+    from Bio.SeqFeature import SeqFeature
 
-# The usual definition of an island (Gardiner-Garden and Frommer 1987).
-LEAST_GC_SHARE = 0.5
-LEAST_OBSERVED_TO_EXPECTED = 0.6
+Model = IslandModel | TextbookModel
 
 
 class Island(NamedTuple):
@@ -29,57 +26,61 @@ class Island(NamedTuple):
     cpg_count: int
     gc_share: float
     observed_to_expected: float
+    posterior: float  # the mean over its bases
 
     @property
     def length(self) -> int:
         return self.end - self.start
 
+    def qualifiers(self) -> dict[str, str]:
+        """Its measures, as they are written in files."""
+        return {
+            "length": str(self.length),
+            "cpgs": str(self.cpg_count),
+            "gc": f"{self.gc_share:.3f}",
+            "obs_exp": f"{self.observed_to_expected:.3f}",
+            "posterior": f"{self.posterior:.3f}",
+        }
 
-class Calls(NamedTuple):
-    """The islands in a batch of records; `places` gives them in the batch's own positions."""
+    def to_feature(self) -> "SeqFeature":
+        from Bio.SeqFeature import SeqFeature, SimpleLocation
+
+        location = SimpleLocation(self.start, self.end)  # type: ignore[no-untyped-call]
+        qualifiers = {key: [value] for key, value in self.qualifiers().items()}
+        return SeqFeature(location, "CpG_island", qualifiers=qualifiers)  # type: ignore[no-untyped-call]
+
+
+@dataclass(frozen=True, repr=False)
+class Calls:
+    """The islands in a batch of records. `places` and `track` use the batch's own positions."""
 
     batch: Batch
     islands: list[Island]
     places: Intervals
+    track: Track
+    likely_bases: int  # in the model's stretches, before any is dropped as no island
+
+    def __repr__(self) -> str:
+        return f"<Calls: {len(self.islands):,} islands in {len(self.batch.letters):,} bases>"
 
 
-def find_islands(model: HMM, batch: Batch, min_length: int) -> Calls:
+def find_islands(model: Model, batch: Batch, min_length: int) -> Calls:
+    stretches, track = model.decode(batch)
+    long = stretches[stretches[:, 1] - stretches[:, 0] >= min_length]
     islands, places = [], []
-    for first, last in _likely_stretches(model, batch, min_length).tolist():
-        start, end = batch.letters.find(b"CG", first, last), batch.letters.rfind(b"CG", first, last)
-        end += len("CG")
-        if start >= 0 and end - start >= min_length:
-            island = _described(batch, start, end)
-            if (
-                island.gc_share >= LEAST_GC_SHARE
-                and island.observed_to_expected > LEAST_OBSERVED_TO_EXPECTED
-            ):
-                islands.append(island)
-                places.append((start, end))
-    return Calls(batch, islands, np.array(places, dtype=np.int64).reshape(-1, 2))
+    for (start, end), posterior in zip(long.tolist(), track.means(long).tolist(), strict=True):
+        cpgs, gc_share, ratio = composition(batch, start, end)
+        if model.accepts(gc_share, ratio):
+            record, shift = batch.record_at(start)
+            span = start + shift, end + shift
+            islands.append(Island(record.name, *span, cpgs, gc_share, ratio, posterior))
+            places.append((start, end))
+    rows = np.array(places, dtype=np.int64).reshape(-1, 2)
+    return Calls(batch, islands, rows, track, total_length(stretches))
 
 
-def _likely_stretches(model: HMM, batch: Batch, min_length: int) -> Intervals:
-    """Where the island state is more likely than not."""
-    size = len(batch.letters)
-    found = [merged([])]
-    for start in range(0, size, WINDOW):
-        left = max(start - MARGIN, 0)
-        symbols = symbols_of(batch, left, min(start + WINDOW + MARGIN, size))
-        posterior = np.asarray(model.smooth(split_at_gaps(symbols), states=[ISLAND]))
-        inside = (posterior > 0.5) & (symbols != GAP)
-        found.append(runs(inside[start - left :][:WINDOW]) + start)
-    stretches = merged(np.concatenate(found))
-    stretches[:, 1] += 1  # n pairs span n + 1 bases
-    return stretches[stretches[:, 1] - stretches[:, 0] >= min_length]
-
-
-def _described(batch: Batch, start: int, end: int) -> Island:
-    index = batch.bounds.searchsorted(start, side="right") - 1
-    record = batch.records[index]
-    shift = record.offset - int(batch.bounds[index])
-    c, g, cpg = (batch.letters.count(word, start, end) for word in (b"C", b"G", b"CG"))
+def composition(batch: Batch, start: int, end: int) -> tuple[int, float, float]:
+    """The count of CpGs, the GC share, and observed over expected CpGs."""
+    c, g, cpgs = (batch.letters.count(word, start, end) for word in (b"C", b"G", b"CG"))
     length = end - start
-    return Island(
-        record.name, start + shift, end + shift, cpg, (c + g) / length, cpg * length / (c * g)
-    )
+    return cpgs, (c + g) / length, cpgs * length / (c * g) if cpgs else 0.0

@@ -1,12 +1,14 @@
-"""One record's GC share and CpG density, with the islands."""
+"""One record's GC share and CpG density, with the posterior and the islands."""
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
 from hmmapps import Source, warn
 from hmmapps.genome.bed import read_bed
 from hmmapps.genome.cpg.islands import Calls
+from hmmapps.genome.cpg.track import Track
 from hmmapps.genome.records import Record
 
 MOST_BINS = 1_500
@@ -30,13 +32,18 @@ def draw_islands(figure: Figure, calls: Calls, known: Source | None) -> None:
     width = max(size // MOST_BINS, NARROWEST_BIN)
     edges = np.linspace(0, size, max(size // width, 1) + 1).astype(int)
     shares = np.array([_shares(record, *edges[i : i + 2]) for i in range(len(edges) - 1)])
-    gc_axes, cpg_axes, track_axes = figure.subplots(3, sharex=True, height_ratios=[3, 3, 1.2])
+    panels = figure.subplots(4, sharex=True, height_ratios=[3, 3, 2, 1.2])
+    gc_axes, cpg_axes, posterior_axes, track_axes = panels
     for axes, percent, label in zip(
         (gc_axes, cpg_axes), 100 * shares.T, ("G + C (%)", "CpGs in 100 bases"), strict=True
     ):
         axes.stairs(percent, edges + record.offset, baseline=None, color=CURVE, linewidth=0.7)
         axes.set_ylabel(label)
     cpg_axes.set_ylim(bottom=0)
+    if size:
+        first = int(calls.batch.bounds[calls.batch.records.index(record)])
+        _draw_posterior(posterior_axes, calls.track, first, record)
+    posterior_axes.set(ylabel="Posterior", ylim=(0, 1.05))
     for row, (islands, colour) in enumerate(tracks.values()):
         bars = [(start, end - start) for start, end in islands]
         # The outline keeps an island visible when it is narrower than a pixel.
@@ -47,6 +54,16 @@ def draw_islands(figure: Figure, calls: Calls, known: Source | None) -> None:
     track_axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     track_axes.set_xlabel(f"Position (curves in bins of about {width:,} bases)")
     gc_axes.set_title(f"CpG islands in {name}: {len(called):,} called", loc="left")
+
+
+def _draw_posterior(axes: Axes, track: Track, first: int, record: Record) -> None:
+    """The record starts at `first` in the track. A bin shows its peak, so no island is lost."""
+    size = len(record.letters)
+    bins = np.linspace(0, size, min(size, MOST_BINS) + 1).astype(int)
+    lefts = track.edges.searchsorted(first + bins[:-1], side="right") - 1
+    rights = track.edges.searchsorted(first + bins[1:], side="left")
+    peaks = [track.percents[a:b].max() / 100 for a, b in zip(lefts, rights, strict=True)]
+    axes.stairs(peaks, bins + record.offset, fill=True, color=CALLED, linewidth=0.6)
 
 
 def _shares(record: Record, start: int, end: int) -> tuple[float, float]:

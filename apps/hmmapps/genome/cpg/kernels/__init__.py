@@ -1,0 +1,1 @@
+"""Compiled loops, in a folder apart since a change to any file beside them recompiles them."""
