@@ -146,3 +146,31 @@ def test_biopython_objects():
     assert [record[:2] for record in records_of(given)] == [("rna", b"ACGT"), ("sequence2", b"GG")]
     with pytest.raises(BadInputError, match="not int"):
         list(records_of(5))
+
+
+@pytest.mark.parametrize("block", [64, 2**20])
+@pytest.mark.parametrize(
+    ("title", "is_circular"),
+    [
+        ("1 length=9 depth=1.00x circular=true", True),
+        ("c [organism=x][topology=circular]", True),
+        ("tig1 suggestCircular=yes", True),
+        ("tig1 suggestCircular=no", False),
+        ("c circular=false", False),
+        ("c [topology=linear] not circular", False),
+    ],
+)
+def test_fasta_headers_tell_the_topology(path, title, is_circular, block):
+    path.write_text(f">{title}\n" + "ACGT\n" * 50 + ">next\nAC\n")
+    with patch.object(sequences, "BLOCK", block):
+        assert [r.is_circular for r in read_records(Source(path))] == [is_circular, False]
+    assert next(records_of(SeqRecord(Seq("A"), "c", description=title))).is_circular == is_circular
+
+
+@pytest.mark.parametrize("kind", ["genbank", "embl"])
+@pytest.mark.parametrize("topology", ["circular", "linear"])
+def test_flat_files_tell_the_topology(path, kind, topology):
+    record = SeqRecord(Seq("ACGT"), "c", annotations={"molecule_type": "DNA", "topology": topology})
+    SeqIO.write(record, path, kind)
+    [from_file], [from_object] = read_records(Source(path)), records_of(record)
+    assert from_file.is_circular == from_object.is_circular == (topology == "circular")

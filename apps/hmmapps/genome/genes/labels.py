@@ -123,9 +123,10 @@ def _gff(source: Source, rows: Rows) -> Iterator[Label]:
             link = row.sequence, parent
             if is_pseudo or {link, (row.sequence, transcripts.get(link))} & pseudogenes:
                 continue
-            # A transcript's CDS rows are one gene, whatever their ids.
-            key = parent if link in transcripts else tags.get("ID") or parent or number
-            genes[row.sequence, row.strand, key].append(row)
+            # A transcript's CDS rows are one gene, whatever their ids. An id alone is not
+            # enough, since RefSeq gives the same one to all the copies of a protein.
+            own = None if link in transcripts else tags.get("ID") or parent or number
+            genes[link, row.strand, own].append(row)
     for pieces in genes.values():
         pieces.sort()
         first_read = pieces[0 if pieces[0].strand > 0 else -1]

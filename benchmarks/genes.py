@@ -1,0 +1,232 @@
+"""The gene finder beside pyrodigal, on one core: `python benchmarks/genes.py [PART...]`.
+
+It needs the extra `bench`, and the four annotated genomes of `hmm data list`.
+"""
+
+from timing import best_times, print_table, use_one_core
+
+use_one_core()
+
+import subprocess  # noqa: E402
+import sys  # noqa: E402
+import tempfile  # noqa: E402
+import time  # noqa: E402
+from functools import cache, partial  # noqa: E402
+from pathlib import Path  # noqa: E402
+from statistics import mean  # noqa: E402
+
+import numpy as np  # noqa: E402
+import pyrodigal  # noqa: E402
+
+import hmmdata  # noqa: E402
+from hmmapps import Metrics, Source  # noqa: E402
+from hmmapps.genome.genes import adapter  # noqa: E402
+from hmmapps.genome.genes.annotating import genes_of  # noqa: E402
+from hmmapps.genome.genes.evaluation import score_genes  # noqa: E402
+from hmmapps.genome.genes.finder import find_genes  # noqa: E402
+from hmmapps.genome.genes.finder.model import Typical  # noqa: E402
+from hmmapps.genome.genes.finder.rebuild import CODES, fit_typical, from_catalogue  # noqa: E402
+from hmmapps.genome.genes.gene import Annotation, Gene  # noqa: E402
+from hmmapps.genome.genes.genome import Genome  # noqa: E402
+from hmmapps.genome.genes.known import Known, with_known_genes  # noqa: E402
+from hmmapps.genome.records import Record  # noqa: E402
+
+SHORT_INPUTS = {1_500: 100, 5_000: 60, 40_000: 12}  # bases: how many from each genome
+DRAFT_CONTIGS = 2_000, 20_000
+SHORTEST_PART = 60  # of a known gene that a cut leaves, to be counted
+
+# Each process reports its own peak, since the one from getrusage includes the parent's.
+PEAK = 'print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])'
+HMM = f"from hmmapps.__main__ import run\nassert run() == 0\n{PEAK}"
+PYRODIGAL = f"""
+import gzip, sys, pyrodigal
+with open(sys.argv[1], "w") as gff, open(sys.argv[2], "w") as proteins:
+    for path, code in zip(sys.argv[3::2], sys.argv[4::2]):
+        with gzip.open(path) as file:
+            name, dna = file.readline()[1:].split()[0].decode(), file.read().replace(b"\\n", b"")
+        finder = pyrodigal.GeneFinder()
+        finder.train(dna, translation_table=int(code))
+        genes = finder.find_genes(dna)
+        genes.write_gff(gff, name)
+        genes.write_translations(proteins, name)
+        del dna, finder, genes  # or they would count towards the next genome's peak
+{PEAK}
+"""
+
+
+@cache
+def load(name: str, labels: str = "genes") -> tuple[Genome, list[Known]]:
+    [pair] = with_known_genes(adapter.read(Source(name)), Source(f"{name}-{labels}"))
+    return pair
+
+
+@cache
+def without(name: str) -> Typical:
+    return fit_typical([from_catalogue(other) for other in CODES if other != name])
+
+
+def ours(genome: Genome, typical: Typical | None = None) -> Annotation:
+    model, found = find_genes(genome.records, typical=typical)
+    return Annotation(genome, model.code, genes_of(genome, found, model.code))
+
+
+def peers(genome: Genome, code: int | None = None) -> Annotation:
+    """Self-trained under `code`, or else in its meta mode, which chooses among shipped models."""
+    finder, genes = pyrodigal.GeneFinder(meta=code is None), []
+    if code is not None:
+        finder.train(*(bytes(record.letters) for record in genome.records), translation_table=code)
+    for record in genome.records:
+        for call in finder.find_genes(bytes(record.letters)):
+            lacks = (call.partial_begin, call.partial_end)[:: call.strand]
+            parts, code = ((call.begin - 1, call.end),), call.translation_table
+            genes.append(Gene("", record, parts, call.strand, *lacks, 1.0, 1.0, code))
+    return Annotation(genome, code or 11, genes)
+
+
+def cut(name: str, spans: list[tuple[int, int]]) -> tuple[Genome, list[Known]]:
+    """Stretches of a genome as records, with the whole codons that they hold of known genes."""
+    genome, known = load(name)
+    records, inside = [], []
+    starts, ends, strands = np.array([(g.parts[0][0], g.parts[-1][1], g.strand) for g in known]).T
+    for index, (left, right) in enumerate(spans):
+        records.append(Record(f"piece{index}", bytes(genome.records[0].letters[left:right])))
+        firsts = np.where(starts < left, (starts - left) % 3, starts - left)
+        lasts = np.where(ends > right, right - (right - ends) % 3, ends) - left
+        for k in np.flatnonzero(lasts - firsts >= SHORTEST_PART):
+            inside.append(Known(index, ((int(firsts[k]), int(lasts[k])),), int(strands[k])))
+    return Genome(name, records), inside
+
+
+def figures(scores: Metrics, *names: str) -> list[str]:
+    return [f"{scores[name]:.3f}" for name in names]
+
+
+def accuracy() -> None:
+    finders = {
+        "pyrodigal": lambda name, genome: peers(genome, CODES[name]),
+        "ours, left out": lambda name, genome: ours(genome, without(name)),
+        "ours, shipped": lambda name, genome: ours(genome),
+    }
+    rows, errors = [], {finder: [] for finder in finders}
+    for name in CODES:
+        genome, known = load(name)
+        for finder, find in finders.items():
+            found = find(name, genome)
+            scores, verified = score_genes([(found, known)]), ""
+            if f"{name}-verified" in hmmdata.CATALOGUE:
+                [verified] = figures(
+                    score_genes([(found, load(name, "verified")[1])]), "exact_starts"
+                )
+            cells = figures(scores, "recall", "precision", "f1", "exact_starts")
+            rows.append([name, finder, str(found.code), *cells, verified])
+            errors[finder].append(1 - scores["f1"])
+    print_table(
+        "Whole genomes. pyrodigal is told the code. The shipped starting values were fitted on\n"
+        "these four genomes; 'left out' fits them on the other three.",
+        [
+            "Genome",
+            "Finder",
+            "Code",
+            "Recall",
+            "Precision",
+            "F1",
+            "Exact starts",
+            "Verified starts",
+        ],
+        rows,
+    )
+    print_table(
+        "Error (1 - F1), averaged over the genomes.",
+        ["Finder", "Error", "Less than pyrodigal's"],
+        [
+            [finder, f"{mean(own):.4f}", f"{1 - mean(own) / mean(errors['pyrodigal']):.0%}"]
+            for finder, own in errors.items()
+        ],
+    )
+
+
+def pieces() -> None:
+    def row(title: str, finder: str, inputs: dict[str, list], find) -> list[str]:
+        scores = [
+            score_genes((find(name, genome), known) for genome, known in own)
+            for name, own in inputs.items()
+        ]
+        starts = mean(own["exact_starts"] for own in scores)
+        return [title, finder, *(f"{own['f1']:.3f}" for own in scores), f"{starts:.3f}"]
+
+    finders = {
+        "ours, left out": lambda name, genome: ours(genome, without(name)),
+        "pyrodigal, meta": lambda name, genome: peers(genome),
+    }
+    trained = {"pyrodigal, trained": lambda name, genome: peers(genome, CODES[name])}
+    sizes, rows = {name: load(name)[0].n_bases for name in CODES}, []
+    for length in DRAFT_CONTIGS:
+        drafts = {
+            name: [cut(name, [(at, min(at + length, size)) for at in range(0, size, length)])]
+            for name, size in sizes.items()
+        }
+        title = f"draft of {length / 1000:g} kb contigs"
+        rows += [row(title, finder, drafts, find) for finder, find in (finders | trained).items()]
+    for length, count in SHORT_INPUTS.items():
+        alone = {
+            name: [
+                cut(name, [(at, at + length)])
+                for at in np.linspace(1234, size - length, count, dtype=int).tolist()
+            ]
+            for name, size in sizes.items()
+        }
+        title = f"{length / 1000:g} kb alone"
+        rows += [row(title, finder, alone, find) for finder, find in finders.items()]
+    print_table(
+        "F1 on the genomes cut into pieces. Only 'pyrodigal, trained' is told the code.",
+        ["Input", "Finder", *CODES, "Mean exact starts"],
+        rows,
+    )
+
+
+def speed() -> None:
+    rows = {}
+    for name, code in CODES.items():
+        genome, _ = load(name)
+        calls = {"ours": partial(ours, genome), "peer": partial(peers, genome, code)}
+        rows[name] = list(best_times(calls).values())
+    rows["all"] = np.sum(list(rows.values()), axis=0)
+    print_table(
+        "Seconds to train and call, in the process; the best of three.",
+        ["Genome", "Ours", "pyrodigal", "Lead"],
+        [[name, f"{a:.2f}", f"{b:.2f}", f"{b / a:.1f}"] for name, (a, b) in rows.items()],
+    )
+
+
+def command() -> None:
+    files = {str(hmmdata.fetch(name)): str(code) for name, code in CODES.items()}
+    with tempfile.TemporaryDirectory() as folder:
+        gff, faa = Path(folder, "genes.gff"), Path(folder, "proteins.faa")
+        scripts = {
+            "hmm genes label": [HMM, "genes", "label", "-q", *files, "-o", gff, "--proteins", faa],
+            "pyrodigal": [PYRODIGAL, gff, faa, *(word for pair in files.items() for word in pair)],
+        }
+        runs = {name: [] for name in scripts}
+        for _ in range(3):
+            for name, script in scripts.items():
+                begin = time.perf_counter()
+                peak = subprocess.check_output([sys.executable, "-c", *script])
+                runs[name].append((time.perf_counter() - begin, int(peak) / 1000))
+    best = {name: min(own) for name, own in runs.items()}
+    print_table(
+        "One process from four gzipped genomes to GFF3 and proteins; the best of three.",
+        ["Process", "Seconds", "Lead", "Peak MB"],
+        [
+            [name, f"{seconds:.2f}", f"{best['pyrodigal'][0] / seconds:.1f}", f"{megabytes:.0f}"]
+            for name, (seconds, megabytes) in best.items()
+        ],
+    )
+
+
+PARTS = {part.__name__: part for part in (accuracy, pieces, speed, command)}
+
+if __name__ == "__main__":
+    if not PARTS.keys() >= set(sys.argv[1:]):
+        sys.exit(f"the parts are {', '.join(PARTS)}")
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()
