@@ -13,6 +13,7 @@ from .kernels.jit import inlined, kernel, on_compile
 from .lattice import Lattice, Posterior, SecondOrder
 from .learning.fitting import fit, fit_supervised
 from .learning.prior import Prior
+from .logistic import Logistic
 from .model import HMM
 from .online import OnlineFilter
 from .results import Decoded, Fit, Forecast, Sample
@@ -33,6 +34,7 @@ __all__ = [
     "ImpossibleSequenceError",
     "InputError",
     "Lattice",
+    "Logistic",
     "ModelFileError",
     "ObservationError",
     "OnlineFilter",

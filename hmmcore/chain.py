@@ -6,6 +6,7 @@ import numpy as np
 
 from .arrays import Floats, Pointers, log_of
 from .kernels import paths
+from .logistic import Logistic
 from .transitions import Transitions
 
 
@@ -19,10 +20,12 @@ class Chain:
         """The start as a message without underflow: scaled, and in logarithms."""
         self.transitions = transitions
 
-    def walk(self, steps: int, rng: np.random.Generator) -> Pointers:
+    def walk(self, steps: int, rng: np.random.Generator, inputs: Floats | None = None) -> Pointers:
         path = np.empty(steps, np.int32)
-        links = self.transitions.links(logarithms=False, by_source=True)
-        paths.walk(self.start, links, rng.random(steps), path)
+        offsets, targets, weights = self.transitions.links(logarithms=False, by_source=True)
+        if inputs is not None and isinstance(self.transitions, Logistic):
+            weights = self.transitions.by_step(inputs)
+        paths.walk(self.start, (offsets, targets, weights), rng.random(steps), path)
         return path
 
     def stationary(self) -> Floats:

@@ -40,7 +40,9 @@ class Inference:
                     space.strict = True
                     return work(job, space)
 
-        return in_threads(run, plan(self.batch, self.n_states, self.chain.transitions.dwell))
+        links = self.chain.transitions
+        width = max(self.n_states, len(links.probabilities) // 2 if links.n_inputs else 0)
+        return in_threads(run, plan(self.batch, width, links.dwell))
 
     def forwards(
         self,

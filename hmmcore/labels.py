@@ -9,32 +9,17 @@ from numpy.typing import ArrayLike
 
 from .arrays import Array, Pointers, finite_array, require
 from .errors import InputError
-from .sequences import Batch, is_pandas, pack
+from .sequences import Batch, packed_beside
 from .symbols import MISSING, UNKNOWN, numbers_of
 
 Names = tuple[Hashable, ...] | None
 
 
 def packed_labels(labels: Any, batch: Batch) -> Array:
-    """One label for each step of the batch. A flat list may cover all its sequences."""
-    packed = pack(labels, "labels")
-    if packed.values.ndim != 1:
-        raise InputError(f"labels has shape {packed.values.shape}, but needs one label a step")
-    if len(packed.bounds) > 2 and not np.array_equal(packed.bounds, batch.bounds):
-        ours, theirs = np.diff(packed.bounds), np.diff(batch.bounds)
-        if len(ours) != len(theirs):
-            raise InputError(f"labels has {len(ours)} sequences, but x has {len(theirs)}")
-        k = int(np.argmax(ours != theirs))
-        raise InputError(f"labels[{k}] has {ours[k]} steps, but x[{k}] has {theirs[k]}")
-    if len(packed.values) != len(batch.values):
-        raise InputError(f"labels has {len(packed.values)} steps, but x has {len(batch.values)}")
-    are_lists = packed.is_list and batch.is_list
-    pairs = zip(labels, batch.given, strict=False) if are_lists else [(labels, batch.given)]
-    for number, (known, observed) in enumerate(pairs):
-        if is_pandas(known) and is_pandas(observed) and not known.index.equals(observed.index):
-            at = f"[{number}]" if are_lists else ""
-            raise InputError(f"labels{at} and x{at} have different indexes; align them first")
-    return packed.values
+    values = packed_beside(labels, batch, "labels")
+    if values.ndim != 1:
+        raise InputError(f"labels has shape {values.shape}, but needs one label a step")
+    return values
 
 
 def _numbers(values: Array, n_states: int, names: Names, name: str) -> Pointers:

@@ -12,10 +12,11 @@ from .chain import Chain
 from .emissions.base import Emissions
 from .errors import InputError
 from .inference import Inference
+from .inputs import with_inputs
 from .labels import state_numbers, with_labels_and_weights
 from .online import OnlineFilter, forecast_after
 from .results import Decoded, Fit, Forecast, Sample
-from .sequences import pack
+from .sequences import Batch, pack
 from .transitions import Transitions
 
 if TYPE_CHECKING:
@@ -29,10 +30,11 @@ TOL = 1e-4
 
 
 class HMM(Immutable):
-    """Start probabilities (N,), transitions (N, N), dense or scipy sparse, and an emission family.
+    """Start probabilities (N,), transitions (dense, scipy sparse or `Logistic`) and emissions.
 
     Everywhere, `x` is one sequence, a list of sequences or `Sequences`, and results for each step
     come back in the same form; packed, for `Sequences`. `labels` pins steps to known states.
+    `inputs` has a row for each step, which drives `Logistic` transitions from it to the next.
     """
 
     def __init__(
@@ -53,6 +55,7 @@ class HMM(Immutable):
                 raise InputError(f"{name} has {count} states, but start has {self.n_states}")
         self.emissions: Any = emissions
         self.states = None if states is None else distinct_names("states", states, self.n_states)
+        self.n_inputs = transitions.n_inputs
         self.chain = Chain(self.start, transitions)
 
     @property
@@ -64,39 +67,44 @@ class HMM(Immutable):
         return f"<HMM: {self.n_states} states, {type(self.emissions).__name__} emissions>"
 
     def log_likelihood(
-        self, x: Any, *, labels: Any = None, weights: ArrayLike | None = None
+        self, x: Any, *, labels: Any = None, inputs: Any = None, weights: ArrayLike | None = None
     ) -> float:
         """log p(x), summed over the sequences; minus infinity if one is impossible."""
-        return self._given(x, labels, weights).log_likelihood()
+        return self._given(x, labels, inputs, weights).log_likelihood()
 
-    def step_log_likelihoods(self, x: Any) -> Any:
+    def step_log_likelihoods(self, x: Any, *, inputs: Any = None) -> Any:
         """log p(x[t] | x[:t]) for each step. They add up to the log-likelihood."""
-        inference = self._given(x)
+        inference = self._given(x, None, inputs)
         scores = np.empty(inference.steps)
         inference.log_likelihood(scores)
         return inference.batch.unpack(scores, "log_likelihood")
 
-    def viterbi(self, x: Any, *, labels: Any = None) -> Decoded:
+    def viterbi(self, x: Any, *, labels: Any = None, inputs: Any = None) -> Decoded:
         """The most probable path."""
-        inference = self._given(x, labels)
+        inference = self._given(x, labels, inputs)
         path, log_prob = inference.viterbi()
         return Decoded(inference.batch.unpack(path, "state"), log_prob, self.states)
 
-    def filter(self, x: Any, *, labels: Any = None) -> Any:
+    def filter(self, x: Any, *, labels: Any = None, inputs: Any = None) -> Any:
         """p(state[t] | x[:t + 1]), as steps by states. It uses no later observation."""
-        inference = self._given(x, labels)
+        inference = self._given(x, labels, inputs)
         filtered = np.empty((inference.steps, self.n_states))
         inference.filter(filtered)
         return inference.batch.unpack(filtered, "filtered", self.states)
 
     def smooth(
-        self, x: Any, *, labels: Any = None, states: Iterable[Hashable] | None = None
+        self,
+        x: Any,
+        *,
+        labels: Any = None,
+        inputs: Any = None,
+        states: Iterable[Hashable] | None = None,
     ) -> Any:
         """p(state[t] | the whole sequence), as steps by states. It uses later observations.
 
         With `states`, one number a step: the probability of being in any of them.
         """
-        inference = self._given(x, labels)
+        inference = self._given(x, labels, inputs)
         if states is None:
             smoothed = inference.smooth(
                 lambda all_: all_, np.empty((inference.steps, self.n_states))
@@ -108,31 +116,34 @@ class HMM(Immutable):
             )
         return inference.batch.unpack(smoothed, "smoothed", self.states)
 
-    def posterior_decode(self, x: Any, *, labels: Any = None) -> Any:
+    def posterior_decode(self, x: Any, *, labels: Any = None, inputs: Any = None) -> Any:
         """Each step's most probable state. Together they need not form a possible path."""
-        inference = self._given(x, labels)
+        inference = self._given(x, labels, inputs)
         best = inference.smooth(
             lambda all_: all_.argmax(axis=0), np.empty(inference.steps, np.int32)
         )
         return inference.batch.unpack(best, "state")
 
-    def sample(self, n: int, seed: Seed = None) -> Sample:
+    def sample(self, n: int, seed: Seed = None, *, inputs: Any = None) -> Sample:
         """A sequence of `n` steps drawn from the model."""
-        rng = generator(seed)
-        states = self.chain.walk(whole_number("n", n, 1), rng)
+        rng, steps = generator(seed), whole_number("n", n, 1)
+        unseen = Batch(np.empty(steps), np.array((0, steps)))
+        states = self.chain.walk(steps, rng, with_inputs(unseen, inputs, self.n_inputs).inputs)
         return Sample(states, self.emissions.sample(states, rng))
 
-    def sample_posterior(self, x: Any, seed: Seed = None, *, labels: Any = None) -> Any:
+    def sample_posterior(
+        self, x: Any, seed: Seed = None, *, labels: Any = None, inputs: Any = None
+    ) -> Any:
         """A path drawn from p(states | x)."""
-        inference = self._given(x, labels)
+        inference = self._given(x, labels, inputs)
         return inference.batch.unpack(inference.sample_posterior(generator(seed)), "state")
 
-    def forecast(self, x: Any, k: int) -> Forecast:
-        """The `k` steps that follow one sequence."""
-        return forecast_after(self, x, k)
+    def forecast(self, x: Any, k: int, *, inputs: Any = None) -> Forecast:
+        """The `k` steps that follow one sequence. `inputs` cover the sequence, and then those."""
+        return forecast_after(self, x, k, inputs)
 
     def stationary(self) -> Floats:
-        """The long-run share of time in each state. If that depends on the start, from `start`."""
+        """The long-run share of time in each state, from `start` and with any inputs at zero."""
         return self.chain.stationary()
 
     def online(self) -> OnlineFilter:
@@ -146,6 +157,7 @@ class HMM(Immutable):
         max_iter: int = MAX_ITER,
         tol: float | None = TOL,
         labels: Any = None,
+        inputs: Any = None,
         weights: ArrayLike | None = None,
         prior: "Prior | None" = None,
         frozen: "Frozen" = (),
@@ -157,7 +169,7 @@ class HMM(Immutable):
         """
         from .learning.baum_welch import Learner
 
-        batch = self._given(x, labels, weights).batch
+        batch = self._given(x, labels, inputs, weights).batch
         return Learner(self, batch, prior, frozen, tied).run(self, max_iter, tol)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -166,11 +178,13 @@ class HMM(Immutable):
 
         save(self, path)
 
-    def _given(self, x: Any, labels: Any = None, weights: ArrayLike | None = None) -> Inference:
+    def _given(
+        self, x: Any, labels: Any = None, inputs: Any = None, weights: ArrayLike | None = None
+    ) -> Inference:
         batch = pack(x)
         if not len(batch.values):
             raise InputError("x has no observations")
-        batch = batch.encoded(self.emissions)
+        batch = with_inputs(batch.encoded(self.emissions), inputs, self.n_inputs)
         if labels is not None or weights is not None:
             batch = with_labels_and_weights(batch, labels, weights, self.n_states, self.states)
         return Inference(self.chain, self.emissions, batch)

@@ -7,6 +7,7 @@ import numpy as np
 from .arrays import Floats, whole_number
 from .errors import InputError
 from .inference import Inference
+from .inputs import with_inputs
 from .results import Forecast
 from .sequences import Batch, pack
 from .trellis import Message
@@ -28,7 +29,7 @@ class OnlineFilter:
         """The probability of each state at the latest step; None before the first."""
         self._prediction: Message | None = None
 
-    def update(self, x: Any) -> Any:
+    def update(self, x: Any, inputs: Any = None) -> Any:
         """Take one observation, or a block of them, and return the filtered probabilities.
 
         After an error the filter is as it was before the call. A string is one symbol.
@@ -41,22 +42,29 @@ class OnlineFilter:
         batch = _one_sequence(np.array([x], dtype=object) if is_single else x)
         filtered = np.empty((len(batch.values), self.model.n_states))
         if len(filtered):
+            inputs = np.array([inputs]) if is_single and inputs is not None else inputs
             log_likelihood, self._prediction = _advance(
-                self.model, batch, self._prediction, filtered
+                self.model, batch, inputs, self._prediction, filtered
             )
             self.steps += len(filtered)
             self.log_likelihood += log_likelihood
             self.probabilities = filtered[-1].copy()
         return filtered[0] if is_single else batch.unpack(filtered, "filtered", self.model.states)
 
-    def forecast(self, k: int) -> Forecast:
-        """The `k` steps after the latest."""
-        return _forecast(self.model, self._prediction, k)
+    def forecast(self, k: int, inputs: Any = None) -> Forecast:
+        """The `k` steps after the latest, with a row of `inputs` for each."""
+        return _forecast(self.model, self._prediction, k, inputs)
 
 
-def forecast_after(model: "HMM", x: Any, k: int) -> Forecast:
-    batch = _one_sequence(x)
-    return _forecast(model, _advance(model, batch, None, None)[1] if len(batch.values) else None, k)
+def forecast_after(model: "HMM", x: Any, k: int, inputs: Any) -> Forecast:
+    batch, past, future = _one_sequence(x), None, None
+    steps = len(batch.values)
+    if inputs is not None:
+        past, future = np.split(np.atleast_1d(inputs), [steps])
+        if len(future) != k:
+            raise InputError(f"inputs must have {steps} rows for x, and then {k} more")
+    prediction = _advance(model, batch, past, None, None)[1] if steps else None
+    return _forecast(model, prediction, k, future)
 
 
 def _one_sequence(x: Any) -> Batch:
@@ -67,16 +75,17 @@ def _one_sequence(x: Any) -> Batch:
 
 
 def _advance(
-    model: "HMM", batch: Batch, prediction: Message | None, out: Floats | None
+    model: "HMM", batch: Batch, inputs: Any, prediction: Message | None, out: Floats | None
 ) -> tuple[float, Message | None]:
-    unfinished = batch.encoded(model.emissions)
+    unfinished = with_inputs(batch.encoded(model.emissions), inputs, model.n_inputs)
     unfinished.bounds = _NEVER_ENDING
     return Inference(model.chain, model.emissions, unfinished).filter(out, prediction)
 
 
-def _forecast(model: "HMM", prediction: Message | None, k: int) -> Forecast:
+def _forecast(model: "HMM", prediction: Message | None, k: int, inputs: Any) -> Forecast:
     """Forecasting is filtering with the observations missing."""
     unseen = Batch(np.full(whole_number("k", k, 1), np.nan), _NEVER_ENDING, has_missing=True)
+    unseen = with_inputs(unseen, inputs, model.n_inputs)
     states = np.empty((k, model.n_states))
     Inference(model.chain, model.emissions, unseen).filter(states, prediction)
     means = model.emissions.expected_value()

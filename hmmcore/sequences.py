@@ -57,6 +57,8 @@ class Batch:
     """The known state of each step, or -1."""
     numbers: Ints | None = None
     """The caller's number for each sequence, where some have been left out."""
+    inputs: Floats | None = None
+    """(steps, inputs), which drive the move from each step to the next."""
 
     def position(self, step: int, name: str = "x") -> str:
         """A packed step as the caller would index it."""
@@ -150,6 +152,7 @@ class Batch:
             weights=weights[numbers],
             labels=None if self.labels is None else self.labels[kept],
             numbers=numbers,
+            inputs=None if self.inputs is None else self.inputs[kept],
         )
 
     def unpack(self, result: Array, name: str, columns: Sequence[Hashable] | None = None) -> Any:
@@ -176,6 +179,26 @@ def pack(x: Any, name: str = "x") -> Batch:
         return Batch(_joined(arrays, name), _bounds(lengths), x, is_list=True)
     values = _as_array(x, name)
     return Batch(values, np.array((0, len(values))), x)
+
+
+def packed_beside(given: Any, batch: Batch, name: str) -> Array:
+    """A value or a row for each step of the batch. One sequence may cover all of the batch's."""
+    packed = pack(given, name)
+    if len(packed.bounds) > 2 and not np.array_equal(packed.bounds, batch.bounds):
+        ours, theirs = np.diff(packed.bounds), np.diff(batch.bounds)
+        if len(ours) != len(theirs):
+            raise InputError(f"{name} has {len(ours)} sequences, but x has {len(theirs)}")
+        k = int(np.argmax(ours != theirs))
+        raise InputError(f"{name}[{k}] has {ours[k]} steps, but x[{k}] has {theirs[k]}")
+    if len(packed.values) != len(batch.values):
+        raise InputError(f"{name} has {len(packed.values)} steps, but x has {len(batch.values)}")
+    are_lists = packed.is_list and batch.is_list
+    pairs = zip(given, batch.given, strict=False) if are_lists else [(given, batch.given)]
+    for number, (known, observed) in enumerate(pairs):
+        if is_pandas(known) and is_pandas(observed) and not known.index.equals(observed.index):
+            at = f"[{number}]" if are_lists else ""
+            raise InputError(f"{name}{at} and x{at} have different indexes; align them first")
+    return packed.values
 
 
 def _require_same_order(frames: Sequence[Any], name: str) -> None:

@@ -21,6 +21,7 @@ from .arrays import Array
 from .atomic import atomic_write
 from .emissions.base import FAMILIES, family_name
 from .errors import InputError, ModelFileError
+from .logistic import Logistic
 from .model import HMM
 from .transitions import is_sparse
 
@@ -167,7 +168,9 @@ def _array(archive: zipfile.ZipFile, name: str) -> Array:
 
 def _parts(model: HMM) -> dict[str, Any]:
     transitions = model.transitions
-    if is_sparse(transitions):
+    if isinstance(transitions, Logistic):
+        transitions = {"base": transitions.base, "slopes": transitions.slopes}
+    elif is_sparse(transitions):
         links = transitions.tocoo()
         transitions = {"sources": links.row, "targets": links.col, "probabilities": links.data}
     return {
@@ -181,7 +184,9 @@ def _parts(model: HMM) -> dict[str, Any]:
 
 def _model(parts: dict[str, Any], path: str | None) -> HMM:
     transitions = parts["transitions"]
-    if isinstance(transitions, dict):
+    if isinstance(transitions, dict) and "slopes" in transitions:
+        transitions = Logistic(transitions["base"], transitions["slopes"])
+    elif isinstance(transitions, dict):
         from scipy.sparse import coo_array
 
         n, links = len(parts["start"]), (transitions["sources"], transitions["targets"])

@@ -31,6 +31,10 @@ class Tile:
         self.rows = max(self.steps // LANES + 1, layout.FEWEST_ROWS) | 1  # Odd, for the cache.
         self.places = self.rows * LANES
 
+    @classmethod
+    def whole(cls, steps: int) -> "Tile":
+        return cls(0, steps, np.array((0, steps)))
+
     def cuts(self) -> Bytes:
         cuts = np.empty(self.rows + 1, np.uint8)
         layout.mark_cuts(self.bounds, self.begin, self.steps, cuts)

@@ -1,13 +1,18 @@
 """A transition matrix as a list of links, which serves dense and sparse models alike."""
 
 from functools import cached_property, lru_cache
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from .arrays import Floats, Ints, distributions, log_of, read_only, row_divisors
 from .errors import InputError
 from .kernels.arithmetic import Links
+
+if TYPE_CHECKING:
+    from .logistic import InTile
+    from .sequences import Batch
+    from .tiles import Tile
 
 _SPARSE_SHARE = 0.25  # With fewer links than this, visiting each beats the dense kernel.
 
@@ -29,6 +34,12 @@ class Graph:
         self.target_offsets = np.searchsorted(self.targets[self.by_target], np.arange(n_states + 1))
         self.sources_by_target = self.sources[self.by_target]
 
+    def layout(self, by_source: bool) -> tuple[Ints, Ints]:
+        """The offsets and neighbours of `Links`."""
+        if by_source:
+            return self.source_offsets, self.targets
+        return self.target_offsets, self.sources_by_target
+
     @cached_property
     def _keys(self) -> Ints:
         return self.sources * self.n_states + self.targets
@@ -49,6 +60,8 @@ def _complete_graph(n_states: int) -> Graph:
 
 class Transitions:
     """The probability of each link of a graph."""
+
+    n_inputs = 0
 
     def __init__(self, graph: Graph, probabilities: Floats, given_sparse: bool) -> None:
         self.graph, self.n_states = graph, graph.n_states
@@ -100,18 +113,25 @@ class Transitions:
         stays = self.probabilities[self.graph.loops]
         return 1 / max(1 - float(np.sort(stays)[-2]), 1e-9) if len(stays) > 1 else 1.0
 
-    def links(self, logarithms: bool, by_source: bool) -> Links:
+    def in_tile(self, batch: "Batch", tile: "Tile") -> "Self | InTile":
+        """What has the `links` of that tile."""
+        return self
+
+    def links(self, logarithms: bool, by_source: bool, arriving: bool = False) -> Links:
         """The links in the form that kernels take."""
         key = (logarithms, by_source)
         if key not in self._links:
             graph = self.graph
             weights = log_of(self.probabilities) if logarithms else self.probabilities
-            self._links[key] = (
-                (graph.source_offsets, graph.targets, weights)
-                if by_source
-                else (graph.target_offsets, graph.sources_by_target, weights[graph.by_target])
-            )
+            ordered = weights if by_source else weights[graph.by_target]
+            self._links[key] = (*graph.layout(by_source), ordered)
         return self._links[key]
+
+    def no_statistics(self) -> Floats:
+        return np.zeros(len(self.probabilities))
+
+    def pseudo_statistics(self, counts: Floats) -> Floats:
+        return counts
 
 
 def _sparse_links(matrix: Any) -> tuple[Graph, Floats]:

@@ -13,6 +13,7 @@ from .kernels import layout, paths, posterior, sweep
 from .kernels.arithmetic import BEST, LOG, SCALED
 from .kernels.simd import LANES
 from .kernels.underflow import LOST, MARGIN
+from .logistic import InTile
 from .sequences import Batch
 from .tiles import Scored, Tile
 from .workspace import Workspace, row_slots
@@ -55,7 +56,7 @@ class Trellis:
     ) -> None:
         """`entry` is the prediction for the first step, or None if a sequence starts there."""
         self.chain, self.batch, self.tile, self.entry, self.space = chain, batch, tile, entry, space
-        self.emissions = emissions
+        self.emissions, self.moves = emissions, chain.transitions.in_tile(batch, tile)
         self.scored = Scored(emissions, batch, tile)
         self.scores = self.scored.scores
         self.n = len(self.scores)
@@ -117,14 +118,15 @@ class Trellis:
         )
         return filtered
 
-    def link_counts(self, step_weights: Floats) -> Floats:
-        """After `smooth`: how often each link is expected to be taken."""
-        links = self.chain.transitions.links(self.arithmetic != SCALED, by_source=True)
-        counts, space = np.empty(len(links[2])), self.space
-        messages = (space.forward, space.backward)
-        posterior.count_links(
-            self.arithmetic, links, *messages, step_weights, self.tile.rows, counts
-        )
+    def link_statistics(self, step_weights: Floats) -> Floats:
+        """After `smooth`: how often each link is expected to be taken, or what stands for that."""
+        moves, space = self.moves, self.space
+        links = moves.links(self.arithmetic != SCALED, by_source=True)
+        given = (self.arithmetic, links, space.forward, space.backward, step_weights)
+        if isinstance(moves, InTile):
+            posterior.links_taken(*given, taken := np.empty((len(links[1]), self.tile.places)))
+            return moves.transitions.statistics(taken, moves.inputs, moves.probabilities())
+        posterior.count_links(*given, self.tile.rows, counts := np.empty(len(links[1])))
         return counts
 
     def pointers(self) -> Array:
@@ -138,7 +140,7 @@ class Trellis:
 
     def sample_back(self, following: int, uniforms: Floats, path: Pointers) -> None:
         """After `forward`: draw the tile's states, given that of the step after it."""
-        links = self.chain.transitions.links(self.arithmetic != SCALED, by_source=False)
+        links = self.moves.links(self.arithmetic != SCALED, by_source=False)
         space = self.space
         state = (space.forward, space.evidence, self.cuts)
         paths.sample_back(self.arithmetic, links, *state, following, uniforms, space.scratch, path)
@@ -164,7 +166,7 @@ class Trellis:
         self, backwards: bool, restart: Floats, entry: Floats, messages: Floats, totals: Floats
     ) -> bool:
         space = self.space
-        links = self.chain.transitions.links(self.arithmetic != SCALED, by_source=backwards)
+        links = self.moves.links(self.arithmetic != SCALED, by_source=backwards, arriving=backwards)
         given = (links, restart, entry, self.cuts, self.scores, space.evidence)
         return sweep.sweep(
             self.arithmetic, backwards, *given, messages, totals, space.pointers, space.scratch

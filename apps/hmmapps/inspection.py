@@ -47,5 +47,7 @@ def _outline_of_hmm(model: "HMM") -> dict[str, Any]:
     }
     if model.n_states <= MOST_VALUES_SHOWN:
         outline["start"] = model.start
-        outline["transitions"] = dict(zip(names, model.transitions, strict=True))
+        outline["transitions"] = dict(
+            zip(names, getattr(model.transitions, "base", model.transitions), strict=True)
+        )
     return outline

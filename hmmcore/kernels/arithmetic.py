@@ -5,7 +5,8 @@ whatever their size. `BEST` keeps the best predecessor instead of summing over a
 
 Links are `(offsets, neighbours, weights)`: state `j` draws on the states
 `neighbours[offsets[j]:offsets[j + 1]]`, in rising order. With all `n * n` links present, several
-states are worked on at once.
+states are worked on at once. Weights that change with time are (rows, links, lanes), and a step is
+given its own row of them. Numba compiles each form by itself, so neither slows the other.
 """
 
 import math
@@ -36,6 +37,25 @@ Links = tuple[Ints, Ints, Floats]
 
 
 @inlined
+def links_at(offsets: Ints, neighbours: Ints, weights: Floats, row: int) -> Links:
+    if weights.ndim == 1:
+        return offsets, neighbours, weights
+    return offsets, neighbours, weights[row]
+
+
+@inlined
+def weight_of(weights: Floats, link: int) -> Vector:
+    if weights.ndim == 1:
+        return splat(weights[unsigned(link)])
+    return load(weights, link)
+
+
+@inlined
+def is_complete(weights: Floats, n: int) -> bool:
+    return weights.ndim == 1 and len(weights) == n * n
+
+
+@inlined
 def log_sum(values: Floats, n: int) -> Vector:
     """The logarithm of the summed exponentials of the first `n` slots."""
     peak = splat(LOWEST)
@@ -62,7 +82,7 @@ def propagate_scaled(
     """Write the next message from `slot` onwards, and return its smallest entry."""
     offsets, neighbours, weights = links
     state = 0
-    if len(weights) == n * n:
+    if is_complete(weights, n):
         while state + 8 <= n:
             store(messages, slot + state, _sum_bundle(zeros(8), weights, weighed, n, state) * scale)
             state += 8
@@ -75,7 +95,7 @@ def propagate_scaled(
     for rest in range(state, n):
         total = splat(0.0)
         for link in range(offsets[rest], offsets[rest + 1]):
-            total = fma(weights[unsigned(link)], load(weighed, neighbours[unsigned(link)]), total)
+            total = fma(weight_of(weights, link), load(weighed, neighbours[unsigned(link)]), total)
         store(messages, slot + rest, total * scale)
     smallest = splat(1.0)
     for state in range(n):
@@ -91,10 +111,10 @@ def propagate_log(
     for state in range(n):
         peak = splat(LOWEST)
         for link in range(offsets[state], offsets[state + 1]):
-            peak = maximum(peak, load(weighed, neighbours[link]) + weights[link])
+            peak = maximum(peak, load(weighed, neighbours[link]) + weight_of(weights, link))
         total = splat(0.0)
         for link in range(offsets[state], offsets[state + 1]):
-            gap = load(weighed, neighbours[link]) + weights[link] - peak
+            gap = load(weighed, neighbours[link]) + weight_of(weights, link) - peak
             if gap > -50.0:  # Smaller terms are lost in rounding.
                 total = total + exp(gap)
         store(messages, slot + state, peak - shift + log(total))
@@ -136,7 +156,7 @@ def propagate_best(
     """Also note each state's best predecessor, the lowest if several tie."""
     offsets, neighbours, weights = links
     state = 0
-    if len(weights) == n * n:
+    if is_complete(weights, n):
         while state + 8 <= n:
             _best_bundle(zeros(8), weights, weighed, shift, n, state, messages, pointers, slot)
             state += 8
@@ -150,7 +170,7 @@ def propagate_best(
         best, origin = splat(-math.inf), splat(0.0)
         for link in range(offsets[rest], offsets[rest + 1]):
             source = neighbours[unsigned(link)]
-            candidate = load(weighed, source) + weights[unsigned(link)]
+            candidate = load(weighed, source) + weight_of(weights, link)
             origin = if_greater(candidate, best, source, origin)
             best = maximum(candidate, best)
         store(messages, slot + rest, best - shift)

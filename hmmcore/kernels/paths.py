@@ -3,7 +3,7 @@
 import math
 
 from ..arrays import Bytes, Floats, Pointers
-from .arithmetic import SCALED, Links
+from .arithmetic import SCALED, Links, links_at
 from .jit import inlined, kernel, unsigned
 from .layout import pitch
 from .simd import LANES
@@ -68,6 +68,13 @@ def _draw(odds: Floats, begin: int, end: int, uniform: float) -> int:
     return drawn
 
 
+@inlined
+def _weight_at(weights: Floats, row: int, link: int, lane: int) -> float:
+    if weights.ndim == 1:
+        return float(weights[link])
+    return float(weights[row, link, lane])
+
+
 @kernel
 def sample_back(
     arithmetic: int,
@@ -94,10 +101,11 @@ def sample_back(
             source = choice if is_last else sources[first_link + choice]
             place = (row * pitch(n) + source) * LANES + lane
             arrived, seen = forward[place + pitch(n) * LANES], evidence[place]
+            weight = 1.0 if is_last else _weight_at(weights, row, first_link + choice, lane)
             if arithmetic == SCALED:
-                odds[choice] = arrived * seen * (1.0 if is_last else weights[first_link + choice])
+                odds[choice] = arrived * seen * weight
             else:
-                odds[choice] = arrived + seen + (0.0 if is_last else weights[first_link + choice])
+                odds[choice] = arrived + seen + (0.0 if is_last else weight)
                 peak = max(peak, odds[choice])
         if arithmetic != SCALED:
             for choice in range(choices):
@@ -109,10 +117,11 @@ def sample_back(
 
 @kernel
 def walk(start: Floats, links: Links, uniforms: Floats, path: Pointers) -> None:
-    """Fill `path` with a run of the chain; links are by source."""
+    """Fill `path` with a run of the chain. Links are by source, perhaps with a row a step."""
     offsets, targets, weights = links
     state = _draw(start, 0, len(start), uniforms[0])
     path[0] = state
     for step in range(1, len(path)):
-        state = targets[_draw(weights, offsets[state], offsets[state + 1], uniforms[step])]
+        odds = links_at(offsets, targets, weights, step - 1)[2]
+        state = targets[_draw(odds, offsets[state], offsets[state + 1], uniforms[step])]
         path[step] = state

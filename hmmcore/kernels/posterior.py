@@ -165,6 +165,33 @@ def count_links(
 
 
 @kernel
+def links_taken(
+    arithmetic: int,
+    links: Links,
+    forward: Floats,
+    backward: Floats,
+    step_weights: Floats,
+    taken: Floats,
+) -> None:
+    """As `count_links` for weights that change, but for each place: `taken` is (links, places)."""
+    offsets, targets, weights = links
+    n, rows = len(offsets) - 1, len(weights)
+    for source in range(n):
+        for link in range(offsets[source], offsets[source + 1]):
+            for row in range(rows):
+                leaving, weight = (
+                    load(forward, (row + 1) * pitch(n) + source),
+                    load(weights[row], link),
+                )
+                arriving = load(backward, (row + 2) * pitch(n) + targets[link])
+                if arithmetic == SCALED:
+                    store(taken, link * rows + row, leaving * weight * arriving)
+                else:
+                    share = exp(leaving + weight + arriving)
+                    store(taken, link * rows + row, share * load(step_weights, row))
+
+
+@kernel
 def count_starts(smoothed: Floats, cuts: Bytes, counts: Floats) -> None:
     """Add the weighted probabilities of the steps that follow a cut to `counts`."""
     n, rows = smoothed.shape[0], smoothed.shape[1] // LANES

@@ -21,6 +21,7 @@ from .arithmetic import (
     LOWEST,
     SCALED,
     Links,
+    links_at,
     log_sum,
     propagate_best,
     propagate_log,
@@ -96,13 +97,14 @@ def _point_at_best(weighed: Floats, n: int, cut: int, pointers: Pointers, slot: 
 def _advance(
     arithmetic: int,
     n: int,
-    links: Links,
+    all_links: Links,
     arrays: tuple[Floats, Floats, Floats, Floats, Pointers, Floats],
     row: int,
     there: int,
 ) -> bool:
     """Take the message of `row` through that step, to the slots from `there` onwards."""
     scores, evidence, messages, totals, pointers, weighed = arrays
+    links = links_at(all_links[0], all_links[1], all_links[2], row)
     seen, here = row * pitch(n), (row + 1) * pitch(n)
     bound, is_accurate = splat(0.0), True
     if arithmetic == SCALED:
@@ -210,11 +212,12 @@ def sweep(
     """
     n, arrays = len(scores), (scores, evidence, messages, totals, pointers, scratch)
     # Viterbi does so little for so few states that it pays to tell the compiler the count.
-    if arithmetic == BEST and n == 2:
+    is_plain_best = links[2].ndim == 1 and arithmetic == BEST
+    if is_plain_best and n == 2:
         return _sweep(_known(BEST), _known(2), backwards, links, restart, entry, cuts, arrays)
-    if arithmetic == BEST and n == 3:
+    if is_plain_best and n == 3:
         return _sweep(_known(BEST), _known(3), backwards, links, restart, entry, cuts, arrays)
-    if arithmetic == BEST and n == 4:
+    if is_plain_best and n == 4:
         return _sweep(_known(BEST), _known(4), backwards, links, restart, entry, cuts, arrays)
     return _sweep(arithmetic, n, backwards, links, restart, entry, cuts, arrays)
 

@@ -11,7 +11,7 @@ A bound of zero says more: every entry is accurate, and every zero is an impossi
 import math
 
 from ..arrays import Floats
-from .arithmetic import Links
+from .arithmetic import Links, weight_of
 from .jit import inlined
 from .simd import LANES, Vector, if_greater, load, maximum, splat, where
 
@@ -33,7 +33,7 @@ def _false_zeros(
         small = (load(after, state) < limit) & lanes & ~found
         for link in range(offsets[state], offsets[state + 1] if small else 0):
             source = neighbours[link]
-            if weights[link] > 0:
+            if weights.ndim > 1 or weight_of(weights, link) > 0.0:  # A changing one is never zero.
                 emits = load(scores, source * rows + row) > -math.inf
                 found |= small & emits & (load(before, source) > 0.0)
     return found

@@ -6,13 +6,15 @@ from numbers import Real
 
 import numpy as np
 
-from ..arrays import Array, whole_number
+from ..arrays import Array, Floats, whole_number
 from ..constraints import Rules
 from ..errors import InputError
 from ..inference import Inference
+from ..logistic import Logistic
 from ..model import HMM
 from ..results import Fit
 from ..sequences import Batch
+from ..transitions import Transitions
 from .expectation import Counts, Expectation
 from .prior import Prior, PseudoData
 from .restrictions import Frozen, Restrictions, Tied
@@ -63,18 +65,33 @@ class Learner:
         links, emissions = model.chain.transitions, model.emissions
         if self.pseudo is not None:
             counts.start += self.pseudo.start
-            counts.links += self.pseudo.links
+            counts.links += links.pseudo_statistics(self.pseudo.links)
         start = self.rules["start"].distributions(counts.start, model.start)
-        moves = self.rules["transitions"].distributions(
-            counts.links, links.probabilities, links.graph.source_offsets
-        )
         if self.restrictions.learns_emissions:
             statistics = counts.emissions
             if self.pseudo is not None:
                 statistics = self.pseudo.add_statistics(model, statistics)
             if statistics is not None:
                 emissions = emissions.updated(statistics, self.rules)
-        return HMM(start, links.with_probabilities(moves), emissions, model.states)
+        return HMM(start, self._updated_links(links, counts.links), emissions, model.states)
+
+    def _updated_links(self, links: Transitions, statistics: Floats) -> Transitions:
+        rule = self.rules["transitions"]
+        if not isinstance(links, Logistic):
+            offsets = links.graph.source_offsets
+            return links.with_probabilities(
+                rule.distributions(statistics, links.probabilities, offsets)
+            )
+        if rule.frozen is not None and rule.frozen.all():
+            return links
+        if rule.frozen is not None or rule.groups is not None:
+            raise InputError("Logistic transitions can be frozen only whole, and cannot be tied")
+        return links.updated(statistics, self._reach)
+
+    @cached_property
+    def _reach(self) -> Floats:
+        assert self.batch.inputs is not None
+        return np.asarray(np.abs(self.batch.inputs).max(axis=0))
 
 
 class Climb:

@@ -37,7 +37,11 @@ class Expectation:
         self.batch, self.chain = inference.batch, inference.chain
 
     def counts(self) -> Counts:
-        work = self._counted if self.batch.is_fully_labelled() else self._inferred
+        work = (
+            self._counted
+            if self.batch.is_fully_labelled() and self.batch.inputs is None
+            else self._inferred
+        )
         jobs = self.inference.each_job(work)
         total = next(jobs)
         for more in jobs:
@@ -45,14 +49,13 @@ class Expectation:
         return total
 
     def _none(self) -> Counts:
-        links = self.chain.transitions.probabilities
-        return Counts(0.0, np.zeros(len(self.chain.start)), np.zeros(len(links)))
+        return Counts(0.0, np.zeros(len(self.chain.start)), self.chain.transitions.no_statistics())
 
     def _inferred(self, job: Job, space: Workspace) -> Counts:
         total = self._none()
         for trellis, weights, states in self.inference.smoothed(job, space):
             total.log_likelihood += trellis.weighted_log_score()
-            total.links += trellis.link_counts(weights)
+            total.links += trellis.link_statistics(weights)
             posterior.count_starts(states, trellis.cuts, total.start)
             self._add_emissions(total, trellis.scored, states)
         return total

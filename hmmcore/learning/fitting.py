@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 from ..arrays import generator, listed, order_by, whole_number
 from ..emissions.base import Emissions
 from ..errors import InputError
+from ..inputs import with_inputs
 from ..labels import packed_labels, with_labels_and_weights
+from ..logistic import Logistic
 from ..model import HMM, MAX_ITER, TOL, Seed
 from ..results import Fit
 from ..sequences import Batch, pack
@@ -40,6 +42,7 @@ def fit(
     max_iter: int = MAX_ITER,
     tol: float | None = TOL,
     labels: Any = None,
+    inputs: Any = None,
     weights: ArrayLike | None = None,
     prior: Prior | None = None,
     tied: Tied | None = None,
@@ -50,6 +53,7 @@ def fit(
 
     States are returned in rising order of their means, unless labels, ties or the prior tell
     them apart. `options` go to the family's `blank`, such as `covariance="diagonal"`.
+    With `inputs`, the best fit without them goes on with `Logistic` transitions.
     """
     batch = pack(x)
     if not len(batch.values):
@@ -57,12 +61,30 @@ def fit(
     n, names = _states(n_states, states, None if labels is None else packed_labels(labels, batch))
     uniform = np.full(n, 1 / n)
     blank = HMM(uniform, np.tile(uniform, (n, 1)), _blank(family, batch, n, options), names)
-    batch = with_labels_and_weights(
-        batch.encoded(blank.emissions), labels, weights, n, blank.states
-    )
-    learner = Learner(blank, batch, prior, (), tied)
-    seeder, restarts = Seeder(blank, batch, generator(seed)), whole_number("restarts", restarts, 1)
+    batch = with_inputs(batch.encoded(blank.emissions), inputs, None)
+    batch = with_labels_and_weights(batch, labels, weights, n, blank.states)
+    given = (generator(seed), whole_number("restarts", restarts, 1), max_iter, tol, prior, tied)
+    result = _from_nothing(blank, replace(batch, inputs=None), *given)
+    if batch.inputs is None:
+        return result
+    plain = result.model
+    # A move that is all but impossible on average may be likely under some inputs.
+    flat = Logistic(0.99 * plain.transitions + 0.01 / n, np.zeros((n, n, batch.inputs.shape[1])))
+    driven = HMM(plain.start, flat, plain.emissions, plain.states)
+    return Learner(driven, batch, prior, (), tied).run(driven, max_iter, tol)
 
+
+def _from_nothing(
+    blank: HMM,
+    batch: Batch,
+    rng: np.random.Generator,
+    restarts: int,
+    max_iter: int,
+    tol: float | None,
+    prior: Prior | None,
+    tied: Tied | None,
+) -> Fit:
+    learner, seeder = Learner(blank, batch, prior, (), tied), Seeder(blank, batch, rng)
     if seeder.labels_cover_all_states or batch.is_fully_labelled():
         return learner.run(seeder.from_labels(), max_iter, tol)
     if batch.labels is None and len(batch.values) > 2 * _SEARCH_STEPS:
@@ -75,7 +97,9 @@ def fit(
         not isinstance(tied, dict) or all(value is True for value in tied.values())
     )
     return (
-        replace(result, model=_ordered(result.model)) if labels is None and is_symmetric else result
+        replace(result, model=_ordered(result.model))
+        if batch.labels is None and is_symmetric
+        else result
     )
 
 
