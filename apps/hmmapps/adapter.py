@@ -285,6 +285,7 @@ def _written(results: Iterator[Result], write: Writer[Result], file: TextIO) -> 
     for result in results:
         write([result], file)
         yield result
+        del result  # which may be large, before the next is made
 
 
 def _started(results: Iterator[Result]) -> Iterator[Result]:

@@ -93,6 +93,10 @@ def test_joins_across_the_origin(read, tmp_path, sign, strand):
         assert read(text) == [(((969, 1059),), strand)]
 
 
+def test_bed_rows_that_all_have_one_name_stay_apart(read):
+    assert len(read("c 0 90 CDS 0 +\nc 300 390 CDS 0 +\nc 910 1000 CDS 0 +\n")) == 3
+
+
 def test_partial_genes_are_cut_to_whole_codons(read, tmp_path):
     for text in [
         gff("CDS 1 92 + 2 ID=a;partial=true"),

@@ -1,5 +1,6 @@
 """The genes app: its results, its files and its refusals."""
 
+import gc
 import gzip
 import io
 import json
@@ -282,3 +283,22 @@ def test_the_samples_genes_are_open_reading_frames():
     for _, _, _, start, end, _, strand, _, _ in plain:
         gene = dna[int(start) - 1 : int(end)]
         assert (gene if strand == "+" else gene.reverse_complement()).translate(11, cds=True)
+
+
+def test_a_genome_is_let_go_before_the_next_is_read():
+    def first():
+        yield SeqRecord(Seq(DNA), id="let-go")
+
+    def second():
+        held.extend(x for x in gc.get_objects() if type(x) is Gene and x.sequence == "let-go")
+        yield Seq(DNA)
+
+    held = []
+    adapter.stream(first(), second(), output="out.gff", proteins="out.faa")
+    assert "let-go_1" in read_fasta("out.faa")
+    assert not held
+
+
+def test_the_demo():
+    assert "Against RefSeq's 216 genes" in adapter.demo(Path())
+    assert len(read_fasta("genes.faa")) == len(cds_rows(Path("genes.gff").read_text())) > 200

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from hmmapps import Adapter, BadInputError, Metrics, Source, Writer
@@ -157,6 +158,28 @@ class GenesAdapter(Adapter["Genome", "GeneModel | None", "Annotation"]):
         from hmmapps.genome.genes.plot import draw_genes
 
         draw_genes(figure, results[0], window)
+
+    def demo(self, folder: Path) -> str:
+        import hmmdata
+        from hmmapps.genome.genes.evaluation import score_genes
+        from hmmapps.genome.genes.known import with_known_genes
+
+        [found] = self.label(
+            hmmdata.fetch("sample-genome"),
+            output=folder / "genes.gff",
+            proteins=folder / "genes.faa",
+            plot=folder / "genes.png",
+        )
+        [(_, known)] = with_known_genes(
+            [found.genome], Source(hmmdata.fetch("sample-genome-genes"))
+        )
+        scores = score_genes([(found, known)])
+        return (
+            f"Found {len(found.genes)} genes in {found.genome.n_bases:,} bases of the bacterium "
+            f"Leptospira kirschneri, under genetic code {found.code}.\n"
+            f"Against RefSeq's {scores['known_genes']} genes: F1 {scores['f1']:.2f}, "
+            f"and {scores['exact_starts']:.0%} of the matches have the same start."
+        )
 
 
 adapter = GenesAdapter()

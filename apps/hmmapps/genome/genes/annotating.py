@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from itertools import count
 
 from hmmapps import BadInputError, printable, say
 from hmmapps.genome.genes import MIN_CONFIDENCE
@@ -25,19 +26,22 @@ def annotated(
     if model is not None and code not in (None, model.code):
         raise BadInputError(f"the model is for genetic code {model.code}; leave out --code {code}")
     reason = "the model's" if model else "as given" if code else "found from the DNA"
+
+    def annotation(genome: Genome, number: int) -> Annotation:
+        shared = [record.name for record in genome.records if seen.add([record.name]) is not None]
+        try:
+            used, found = find_genes(genome.records, model, code, min_confidence, force)
+        except BadInputError as error:
+            raise BadInputError(f"{genome.origin}: {error}") from error
+        genes = genes_of(genome, found, used.code, f".{number}" if shared else "")
+        say(
+            f"{printable(genome.origin)}: {len(genes):,} gene{'' if len(genes) == 1 else 's'} "
+            f"in {genome.n_bases:,} bases; genetic code {used.code}, {reason}"
+        )
+        return Annotation(genome, used.code, genes, shared[0] if shared else None)
+
     with closing(SeenNames()) as seen:
-        for number, genome in enumerate(genomes, start=1):
-            shared = [r.name for r in genome.records if seen.add([r.name]) is not None]
-            try:
-                used, found = find_genes(genome.records, model, code, min_confidence, force)
-            except BadInputError as error:
-                raise BadInputError(f"{genome.origin}: {error}") from error
-            genes = genes_of(genome, found, used.code, f".{number}" if shared else "")
-            say(
-                f"{printable(genome.origin)}: {len(genes):,} gene{'' if len(genes) == 1 else 's'} "
-                f"in {genome.n_bases:,} bases; genetic code {used.code}, {reason}"
-            )
-            yield Annotation(genome, used.code, genes, shared[0] if shared else None)
+        yield from map(annotation, genomes, count(1))  # a loop would hold two genomes at once
 
 
 def genes_of(genome: Genome, found: Found, code: int, suffix: str = "") -> list[Gene]:

@@ -1,6 +1,6 @@
 """Match known genes to the records that they lie on."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -114,7 +114,8 @@ def _placed(genome: Genome, by_name: Mapping[str, list[Label]], origin: str) -> 
 def _with_ends_joined(labels: list[Label], record: Record) -> list[Label]:
     """BED can write a gene across the origin only as two rows of one name."""
     size = len(record.letters)
-    lefts = {(g.name, g.strand): g for g in labels if g.name.strip(".") and g.parts[0][0] == 0}
+    uses = Counter(label.name for label in labels if label.name.strip("."))
+    lefts = {(g.name, g.strand): g for g in labels if uses[g.name] == 2 and g.parts[0][0] == 0}
     for right in labels:
         left = lefts.get((right.name, right.strand))
         if left and right.parts[-1][1] == size and left.parts[-1][1] <= right.parts[0][0]:

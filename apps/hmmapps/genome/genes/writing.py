@@ -2,13 +2,13 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TextIO
 from urllib.parse import quote
 
-from Bio import BiopythonWarning, SeqIO
+from Bio import BiopythonWarning
 
-from hmmapps import BadInputError
+from hmmapps import BadInputError, Writer
 from hmmapps.genome.genes.gene import Annotation, Gene
 
 FASTA_WIDTH = 60
@@ -17,18 +17,37 @@ _SIGNS = {1: "+", -1: "-"}
 _RESERVED_IN_ATTRIBUTES = re.compile(r"[\x00-\x1f\x7f%;=&,]")
 
 
-def write_gff(annotations: Iterable[Annotation], file: TextIO) -> None:
-    file.write("##gff-version 3\n")
-    for annotation in _with_own_names(annotations):
-        for record, genes in annotation.by_record():
-            if not record.letters:  # GFF3 has no way to write an empty range
-                continue
-            name, size = quote(record.name, safe=":^*$@!+?|"), len(record.letters)
-            file.write(f"##sequence-region {name} 1 {size}\n")
-            if record.is_circular:  # which is what allows an end past the record's length
-                attributes = f"ID={_escaped(record.name)}:1..{size};Is_circular=true"
-                file.write(f"{name}\thmmsuite\tregion\t1\t{size}\t.\t+\t.\t{attributes}\n")
-            file.writelines(row for gene in genes for row in _gff_rows(name, gene))
+def _writer(
+    text_of: Callable[[Annotation], Iterable[str]], header: str = "", is_track: bool = False
+) -> Writer[Annotation]:
+    """A track places genes by their record's name alone, so no two records may share one."""
+
+    def write(annotations: Iterable[Annotation], file: TextIO) -> None:
+        file.write(header)
+        for annotation in annotations:
+            if is_track and annotation.shared_name is not None:
+                raise BadInputError(
+                    f"{annotation.genome.origin}: duplicate id {annotation.shared_name!r}: an "
+                    "earlier input has it too, and one file could not tell them apart; "
+                    "label each on its own"
+                )
+            file.writelines(text_of(annotation))
+            del annotation  # before the next genome is read
+
+    return write
+
+
+def _gff(annotation: Annotation) -> Iterator[str]:
+    for record, genes in annotation.by_record():
+        if not record.letters:  # GFF3 has no way to write an empty range
+            continue
+        name, size = quote(record.name, safe=":^*$@!+?|"), len(record.letters)
+        yield f"##sequence-region {name} 1 {size}\n"
+        if record.is_circular:  # which is what allows an end past the record's length
+            attributes = f"ID={_escaped(record.name)}:1..{size};Is_circular=true"
+            yield f"{name}\thmmsuite\tregion\t1\t{size}\t.\t+\t.\t{attributes}\n"
+        for gene in genes:
+            yield from _gff_rows(name, gene)
 
 
 def _gff_rows(name: str, gene: Gene) -> Iterator[str]:
@@ -62,32 +81,18 @@ def _escaped(value: str) -> str:
     return _RESERVED_IN_ATTRIBUTES.sub(lambda found: f"%{ord(found[0]):02X}", value)
 
 
-def write_genbank(annotations: Iterable[Annotation], file: TextIO) -> None:
-    for annotation in _with_own_names(annotations):
-        with warnings.catch_warnings():
-            # It warns of long names, which GenBank has allowed since its release 229.
-            warnings.simplefilter("ignore", BiopythonWarning)
-            SeqIO.write(annotation.records(), file, "genbank")
+def _genbank(annotation: Annotation) -> list[str]:
+    with warnings.catch_warnings():
+        # It warns of long names, which GenBank has allowed since its release 229.
+        warnings.simplefilter("ignore", BiopythonWarning)
+        return [record.format("genbank") for record in annotation.records()]
 
 
-def write_bed(annotations: Iterable[Annotation], file: TextIO) -> None:
-    for annotation in _with_own_names(annotations):
-        file.writelines(
-            f"{gene.sequence}\t{start}\t{end}\t{gene.id}\t{round(1000 * gene.confidence)}\t"
-            f"{_SIGNS[gene.strand]}\n"
-            for gene in annotation.genes
-            for start, end in gene.pieces
-        )
-
-
-def write_proteins(annotations: Iterable[Annotation], file: TextIO) -> None:
-    for annotation in annotations:
-        file.writelines(_fasta(gene, gene.protein) for gene in annotation.genes)
-
-
-def write_nucleotides(annotations: Iterable[Annotation], file: TextIO) -> None:
-    for annotation in annotations:
-        file.writelines(_fasta(gene, gene.nucleotides) for gene in annotation.genes)
+def _bed(annotation: Annotation) -> Iterator[str]:
+    for gene in annotation.genes:
+        score, sign = round(1000 * gene.confidence), _SIGNS[gene.strand]
+        for start, end in gene.pieces:
+            yield f"{gene.sequence}\t{start}\t{end}\t{gene.id}\t{score}\t{sign}\n"
 
 
 def _fasta(gene: Gene, letters: str) -> str:
@@ -96,12 +101,8 @@ def _fasta(gene: Gene, letters: str) -> str:
     return "\n".join([" ".join([f">{gene.id}", place, *_facts(gene)]), *lines, ""])
 
 
-def _with_own_names(annotations: Iterable[Annotation]) -> Iterator[Annotation]:
-    """A track places genes by their record's name alone."""
-    for annotation in annotations:
-        if annotation.shared_name is not None:
-            raise BadInputError(
-                f"{annotation.genome.origin}: duplicate id {annotation.shared_name!r}: an earlier "
-                "input has it too, and one file could not tell them apart; label each on its own"
-            )
-        yield annotation
+write_gff = _writer(_gff, "##gff-version 3\n", is_track=True)
+write_genbank = _writer(_genbank, is_track=True)
+write_bed = _writer(_bed, is_track=True)
+write_proteins = _writer(lambda found: (_fasta(gene, gene.protein) for gene in found.genes))
+write_nucleotides = _writer(lambda found: (_fasta(gene, gene.nucleotides) for gene in found.genes))
