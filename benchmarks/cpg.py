@@ -1,0 +1,164 @@
+"""CpG islands: accuracy, speed and memory beside EMBOSS, hmmlearn and a sliding window.
+
+Needs the `chrX` data sets, hmmlearn, and Debian's emboss and time. For human DNA past 20 Mb, give
+--debian the folder where smalt-examples and chromhmm-example are unpacked (/ if installed).
+"""
+
+import argparse
+import gzip
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import cpg_peers
+import numpy as np
+from timing import print_table, use_one_core
+
+from hmmapps import Source
+from hmmapps.genome.batches import Batch
+from hmmapps.genome.bed import read_bed
+from hmmapps.genome.cpg import adapter
+from hmmapps.genome.cpg.evaluation import score_islands
+from hmmapps.genome.intervals import Intervals, merged
+from hmmapps.genome.records import Record
+from hmmapps.genome.sequences import read_records
+
+MB = 10**6
+LINE = 60
+EMBOSS = "EMBOSS newcpgreport"
+PEERS = {"textbook model in hmmlearn": "hmmlearn", "sliding window": "window"}
+SMALT_DNA = "usr/share/doc/smalt/test/data/hs37chrXtrunc.fa.gz"
+CHROMHMM = "usr/share/doc/chromhmm/examples/COORDS/hg19"
+
+Command = list[str | Path]
+
+
+class Chromosome(NamedTuple):
+    letters: bytes
+    islands: Intervals
+    starts: Intervals
+
+
+def chromosome(dna: str | Path, islands: str | Path, starts: str | Path) -> Chromosome:
+    [record] = read_records(Source(dna))
+    beds = (read_bed(Source(bed), points=True)["chrX"] for bed in (islands, starts))
+    return Chromosome(bytes(record.letters), *beds)
+
+
+def write_fasta(path: Path, records: Iterable[bytes]) -> Path:
+    with gzip.open(path, "wb", 6) if path.suffix == ".gz" else path.open("wb") as file:
+        for number, letters in enumerate(records):
+            file.write(b">r%d\n" % number)
+            file.writelines(letters[at : at + LINE] + b"\n" for at in range(0, len(letters), LINE))
+    return path
+
+
+def ours(fasta: Path, out: Path, model: str | Path = "human") -> Command:
+    options: Command = ["-m", model, "-o", out, "--threads", "1", "--quiet"]
+    return [sys.executable, "-m", "hmmapps", "cpg", "label", fasta, *options]
+
+
+def peers(fasta: Path, out: Path) -> dict[str, Command]:
+    return {EMBOSS: cpg_peers.emboss_command(fasta, out)} | {
+        name: [sys.executable, cpg_peers.__file__, method, fasta, out]
+        for name, method in PEERS.items()
+    }
+
+
+def run(command: Command) -> tuple[float, float]:
+    """Seconds on the clock, and peak megabytes."""
+    done = subprocess.run(["time", "-f", "%e %M", *command], stderr=subprocess.PIPE, check=True)
+    seconds, kibibytes = map(float, done.stderr.split()[-2:])
+    return seconds, kibibytes * 1024 / MB
+
+
+def accuracy(folder: Path, dna: Chromosome, span: tuple[int, int], models: dict[str, str | Path]):
+    """Each method sees only the span, given in Mb."""
+    start, end = (min(MB * edge, len(dna.letters)) for edge in span)
+    batch = Batch([Record("chrX", dna.letters[start:end], start)])
+    known = merged(dna.islands.clip(start, end)) - start
+    fasta, out = write_fasta(folder / "part.fa", [batch.letters]), folder / "out.bed"
+    commands = {name: ours(fasta, out, model) for name, model in models.items()} | peers(fasta, out)
+    rows = []
+    for name, command in commands.items():
+        run(command)
+        called = cpg_peers.emboss_islands(out) if name == EMBOSS else read_bed(Source(out))["r0"]
+        scores = score_islands([(batch, called, known)], {"chrX": dna.starts})
+        near = scores["near_a_start"]
+        figures = scores["base"]["f1"], scores["island"]["f1"], near["called"]
+        rows.append([name, str(len(called)), *(f"{figure:.3f}" for figure in figures)])
+    rows.append(["UCSC's track", str(len(known)), "", "", f"{near['known']:.3f}"])
+    header = ["Method", "Islands", "Base F1", "Island F1", "Near a start"]
+    print_table(f"chrX {span[0]}-{span[1]} Mb", header, rows)
+
+
+def trained_on_first_half(folder: Path) -> dict[str, str | Path]:
+    ways = {
+        "trained on 0-10 Mb": {"labels": "chrX-islands"},
+        "trained on 0-10 Mb without labels": {},
+        "textbook, counted on 0-10 Mb": {"labels": "chrX-islands", "textbook": True},
+    }
+    models: dict[str, str | Path] = {}
+    for number, (name, options) in enumerate(ways.items()):
+        models[name] = folder / f"{number}.hmmz"
+        adapter.train("chrX", region="chrX:1-10M", output=models[name], **options)
+    return models
+
+
+def timed_commands(folder: Path, letters: bytes) -> Iterator[tuple[str, int, Command, int]]:
+    """A name, the megabases, the command, and how often to run it."""
+
+    def repeated(megabases: int) -> bytes:
+        return np.resize(np.frombuffer(letters, np.uint8), megabases * MB).tobytes()
+
+    out, fasta = folder / "out.bed", write_fasta(folder / "in.fa", [repeated(50)])
+    yield "hmm cpg label", 50, ours(fasta, out), 5
+    yield "from gzip", 50, ours(write_fasta(folder / "in.fa.gz", [repeated(50)]), out), 5
+    yield "to bedGraph", 50, ours(fasta, folder / "out.bedgraph"), 5
+    yield "-m textbook", 50, ours(fasta, out, "textbook"), 1
+    yield "one chromosome", 250, ours(write_fasta(fasta, [repeated(250)]), out), 2
+    for megabases in 25, 250:
+        dna = repeated(megabases)
+        write_fasta(fasta, (dna[at : at + 250] for at in range(0, len(dna), 250)))
+        yield f"{len(dna) // 250:,} records", megabases, ours(fasta, out), 1
+    # hmmlearn takes some 150 bytes a base, so the peers get less DNA.
+    for name, command in peers(write_fasta(fasta, [letters[-10 * MB :]]), out).items():
+        yield name, 10, command, 2
+
+
+def speed(folder: Path, letters: bytes) -> None:
+    rows = []
+    for name, megabases, command, runs in timed_commands(folder, letters):
+        seconds, peak = min(run(command) for _ in range(runs))
+        figures = f"{seconds:.2f}", f"{megabases / seconds:.1f}", f"{peak:.0f}"
+        rows.append([name, str(megabases), *figures])
+    header = ["Command", "Mb", "Seconds", "Mb/s", "Peak MB"]
+    print_table("Whole commands on one core", header, rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parts = ["accuracy", "speed"]
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--debian", type=Path)
+    arguments = parser.parse_args()
+    use_one_core()  # the commands inherit it
+    dna = chromosome("chrX", "chrX-islands", "chrX-tss")
+    with tempfile.TemporaryDirectory() as name:
+        folder, baseline = Path(name), {"textbook": "textbook"}
+        if "accuracy" in arguments.parts:
+            accuracy(folder, dna, (10, 20), trained_on_first_half(folder) | baseline)
+        if "accuracy" in arguments.parts and (root := arguments.debian):
+            beds = (root / CHROMHMM / f"{kind}.hg19.bed.gz" for kind in ("CpGIsland", "RefSeqTSS"))
+            more = chromosome(root / SMALT_DNA, *beds)
+            for span in (20, 40), (40, 70):
+                accuracy(folder, more, span, {"shipped": "human"} | baseline)
+        if "speed" in arguments.parts:
+            speed(folder, dna.letters)
+
+
+if __name__ == "__main__":
+    main()
