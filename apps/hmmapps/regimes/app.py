@@ -63,12 +63,14 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         """No model: each series is fitted as it unfolds."""
 
     def fit(self, items: Iterable[Series[float]], labels: None) -> RegimeModel:
-        from hmmapps.regimes.features import features_of
-        from hmmapps.regimes.model import refit, starting_model
+        from hmmapps.regimes.ladder import Ladder
+        from hmmapps.regimes.model import RegimeModel
+        from hmmapps.regimes.walk_forward import learnt_from
 
-        series = list(items)
-        until = max(prices.index[-1].date() for prices in series)
-        return refit(starting_model(), [features_of(prices) for prices in series], until)
+        series, ladder = list(items), Ladder.untrained()
+        for prices in series:
+            ladder = learnt_from(prices, ladder)
+        return RegimeModel(ladder, max(prices.index[-1].date() for prices in series))
 
     def predict(self, model: RegimeModel | None, item: Series[float]) -> DataFrame:
         from hmmapps.regimes.summary import describe_today
