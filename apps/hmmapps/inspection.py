@@ -47,7 +47,6 @@ def _outline_of_hmm(model: "HMM") -> dict[str, Any]:
     }
     if model.n_states <= MOST_VALUES_SHOWN:
         outline["start"] = model.start
-        outline["transitions"] = dict(
-            zip(names, getattr(model.transitions, "base", model.transitions), strict=True)
-        )
+        rows = model.chain.transitions.as_sparse().toarray()
+        outline["transitions"] = dict(zip(names, rows, strict=True))
     return outline
