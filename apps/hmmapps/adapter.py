@@ -112,6 +112,10 @@ class Adapter(ABC, Generic[Item, Model, Result]):
             raise ValueError("it holds no HMM")
         return cast(Model, content["hmm"])
 
+    def describe(self, result: Result) -> str:
+        """A result in words. `label` then prints this, and writes results only when asked to."""
+        raise NotImplementedError
+
     def draw(self, figure: "Figure", results: list[Result]) -> None:
         """Draw the first `results_drawn` results, at least one, on an empty figure."""
         raise BadInputError(f"{self.name} has no plot")
@@ -195,6 +199,10 @@ class Adapter(ABC, Generic[Item, Model, Result]):
     @property
     def draws_scores(self) -> bool:
         return type(self).draw_scores is not Adapter.draw_scores
+
+    @property
+    def describes_results(self) -> bool:
+        return type(self).describe is not Adapter.describe
 
     def hooks(self, verb: str) -> list[Hook]:
         """The hooks that a verb calls, and whose options it therefore takes."""

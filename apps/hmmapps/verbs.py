@@ -9,6 +9,7 @@ from cyclopts import App, Parameter
 from hmmapps.adapter import Adapter
 from hmmapps.messages import say
 from hmmapps.options import options_of
+from hmmapps.outputs import STANDARD_OUTPUT
 from hmmapps.printing import format_metrics, metrics_to_json
 
 ModelOption = Annotated[str | None, Parameter(alias="-m", help="A model file that `train` wrote.")]
@@ -28,15 +29,26 @@ def adapter_command(adapter: Adapter[Any, Any, Any], start_engine: Callable[[], 
         *inputs: inputs_type,
         model: ModelOption = None,
         output: Annotated[
-            str, Parameter(alias="-o", help="Where to write; the ending picks the format.")
-        ] = "-",
+            str | None, Parameter(alias="-o", help="Where to write; the ending picks the format.")
+        ] = None,
         format: Annotated[str | None, Parameter(help="The format, whatever the ending.")] = None,
         plot: Annotated[str | None, Parameter(help="Draw to a .png, .svg or .pdf file.")] = None,
         **options: Any,
     ) -> None:
         """Label the input."""
         start_engine()
-        adapter.stream(*inputs, model=model, output=output, format=format, plot=plot, **options)
+        if output is None and (format is not None or not adapter.describes_results):
+            output = "-"
+        options |= {"model": model, "output": output, "format": format, "plot": plot}
+        if not adapter.describes_results:
+            adapter.stream(*inputs, **options)
+            return
+        words = "\n\n".join(map(adapter.describe, adapter.label(*inputs, **options)))
+        if output in STANDARD_OUTPUT:
+            for line in filter(None, words.split("\n")):
+                say(line)
+        else:
+            print(words)
 
     def train(
         *inputs: inputs_type,

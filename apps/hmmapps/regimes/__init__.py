@@ -1,5 +1,6 @@
 """Bull and bear markets, labelled without looking ahead: `hmm regimes`."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from hmmapps.regimes.app import RegimesAdapter
@@ -7,11 +8,32 @@ from hmmapps.regimes.app import RegimesAdapter
 if TYPE_CHECKING:
     import pandas as pd
 
+    from hmmapps.regimes.model import RegimeModel
+
 adapter = RegimesAdapter()
 
-__all__ = ["adapter", "label"]
+__all__ = ["adapter", "label", "update"]
 
 
-def label(prices: Any, **options: Any) -> "pd.DataFrame":
-    """The daily table of one Series or file. The options are those of `adapter.label`."""
-    return adapter.label(prices, **options)[0]
+def label(*prices: Any, **options: Any) -> "pd.DataFrame":
+    """The daily table, with a `series` column if there are several.
+
+    The inputs and options are those of `adapter.label`.
+    """
+    from hmmapps.regimes.tables import as_one
+
+    return as_one(adapter.label(*prices, **options))
+
+
+def update(
+    table: "pd.DataFrame", prices: Any, model: "RegimeModel | str | os.PathLike[str]"
+) -> "pd.DataFrame":
+    """The table with rows for new days, as `label` with that model would give them.
+
+    `prices` is a Series, or a dict from dates to prices; for several series, a DataFrame.
+    """
+    from hmmapps.regimes.updating import updated
+
+    return updated(
+        table, prices, adapter.load(model) if isinstance(model, str | os.PathLike) else model
+    )

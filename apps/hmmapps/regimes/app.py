@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from hmmapps import Adapter, BadInputError, Metrics, Source, Writer, say, warn
 from hmmapps.regimes.reading.choices import DateOrder, DecimalMark, ValueKind
 from hmmapps.regimes.reading.errors import PriceError
+from hmmapps.regimes.settings import JointOption, MethodOption, Settings, StatesOption
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,11 +21,14 @@ Values = Annotated[ValueKind | None, "What the numbers are. Returns are compound
 Start = Annotated[str | None, "Leave out prices before this date, as in 1950 or 1950-01-31."]
 End = Annotated[str | None, "Leave out prices after this date."]
 
+MOST_DRAWN = 8
+
 
 class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]):
     name = "regimes"
     summary = "Label bull and bear markets from prices, without looking ahead."
     input_help = "A price file (CSV or .xlsx), - for standard input, or a name such as sp500."
+    results_drawn = MOST_DRAWN + 1  # to know when some are left out
 
     def read(
         self,
@@ -62,22 +66,44 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
     def default_model(self) -> None:
         """No model: each series is fitted as it unfolds."""
 
-    def fit(self, items: Iterable[Series[float]], labels: None) -> RegimeModel:
-        from hmmapps.regimes.ladder import Ladder
-        from hmmapps.regimes.model import RegimeModel
-        from hmmapps.regimes.walk_forward import learnt_from
+    def fit(
+        self,
+        items: Iterable[Series[float]],
+        labels: None,
+        *,
+        method: MethodOption = None,
+        states: StatesOption = None,
+        joint: JointOption = None,
+    ) -> RegimeModel:
+        from hmmapps.regimes.model import train
 
-        series, ladder = list(items), Ladder.untrained()
-        for prices in series:
-            ladder = learnt_from(prices, ladder)
-        return RegimeModel(ladder, max(prices.index[-1].date() for prices in series))
+        return train(items, Settings(method, states, joint))
 
-    def predict(self, model: RegimeModel | None, item: Series[float]) -> DataFrame:
-        from hmmapps.regimes.summary import describe_today
+    def predict(
+        self,
+        model: RegimeModel | None,
+        item: Series[float],
+        *,
+        method: MethodOption = None,
+        states: StatesOption = None,
+        joint: JointOption = None,
+        hindsight: Annotated[bool, "Add the view that uses later prices too."] = False,
+    ) -> DataFrame:
+        options = {"method": method, "states": states, "joint": joint, "hindsight": hindsight}
+        return next(self.predict_many(model, [item], **options))
 
-        table = _daily_table(model, item)
-        say(describe_today(table))
-        return table
+    def predict_many(
+        self, model: RegimeModel | None, items: Iterable[Series[float]], **options: Any
+    ) -> Iterator[DataFrame]:
+        from hmmapps.regimes.walk_forward import daily_tables
+
+        hindsight = options.pop("hindsight", False)
+        return daily_tables(items, model, Settings(**options), hindsight)
+
+    def describe(self, result: DataFrame) -> str:
+        from hmmapps.regimes.report import report
+
+        return report(result)
 
     def score(
         self,
@@ -86,9 +112,12 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         labels: None,
         *,
         warm_up: Annotated[int, "How many returns, from the first on, are not scored."] = 252,
+        method: MethodOption = None,
+        states: StatesOption = None,
     ) -> Metrics:
         from hmmapps.regimes.evaluation import score_table
         from hmmapps.regimes.history import WARM_UP
+        from hmmapps.regimes.walk_forward import daily_table
 
         prices, *others = items
         if others:
@@ -100,7 +129,7 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
                 f"{prices.name or 'the Series'}: {len(prices) - 1} returns are too few to score "
                 f"after a warm-up of {warm_up}; give a longer history or a shorter --warm-up"
             )
-        return score_table(_daily_table(model, prices), warm_up)
+        return score_table(daily_table(prices, model, Settings(method, states)), warm_up)
 
     def writers(self) -> Mapping[str, Writer[DataFrame]]:
         from hmmapps.regimes.tables import write_csv, write_tsv
@@ -120,25 +149,14 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
     def draw(self, figure: Figure, results: list[DataFrame]) -> None:
         from hmmapps.regimes.plots import draw_regimes
 
-        draw_regimes(figure, results[0])
+        if len(results) > MOST_DRAWN:
+            warn(f"the plot shows the first {MOST_DRAWN} series")
+        draw_regimes(figure, results[:MOST_DRAWN])
 
     def demo(self, folder: Path) -> str:
-        from hmmapps.regimes.summary import describe_bears, describe_today
+        from hmmapps.regimes.report import describe_bears, describe_today
 
         (table,) = self.label(
             "sample-prices", output=folder / "regimes.csv", plot=folder / "regimes.png"
         )
         return f"S&P 500, 1999-2018. {describe_bears(table)}\n{describe_today(table)}"
-
-
-def _daily_table(model: RegimeModel | None, prices: Series[float]) -> DataFrame:
-    from hmmapps.regimes.walk_forward import daily_table
-
-    if model is not None and prices.index[0].date() <= model.fitted_until:
-        warn(
-            f"the model has seen prices up to {model.fitted_until}, so it serves only later days; "
-            "the others are labelled by refitting on their own past"
-        )
-    table = daily_table(prices, model)
-    table.attrs["name"] = "" if prices.name is None else str(prices.name)
-    return table

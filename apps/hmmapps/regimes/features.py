@@ -81,7 +81,7 @@ def features_of(prices: "pd.Series[float]") -> Features:
 def _strength(
     log_prices: "pd.Series[float]", moves: "pd.Series[float]", steps_a_year: float
 ) -> "pd.Series[float]":
-    """The fall from the recent peak and the height above the long mean, in a random walk's units."""
+    """The fall from the recent peak and the height over the long mean, against a random walk."""
     times = pd.Series(moves.index)
     squares = (moves**2).ewm(halflife=_USUAL_HALF_LIFE, times=times, min_periods=_MOVES_TO_SETTLE)  # type: ignore[arg-type]
     volatility = (squares.mean() * steps_a_year) ** 0.5
@@ -100,7 +100,7 @@ def _strength(
 
 
 def _breaks(days: pd.DatetimeIndex) -> "pd.Series[float]":
-    """Returns over a weekend are larger. The next row's own date is not known yet, so is not used."""
+    """Returns over a weekend are larger. The next row's date is not known yet, so is not used."""
     waits = pd.Series(days).diff().dt.days.clip(1, _LONGEST_BREAK).transform(np.log)
     following = (waits - waits.ewm(halflife=_SLOW_HALF_LIFE).mean()).shift(-1)
     by_weekday = following.groupby(days.day_of_week.to_numpy())

@@ -1,48 +1,71 @@
-"""The price shaded by regime, over the probability of a bear market."""
+"""The price shaded by regime, over the regimes' probabilities."""
+
+from collections.abc import Sequence
 
 import pandas as pd
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
 
+from hmmapps import printable
 from hmmapps.regimes.reading.quotes import local_days
 
-SHADES = {"bull": "#d7e8f5", "bear": "#f6c3ac", "warm-up": "#e8e8e8"}
-PRICE_COLOUR, BEAR_COLOUR = "#1d2733", "#c4491d"
+SHADES = {"bull": "#d7e8f5", "choppy": "#f7ebb5", "bear": "#f6c3ac", "warm-up": "#e8e8e8"}
+FILLS = {"bear": "#dd7a52", "choppy": "#e9cf62", "bull": "#a9cbe6"}
+PRICE_COLOUR = "#1d2733"
+
+_VIEWS = {"": "as known on each day", "hindsight_": "WITH HINDSIGHT, from later prices too"}
 
 
 @rc_context({"date.converter": "concise"})
-def draw_regimes(figure: Figure, table: pd.DataFrame) -> None:
-    above, below = figure.subplots(2, sharex=True, height_ratios=[3, 1])
-    days, regime = local_days(table.index).to_numpy(), table["regime"].fillna("warm-up")
+def draw_regimes(figure: Figure, tables: Sequence[pd.DataFrame]) -> None:
+    views = [(table, view) for table in tables for view in _VIEWS if f"{view}regime" in table]
+    figure.set_figheight(1.5 + 3.5 * len(views))
+    panels = figure.subplots(2 * len(views), sharex=True, height_ratios=[3, 1] * len(views))
+    for (table, view), above, below in zip(views, panels[::2], panels[1::2], strict=True):
+        _draw_price(above, table, view)
+        _draw_probabilities(below, table, view)
+        below.tick_params(labelbottom=True)
+    days = [local_days(table.index) for table in tables]
+    panels[0].set_xlim(min(own[0] for own in days), max(own[-1] for own in days))
 
+
+def _draw_price(axes: Axes, table: pd.DataFrame, view: str) -> None:
+    days, regime = local_days(table.index).to_numpy(), table[f"{view}regime"].fillna("warm-up")
     starts = (regime != regime.shift()).to_numpy()
     edges = [*days[starts], days[-1]]  # a label holds from its close to the next one
-    for name, shade in SHADES.items():
+    shades = {name: shade for name, shade in SHADES.items() if (regime == name).any()}
+    for name, shade in shades.items():
         spans = [
             (edges[n], edges[n + 1] - edges[n]) for n, r in enumerate(regime[starts]) if r == name
         ]
-        above.broken_barh(
-            spans, (0, 1), transform=above.get_xaxis_transform(), color=shade, linewidth=0
+        axes.broken_barh(
+            spans, (0, 1), transform=axes.get_xaxis_transform(), color=shade, linewidth=0
         )
-    above.plot(days, table["price"], color=PRICE_COLOUR, linewidth=0.8)
-    above.set_ylabel("Price")
+    axes.plot(days, table["price"], color=PRICE_COLOUR, linewidth=0.8)
+    axes.set_ylabel("Price")
     if (spread := table["price"].max() / table["price"].min()) > 3:
-        above.set(yscale="log", ylabel="Price (log scale)")
+        axes.set(yscale="log", ylabel="Price (log scale)")
         steps = (1, 1.5, 2, 3, 5, 7) if spread < 20 else (1, 2, 5) if spread < 2000 else (1,)
-        above.yaxis.set(major_locator=LogLocator(subs=steps), minor_locator=NullLocator())
-        above.yaxis.set_major_formatter("{x:,.10g}")
-    above.set_title(table.attrs.get("name") or "Regimes", loc="left")
-    above.legend(
-        handles=[Patch(color=shade, label=name) for name, shade in SHADES.items()],
+        axes.yaxis.set(major_locator=LogLocator(subs=steps), minor_locator=NullLocator())
+        axes.yaxis.set_major_formatter("{x:,.10g}")
+    name = printable(table.attrs["name"])
+    axes.set_title(f"{name if len(name) <= 45 else name[:44] + '…'}, {_VIEWS[view]}", loc="left")
+    axes.legend(
+        handles=[Patch(color=shade, label=name) for name, shade in shades.items()],
         loc="lower right",
         bbox_to_anchor=(1, 1),
-        ncols=len(SHADES),
+        borderaxespad=0,
+        ncols=len(shades),
         frameon=False,
     )
 
-    below.plot(days, table["p_bear"], color=BEAR_COLOUR, linewidth=0.6)
-    below.fill_between(days, table["p_bear"], color=SHADES["bear"], linewidth=0)
-    below.set(ylabel="P(bear), known\nat the time", xlim=(days[0], days[-1]), ylim=(-0.03, 1.03))
-    below.yaxis.set_major_formatter(PercentFormatter(1))
+
+def _draw_probabilities(axes: Axes, table: pd.DataFrame, view: str) -> None:
+    fills = {f"{view}p_{name}": fill for name, fill in FILLS.items() if f"p_{name}" in table}
+    days, shares = local_days(table.index).to_numpy(), table[list(fills)].to_numpy().T
+    axes.stackplot(days, shares, colors=list(fills.values()), linewidth=0)
+    axes.set(ylabel="Probability\nwith hindsight" if view else "Probability", ylim=(0, 1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -1,18 +1,41 @@
-"""Writes the daily table."""
+"""Daily tables as one, in memory or in a file."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from typing import TextIO
 
 import pandas as pd
 
-from hmmapps import BadInputError
+from hmmapps import printable
+
+# A spreadsheet may be set to split cells at either mark.
+_FORMULA = re.compile(r"(^|[;,])(?=[\s\"]*[-+=@])")
+
+
+def as_one(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """The only table, or all of them in a long one with a `series` column."""
+    if len(tables) == 1:
+        return tables[0]
+    long = pd.concat([table.assign(series=table.attrs["name"]) for table in tables])
+    return long[["series", *tables[0].columns]]
 
 
 def write_csv(tables: Iterable[pd.DataFrame], file: TextIO, separator: str = ",") -> None:
-    table, *others = tables
-    if others:
-        raise BadInputError("a table holds one price series; label one input at a time")
-    table.to_csv(file, sep=separator, date_format="%Y-%m-%d", lineterminator="\n")
+    rest = iter(tables)
+    leading = list(islice(rest, 2))
+    for number, table in enumerate(chain(leading, rest)):
+        rows = table.reset_index()
+        if len(leading) > 1:
+            rows.insert(0, "series", _FORMULA.sub(r"\1'", printable(table.attrs["name"])))
+        rows.to_csv(
+            file,
+            sep=separator,
+            header=number == 0,
+            index=False,
+            date_format="%Y-%m-%d",
+            lineterminator="\n",
+        )
 
 
 def write_tsv(tables: Iterable[pd.DataFrame], file: TextIO) -> None:

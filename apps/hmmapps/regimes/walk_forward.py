@@ -1,17 +1,20 @@
-"""The daily table. A row is made by parameters fitted to earlier rows, and by filtering."""
+"""The daily table. Every value on a row comes from that day and earlier ones."""
 
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from hmmapps.regimes.features import features_of
+from hmmapps import BadInputError, warn
+from hmmapps.regimes.estimates import Estimates
+from hmmapps.regimes.features import Floats, features_of
 from hmmapps.regimes.history import WARM_UP
-from hmmapps.regimes.ladder import Ladder
 from hmmapps.regimes.model import RegimeModel
+from hmmapps.regimes.odds import HORIZONS, switch_odds
 from hmmapps.regimes.reading.quotes import local_days
+from hmmapps.regimes.series import named_apart, on_shared_days
 from hmmapps.regimes.settings import Settings
-from hmmapps.regimes.trend import trend_model
 
 DECIMALS = 6  # the filter's last bits depend on the length of its input
 
@@ -20,35 +23,89 @@ def daily_table(
     prices: "pd.Series[float]", saved: RegimeModel | None = None, settings: Settings | None = None
 ) -> pd.DataFrame:
     """A row for each price. A saved model serves only the days after those it was fitted to."""
-    features, days = features_of(prices), local_days(prices.index)
-    handover = len(days) if saved is None else int((days.date <= saved.fitted_until).sum())
-    cuts = sorted({*_cuts(max(handover, 1)), len(days)})
-    numbers, ladder = np.full((len(days), 4), np.nan), Ladder.untrained()
-    for first, end in pairwise(cuts):
-        serving = saved.ladder if saved and first >= handover else ladder
-        scores, volatility, quantiles = serving.forecasts(features, first, end)
-        numbers[first:end] = np.column_stack([scores, volatility, -quantiles])
-        ladder = ladder.learnt(features, first, end)
-    p_bear = (
-        trend_model(False, features.days_a_step).filter(features.strength)[:, 1].round(DECIMALS)
-    )
-    table = pd.DataFrame(
-        numbers.round(DECIMALS), prices.index, ["log_score", "volatility", "var_95", "var_99"]
-    )
-    table.insert(0, "regime", np.where(p_bear > 0.5, "bear", "bull"))
-    table.insert(1, "p_bear", p_bear)
-    table.iloc[: WARM_UP + 1] = np.nan
-    table.insert(0, "price", prices)
-    table.insert(4, "log_return", features.returns.round(DECIMALS))
-    return table
+    return next(daily_tables([prices], saved, settings))
 
 
-def learnt_from(prices: "pd.Series[float]", ladder: Ladder) -> Ladder:
-    features = features_of(prices)
-    for first, end in pairwise(_cuts(len(prices))):
-        ladder = ladder.learnt(features, first, end)
-    return ladder
+def daily_tables(
+    items: Iterable["pd.Series[float]"],
+    saved: RegimeModel | None = None,
+    settings: Settings | None = None,
+    hindsight: bool = False,
+    known: Sequence[pd.DataFrame] = (),
+) -> Iterator[pd.DataFrame]:
+    """A table for each series. `known` has their first rows, by name, which are not made again."""
+    settings = (settings or Settings()).completed(saved.settings if saved else None)
+    series = named_apart(items)
+    groups: Iterable[list[pd.Series[float]]] = ([prices] for prices in series)
+    if settings.joint:
+        groups = [on_shared_days(saved.in_order([*series]) if saved else [*series], settings)]
+    earlier = {table.attrs["name"]: table for table in known}
+    for group in groups:
+        yield from _tables(group, saved, settings, hindsight, earlier)
 
 
-def _cuts(end: int) -> list[int]:
-    return [*(row for row in (1, WARM_UP + 1, 127, *range(253, end, 252)) if row < end), end]
+def _tables(
+    group: Sequence["pd.Series[float]"],
+    saved: RegimeModel | None,
+    settings: Settings,
+    hindsight: bool,
+    earlier: dict[object, pd.DataFrame],
+) -> Iterator[pd.DataFrame]:
+    features, days = [features_of(prices) for prices in group], local_days(group[0].index)
+    if saved is not None:
+        saved.check_pace(features[0])
+    known_rows = len(earlier.get(group[0].name, ()))
+    if saved is not None and not known_rows and days[0].date() <= saved.fitted_until:
+        warn(
+            f"the model has seen prices up to {saved.fitted_until}, so it serves only later days; "
+            "the others are labelled by refitting on their own past"
+        )
+    estimates = Estimates(features, days, settings, saved, known_rows)
+    probabilities = estimates.probabilities.round(DECIMALS)
+    smoothed = estimates.with_hindsight().round(DECIMALS) if hindsight else None
+    p_columns = [f"p_{regime}" for regime in settings.regimes]
+
+    for prices, own, forecasts in zip(group, features, estimates.forecasts, strict=True):
+        log_score, volatility, var_95, var_99 = forecasts.round(DECIMALS).T
+        by_column = dict(zip(p_columns, probabilities.T, strict=True))
+        columns = {
+            "price": prices.to_numpy(),
+            "regime": _likeliest(probabilities, settings),
+            "p_bear": by_column.pop("p_bear"),
+            "log_score": log_score,
+            "log_return": own.returns.round(DECIMALS),
+            "volatility": volatility,
+            "var_95": var_95,
+            "var_99": var_99,
+            **by_column,
+            **{f"p_switch_{name}": np.nan for name in HORIZONS},
+            "fitted_until": estimates.fitted_until,
+        }
+        if settings.method != "trend":
+            columns["states"] = pd.array(estimates.states, "Int64")
+        table = pd.DataFrame(columns, prices.index)
+        if known_rows:
+            table = _continued(earlier[prices.name], table)
+        labelled = slice(WARM_UP + 1, None)
+        stated = table[p_columns].to_numpy()[labelled]
+        for name, horizon in HORIZONS.items():
+            odds = np.full(len(days), np.nan)
+            odds[labelled] = switch_odds(days[labelled], stated, horizon, own.steps_a_year)
+            table[f"p_switch_{name}"] = odds.round(DECIMALS)
+        if smoothed is not None:
+            table["hindsight_regime"] = _likeliest(smoothed, settings)
+            table[[f"hindsight_{column}" for column in p_columns]] = smoothed
+        table.attrs.update(name=prices.name, method=settings.method, joint=settings.joint)
+        yield table
+
+
+def _likeliest(probabilities: Floats, settings: Settings) -> NDArray[np.object_]:
+    names = np.array(settings.regimes, object)[probabilities.argmax(axis=1)]
+    return np.where(np.isnan(probabilities[:, 0]), np.nan, names)
+
+
+def _continued(earlier: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    if {name for name in earlier if not str(name).startswith("hindsight_")} != set(table):
+        raise BadInputError("the table's columns are not this model's; make it with the model")
+    kept = earlier[table.columns].astype(table.dtypes).set_axis(table.index[: len(earlier)])
+    return pd.concat([kept, table.iloc[len(earlier) :]])

@@ -1,0 +1,95 @@
+"""Probabilities and forecasts for each row, from parameters fitted to earlier rows."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from hmmapps.regimes import switching
+from hmmapps.regimes.features import Features, Floats
+from hmmapps.regimes.history import WARM_UP
+from hmmapps.regimes.ladder import Ladder
+from hmmapps.regimes.model import RegimeModel
+from hmmapps.regimes.risk import RISK_LEVELS, Forecasts
+from hmmapps.regimes.schedule import stretches
+from hmmapps.regimes.settings import Settings
+from hmmapps.regimes.trend import trend_model
+from hmmcore import HMM
+
+
+class Estimates:
+    """For one series, or for several on the same days with one regime. NaN in the warm-up."""
+
+    def __init__(
+        self,
+        features: Sequence[Features],
+        days: pd.DatetimeIndex,
+        settings: Settings,
+        saved: RegimeModel | None,
+        known_rows: int = 0,
+    ) -> None:
+        """A saved model serves the days that it has not seen. `known_rows` may be left out."""
+        self._features, self._settings, self._saved = features, settings, saved
+        rows = len(days)
+        self.probabilities = np.full((rows, len(settings.regimes)), np.nan)
+        self.forecasts = np.full((len(features), rows, 2 + len(RISK_LEVELS)), np.nan)
+        """For each series and row: log score, volatility, and value at risk at each level."""
+        self.states = np.full(rows, np.nan)
+        self.fitted_until = np.full(rows, "NaT", "datetime64[D]")
+
+        handover = rows if saved is None else int((days.date <= saved.fitted_until).sum())
+        refitted = stretches(handover) if handover > known_rows else []
+        served = (max(handover, WARM_UP + 1), rows) if handover < rows else None
+        if settings.method == "trend":
+            self._by_trend(refitted, served)
+        else:
+            self._by_switching(refitted, served)
+        for first, end in refitted[1:]:
+            self.fitted_until[first:end] = days[first - 1].date()
+        if saved and served:
+            self.fitted_until[slice(*served)] = saved.fitted_until
+
+    def with_hindsight(self) -> Floats:
+        """The probabilities given the whole history, for every row."""
+        if self._settings.method == "trend":
+            trend, strength = self._trend()
+            return np.asarray(trend.smooth(strength))
+        moves = switching.moves_of(self._features)
+        hmm = switching.Refitter(self._settings).fitted([moves])
+        return switching.by_regime(hmm, hmm.smooth(moves), self._settings.regimes)
+
+    def _trend(self) -> tuple[HMM, Floats]:
+        strengths = pd.DataFrame(np.column_stack([each.strength for each in self._features]))
+        hmm = trend_model(self._settings.states == 3, self._features[0].days_a_step)
+        return hmm, strengths.mean(axis=1).to_numpy()
+
+    def _by_trend(self, refitted: list[tuple[int, int]], served: tuple[int, int] | None) -> None:
+        trend, strength = self._trend()
+        self.probabilities[WARM_UP + 1 :] = trend.filter(strength)[WARM_UP + 1 :]
+        for series, features in enumerate(self._features):
+            ladder = Ladder.untrained()
+            for before, (first, end) in pairwise(refitted):
+                ladder = ladder.learnt(features, *before)
+                self._record(series, first, ladder.forecasts(features, first, end))
+            if served and self._saved and isinstance(self._saved.learnt, Ladder):
+                self._record(series, served[0], self._saved.learnt.forecasts(features, *served))
+
+    def _by_switching(
+        self, refitted: list[tuple[int, int]], served: tuple[int, int] | None
+    ) -> None:
+        moves, refitter = switching.moves_of(self._features), switching.Refitter(self._settings)
+        plan = [(refitter.fitted([moves[:first]]), first, end) for first, end in refitted[1:]]
+        if served and self._saved and isinstance(self._saved.learnt, HMM):
+            plan.append((self._saved.learnt, *served))
+        for hmm, first, end in plan:
+            filtered, regimes = hmm.filter(moves[:end])[first - 1 :], self._settings.regimes
+            self.probabilities[first:end] = switching.by_regime(hmm, filtered[1:], regimes)
+            self.states[first:end] = hmm.n_states
+            for series, features in enumerate(self._features):
+                returns = features.returns[first:end]
+                self._record(series, first, switching.forecasts(hmm, filtered, returns, series))
+
+    def _record(self, series: int, first: int, made: Forecasts) -> None:
+        block = np.column_stack([made.log_scores, made.volatility, -made.quantiles])
+        self.forecasts[series, first : first + len(block)] = block
