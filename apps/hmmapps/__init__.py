@@ -2,6 +2,10 @@
 
 from hmmapps.adapter import Adapter
 from hmmapps.errors import BadInputError
+from hmmapps.labelling.adapter import SequenceAdapter
+from hmmapps.labelling.labeller import Labeller
+from hmmapps.labelling.recording import Labelled, Recording, Segment
+from hmmapps.labelling.scoring import score_labels
 from hmmapps.messages import say, track, warn
 from hmmapps.metrics import (
     Metrics,
@@ -19,7 +23,12 @@ from hmmapps.sources import Source
 __all__ = [
     "Adapter",
     "BadInputError",
+    "Labelled",
+    "Labeller",
     "Metrics",
+    "Recording",
+    "Segment",
+    "SequenceAdapter",
     "Source",
     "Table",
     "Writer",
@@ -30,6 +39,7 @@ __all__ = [
     "printable",
     "ratio",
     "say",
+    "score_labels",
     "scores_by_label",
     "track",
     "warn",

@@ -48,6 +48,8 @@ def check_destinations(destinations: Iterable[PathLike | None], inputs: Iterable
             raise BadInputError(f"{file}: there is no folder {file.parent}")
         if file.exists() and any(map(file.samefile, existing_inputs)):
             raise BadInputError(f"{file}: this is also an input; choose another name")
+        if file.exists() and any(p.resolve() in file.resolve().parents for p in existing_inputs):
+            raise BadInputError(f"{file}: this is in an input folder; choose another name")
         # Renaming a draft would replace even a write-protected file.
         if any(p.exists() and not os.access(p, os.W_OK) for p in (file, file.resolve().parent)):
             raise BadInputError(f"{file}: no permission to write it")

@@ -64,6 +64,21 @@ class Source:
     def ending(self) -> str:
         return ending_of(self.path)
 
+    def files(self, *endings: str) -> list["Source"]:
+        """This input, or, if it is a folder, the files with these endings in it and below it."""
+        if self.is_stdin or not self.path.is_dir():
+            return [self]
+        found = [
+            Source(path)
+            for path in sorted(self.path.rglob("*"))
+            if ending_of(path) in endings
+            and path.is_file()
+            and not any(part.startswith(".") for part in path.relative_to(self.path).parts)
+        ]
+        if not found:
+            raise self.error(f"this folder has no {' or '.join(endings)} file")
+        return found
+
     def error(self, cause: str, line: int | None = None) -> BadInputError:
         """The error to raise for a fault in this input."""
         place = self.name if line is None else f"{self.name}, line {line}"

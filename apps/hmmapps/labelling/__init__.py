@@ -1,0 +1,1 @@
+"""The common case: an adapter that gives each row of a recording a label, with one HMM."""

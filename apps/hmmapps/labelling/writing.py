@@ -1,0 +1,42 @@
+"""Labelled recordings as rows, as segments and as transcripts."""
+
+import csv
+import re
+from collections.abc import Iterable
+from typing import TextIO
+
+from hmmapps.labelling.recording import Labelled
+from hmmapps.printing import printable
+
+FORMULA = re.compile(r"(?![-+]?[\d.]*$)[-+=@\t\r]")
+
+
+def as_cell(text: str) -> str:
+    """Text that a spreadsheet will not take for a formula."""
+    return f"'{text}" if FORMULA.match(text) else text
+
+
+def write_rows(results: Iterable[Labelled], file: TextIO) -> None:
+    table = csv.writer(file, lineterminator="\n")
+    table.writerow(["recording", "row", "label", "probability"])
+    for result in results:
+        name = as_cell(result.recording.name)
+        for label, start, end in result.segments:
+            cell, chances = as_cell(label), result.probabilities[start:end].tolist()
+            table.writerows([name, row, cell, f"{p:.4f}"] for row, p in enumerate(chances, start))
+
+
+def write_segments(results: Iterable[Labelled], file: TextIO) -> None:
+    table = csv.writer(file, delimiter="\t", lineterminator="\n")
+    table.writerow(["recording", "start", "end", "label", "probability"])
+    for result in results:
+        name = as_cell(result.recording.name)
+        for label, start, end in result.segments:
+            mean = result.probabilities[start:end].mean()
+            table.writerow([name, start, end, as_cell(label), f"{mean:.4f}"])
+
+
+def write_transcripts(results: Iterable[Labelled], file: TextIO) -> None:
+    for result in results:
+        words = " ".join(result.transcript)
+        file.write(f"{printable(result.recording.name)}\t{printable(words)}\n")
