@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from hmmapps import Adapter, BadInputError, Metrics, Source, Writer, say, warn
+from hmmapps import Adapter, BadInputError, Metrics, Source, Writer, warn
 from hmmapps.regimes.reading.choices import DateOrder, DecimalMark, ValueKind
-from hmmapps.regimes.reading.errors import PriceError
 from hmmapps.regimes.settings import JointOption, MethodOption, Settings, StatesOption
 
 if TYPE_CHECKING:
@@ -17,6 +16,10 @@ if TYPE_CHECKING:
 
     from hmmapps.regimes.model import RegimeModel
 
+Columns = Annotated[
+    list[str] | None,
+    "A column's name or number; repeat it for several. Default: adjusted close, else close.",
+]
 Values = Annotated[ValueKind | None, "What the numbers are. Returns are compounded from 100."]
 Start = Annotated[str | None, "Leave out prices before this date, as in 1950 or 1950-01-31."]
 End = Annotated[str | None, "Leave out prices after this date."]
@@ -27,41 +30,39 @@ MOST_DRAWN = 8
 class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]):
     name = "regimes"
     summary = "Label bull and bear markets from prices, without looking ahead."
-    input_help = "A price file (CSV or .xlsx), - for standard input, or a name such as sp500."
+    input_help = "Tickers such as SPY, price files (CSV or .xlsx), -, or names such as sp500."
     results_drawn = MOST_DRAWN + 1  # to know when some are left out
 
     def read(
         self,
         source: Source,
         *,
-        column: Annotated[
-            str | None, "The column's name or number. Default: adjusted close, else close."
-        ] = None,
+        column: Columns = None,
+        all_columns: Annotated[bool, "Read a series from every column of prices."] = False,
         date_order: Annotated[DateOrder | None, "How to read a date like 01/02/03."] = None,
         decimal: Annotated[DecimalMark | None, "The decimal mark, for numbers like 1,234."] = None,
         values: Values = None,
         start: Start = None,
         end: End = None,
     ) -> Iterator[Series[float]]:
-        from hmmapps.regimes.history import in_period, usable_history
-        from hmmapps.regimes.reading.files import read_quotes
-        from hmmapps.regimes.summary import describe_quotes
+        from hmmapps.regimes.reading.inputs import prices_of_source
 
-        try:
-            quotes = in_period(read_quotes(source, column, date_order, decimal, values), start, end)
-            prices = usable_history(quotes)
-        except PriceError as error:
-            raise source.error(str(error), error.line) from error
-        say(f"{source.name}: {describe_quotes(quotes, prices)}")
-        yield prices.rename(f"{Path(source.name).name}: {prices.name}")
+        return prices_of_source(
+            source, column, all_columns, date_order, decimal, values, start, end
+        )
 
     def convert(
-        self, data: Any, *, values: Values = None, start: Start = None, end: End = None
-    ) -> Iterator[Series[float]]:
-        from hmmapps.regimes.history import in_period, usable_history
-        from hmmapps.regimes.reading.quotes import quotes_of_series
+        self,
+        data: Any,
+        *,
+        column: Columns = None,
+        values: Values = None,
+        start: Start = None,
+        end: End = None,
+    ) -> list[Series[float]]:
+        from hmmapps.regimes.reading.inputs import prices_of_object
 
-        yield usable_history(in_period(quotes_of_series(data, values), start, end))
+        return prices_of_object(data, column, values, start, end)
 
     def default_model(self) -> None:
         """No model: each series is fitted as it unfolds."""

@@ -30,7 +30,8 @@ def read(tmp_path):
 
 
 def prices_in(path, **options):
-    prices = read_quotes(Source(path), **options).prices()
+    (quotes,) = read_quotes(Source(path), **options)
+    prices = quotes.prices()
     assert prices.index.is_monotonic_increasing
     return {f"{day:%Y-%m-%d}": price for day, price in prices.items()}
 

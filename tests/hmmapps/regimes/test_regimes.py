@@ -102,10 +102,10 @@ def test_a_one_way_market_gets_one_name(drift):
     assert (regimes.dropna() == ("bull" if drift > 0 else "bear")).mean() > 0.9
 
 
-def test_the_units_of_price_and_volatility_do_not_matter(table):
-    calm = label(prices_from(RETURNS / 100) * 1e6)
-    np.testing.assert_allclose(calm["p_bear"], table["p_bear"], atol=1e-4)
-    np.testing.assert_allclose(calm["log_score"], table["log_score"] + np.log(100), atol=1e-2)
+def test_units_do_not_matter_to_a_series_calmer_than_an_index():
+    calm, calmer = label(prices_from(RETURNS / 5)), label(prices_from(RETURNS / 500) * 1e6)
+    np.testing.assert_allclose(calmer["p_bear"], calm["p_bear"], atol=1e-4)
+    np.testing.assert_allclose(calmer["log_score"], calm["log_score"] + np.log(100), atol=1e-2)
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_a_series_keeps_its_time_zone_and_loses_its_gaps(table):
         (PRICES.pct_change(), "look like returns"),
         (PRICES.reset_index(drop=True), "needs a date"),
         (PRICES.astype(str), "must hold numbers"),
-        (PRICES.to_frame(), "not a DataFrame"),
+        (PRICES.tolist(), "not a list"),
     ],
 )
 def test_a_bad_series_is_refused(given, cause):
@@ -144,13 +144,13 @@ def test_a_bad_series_is_refused(given, cause):
 
 
 def test_the_command_writes_the_table_and_sums_up(csv, table, tmp_path):
-    status, out, err = hmm("regimes", "label", csv, "--plot", tmp_path / "plot.png")
+    status, out, err = hmm("regimes", "label", csv, "-o", "-", "--plot", tmp_path / "plot.png")
     assert status == 0
     assert out.startswith("date,price,regime,p_bear,log_score,")
     written = pd.read_csv(io.StringIO(out))
     assert written["date"].tolist() == PRICES.index.strftime("%Y-%m-%d").tolist()
     np.testing.assert_array_equal(written["log_score"], table["log_score"])
-    assert f"On {PRICES.index[-1]:%Y-%m-%d} the regime is bull" in err
+    assert f"prices on {PRICES.index[-1]:%Y-%m-%d}, by the trend model" in err
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -185,12 +185,11 @@ def test_bad_options_are_refused(csv):
     assert "1950-01-31" in refusal("regimes", "label", csv, "--start", "01/02/2003")
     assert "too few" in refusal("regimes", "evaluate", csv, "--warm-up", 2520, "--quiet")
     assert "at least 60" in refusal("regimes", "evaluate", csv, "--warm-up", 5, "--quiet")
-    assert "one input at a time" in refusal("regimes", "label", csv, csv, "--quiet")
 
 
-@pytest.mark.parametrize("part", ["trend", "volatility", "fitted_until"])
+@pytest.mark.parametrize("part", ["learnt", "states", "series", "steps_a_year", "fitted_until"])
 def test_a_model_with_a_wrong_part_is_refused(csv, model, tmp_path, part):
-    wrong = model.volatility if part == "trend" else model.trend
+    wrong = {"slope": np.zeros(3), "curvature": np.eye(3)}
     write_archive(tmp_path / "model.hmmz", "regimes", model.pack() | {part: wrong})
     assert "not a usable" in refusal("regimes", "label", csv, "-m", tmp_path / "model.hmmz")
 

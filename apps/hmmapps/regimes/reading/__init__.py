@@ -1,1 +1,1 @@
-"""From a price file, as its source wrote it, to a checked series. Start at `files`."""
+"""From a ticker, or a file as its source wrote it, to checked series. Start at `inputs`."""

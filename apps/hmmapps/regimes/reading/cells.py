@@ -6,6 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from hmmapps import Source
 from hmmapps.regimes.reading import dates
@@ -22,22 +23,28 @@ SAMPLE_ROWS = 100  # enough to get past any title, and to see how a file is laid
 SEPARATORS = "\t;|,"  # the comma is last, so that it loses a tie: it may be a decimal mark
 
 
-def read_rows(source: Source) -> tuple[Rows, bool]:
-    """The rows, and whether they are separated by commas or come from a workbook.
+class Sheet(NamedTuple):
+    rows: Rows
+    point_is_usual: bool
+    """Between commas or in a workbook, 1.234 has a decimal point unless shown otherwise."""
+    widths: dict[int, int]
+    """How many cells each line has, empty ones too. Only for comma-separated text."""
 
-    In either case the point in a number like 1.234 is a decimal point unless shown otherwise.
-    """
+
+def read_rows(source: Source) -> Sheet:
     if source.ending == ".xls":
         raise PriceError("the old .xls format is not read; save it as .xlsx or .csv")
     if source.ending == ".xlsx":
         with source.open_binary() as binary:
-            return _workbook_rows(binary.read(MAX_BYTES + 1)), True
+            return Sheet(_workbook_rows(binary.read(MAX_BYTES + 1)), True, {})
     with source.open() as file:
         text = file.read(MAX_BYTES + 1)
     _check_size(len(text))
     head = list(islice(io.StringIO(text), SAMPLE_ROWS))
     separator = max(SEPARATORS, key=lambda separator: _count_dated(head, separator))
-    return _tidy(_split(io.StringIO(text), separator)), separator == ","
+    widths: dict[int, int] = {}
+    rows = _tidy(_split(io.StringIO(text), separator, widths))
+    return Sheet(rows, True, widths) if separator == "," else Sheet(rows, False, {})
 
 
 def _count_dated(lines: list[str], separator: str) -> tuple[int, int]:
@@ -46,13 +53,16 @@ def _count_dated(lines: list[str], separator: str) -> tuple[int, int]:
     return sum(any(dates.readings(cell.strip('" \n')) for cell in row) for row in rows), len(rows)
 
 
-def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+def _split(
+    lines: Iterable[str], separator: str, widths: dict[int, int]
+) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = 1
     try:
         for row in reader:
             if reader.line_num > line and _count_dated("".join(row).split("\n")[1:], separator)[0]:
                 raise PriceError("an open quotation mark swallows the next rows", line)
+            widths[line] = len(row)
             yield line, row
             line = reader.line_num + 1
     except csv.Error as error:

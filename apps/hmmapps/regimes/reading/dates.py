@@ -36,6 +36,9 @@ _SPELLED = re.compile(
     rf"(?:{_WEEKDAY})?{_FIELD}{_GAP}{_FIELD}(?:{_GAP}{_FIELD})?[.日]?(?:{_TIME})?"
 )
 _PACKED = re.compile(rf"(1[6-9]\d\d|20\d\d)(\d\d)(\d\d)?(?:{_TIME})?")
+_YEAR_AND_PART = re.compile(r"(?P<year>\d{4})[-:/. ]?(?P<part>q[1-4]|m\d\d?)")
+_PART_AND_YEAR = re.compile(r"(?P<part>q[1-4])[-/ ]?(?P<year>\d{4})")
+_MONTH_AND_TWO_DIGITS = re.compile(r"[^\W\d]{3,10}\.?[-/ ]\d\d|\d\d[-/ ][^\W\d]{3,10}")
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 _NEARLY_A_YEAR = timedelta(days=250)
 
@@ -43,6 +46,9 @@ _NEARLY_A_YEAR = timedelta(days=250)
 def readings(text: str) -> dict[DateOrder, date]:
     """The date that `text` means in each order of fields. Empty if it is no date."""
     text = text.lower()
+    if period := _YEAR_AND_PART.fullmatch(text) or _PART_AND_YEAR.fullmatch(text):
+        months = int(period["part"][1:]) * (3 if period["part"][0] == "q" else 1)
+        text = f"{period['year']}-{months}"
     match = _SPELLED.fullmatch(text) or _PACKED.fullmatch(text)
     if not match:
         return {}
@@ -92,8 +98,16 @@ def parse_dates(cells: Mapping[int, str], order: DateOrder | None = None) -> lis
                     f"is first with --date-order {' or '.join(columns)}",
                     line,
                 )
+    _refuse_days_without_years(cells, first)
     _refuse_strays(cells, first)
     return first
+
+
+def _refuse_days_without_years(cells: Mapping[int, str], days: list[date]) -> None:
+    """Jan-20 is a month of 2020 only if such rows follow one another, under a year apart."""
+    for (line, text), before, day in zip(list(cells.items())[1:], days, days[1:], strict=False):
+        if abs(day - before).days > 360 and _MONTH_AND_TWO_DIGITS.fullmatch(text):
+            raise PriceError(f"{text!r} could be a month or a day; give years four digits", line)
 
 
 def _refuse_strays(cells: Mapping[int, str], days: list[date]) -> None:
@@ -110,10 +124,13 @@ def _refuse_strays(cells: Mapping[int, str], days: list[date]) -> None:
 
 
 def _end_of_month(text: str, a: str, b: str) -> date | None:
-    """A month's value is known at its end. 2020.05 is a price, and Jan-20 could be a day."""
-    year, month = (a, b) if len(a) == 4 and a.isdecimal() else (b, a)
-    if len(year) != 4 or re.fullmatch(r"\d+[., ]\d+", text):
-        return None
+    """A month's value is known at its end. 2020.05 is a price."""
+    if _MONTH_AND_TWO_DIGITS.fullmatch(text):
+        year, month = (a, b) if a.isdecimal() else (b, a)
+    else:
+        year, month = (a, b) if len(a) == 4 and a.isdecimal() else (b, a)
+        if len(year) != 4 or re.fullmatch(r"\d+[., ]\d+", text):
+            return None
     first = _date(year, month, "1")
     return first and first.replace(day=calendar.monthrange(first.year, first.month)[1])
 

@@ -1,5 +1,6 @@
-"""Reads the dates and one column of values from a price file."""
+"""Reads the dates and the chosen columns of values from a price file."""
 
+from collections.abc import Sequence
 from itertools import chain, islice
 
 import pandas as pd
@@ -10,38 +11,39 @@ from hmmapps.regimes.reading.cells import SAMPLE_ROWS, read_rows
 from hmmapps.regimes.reading.choices import DateOrder, DecimalMark, ValueKind
 from hmmapps.regimes.reading.layout import find_table
 from hmmapps.regimes.reading.quotes import Quotes
+from hmmapps.regimes.reading.split_cells import join_dates, refuse_split_numbers
 
 FAMA_FRENCH_GAPS = [-99.99, -999.0]
 
 
 def read_quotes(
     source: Source,
-    column: str | None = None,
+    column: str | Sequence[str] | None = None,
     date_order: DateOrder | None = None,
     decimal: DecimalMark | None = None,
     values: ValueKind | None = None,
-) -> Quotes:
+    all_columns: bool = False,
+) -> list[Quotes]:
     """Raises `PriceError`, with the line where there is one."""
-    rows, point_is_usual = read_rows(source)
-    table = find_table(rows)
-    columns = table.numeric_columns
-    position = (
-        names.choose_column(columns) if column is None else names.find_column(columns, column)
-    )
-    name, cells = columns[position], table.column(position)
+    sheet = read_rows(source)
+    table = find_table(join_dates(sheet.rows))
+    if sheet.widths:
+        header_width = sheet.widths[table.header_line or min(table.rows)]
+        refuse_split_numbers(table.rows, sheet.widths, header_width)
+    positions = names.select_columns(table.numeric_columns, column, all_columns)
 
-    written = table.column(table.date_column)
-    days = dates.parse_dates(
-        {n: dates.from_counter(text) for n, text in written.items()}, date_order
-    )
+    written = {n: dates.from_counter(text) for n, text in table.column(table.date_column).items()}
+    days = pd.DatetimeIndex(dates.parse_dates(written, date_order))
 
-    hints = chain.from_iterable(islice(table.rows.values(), SAMPLE_ROWS))
-    parsed = numerals.parse_numbers(cells, decimal, hints, point_is_usual)
-    numbers = pd.Series(parsed, pd.DatetimeIndex(days), name=name)
+    def quotes_in(position: int) -> Quotes:
+        name, cells = table.numeric_columns[position], table.column(position)
+        hints = chain.from_iterable(islice(table.rows.values(), SAMPLE_ROWS))
+        parsed = numerals.parse_numbers(cells, decimal, hints, sheet.point_is_usual)
+        numbers = pd.Series(parsed, days, name=name)
+        kind = "percent-returns" if values is None and names.is_fama_french(name) else values
+        if kind == "percent-returns":
+            numbers = numbers.mask(numbers.isin(FAMA_FRENCH_GAPS))
+        in_percent = any(text.endswith("%") for text in cells.values())
+        return Quotes(numbers, kind, list(cells), in_percent)
 
-    if values is None and names.is_fama_french(name):
-        values = "percent-returns"
-    if values == "percent-returns":
-        numbers = numbers.mask(numbers.isin(FAMA_FRENCH_GAPS))
-    in_percent = any(text.endswith("%") for text in cells.values())
-    return Quotes(numbers, values, list(cells), in_percent)
+    return [quotes_in(position) for position in positions]

@@ -12,6 +12,8 @@ from hmmapps.regimes.reading.errors import PriceError
 @dataclass(frozen=True)
 class Table:
     rows: Rows
+    header_line: int
+    """0 if there is none."""
     date_column: int
     numeric_columns: dict[int, str]
     """Names by position."""
@@ -61,7 +63,7 @@ def find_table(rows: Rows) -> Table:
         for n in range(width)
         if n != date_column and any(numerals.readings(_cell(row, n)) for row in body.values())
     ]
-    return Table(body, date_column, _column_names(numeric, header_line, above))
+    return Table(body, header_line, date_column, _column_names(numeric, header_line, above))
 
 
 def _date_column(rows: Rows) -> int:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from hmmapps.regimes.reading.errors import PriceError
 
@@ -42,6 +42,33 @@ def is_fama_french(name: str) -> bool:
     return plain(name) in _FAMA_FRENCH
 
 
+def short(name: str) -> str:
+    """`Close AAPL` is `AAPL`."""
+    return re.sub(r"^(Adj )?Close | (Adj )?Close$", "", name)
+
+
+def select_columns(
+    names: Mapping[int, str], wanted: str | Sequence[str] | None, all_columns: bool
+) -> list[int]:
+    if wanted and all_columns:
+        raise PriceError("give --column or --all-columns, not both")
+    if wanted:
+        each = [wanted] if isinstance(wanted, str | int) else wanted
+        return list(dict.fromkeys(find_column(names, str(one)) for one in each))
+    return _price_columns(names) if all_columns else [choose_column(names)]
+
+
+def _price_columns(names: Mapping[int, str]) -> list[int]:
+    """The closes, if any are named so. Otherwise a lone LOW or NAV may well be a ticker."""
+    for words in _ADJUSTED, _CLOSE:
+        closes = [n for n, name in names.items() if _mentions(words, name)]
+        if closes := [n for n in closes if not _mentions(f"prev|previous|{_RETURN}", names[n])]:
+            return closes
+    others = [name for name in names.values() if _mentions(_NO_CLOSE, name)]
+    is_one_asset = any(map(means_price, names.values())) and others
+    return list(names) if names and not is_one_asset else [choose_column(names)]
+
+
 def find_column(names: Mapping[int, str], wanted: str) -> int:
     """The column with this name, else with this number, counted from 1."""
     for matches in (
@@ -68,7 +95,9 @@ def choose_column(names: Mapping[int, str]) -> int:
             break
     if len(possible) == 1:
         return next(iter(possible))
-    raise PriceError(f"cannot tell which column holds the closing price; {_choices(names)}")
+    raise PriceError(
+        f"cannot tell which column holds the closing price; {_choices(names)}, or --all-columns"
+    )
 
 
 def _mentions(words: str, name: str) -> bool:

@@ -68,7 +68,9 @@ class Quotes:
 
 def quotes_of_series(series: object, kind: ValueKind | None) -> Quotes:
     if not isinstance(series, pd.Series):
-        raise PriceError(f"give a pandas Series indexed by date, not a {type(series).__name__}")
+        raise PriceError(
+            f"give a pandas Series or DataFrame indexed by date, not a {type(series).__name__}"
+        )
     index = series.index
     if isinstance(index, pd.PeriodIndex):
         index = index.to_timestamp(how="end").normalize()
