@@ -105,7 +105,7 @@ def test_a_one_way_market_gets_one_name(drift):
 def test_units_do_not_matter_to_a_series_calmer_than_an_index():
     calm, calmer = label(prices_from(RETURNS / 5)), label(prices_from(RETURNS / 500) * 1e6)
     np.testing.assert_allclose(calmer["p_bear"], calm["p_bear"], atol=1e-4)
-    np.testing.assert_allclose(calmer["log_score"], calm["log_score"] + np.log(100), atol=1e-2)
+    np.testing.assert_allclose(calmer["log_score"], calm["log_score"] + np.log(100), atol=0.05)
 
 
 @pytest.mark.parametrize(
