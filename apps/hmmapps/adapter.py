@@ -36,6 +36,8 @@ from hmmapps.sources import PathLike, Source
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from hmmapps.reports import Report
+
 Item = TypeVar("Item")
 Model = TypeVar("Model")
 Result = TypeVar("Result")
@@ -112,6 +114,10 @@ class Adapter(ABC, Generic[Item, Model, Result]):
             raise ValueError("it holds no HMM")
         return cast(Model, content["hmm"])
 
+    def import_families(self) -> None:
+        """Import any emission families of the app's own. This precedes reading a model file."""
+        return None
+
     def describe(self, result: Result) -> str:
         """A result in words. `label` then prints this, and writes results only when asked to."""
         raise NotImplementedError
@@ -130,6 +136,10 @@ class Adapter(ABC, Generic[Item, Model, Result]):
         Name the files after the app, as in `folder / "cpg.bed"`. None means there is no demo.
         """
         return None
+
+    def report(self) -> "Report":
+        """The paper that `hmm report` builds. `hmmapps.reports.LabellingReport` is a ready one."""
+        raise NotImplementedError
 
     # The verbs. An input is a path, a catalogue name, `-`, or an object that `convert` takes.
 
@@ -194,6 +204,7 @@ class Adapter(ABC, Generic[Item, Model, Result]):
         write_model(path, self.name, self.pack(model))
 
     def load(self, path: PathLike) -> Model:
+        self.import_families()
         return read_model(path, self.name, self.unpack)
 
     @property

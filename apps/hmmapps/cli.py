@@ -18,11 +18,12 @@ from cyclopts import App, CycloptsError, Group, Parameter, validators
 from hmmapps import registry
 from hmmapps.data_commands import fetch_dataset, list_datasets
 from hmmapps.demo import run_demo
-from hmmapps.errors import BadInputError
-from hmmapps.inspection import describe_model_file
-from hmmapps.messages import logger, say_compiling
+from hmmapps.errors import BadInputError, FailedCheckError
+from hmmapps.inspection import inspect_model_file
+from hmmapps.messages import logger, say, say_compiling
 from hmmapps.verbs import adapter_command
 
+CHECK_FAILED = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
 PIPE_CLOSED = 141  # what a shell reports for a program that SIGPIPE ended
@@ -58,6 +59,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         logger.error("interrupted")
         return INTERRUPTED
+    except FailedCheckError as error:
+        logger.error(error)
+        return CHECK_FAILED
     except Exception as error:
         if not _is_users_to_mend(error):
             raise
@@ -148,9 +152,63 @@ def _add_commands(app: App, start_engine: Callable[[], None]) -> None:
         run_demo(output)
 
     @app.command
-    def inspect(model: Annotated[str, Parameter(help="A .hmmz file.")], /) -> None:
+    def inspect(
+        model: Annotated[str, Parameter(help="A .hmmz file.")],
+        /,
+        *,
+        plot: Annotated[
+            str | None, Parameter(help="Draw the state graph to a .png, .svg or .pdf file.")
+        ] = None,
+    ) -> None:
         """Show what a model file holds."""
-        print(describe_model_file(model))
+        print(inspect_model_file(model, plot))
+
+    @app.command
+    def new_adapter(
+        name: Annotated[str, Parameter(help="The new app's name, such as bird-song.")],
+        /,
+        *,
+        output: Annotated[
+            Path | None, Parameter(alias="-o", help="The folder to make. Default: NAME.")
+        ] = None,
+    ) -> None:
+        """Write a small package for a domain of your own."""
+        from hmmapps.scaffold import write_package
+
+        folder = output or Path(name)
+        write_package(name, folder, taken={*app, *registry.installed()})
+        say(f"wrote {folder}; {folder / 'README.md'} says how to install, test and run it")
+
+    @app.command(default_parameter=Parameter(negative=""))
+    def report(
+        *names: str,
+        output: Annotated[Path, Parameter(alias="-o")] = Path("reports"),
+        check: bool = False,
+        html: bool = False,
+        recorded_peers: bool = False,
+        new_data: bool = False,
+    ) -> None:
+        """Rebuild the reports from the data, or check their figures.
+
+        Args:
+            names: The reports. Default: all that are installed.
+            output: The folder of the reports.
+            check: Recompute our figures, compare them with the record, and write nothing.
+            html: Also write all the papers as one page, index.html.
+            recorded_peers: Take the peers' figures from the record, which is much faster.
+            new_data: Accept data that differs from the record's.
+        """
+        from hmmapps.reports.command import build_reports, check_reports
+
+        if check and (html or new_data):
+            raise BadInputError("--check writes nothing; leave out --html and --new-data")
+        start_engine()
+        if check:
+            check_reports(names, output)
+        else:
+            build_reports(
+                names, output, html=html, new_data=new_data, recorded_peers=recorded_peers
+            )
 
     data = App(name="data", help="List or download the catalogue's data sets.")
     data.command(list_datasets, name="list")

@@ -1,9 +1,16 @@
 """`hmm inspect`: what a model file holds, whichever app wrote it."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from hmmapps import registry
+from hmmapps.errors import BadInputError
+from hmmapps.messages import say
 from hmmapps.model_files import kind_of
-from hmmapps.printing import format_metrics
+from hmmapps.outputs import check_destinations
+from hmmapps.printing import format_metrics, printable
 from hmmapps.sources import PathLike
 
 if TYPE_CHECKING:
@@ -12,11 +19,37 @@ if TYPE_CHECKING:
 MOST_VALUES_SHOWN = 12
 
 
-def describe_model_file(path: PathLike) -> str:
+def inspect_model_file(path: PathLike, plot: PathLike | None = None) -> str:
+    """Describe the file. With `plot`, also draw the state graph of the first HMM in it."""
     from hmmcore import read_archive
 
+    check_destinations([plot], [Path(path)])
     kind = kind_of(path)
-    return format_metrics({"kind": kind, "content": _outline(read_archive(path, kind))})
+    if entry := registry.installed().get(kind):
+        with suppress(registry.BrokenAdapterError):  # the file may need nothing of its app
+            registry.load_adapter(entry).import_families()
+    content = read_archive(path, kind)
+    if plot is not None:
+        from hmmapps.diagrams import plot_state_graph
+
+        models = dict(_models_in(content, "content"))
+        if not models:
+            raise BadInputError(f"{path}: a {kind} model has no state graph; leave out --plot")
+        place, model = next(iter(models.items()))
+        plot_state_graph(model, plot)
+        if len(models) > 1:
+            say(f"drew {printable(place)}, the first of the file's {len(models)} HMMs")
+    return format_metrics({"kind": kind, "content": _outline(content)})
+
+
+def _models_in(value: Any, place: str) -> Iterator[tuple[str, "HMM"]]:
+    from hmmcore import HMM
+
+    if isinstance(value, HMM):
+        yield place, value
+    elif isinstance(value, dict | list):
+        for name, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _models_in(inner, f"{place}/{name}")
 
 
 def _outline(value: Any) -> Any:

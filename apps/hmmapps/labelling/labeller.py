@@ -41,20 +41,28 @@ class Labeller:
         labels = [str(state) for state in model.states or range(model.n_states)]
         return cls(model, labels, is_supervised=model.states is not None)
 
+    def best_path(self, x: Any) -> tuple[Any, Any]:
+        """Each step's state on the most probable path, and the probability of that state's label.
+
+        `x` is one sequence, or `Sequences`.
+        """
+        import numpy as np
+
+        path, smoothed = np.asarray(self.hmm.viterbi(x).states), np.asarray(self.hmm.smooth(x))
+        codes = np.unique(self.labels, return_inverse=True)[1]
+        return path, smoothed.sum(axis=1, where=codes == codes[path, None]).clip(max=1)
+
     def decode(self, recording: Recording) -> Labelled:
         import numpy as np
 
         from hmmcore import InputError
 
         try:
-            path = np.asarray(self.hmm.viterbi(recording.observations).states)
-            smoothed = np.asarray(self.hmm.smooth(recording.observations))
+            path, probabilities = self.best_path(recording.observations)
         except InputError as error:
             raise recording.error(str(error)) from error
         labels = np.array(self.labels, dtype=object)
         codes = np.unique(labels, return_inverse=True)[1]
-        probabilities = smoothed.sum(axis=1, where=codes == codes[path, None]).clip(max=1)
-
         begins = np.diff(codes[path]) != 0
         begins |= (np.diff(path) != 0) & np.isin(path[1:], self.first_states)
         width, n_rows = recording.rows_per_step, recording.n_rows

@@ -1,0 +1,55 @@
+"""The trellis of a short sequence: a column of states for each step."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.collections import LineCollection
+
+from hmmapps.diagrams.words import clipped, state_names
+from hmmapps.errors import BadInputError
+from hmmcore import HMM
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_STEPS = 30
+MOST_STATES = 12
+
+
+def draw_trellis(figure: "Figure", model: HMM, x: Any) -> None:
+    """Draw on an empty figure, and size it: each state's smoothed probability, the moves that
+    the model allows, and the most probable path."""
+    if model.n_states > MOST_STATES or len(x) > MOST_STEPS:
+        raise BadInputError(f"a trellis shows at most {MOST_STATES} states and {MOST_STEPS} steps")
+    smoothed = model.smooth(x)
+    if isinstance(smoothed, list) or len(smoothed) != len(x):
+        raise BadInputError("a trellis shows one sequence; give several rows as an array")
+    smoothed, path = np.asarray(smoothed), np.asarray(model.viterbi(x).states)
+    steps, n = smoothed.shape
+    figure.set_size_inches(max(1.2 + 0.95 * steps, 5), 1.1 + 0.8 * n)
+    axes = figure.subplots()
+
+    allowed = np.argwhere(model.chain.transitions.as_sparse().toarray())
+    moves = [[(t, a), (t + 1, b)] for t in range(steps - 1) for a, b in allowed]
+    axes.add_collection(LineCollection(moves, colors="0.8", linewidths=0.8, zorder=1))
+    axes.plot(path, color="#e07b00", linewidth=3.5, zorder=2, label="most probable path")
+    for (t, state), probability in np.ndenumerate(smoothed):
+        shade = colormaps["Blues"](0.9 * probability)
+        axes.scatter(t, state, s=850, color=shade, edgecolors="0.3", linewidths=0.8, zorder=3)
+        ink = "white" if probability > 0.6 else "black"
+        axes.text(t, state, f"{probability:.2f}", ha="center", va="center", color=ink)
+
+    seen = x.to_numpy() if hasattr(x, "to_numpy") else x
+    axes.set_xticks(range(steps), [_caption(observation) for observation in seen])
+    axes.set_yticks(range(n), state_names(model))
+    axes.set(xlim=(-0.5, steps - 0.5), ylim=(n - 0.5, -0.5))
+    axes.set_xlabel("observed; a circle holds its state's probability, given all the steps")
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    figure.legend(loc="outside upper right", frameon=False)
+
+
+def _caption(observation: Any) -> str:
+    values = np.ravel(observation).tolist()[:3]
+    return "\n".join(f"{v:.3g}" if isinstance(v, float) else clipped(v, 12) for v in values)
