@@ -1,0 +1,20 @@
+"""Reports that reproduce: what is needed to write one. `hmm report` builds and checks them."""
+
+from hmmapps.reports.charts import draw_confusions, draw_estimates, draw_reliability
+from hmmapps.reports.labelling import LabellingReport
+from hmmapps.reports.paper import Paper, escape, number, percent
+from hmmapps.reports.report import Peer, Report, Tolerance
+
+__all__ = [
+    "LabellingReport",
+    "Paper",
+    "Peer",
+    "Report",
+    "Tolerance",
+    "draw_confusions",
+    "draw_estimates",
+    "draw_reliability",
+    "escape",
+    "number",
+    "percent",
+]

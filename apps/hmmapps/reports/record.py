@@ -1,0 +1,76 @@
+"""metrics.json: a report's figures, and all that is needed to get them again."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from hmmapps.errors import BadInputError
+from hmmapps.metrics import Metrics
+
+FILE_NAME = "metrics.json"
+SIGNIFICANT_DIGITS = 6
+WIDTH = 100
+
+
+@dataclass(frozen=True)
+class Record:
+    title: str
+    headline: str
+    seeds: dict[str, int]
+    data: list[Metrics]
+    """Each one's `name` and `sha256`, and from the catalogue its credit."""
+    versions: dict[str, str]
+    tolerances: dict[str, Metrics]
+    ours: Metrics
+    peers: dict[str, Metrics]
+    """Each one's `version`, its `figures`, and whether it was `rerun` for this record."""
+
+    @classmethod
+    def read(cls, folder: Path) -> "Record":
+        file = folder / FILE_NAME
+        try:
+            record = cls(**json.loads(file.read_text(encoding="utf-8-sig")))
+            record.checksums()
+            for peer in record.peers.values():
+                peer["version"], peer["figures"], peer["rerun"]
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+            cause = "this is damaged, or `hmm report` did not write it; restore or remove it"
+            raise BadInputError(f"{file}: {cause}") from error
+        return record
+
+    def checksums(self) -> list[tuple[str, str]]:
+        return [(entry["name"], entry["sha256"]) for entry in self.data]
+
+    def json(self) -> str:
+        return _json(asdict(self), "") + "\n"
+
+
+def plain(value: Any) -> Any:
+    """Figures as JSON holds them. Rounding keeps the last bits of a machine out of the file."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(name): plain(inner) for name, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(inner) for inner in value]
+    if isinstance(value, float):
+        return float(f"{value:.{SIGNIFICANT_DIGITS}g}") if math.isfinite(value) else None
+    return value
+
+
+def _json(value: Any, indent: str) -> str:
+    """Indented, but with an interval or a table's row on one line."""
+    line = json.dumps(value, ensure_ascii=False)
+    if not isinstance(value, dict | list) or len(indent + line) <= WIDTH:
+        return line
+    inner = indent + " "
+    if isinstance(value, dict):
+        parts = [f"{_json(name, '')}: {_json(part, inner)}" for name, part in value.items()]
+    elif any(isinstance(part, dict | list) for part in value):
+        parts = [_json(part, inner) for part in value]
+    else:
+        return line
+    return f"{line[0]}\n{inner}" + f",\n{inner}".join(parts) + f"\n{indent}{line[-1]}"

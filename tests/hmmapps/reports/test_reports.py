@@ -1,0 +1,350 @@
+import gzip
+import hashlib
+import json
+import shutil
+import threading
+from functools import partial
+from html.parser import HTMLParser
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from importlib.metadata import Distribution
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+import toy_reports
+from hmmapps import Recording, printable
+from hmmapps.reports import LabellingReport, Paper, Peer, escape, number, percent
+from hmmapps.reports.record import plain
+from hmmdata import Dataset
+from shell import hmm, refusal
+
+ENTRY_POINTS = """
+[hmmsuite.reports]
+mean = toy_reports:mean
+failing = toy_reports:failing
+[hmmsuite.adapters]
+traffic = toy_reports:traffic
+coins = coin_adapter:adapter
+"""
+MARKUP = "<script>alert(1)</script> | *a* [b](c) ![d](e.png) `f` $g$ &amp; _h_"
+
+
+@pytest.fixture(autouse=True)
+def package(tmp_path, monkeypatch):
+    """The toys as the only installed package, and an empty folder to work in."""
+    info = tmp_path / "site" / "toys-1.dist-info"
+    info.mkdir(parents=True)
+    (info / "METADATA").write_text("Name: toys\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(ENTRY_POINTS)
+    for module in "hmmapps.registry", "hmmapps.reports.finding":
+        monkeypatch.setattr(f"{module}.entry_points", Distribution.at(info).entry_points.select)
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    monkeypatch.setenv("HMM_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("HMM_DATA", raising=False)
+    Path("numbers.txt").write_text("1 2 6")
+    return info
+
+
+@pytest.fixture
+def change(monkeypatch):
+    return partial(monkeypatch.setattr, toy_reports.mean)
+
+
+def paper(name="mean"):
+    return Path("reports", name, "README.md").read_text(encoding="utf-8")
+
+
+def record(name="mean"):
+    return json.loads(Path("reports", name, "metrics.json").read_text(encoding="utf-8"))
+
+
+def everything():
+    files = (path for path in Path().rglob("*") if path.is_file())
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
+
+
+def test_a_report_has_a_paper_a_record_and_a_line_in_the_index():
+    assert hmm("report", "mean").status == 0
+    assert "| ours | 3.000 |\n| rival | 99.000 |" in paper()
+    assert Path("reports/mean/dot.png").read_bytes().startswith(b"\x89PNG")
+    assert "[The mean](mean/README.md) | It is 3.000" in Path("reports/README.md").read_text()
+    digest = hashlib.sha256(b"1 2 6").hexdigest()
+    assert record()["data"] == [{"name": "numbers.txt", "sha256": digest}]
+    assert (record()["seeds"], record()["versions"]["numpy"]) == ({"none": 7}, np.__version__)
+
+
+def test_rebuilding_gives_the_same_bytes_and_drops_only_its_own_old_pictures(change):
+    hmm("report", "mean")
+    Path("reports/mean/mine.png").write_text("mine")
+    before = {path: content for path, (content, _) in everything().items()}
+    hmm("report", "mean")
+    assert {path: content for path, (content, _) in everything().items()} == before
+    change("picture", "spot")
+    hmm("report", "mean")
+    assert {path.name for path in Path("reports/mean").glob("*.png")} == {"mine.png", "spot.png"}
+
+
+@pytest.mark.parametrize(
+    ("figures", "complaint"),
+    [
+        ({}, None),
+        ({"mean": 3.002, "loose": 1.4, "timings": {"other": 50.0}}, None),
+        ({"mean": 3.004}, "mean is 3.004, recorded as 3.0"),
+        ({"loose": 0.4}, "loose is 0.4, recorded as 1.0 (tolerance 0.5)"),
+        ({"mean": float("nan")}, "mean is None"),
+        ({"word": "other"}, "word is 'other'"),
+        ({"new": [1]}, "new/0 is 1, but is not recorded"),
+        ({"loose": {}}, "loose is recorded as 1.0, but is no longer computed"),
+    ],
+)
+def test_check_names_what_differs_runs_no_peer_and_writes_nothing(change, figures, complaint):
+    hmm("report", "mean")
+    change("extra", toy_reports.Mean.extra | figures)
+    change("peers", [Peer("rival", lambda: pytest.fail("a peer ran"), package="numpy")])
+    before = everything()
+    status, out, _ = hmm("report", "mean", "--check")
+    assert (status, out.count("\n")) == (1 if complaint else 0, 1)
+    assert (complaint or "all 3 figures agree") in out
+    assert everything() == before
+
+
+def test_check_notices_a_paper_edited_by_hand_but_not_its_line_endings():
+    hmm("report", "mean")
+    Path("reports/mean/README.md").write_text(paper(), newline="\r\n")
+    assert hmm("report", "mean", "--check").status == 0
+    Path("reports/mean/README.md").write_text(paper().replace("99.000", "1.000"))
+    Path("reports/mean/dot.png").unlink()
+    status, out, _ = hmm("report", "mean", "--check")
+    assert (status, "README.md is not" in out, "dot.png is missing" in out) == (1, True, True)
+
+
+@pytest.mark.parametrize("needs", [{"package": "no-such-peer"}, {"program": "no-such-peer"}])
+def test_a_peer_that_is_not_installed_is_shown_as_recorded(change, needs):
+    hmm("report", "mean")
+    change("peers", [Peer(name, dict, **needs) for name in ("rival", "newcomer")])
+    assert hmm("report", "mean").status == 0
+    assert "| rival † | 99.000 |" in paper()
+    assert "† Shown as recorded, and not rerun here: rival." in paper()
+    assert "recorded on this data: newcomer." in paper()
+    assert hmm("report", "mean", "--check").status == 0
+
+
+def test_changed_data_is_named_and_used_only_on_request(change):
+    hmm("report", "mean")
+    recorded, original = record(), paper()
+    Path("numbers.txt").write_text("10 20")
+    assert "checksums differ for numbers.txt" in refusal("report", "mean", "--check", "-q")
+    assert paper() == original
+    for _ in range(2):
+        assert "--new-data" in refusal("report", "mean")
+    assert paper().count("The data has changed") == 1
+    assert ("| ours | 3.000 |" in paper(), record()) == (True, recorded)
+    assert "Not reproduced here" in Path("reports/README.md").read_text()
+
+    change("peers", [Peer("rival", dict, package="no-such-peer")])
+    assert hmm("report", "mean", "--new-data", "--recorded-peers").status == 0
+    assert "| ours | 15.000 |" in paper()
+    assert "99.000" not in paper()
+    assert "Not reproduced" not in paper() + Path("reports/README.md").read_text()
+
+
+def test_checksums_see_through_gzip_and_into_folders(change):
+    Path("more").mkdir()
+    Path("more/a.gz").write_bytes(gzip.compress(b"a" * 99, 1))
+    change("data", [Path("more").absolute()])
+    hmm("report", "mean")
+    assert record()["data"][0]["name"] == "more"
+    Path("more/a.gz").write_bytes(gzip.compress(b"a" * 99, 9, mtime=5))
+    Path("more/.DS_Store").write_text("junk")
+    assert hmm("report", "mean", "--check").status == 0
+    Path("more/b").write_text("")
+    assert "differ for more" in refusal("report", "mean", "--check", "-q")
+
+
+def test_a_file_cannot_stand_in_for_a_catalogue_name(change):
+    change("data", ["sample-prices"])
+    hmm("report", "mean")
+    assert "Yahoo Finance" in paper()
+    Path("sample-prices").write_text("Date,Close\n")
+    assert "differ for sample-prices" in refusal("report", "mean")
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """A file on a server of the test's own, and its address."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "log_message", lambda *_: None)
+    (file := tmp_path / "site" / "table.txt").write_text("first")
+    handler = partial(SimpleHTTPRequestHandler, directory=file.parent)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield file, f"http://127.0.0.1:{server.server_port}/table.txt"
+        server.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("content", "sha256", "notice"),
+    [
+        (None, None, "The source of table could not be reached."),
+        ("second", None, "the checksums differ for table."),
+        ("second", hashlib.sha256(b"first").hexdigest(), "table is damaged or has changed."),
+    ],
+)
+def test_a_source_that_is_gone_or_changed(change, served, tmp_path, content, sha256, notice):
+    file, url = served
+    about = dict.fromkeys(["description", "source", "credit", "licence"], "theirs")
+    change("data", [Dataset(name="table", path="table.txt", url=url, sha256=sha256, **about)])
+    assert hmm("report", "mean").status == 0
+    shutil.rmtree(tmp_path / "cache")
+    file.write_text(content) if content else file.unlink()
+    change("measure", lambda: pytest.fail("it was measured on other data"))
+    assert "table" in refusal("report", "mean")
+    assert notice in paper()
+    assert str(tmp_path) not in paper()
+
+
+def test_an_empty_folder_gets_the_record_that_the_package_ships(package):
+    hmm("report", "mean", "-o", package.parent / "share" / "reports")
+    (package / "RECORD").write_text("share/reports/mean/metrics.json,,\n")
+    assert hmm("report", "mean", "--check").status == 0
+    assert not Path("reports").exists()
+    Path("numbers.txt").unlink()
+    assert "numbers.txt" in refusal("report", "mean")
+    assert "could not be reached" in paper()
+    assert "| ours | 3.000 |" in paper()
+    assert Path("reports/mean/dot.png").exists()
+
+
+def test_one_report_failing_does_not_stop_the_others():
+    status, out, err = hmm("report")
+    assert (status, out) == (2, "reports/mean/README.md\n")
+    assert "failing is broken: KeyError('oops')" in err
+    assert "traffic was not rebuilt: march" in err
+    assert "could not be reached" in paper("traffic")
+    assert not Path("reports/failing").exists()
+    with pytest.raises(KeyError):
+        hmm("report", "failing")
+
+
+@pytest.mark.parametrize("own", ["README.md", "index.html", "mean/README.md", "mean/dot.png"])
+def test_a_file_of_the_users_own_is_never_replaced(own):
+    Path("reports/mean").mkdir(parents=True)
+    Path("reports", own).write_text("mine")
+    before = everything()
+    assert "did not write this" in refusal("report", "mean", "--html")
+    assert everything() == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["maen"], "did you mean mean?"),
+        (["coins"], "has no report"),
+        (["mean", "--check"], "there is no reports/mean/metrics.json"),
+        (["mean", "--check", "--html"], "writes nothing"),
+        (["mean", "-o", "numbers.txt"], "this is a file"),
+    ],
+)
+def test_bad_requests(arguments, cause):
+    assert cause in refusal("report", "-q", *arguments)
+
+
+@pytest.mark.parametrize("content", ["", "[]", "{}", '{"title": 1}', "[" * 10**5], ids=len)
+def test_a_damaged_record_is_named(content):
+    hmm("report", "mean")
+    Path("reports/mean/metrics.json").write_text(content)
+    for check in [], ["--check"]:
+        assert "metrics.json: this is damaged" in refusal("report", "-q", "mean", *check)
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.addresses, self.text = set(), [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.addresses += [value for name, value in attrs if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_page_needs_no_other_file_and_shows_text_as_text(change):
+    change("extra", {"word": MARKUP})
+    change("title", MARKUP)
+    change("peers", [Peer(MARKUP, lambda: {"mean": 1.0})])
+    assert hmm("report", "mean", "--html").status == 0
+    page = Page(Path("reports/index.html").read_text(encoding="utf-8"))
+    assert "script" not in page.tags
+    assert [address[:27] for address in page.addresses] == ["#mean", "data:image/png;base64,iVBOR"]
+    assert page.text.count(MARKUP) == 6  # title and headline, twice each; the peer; the caption
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.text("\\`*_[]()<>|$~&#!;:a1é \n\t-", min_size=1))
+def test_any_text_survives_a_table_and_a_sentence(text):
+    written = Paper()
+    written.table(["x"], [[text]])
+    written.text(f"x {escape(text)} x")
+    page = Page(MarkdownIt().enable("table").render("\n\n".join(written.blocks)))
+    assert page.tags == {"table", "thead", "tbody", "tr", "th", "td", "p"}
+    assert page.text.split() == f"x {printable(text)} x {printable(text)} x".split()
+
+
+def test_figures_are_spelled_with_their_intervals():
+    assert percent(0.9153, [0.9, 0.92749]) == "91.5% (90.0 to 92.7)"
+    assert (number(-0.0001), number(None), percent(None)) == ("0.000", "n/a", "n/a")
+
+
+def write_month(name, seed, labels=("calm", MARKUP)):
+    """Far-apart counts, but on each day three calm minutes carry the other label."""
+    Path(name).mkdir()
+    rng = np.random.default_rng(seed)
+    for day in range(3):
+        busy = np.repeat([0, 1, 0], 20)
+        truth = busy | (np.arange(60) < 3) if name == "april" else busy
+        rows = zip(rng.normal(30 * busy, 1), truth, strict=True)
+        Path(name, f"{day}.txt").write_text("".join(f"{x}\t{labels[k]}\n" for x, k in rows))
+
+
+def test_a_sequence_adapter_gets_a_whole_paper():
+    write_month("march", 0)
+    write_month("april", 1)
+    assert hmm("report", "traffic", "--html").status == 0
+    test = record("traffic")["ours"]["tests"]["test"]
+    assert test["ours"]["accuracy"] == test["textbook HMM"]["accuracy"] == 57 / 60
+    assert test["confusions"] == {"calm": {MARKUP: 0}, MARKUP: {"calm": 9}}
+    page = Page(Path("reports/index.html").read_text(encoding="utf-8"))
+    assert f"takes {MARKUP} for calm: 9 rows, or 13.0%" in page.text
+    assert hmm("report", "traffic", "--check").status == 0
+
+
+def test_a_paper_on_transcripts_and_one_without_training_labels():
+    def word(level, seed, **truth):
+        return Recording(np.random.default_rng(seed).normal(level, 1, 20), **truth)
+
+    words = [word(9 * (k % 2), k, transcript="ab"[k % 2]) for k in range(6)]
+    rows = [word(9 * (k % 2), k, labels="ab"[k % 2] * 20) for k in range(6)]
+    misheard = word(0, 9, transcript="b")
+    for train, test, headline in [
+        (words, {"one": [*words[:3], misheard], "two": words}, "of the test recordings"),
+        (
+            [word(9 * (k % 2), k) for k in range(6)],
+            rows,
+            "100.0% (100.0 to 100.0) of the test rows",
+        ),
+    ]:
+        report = LabellingReport(
+            toy_reports.traffic, train=train, test=test, question="Q?", about_data="Ours."
+        )
+        ours, written = plain(report.measure()), Paper()
+        report.write(written, ours, {})
+        assert headline in report.headline(ours)
+        assert ("| ours | 75.0%" in "".join(written.blocks)) == (train is words)
