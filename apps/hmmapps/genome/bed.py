@@ -3,11 +3,13 @@
 import csv
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
-from hmmapps import Source
+from hmmapps import BadInputError, Source
 from hmmapps.genome.intervals import Intervals, merged
+from hmmapps.genome.opening import opened
+from hmmapps.genome.rows import is_for_browser
 
 Columns = tuple[int, ...]  # where the name, the start and the end are
 
@@ -26,16 +28,20 @@ def read_bed(source: Source, points: bool = False) -> dict[str, Intervals]:
 
     With `points`, a row that ends where it starts stands for one base, and is not dropped.
     """
+    with opened(source) as file:
+        return bed_intervals(source, file, points)
+
+
+def bed_intervals(
+    source: Source, lines: Iterable[str], points: bool = False
+) -> dict[str, Intervals]:
     rows: dict[str, list[tuple[int, int]]] = defaultdict(list)
     columns: Columns | None = None
     fault = None  # a first line that is no row is a title, provided that a header follows
-    for number, fields in _lines(source):
+    for number, fields in _rows(source, lines):
         if (named := _named_columns(fields)) and (not rows or named == columns):
             columns, fault = named, None
-        elif not fields[0].startswith("#") and fields[0].split()[:1] not in (
-            ["track"],
-            ["browser"],
-        ):
+        elif not fields[0].startswith("#") and not is_for_browser(fields[0]):
             try:
                 name, start, end = _row(fields, columns)
             except ValueError as error:
@@ -49,15 +55,21 @@ def read_bed(source: Source, points: bool = False) -> dict[str, Intervals]:
     return {name: merged(pairs) for name, pairs in rows.items()}
 
 
-def _lines(source: Source) -> Iterator[tuple[int, list[str]]]:
-    with source.open() as file:
-        for number, line in enumerate(file, start=1):
-            try:
-                fields = _fields(line.rstrip())
-            except csv.Error as error:
-                raise source.error(f"this is not BED ({error})", number) from error
-            if any(fields):
-                yield number, fields
+def bed_name(name: str) -> str:
+    """A record's name, unless readers would skip the rows that start with it."""
+    if name.startswith("#") or is_for_browser(name):
+        raise BadInputError(f"in BED, {name!r} starts a comment; rename that record, or write GFF3")
+    return name
+
+
+def _rows(source: Source, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+    for number, line in enumerate(lines, start=1):
+        try:
+            fields = _fields(line.rstrip())
+        except csv.Error as error:
+            raise source.error(f"this is not BED ({error})", number) from error
+        if any(fields):
+            yield number, fields
 
 
 def _fields(line: str) -> list[str]:
@@ -82,7 +94,7 @@ def _named_columns(fields: list[str]) -> Columns | None:
 def _row(fields: list[str], columns: Columns | None) -> tuple[str, int, int]:
     if columns is None:
         if len(fields) >= 8 and fields[3].isdigit() and fields[6] in ("+", "-", ".", "?"):
-            raise ValueError("this looks like GFF; give BED")
+            raise ValueError("this looks like GFF, where BED is expected")
         # UCSC's database tables start with a bin number.
         is_binned = len(fields) > 3 and fields[0].isdigit() and fields[1].startswith("chr")
         columns = (1, 2, 3) if is_binned else (0, 1, 2)

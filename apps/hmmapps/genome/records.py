@@ -21,6 +21,8 @@ class Record(NamedTuple):
     is_whole: bool = True  # False for a region cut from it
     is_circular: bool = False
     features: Sequence["SeqFeature"] = ()  # the input's own annotation
+    description: str = ""
+    organism: str = ""
 
 
 def dna_letters(text: str, mask: bool = False) -> bytes:

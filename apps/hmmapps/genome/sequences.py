@@ -14,6 +14,7 @@ from Bio.SeqIO.FastaIO import SimpleFastaParser
 from Bio.SeqRecord import SeqRecord
 
 from hmmapps import BadInputError, Source
+from hmmapps.genome.opening import opened
 from hmmapps.genome.records import Record, dna_letters
 from hmmapps.genome.seen_names import SeenNames
 
@@ -28,10 +29,11 @@ _CIRCULAR = re.compile(
 
 def read_records(source: Source, mask: bool = False) -> Iterator[Record]:
     """Yield each record, empty ones too. Memory grows only with the longest."""
-    with source.open() as file, closing(SeenNames()) as seen:
+    with opened(source) as file, closing(SeenNames()) as seen:
         number, line = first_content(source, file)
         if line.startswith(">"):
-            yield from _fasta(source, _blocks(file, number, line), seen, mask)
+            records = _fasta(source, _blocks(file, number, line), seen, mask)
+            yield from _not_all_masked(source, records) if mask else records
         elif line.startswith(FLAT_FILE_MARKS):
             # These formats are lower case by convention, so their case marks no repeats.
             for at, record in flat_records(source, file, number, line):
@@ -72,7 +74,29 @@ def records_of(data: Any, mask: bool = False) -> Iterator[Record]:
 def _annotated(name: str, letters: bytes, given: SeqRecord) -> Record:
     topology = str(given.annotations.get("topology", "")).lower()
     is_circular = topology == "circular" if topology else _says_circular(given.description)
-    return Record(name, letters, is_circular=is_circular, features=given.features)
+    description = given.description.removeprefix(f"{name} ")
+    return Record(
+        name,
+        letters,
+        is_circular=is_circular,
+        features=given.features,
+        description="" if description in (name, "<unknown description>") else description,
+        organism=str(given.annotations.get("organism", "")).strip(". "),
+    )
+
+
+def _titled(title: str, letters: bytes) -> Record:
+    name, *rest = title.split(maxsplit=1)
+    return Record(name, letters, 0, True, _says_circular(title), (), "".join(rest))
+
+
+def _not_all_masked(source: Source, records: Iterable[Record]) -> Iterator[Record]:
+    has_bases = False
+    for record in records:
+        has_bases = has_bases or record.letters.count(b"N") < len(record.letters)
+        yield record
+    if not has_bases:
+        raise source.error("it has no upper-case bases, so --mask leaves nothing; leave --mask out")
 
 
 def _says_circular(title: str) -> bool:
@@ -110,11 +134,8 @@ def _fasta(
         (_, rest), *parsed = SimpleFastaParser(content)  # type: ignore[no-untyped-call]
         try:
             letters += dna_letters(rest, mask)
-            records = [
-                Record(title.split()[0], dna_letters(text, mask), 0, True, _says_circular(title))
-                for title, text in parsed
-            ]
-        except (ValueError, IndexError):
+            records = [_titled(title, dna_letters(text, mask)) for title, text in parsed]
+        except ValueError:
             raise _fault_among(source, number, lines) from None
         if (repeat := seen.add([record.name for record in records])) is not None:
             headers = [at for at, line in enumerate(lines, number) if line.startswith(">")]

@@ -349,3 +349,11 @@ def test_records_picked_for_their_islands_are_not_refused(dna):
     picked = [Seq(dna[start:end]) for start, end in places(dna)] * 2
     assert sum(map(len, picked)) > 20_000
     assert len(find(picked)) > 0.9 * len(picked)
+
+
+@pytest.mark.parametrize("ending", ["bed", "bedgraph"])
+@pytest.mark.parametrize("name", ["#1", "track"])
+def test_a_name_that_bed_would_skip_is_refused(tmp_path, name, ending):
+    record = SeqRecord(Seq(BACKGROUND + ISLAND), id=name)
+    with pytest.raises(BadInputError, match="starts a comment"):
+        adapter.label(record, output=tmp_path / f"out.{ending}")

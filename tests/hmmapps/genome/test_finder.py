@@ -5,15 +5,24 @@ import itertools
 import numpy as np
 import pytest
 from Bio.Seq import reverse_complement, translate
-from genomes import planted, random_dna
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from genomes import planted, random_dna
 from hmmapps import BadInputError
-from hmmapps.genome.genes.finder import find_genes, packed, shipped_typical, train, unpacked
+from hmmapps.genome.genes.finder import (
+    find_genes,
+    guess_code,
+    packed,
+    rebuild,
+    shipped_typical,
+    train,
+    unpacked,
+)
 from hmmapps.genome.genes.finder.candidates import candidates_in
 from hmmapps.genome.genes.finder.dna import Dna
+from hmmapps.genome.genes.finder.storage import unpacked_typical
 from hmmapps.genome.records import Record
 from hmmcore import read_archive, write_archive
 
@@ -149,11 +158,12 @@ def test_a_piece_of_a_longer_gene_is_doubted(model):
     assert copied < alone - 0.1
 
 
-def test_dna_that_is_not_dense_in_genes_is_refused():
+@pytest.mark.parametrize("has_model", [False, True])
+def test_dna_that_is_not_dense_in_genes_is_refused(model, has_model):
     sparse = records(random_dna(np.random.default_rng(0), 60_000) + DNA[:5000])
     with pytest.raises(BadInputError, match="cover only"):
-        find_genes(sparse)
-    assert len(find_genes(sparse, force=True)[1].starts) >= 3
+        find_genes(sparse, model if has_model else None)
+    assert len(find_genes(sparse, model if has_model else None, force=True)[1].starts) >= 3
 
 
 PIECES = st.sampled_from([DNA[:700], DNA[900:1100], "A", "N" * 7, "GCC" * 60, "ATG", "RY", ""])
@@ -175,3 +185,26 @@ def test_any_dna_gives_sound_genes(letters, circular):
         assert all(0 <= value <= 1 for value in odds)
     places = list(zip(found.records, found.starts, strict=True))
     assert all(a < b for a, b in itertools.pairwise(places))
+
+
+def test_a_hundred_bases_keep_the_usual_code_and_a_few_genes_tell_the_rare_one():
+    dna, _ = planted(60, code=4)
+    pieces = (dna[start : start + 100] for start in range(0, 40_000, 100))
+    assert {guess_code(records(piece))[:2] for piece in pieces} == {(11, False)}
+    assert guess_code(records(dna[:5000]))[:2] == (4, True)
+
+
+def test_rebuilding_writes_usable_starting_values_only_where_told(tmp_path, monkeypatch):
+    genome = rebuild.Annotated(*records(DNA), np.array([(0, *gene) for gene in GENES]), 11)
+    monkeypatch.setattr(rebuild, "CODES", {"planted": 11})
+    monkeypatch.setattr(rebuild, "from_catalogue", lambda _: genome)
+    monkeypatch.setattr(rebuild, "_SHORT_INPUTS", [(4_000, 2)])
+    monkeypatch.setattr(rebuild, "TYPICAL_FILE", tmp_path / "shipped.hmmz")
+    for arguments in [], ["--help"]:
+        with pytest.raises(SystemExit):
+            rebuild.main(arguments)
+    rebuild.main([str(tmp_path / "new.hmmz")])
+    [written] = tmp_path.iterdir()
+    typical = unpacked_typical(read_archive(written, "typical-genes"))
+    _, found = find_genes(records(DNA), typical=typical)
+    assert len(stops(GENES) ^ stops(rows(found))) <= 6

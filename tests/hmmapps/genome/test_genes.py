@@ -302,3 +302,45 @@ def test_a_genome_is_let_go_before_the_next_is_read():
 def test_the_demo():
     assert "Against RefSeq's 216 genes" in adapter.demo(Path())
     assert len(read_fasta("genes.faa")) == len(cds_rows(Path("genes.gff").read_text())) > 200
+
+
+def test_the_message_says_whether_the_dna_told_the_code():
+    assert "code 11, assumed" in hmm("genes", "label", fasta("a.fa", {"a": DNA[:100]})).err
+    assert "code 11, found" in hmm("genes", "label", fasta("a.fa", {"a": DNA})).err
+
+
+def test_genomes_of_two_codes_do_not_share_a_model():
+    inputs = fasta("a.fa", {"a": DNA}), fasta("b.fa", {"b": planted(60, code=4)[0]})
+    error = refusal("genes", "train", *inputs, "-o", "m.hmmz")
+    assert "a.fa has code 11 and b.fa has code 4" in error
+    for own, other in inputs, inputs[::-1]:
+        hmm("genes", "train", own, "-o", "m.hmmz")
+        assert "but the model is for code" in refusal(
+            "genes", "label", other, "-m", "m.hmmz", "-o", "o"
+        )
+        assert cds_rows(hmm("genes", "label", other, "-m", "m.hmmz", "--force").out)
+
+
+@pytest.mark.parametrize("dna", ["AC", "N" * 5000])
+def test_a_model_is_not_made_from_no_genes(dna):
+    assert "nothing to learn" in refusal(
+        "genes", "train", fasta("a.fa", {"a": dna}), "-o", "m.hmmz"
+    )
+
+
+def test_a_name_that_bed_would_skip_is_refused():
+    error = refusal("genes", "label", "-q", fasta("a.fa", {"#1": DNA}), "-o", "out.bed")
+    assert "'#1' starts a comment" in error
+
+
+def test_genbank_keeps_the_description_and_the_organism():
+    adapter.label(fasta("in.fa", {"p1 a plasmid": DNA[:5000]}), output="first.gbk")
+    record = SeqIO.read("first.gbk", "genbank")
+    assert record.description == "a plasmid"
+    record.annotations["organism"] = "Escherichia coli"
+    SeqIO.write(record, "named.gbk", "genbank")
+    [found] = adapter.label("named.gbk", output="second.gbk")
+    again = SeqIO.read("second.gbk", "genbank")
+    assert (again.description, again.annotations["organism"]) == ("a plasmid", "Escherichia coli")
+    note = again.features[1].qualifiers["note"][0]
+    assert note.endswith(f"start_confidence {found.genes[1].start_confidence:.3f}")

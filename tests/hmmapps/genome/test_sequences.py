@@ -12,6 +12,9 @@ from hypothesis import strategies as st
 
 from hmmapps import BadInputError, Source
 from hmmapps.genome import sequences
+from hmmapps.genome.bed import read_bed
+from hmmapps.genome.cpg.labels import read_islands
+from hmmapps.genome.genes.labels import read_labels
 from hmmapps.genome.sequences import read_records, records_of
 
 CLEAN = ">one first\nACGTAC\nGTNNRY\n>empty\n>two\nTTGCA\n"
@@ -174,3 +177,24 @@ def test_flat_files_tell_the_topology(path, kind, topology):
     SeqIO.write(record, path, kind)
     [from_file], [from_object] = read_records(Source(path)), records_of(record)
     assert from_file.is_circular == from_object.is_circular == (topology == "circular")
+
+
+@pytest.mark.parametrize(
+    "reader", [lambda s: list(read_records(s)), read_bed, read_islands, read_labels]
+)
+def test_bgzip_that_stops_between_blocks_is_truncated(path, reader):
+    with bgzf.BgzfWriter(str(path)) as file:
+        file.write(b">long\n" + b"ACGT\n" * 30_000)
+    with path.open("rb") as file:
+        starts = [start for start, *_ in bgzf.BgzfBlocks(file)]
+    whole = path.read_bytes()
+    for start in starts[1:]:
+        path.write_bytes(whole[:start])
+        with pytest.raises(BadInputError, match="truncated"):
+            reader(Source(path))
+
+
+def test_masking_every_base_is_refused(path):
+    assert read(path, ">a\nacgt\n>b\nA\n", mask=True) == [("a", b"NNNN"), ("b", b"A")]
+    with pytest.raises(BadInputError, match="--mask leaves nothing"):
+        read(path, CLEAN.lower(), mask=True)

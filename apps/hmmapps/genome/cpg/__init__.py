@@ -29,7 +29,7 @@ class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
     name = "cpg"
     summary = "Find CpG islands in DNA."
     input_help = "FASTA, GenBank or EMBL files, - for standard input, or a name such as sample-dna."
-    labels_help = "A BED file of known islands."
+    labels_help = "Known islands, as BED, GFF3, GenBank or EMBL."
 
     def read(self, source: Source, *, region: Region = None, mask: Mask = False) -> Iterable[Batch]:
         from hmmapps.genome.batches import batched
@@ -138,7 +138,7 @@ class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
         figure: Figure,
         results: list[Calls],
         *,
-        known: Annotated[str | None, "A BED file of known islands, for --plot to show."] = None,
+        known: Annotated[str | None, "A file of known islands, for --plot to show."] = None,
     ) -> None:
         from hmmapps.genome.cpg.plot import draw_islands
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from hmmapps import BadInputError, Source, warn
 from hmmapps.genome.batches import Batch
-from hmmapps.genome.bed import read_bed
+from hmmapps.genome.cpg.labels import read_islands
 from hmmapps.genome.intervals import Intervals, merged
 from hmmapps.genome.records import Record
 
@@ -15,7 +15,7 @@ from hmmapps.genome.records import Record
 def with_known_islands(batches: Iterable[Batch], labels: Any) -> Iterator[tuple[Batch, Intervals]]:
     """Each batch, with the known islands in its own positions.
 
-    `labels` is a BED file, or a mapping from names to (start, end) pairs.
+    `labels` is a file, or a mapping from names to (start, end) pairs.
     """
     origin, known = _loaded(labels)
     matched: set[str] = set()
@@ -46,9 +46,9 @@ def with_known_islands(batches: Iterable[Batch], labels: Any) -> Iterator[tuple[
 
 def _loaded(labels: Any) -> tuple[str, dict[str, Intervals]]:
     if isinstance(labels, Source):
-        return labels.name, read_bed(labels)
+        return labels.name, read_islands(labels)
     if not isinstance(labels, Mapping) or not labels:
-        raise BadInputError("labels must be a BED file, or map names to (start, end) pairs")
+        raise BadInputError("labels must be a file, or map names to (start, end) pairs")
     for name, pairs in labels.items():
         if not all(0 <= start <= end for start, end in pairs):
             raise BadInputError(f"labels: an island of {name!r} has a negative start or length")

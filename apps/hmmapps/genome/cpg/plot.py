@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
 from hmmapps import Source, warn
-from hmmapps.genome.bed import read_bed
 from hmmapps.genome.cpg.islands import Calls
+from hmmapps.genome.cpg.labels import read_islands
 from hmmapps.genome.cpg.track import Track
 from hmmapps.genome.records import Record
 
@@ -23,7 +23,7 @@ def draw_islands(figure: Figure, calls: Calls, known: Source | None) -> None:
     called = [(island.start, island.end) for island in calls.islands if island.sequence == name]
     tracks = {"called": (called, CALLED)}
     if known is not None:
-        rows = read_bed(known).get(name, ())
+        rows = read_islands(known).get(name, ())
         if not len(rows):
             warn(f"{known.name}: it has no island on {name!r}, the record drawn")
         tracks["known"] = ([(start, end) for start, end in rows], KNOWN)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TextIO
 from urllib.parse import quote
 
 from hmmapps import BadInputError, say
+from hmmapps.genome.bed import bed_name
 from hmmapps.genome.seen_names import SeenNames
 
 if TYPE_CHECKING:
@@ -20,8 +21,8 @@ def write_bed(results: Iterable["Calls"], file: TextIO) -> None:
     """The measures go in the name, since browsers read further columns as exons and colours."""
     for calls in _checked(results):
         file.writelines(
-            f"{island.sequence}\t{island.start}\t{island.end}\t{_measures(island)}\t"
-            f"{round(1000 * island.posterior)}\t.\n"
+            f"{bed_name(island.sequence)}\t{island.start}\t{island.end}\t"
+            f"{_measures(island)}\t{round(1000 * island.posterior)}\t.\n"
             for island in calls.islands
         )
 
@@ -50,7 +51,7 @@ def write_bedgraph(results: Iterable["Calls"], file: TextIO) -> None:
     for calls in _checked(results):
         batch, (edges, percents) = calls.batch, calls.track
         cuts = np.union1d(edges[1:-1][percents[1:] != percents[:-1]], batch.bounds)
-        names = [record.name for record in batch.records]
+        names = [bed_name(record.name) for record in batch.records]
         shifts = np.array([record.offset for record in batch.records]) - batch.bounds[:-1]
         for first in range(0, len(cuts) - 1, ROWS_AT_ONCE):
             part = cuts[first : first + ROWS_AT_ONCE + 1]

@@ -22,7 +22,7 @@ Circular = Annotated[bool | None, "Take every record as circular, or none. Defau
 Mask = Annotated[bool, "Treat FASTA's lower case (masked repeats) as N."]
 Code = Annotated[int | None, "The genetic code, 11 or 4. Default: found from the DNA."]
 MinConfidence = Annotated[float, "Report the genes whose confidence is above this."]
-Force = Annotated[bool, "Go on even if the DNA seems not to be of a bacterium, archaeon or phage."]
+Force = Annotated[bool, "Go on even if the DNA seems not to be a prokaryote's, or not the model's."]
 
 
 class GenesAdapter(Adapter["Genome", "GeneModel | None", "Annotation"]):

@@ -7,7 +7,7 @@ from itertools import count
 
 from hmmapps import BadInputError, printable, say
 from hmmapps.genome.genes import MIN_CONFIDENCE
-from hmmapps.genome.genes.finder import Found, GeneModel, find_genes
+from hmmapps.genome.genes.finder import Found, GeneModel, find_genes, guess_code
 from hmmapps.genome.genes.gene import Annotation, Gene
 from hmmapps.genome.genes.genome import Genome
 from hmmapps.genome.seen_names import SeenNames
@@ -25,12 +25,12 @@ def annotated(
         raise BadInputError(f"--min-confidence must be from 0 to below 1, not {min_confidence}")
     if model is not None and code not in (None, model.code):
         raise BadInputError(f"the model is for genetic code {model.code}; leave out --code {code}")
-    reason = "the model's" if model else "as given" if code else "found from the DNA"
 
     def annotation(genome: Genome, number: int) -> Annotation:
         shared = [record.name for record in genome.records if seen.add([record.name]) is not None]
         try:
-            used, found = find_genes(genome.records, model, code, min_confidence, force)
+            chosen, reason = _code_for(genome, model, code, force)
+            used, found = find_genes(genome.records, model, chosen, min_confidence, force)
         except BadInputError as error:
             raise BadInputError(f"{genome.origin}: {error}") from error
         genes = genes_of(genome, found, used.code, f".{number}" if shared else "")
@@ -42,6 +42,24 @@ def annotated(
 
     with closing(SeenNames()) as seen:
         yield from map(annotation, genomes, count(1))  # a loop would hold two genomes at once
+
+
+def _code_for(
+    genome: Genome, model: GeneModel | None, given: int | None, force: bool
+) -> tuple[int, str]:
+    """The genetic code to use, and why."""
+    if model is None and given is not None:
+        return given, "as given"
+    guess = guess_code(genome.records)
+    if model is None:
+        reason = "found from the DNA" if guess.is_told else "assumed, as the DNA does not tell"
+        return guess.code, reason
+    if guess.is_beyond_doubt and guess.code != model.code and not force:
+        raise BadInputError(
+            f"this DNA has genetic code {guess.code}, but the model is for code {model.code}; "
+            "leave out -m to train on the DNA itself, or add --force"
+        )
+    return model.code, "the model's"
 
 
 def genes_of(genome: Genome, found: Found, code: int, suffix: str = "") -> list[Gene]:

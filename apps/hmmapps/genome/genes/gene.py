@@ -95,11 +95,12 @@ class Gene:
             bounds[-1][1] = AfterPosition(bounds[-1][1])
         # Biopython wants the pieces in the order in which they are read.
         pieces = [SimpleLocation(start, end, self.strand) for start, end in bounds[:: self.strand]]
+        of_start = "" if self.lacks_start else f"; start_confidence {self.start_confidence:.3f}"
         qualifiers = {
             "locus_tag": [self.id],
             "codon_start": ["1"],
             "transl_table": [str(self.code)],
-            "note": [f"confidence {self.confidence:.3f}"],
+            "note": [f"confidence {self.confidence:.3f}{of_start}"],
             "translation": [self.protein],
         }
         location = pieces[0] if len(pieces) == 1 else CompoundLocation(pieces)
@@ -137,10 +138,12 @@ class Annotation:
                 Seq(bytes(record.letters)),
                 record.name,
                 record.name,
-                description="",
+                description=record.description,
                 features=[gene.feature for gene in genes],
                 annotations={
                     "molecule_type": "DNA",
+                    "source": record.organism or ".",
+                    "organism": record.organism or ".",
                     "topology": "circular" if record.is_circular else "linear",
                 },
             )

@@ -2,17 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain
-from typing import NamedTuple, TextIO
+from itertools import chain, islice
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from Bio.SeqFeature import AfterPosition, BeforePosition, SeqFeature
 
 from hmmapps import BadInputError, Source
 from hmmapps.genome.genes.gene import Parts
+from hmmapps.genome.opening import opened
+from hmmapps.genome.rows import Rows, is_gff, rows_from, span
 from hmmapps.genome.sequences import FLAT_FILE_MARKS, first_content, flat_records
-
-Rows = Iterable[tuple[int, list[str]]]
 
 _STRANDS = {"+": 1, "-": -1}
 _TRANSCRIPTS = ("mRNA", "transcript")
@@ -32,7 +32,7 @@ class Label(NamedTuple):
 
 def read_labels(source: Source) -> list[Label]:
     """The coding genes; pseudogenes are left out."""
-    with source.open() as file:
+    with opened(source) as file:
         number, line = first_content(source, file, "genes")
         if line.startswith(FLAT_FILE_MARKS):
             labels = [
@@ -45,9 +45,10 @@ def read_labels(source: Source) -> list[Label]:
         elif line.startswith(">"):
             raise source.error("this is FASTA; give the genes as GFF3, GenBank or BED", number)
         else:
-            cells = _cells(line)
-            is_gff = len(cells) >= 5 and not cells[2].isdecimal() and cells[3].isdecimal()
-            labels = list((_gff if is_gff else _bed)(source, _rows(file, number, line)))
+            rows = rows_from(file, number, line)
+            first = list(islice(rows, 1))
+            read = _gff if first and is_gff(first[0][1]) else _bed
+            labels = list(read(source, chain(first, rows)))
     if not labels:
         raise source.error("it holds no genes: no CDS that is not a pseudogene")
     return labels
@@ -76,20 +77,6 @@ def labels_among(
             any(isinstance(end, BeforePosition | AfterPosition) for end in ends),
             is_on_circle,
         )
-
-
-def _rows(file: TextIO, start: int, first_line: str) -> Rows:
-    for number, line in enumerate(chain([first_line], file), start):
-        if line.startswith(("##FASTA", ">")):
-            return
-        cells = _cells(line)
-        if any(cells) and not cells[0].startswith("#"):
-            yield number, cells
-
-
-def _cells(line: str) -> list[str]:
-    cells = line.split("\t") if line.count("\t") >= 2 else line.split(maxsplit=11)
-    return [cell.strip().removeprefix('"').removesuffix('"') for cell in cells]
 
 
 def _gff(source: Source, rows: Rows) -> Iterator[Label]:
@@ -138,7 +125,7 @@ def _gff(source: Source, rows: Rows) -> Iterator[Label]:
 
 
 def _gff_row(source: Source, number: int, cells: list[str], tags: dict[str, str]) -> Label:
-    start, end = _span(source, number, cells[3], cells[4], first=1)
+    start, end = span(source, number, cells[3], cells[4], first=1)
     if cells[7] not in (".", "0", "1", "2"):
         raise source.error(f"the phase must be 0, 1 or 2, not {cells[7][:40]!r}", number)
     # NCBI writes partial=true, and Prodigal a digit for each end.
@@ -149,13 +136,12 @@ def _gff_row(source: Source, number: int, cells: list[str], tags: dict[str, str]
 
 def _bed(source: Source, rows: Rows) -> Iterator[Label]:
     for number, cells in rows:
-        is_heading = cells[0].lower() in ("chrom", "chr") and not "".join(cells[1:2]).isdecimal()
-        if is_heading or cells[0].split()[:1] in (["track"], ["browser"]):
+        if cells[0].lower() in ("chrom", "chr") and not "".join(cells[1:2]).isdecimal():
             continue
         if len(cells) < 6:
             cause = "expected GFF3, GenBank, or BED with six columns, the last of them the strand"
             raise source.error(cause, number)
-        start, end = _span(source, number, cells[1], cells[2])
+        start, end = span(source, number, cells[1], cells[2])
         parts = [(start, end)]
         if len(cells) >= 12 and cells[9].isdecimal():
             sizes, offsets = (cell.strip(", ").split(",") for cell in cells[10:12])
@@ -172,16 +158,6 @@ def _bed(source: Source, rows: Rows) -> Iterator[Label]:
             ]
         if parts:
             yield Label(cells[0], tuple(parts), _strand(source, number, cells[5]), name=cells[3])
-
-
-def _span(source: Source, number: int, start: str, end: str, first: int = 0) -> tuple[int, int]:
-    for text in start, end:
-        if not text.isdecimal() or len(text) > 15 or int(text) < first:
-            cause = f"{text[:40]!r} is not a position: write a whole number, {first} or more"
-            raise source.error(cause, number)
-    if int(start) - first >= int(end):
-        raise source.error(f"the start, {start}, must lie before the end, {end}", number)
-    return int(start) - first, int(end)
 
 
 def _strand(source: Source, number: int, sign: str) -> int:

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from Bio import BiopythonWarning
 
 from hmmapps import BadInputError, Writer
+from hmmapps.genome.bed import bed_name
 from hmmapps.genome.genes.gene import Annotation, Gene
 
 FASTA_WIDTH = 60
@@ -92,7 +93,7 @@ def _bed(annotation: Annotation) -> Iterator[str]:
     for gene in annotation.genes:
         score, sign = round(1000 * gene.confidence), _SIGNS[gene.strand]
         for start, end in gene.pieces:
-            yield f"{gene.sequence}\t{start}\t{end}\t{gene.id}\t{score}\t{sign}\n"
+            yield f"{bed_name(gene.sequence)}\t{start}\t{end}\t{gene.id}\t{score}\t{sign}\n"
 
 
 def _fasta(gene: Gene, letters: str) -> str:

@@ -6,18 +6,18 @@ from pathlib import Path
 import numpy as np
 
 from hmmapps import BadInputError
-from hmmapps.genome.genes.finder.calling import Found, called
+from hmmapps.genome.genes.finder.calling import Found, called, coding_share
 from hmmapps.genome.genes.finder.candidates import Candidates, candidates_in
 from hmmapps.genome.genes.finder.codes import STOPS
 from hmmapps.genome.genes.finder.dna import Dna
 from hmmapps.genome.genes.finder.kernels.frames import Array
 from hmmapps.genome.genes.finder.model import GeneModel, Typical
 from hmmapps.genome.genes.finder.storage import packed, unpacked, unpacked_typical
-from hmmapps.genome.genes.finder.training import likeliest_code, self_trained, trained_on
+from hmmapps.genome.genes.finder.training import CodeGuess, likeliest_code, self_trained, trained_on
 from hmmapps.genome.records import Record
 from hmmapps.model_files import read_model
 
-__all__ = ["Found", "GeneModel", "find_genes", "packed", "train", "unpacked"]
+__all__ = ["Found", "GeneModel", "find_genes", "guess_code", "packed", "train", "unpacked"]
 
 MOST_BASES = 100_000_000
 TYPICAL_FILE, TYPICAL_KIND = Path(__file__).with_name("typical.hmmz"), "typical-genes"
@@ -43,7 +43,10 @@ def find_genes(
     """The genes of one genome, and the model that found them: by default, one trained on it."""
     typical = model.typical if model else typical or shipped_typical()
     candidates, code = prepared(records, model.code if model else code, typical)
-    model = model or _self_trained(candidates, code, typical, force)
+    if model is None:
+        model = _self_trained(candidates, code, typical, force)
+    elif not force:
+        _check_dense(candidates.dna, coding_share(model, candidates))
     return model, called(model, candidates, least_confidence)
 
 
@@ -69,19 +72,27 @@ def prepared(records: list[Record], code: int | None, typical: Typical) -> tuple
         raise BadInputError(f"the genetic code must be 11 or 4, not {code}")
     if sum(len(record.letters) for record in records) > MOST_BASES:
         raise BadInputError(f"a genome may have at most {MOST_BASES:,} bases")
-    code = code or likeliest_code(Dna(_sample(records)), typical)
+    code = code or guess_code(records, typical).code
     return candidates_in(Dna(records), code, typical.coding), code
+
+
+def guess_code(records: list[Record], typical: Typical | None = None) -> CodeGuess:
+    return likeliest_code(Dna(_sample(records)), typical or shipped_typical())
 
 
 def _self_trained(candidates: Candidates, code: int, typical: Typical, force: bool) -> GeneModel:
     model = self_trained(candidates, code, typical)
-    is_sparse = candidates.dna.n_known >= _BASES_TO_TELL and model.coding_share < _LEAST_CODING
-    if is_sparse and not force:
+    if not force:
+        _check_dense(candidates.dna, model.coding_share)
+    return model
+
+
+def _check_dense(dna: Dna, share: float) -> None:
+    if dna.n_known >= _BASES_TO_TELL and share < _LEAST_CODING:
         raise BadInputError(
-            f"genes without introns cover only {model.coding_share:.0%} of this DNA, so it is "
+            f"genes without introns cover only {share:.0%} of this DNA, so it is "
             "unlikely to be of a bacterium, archaeon or phage; --force goes on anyway"
         )
-    return model
 
 
 def _sample(records: list[Record]) -> list[Record]:

@@ -35,6 +35,12 @@ def parse_under(model: GeneModel, candidates: Candidates) -> Parse:
     return parsed(*plausible(candidates.with_own_odds(model.coding)), model.sites, model.gaps)
 
 
+def coding_share(model: GeneModel, candidates: Candidates) -> float:
+    """How much of the DNA its likely genes cover."""
+    found = called(model, candidates, 0.5)
+    return float((found.ends - found.starts).sum() / max(candidates.dna.n_known, 1))
+
+
 def called(model: GeneModel, candidates: Candidates, least_confidence: float) -> Found:
     parse = parse_under(model, candidates)
     judged, confidences = worth_judging(parse), np.zeros(len(parse.starts))

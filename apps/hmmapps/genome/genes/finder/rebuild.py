@@ -1,7 +1,9 @@
-"""Fits the shipped `Typical`: `python -m hmmapps.genome.genes.finder.rebuild`."""
+"""Fits the shipped `Typical`: `python -m hmmapps.genome.genes.finder.rebuild OUTPUT`."""
 
+import argparse
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -132,10 +134,6 @@ def _logistic(inputs: Array, truth: Array) -> Array:
     return weights
 
 
-def ship(genomes: list[Annotated]) -> None:
-    write_model(TYPICAL_FILE, TYPICAL_KIND, packed(fit_typical(genomes)))
-
-
 def from_catalogue(name: str) -> Annotated:
     genome = gathered(name, read_records(Source(name)))
     [(_, known)] = with_known_genes([genome], Source(f"{name}-genes"))
@@ -143,8 +141,12 @@ def from_catalogue(name: str) -> Annotated:
     return Annotated(record, as_rows(known), CODES[name])
 
 
-def main() -> None:
-    ship([from_catalogue(name) for name in CODES])
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description="Fit the gene finder's starting values.")
+    parser.add_argument("output", type=Path, help=f"the shipped file is {TYPICAL_FILE}")
+    output = parser.parse_args(arguments).output
+    typical = fit_typical([from_catalogue(name) for name in CODES])
+    write_model(output, TYPICAL_KIND, packed(typical))
 
 
 if __name__ == "__main__":

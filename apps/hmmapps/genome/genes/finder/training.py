@@ -1,11 +1,11 @@
 """Learning a genome's model, from its own likeliest genes or from known ones."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from hmmapps.genome.genes.finder.candidates import Candidates, candidates_in, folds_of
-from hmmapps.genome.genes.finder.codes import STOPS
 from hmmapps.genome.genes.finder.coding import N_FOLDS, gc_level, own_odds
 from hmmapps.genome.genes.finder.dna import Dna
 from hmmapps.genome.genes.finder.kernels.frames import Array
@@ -16,10 +16,20 @@ from hmmapps.genome.genes.finder.spacing import gap_counts, gap_scores, gap_shar
 _ROUNDS, _ROUNDS_OF_CODING = 3, 2
 _SURE, _RIVAL = 0.8, 0.1
 _FIRST_FLOOR, _CODE_WEIGHT = -3.0, 0.5
-_USUAL_CODE, _ODDS_OF_USUAL_CODE = 11, 2.5  # In logarithms.
+_USUAL_CODE, _RARE_CODE = 11, 4
+# Log odds. In DNA no longer than a gene, one open frame that holds a TGA by chance gives up to 6.
+_TELLING, _TELLING_IF_SHORT, _BEYOND_DOUBT = 2.5, 7.0, 20.0
+_SHORT = 1000
 
 
-def likeliest_code(dna: Dna, typical: Typical) -> int:
+class CodeGuess(NamedTuple):
+    code: int
+    is_told: bool
+    """False if it is the usual code for want of evidence."""
+    is_beyond_doubt: bool
+
+
+def likeliest_code(dna: Dna, typical: Typical) -> CodeGuess:
     """The wrong code cuts genes at each TGA, or runs them on past their stops."""
 
     def log_odds(code: int) -> float:
@@ -27,10 +37,12 @@ def likeliest_code(dna: Dna, typical: Typical) -> int:
         # Weighed alike, these two are odds against a background that is the same for both codes.
         scores = _CODE_WEIGHT * (found.typical + found.openness) + found.length_scores
         best, scores = _best_starts(found, scores)
-        total = best.trellis(gap_scores(typical.gaps)).log_totals(scores).sum()
-        return float(total) + _ODDS_OF_USUAL_CODE * (code == _USUAL_CODE)
+        return float(best.trellis(gap_scores(typical.gaps)).log_totals(scores).sum())
 
-    return max(STOPS, key=log_odds)
+    lead = log_odds(_RARE_CODE) - log_odds(_USUAL_CODE)
+    telling = _TELLING_IF_SHORT if dna.n_known < _SHORT else _TELLING
+    code = _RARE_CODE if lead > telling else _USUAL_CODE
+    return CodeGuess(code, abs(lead) > telling, abs(lead) > _BEYOND_DOUBT)
 
 
 def self_trained(candidates: Candidates, code: int, typical: Typical) -> GeneModel:
