@@ -299,6 +299,31 @@ def _markets() -> Iterator[Dataset]:
         )
 
 
+def _signals() -> Iterator[Dataset]:
+    hapt = "341/smartphone+based+recognition+of+human+activities+and+postural+transitions"
+    yield Dataset(
+        name="hapt",
+        description="Acceleration at the waist, 50 Hz: the first recording of 30 subjects",
+        path="activity/hapt_subset.csv.gz",
+        source=f"https://archive.ics.uci.edu/dataset/{hapt}",
+        credit="UCI HAPT (Reyes-Ortiz, Oneto, Sama, Parra and Anguita 2015)",
+        licence="non-commercial",
+        url=f"https://archive.ics.uci.edu/static/public/{hapt}.zip",
+        convert=convert.first_hapt_recordings,
+    )
+    fsdd = "https://github.com/Jakobovski/free-spoken-digit-dataset"
+    yield Dataset(
+        name="fsdd",
+        description="Spoken digits at 8 kHz: the first 15 takes of each by 6 speakers",
+        path="speech/fsdd_subset.tar.gz",
+        source=fsdd,
+        credit="Free Spoken Digit Dataset (Jakobovski et al.)",
+        licence="CC BY-SA 4.0",
+        url=f"{fsdd}/archive/refs/tags/v1.0.10.tar.gz",
+        convert=convert.first_fsdd_takes,
+    )
+
+
 CATALOGUE: Mapping[str, Dataset] = MappingProxyType(
     {
         dataset.name: dataset
@@ -311,6 +336,7 @@ CATALOGUE: Mapping[str, Dataset] = MappingProxyType(
             _bacteria,
             _fly,
             _markets,
+            _signals,
         )
         for dataset in group()
     }

@@ -1,9 +1,12 @@
 """Turn a source's file into the form that the catalogue keeps."""
 
 import gzip
+import io
+import re
 from pathlib import Path
 
 CHRX_BASES = 20_000_000
+FSDD_TAKES = 15
 
 
 def compress(source: Path, target: Path) -> None:
@@ -46,6 +49,57 @@ def tokens_and_entities(source: Path, target: Path) -> None:
     with source.open(encoding="utf-8") as file:
         rows = [line.rstrip("\n").split("\t")[1:3] for line in file if not line.startswith("#")]
     write_gzip(target, "".join("\t".join(row) + "\n" for row in rows).encode())
+
+
+def first_hapt_recordings(source: Path, target: Path) -> None:
+    """One CSV of each subject's first accelerometer file, with a label for each row."""
+    from zipfile import BadZipFile, ZipFile
+
+    try:
+        with ZipFile(source) as archive:
+            wanted = (name for name in archive.namelist() if re.search("labels|acc_exp", name))
+            texts = {Path(name).name: archive.read(name).decode() for name in wanted}
+        activities = dict(map(str.split, texts["activity_labels.txt"].lower().strip().splitlines()))
+        spans = [tuple(map(int, line.split())) for line in texts["labels.txt"].strip().splitlines()]
+        lines = ["subject,t,x,y,z,activity\n"]
+        for subject in sorted({span[1] for span in spans}):
+            first = min(span[0] for span in spans if span[1] == subject)
+            labels = {
+                row: activities[str(code)]
+                for experiment, _, code, start, end in spans
+                if experiment == first
+                for row in range(start - 1, end)
+            }
+            rows = texts[f"acc_exp{first:02}_user{subject:02}.txt"].strip().splitlines()
+            for row, line in enumerate(rows):
+                axes = ",".join(f"{float(value):z.3f}" for value in line.split())
+                lines.append(f"{subject},{row / 50:.2f},{axes},{labels.get(row, '')}\n")
+    except (BadZipFile, KeyError) as error:
+        raise ValueError(f"not HAPT's archive ({error})") from error
+    write_gzip(target, "".join(lines).encode())
+
+
+def first_fsdd_takes(source: Path, target: Path) -> None:
+    """A tar archive of the first takes of each digit by each speaker, in order of name."""
+    import tarfile
+
+    sounds, packed = {}, io.BytesIO()
+    try:
+        with tarfile.open(source) as archive:
+            for member in archive:
+                found = re.search(r"recordings/\d_[a-z]+_(\d+)\.wav$", member.name)
+                if found and int(found[1]) < FSDD_TAKES and (file := archive.extractfile(member)):
+                    sounds[found[0]] = file.read()
+    except tarfile.TarError as error:
+        raise ValueError("not a tar archive") from error
+    if not sounds:
+        raise ValueError("it holds no recordings")
+    with tarfile.open(fileobj=packed, mode="w") as archive:
+        for name, content in sorted(sounds.items()):
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    write_gzip(target, packed.getvalue())
 
 
 def fasta(name: str, bases: bytes, width: int = 70) -> bytes:
