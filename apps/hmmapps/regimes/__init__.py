@@ -3,6 +3,7 @@
 import os
 from typing import TYPE_CHECKING, Any
 
+from hmmapps import BadInputError
 from hmmapps.regimes.app import RegimesAdapter
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ def update(
     """
     from hmmapps.regimes.updating import updated
 
-    return updated(
-        table, prices, adapter.load(model) if isinstance(model, str | os.PathLike) else model
-    )
+    saved = adapter.load(model) if isinstance(model, str | os.PathLike) else model
+    if saved is None:
+        raise BadInputError("give a model; `adapter.train` makes one")
+    return updated(table, prices, saved)

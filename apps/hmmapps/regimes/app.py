@@ -31,6 +31,7 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
     name = "regimes"
     summary = "Label bull and bear markets from prices, without looking ahead."
     input_help = "Tickers such as SPY, price files (CSV or .xlsx), -, or names such as sp500."
+    labels_help = "For evaluate: recessions, as rows like 2007-12,2009-06. Default: NBER's."
     results_drawn = MOST_DRAWN + 1  # to know when some are left out
 
     def read(
@@ -70,7 +71,7 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
     def fit(
         self,
         items: Iterable[Series[float]],
-        labels: None,
+        labels: Source | None,
         *,
         method: MethodOption = None,
         states: StatesOption = None,
@@ -78,6 +79,8 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
     ) -> RegimeModel:
         from hmmapps.regimes.model import train
 
+        if labels is not None:
+            raise BadInputError("regimes are learnt from prices alone; leave out --labels")
         return train(items, Settings(method, states, joint))
 
     def predict(
@@ -110,27 +113,30 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         self,
         model: RegimeModel | None,
         items: Iterable[Series[float]],
-        labels: None,
+        labels: Source | None,
         *,
-        warm_up: Annotated[int, "How many returns, from the first on, are not scored."] = 252,
+        warm_up: Annotated[
+            int | None, "How many returns are not scored. Default: 252 daily ones, or 60 others."
+        ] = None,
         method: MethodOption = None,
         states: StatesOption = None,
     ) -> Metrics:
-        from hmmapps.regimes.evaluation import score_table
-        from hmmapps.regimes.history import WARM_UP
+        from hmmapps.regimes.scoring.scorecard import checked_warm_up, score_table
+        from hmmapps.regimes.scoring.truth import recessions_of
         from hmmapps.regimes.walk_forward import daily_table
 
         prices, *others = items
         if others:
             raise BadInputError("evaluate one price series at a time")
-        if warm_up < WARM_UP:
-            raise BadInputError(f"--warm-up must be at least {WARM_UP}, when the labels begin")
-        if len(prices) < warm_up + 3:
-            raise BadInputError(
-                f"{prices.name or 'the Series'}: {len(prices) - 1} returns are too few to score "
-                f"after a warm-up of {warm_up}; give a longer history or a shorter --warm-up"
-            )
-        return score_table(daily_table(prices, model, Settings(method, states)), warm_up)
+        warm_up, recessions = checked_warm_up(prices, warm_up), recessions_of(labels)
+        return score_table(
+            daily_table(prices, model, Settings(method, states)), warm_up, recessions
+        )
+
+    def draw_scores(self, figure: Figure, metrics: Metrics) -> None:
+        from hmmapps.regimes.scoring.plots import draw_scorecard
+
+        draw_scorecard(figure, metrics)
 
     def writers(self) -> Mapping[str, Writer[DataFrame]]:
         from hmmapps.regimes.tables import write_csv, write_tsv

@@ -96,7 +96,7 @@ def _strength(
         )
         / volatility
     )
-    return strength.clip(-_LARGEST_STRENGTH, _LARGEST_STRENGTH)
+    return pd.Series(strength).clip(-_LARGEST_STRENGTH, _LARGEST_STRENGTH)
 
 
 def _breaks(days: pd.DatetimeIndex) -> "pd.Series[float]":

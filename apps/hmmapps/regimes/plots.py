@@ -10,6 +10,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
 
 from hmmapps import printable
+from hmmapps.regimes.features import Floats
 from hmmapps.regimes.reading.quotes import local_days
 
 SHADES = {"bull": "#d7e8f5", "choppy": "#f7ebb5", "bear": "#f6c3ac", "warm-up": "#e8e8e8"}
@@ -32,6 +33,20 @@ def draw_regimes(figure: Figure, tables: Sequence[pd.DataFrame]) -> None:
     panels[0].set_xlim(min(own[0] for own in days), max(own[-1] for own in days))
 
 
+def scale_for_prices(axes: Axes, prices: Floats, label: str) -> None:
+    axes.set_ylabel(label)
+    if (spread := prices.max() / prices.min()) > 3:
+        axes.set(yscale="log", ylabel=f"{label} (log scale)")
+        steps = (1, 1.5, 2, 3, 5, 7) if spread < 20 else (1, 2, 5) if spread < 2000 else (1,)
+        axes.yaxis.set(major_locator=LogLocator(subs=steps), minor_locator=NullLocator())
+        axes.yaxis.set_major_formatter("{x:,.10g}")
+
+
+def title_of(series: str, subject: str) -> str:
+    name = printable(series)
+    return f"{name if len(name) <= 45 else name[:44] + '…'}, {subject}"
+
+
 def _draw_price(axes: Axes, table: pd.DataFrame, view: str) -> None:
     days, regime = local_days(table.index).to_numpy(), table[f"{view}regime"].fillna("warm-up")
     starts = (regime != regime.shift()).to_numpy()
@@ -45,14 +60,8 @@ def _draw_price(axes: Axes, table: pd.DataFrame, view: str) -> None:
             spans, (0, 1), transform=axes.get_xaxis_transform(), color=shade, linewidth=0
         )
     axes.plot(days, table["price"], color=PRICE_COLOUR, linewidth=0.8)
-    axes.set_ylabel("Price")
-    if (spread := table["price"].max() / table["price"].min()) > 3:
-        axes.set(yscale="log", ylabel="Price (log scale)")
-        steps = (1, 1.5, 2, 3, 5, 7) if spread < 20 else (1, 2, 5) if spread < 2000 else (1,)
-        axes.yaxis.set(major_locator=LogLocator(subs=steps), minor_locator=NullLocator())
-        axes.yaxis.set_major_formatter("{x:,.10g}")
-    name = printable(table.attrs["name"])
-    axes.set_title(f"{name if len(name) <= 45 else name[:44] + '…'}, {_VIEWS[view]}", loc="left")
+    scale_for_prices(axes, table["price"].to_numpy(), "Price")
+    axes.set_title(title_of(table.attrs["name"], _VIEWS[view]), loc="left")
     axes.legend(
         handles=[Patch(color=shade, label=name) for name, shade in shades.items()],
         loc="lower right",

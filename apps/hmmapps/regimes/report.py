@@ -5,6 +5,7 @@ import pandas as pd
 from hmmapps import Metrics, Table, format_metrics, printable
 from hmmapps.regimes.features import DAYS_A_YEAR
 from hmmapps.regimes.odds import HORIZONS
+from hmmapps.regimes.reading.quotes import local_days
 
 REGIMES = ("bull", "choppy", "bear")
 
@@ -48,7 +49,7 @@ def spells(table: pd.DataFrame) -> pd.DataFrame:
     The first run may have begun earlier and the last goes on, so those two have no length.
     """
     regime = table["regime"].dropna()
-    labelled = pd.DataFrame({"regime": regime.to_numpy(), "date": regime.index.tz_localize(None)})
+    labelled = pd.DataFrame({"regime": regime.to_numpy(), "date": local_days(regime.index)})
     runs = labelled.groupby((labelled["regime"] != labelled["regime"].shift()).cumsum()).agg(
         regime=("regime", "first"), first=("date", "first"), last=("date", "last")
     )

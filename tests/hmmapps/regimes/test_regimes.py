@@ -163,7 +163,8 @@ def test_train_and_evaluate_take_a_period(csv, tmp_path):
     expected = label(PRICES["2003":], model=saved).iloc[101:]
     assert scores["days"] == len(expected)
     assert scores["log_score"] == pytest.approx(expected["log_score"].mean())
-    assert scores["regimes"]["worst_drawdown"] < scores["buy_and_hold"]["worst_drawdown"]
+    ours, buy_and_hold, _ = scores["long_or_cash"]
+    assert ours["worst_drawdown"] < buy_and_hold["worst_drawdown"]
 
 
 def test_the_command_names_file_line_and_cause(csv, tmp_path):
