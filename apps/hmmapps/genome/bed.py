@@ -4,12 +4,11 @@ import csv
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from decimal import Decimal
 
 from hmmapps import BadInputError, Source
 from hmmapps.genome.intervals import Intervals, merged
 from hmmapps.genome.opening import opened
-from hmmapps.genome.rows import is_for_browser
+from hmmapps.genome.rows import POSITION, is_for_browser, position
 
 Columns = tuple[int, ...]  # where the name, the start and the end are
 
@@ -17,9 +16,6 @@ _HEADINGS = (
     {"chrom", "chr", "chromosome", "seqname", "seqnames", "seqid", "contig"},
     {"chromstart", "start"},
     {"chromend", "end", "stop"},
-)
-_POSITION = re.compile(
-    r"\d{1,15}(\.0)?|\d{1,3}(,\d{3}){1,4}|\d(\.\d+)?[eE]\+(0\d|1[0-4])", re.ASCII
 )
 
 
@@ -74,9 +70,9 @@ def _rows(source: Source, lines: Iterable[str]) -> Iterator[tuple[int, list[str]
 
 def _fields(line: str) -> list[str]:
     words = line.split()
-    if line.count("\t") < 2 and len(words) >= 3 and all(map(_POSITION.fullmatch, words[1:3])):
+    if line.count("\t") < 2 and len(words) >= 3 and all(map(POSITION.fullmatch, words[1:3])):
         return [word.strip('"') for word in words]
-    for separator in "\t;,":
+    for separator in "\t", *sorted(";,", key=line.find):  # a later name may hold the other one
         if line.count(separator) >= 2:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             return [cell.strip() for cell in cells]
@@ -101,15 +97,6 @@ def _row(fields: list[str], columns: Columns | None) -> tuple[str, int, int]:
     if len(fields) <= max(columns) or not fields[columns[0]]:
         raise ValueError("a BED row needs a sequence name, a start and an end")
     name, start, end = (fields[column] for column in columns)
-    if _position(start) > _position(end):
+    if position(start) > position(end):
         raise ValueError(f"the start, {start}, lies after the end, {end}")
-    return name, _position(start), _position(end)
-
-
-def _position(text: str) -> int:
-    if not _POSITION.fullmatch(text) or (value := Decimal(text.replace(",", ""))) % 1:
-        raise ValueError(f"{text[:40]!r} is not a position: write a whole number, 0 or more")
-    # R writes 1e+05 only where it is exact, but a spreadsheet's 1.23E+07 is rounded.
-    if "E" in text and value.as_tuple().exponent:
-        raise ValueError(f"{text!r} has lost digits; save positions as whole numbers")
-    return int(value)
+    return name, position(start), position(end)

@@ -24,6 +24,7 @@ def read(tmp_path):
         *(CLEAN.replace("\t", separator) for separator in [" ", "   ", ",", ", ", ";"]),
         CLEAN.replace("\n", "\tCpG: 5, or; so\t0\t+\n\t\t\t\n"),
         CLEAN.replace("chr1", '"chr1"'),
+        CLEAN.replace("\t", ",").replace("\n", ",length=9;cpgs=2;gc=0.6\n"),
         CLEAN.replace("100500", "1.00500E+05"),
         CLEAN.replace("100000", "1e+05").replace("100500", "100,500").replace("2000", "2000.0"),
         "".join(reversed(CLEAN.splitlines(keepends=True))),

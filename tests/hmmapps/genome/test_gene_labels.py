@@ -9,6 +9,7 @@ from Bio.SeqRecord import SeqRecord
 from hmmapps import BadInputError, Source
 from hmmapps.genome.genes.genome import Genome
 from hmmapps.genome.genes.known import with_known_genes
+from hmmapps.genome.genes.labels import read_labels
 from hmmapps.genome.records import Record
 
 GENOME = Genome("in.fa", [Record("c", b"A" * 1000)])
@@ -127,3 +128,18 @@ def test_partial_genes_are_cut_to_whole_codons(read, tmp_path):
 def test_faults_name_the_cause(read, text, message):
     with pytest.raises(BadInputError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "chrom,start,end,name,score,strand\nc,1000,100000,7,0,-\n,,,,,\n",
+        "c;1000;100000;7;0;-\n",
+        'c, "1,000", 1e+05, 7, 0, -\n',
+        "c\t1000.0\t100,000\t7\t0\t-\n",
+    ],
+)
+def test_bed_as_a_spreadsheet_or_r_saves_it(tmp_path, text):
+    (tmp_path / "known").write_text(text)
+    [gene] = read_labels(Source(tmp_path / "known"))
+    assert gene[:3] == ("c", ((1000, 100_000),), -1)
