@@ -10,7 +10,7 @@ from hmmapps.errors import BadInputError
 from hmmapps.labelling import scoring, writing
 from hmmapps.labelling.labeller import Labeller
 from hmmapps.labelling.recording import Labelled, Recording
-from hmmapps.messages import say, track
+from hmmapps.messages import track
 from hmmapps.metrics import Metrics
 from hmmapps.outputs import Writer
 
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from hmmcore import HMM, Emissions
-
-MOST_STATES = 500
 
 StatesOption = Annotated[
     int | None, "How many states to find; with labels, how many each label has."
@@ -70,19 +68,10 @@ class SequenceAdapter(Adapter[Recording, "Labeller | HMM", Labelled]):
         recordings = list(track(items, "reading"))
         if not recordings:
             raise BadInputError("the input has no observations to learn from")
-        names = {label for recording in recordings for label in recording.step_labels()} - {None}
-        if states is None:
-            states = self.states_per_label if names else self.n_states
-        if not 1 <= (total := states * max(len(names), 1)) <= MOST_STATES:
-            cause = f"{len(names)} labels make {total} states" if names else f"--states is {total}"
-            raise BadInputError(f"{cause}, but a model has from 1 to {MOST_STATES}")
-        steps = sum(len(recording.observations) for recording in recordings)
-        say(f"fitting {total} states to {steps:,} steps, {'with' if names else 'without'} labels")
         fit = partial(hmmcore.fit, family=self.family(recordings), seed=seed, **self.family_options)
-        if not names:
-            return training.without_labels(recordings, fit, states)
-        return training.with_labels(
-            recordings, fit, states, self.left_to_right, self.learns_from_unlabelled
+        sizes = self.n_states, self.states_per_label
+        return training.trained(
+            recordings, fit, states, *sizes, self.left_to_right, self.learns_from_unlabelled
         )
 
     def predict(self, model: "Labeller | HMM", item: Recording) -> Labelled:
@@ -102,19 +91,8 @@ class SequenceAdapter(Adapter[Recording, "Labeller | HMM", Labelled]):
                 yield from pool.map(partial(self.predict, model, **options), batch)
 
     def score(self, model: "Labeller | HMM", items: Iterable[Recording], labels: Any) -> Metrics:
-        labeller = Labeller.of(model)
         results = list(track(self.predict_many(model, items), "labelling"))
-        if not results:
-            raise BadInputError("the input has no observations to score")
-        matching = None
-        if not labeller.is_supervised:
-            results, matching = scoring.match_states(results)
-        x = [result.recording.observations for result in results]
-        return {
-            **scoring.score_labels(results),
-            "log_likelihood_per_step": labeller.hmm.log_likelihood(x) / sum(map(len, x)),
-            **({"matched_states": matching} if matching else {}),
-        }
+        return scoring.score_model(Labeller.of(model), results)
 
     def writers(self) -> Mapping[str, Writer[Labelled]]:
         return {

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from hmmapps.errors import BadInputError
+from hmmapps.labelling.labeller import Labeller
 from hmmapps.labelling.recording import Labelled, Segment, segments_of
 from hmmapps.metrics import (
     Metrics,
@@ -13,6 +15,21 @@ from hmmapps.metrics import (
     ratio,
     scores_by_label,
 )
+
+
+def score_model(labeller: Labeller, results: list[Labelled]) -> Metrics:
+    """`score_labels`, once any unnamed states are matched to the truth, and the likelihood."""
+    if not results:
+        raise BadInputError("the input has no observations to score")
+    matching = None
+    if not labeller.is_supervised:
+        results, matching = match_states(results)
+    x = [result.recording.observations for result in results]
+    return {
+        **score_labels(results),
+        "log_likelihood_per_step": labeller.hmm.log_likelihood(x) / sum(map(len, x)),
+        **({"matched_states": matching} if matching else {}),
+    }
 
 
 def score_labels(results: Iterable[Labelled]) -> Metrics:

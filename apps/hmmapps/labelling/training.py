@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from hmmapps.errors import BadInputError
 from hmmapps.labelling.labeller import Labeller
 from hmmapps.labelling.recording import Recording, Segment, segments_of
-from hmmapps.messages import track
+from hmmapps.messages import say, track
 from hmmcore import HMM, Fit, Prior
 
 Fitter = Callable[..., Fit]
@@ -19,6 +19,30 @@ Ints = NDArray[np.int64]
 
 PRIOR = Prior(start=0.1, transitions=0.1, emissions=1)  # what was never seen stays possible
 UNKNOWN = -1
+MOST_STATES = 500
+
+
+def trained(
+    recordings: Sequence[Recording],
+    fit: Fitter,
+    states: int | None,
+    n_states: int = 2,
+    states_per_label: int = 1,
+    left_to_right: bool = False,
+    use_unlabelled: bool = True,
+) -> Labeller:
+    """`states` is the user's choice, which stands for `n_states` or for `states_per_label`."""
+    names = {label for recording in recordings for label in recording.step_labels()} - {None}
+    if states is None:
+        states = states_per_label if names else n_states
+    if not 1 <= (total := states * max(len(names), 1)) <= MOST_STATES:
+        cause = f"{len(names)} labels make {total} states" if names else f"--states is {total}"
+        raise BadInputError(f"{cause}, but a model has from 1 to {MOST_STATES}")
+    steps = sum(len(recording.observations) for recording in recordings)
+    say(f"fitting {total} states to {steps:,} steps, {'with' if names else 'without'} labels")
+    if not names:
+        return without_labels(recordings, fit, states)
+    return with_labels(recordings, fit, states, left_to_right, use_unlabelled)
 
 
 def without_labels(recordings: Sequence[Recording], fit: Fitter, n_states: int) -> Labeller:

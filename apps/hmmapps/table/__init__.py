@@ -1,0 +1,5 @@
+"""`hmm table`: label the rows of any CSV or TSV file."""
+
+from hmmapps.table.app import TableAdapter
+
+adapter = TableAdapter()

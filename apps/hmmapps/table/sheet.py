@@ -1,0 +1,235 @@
+"""A table's rows as they were written, without the titles, notes and gaps around them."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hmmapps import BadInputError, Source, printable, warn
+from hmmapps.table.numerals import is_number
+
+MOST_BYTES = 1_000_000_000
+SEPARATORS = "\t;|,"  # the first wins a tie, since a comma may also be a decimal mark
+HEAD_ROWS = 200
+SAMPLE_ROWS = 500
+SUMMARY = re.compile(r"(grand )?(totals?|sum|average|mean)\W*", re.IGNORECASE)
+
+
+@dataclass(eq=False)
+class Sheet:
+    name: str
+    separator: str
+    header: list[str]
+    rows: list[str]
+    """Unsplit, since most are only copied to the output. Each has a cell for each column."""
+    lines: NDArray[np.int64]
+    decimal: str | None = None
+    """The decimal mark, if the user named it."""
+
+    def error(self, cause: str, row: int | None = None) -> BadInputError:
+        place = self.name if row is None else f"{self.name}, line {self.lines[row]}"
+        return BadInputError(f"{place}: {cause}")
+
+    def find(self, name: str) -> int | None:
+        """The place of a column. Case and spacing count only where they tell two apart."""
+        exact = [k for k, own in enumerate(self.header) if own == name]
+        found = exact or [k for k, own in enumerate(self.header) if plain(own) == plain(name)]
+        if len(found) > 1:
+            raise self.error(f"{len(found)} columns are named {name!r}; rename all but one")
+        return found[0] if found else None
+
+    def place(self, name: str) -> int:
+        if (found := self.find(name)) is None:
+            raise self.error(f"there is no column {name!r}; the columns are {listed(self.header)}")
+        return found
+
+    def sample(self) -> list[list[str]]:
+        """The cells of some rows from all over."""
+        return [
+            split(row, self.separator) for row in self.rows[:: len(self.rows) // SAMPLE_ROWS + 1]
+        ]
+
+
+def plain(name: str) -> str:
+    return " ".join(name.casefold().replace("_", " ").split())
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    every = [printable(name)[:40] or "(unnamed)" for name in names]
+    return ", ".join(every[:most]) + (f" and {len(every) - most} more" if len(every) > most else "")
+
+
+def split(row: str, separator: str) -> list[str]:
+    if '"' not in row:
+        return row.split(separator)
+    return next(csv.reader([row], delimiter=separator, skipinitialspace=True))
+
+
+def joined(cells: Iterable[str], separator: str) -> str:
+    return separator.join(
+        '"' + cell.replace('"', '""') + '"'
+        if separator in cell or '"' in cell or "\n" in cell
+        else cell
+        for cell in cells
+    )
+
+
+def sheet_of_frame(frame: Any) -> Sheet:
+    """A named index counts as a column."""
+    if any(name is not None for name in frame.index.names):
+        frame = frame.reset_index()
+    if frame.empty:
+        raise BadInputError("the DataFrame is empty")
+    rows = frame.to_csv(index=False, header=False, lineterminator="\0").split("\0")[:-1]
+    return Sheet("DataFrame", ",", list(map(str, frame)), rows, np.arange(len(rows)) + 1, ".")
+
+
+def read_sheet(source: Source, header_line: int | None = None, decimal: str | None = None) -> Sheet:
+    text = _text(source)
+    rows = text.split("\n")
+    head = list(islice(filter(_is_content, rows[(header_line or 1) - 1 :]), HEAD_ROWS))
+    if not head:
+        raise source.error("there is no table here")
+    try:
+        separator, width = _shape(head)
+        lines = np.arange(len(rows)) + 1
+        if '"' in text:
+            rows, lines = _records(source, rows, separator)
+        top = int(lines.searchsorted(header_line)) if header_line else _top(rows, separator, width)
+        header = [cell.strip() for cell in split(rows[top], separator)]
+        sheet = Sheet(source.name, separator, header, rows[top + 1 :], lines[top + 1 :], decimal)
+        if not header_line and _is_data(header):
+            cause = "this row holds numbers, where the columns' names should be"
+            raise source.error(f"{cause}; add them, or give --header-line", int(lines[top]))
+        _tidy(sheet, rows[top])
+    except csv.Error as error:
+        raise source.error(f"this is not a table ({error})") from error
+    if not sheet.rows:
+        raise source.error("the table has no rows below its header")
+    return sheet
+
+
+def _text(source: Source) -> str:
+    if source.ending in (".xlsx", ".xls", ".ods", ".parquet"):
+        raise source.error("only text can be read; save the table as CSV")
+    too_large = source.error(f"a table may have up to {MOST_BYTES / 1e9:g} GB; split it")
+    if source.path.is_file() and source.path.stat().st_size > MOST_BYTES:
+        raise too_large
+    with source.open() as file:
+        text = file.read(MOST_BYTES + 1)
+    if len(text) > MOST_BYTES:
+        raise too_large
+    if "\0" in text:
+        raise source.error("this is not UTF-8 text; save the table as CSV in UTF-8")
+    return text
+
+
+def _is_content(row: str) -> bool:
+    return bool(row.strip(SEPARATORS + " ")) and not row.startswith(("#", "sep="))
+
+
+def _shape(head: list[str]) -> tuple[str, int]:
+    """The separator that splits the most rows, and their usual number of cells."""
+    widths = {mark: [len(split(row, mark)) for row in head] for mark in SEPARATORS}
+    separator = max(widths, key=lambda mark: sum(width > 1 for width in widths[mark]))
+    several = [width for width in widths[separator] if width > 1]
+    if len(several) < len(head) / 5 or not several:
+        return ",", 1
+    if widths[separator][0] == 1 and all(map(is_number, head[1:])):
+        return ";", 1  # one column, with decimal commas
+    return separator, Counter(several).most_common(1)[0][0]
+
+
+def _records(source: Source, rows: list[str], separator: str) -> tuple[list[str], Any]:
+    """Join the lines that a quoted cell spans. Returns the rows, and the line of each."""
+    reader = csv.reader([*rows, "end"], delimiter=separator, skipinitialspace=True)
+    ends = [0]
+    try:
+        ends.extend(reader.line_num for _ in reader)
+    except csv.Error:
+        ends.append(-1)
+    if ends[-2] != len(rows):
+        raise source.error("a quote opens here and is never closed", ends[-2] + 1)
+    if len(ends) - 2 < len(rows):
+        rows = ["\n".join(rows[a:b]) for a, b in pairwise(ends[:-1])]
+    return rows, np.array(ends[:-2]) + 1
+
+
+def _top(rows: list[str], separator: str, width: int) -> int:
+    """The header is the first row that is about as full as those below. Titles are not."""
+    numbered = ((k, row) for k, row in enumerate(rows) if row.strip(separator + " "))
+    head = {k: split(row, separator) for k, row in islice(numbered, HEAD_ROWS)}
+    filled = {k: sum(bool(cell.strip()) for cell in cells) for k, cells in head.items()}
+    usual = min(width, sorted(filled.values())[len(filled) // 2])
+    fitting = [
+        k
+        for k, cells in head.items()
+        if len(cells) >= width - 1
+        and filled[k] + (not cells[0].strip()) >= max(usual - 1, min(usual, 2))
+        and not rows[k].startswith("sep=")
+    ] or list(head)
+    first = next((k for k in fitting if not rows[k].startswith("#")), fitting[0])
+    # numpy.savetxt writes the names as a comment.
+    return first - 1 if _is_data(head[first]) and first - 1 in fitting else first
+
+
+def _is_data(cells: Sequence[str]) -> bool:
+    if (
+        list(filter(None, cells)) == [str(k) for k in range(sum(map(bool, cells)))]
+        and len(cells) > 1
+    ):
+        return False  # as pandas names columns
+    return any(map(is_number, cells))
+
+
+def _tidy(sheet: Sheet, header_row: str) -> None:
+    """Drop what is no row of the table, and give every other row the header's width."""
+    separator, rows = sheet.separator, sheet.rows
+    if sheet.header[0].startswith("# "):
+        sheet.header[0] = sheet.header[0][2:]
+    while len(sheet.header) > 1 and not sheet.header[-1]:
+        if any(any(cells[len(sheet.header) - 1 :]) for cells in sheet.sample()):
+            break
+        sheet.header.pop()
+    width, blank = len(sheet.header), separator + " "
+    is_kept = np.ones(len(rows), bool)
+    odd = [
+        k
+        for k, row in enumerate(rows)
+        if row.count(separator) != width - 1
+        or '"' in row
+        or row == header_row
+        or row[:1] in "#" + blank
+    ]
+    for k in odd:
+        row, cells = rows[k], split(rows[k], separator)
+        if not row.strip(blank) or (row[0] == "#" and (row[1:2] == " " or len(cells) < width)):
+            is_kept[k] = False
+        elif row == header_row:
+            if not any(any(map(is_number, cells)) for cells in sheet.sample()):
+                raise sheet.error("the first row comes again; does it name the columns?", k)
+            is_kept[k] = False
+        elif any(cell.strip() for cell in cells[width:]):
+            raise sheet.error(f"{len(cells)} cells, but the header has {width}", k)
+        elif len(cells) != width:
+            rows[k] = joined((cells + [""] * width)[:width], separator)
+    kept = np.flatnonzero(is_kept)
+    while len(kept) > 1 and _is_footer(sheet, kept[-1], kept[:-1]):
+        warn(f"{sheet.name}, line {sheet.lines[kept[-1]]}: left out, as a total or a note")
+        kept = kept[:-1]
+    sheet.rows, sheet.lines = [rows[k] for k in kept.tolist()], sheet.lines[kept]
+
+
+def _is_footer(sheet: Sheet, row: int, above: NDArray[np.intp]) -> bool:
+    """Its first cell is a word like Total, or its only one and a phrase; and is new."""
+    first, *rest = (cell.strip() for cell in split(sheet.rows[row], sheet.separator) or [""])
+    is_note = rest and not any(rest) and re.search(r"[^\W\d]{3}\W* \S", first)
+    if not (is_note or SUMMARY.fullmatch(first)):
+        return False
+    return not any(sheet.rows[k].lstrip('"').startswith(first) for k in above[-HEAD_ROWS:])
