@@ -49,7 +49,9 @@ class SequenceAdapter(Adapter[Recording, "Labeller | HMM", Labelled]):
         return Categorical if any(texts) else Gaussian
 
     def convert(self, data: Any) -> Iterable[Recording]:
-        """A `Recording`, a list of them, or one sequence of observations."""
+        """A `Recording`, a list or an iterator of them, or one sequence of observations."""
+        if isinstance(data, Iterator):
+            data = list(data)
         if isinstance(data, list) and data and isinstance(data[0], Recording):
             return data
         return [data if isinstance(data, Recording) else Recording(data)]

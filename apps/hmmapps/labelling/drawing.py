@@ -52,6 +52,9 @@ def draw_labelled(figure: "Figure", result: Labelled) -> None:
 
 
 def draw_label_scores(figure: "Figure", metrics: Metrics) -> None:
+    if "by_label" not in metrics and "transcripts" in metrics:
+        _draw_transcript_scores(figure, metrics["transcripts"])
+        return
     if "by_label" not in metrics:
         raise BadInputError("no row has a true label, so there are no scores to draw")
     rows = metrics["by_label"][:MOST_LABELS]
@@ -62,6 +65,15 @@ def draw_label_scores(figure: "Figure", metrics: Metrics) -> None:
     axes.set_yticks(levels, [_short(row["label"]) for row in rows])
     axes.set(xlim=(0, 1), ylim=(len(rows) - 0.5, -0.5))
     figure.legend(loc="outside upper right", ncols=2, frameon=False)
+
+
+def _draw_transcript_scores(figure: "Figure", scores: Metrics) -> None:
+    figure.set_size_inches(7, 1.6)
+    axes = figure.subplots()
+    shares = [scores["accuracy"], scores["label_error_rate"] or 0]
+    bars = axes.barh(["transcripts wholly right", "edits for each true label"], shares)
+    axes.bar_label(bars, fmt="{:.1%}", padding=3)
+    axes.set(xlim=(0, 1.12 * max(1, *shares)), ylim=(1.5, -0.5))
 
 
 def _features(observations: Any) -> list[tuple[str, Any]]:
