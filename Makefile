@@ -3,6 +3,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+EXAMPLES = examples/activity examples/speech
 
 .PHONY: demo test lint bench clean
 
@@ -30,6 +31,6 @@ $(VENV)/has-app: pyproject.toml
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-$(VENV)/has-%: $(VENV)/has-app
-	$(BIN)/python -m pip install --quiet --only-binary pylibhmm --editable '.[$*]'
+$(VENV)/has-%: $(VENV)/has-app $(EXAMPLES:=/pyproject.toml)
+	$(BIN)/python -m pip install --quiet --only-binary pylibhmm --editable '.[$*]' $(EXAMPLES:%=--editable %)
 	touch $@

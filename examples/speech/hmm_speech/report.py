@@ -1,0 +1,178 @@
+"""The paper that `hmm report speech` writes."""
+
+from collections import Counter
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from hmm_speech import Speech, trials
+from hmmapps import Labelled, Metrics, Recording, Source, score_labels
+from hmmapps.reports import Paper, Peer, Report, Tolerance, draw_estimates, escape, percent
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+DATA = "fsdd"
+STRINGS = {
+    "with pauses": {},
+    "without pauses": {"paused": False},
+    "with pauses, in noise": {"noisy": True},
+}
+
+
+class SpeechReport(Report):
+    title = "Spoken digits, alone and in strings"
+    data = (DATA,)
+    libraries = ("kaldi-native-fbank", "soundfile")
+
+    def __init__(self, adapter: Speech) -> None:
+        self.adapter = adapter
+        self.seeds = {"training": 0, "strings": 0, "bootstrap": 0}
+        self.peers = [Peer("hmmlearn", self._hmmlearn, package="hmmlearn")]
+        # On another processor, rounding may tip one close recording in each test.
+        self.tolerances = {
+            "sizes/*": Tolerance(),
+            "errors/*": Tolerance(1),
+            "*/label_error_rate": Tolerance(0.004),
+            "strings/*": Tolerance(0.035),
+            "*": Tolerance(0.007),
+        }
+
+    def measure(self) -> Metrics:
+        alone = self.adapter.label(self._test, model=self._model)
+        wrong = [result for result in alone if result.transcript != trials.words(result.recording)]
+        by_speaker = Counter(trials.speaker(result.recording) for result in wrong)
+        by_word = Counter(trials.words(result.recording)[0] for result in wrong)
+        return {
+            "sizes": {"train": len(self._train), "test": len(self._test)},
+            "states": self._model.hmm.n_states,
+            "alone": _scores(alone),
+            "textbook": trials.one_word_scores(trials.textbook_word, self._train, self._test),
+            "strings": {name: _scores(self._strings(**how)) for name, how in STRINGS.items()},
+            "new speakers": _scores(self._new_speakers()),
+            "errors": {
+                "speaker": {name: by_speaker[name] for name in self._speakers},
+                "digit": {digit: by_word[digit] for digit in "0123456789"},
+                "miscounted": sum(len(result.transcript) != 1 for result in wrong),
+            },
+        }
+
+    def headline(self, ours: Metrics) -> str:
+        return (
+            f"{percent(*_accuracy(ours['alone']))} of the test digits are recognised. In strings, "
+            f"the word error rate is {percent(ours['strings']['with pauses']['label_error_rate'])}."
+        )
+
+    def write(self, paper: Paper, ours: Metrics, peers: Mapping[str, Metrics]) -> None:
+        paper.section("Question")
+        paper.text("Can models of single words, learnt from a few takes, read strings of digits?")
+        paper.section("Data")
+        paper.text(f"""
+            As FSDD divides them, each speaker's first five takes of each digit test
+            ({ours["sizes"]["test"]} recordings), and later ones train ({ours["sizes"]["train"]}).
+            A string joins {trials.STRING} test recordings of one speaker, and each is used once.
+            Pauses last {trials.PAUSES[0]} to {trials.PAUSES[1]} s. Noise is {trials.NOISE_DB} dB
+            under the words.
+            """)
+        paper.credits()
+        paper.section("Method")
+        paper.text(f"""
+            Every 10 ms gives MFCCs, with their slopes and curvatures. Each digit is a left-to-right
+            chain with a mixture of diagonal Gaussians in each state. It learns from the recordings,
+            and from copies set beside other words or pauses, in noise. The chains and a model of
+            silence form one loop of {ours["states"]} states, whose Viterbi path spells the words.
+            The settings were chosen by two-fold cross-validation over the training recordings.
+
+            The textbook HMM and hmmlearn see the same features, and have {trials.PLAIN_STATES}
+            states for each digit, each with one diagonal Gaussian. The first is left-to-right, and
+            the second fully connected. Both are told that a recording holds one digit; ours is not.
+            """)
+        self._write_results(paper, ours, peers)
+        _write_errors(paper, ours["errors"])
+        paper.section("Limits")
+        paper.text(f"""
+            The test speakers are the training speakers, at the same microphones. Trained on half of
+            them and tested on the others, each way round, it gets
+            {percent(*_accuracy(ours["new speakers"]))} of the digits. Train it on the voices that
+            will use it. Joined words do not run into each other as fluent speech does, and the
+            test's noise is of the kind that is added in training. Any other word, or a loud tone,
+            becomes the nearest digit. The intervals treat a speaker's recordings as independent.
+            """)
+
+    def _write_results(self, paper: Paper, ours: Metrics, peers: Mapping[str, Metrics]) -> None:
+        methods = {"textbook HMM": ours["textbook"], **peers, "ours": ours["alone"]}
+        estimates = {name: _accuracy(scores) for name, scores in methods.items()}
+
+        def draw(figure: "Figure") -> None:
+            figure.set_size_inches(7, 2)
+            axes = figure.subplots()
+            draw_estimates(axes, estimates, "ours")
+            axes.set_xlabel("share of digits that are right")
+
+        paper.section("Results")
+        paper.text("In brackets are 95% intervals, from a bootstrap over recordings or strings.")
+        paper.table(["Method", "Digits right"], ([k, percent(*x)] for k, x in estimates.items()))
+        paper.picture("accuracy", "Single digits, with 95% intervals.", draw)
+        rows = (
+            [name, own["count"], percent(*_accuracy(own)), percent(own["label_error_rate"])]
+            for name, own in ours["strings"].items()
+        )
+        paper.table(["Strings", "Count", "Wholly right", "Word error rate"], rows)
+        paper.picture(
+            "string",
+            "The first string in noise, and the words that were found.",
+            lambda figure: self.adapter.draw(figure, self._strings(noisy=True)),
+        )
+
+    @cached_property
+    def _train(self) -> list[Recording]:
+        return list(self.adapter.read(Source(DATA), part="train"))
+
+    @cached_property
+    def _test(self) -> list[Recording]:
+        return list(self.adapter.read(Source(DATA), part="test"))
+
+    @cached_property
+    def _speakers(self) -> list[str]:
+        return sorted(set(map(trials.speaker, self._test)))
+
+    @cached_property
+    def _model(self) -> Any:
+        return self.adapter.train(self._train, seed=self.seeds["training"])
+
+    def _strings(self, **how: bool) -> list[Labelled]:
+        joined = trials.strings(self._test, self.seeds["strings"], **how)
+        return self.adapter.label(joined, model=self._model)
+
+    def _new_speakers(self) -> list[Labelled]:
+        results = []
+        for known in self._speakers[::2], self._speakers[1::2]:
+            train = [own for own in self._train if trials.speaker(own) in known]
+            test = [own for own in self._test if trials.speaker(own) not in known]
+            model = self.adapter.train(train, seed=self.seeds["training"])
+            results += self.adapter.label(test, model=model)
+        return results
+
+    def _hmmlearn(self) -> Metrics:
+        return trials.one_word_scores(trials.hmmlearn_word, self._train, self._test)
+
+
+def _write_errors(paper: Paper, errors: Metrics) -> None:
+    def listed(counts: Mapping[str, int]) -> str:
+        return ", ".join(f"{escape(name)} ({n})" for name, n in counts.items() if n) or "none"
+
+    paper.section("Errors")
+    paper.text(f"""
+        - Single digits that are wrong: {sum(errors["digit"].values())}
+        - Of those, heard as no word or as several: {errors["miscounted"]}
+        - By the digit that was said: {listed(errors["digit"])}
+        - By speaker: {listed(errors["speaker"])}
+        """)
+
+
+def _scores(results: list[Labelled]) -> Metrics:
+    return dict(score_labels(results)["transcripts"])
+
+
+def _accuracy(scores: Metrics) -> tuple[float, list[float]]:
+    return scores["accuracy"], scores["accuracy_interval"]
