@@ -78,6 +78,10 @@ LAYOUTS = {
     "a repeated row": (
         "d,p\n2021-03-15,1210.25\n2021-03-12,1200.5\n2021-03-15,1210.25\n2021-03-16,990\n"
     ),
+    "Stata": "date,close\n12mar2021,1200.5\n15MAR2021,1210.25\n16mar2021,990\n",
+    "dates in three columns": (
+        "Close;Tag;Monat;Jahr\n1200,5;12;3;2021\n1210,25;15;3;2021\n990;16;3;2021\n"
+    ),
     "day numbers": "Date;Close\n44267;1200,5\n44270;1210,25\n44271;990\n",
     "fractions of a second": (
         "time,close\n1615507200.0,1200.5\n1615852799999,1210.25\n1615852800.5,990\n"
@@ -139,6 +143,62 @@ def test_a_fault_is_named_with_its_line(read, rows, line, cause):
     with pytest.raises(PriceError, match=cause) as caught:
         read("Date,Close\n" + rows)
     assert caught.value.line == line
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Date,Close\n2021-03-12,1,228.1\n2021-03-15,1,229.2",
+        "Date,Close,Note\n2021-03-12,1,228.1,\n2021-03-15,1,229.2,",
+        "Date,Close,Note\n2021-03-12,1,228.1\n2021-03-15,1,229.2",
+        "Date,Close,Volume\n2021-03-11,999.1\n2021-03-12,1,228.1",
+        "Date,Close,Note\n2021-03-12,228,1,\n2021-03-15,229,25,",
+        "2021-03-11,1,001.1\n2021-03-12,998.1",
+    ],
+)
+def test_an_unquoted_comma_never_splits_a_price_unseen(read, text):
+    with pytest.raises(PriceError, match="unquoted"):
+        read(text)
+
+
+def test_whole_prices_are_no_split_numbers(read):
+    assert read("Date,Close,Volume\n2021-03-12,12,228") == {"2021-03-12": 12}
+    assert read("Date,Close,Index\n2021-03-12,12,228.5", decimal="point") == {"2021-03-12": 12}
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        ("Date", "Dec-99", "Mar-00"),
+        ("Date", "1999Q4", "2000Q1"),
+        ("Date", "Q4 1999", "Q1 2000"),
+        ("Date", "1999M12", "2000M03"),
+        ("Year,Month", "1999,Dec", "2000,Mar"),
+        ("year,quarter", "1999.0,4.0", "2000.0,1.0"),
+    ],
+)
+def test_a_month_or_a_quarter_stands_for_its_last_day(read, header, first, second):
+    assert read(f"{header},Close\n{first},5\n{second},6") == {"1999-12-31": 5, "2000-03-31": 6}
+
+
+def test_days_without_a_year_are_not_taken_for_months(read):
+    with pytest.raises(PriceError, match="could be a month or a day"):
+        read("Date,Close\nJan-05,5\nJan-06,6")
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [
+        ("AAPL,LOW,NAV,F", ["AAPL", "LOW", "NAV", "F"]),
+        ("A,B,C,Volume", ["A", "B", "C"]),
+        ("Price,Open,High,Vol.", ["Price"]),
+        ("A Close,A Adj Close,B Close,B Adj Close", ["A Adj Close", "B Adj Close"]),
+    ],
+)
+def test_all_columns_are_those_with_closing_prices(tmp_path, header, expected):
+    (tmp_path / "wide.csv").write_text(f"Date,{header}\n2021-03-12,5,6,7,8\n")
+    found = read_quotes(Source(tmp_path / "wide.csv"), all_columns=True)
+    assert [quotes.values.name for quotes in found] == expected
 
 
 @pytest.mark.parametrize("year", [2012, 2020, 2022, 2201])

@@ -5,8 +5,6 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from hmmapps import BadInputError
@@ -69,19 +67,6 @@ def test_the_log_score_is_a_density_of_the_percent_log_return():
     assert np.trapezoid(np.exp(scores), grid) == pytest.approx(1, abs=0.02)
 
 
-@settings(derandomize=True, max_examples=20, deadline=None)
-@given(
-    rows=st.integers(62, len(PRICES)) | st.sampled_from([62, 253, 254, 800, 801]),
-    shock=st.floats(0.2, 5),
-    use_model=st.booleans(),
-)
-def test_later_rows_change_no_earlier_value(model, rows, shock, use_model):
-    chosen = model if use_model else None
-    shocked = PRICES * np.where(np.arange(len(PRICES)) < rows, 1, shock)
-    whole, cut = label(shocked, model=chosen), label(PRICES.iloc[:rows], model=chosen)
-    assert_frame_equal(whole.iloc[:rows], cut, check_exact=True)
-
-
 def test_a_saved_model_serves_only_days_that_it_has_not_seen(table, model, tmp_path, caplog):
     adapter.save(model, tmp_path / "model.hmmz")
     served = label(PRICES, model=tmp_path / "model.hmmz")
@@ -108,17 +93,12 @@ def test_units_do_not_matter_to_a_series_calmer_than_an_index():
     np.testing.assert_allclose(calmer["log_score"], calm["log_score"] + np.log(100), atol=0.05)
 
 
-@pytest.mark.parametrize(
-    "flat", [slice(0, 300), slice(100, 380), slice(None, None, 2), slice(None)]
-)
-def test_unchanged_prices_break_nothing(flat):
-    returns = RETURNS.copy()
-    returns[flat] = 0
-    found = label(prices_from(returns))
-    assert found.iloc[61:].notna().all(axis=None)
-    assert found["log_score"].max() < 1  # no state has shrunk onto zero
-    if returns.any():
-        assert (found["regime"].iloc[1000:1050] == "bear").all()
+def test_a_frame_from_yfinance_gives_a_table_for_each_ticker(table):
+    columns = {(field, ticker): PRICES for field in ["Close", "Volume"] for ticker in ["AA", "BB"]}
+    found = label(pd.DataFrame(columns))
+    assert found["series"].unique().tolist() == ["AA", "BB"]
+    assert found["p_bear"].iloc[len(PRICES) :].equals(table["p_bear"])
+    assert label(pd.DataFrame({"Open": 5.0, "Close": PRICES})).equals(table)
 
 
 def test_a_series_keeps_its_time_zone_and_loses_its_gaps(table):

@@ -36,6 +36,7 @@ _SPELLED = re.compile(
     rf"(?:{_WEEKDAY})?{_FIELD}{_GAP}{_FIELD}(?:{_GAP}{_FIELD})?[.日]?(?:{_TIME})?"
 )
 _PACKED = re.compile(rf"(1[6-9]\d\d|20\d\d)(\d\d)(\d\d)?(?:{_TIME})?")
+_PACKED_NAME = re.compile(r"(\d\d?)([a-z]{3})(\d{4})")  # as Stata and SAS write
 _YEAR_AND_PART = re.compile(r"(?P<year>\d{4})[-:/. ]?(?P<part>q[1-4]|m\d\d?)")
 _PART_AND_YEAR = re.compile(r"(?P<part>q[1-4])[-/ ]?(?P<year>\d{4})")
 _MONTH_AND_TWO_DIGITS = re.compile(r"[^\W\d]{3,10}\.?[-/ ]\d\d|\d\d[-/ ][^\W\d]{3,10}")
@@ -49,7 +50,7 @@ def readings(text: str) -> dict[DateOrder, date]:
     if period := _YEAR_AND_PART.fullmatch(text) or _PART_AND_YEAR.fullmatch(text):
         months = int(period["part"][1:]) * (3 if period["part"][0] == "q" else 1)
         text = f"{period['year']}-{months}"
-    match = _SPELLED.fullmatch(text) or _PACKED.fullmatch(text)
+    match = _SPELLED.fullmatch(text) or _PACKED.fullmatch(text) or _PACKED_NAME.fullmatch(text)
     if not match:
         return {}
     a, b, c = match.groups()

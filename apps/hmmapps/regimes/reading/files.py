@@ -11,7 +11,11 @@ from hmmapps.regimes.reading.cells import SAMPLE_ROWS, read_rows
 from hmmapps.regimes.reading.choices import DateOrder, DecimalMark, ValueKind
 from hmmapps.regimes.reading.layout import find_table
 from hmmapps.regimes.reading.quotes import Quotes
-from hmmapps.regimes.reading.split_cells import join_dates, refuse_split_numbers
+from hmmapps.regimes.reading.split_cells import (
+    join_dates,
+    refuse_split_column,
+    refuse_split_numbers,
+)
 
 FAMA_FRENCH_GAPS = [-99.99, -999.0]
 
@@ -37,6 +41,8 @@ def read_quotes(
 
     def quotes_in(position: int) -> Quotes:
         name, cells = table.numeric_columns[position], table.column(position)
+        if sheet.widths and decimal is None:
+            refuse_split_column(cells, table.column(position + 1))
         hints = chain.from_iterable(islice(table.rows.values(), SAMPLE_ROWS))
         parsed = numerals.parse_numbers(cells, decimal, hints, sheet.point_is_usual)
         numbers = pd.Series(parsed, days, name=name)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from hmmapps import Source, say
+from hmmapps import Source, say, warn
 from hmmapps.regimes.history import in_period, usable_history
 from hmmapps.regimes.reading import names
 from hmmapps.regimes.reading.choices import DateOrder, DecimalMark, ValueKind
@@ -29,6 +29,10 @@ def prices_of_source(
     """One series is named after its ticker or file, and several after their columns."""
     try:
         if ticker := ticker_of(source):
+            if column or values not in (None, "prices"):
+                warn(
+                    f"{ticker}: a ticker gives adjusted closes; --column and --values are for files"
+                )
             columns = [ticker_quotes(ticker)]
         else:
             columns = read_quotes(source, column, date_order, decimal, values, all_columns)

@@ -15,7 +15,9 @@ _ADJUSTED = rf"adj(usted)? ?({_CLOSE}|price)|close ?adj(usted)?|adjusted"
 _PRICE = "price|last|nav|value|kurs|zuletzt|cours|dernier|precio|ultimo|prezzo|preco|цена"
 _BEST_FIRST = (_ADJUSTED, _CLOSE, _PRICE)
 _RETURN = "returns?|ret|retx|logret|rendite|change|chg|pct|percent|%"
-_NO_CLOSE = "prev|previous|open|high|low|vol|volume|turnover|traded|dividends?"
+_OTHER_PRICE = "prev|previous|open|high|low"
+_NO_PRICE = "vol|volume|turnover|traded|dividends?"
+_NO_CLOSE = f"{_OTHER_PRICE}|{_NO_PRICE}"
 _FAMA_FRENCH = {"mkt rf", "smb", "hml", "rmw", "cma", "rf", "mom"}
 
 
@@ -64,9 +66,9 @@ def _price_columns(names: Mapping[int, str]) -> list[int]:
         closes = [n for n, name in names.items() if _mentions(words, name)]
         if closes := [n for n in closes if not _mentions(f"prev|previous|{_RETURN}", names[n])]:
             return closes
-    others = [name for name in names.values() if _mentions(_NO_CLOSE, name)]
-    is_one_asset = any(map(means_price, names.values())) and others
-    return list(names) if names and not is_one_asset else [choose_column(names)]
+    prices = [n for n, name in names.items() if not _mentions(_NO_PRICE, name)]
+    is_one_asset = sum(_mentions(_OTHER_PRICE, name) for name in names.values()) > 1
+    return prices if prices and not is_one_asset else [choose_column(names)]
 
 
 def find_column(names: Mapping[int, str], wanted: str) -> int:

@@ -49,6 +49,16 @@ def refuse_split_numbers(body: Rows, widths: Mapping[int, int], header_width: in
             )
 
 
+def refuse_split_column(cells: Mapping[int, str], following: Mapping[int, str]) -> None:
+    """If every 1,228.1 is split and last cells are left off, rows are as wide as the header."""
+    pairs = {line: f"{cell},{following[line]}" for line, cell in cells.items() if cell}
+    if pairs and all(re.fullmatch(rf"{_SIGN}\d{{1,3}},\d{{3}}\.\d+", p) for p in pairs.values()):
+        line, pair = next(iter(pairs.items()))
+        raise PriceError(
+            f"is the comma in {pair} unquoted? If these are two numbers, give --decimal point", line
+        )
+
+
 def _whole(cell: str) -> str:
     """A cell with a comma of its own was quoted, so is no part of a split number."""
     return "?" if "," in cell else cell

@@ -8,15 +8,19 @@ from hmmapps.regimes.reading.errors import PriceError
 
 PREFIX = "yahoo:"
 
-# Yahoo's suffixes have one or two letters, apart from these. Those of archives are left out.
-_EXCHANGE = r"\.(?!GZ|XZ|BZ|DB|PQ|Z$)(?:[A-Z]{1,2}|TWO|NYB|NYM|CBT|CME|CMX|SAU)"
+# Yahoo's suffixes for exchanges. Any other ending, as in SPY.CS, may be that of a file.
+_EXCHANGES = (
+    "AE|AS|AT|AX|BA|BD|BE|BK|BO|BR|CA|CBT|CL|CME|CMX|CN|CO|CR|DE|DU|F|HA|HE|HK|HM|IC|IL|IR|IS|JK|JO|"
+    "KL|KQ|KS|KW|L|LS|MC|ME|MI|MU|MX|NE|NS|NYB|NYM|NZ|OL|PA|PR|QA|RG|RO|SA|SAU|SG|SI|SN|SR|SS|ST|"
+    "SW|SZ|T|TA|TL|TO|TW|TWO|V|VI|VN|VS|WA"
+)
 _TICKER = re.compile(
     r"[A-Z]{1,5}"  # SPY
     r"|[A-Z]{1,5}-[A-Z]{1,2}"  # BRK-B
     r"|[A-Z0-9]{2,12}-(?:USD|EUR|GBP|JPY|CAD|AUD|CNY|INR|KRW|BTC|ETH)"
     r"|\^[A-Z0-9-]{1,12}"  # ^GSPC
     r"|[A-Z0-9]{1,7}=[FX]"  # GC=F
-    rf"|\^?[A-Z0-9][A-Z0-9&-]{{0,11}}{_EXCHANGE}"  # 7203.T
+    rf"|\^?[A-Z0-9][A-Z0-9&-]{{0,11}}\.(?:{_EXCHANGES})"  # 7203.T
 )
 _ANY_SYMBOL = re.compile(r"[A-Z0-9^][A-Z0-9&=._-]{0,29}")
 _PRICE_FILE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".csv.gz")

@@ -32,7 +32,7 @@ def ticker_quotes(ticker: str) -> Quotes:
             older = f"; an older copy can be given as the file {path}" if path.is_file() else ""
             raise PriceError(f"{error}{older}") from error
         _keep(path, closes, fresh_until)
-    return Quotes(closes.set_axis(pd.DatetimeIndex(closes.index).as_unit("s")), "prices")
+    return Quotes(closes.set_axis(closes.index.to_numpy("datetime64[s]")), "prices")
 
 
 def now() -> pd.Timestamp:
@@ -107,7 +107,7 @@ def _failures_named() -> Iterator[None]:
 def _fresh_copy(path: Path) -> "pd.Series[float] | None":
     with suppress(OSError, ValueError, KeyError, TypeError), path.open(encoding="utf-8") as file:
         if now() < pd.Timestamp(file.readline().removeprefix(_STAMP)):
-            table = pd.read_csv(file, float_precision="round_trip")
+            table = pd.read_csv(file, dtype=str)  # its own parser may change a float's last bit
             return table[COLUMN].astype(float).set_axis(pd.DatetimeIndex(table["Date"]))
     return None
 

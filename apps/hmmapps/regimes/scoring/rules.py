@@ -56,7 +56,7 @@ def turns(prices: "pd.Series[float]", calls: Mapping[str, Flags], first: int) ->
     A rule's column has the calendar days from the turn to its first right call, or infinity if
     it made none before the next turn.
     """
-    days, is_bear = prices.index, hindsight_bears(prices.to_numpy(np.float64))
+    days, is_bear = prices.index, hindsight_bears(np.asarray(prices))
     begins = np.flatnonzero(np.diff(is_bear)) + 1
     rows = []
     for begin, end in pairwise([*begins[begins >= first], len(days)]):
