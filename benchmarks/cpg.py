@@ -1,7 +1,8 @@
-"""CpG islands: accuracy, speed and memory beside EMBOSS, hmmlearn and a sliding window.
+"""CpG islands: speed and memory beside EMBOSS, hmmlearn and a sliding window.
 
-Needs the `chrX` data sets, hmmlearn, and Debian's emboss and time. For human DNA past 20 Mb, give
---debian the folder where smalt-examples and chromhmm-example are unpacked (/ if installed).
+Needs the `chrX` data sets, hmmlearn, and Debian's emboss and time. For accuracy on DNA past the
+report's 20 Mb, give --debian the folder where smalt-examples and chromhmm-example are unpacked
+(/ if installed).
 """
 
 import argparse
@@ -11,20 +12,14 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import cpg_peers
 import numpy as np
 from timing import print_table, use_one_core
 
-from hmmapps import Source
-from hmmapps.genome.batches import Batch
-from hmmapps.genome.bed import read_bed
 from hmmapps.genome.cpg import adapter
-from hmmapps.genome.cpg.evaluation import score_islands
-from hmmapps.genome.intervals import Intervals, merged
-from hmmapps.genome.records import Record
-from hmmapps.genome.sequences import read_records
+from hmmapps.genome.cpg.report.peers import emboss, emboss_command, sliding_window
+from hmmapps.genome.cpg.report.stretch import Stretch
 
 MB = 10**6
 LINE = 60
@@ -34,18 +29,6 @@ SMALT_DNA = "usr/share/doc/smalt/test/data/hs37chrXtrunc.fa.gz"
 CHROMHMM = "usr/share/doc/chromhmm/examples/COORDS/hg19"
 
 Command = list[str | Path]
-
-
-class Chromosome(NamedTuple):
-    letters: bytes
-    islands: Intervals
-    starts: Intervals
-
-
-def chromosome(dna: str | Path, islands: str | Path, starts: str | Path) -> Chromosome:
-    [record] = read_records(Source(dna))
-    beds = (read_bed(Source(bed), points=True)["chrX"] for bed in (islands, starts))
-    return Chromosome(bytes(record.letters), *beds)
 
 
 def write_fasta(path: Path, records: Iterable[bytes]) -> Path:
@@ -62,7 +45,7 @@ def ours(fasta: Path, out: Path, model: str | Path = "human") -> Command:
 
 
 def peers(fasta: Path, out: Path) -> dict[str, Command]:
-    return {EMBOSS: cpg_peers.emboss_command(fasta, out)} | {
+    return {EMBOSS: emboss_command(fasta, out)} | {
         name: [sys.executable, cpg_peers.__file__, method, fasta, out]
         for name, method in PEERS.items()
     }
@@ -75,37 +58,21 @@ def run(command: Command) -> tuple[float, float]:
     return seconds, kibibytes * 1024 / MB
 
 
-def accuracy(folder: Path, dna: Chromosome, span: tuple[int, int], models: dict[str, str | Path]):
+def accuracy(dna: Stretch, span: tuple[int, int]) -> None:
     """Each method sees only the span, given in Mb."""
-    start, end = (min(MB * edge, len(dna.letters)) for edge in span)
-    batch = Batch([Record("chrX", dna.letters[start:end], start)])
-    known = merged(dna.islands.clip(start, end)) - start
-    fasta, out = write_fasta(folder / "part.fa", [batch.letters]), folder / "out.bed"
-    commands = {name: ours(fasta, out, model) for name, model in models.items()} | peers(fasta, out)
+    test = dna.part(*(MB * edge for edge in span))
+    calls = {
+        name: adapter.predict(adapter.load(model), test.batch).places
+        for name, model in {"shipped": "human", "textbook": "textbook"}.items()
+    }
+    calls |= {"sliding window": sliding_window(test.batch.ascii), EMBOSS: emboss(test.batch.ascii)}
     rows = []
-    for name, command in commands.items():
-        run(command)
-        called = cpg_peers.emboss_islands(out) if name == EMBOSS else read_bed(Source(out))["r0"]
-        scores = score_islands([(batch, called, known)], {"chrX": dna.starts})
-        near = scores["near_a_start"]
-        figures = scores["base"]["f1"], scores["island"]["f1"], near["called"]
-        rows.append([name, str(len(called)), *(f"{figure:.3f}" for figure in figures)])
-    rows.append(["UCSC's track", str(len(known)), "", "", f"{near['known']:.3f}"])
+    for name, called in (calls | {"UCSC's track": test.known}).items():
+        scores = test.score(called)
+        figures = (f"{scores[key]:.3f}" for key in ("base_f1", "f1", "near_a_start"))
+        rows.append([name, str(len(called)), *figures])
     header = ["Method", "Islands", "Base F1", "Island F1", "Near a start"]
     print_table(f"chrX {span[0]}-{span[1]} Mb", header, rows)
-
-
-def trained_on_first_half(folder: Path) -> dict[str, str | Path]:
-    ways = {
-        "trained on 0-10 Mb": {"labels": "chrX-islands"},
-        "trained on 0-10 Mb without labels": {},
-        "textbook, counted on 0-10 Mb": {"labels": "chrX-islands", "textbook": True},
-    }
-    models: dict[str, str | Path] = {}
-    for number, (name, options) in enumerate(ways.items()):
-        models[name] = folder / f"{number}.hmmz"
-        adapter.train("chrX", region="chrX:1-10M", output=models[name], **options)
-    return models
 
 
 def timed_commands(folder: Path, letters: bytes) -> Iterator[tuple[str, int, Command, int]]:
@@ -146,18 +113,15 @@ def main() -> None:
     parser.add_argument("--debian", type=Path)
     arguments = parser.parse_args()
     use_one_core()  # the commands inherit it
-    dna = chromosome("chrX", "chrX-islands", "chrX-tss")
-    with tempfile.TemporaryDirectory() as name:
-        folder, baseline = Path(name), {"textbook": "textbook"}
-        if "accuracy" in arguments.parts:
-            accuracy(folder, dna, (10, 20), trained_on_first_half(folder) | baseline)
-        if "accuracy" in arguments.parts and (root := arguments.debian):
-            beds = (root / CHROMHMM / f"{kind}.hg19.bed.gz" for kind in ("CpGIsland", "RefSeqTSS"))
-            more = chromosome(root / SMALT_DNA, *beds)
-            for span in (20, 40), (40, 70):
-                accuracy(folder, more, span, {"shipped": "human"} | baseline)
-        if "speed" in arguments.parts:
-            speed(folder, dna.letters)
+    if "accuracy" in arguments.parts and (root := arguments.debian):
+        beds = (root / CHROMHMM / f"{kind}.hg19.bed.gz" for kind in ("CpGIsland", "RefSeqTSS"))
+        more = Stretch.read(root / SMALT_DNA, *beds)
+        for span in (20, 40), (40, 70):
+            accuracy(more, span)
+    if "speed" in arguments.parts:
+        with tempfile.TemporaryDirectory() as folder:
+            dna = Stretch.read("chrX", "chrX-islands", "chrX-tss")
+            speed(Path(folder), bytes(dna.batch.letters))
 
 
 if __name__ == "__main__":

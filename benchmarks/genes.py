@@ -11,24 +11,18 @@ import subprocess  # noqa: E402
 import sys  # noqa: E402
 import tempfile  # noqa: E402
 import time  # noqa: E402
-from functools import cache, partial  # noqa: E402
+from functools import partial  # noqa: E402
 from pathlib import Path  # noqa: E402
 from statistics import mean  # noqa: E402
 
 import numpy as np  # noqa: E402
-import pyrodigal  # noqa: E402
 
 import hmmdata  # noqa: E402
-from hmmapps import Metrics, Source  # noqa: E402
-from hmmapps.genome.genes import adapter  # noqa: E402
-from hmmapps.genome.genes.annotating import genes_of  # noqa: E402
 from hmmapps.genome.genes.evaluation import score_genes  # noqa: E402
-from hmmapps.genome.genes.finder import find_genes  # noqa: E402
-from hmmapps.genome.genes.finder.model import Typical  # noqa: E402
-from hmmapps.genome.genes.finder.rebuild import CODES, fit_typical, from_catalogue  # noqa: E402
-from hmmapps.genome.genes.gene import Annotation, Gene  # noqa: E402
+from hmmapps.genome.genes.finder.rebuild import CODES  # noqa: E402
 from hmmapps.genome.genes.genome import Genome  # noqa: E402
-from hmmapps.genome.genes.known import Known, with_known_genes  # noqa: E402
+from hmmapps.genome.genes.known import Known  # noqa: E402
+from hmmapps.genome.genes.report.finders import load, ours, pyrodigal, typical_without  # noqa: E402
 from hmmapps.genome.records import Record  # noqa: E402
 
 SHORT_INPUTS = {1_500: 100, 5_000: 60, 40_000: 12}  # bases: how many from each genome
@@ -54,35 +48,6 @@ with open(sys.argv[1], "w") as gff, open(sys.argv[2], "w") as proteins:
 """
 
 
-@cache
-def load(name: str, labels: str = "genes") -> tuple[Genome, list[Known]]:
-    [pair] = with_known_genes(adapter.read(Source(name)), Source(f"{name}-{labels}"))
-    return pair
-
-
-@cache
-def without(name: str) -> Typical:
-    return fit_typical([from_catalogue(other) for other in CODES if other != name])
-
-
-def ours(genome: Genome, typical: Typical | None = None) -> Annotation:
-    model, found = find_genes(genome.records, typical=typical)
-    return Annotation(genome, model.code, genes_of(genome, found, model.code))
-
-
-def peers(genome: Genome, code: int | None = None) -> Annotation:
-    """Self-trained under `code`, or else in its meta mode, which chooses among shipped models."""
-    finder, genes = pyrodigal.GeneFinder(meta=code is None), []
-    if code is not None:
-        finder.train(*(bytes(record.letters) for record in genome.records), translation_table=code)
-    for record in genome.records:
-        for call in finder.find_genes(bytes(record.letters)):
-            lacks = (call.partial_begin, call.partial_end)[:: call.strand]
-            parts, code = ((call.begin - 1, call.end),), call.translation_table
-            genes.append(Gene("", record, parts, call.strand, *lacks, 1.0, 1.0, code))
-    return Annotation(genome, code or 11, genes)
-
-
 def cut(name: str, spans: list[tuple[int, int]]) -> tuple[Genome, list[Known]]:
     """Stretches of a genome as records, with the whole codons that they hold of known genes."""
     genome, known = load(name)
@@ -97,54 +62,6 @@ def cut(name: str, spans: list[tuple[int, int]]) -> tuple[Genome, list[Known]]:
     return Genome(name, records), inside
 
 
-def figures(scores: Metrics, *names: str) -> list[str]:
-    return [f"{scores[name]:.3f}" for name in names]
-
-
-def accuracy() -> None:
-    finders = {
-        "pyrodigal": lambda name, genome: peers(genome, CODES[name]),
-        "ours, left out": lambda name, genome: ours(genome, without(name)),
-        "ours, shipped": lambda name, genome: ours(genome),
-    }
-    rows, errors = [], {finder: [] for finder in finders}
-    for name in CODES:
-        genome, known = load(name)
-        for finder, find in finders.items():
-            found = find(name, genome)
-            scores, verified = score_genes([(found, known)]), ""
-            if f"{name}-verified" in hmmdata.CATALOGUE:
-                [verified] = figures(
-                    score_genes([(found, load(name, "verified")[1])]), "exact_starts"
-                )
-            cells = figures(scores, "recall", "precision", "f1", "exact_starts")
-            rows.append([name, finder, str(found.code), *cells, verified])
-            errors[finder].append(1 - scores["f1"])
-    print_table(
-        "Whole genomes. pyrodigal is told the code. The shipped starting values were fitted on\n"
-        "these four genomes; 'left out' fits them on the other three.",
-        [
-            "Genome",
-            "Finder",
-            "Code",
-            "Recall",
-            "Precision",
-            "F1",
-            "Exact starts",
-            "Verified starts",
-        ],
-        rows,
-    )
-    print_table(
-        "Error (1 - F1), averaged over the genomes.",
-        ["Finder", "Error", "Less than pyrodigal's"],
-        [
-            [finder, f"{mean(own):.4f}", f"{1 - mean(own) / mean(errors['pyrodigal']):.0%}"]
-            for finder, own in errors.items()
-        ],
-    )
-
-
 def pieces() -> None:
     def row(title: str, finder: str, inputs: dict[str, list], find) -> list[str]:
         scores = [
@@ -155,10 +72,10 @@ def pieces() -> None:
         return [title, finder, *(f"{own['f1']:.3f}" for own in scores), f"{starts:.3f}"]
 
     finders = {
-        "ours, left out": lambda name, genome: ours(genome, without(name)),
-        "pyrodigal, meta": lambda name, genome: peers(genome),
+        "ours, left out": lambda name, genome: ours(genome, typical_without(name)),
+        "pyrodigal, meta": lambda name, genome: pyrodigal(genome),
     }
-    trained = {"pyrodigal, trained": lambda name, genome: peers(genome, CODES[name])}
+    trained = {"pyrodigal, trained": lambda name, genome: pyrodigal(genome, CODES[name])}
     sizes, rows = {name: load(name)[0].n_bases for name in CODES}, []
     for length in DRAFT_CONTIGS:
         drafts = {
@@ -188,7 +105,7 @@ def speed() -> None:
     rows = {}
     for name, code in CODES.items():
         genome, _ = load(name)
-        calls = {"ours": partial(ours, genome), "peer": partial(peers, genome, code)}
+        calls = {"ours": partial(ours, genome), "peer": partial(pyrodigal, genome, code)}
         rows[name] = list(best_times(calls).values())
     rows["all"] = np.sum(list(rows.values()), axis=0)
     print_table(
@@ -223,7 +140,7 @@ def command() -> None:
     )
 
 
-PARTS = {part.__name__: part for part in (accuracy, pieces, speed, command)}
+PARTS = {part.__name__: part for part in (pieces, speed, command)}
 
 if __name__ == "__main__":
     if not PARTS.keys() >= set(sys.argv[1:]):

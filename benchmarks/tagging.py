@@ -1,4 +1,4 @@
-"""Measure the taggers beside NLTK's and crfsuite, on one core. Linux only.
+"""Time the taggers beside NLTK's and crfsuite, on one core. Linux only.
 
 HMM_DATA=... python benchmarks/tagging.py [--rows ROW ...] [--parts PART ...] [--taggers NAME ...]
 """
@@ -12,7 +12,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from statistics import mean
 
 from timing import print_table, use_one_core
 
@@ -20,36 +19,21 @@ use_one_core()
 
 from nltk.tag import TaggerI  # noqa: E402
 from tagging_command import COMMAND_PARTS  # noqa: E402
-from tagging_corpora import ROWS, Row, Tagged  # noqa: E402
-from tagging_peers import PEERS, Fresh  # noqa: E402
 
-from hmmapps.pos import adapter as pos  # noqa: E402
-from hmmapps.pos.ner import adapter as ner  # noqa: E402
 from hmmapps.pos.nltk_tagger import NltkTagger  # noqa: E402
-from hmmapps.pos.spans import spans_of  # noqa: E402
+from hmmapps.pos.report.corpora import ROWS, Row, Tagged  # noqa: E402
+from hmmapps.pos.report.peers import PEERS, TOO_SLOW, Fresh  # noqa: E402
 
 METHODS = ["first-order", "trigram", "hybrid"]
 DEFAULT = "hybrid"
-TOO_SLOW = {("brown", "perceptron"), ("brown", "crfsuite")}  # With 459 tags.
 
 Figures = dict[str, dict[str, float]]
 """By row, then by tagger."""
 
 
 def train_ours(method: str, row: Row, sentences: Tagged, file: Path) -> Fresh:
-    adapter = ner if row.has_entities else pos
-    adapter.train(sentences, method=method, output=file)
+    row.adapter.train(sentences, method=method, output=file)
     return lambda: NltkTagger(file)
-
-
-def percent_right(truth: Tagged, guesses: Tagged, has_entities: bool) -> float:
-    """F1 over entities or over single tags, where it is accuracy."""
-    things = spans_of if has_entities else enumerate
-    actual, predicted = (
-        {(n, thing) for n, pairs in enumerate(text) for thing in things([tag for _, tag in pairs])}
-        for text in (truth, guesses)
-    )
-    return 200 * len(actual & predicted) / (len(actual) + len(predicted))
 
 
 def first_pass_speed(fresh: Fresh, tag: Callable[[TaggerI], Tagged]) -> float:
@@ -66,7 +50,7 @@ def first_pass_speed(fresh: Fresh, tag: Callable[[TaggerI], Tagged]) -> float:
 
 def measure(row: Row, name: str, file: Path, with_speed: bool) -> dict[str, float]:
     train = PEERS.get(name) or partial(train_ours, name, row)
-    words = [[word for word, _ in sentence] for sentence in row.test]
+    words = row.test_words
     gc.freeze()  # Or each collection would walk through the corpora.
     warm_up = train(row.train[:200], file)()  # Imports, and loads the compiled kernels.
     warm_up.tag_sents(words[:50])
@@ -74,7 +58,6 @@ def measure(row: Row, name: str, file: Path, with_speed: bool) -> dict[str, floa
     begin = time.perf_counter()
     fresh = train(row.train, file)
     figures = {"training": time.perf_counter() - begin}
-    figures["accuracy"] = percent_right(row.test, fresh().tag_sents(words), row.has_entities)
     if with_speed:
         figures["tag_sents"] = first_pass_speed(fresh, lambda tagger: tagger.tag_sents(words))
         figures["tag"] = (
@@ -103,29 +86,9 @@ def report(
     print_table(title, ["Corpus", *names, lead], lines)
 
 
-def errors_removed(ours: float, theirs: float) -> float:
-    return (ours - theirs) / (100 - theirs)
-
-
-def report_accuracy(figures: Figures) -> None:
-    rivals = ["TnT", "perceptron"]
-    title, lead = "Accuracy, or entity F1, in percent.", "Errors removed"
-    report(title, figures, ".2f", lead, rivals, lambda *pair: f"{errors_removed(*pair):.1%}")
-    shares = [
-        errors_removed(found[DEFAULT], max(found.get(name, 0) for name in rivals))
-        for row, found in figures.items()
-        if not ROWS[row].has_entities and DEFAULT in found and found.keys() & rivals
-    ]
-    if shares:
-        print(
-            f"Against the better of TnT and the perceptron, {DEFAULT} removes {mean(shares):.1%} "
-            f"of the errors: the mean of {len(shares)} part-of-speech rows.\n"
-        )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = ["accuracy", "training", "speed"]
+    parts = ["training", "speed"]
     for option, choices in [
         ("--rows", [*ROWS]),
         ("--parts", [*parts, *COMMAND_PARTS]),
@@ -142,8 +105,6 @@ def main() -> None:
                 print(row, name, {k: round(v, 2) for k, v in found.items()}, file=sys.stderr)
                 for part, figure in found.items():
                     results[part][row][name] = figure
-        if "accuracy" in chosen.parts:
-            report_accuracy(results["accuracy"])
         if "training" in chosen.parts:
             title, lead = "Seconds to train; ours include saving.", "Lead over the perceptron"
             report(

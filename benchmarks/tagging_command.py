@@ -13,11 +13,11 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from tagging_corpora import ROWS, read
-from tagging_peers import train_tnt
 from timing import CORES, ENVIRONMENT, print_table
 
 from hmmapps.pos import adapter
+from hmmapps.pos.report.corpora import ROWS, read
+from hmmapps.pos.report.peers import train_tnt
 
 TRAINING_ROW = "en_ewt"
 OTHER_CORPORA = ["brown", "masc_tagged", "conll2000", "treebank"]  # 2.1 million tokens

@@ -10,10 +10,9 @@ from timing import print_table, use_one_core
 
 use_one_core()
 
-from tagging_corpora import ROWS, Tagged  # noqa: E402
-
 from hmmapps.pos.corpus import corpus_of  # noqa: E402
 from hmmapps.pos.hybrid import train_hybrid  # noqa: E402
+from hmmapps.pos.report.corpora import ROWS, Tagged  # noqa: E402
 from hmmapps.pos.scorer import Corpus, Scorer  # noqa: E402
 from hmmapps.pos.sentence import sentences_from_python  # noqa: E402
 from hmmapps.pos.textbook.semi_supervised import Learner, best_tags, reestimate  # noqa: E402

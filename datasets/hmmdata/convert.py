@@ -18,7 +18,12 @@ def compress_fasta(source: Path, target: Path) -> None:
     content = source.read_bytes()
     if not content.startswith(b">"):
         raise ValueError("not FASTA")
-    write_gzip(target, content)
+    # Without the description, which gets revised, so that the reports' checksums hold.
+    records = (record.partition(b"\n") for record in content[1:].split(b"\n>"))
+    named = (
+        fasta(h.decode().partition(" ")[0].strip(), b"".join(s.split())) for h, _, s in records
+    )
+    write_gzip(target, b"".join(named))
 
 
 def start_of_chrx(source: Path, target: Path) -> None:

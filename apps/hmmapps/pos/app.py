@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from hmmapps.pos.tagger import Tagger
+    from hmmapps.reports import Report
 
 TagsetOption = Annotated[
     Tagset, "For NLTK corpora and the shipped model: their own tags, NLTK's twelve, or UD's."
@@ -112,6 +113,11 @@ class PosAdapter(shared.TaggingAdapter):
         from hmmapps.pos.score_plots import draw_tagging_scores
 
         draw_tagging_scores(figure, metrics)
+
+    def report(self) -> "Report":
+        from hmmapps.pos.report.tags import PosReport
+
+        return PosReport()
 
     def writers(self) -> Mapping[str, Writer[Sentence]]:
         return {

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from hmmapps.pos.tagger import Tagger
+    from hmmapps.reports import Report
 
 
 class NerAdapter(shared.TaggingAdapter):
@@ -65,6 +66,11 @@ class NerAdapter(shared.TaggingAdapter):
         from hmmapps.pos.score_plots import draw_entity_scores
 
         draw_entity_scores(figure, metrics)
+
+    def report(self) -> "Report":
+        from hmmapps.pos.report.entities import NerReport
+
+        return NerReport()
 
     def writers(self) -> Mapping[str, Writer[Sentence]]:
         return {

@@ -45,7 +45,7 @@ def build(installed: Installed, reports: Path, *, new_data: bool, recorded_peers
         seeds=dict(report.seeds),
         data=data,
         versions=provenance.library_versions(report.libraries),
-        tolerances={key: rule._asdict() for key, rule in comparing.tolerances_of(report).items()},
+        tolerances=_stated_tolerances(report),
         ours=ours,
         peers={peer: entry for peer, entry in peers.items() if entry},
     )
@@ -65,6 +65,8 @@ def check(installed: Installed, reports: Path) -> tuple[int, list[str]]:
     report, _ = _report_and_data(installed, record)
     ours = _measure(report)
     found = list(comparing.differences(record.ours, ours, comparing.tolerances_of(report)))
+    if record.tolerances != _stated_tolerances(report):
+        found.append(f"the tolerances are not those that {FILE_NAME} states")
     if not found:
         paper = composing.compose(name, report, record)
         if composing.markdown_of(paper) != composing.without_notice(
@@ -104,6 +106,10 @@ def _report_and_data(installed: Installed, record: Record | None) -> tuple[Repor
 def _changes(record: Record, data: list[Metrics]) -> list[str]:
     before, now = Counter(record.checksums()), Counter((e["name"], e["sha256"]) for e in data)
     return sorted({name for name, _ in (before - now) + (now - before)})
+
+
+def _stated_tolerances(report: Report) -> dict[str, Metrics]:
+    return {pattern: rule._asdict() for pattern, rule in comparing.tolerances_of(report).items()}
 
 
 def _measure(report: Report) -> Metrics:

@@ -17,7 +17,7 @@ from markdown_it import MarkdownIt
 
 import toy_reports
 from hmmapps import Recording, printable
-from hmmapps.reports import LabellingReport, Paper, Peer, escape, number, percent
+from hmmapps.reports import LabellingReport, Paper, Peer, Tolerance, escape, number, percent
 from hmmapps.reports.record import plain
 from hmmdata import Dataset
 from shell import hmm, refusal
@@ -111,6 +111,13 @@ def test_check_names_what_differs_runs_no_peer_and_writes_nothing(change, figure
     assert (status, out.count("\n")) == (1 if complaint else 0, 1)
     assert (complaint or "all 3 figures agree") in out
     assert everything() == before
+
+
+def test_check_cannot_be_passed_by_tolerances_that_the_paper_does_not_state(change):
+    hmm("report", "mean")
+    change("tolerances", {"*": Tolerance(100)})
+    status, out, _ = hmm("report", "mean", "--check")
+    assert (status, "the tolerances are not" in out) == (1, True)
 
 
 def test_check_notices_a_paper_edited_by_hand_but_not_its_line_endings():

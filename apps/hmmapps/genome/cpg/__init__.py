@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     from hmmapps.genome.batches import Batch
     from hmmapps.genome.cpg.islands import Calls, Island, Model
+    from hmmapps.reports import Report
     from hmmapps.sources import PathLike
 
 # Made by the command under "The shipped model" in docs/cpg.md.
@@ -143,6 +144,11 @@ class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
         from hmmapps.genome.cpg.plot import draw_islands
 
         draw_islands(figure, results[0], None if known is None else Source(known))
+
+    def report(self) -> Report:
+        from hmmapps.genome.cpg.report.paper import CpgReport
+
+        return CpgReport()
 
     def demo(self, folder: Path) -> str:
         import hmmdata

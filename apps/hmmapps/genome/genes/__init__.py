@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from hmmapps.genome.genes.gene import Annotation
     from hmmapps.genome.genes.genome import Genome
     from hmmapps.genome.genes.known import Known
+    from hmmapps.reports import Report
 
 MIN_CONFIDENCE = 0.5
 
@@ -158,6 +159,11 @@ class GenesAdapter(Adapter["Genome", "GeneModel | None", "Annotation"]):
         from hmmapps.genome.genes.plot import draw_genes
 
         draw_genes(figure, results[0], window)
+
+    def report(self) -> Report:
+        from hmmapps.genome.genes.report.paper import GenesReport
+
+        return GenesReport()
 
     def demo(self, folder: Path) -> str:
         import hmmdata

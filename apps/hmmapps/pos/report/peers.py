@@ -1,16 +1,19 @@
-"""The taggers that benchmarks/tagging.py compares.
+"""The taggers that the reports and the benchmarks compare ours with.
 
 Each trainer returns a function that makes a fresh copy of its tagger, with no word yet cached.
 """
 
 import copy
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import pycrfsuite
 from nltk.tag import PerceptronTagger, TaggerI, TnT
-from tagging_corpora import Tagged
+
+from hmmapps.pos.report.corpora import Tagged
+
+SEED = 0
+TOO_SLOW = {("brown", "perceptron"), ("brown", "crfsuite")}  # With 459 tags.
 
 Fresh = Callable[[], TaggerI]
 
@@ -22,13 +25,15 @@ def train_tnt(sentences: Tagged, _: Path) -> Fresh:
 
 
 def train_perceptron(sentences: Tagged, _: Path) -> Fresh:
-    random.seed(0)  # It shuffles the sentences.
+    random.seed(SEED)  # It shuffles the sentences.
     tagger = PerceptronTagger(load=False)
     tagger.train(sentences)
     return lambda: tagger  # It caches nothing.
 
 
 def train_crfsuite(sentences: Tagged, file: Path) -> Fresh:
+    import pycrfsuite
+
     trainer = pycrfsuite.Trainer(verbose=False)
     for sentence in sentences:
         words, tags = zip(*sentence, strict=True)
@@ -38,8 +43,10 @@ def train_crfsuite(sentences: Tagged, file: Path) -> Fresh:
     return lambda: Crfsuite(file)
 
 
-class Crfsuite(TaggerI):
+class Crfsuite(TaggerI):  # type: ignore[misc]
     def __init__(self, file: Path) -> None:
+        import pycrfsuite
+
         self.crf = pycrfsuite.Tagger()
         self.crf.open(str(file))
 
@@ -47,7 +54,7 @@ class Crfsuite(TaggerI):
         return list(zip(tokens, self.crf.tag(crf_features(tokens)), strict=True))
 
 
-def crf_features(words: list[str]) -> list[list[str]]:
+def crf_features(words: Sequence[str]) -> list[list[str]]:
     """Affixes, case, and two words on either side."""
     lower = ["<s>", "<s>", *map(str.lower, words), "</s>", "</s>"]
     return [
@@ -72,3 +79,4 @@ def crf_features(words: list[str]) -> list[list[str]]:
 
 
 PEERS = {"TnT": train_tnt, "perceptron": train_perceptron, "crfsuite": train_crfsuite}
+PACKAGES = {"TnT": "nltk", "perceptron": "nltk", "crfsuite": "python-crfsuite"}

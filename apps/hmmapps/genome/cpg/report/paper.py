@@ -1,0 +1,249 @@
+"""The report of `hmm cpg`."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hmmapps import Metrics, ratio
+from hmmapps.genome.cpg import MIN_LENGTH, adapter
+from hmmapps.genome.cpg.evaluation import NEAR
+from hmmapps.genome.cpg.report import peers as others
+from hmmapps.genome.cpg.report.stretch import BLOCK, Stretch
+from hmmapps.genome.intervals import Intervals, shared_lengths
+from hmmapps.reports import Paper, Peer, Report, Tolerance, draw_estimates, number, percent
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MB = 10**6
+OURS, TEXTBOOK, WINDOW, TRACK = "ours", "textbook HMM", "sliding window", "UCSC's track"
+SHOWN_BASES = 60_000
+
+Span = tuple[int, int]
+
+
+class CpgReport(Report):
+    title = "CpG islands"
+
+    def __init__(
+        self, data: tuple[str, str, str] = ("chrX", "chrX-islands", "chrX-tss"), half: int = 10 * MB
+    ) -> None:
+        self.data = self._files = data
+        first, second = (0, half), (half, 2 * half)
+        self.folds = {_name(second): (first, second), _name(first): (second, first)}
+        self.seeds = {"bootstrap": 0}
+        self.peers = [
+            Peer("EMBOSS newcpgreport", partial(self._peer, others.emboss), program=others.EMBOSS),
+            Peer(
+                "textbook in hmmlearn", partial(self._peer, others.textbook_in_hmmlearn), "hmmlearn"
+            ),
+        ]
+        self.tolerances = {"*_length": Tolerance(10), "*": Tolerance(0.002, 0.002)}
+        self._calls: dict[str, dict[str, Intervals]] = {}
+
+    @cached_property
+    def _dna(self) -> Stretch:
+        return Stretch.read(*self._files)
+
+    def measure(self) -> Metrics:
+        figures = {}
+        for name, (training, testing) in self.folds.items():
+            test = self._dna.part(*testing)
+            calls = self._calls[name] = {WINDOW: others.sliding_window(test.batch.ascii)} | {
+                title: adapter.predict(model, test.batch, force=True).places
+                for title, model in self._models(training).items()
+            }
+            near = ratio(test.is_near_a_start(test.known).sum(), len(test.known))
+            figures[name] = {
+                "trained_on": _name(training),
+                "track": {"islands": len(test.known), "near_a_start": near},
+                "methods": {title: test.score(called) for title, called in calls.items()},
+                "errors": _errors(test, calls[OURS]),
+            }
+        return figures
+
+    def _models(self, span: Span) -> dict[str, Any]:
+        dna, islands, _ = self._files
+        region = f"{self._dna.batch.records[0].name}:{span[0] + 1}-{span[1]}"
+        train = partial(adapter.train, dna, region=region)
+        return {
+            TEXTBOOK: adapter.load("textbook"),
+            "textbook, counted": train(labels=islands, textbook=True),
+            "ours, without labels": train(),
+            OURS: train(labels=islands),
+        }
+
+    def _peer(self, find: Callable[[others.Letters], Intervals]) -> Metrics:
+        tests = {name: self._dna.part(*span) for name, (_, span) in self.folds.items()}
+        return {name: test.score(find(test.batch.ascii)) for name, test in tests.items()}
+
+    def headline(self, ours: Metrics) -> str:
+        def both(method: str) -> str:
+            return " and ".join(
+                number(f["methods"][method]["base_f1"], digits=2) for f in ours.values()
+            )
+
+        return (
+            f"On two held-out stretches of human DNA, the base F1 against UCSC's islands is "
+            f"{both(OURS)}. The textbook HMM reaches {both(TEXTBOOK)}."
+        )
+
+    def write(self, paper: Paper, ours: Metrics, peers: Mapping[str, Metrics]) -> None:
+        paper.section("Question")
+        paper.text("""
+            CpG islands mark many human promoters, and finding them is the first example in the
+            textbooks of HMMs. Does the textbook's model find them, and can another HMM do better?
+            """)
+        paper.section("Data")
+        paper.text("""
+            The start of human chromosome X, with its repeats unmasked; UCSC's islands there; and
+            RefSeq's transcription starts. Models are trained on one half and scored on the other,
+            both ways round.
+            """)
+        paper.credits()
+        _write_method(paper)
+        paper.section("Results")
+        paper.text(
+            f"In brackets are 95% intervals, from a bootstrap over blocks of {BLOCK:,} bases."
+        )
+        methods = {
+            name: {peer: own[name] for peer, own in peers.items()} | fold["methods"]
+            for name, fold in ours.items()
+        }
+        for name, fold in ours.items():
+            paper.text(f"Scored on **{name}**, after training on {fold['trained_on']}:")
+            _write_scores(paper, methods[name], fold["track"])
+        paper.picture("scores", "Base F1, with 95% intervals.", partial(_draw_scores, methods))
+        _write_errors(paper, ours)
+        caption = f"The {SHOWN_BASES:,} test bases in which the textbook HMM makes most calls."
+        paper.picture("calls", caption, self._draw_calls)
+        paper.section("Limits")
+        first, _ = ours
+        paper.text(f"""
+            - UCSC's islands are made by a rule, with the same limits on G + C and observed over
+              expected CpGs that our calls must meet. F1 measures agreement with that rule. Only
+              nearness to a start is independent of it.
+            - Our states, words and threshold were chosen on this chromosome, with trials scored on
+              both halves, so these figures are somewhat flattered. The manual's page on `hmm cpg`
+              has figures for DNA that played no part in any choice.
+            - The half {first} has only {ours[first]["track"]["islands"]} islands.
+              The other half holds the chromosome's tip, which
+              is unusually rich in CpGs and tandem repeats.
+            - The peers run with their defaults, on unmasked DNA. No other species is tried.
+            """)
+
+    def _draw_calls(self, figure: "Figure") -> None:
+        name, (_, span) = next(iter(self.folds.items()))
+        test, calls = self._dna.part(*span), self._calls[name]
+        begins = calls[TEXTBOOK][:, 0]
+        crowds = np.searchsorted(begins, begins + 0.9 * SHOWN_BASES) - np.arange(len(begins))
+        left = max(int(begins[crowds.argmax()]) - SHOWN_BASES // 20, 0)
+        letters = test.batch.ascii[left : left + SHOWN_BASES]
+        is_cpg = (letters[:-1] == ord("C")) & (letters[1:] == ord("G"))
+        density = np.convolve(is_cpg, np.full(others.WINDOW, 1 / others.WINDOW), "same")
+        figure.set_size_inches(8.5, 3.2)
+        top, bottom = figure.subplots(2, sharex=True)
+        top.plot((span[0] + left + np.arange(len(density))) / MB, density, color="0.25", lw=0.7)
+        top.set_ylabel("CpGs a base")
+        tracks = {TRACK: test.known} | {title: calls[title] for title in (OURS, WINDOW, TEXTBOOK)}
+        for level, (title, islands) in enumerate(tracks.items()):
+            bars = [((span[0] + a) / MB, (b - a) / MB) for a, b in islands.tolist()]
+            bottom.broken_barh(
+                bars, (level - 0.35, 0.7), color="#0b62a4" if title == OURS else "0.4"
+            )
+        bottom.set_yticks(range(len(tracks)), list(tracks))
+        edges = (span[0] + left) / MB, (span[0] + left + SHOWN_BASES) / MB
+        bottom.set(xlim=edges, ylim=(len(tracks) - 0.5, -0.5), xlabel="position, Mb")
+        bottom.ticklabel_format(axis="x", useOffset=False)
+
+
+def _name(span: Span) -> str:
+    return f"{span[0] / MB:g}-{span[1] / MB:g} Mb"
+
+
+def _errors(test: Stretch, called: Intervals) -> Metrics:
+    is_found, is_right = (
+        shared_lengths(*pair) > 0 for pair in [(test.known, called), (called, test.known)]
+    )
+    groups = {
+        "known, found": test.known[is_found],
+        "known, missed": test.known[~is_found],
+        "called, not known": called[~is_right],
+    }
+    return {
+        title: {
+            "islands": len(islands),
+            "median_length": np.median(np.diff(islands)) if len(islands) else None,
+            "near_a_start": test.is_near_a_start(islands).sum(),
+        }
+        for title, islands in groups.items()
+    }
+
+
+def _write_method(paper: Paper) -> None:
+    paper.section("Method")
+    share = percent(others.LEAST_CPG_SHARE, digits=0)
+    paper.text(f"""
+        - **Ours** steps from one CpG to the next. Each step emits its length, and how much it looks
+          like a repeat. It is fitted by Baum-Welch, with the known islands as labels or without.
+        - The **textbook HMM** has a state for each base inside and outside islands, with the tables
+          of Durbin, Eddy, Krogh and Mitchison (1998). It is also run in **hmmlearn**, as a check,
+          and with tables **counted** on the training half.
+        - The **sliding window** calls bases with over {share} CpGs
+          in the {others.WINDOW} around them. **EMBOSS newcpgreport** applies the classic rule.
+
+        Calls have at least {MIN_LENGTH} bases. Base F1 counts shared bases. For precision, recall
+        and island F1, two islands match if they overlap. An island is *near a start* if a
+        transcription start lies within {NEAR:,} bases.
+        """)
+
+
+def _write_scores(paper: Paper, methods: Mapping[str, Metrics], track: Metrics) -> None:
+    columns = {
+        "Base F1": "base_f1",
+        "Precision": "precision",
+        "Recall": "recall",
+        "Island F1": "f1",
+        "Near a start": "near_a_start",
+    }
+    rows = [
+        [title, own["islands"]]
+        + [number(own[key], own["intervals"].get(key), digits=2) for key in columns.values()]
+        for title, own in methods.items()
+    ]
+    last = [TRACK, track["islands"], "", "", "", "", number(track["near_a_start"], digits=2)]
+    paper.table(["Method", "Islands", *columns], [*rows, last])
+
+
+def _write_errors(paper: Paper, ours: Metrics) -> None:
+    paper.section("Errors")
+    rows = (
+        [name, title, own["islands"], number(own["median_length"], digits=0), own["near_a_start"]]
+        for name, fold in ours.items()
+        for title, own in fold["errors"].items()
+    )
+    paper.table(["Test", "Islands", "Count", "Median length", "Near a start"], rows)
+
+    def total(group: str, key: str) -> int:
+        return sum(fold["errors"][group][key] for fold in ours.values())
+
+    found, missed, extra = (
+        f"{total(group, 'near_a_start')} of the {total(group, 'islands')}"
+        for group in ("known, found", "known, missed", "called, not known")
+    )
+    paper.text(f"""
+        Nearness to a start tells whether a disagreement with UCSC matters. It holds for {found}
+        known islands that we find, for {missed} that we miss, and for {extra} that only we call.
+        """)
+
+
+def _draw_scores(methods: Mapping[str, Mapping[str, Metrics]], figure: "Figure") -> None:
+    figure.set_size_inches(8.5, 2.7)
+    panels = figure.subplots(1, len(methods), sharex=True, sharey=True)
+    for axes, (name, scores) in zip(panels, methods.items(), strict=True):
+        estimates = {m: (own["base_f1"], own["intervals"]["base_f1"]) for m, own in scores.items()}
+        draw_estimates(axes, estimates, OURS)
+        axes.set_title(name, loc="left")
+        axes.set_xlabel("base F1")

@@ -1,0 +1,1 @@
+"""The report of `hmm genes`, and its peer."""

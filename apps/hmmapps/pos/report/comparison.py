@@ -1,0 +1,123 @@
+"""What the two reports share: every method is trained and scored in the same way on each corpus."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from hmmapps import Metrics, bootstrap_interval
+from hmmapps.pos.report.corpora import Row, Tagged
+from hmmapps.pos.report.peers import PACKAGES, PEERS, SEED, TOO_SLOW
+from hmmapps.pos.spans import spans_of
+from hmmapps.pos.tagger import Tagger
+from hmmapps.reports import Paper, Peer, Report, draw_estimates, percent
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+TEXTBOOK, OURS = "textbook HMM", "hybrid"
+METHODS = {TEXTBOOK: "first-order", "trigram HMM": "trigram", OURS: "hybrid"}
+PANELS_IN_A_ROW = 3
+
+Tags = list[list[str]]
+
+
+class TaggingReport(Report):
+    libraries = ("nltk",)
+
+    def __init__(self, rows: Mapping[str, Row]) -> None:
+        self.rows = rows
+        self.seeds = {"training": 0, "bootstrap": 0, "perceptron": SEED}
+        self.data = list(dict.fromkeys(name for row in rows.values() for name in row.datasets))
+        self.peers = [Peer(n, partial(self._measure_peer, n), PACKAGES[n]) for n in PEERS]
+
+    @abstractmethod
+    def analyse(self, row: Row, model: Tagger, guesses: Tags) -> Metrics:
+        """The errors of the default method."""
+
+    def measure(self) -> Metrics:
+        figures = {}
+        for name, row in self._fresh_rows():
+            parts = {"train": row.train, "test": row.test}
+            own: Metrics = {f"{part}_tokens": sum(map(len, text)) for part, text in parts.items()}
+            own["tags"] = len({tag for sentence in row.train for _, tag in sentence})
+            for title, method in METHODS.items():
+                model = row.adapter.train(row.train, method=method)
+                guesses = [s.written_tags for s in row.adapter.label(row.test_words, model=model)]
+                own[title] = score(row, guesses)
+                if title == OURS:
+                    own["analysis"] = self.analyse(row, model, guesses)
+            figures[name] = own
+        return figures
+
+    def _measure_peer(self, peer: str) -> Metrics:
+        figures = {}
+        with TemporaryDirectory() as folder:
+            for name, row in self._fresh_rows():
+                if (name, peer) not in TOO_SLOW:
+                    tagger = PEERS[peer](row.train, Path(folder, name))()
+                    figures[name] = score(row, tags_in(tagger.tag_sents(row.test_words)))
+        return figures
+
+    def _fresh_rows(self) -> Iterator[tuple[str, Row]]:
+        """Copies, so that only one corpus is in memory at a time."""
+        return ((name, replace(row)) for name, row in self.rows.items())
+
+
+def tags_in(text: Tagged) -> Tags:
+    return [[tag for _, tag in sentence] for sentence in text]
+
+
+def score(row: Row, guesses: Tags) -> Metrics:
+    """F1 over entities, or over single tags, where it is the accuracy."""
+    things: Callable[[list[str]], Iterable[object]] = spans_of if row.has_entities else enumerate
+    matched, counted = [], []
+    for pair in zip(tags_in(row.test), guesses, strict=True):
+        actual, predicted = (set(things(tags)) for tags in pair)
+        matched.append(2 * len(actual & predicted))
+        counted.append(len(actual) + len(predicted))
+    return {"score": sum(matched) / sum(counted), "interval": bootstrap_interval(matched, counted)}
+
+
+def by_method(corpus: str, ours: Metrics, peers: Mapping[str, Metrics]) -> dict[str, Metrics]:
+    theirs = {peer: figures[corpus] for peer, figures in peers.items() if corpus in figures}
+    return theirs | {title: ours[corpus][title] for title in METHODS}
+
+
+def write_sizes(paper: Paper, ours: Metrics) -> None:
+    rows = ([n, own["tags"], own["train_tokens"], own["test_tokens"]] for n, own in ours.items())
+    paper.table(["Corpus", "Tags", "Training tokens", "Test tokens"], rows)
+    paper.credits()
+
+
+def write_scores(
+    paper: Paper, ours: Metrics, peers: Mapping[str, Metrics], measure: str, digits: int
+) -> None:
+    scores = {corpus: by_method(corpus, ours, peers) for corpus in ours}
+
+    def cell(own: Metrics | None) -> str:
+        return percent(own["score"], own["interval"], digits) if own else ""
+
+    corpora = list(scores)
+    groups = [corpora[at : at + PANELS_IN_A_ROW] for at in range(0, len(corpora), PANELS_IN_A_ROW)]
+    for group in groups:
+        rows = ([m, *(cell(scores[c].get(m)) for c in group)] for m in [*peers, *METHODS])
+        paper.table(["Method", *group], rows)
+
+    def draw(figure: "Figure") -> None:
+        figure.set_size_inches(8.5, 2.1 * len(groups))
+        panels = figure.subplots(len(groups), len(groups[0]), sharey=True, squeeze=False)
+        for axes, (corpus, own) in zip(panels.flat, scores.items(), strict=False):
+            estimates = {
+                method: (own[method]["score"], own[method]["interval"])
+                if method in own
+                else (None, None)
+                for method in [*peers, *METHODS]
+            }
+            draw_estimates(axes, estimates, OURS)
+            axes.set_title(corpus, loc="left")
+
+    paper.picture("scores", f"{measure} with 95% intervals. Each panel has its own scale.", draw)

@@ -1,0 +1,150 @@
+"""The report of `hmm ner`."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from hmmapps import Metrics, ratio
+from hmmapps.pos.report import comparison
+from hmmapps.pos.report.comparison import OURS, TEXTBOOK, TaggingReport, Tags, tags_in
+from hmmapps.pos.report.corpora import ROWS, Row
+from hmmapps.pos.spans import Span, spans_of
+from hmmapps.pos.tagger import Tagger
+from hmmapps.reports import Paper, Tolerance, escape, percent
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+ENTITIES, CHUNKS = "da_ddt", "conll2000"
+FATES = {
+    "right": "#0b62a4",
+    "wrong kind": "#e69f00",
+    "wrong edges": "#56b4e9",
+    "missed": "#999999",
+}
+KINDS_SHOWN = 5
+
+
+class NerReport(TaggingReport):
+    title = "Entities and chunks"
+
+    def __init__(self, rows: Mapping[str, Row] | None = None) -> None:
+        super().__init__(rows or {ENTITIES: ROWS[ENTITIES], CHUNKS: Row(CHUNKS, has_entities=True)})
+        # Training is in single precision, so another processor decides a few spans otherwise.
+        self.tolerances = {"*/analysis/*": Tolerance(4, 0.03), "*": Tolerance(0.005)}
+
+    def analyse(self, row: Row, model: Tagger, guesses: Tags) -> Metrics:
+        learnt = {
+            tuple(word for word, _ in sentence[span.start : span.end])
+            for sentence, tags in zip(row.train, tags_in(row.train), strict=True)
+            for span in spans_of(tags)
+        }
+        fates: Counter[tuple[str, str]] = Counter()
+        kinds: Counter[str] = Counter()
+        invented = 0
+        for words, true, guess in zip(row.test_words, tags_in(row.test), guesses, strict=True):
+            actual, predicted = spans_of(true), spans_of(guess)
+            invented += sum(fate_of(span, actual) == "missed" for span in predicted)
+            for span in actual:
+                novelty = "seen" if tuple(words[span.start : span.end]) in learnt else "new"
+                kinds[span.kind] += 1
+                fates.update(
+                    (group, fate_of(span, predicted)) for group in ("all", novelty, span.kind)
+                )
+        groups = ["all", "seen", "new", *(kind for kind, _ in kinds.most_common(KINDS_SHOWN))]
+        return {
+            "fates": {group: {fate: fates[group, fate] for fate in FATES} for group in groups},
+            "invented": invented,
+        }
+
+    def headline(self, ours: Metrics) -> str:
+        entities, chunks = ours[ENTITIES], ours[CHUNKS]
+        return (
+            f"The default tagger reaches an F1 of {percent(entities[OURS]['score'])} on Danish "
+            f"names and {percent(chunks[OURS]['score'])} on English chunks, against "
+            f"{percent(entities[TEXTBOOK]['score'])} and {percent(chunks[TEXTBOOK]['score'])} "
+            "for the textbook HMM."
+        )
+
+    def write(self, paper: Paper, ours: Metrics, peers: Mapping[str, Metrics]) -> None:
+        paper.section("Question")
+        paper.text("""
+            Names and phrases are spans of words, and one wrong tag spoils a whole span. Does the
+            tagger that is built for parts of speech find them as well as its peers do?
+            """)
+        paper.section("Data")
+        paper.text(f"""
+            `{ENTITIES}` marks people, places and organisations in Danish. `{CHUNKS}` marks noun,
+            verb and other phrases in English newswire. Both keep their official parts.
+            """)
+        comparison.write_sizes(paper, ours)
+        paper.section("Method")
+        paper.text("""
+            Spans are written as IOB2 tags. Our three methods are those of `hmm pos`, kept to
+            sequences of tags that make spans: the **textbook HMM**, estimated by counting; the
+            **trigram HMM**; and the default, a **hybrid** with learnt corrections. The peers are
+            NLTK's **TnT** and **perceptron**, and **crfsuite** with affix, case and window
+            features. All see words alone, with no parts of speech and no lists of names.
+
+            A span is right if its first word, last word and kind all are, as in CoNLL's scoring.
+            """)
+        paper.section("Results")
+        paper.text("F1 over spans, with 95% intervals from a bootstrap over the test sentences.")
+        comparison.write_scores(paper, ours, peers, "F1", digits=1)
+        _write_errors(paper, ours)
+        paper.section("Limits")
+        spans = sum(ours[ENTITIES]["analysis"]["fates"]["all"].values())
+        paper.text(f"""
+            - The Danish test part has only {spans:,} names, so its intervals are wide. The hybrid's
+              features were chosen by cross-validation on the training and development parts.
+            - Published results on `{CHUNKS}` use its parts of speech, and so are not comparable.
+            - The peers are not tuned. Models with pretrained word vectors are not compared.
+            - Spans do not nest.
+            """)
+
+
+def fate_of(span: Span, others: Iterable[Span]) -> str:
+    """How the other side saw this span."""
+    for other in others:
+        if other.start < span.end and span.start < other.end:
+            if (other.start, other.end) != (span.start, span.end):
+                return "wrong edges"
+            return "right" if other.kind == span.kind else "wrong kind"
+    return "missed"
+
+
+def _write_errors(paper: Paper, ours: Metrics) -> None:
+    paper.section("Errors")
+    paper.text("""
+        What the hybrid made of each true span. One is *seen* if the same words form a span in the
+        training part, and *missed* if no predicted span touches it.
+        """)
+    shares: Metrics = {}
+    for corpus, own in ours.items():
+        fates = own["analysis"]["fates"]
+        totals = {group: sum(counts.values()) for group, counts in fates.items()}
+        shares[corpus] = {g: [ratio(n, totals[g]) for n in fates[g].values()] for g in fates}
+        rows = ([group, totals[group], *map(percent, row)] for group, row in shares[corpus].items())
+        paper.table([corpus, "Spans", *map(str.capitalize, FATES)], rows)
+        errors = {group: totals[group] - fates[group]["right"] for group in fates}
+        commonest = max(list(FATES)[1:], key=fates["all"].get)
+        paper.text(f"""
+            In `{corpus}`, new spans are {percent(ratio(totals["new"], totals["all"]), digits=0)} of
+            the spans and {percent(ratio(errors["new"], errors["all"]), digits=0)} of the errors.
+            The commonest error is *{escape(commonest)}*.
+            A further {own["analysis"]["invented"]:,} predicted spans touch no true one.
+            """)
+
+    def draw(figure: "Figure") -> None:
+        figure.set_size_inches(8.5, 2.9)
+        for axes, (corpus, groups) in zip(figure.subplots(1, 2), shares.items(), strict=True):
+            for place, (fate, colour) in enumerate(FATES.items()):
+                lefts = [sum(filter(None, row[:place])) for row in groups.values()]
+                widths = [row[place] or 0 for row in groups.values()]
+                axes.barh(list(groups), widths, left=lefts, color=colour, label=fate)
+            axes.invert_yaxis()
+            axes.set_title(corpus, loc="left")
+        keys = axes.get_legend_handles_labels()
+        figure.legend(*keys, loc="outside lower center", ncols=len(FATES), frameon=False)
+
+    paper.picture("errors", "The same shares of the true spans.", draw)

@@ -1,0 +1,126 @@
+"""The built-in reports: their scoring on the shipped samples, and the committed papers."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from hmmapps import Source
+from hmmapps.genome import cpg
+from hmmapps.genome.cpg.report.paper import CpgReport
+from hmmapps.genome.cpg.report.peers import sliding_window, textbook_in_hmmlearn
+from hmmapps.genome.cpg.report.stretch import Stretch
+from hmmapps.genome.genes.evaluation import score_genes
+from hmmapps.genome.genes.report import finders
+from hmmapps.genome.genes.report.scores import errors_by_length, scores
+from hmmapps.genome.genes.report.textbook import textbook
+from hmmapps.genome.sequences import read_records
+from hmmapps.pos.report.comparison import score
+from hmmapps.pos.report.corpora import Row
+from hmmapps.pos.report.entities import NerReport
+from hmmapps.pos.report.tags import PosReport
+from hmmapps.reports import Paper, composing, folders
+from hmmapps.reports.finding import installed_reports
+from hmmapps.reports.record import Record, plain
+
+REPORTS = Path(__file__).parents[3] / "reports"
+
+
+@pytest.mark.parametrize("name", ["pos", "ner", "cpg", "genes"])
+def test_a_committed_paper_is_what_its_record_gives(name):
+    [installed] = installed_reports((name,))
+    paper = composing.compose(name, installed.load(), Record.read(REPORTS / name))
+    assert composing.markdown_of(paper) == folders.read_paper(REPORTS / name)
+    assert set(paper.pictures) == {file.name for file in (REPORTS / name).glob("*.png")}
+
+
+def test_the_committed_index_is_what_the_records_give():
+    names = sorted(file.parent.name for file in REPORTS.glob("*/metrics.json"))
+    records = {name: Record.read(REPORTS / name) for name in names}
+    papers = {name: folders.read_paper(REPORTS / name) for name in names}
+    assert composing.index(records, papers) == folders.read_paper(REPORTS)
+    assert composing.NOTICE not in "".join(papers.values())
+
+
+def written_without_peers(report, ours):
+    paper = Paper()
+    report.write(paper, ours, {})
+    assert all(map(folders.small_png, paper.pictures.values()))
+    return report.headline(ours)
+
+
+def test_taggers_are_scored_as_evaluate_scores_them():
+    row = Row("sample-text-{}")
+    row.train, row.test = row.train[:500], row.test[:200]
+    report = PosReport({"sample": row}, studied="sample")
+    report._fresh_rows = report.rows.items
+    ours = plain(report.measure())
+    model = row.adapter.train(row.train, method="first-order")
+    expected = row.adapter.evaluate(row.test, model=model)
+    assert ours["sample"]["textbook HMM"] == plain(
+        {"score": expected["accuracy"], "interval": expected["accuracy_interval"]}
+    )
+    assert "fewer errors" in written_without_peers(report, ours)
+
+
+def test_each_span_has_one_fate():
+    row = Row("", has_entities=True)
+    row.train = [[("a", "B-X")]]
+    truth = ["B-X", "B-X", "O", "B-Y", "I-Y", "O", "B-Y", "O"]
+    guess = ["B-X", "B-Y", "O", "B-Y", "O", "O", "O", "B-X"]
+    row.test = [list(zip("abcdefgh", truth, strict=True))]
+    analysis = NerReport().analyse(row, None, [guess])
+    assert analysis["fates"]["all"] == {"right": 1, "wrong kind": 1, "wrong edges": 1, "missed": 1}
+    assert (sum(analysis["fates"]["seen"].values()), analysis["invented"]) == (1, 1)
+    assert score(row, [guess])["score"] == 1 / 4
+
+
+@pytest.fixture
+def dna(tmp_path):
+    [record] = read_records(Source("sample-dna"))
+    starts = np.random.default_rng(0).integers(10**6, size=200)
+    (tmp_path / "tss.bed").write_text("".join(f"{record.name}\t{at}\t{at + 1}\n" for at in starts))
+    return "sample-dna", "sample-dna-islands", str(tmp_path / "tss.bed")
+
+
+def test_islands_are_scored_as_evaluate_scores_them(dna):
+    report = CpgReport(dna, half=500_000)
+    ours = plain(report.measure())
+    region = f"{report._dna.batch.records[0].name}:500001-1000000"
+    expected = cpg.adapter.evaluate(
+        dna[0], labels=dna[1], tss=dna[2], region=region, model="textbook"
+    )
+    fold = ours["0.5-1 Mb"]
+    found = fold["methods"]["textbook HMM"]
+    assert found["base_f1"] == pytest.approx(expected["base"]["f1"], abs=1e-6)
+    near = {"called": found["near_a_start"], "known": fold["track"]["near_a_start"]}
+    assert near == plain(expected["near_a_start"])
+    for name, (low, high) in found["intervals"].items():
+        assert low <= found[name] <= high
+    errors = fold["errors"]
+    assert (
+        errors["known, found"]["islands"] + errors["known, missed"]["islands"]
+        == (expected["known_islands"])
+    )
+    assert "base F1" in written_without_peers(report, ours)
+
+
+def test_the_peers_for_islands(dna):
+    batch = Stretch.read(*dna).part(300_000, 500_000).batch
+    calls = cpg.adapter.predict(cpg.adapter.load("textbook"), batch).places
+    assert len(calls)
+    assert textbook_in_hmmlearn(batch.ascii).tolist() == calls.tolist()
+    [(start, end)] = sliding_window(np.frombuffer(b"A" * 1000 + b"CG" * 250 + b"A" * 1000, "u1"))
+    assert (start + end) / 2 == pytest.approx(1250, abs=2)
+
+
+def test_the_textbook_gene_finder_and_the_scores_of_its_calls():
+    genome, known = finders.load("sample-genome")
+    found = textbook(genome, known, 11)
+    assert all(gene.nucleotides[-3:] in ("TAA", "TAG", "TGA") for gene in found.genes)
+    assert not any("*" in gene.protein for gene in found.genes)
+    own, whole = scores(found, known), score_genes([(found, known)])
+    assert 0.7 < own["f1_interval"][0] < own["f1"] < own["f1_interval"][1]
+    bins = errors_by_length([(found, known)]).values()
+    assert sum(b["known"] - b["missed"] for b in bins) == whole["matched_genes"]
+    assert sum(b["called"] - b["wrong"] for b in bins) == whole["matched_genes"]
