@@ -23,6 +23,8 @@ def _joined(summing: bool, a: float, b: float) -> float:
 def sweep_segments(
     summing: bool,
     gaps: Floats,
+    tails: Floats,
+    rates: Floats,
     overlap: int,
     entries: Places,
     exits: Places,
@@ -39,33 +41,42 @@ def sweep_segments(
 
     Each sequence's first exit is its start and its last entry is its end, both of the boundary's
     kind. `leaving` begins as -inf but for those starts; `winners` gets each exit's best entry.
-    `far` holds, by kind, the exits so far back that the gap's length no longer matters.
+    `far` holds, by kind and tail, the exits beyond a row's reach, as if they lay at position 0.
     """
     (begins, entry_kinds, first_entries), (ends, exit_kinds, first_exits) = entries, exits
     last = gaps.shape[2] - 1
     for sequence in range(len(first_entries) - 1):
         oldest, stop = first_exits[sequence], first_exits[sequence + 1]
         for kind in range(len(far)):
-            far[kind] = -math.inf
+            for tail in range(len(rates)):
+                far[kind, tail] = -math.inf
+        total, origin, place = -math.inf, -1, (-1, -1)
         for entry in range(first_entries[sequence], first_entries[sequence + 1]):
             reach, kind = begins[entry] + overlap, entry_kinds[entry]
             while oldest < stop and reach - ends[oldest] >= last:
                 earlier = exit_kinds[oldest]
-                if leaving[oldest] > far[earlier]:
-                    far_origins[earlier] = oldest
-                far[earlier] = _joined(summing, far[earlier], leaving[oldest])
+                for tail in range(len(rates)):
+                    path = leaving[oldest] + rates[tail] * (ends[oldest] + last)
+                    if path > far[earlier, tail]:
+                        far_origins[earlier, tail] = oldest
+                    far[earlier, tail] = _joined(summing, far[earlier, tail], path)
                 oldest += 1
-            total, origin = -math.inf, -1
-            for earlier in range(len(far)):
-                path = far[earlier] + gaps[earlier, kind, last]
-                origin = far_origins[earlier] if path > total else origin
-                total = _joined(summing, total, path)
-            for near in range(oldest, stop):
-                if ends[near] > reach:
-                    break
-                path = leaving[near] + gaps[exit_kinds[near], kind, reach - ends[near]]
-                origin = near if path > total else origin
-                total = _joined(summing, total, path)
+            if (reach, kind) != place:
+                total, origin, place = -math.inf, -1, (reach, kind)
+                for earlier in range(len(far)):
+                    if gaps[earlier, kind, last] == -math.inf:
+                        continue
+                    for tail in range(len(rates)):
+                        path = far[earlier, tail] + gaps[earlier, kind, last]
+                        path += tails[earlier, kind, tail] - rates[tail] * reach
+                        origin = far_origins[earlier, tail] if path > total else origin
+                        total = _joined(summing, total, path)
+                for near in range(oldest, stop):
+                    if ends[near] > reach:
+                        break
+                    path = leaving[near] + gaps[exit_kinds[near], kind, reach - ends[near]]
+                    origin = near if path > total else origin
+                    total = _joined(summing, total, path)
             entering[entry], origins[entry] = total, origin
             if exit_of[entry] >= 0:
                 path = total + scores[entry]

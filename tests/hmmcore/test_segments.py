@@ -13,18 +13,21 @@ from hmmcore import ImpossibleSequenceError, InputError, Segments
 KINDS = 3
 
 
-def all_paths(first, last, begins, ends, kinds, scores, gaps, overlap):
+def all_paths(first, last, begins, ends, kinds, end_kinds, scores, gaps, tails, rates, overlap):
     inside = sorted(np.flatnonzero((begins >= first) & (begins < last)), key=begins.__getitem__)
     for size in range(len(inside) + 1):
         for path in map(list, itertools.combinations(inside, size)):
             steps = np.append(begins[path], last) - np.append(first, ends[path]) + overlap
             if steps.min() >= 0:
                 columns = steps.clip(max=gaps.shape[2] - 1)
-                between = gaps[[KINDS, *kinds[path]], [*kinds[path], KINDS], columns]
-                yield scores[path].sum() + between.sum(), path
+                pairs = [KINDS, *end_kinds[path]], [*kinds[path], KINDS]
+                score = scores[path].sum() + gaps[*pairs, columns].sum()
+                choices = tails[pairs] - np.outer(steps - columns, rates)
+                for taken in itertools.product(*choices[columns == gaps.shape[2] - 1]):
+                    yield score + sum(taken), path
 
 
-@pytest.mark.parametrize("seed", range(80))
+@pytest.mark.parametrize("seed", range(120))
 def test_searches_equal_enumeration(seed):
     rng = np.random.default_rng(seed)
 
@@ -40,9 +43,14 @@ def test_searches_equal_enumeration(seed):
     begins, ends, kinds = begins[fits], ends[fits], rng.integers(KINDS, size=fits.sum())
     scores = random_scores(len(begins))
     gaps = random_scores((KINDS + 1, KINDS + 1, overlap + rng.integers(1, 7)))
-    trellis = Segments(lengths, begins, ends, kinds, gaps, overlap)
+    end_kinds, tails, rates, extras = kinds, np.zeros((KINDS + 1, KINDS + 1, 1)), [0], {}
+    if seed >= 60:
+        end_kinds, rates = rng.permutation(kinds), rng.random(2)
+        tails = random_scores((KINDS + 1, KINDS + 1, 2))
+        extras = {"end_kinds": end_kinds, "tails": tails, "rates": rates}
+    trellis = Segments(lengths, begins, ends, kinds, gaps, overlap, **extras)
 
-    given = (begins, ends, kinds, scores, gaps, overlap)
+    given = (begins, ends, kinds, end_kinds, scores, gaps, tails, rates, overlap)
     paths = [list(all_paths(*span, *given)) for span in itertools.pairwise(bounds)]
     best = [max(listed) for listed in paths]
     if min(best)[0] == -np.inf:
@@ -69,6 +77,10 @@ def test_searches_equal_enumeration(seed):
         ({"ends": [12]}, "ends[0] is 12, but must be in the sequence of its begin"),
         ({"ends": [3]}, "must be more than 1 after its begin"),
         ({"kinds": [1]}, "kinds[0] is 1"),
+        ({"end_kinds": [1]}, "end_kinds[0] is 1"),
+        ({"end_kinds": [0, 0]}, "an entry for each segment"),
+        ({"rates": [-1]}, "rates[0] is -1"),
+        ({"tails": np.zeros((2, 2, 3))}, "tails has shape"),
         ({"begins": [-1]}, "begins[0] is -1"),
         ({"begins": [1, 2]}, "an entry for each segment"),
         ({"gaps": np.zeros((2, 2, 1))}, "gaps has shape"),
