@@ -1,6 +1,7 @@
 """A CSV file as a stream of rows for each subject."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from hmmapps import Source
 
 AXES = ["x", "y", "z"]
+SPACING: dict[str, Any] = {"skip_blank_lines": False, "skipinitialspace": True}
 
 
 def streams(file: Source) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -19,7 +21,7 @@ def streams(file: Source) -> Iterator[tuple[str, pd.DataFrame]]:
         if len(wrong := table.index[table[column].notna() & ~np.isfinite(numbers)]):
             raise file.error(f"{column} is not a number", wrong[0])
         table[column] = numbers
-    labels = table["activity"].str.strip().str.lower().fillna("")
+    labels = table["activity"].str.normalize("NFKC").str.strip().str.lower().fillna("")
     table["activity"] = labels.mask(labels.str.contains("_to_"), "")  # as in sit_to_stand
     subjects = table["subject"].str.strip().ffill().fillna(file.name)
     for name, rows in table.groupby(subjects, sort=False):
@@ -38,7 +40,7 @@ def _cells(file: Source) -> pd.DataFrame:
         if not set(AXES) <= set(names) or len(set(names)) < len(names):
             raise file.error("expected a header with x, y and z, and no name twice", 1)
         try:
-            table = pd.read_csv(text, sep=mark, names=names, dtype=str, skip_blank_lines=False)
+            table: pd.DataFrame = pd.read_csv(text, sep=mark, names=names, dtype=str, **SPACING)
         except pd.errors.ParserError as error:
             raise file.error("a row has more cells than the header, or an open quote") from error
     if len(table) and not isinstance(table.index, pd.RangeIndex):

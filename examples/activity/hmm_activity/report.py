@@ -11,7 +11,7 @@ from hmmapps.reports import LabellingReport, Peer, Report
 
 DATA = "hapt"
 SECOND = 50  # rows
-WHOLE, BLIND = "new subjects", "the same, without tilt"
+WHOLE, BLIND = "new subjects", "new subjects, without tilt"
 
 
 def report(adapter: Activity) -> Report:
@@ -50,7 +50,9 @@ def report(adapter: Activity) -> Report:
             Everyone wore the same phone at the waist and followed one script, which the
             transitions learn. The axes must lie as they did there. Tilt and the labels use the
             whole recording, so this is no live tracker. Any other activity, and any change of
-            posture, gets the nearest of the six labels.
+            posture, gets the nearest of the six labels. If the phone slips during a recording, as
+            it seems to in the pictured one, the steps fit no activity well, and stairs can be taken
+            for standing. The probabilities are far too sure, since the windows overlap.
             """,
     )
 

@@ -85,6 +85,8 @@ def test_every_row_of_a_short_stream_gets_a_label(model, saved, rows):
         lambda table: table.to_csv(index=False, sep=";", decimal=",", lineterminator="\r\n"),
         lambda table: "\ufeff" + table.to_csv(index=False, sep="\t").upper() + "\n\n",
         lambda table: table.to_csv().replace("\n", "\n,,,,,,\n", 2),
+        lambda table: table.to_csv(index=False).replace(",", ", ").replace("\n", "\n  \n", 3),
+        lambda table: table.to_csv(index=False).replace("laying", "\uff4caying", 1),
         lambda table: table.assign(**{axis: table[axis] * 9.81 for axis in "xyz"}),
     ],
 )

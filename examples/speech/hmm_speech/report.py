@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
+from string import digits
 from typing import TYPE_CHECKING, Any
 
 from hmm_speech import Speech, trials
 from hmmapps import Labelled, Metrics, Recording, Source, score_labels
-from hmmapps.reports import Paper, Peer, Report, Tolerance, draw_estimates, escape, percent
+from hmmapps.reports import Paper, Peer, Report, Tolerance, draw_estimates, percent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,7 +28,7 @@ class SpeechReport(Report):
 
     def __init__(self, adapter: Speech) -> None:
         self.adapter = adapter
-        self.seeds = {"training": 0, "strings": 0, "bootstrap": 0}
+        self.seeds = {"training": 0, "strings": 0}
         self.peers = [Peer("hmmlearn", self._hmmlearn, package="hmmlearn")]
         # On another processor, rounding may tip one close recording in each test.
         self.tolerances = {
@@ -40,27 +41,22 @@ class SpeechReport(Report):
 
     def measure(self) -> Metrics:
         alone = self.adapter.label(self._test, model=self._model)
-        wrong = [result for result in alone if result.transcript != trials.words(result.recording)]
-        by_speaker = Counter(trials.speaker(result.recording) for result in wrong)
-        by_word = Counter(trials.words(result.recording)[0] for result in wrong)
+        strangers = self._new_speakers()
         return {
             "sizes": {"train": len(self._train), "test": len(self._test)},
             "states": self._model.hmm.n_states,
             "alone": _scores(alone),
             "textbook": trials.one_word_scores(trials.textbook_word, self._train, self._test),
             "strings": {name: _scores(self._strings(**how)) for name, how in STRINGS.items()},
-            "new speakers": _scores(self._new_speakers()),
-            "errors": {
-                "speaker": {name: by_speaker[name] for name in self._speakers},
-                "digit": {digit: by_word[digit] for digit in "0123456789"},
-                "miscounted": sum(len(result.transcript) != 1 for result in wrong),
-            },
+            "new speakers": _scores(strangers),
+            "errors": {"known speakers": _errors(alone), "new speakers": _errors(strangers)},
         }
 
     def headline(self, ours: Metrics) -> str:
         return (
-            f"{percent(*_accuracy(ours['alone']))} of the test digits are recognised. In strings, "
-            f"the word error rate is {percent(ours['strings']['with pauses']['label_error_rate'])}."
+            f"{percent(*_accuracy(ours['alone']))} of the test digits are recognised. In strings the "
+            f"word error rate is {percent(ours['strings']['with pauses']['label_error_rate'])}. "
+            f"Of new speakers' digits, {percent(ours['new speakers']['accuracy'])} are right."
         )
 
     def write(self, paper: Paper, ours: Metrics, peers: Mapping[str, Metrics]) -> None:
@@ -91,10 +87,10 @@ class SpeechReport(Report):
         _write_errors(paper, ours["errors"])
         paper.section("Limits")
         paper.text(f"""
-            The test speakers are the training speakers, at the same microphones. Trained on half of
-            them and tested on the others, each way round, it gets
-            {percent(*_accuracy(ours["new speakers"]))} of the digits. Train it on the voices that
-            will use it. Joined words do not run into each other as fluent speech does, and the
+            The test speakers are the training speakers, at the same microphones. For new speakers
+            it gets {percent(*_accuracy(ours["new speakers"]))} of the digits.
+            So train it on the voices that will use it.
+            Joined words do not run into each other as fluent speech does, and the
             test's noise is of the kind that is added in training. Any other word, or a loud tone,
             becomes the nearest digit. The intervals treat a speaker's recordings as independent.
             """)
@@ -110,7 +106,7 @@ class SpeechReport(Report):
             axes.set_xlabel("share of digits that are right")
 
         paper.section("Results")
-        paper.text("In brackets are 95% intervals, from a bootstrap over recordings or strings.")
+        paper.text("In brackets are exact (Clopper-Pearson) 95% intervals.")
         paper.table(["Method", "Digits right"], ([k, percent(*x)] for k, x in estimates.items()))
         paper.picture("accuracy", "Single digits, with 95% intervals.", draw)
         rows = (
@@ -158,20 +154,35 @@ class SpeechReport(Report):
 
 
 def _write_errors(paper: Paper, errors: Metrics) -> None:
-    def listed(counts: Mapping[str, int]) -> str:
-        return ", ".join(f"{escape(name)} ({n})" for name, n in counts.items() if n) or "none"
-
     paper.section("Errors")
-    paper.text(f"""
-        - Single digits that are wrong: {sum(errors["digit"].values())}
-        - Of those, heard as no word or as several: {errors["miscounted"]}
-        - By the digit that was said: {listed(errors["digit"])}
-        - By speaker: {listed(errors["speaker"])}
+    paper.text("""
+        Single digits that are wrong, by what was said. For *new speakers*, a model is trained on
+        half of the speakers and tested on the others, each way round.
         """)
+    rows = (
+        [name, *own["digit"].values(), own["no word"], own["several"]]
+        for name, own in errors.items()
+    )
+    paper.table(["Test", *digits, "Heard as no word", "As several"], rows)
+
+
+def _errors(results: list[Labelled]) -> Metrics:
+    wrong = [result for result in results if not _is_right(result)]
+    said = Counter(trials.words(result.recording)[0] for result in wrong)
+    return {
+        "digit": {digit: said[digit] for digit in digits},
+        "no word": sum(not result.transcript for result in wrong),
+        "several": sum(len(result.transcript) > 1 for result in wrong),
+    }
+
+
+def _is_right(result: Labelled) -> bool:
+    return result.transcript == trials.words(result.recording)
 
 
 def _scores(results: list[Labelled]) -> Metrics:
-    return dict(score_labels(results)["transcripts"])
+    scores: Metrics = score_labels(results)["transcripts"]
+    return scores | trials.share_right(list(map(_is_right, results)))
 
 
 def _accuracy(scores: Metrics) -> tuple[float, list[float]]:

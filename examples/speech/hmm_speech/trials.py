@@ -5,11 +5,12 @@ from itertools import groupby
 from pathlib import PurePath
 
 import numpy as np
+from scipy.stats import binomtest
 
 from hmm_speech import utterance
 from hmm_speech.features import MARGIN, RATE, Floats
 from hmm_speech.surroundings import noise
-from hmmapps import Metrics, Recording, bootstrap_interval
+from hmmapps import Metrics, Recording
 from hmmcore import HMM, Gaussian, fit
 
 STRING = 5  # words
@@ -61,10 +62,13 @@ def one_word_scores(
     for recording in test:
         scores = {word: model(recording.observations[:-MARGIN]) for word, model in models.items()}
         right.append(words(recording) == [max(scores, key=scores.__getitem__)])
-    return {
-        "accuracy": np.mean(right),
-        "accuracy_interval": bootstrap_interval(right, [1] * len(right)),
-    }
+    return share_right(right)
+
+
+def share_right(right: list[bool]) -> Metrics:
+    """With an exact interval, since a bootstrap of no errors would claim certainty."""
+    interval = binomtest(sum(right), len(right)).proportion_ci()
+    return {"accuracy": np.mean(right), "accuracy_interval": list(interval)}
 
 
 def textbook_word(x: list[Floats]) -> WordModel:
