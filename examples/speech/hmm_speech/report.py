@@ -53,9 +53,10 @@ class SpeechReport(Report):
         }
 
     def headline(self, ours: Metrics) -> str:
+        errors = ours["strings"]["with pauses"]["label_error_rate"]
         return (
-            f"{percent(*_accuracy(ours['alone']))} of the test digits are recognised. In strings the "
-            f"word error rate is {percent(ours['strings']['with pauses']['label_error_rate'])}. "
+            f"{percent(*_accuracy(ours['alone']))} of the test digits are recognised. "
+            f"In strings the word error rate is {percent(errors)}. "
             f"Of new speakers' digits, {percent(ours['new speakers']['accuracy'])} are right."
         )
 
