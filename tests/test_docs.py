@@ -1,4 +1,7 @@
-"""Every `python` and `console` block of the manual runs, offline, in an empty folder."""
+"""Every `python` and `console` block of the manual runs, offline, in an empty folder.
+
+A block with `title="PATH"` is saved as that file instead.
+"""
 
 import os
 import re
@@ -8,8 +11,10 @@ from pathlib import Path
 
 import pytest
 
+from environments import use_own_environment
+
 ROOT = Path(__file__).parent.parent
-BLOCK = re.compile(r"^```(python|console)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```(python|console)(?: title=.(.+?).)?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 PAGES = [
     page
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -23,15 +28,20 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.delenv("HMM_DATA", raising=False)
     monkeypatch.setenv("HMM_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    if "$ python -m pip install" in page.read_text(encoding="utf-8"):
+        use_own_environment(tmp_path / "environment", monkeypatch)
     namespace = {"__name__": "example"}
-    for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
+    for language, title, code in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if title:
+            Path(title).write_text(code, encoding="utf-8")
+            continue
         if language == "python":
             exec(compile(code, page.name, "exec"), namespace)
             continue
         for command in re.findall(r"^\$ (.*)", code, re.MULTILINE):
             shell = ["bash", "-o", "pipefail", "-c", command]
             result = subprocess.run(shell, capture_output=True, text=True, check=False)
-            assert result.returncode == 0, f"{command}\n{result.stderr}"
+            assert result.returncode == 0, f"{command}\n{result.stdout}\n{result.stderr}"
 
 
 @pytest.mark.parametrize(

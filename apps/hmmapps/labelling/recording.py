@@ -55,6 +55,8 @@ class Recording:
     def step_labels(self) -> list[str | None]:
         """The label of each step's middle row. A transcript of one label covers every step."""
         steps, width = len(self.observations), self.rows_per_step
+        if self.labels is not None and width == 1:
+            return list(self.labels)
         if self.labels is not None:
             return [self.labels[min(k * width + width // 2, self.n_rows - 1)] for k in range(steps)]
         if self.transcript is not None and len(self.transcript) != 1:
@@ -99,6 +101,9 @@ def segments_of(labels: Sequence[str | None]) -> list[Segment]:
 def _as_text(labels: Any) -> list[str | None]:
     if hasattr(labels, "isna"):  # pandas has further ways to say "missing"
         labels = labels.astype(object).where(~labels.isna(), None)
+    labels = list(labels)
+    if set(map(type, labels)) <= {str, type(None)}:  # the usual case, and much quicker
+        return [label or None for label in labels]
     return [_text(label) for label in labels]
 
 

@@ -15,7 +15,7 @@ TEMPLATES = Path(__file__).parent / "template"
 PLACES = {
     "pyproject.toml.in": "pyproject.toml",
     "README.md.in": "README.md",
-    "adapter.py.in": "$module.py",
+    "adapter.py.in": "$module/__init__.py",
     "test_adapter.py.in": "tests/test_$module.py",
 }
 GOOD_NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
@@ -41,7 +41,7 @@ def write_package(name: str, folder: Path, taken: Container[str]) -> None:
 
     words = {"name": name, "module": module, "Class": name.title().replace("-", "") + "Adapter"}
     files = {place: (TEMPLATES / file).read_text("utf-8") for file, place in PLACES.items()}
-    files |= {"samples/train.txt": _sample(seed=0), "samples/test.txt": _sample(seed=1)}
+    files |= {f"$module/samples/{part}.txt": _sample(k) for k, part in enumerate(["train", "test"])}
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".draft-") as scratch:
         draft = Path(scratch, name)
         for place, text in files.items():

@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TextIO
 
-from hmmapps import Adapter, BadInputError, Labeller, Metrics, Source, Writer, warn
+from hmmapps import Adapter, BadInputError, Labelled, Labeller, Metrics, Source, Writer, warn
 from hmmapps.labelling.adapter import SeedOption, StatesOption
 from hmmapps.table.columns import Columns
 
@@ -101,7 +101,7 @@ class TableAdapter(Adapter["Sheet", "TableModel", "LabelledTable"]):
     ) -> Metrics:
         from hmmapps.labelling.scoring import score_model
 
-        results = []
+        results: list[Labelled] = []
         for sheet in items:
             table = model.label(sheet, _given(sheet, _column(labels), sequence, time, ignore))
             if table.truth is None:

@@ -13,10 +13,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hmmapps.table import numerals
+from hmmapps.table.numerals import NO_NUMBER, NO_TEXT
 from hmmapps.table.sheet import Sheet
 
-NO_TEXT = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
-NO_NUMBER = NO_TEXT | {"-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "None", "none", "na", "NAN"}
 WHOLE = re.compile(r"(-?\d+)[.,]00?")  # one gap makes some programs write 1 as 1.0
 
 
@@ -43,6 +42,7 @@ class Cells:
         wanted = {k: is_text for k, is_text in wanted.items() if (k, is_text) not in self._parsed}
         if not wanted:
             return
+        missing: Any = {k: list(NO_NUMBER) for k, is_text in wanted.items() if not is_text}
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(
                 io.BytesIO(self._bytes),
@@ -50,7 +50,7 @@ class Cells:
                 names=range(len(self.sheet.header)),
                 usecols=list(wanted),
                 dtype={k: object for k, is_text in wanted.items() if is_text},
-                na_values={k: list(NO_NUMBER) for k, is_text in wanted.items() if not is_text},
+                na_values=missing,
                 keep_default_na=False,
                 skip_blank_lines=False,
                 skipinitialspace=True,

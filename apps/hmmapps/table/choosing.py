@@ -53,11 +53,11 @@ def _guessed(cells: Cells, free: list[int], typed: list[int]) -> list[int]:
     numeric = [k for k in free if k not in doubts and cells.holds_numbers(k)]
     cells.load(numbers=numeric)
     doubts |= {k: doubt for k in numeric if (doubt := _doubt(cells.numbers(k)))}
-    places = [k for k in numeric if k not in doubts]
-    texts = [k for k in free if k not in doubts and k not in numeric]
-    if not places + typed and len(texts) == 1:
-        places, texts = texts, []
-    doubts |= dict.fromkeys(texts, "text")
+    places = [k for k in numeric if k not in doubts and _kind(cells, k) != "categorical"]
+    categories = [k for k in free if k not in doubts and k not in places]
+    if not places + typed and len(categories) == 1:
+        places, categories = categories, []
+    doubts |= dict.fromkeys(categories, "text or codes, which may be labels")
     left_out = "; ".join(
         f"{listed(sheet.header[k] for k in sorted(doubts) if doubts[k] == doubt)} ({doubt})"
         for doubt in dict.fromkeys(doubts.values())
@@ -97,6 +97,7 @@ def _kind(cells: Cells, place: int) -> str:
     values = values[~np.isnan(values)]
     if not len(values) or (values != values.round()).any() or values.min() < 0:
         return "numeric"
-    if values.max() <= 1 or (values.min() == 1 and values.max() <= FEW_VALUES):
-        return "categorical"  # flags, ratings and faces of a die
+    is_even = np.bincount(values.clip(max=FEW_VALUES).astype(int)).min() > len(values) / 10
+    if values.max() <= 1 or (values.max() <= FEW_VALUES and (values.min() == 1 or is_even)):
+        return "categorical"  # flags and codes, which lack the thin tail of counts
     return "counts" if values.min() == 0 and np.median(values) <= LARGEST_USUAL_COUNT else "numeric"

@@ -70,17 +70,23 @@ class Mixed(Emissions):
     def log_density(self, x: Floats) -> Floats:
         scores = np.zeros((self.n_states, len(x))).T
         for part, own in self._columns(x):
-            scores += part.log_density(_gaps_coded(part, own))
+            filled, gaps = _without_gaps(part, own)
+            own_scores = part.log_density(filled)
+            own_scores[gaps] = 0.0
+            scores += own_scores
         return scores
 
     def sample(self, states: Any, rng: np.random.Generator) -> Any:
         return np.column_stack([part.sample(states, rng) for part in self._parts])
 
     def statistics(self, x: Floats, weights: Floats) -> tuple[Floats, ...]:
-        parts = self._columns(x)
-        return tuple(
-            s for part, own in parts for s in part.statistics(_gaps_coded(part, own), weights)
-        )
+        sums: list[Floats] = []
+        for part, own in self._columns(x):
+            filled, gaps = _without_gaps(part, own)
+            shares = np.copy(weights)
+            shares[gaps] = 0.0
+            sums += part.statistics(filled, shares)
+        return tuple(sums)
 
     def updated(self, statistics: tuple[Floats, ...], rules: Rules) -> Self:
         parts, waiting = [], iter(statistics)
@@ -93,7 +99,7 @@ class Mixed(Emissions):
 
     def coordinates(self, x: Floats, rng: np.random.Generator) -> Floats:
         parts = self._columns(x)
-        return np.hstack([part.coordinates(_gaps_coded(part, own), rng) for part, own in parts])
+        return np.hstack([part.coordinates(_without_gaps(part, x)[0], rng) for part, x in parts])
 
     def pseudo_observations(self, x: Any) -> tuple[Any, float]:
         """Typical rows, changed so that every category and every count stays possible."""
@@ -118,5 +124,12 @@ class Mixed(Emissions):
             start += part.n_features
 
 
-def _gaps_coded(part: Emissions, x: Floats) -> Floats:
-    return np.where(np.isnan(x), part.n_symbols, x) if isinstance(part, Categorical) else x
+def _without_gaps(part: Emissions, x: Floats) -> tuple[Floats, NDArray[np.intp]]:
+    """`x` with a stand-in for each step that is wholly missing, as no family takes those; and
+    which steps they are."""
+    is_gap = np.isnan(x).all(axis=1)
+    gaps = np.flatnonzero(is_gap)
+    if len(gaps):
+        x = np.copy(x)
+        x[gaps] = 0.0 if is_gap.all() else x[is_gap.argmin()]
+    return (x[:, 0] if isinstance(part, Categorical) else x), gaps

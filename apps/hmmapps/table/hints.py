@@ -14,7 +14,9 @@ _WHOLE_NAMES = {
 
 
 def role_of(name: str) -> str | None:
-    """ "time", "sequence", "place" (in a series or a calendar), "label", or None."""
+    """A key of the table above, or None. A `place` is one in a series or in the calendar."""
+    if name == "T":  # as often a temperature
+        return None
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     words = " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
     return next((role for role, names in _WHOLE_NAMES.items() if re.fullmatch(names, words)), None)

@@ -1,5 +1,7 @@
 """A table's model: an HMM, and how rows become its observations."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -17,7 +19,7 @@ from hmmapps.table.cells import Cells
 from hmmapps.table.choosing import chosen_columns
 from hmmapps.table.columns import MOST_CATEGORIES, Columns
 from hmmapps.table.family import Mixed
-from hmmapps.table.order import Order, hinted, order_of
+from hmmapps.table.order import Order, hinted, hinted_time, order_of
 from hmmapps.table.sheet import Sheet, listed
 
 LARGEST_NUMBER = 1e100
@@ -51,7 +53,8 @@ class LabelledTable:
         return self._part(rows, frame)
 
     def _part(self, rows: NDArray[np.intp], observations: Any) -> Labelled:
-        truth, labels = None if self.truth is None else self.truth[rows], self.labels[rows].tolist()
+        truth = None if self.truth is None else self.truth[rows].tolist()
+        labels = self.labels[rows].tolist()
         recording = Recording(observations, truth, self.sheet.name)
         return Labelled(recording, labels, self.probabilities[rows], segments_of(labels))
 
@@ -107,7 +110,7 @@ def fit_tables(
         raise BadInputError(f"the column {columns.features[seen.argmin()]!r} has no values")
     if columns.labels is not None and not any(any(each.labels or ()) for each in recordings):
         raise BadInputError(f"the column {columns.labels!r} has no labels; leave out --labels")
-    shape = {"n_counts": len(columns.counts), "sizes": list(map(len, categories))}
+    shape: dict[str, Any] = {"n_counts": len(columns.counts), "sizes": list(map(len, categories))}
     fit = partial(hmmcore.fit, family=Mixed, seed=seed, covariance=covariance, **shape)
     return TableModel(training.trained(recordings, fit, states), columns, categories)
 
@@ -119,7 +122,7 @@ def _load(cells: Cells, columns: Columns) -> None:
     texts = [*map(sheet.place, columns.categorical), *(k for k in others if k is not None)]
     numbers = [sheet.place(name) for name in columns.numeric + columns.counts]
     texts += [] if columns.sequence else hinted(cells, columns, "sequence")
-    for place in hinted(cells, columns, "time")[:1]:
+    if columns.time is None and (place := hinted_time(cells, columns)) is not None:
         (numbers if cells.holds_numbers(place) else texts).append(place)
     cells.load(numbers, texts)
 
@@ -131,7 +134,19 @@ def _categories(tables: list[Cells], name: str) -> list[str]:
         raise BadInputError(f"the column {name!r} has {len(values):,} values, but {limit}")
     if len(values) > max(20, sum(len(cells.sheet.rows) for cells in tables) / 2):
         raise BadInputError(f"the column {name!r} is text that hardly repeats, so it is no feature")
+    _warn_of_near_twins(name, sorted(values))
     return sorted(values)
+
+
+def _warn_of_near_twins(name: str, values: list[str]) -> None:
+    """They stay apart, since the genotype Aa is not AA."""
+    spellings = Counter(map(_loosely, values))
+    if twins := [text for text in values if spellings[_loosely(text)] > 1]:
+        warn(f"these values of {name!r} are spelt alike, but count as different: {listed(twins)}")
+
+
+def _loosely(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
 
 
 def _recordings(cells: Cells, columns: Columns, categories: Categories) -> Iterable[Recording]:
@@ -139,10 +154,11 @@ def _recordings(cells: Cells, columns: Columns, categories: Categories) -> Itera
     if columns.labels is not None:
         texts = cells.texts(cells.sheet.place(columns.labels))
         labels = texts.of_rows()
-        if len({text.casefold() for text in texts.values}) < len(texts.values):
-            warn(f"{cells.sheet.name}: some labels differ only in case: {listed(texts.values)}")
+        _warn_of_near_twins(columns.labels, texts.values)
     for rows in order_of(cells, columns).sequences():
-        yield Recording(x[rows], None if labels is None else labels[rows], cells.sheet.name)
+        yield Recording(
+            x[rows], None if labels is None else labels[rows].tolist(), cells.sheet.name
+        )
 
 
 def _observations(cells: Cells, columns: Columns, categories: Categories) -> NDArray[np.float64]:
@@ -167,6 +183,9 @@ def _numbers(cells: Cells, name: str, is_count: bool) -> NDArray[np.float64]:
 def _codes(cells: Cells, name: str, known: list[str]) -> NDArray[np.float64]:
     codes, texts = cells.texts(cells.sheet.place(name))
     numbers = {text: code for code, text in enumerate(known)}
+    loose = {_loosely(text): code for text, code in numbers.items()}
+    if len(loose) == len(known):  # so spelling tells no two apart
+        numbers = {text: loose[_loosely(text)] for text in texts if _loosely(text) in loose}
     if new := [text for text in texts if text not in numbers]:
         warn(f"{cells.sheet.name}: new values of {name!r} count as missing: {listed(new, 5)}")
     return np.array([*(numbers.get(text, np.nan) for text in texts), np.nan])[codes]

@@ -1,7 +1,11 @@
 """A number in a cell: either decimal mark, grouped digits, a currency or percent sign."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
+
+NO_TEXT = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
+NO_NUMBER = NO_TEXT | {"-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "None", "none", "na", "NAN"}
 
 _DECORATION = re.compile(r"[$€£¥%]|(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
 _GRAMMAR = r"[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:G\d{3})+)(?:D\d*)?|D\d+)(?:[eE][-+]?\d+)?"
@@ -13,6 +17,7 @@ _PATTERNS = {
 
 
 def number(text: str, decimal: str) -> float | None:
+    text = unicodedata.normalize("NFKC", text)
     bare = _DECORATION.sub("", text).strip().replace("\N{MINUS SIGN}", "-")
     if bare[:1] + bare[-1:] == "()":
         bare = "-" + bare[1:-1]

@@ -35,6 +35,12 @@ def hinted(cells: Cells, columns: Columns, role: str) -> list[int]:
     ]
 
 
+def hinted_time(cells: Cells, columns: Columns) -> int | None:
+    """A date comes first, since a time of day beside it goes back every night."""
+    places = hinted(cells, columns, "time")
+    return min(places, key=lambda k: "date" not in cells.sheet.header[k].lower(), default=None)
+
+
 def order_of(cells: Cells, columns: Columns) -> Order:
     groups = _named_groups(cells, columns.sequence)
     if groups is None:
@@ -42,8 +48,8 @@ def order_of(cells: Cells, columns: Columns) -> Order:
     rows = np.argsort(groups, kind="stable")
     if columns.time is not None:
         rows = _sorted(cells, cells.sheet.place(columns.time), groups, rows)
-    elif times := hinted(cells, columns, "time"):
-        rows = _oldest_first(cells, times[0], groups, rows)
+    elif (place := hinted_time(cells, columns)) is not None:
+        rows = _oldest_first(cells, place, groups, rows)
     return Order(rows, np.bincount(groups))
 
 

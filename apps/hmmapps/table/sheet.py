@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmapps import BadInputError, Source, printable, warn
-from hmmapps.table.numerals import is_number
+from hmmapps.table.numerals import NO_NUMBER, is_number
 
 MOST_BYTES = 1_000_000_000
 SEPARATORS = "\t;|,"  # the first wins a tie, since a comma may also be a decimal mark
@@ -209,7 +209,8 @@ def _tidy(sheet: Sheet, header_row: str) -> None:
     ]
     for k in odd:
         row, cells = rows[k], split(rows[k], separator)
-        if not row.strip(blank) or (row[0] == "#" and (row[1:2] == " " or len(cells) < width)):
+        is_comment = row.startswith("# ") or (row.startswith(("#", "```")) and len(cells) < width)
+        if is_comment or not row.strip(blank + '"' * (width > 1)):
             is_kept[k] = False
         elif row == header_row:
             if not any(any(map(is_number, cells)) for cells in sheet.sample()):
@@ -220,10 +221,21 @@ def _tidy(sheet: Sheet, header_row: str) -> None:
         elif len(cells) != width:
             rows[k] = joined((cells + [""] * width)[:width], separator)
     kept = np.flatnonzero(is_kept)
+    if len(kept) > 1 and _is_units(*(split(rows[k], separator) for k in kept[:2])):
+        warn(f"{sheet.name}, line {sheet.lines[kept[0]]}: left out, as a row of units")
+        kept = kept[1:]
     while len(kept) > 1 and _is_footer(sheet, kept[-1], kept[:-1]):
         warn(f"{sheet.name}, line {sheet.lines[kept[-1]]}: left out, as a total or a note")
         kept = kept[:-1]
     sheet.rows, sheet.lines = [rows[k] for k in kept.tolist()], sheet.lines[kept]
+
+
+def _is_units(row: list[str], below: list[str]) -> bool:
+    """Only dashes; or no number, and words above two numbers or more."""
+    if set("".join(row)) - {" "} == {"-"} and "" in row:
+        return True
+    words = [cell.strip() for cell, next_ in zip(row, below, strict=False) if is_number(next_)]
+    return not any(map(is_number, row)) and sum(word not in NO_NUMBER for word in words) > 1
 
 
 def _is_footer(sheet: Sheet, row: int, above: NDArray[np.intp]) -> bool:

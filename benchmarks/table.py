@@ -1,0 +1,70 @@
+"""`hmm table` on a million rows, beside a script of pandas and hmmlearn. Start-up is included."""
+
+import os
+import subprocess
+import sys
+import tempfile
+
+from timing import print_table, use_one_core
+
+ROWS = 1_000_000
+PEER = """
+import pickle, sys
+import pandas as pd
+from hmmlearn.hmm import GaussianHMM
+
+table = pd.read_csv("rows.csv")
+x = table[["x", "y", "z"]].to_numpy()
+lengths = table.groupby("machine", sort=False).size().to_numpy()
+if sys.argv[1] == "train":
+    model = GaussianHMM(3, "full", n_iter=100, random_state=0, implementation="scaling")
+    pickle.dump(model.fit(x, lengths), open("peer.pickle", "wb"))
+else:
+    model = pickle.load(open("peer.pickle", "rb"))
+    path = table["predicted"] = model.predict(x, lengths)
+    table["probability"] = model.predict_proba(x, lengths)[table.index, path].round(4)
+    table.to_csv("peer.csv", index=False)
+"""
+
+
+def write_rows() -> None:
+    import numpy as np
+    import pandas as pd
+
+    from hmmcore import HMM, Gaussian
+
+    levels = Gaussian([[0, 0, 0], [2, 1, 0], [0, 2, 2]], [1, 1, 2])
+    states, x = HMM([0.4, 0.3, 0.3], 0.94 * np.eye(3) + 0.02, levels).sample(ROWS, seed=0)
+    table = pd.DataFrame(x.round(3), columns=["x", "y", "z"])
+    table.assign(machine=np.arange(ROWS) // 10_000, state=states).to_csv("rows.csv", index=False)
+
+
+def cost(*arguments: str) -> str:
+    """The lesser CPU time of two runs, and the memory."""
+    runs = []
+    for _ in range(2):
+        _, status, usage = os.wait4(subprocess.Popen([sys.executable, *arguments]).pid, 0)
+        if status:
+            sys.exit(f"{arguments} failed")
+        runs.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000))
+    return "{:.1f} s, {:.0f} MB".format(*min(runs))
+
+
+def main() -> None:
+    use_one_core()
+    hmm = ["-m", "hmmapps", "--quiet", "--threads", "1", "table"]
+    train = [*hmm, "train", "rows.csv", "--features=x,y,z", "--sequence=machine", "-o", "m.hmmz"]
+    label = [*hmm, "label", "rows.csv", "-m", "m.hmmz", "-o", "ours.csv"]
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        write_rows()
+        rows = [
+            ["train with labels", cost(*train, "--labels=state"), "cannot"],
+            ["train without", cost(*train, "--states=3"), cost("-c", PEER, "train")],
+            ["label", cost(*label), cost("-c", PEER, "label")],
+        ]
+    print_table(f"{ROWS:,} rows", ["Job", "`hmm table`", "pandas and hmmlearn"], rows)
+
+
+if __name__ == "__main__":
+    main()
