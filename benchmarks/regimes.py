@@ -1,0 +1,194 @@
+"""Market regimes: forecasts, labels and speed beside arch, hmmlearn and the 200-day average.
+
+Needs the extra `bench`, and the data sets sp500, nikkei225 and bitcoin. Times are CPU seconds
+on one core, after a first call.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from functools import partial
+from statistics import mean
+
+from timing import print_table, use_one_core
+
+use_one_core()
+
+# ruff: noqa: E402
+import pandas as pd
+import regimes_peers as peers
+from arch.data import nasdaq, wti
+
+from hmmapps import Metrics, Source, regimes
+from hmmapps.regimes.scoring.scorecard import score_table
+from hmmcore import Gaussian, fit
+
+LONG_WARM_UP, WARM_UP = 2520, 252
+SEEDS = range(20)
+SAME_OPTIMUM = 0.01  # in log-likelihood
+MOST_SWITCHES = 3
+
+
+def prices_of(name: str, **period: str) -> pd.Series:
+    (prices,) = regimes.adapter.read(Source(name), **period)
+    return prices
+
+
+def timed(call: Callable[[], object], rounds: int = 3) -> float:
+    seconds = []
+    for _ in range(rounds):
+        begin = time.process_time()
+        call()
+        seconds.append(time.process_time() - begin)
+    return min(seconds)
+
+
+def print_targets(*targets: tuple[str, bool]) -> None:
+    print(*(f"{'met' if is_met else 'MISSED'}: {text}" for text, is_met in targets), "", sep="\n")
+
+
+def rule_cells(scores: Metrics, rule: int) -> list[str]:
+    labels, trading = scores["labels"][rule], scores["long_or_cash"][rule]
+    return [
+        f"{labels['balanced_accuracy']:.3f}",
+        f"{labels['switches_a_year']:.1f}",
+        f"{trading['worst_drawdown']:.0%}",
+        f"{trading['sharpe']:.2f}",
+    ]
+
+
+def sp500() -> None:
+    prices = prices_of("sp500", start="1950")
+    tables = {
+        "`hmm regimes`": partial(regimes.label, prices),
+        "`--method gaussian`": partial(regimes.label, prices, method="gaussian"),
+        "`--method student-t`": partial(regimes.label, prices, method="student-t"),
+        "hmmlearn, 2 states, converged": partial(peers.hmmlearn_table, prices, LONG_WARM_UP),
+    }
+    garches = {n: partial(peers.garch_log_score, prices, LONG_WARM_UP, n) for n in peers.GARCHES}
+    scores = {name: score_table(make(), LONG_WARM_UP, []) for name, make in tables.items()}
+    forecasts = {name: score() for name, score in garches.items()}
+    seconds = {name: timed(call, rounds=2) for name, call in (tables | garches).items()}
+    ours = scores["`hmm regimes`"]
+    print_table(
+        f"S&P 500, scored from {ours['first_day']} to {ours['last_day']}",
+        [
+            *["Method", "Log score", "Balanced accuracy", "Switches a year"],
+            *["Worst drawdown", "Sharpe", "Seconds"],
+        ],
+        [
+            *(
+                [name, f"{own['log_score']:.4f}", *rule_cells(own, 0), f"{seconds[name]:.2f}"]
+                for name, own in scores.items()
+            ),
+            *([n, f"{s:.4f}", *[""] * 4, f"{seconds[n]:.2f}"] for n, s in forecasts.items()),
+            ["200-day average", "", *rule_cells(ours, 2), ""],
+            ["Buy and hold", "", *rule_cells(ours, 1), ""],
+        ],
+    )
+    labels, (trading, holding, _) = ours["labels"][0], ours["long_or_cash"]
+    print_targets(
+        ("log score above GJR-GARCH-t's", ours["log_score"] > forecasts["GJR-GARCH-t"]),
+        ("balanced accuracy of 0.80", labels["balanced_accuracy"] >= 0.8),
+        ("at most 3 switches a year", labels["switches_a_year"] <= MOST_SWITCHES),
+        ("worst drawdown of 30% or less", trading["worst_drawdown"] <= 0.3),
+        ("Sharpe no lower than buy and hold's", trading["sharpe"] >= holding["sharpe"]),
+        ("half GJR-GARCH-t's time", seconds["`hmm regimes`"] <= seconds["GJR-GARCH-t"] / 2),
+    )
+
+
+def beside_peers(prices: pd.Series) -> pd.Series:
+    scores = score_table(regimes.label(prices), WARM_UP, [])
+    ours, _, average = scores["labels"]
+    leads = {
+        f"Lead over {name}": scores["log_score"] - peers.garch_log_score(prices, WARM_UP, name)
+        for name in peers.GARCHES
+    }
+    return pd.Series(
+        leads
+        | {
+            "Balanced accuracy": ours["balanced_accuracy"],
+            "200-day average's": average["balanced_accuracy"],
+            "Switches a year": ours["switches_a_year"],
+            "200-day average's switches": average["switches_a_year"],
+        }
+    )
+
+
+def other_series() -> None:
+    from skfolio.datasets import load_sp500_dataset
+
+    markets = {
+        "Nikkei 225": beside_peers(prices_of("nikkei225")),
+        "Bitcoin": beside_peers(prices_of("bitcoin")),
+        "S&P 500 before 1950": beside_peers(prices_of("sp500", end="1949")),
+    }
+    shares = pd.DataFrame(beside_peers(prices) for _, prices in load_sp500_dataset().items())
+    typical_share = shares.mean()
+    # GARCH-t breaks down on one share with many unchanged prices, which would swell a mean.
+    typical_share.update(shares.filter(like="Lead").median())
+    groups = {
+        "Mean of those three": pd.DataFrame(markets).mean(axis=1),
+        f"{len(shares)} US shares: median lead, mean of the rest": typical_share,
+        "WTI oil": beside_peers(wti.load().squeeze().dropna()),
+    }
+    rows = markets | groups | {"NASDAQ": beside_peers(nasdaq.load()["Adj Close"])}
+    formats = ["+.3f", "+.3f", ".3f", ".3f", ".1f", ".1f"]
+    print_table(
+        f"Other series, after {WARM_UP} returns",
+        ["Series", *shares.columns],
+        ([name, *map(format, row, formats)] for name, row in rows.items()),
+    )
+    for name, row in groups.items():
+        lead, _, accuracy, average, switches, _ = row
+        print_targets(
+            (f"{name}: log score above GARCH-t's", lead > 0),
+            (f"{name}: the 200-day average's balanced accuracy", accuracy >= average),
+            (f"{name}: at most 3 switches a year", switches <= MOST_SWITCHES),
+        )
+
+
+def gaussian_fit() -> None:
+    returns = peers.percent_returns(prices_of("sp500", start="1950"))
+
+    def ours(seed: int, **options: int) -> float:
+        return fit(returns, Gaussian, 2, seed=seed, **options).log_likelihood
+
+    def theirs(seed: int, implementation: str) -> float:
+        return peers.converged_hmmlearn(returns, seed, implementation).monitor_.history[-1]
+
+    fits = {
+        "`fit`, one start": partial(ours, restarts=1),
+        "`fit`, its default of eight starts": ours,
+        "hmmlearn, one start, its default of logarithms": partial(theirs, implementation="log"),
+        "hmmlearn, one start, scaling": partial(theirs, implementation="scaling"),
+    }
+    optima = {name: [call(seed) for seed in SEEDS] for name, call in fits.items()}
+    best = max(map(max, optima.values()))
+    hits = {name: sum(best - one < SAME_OPTIMUM for one in own) for name, own in optima.items()}
+    seconds = {
+        n: mean(timed(partial(call, s), rounds=1) for s in SEEDS) for n, call in fits.items()
+    }
+    print_table(
+        f"A two-state Gaussian fit to {len(returns):,} returns",
+        ["Fit", "Mean seconds", f"Best optimum, of {len(SEEDS)} seeds"],
+        ([name, f"{seconds[name]:.3f}", str(hits[name])] for name in fits),
+    )
+    own_names, peer_names = list(fits)[:2], list(fits)[2:]
+    for name in own_names:
+        print_targets(
+            (f"{name}: the best optimum from every seed", hits[name] == len(SEEDS)),
+            *(
+                (f"{name}: a fifth of the time of {peer}", seconds[name] <= seconds[peer] / 5)
+                for peer in peer_names
+            ),
+        )
+
+
+PARTS = {"sp500": sp500, "others": other_series, "fit": gaussian_fit}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    for part in parser.parse_args().only:
+        PARTS[part]()
