@@ -16,10 +16,10 @@ use_one_core()
 
 # ruff: noqa: E402
 import pandas as pd
-import regimes_peers as peers
 from arch.data import nasdaq, wti
 
 from hmmapps import Metrics, Source, regimes
+from hmmapps.regimes.paper import peers
 from hmmapps.regimes.scoring.scorecard import score_table
 from hmmcore import Gaussian, fit
 
@@ -65,9 +65,9 @@ def sp500() -> None:
         "`--method student-t`": partial(regimes.label, prices, method="student-t"),
         "hmmlearn, 2 states, converged": partial(peers.hmmlearn_table, prices, LONG_WARM_UP),
     }
-    garches = {n: partial(peers.garch_log_score, prices, LONG_WARM_UP, n) for n in peers.GARCHES}
+    garches = {n: partial(peers.garch_log_scores, prices, LONG_WARM_UP, n) for n in peers.GARCHES}
     scores = {name: score_table(make(), LONG_WARM_UP, []) for name, make in tables.items()}
-    forecasts = {name: score() for name, score in garches.items()}
+    forecasts = {name: score().mean() for name, score in garches.items()}
     seconds = {name: timed(call, rounds=2) for name, call in (tables | garches).items()}
     ours = scores["`hmm regimes`"]
     print_table(
@@ -101,7 +101,8 @@ def beside_peers(prices: pd.Series) -> pd.Series:
     scores = score_table(regimes.label(prices), WARM_UP, [])
     ours, _, average = scores["labels"]
     leads = {
-        f"Lead over {name}": scores["log_score"] - peers.garch_log_score(prices, WARM_UP, name)
+        f"Lead over {name}": scores["log_score"]
+        - peers.garch_log_scores(prices, WARM_UP, name).mean()
         for name in peers.GARCHES
     }
     return pd.Series(

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame, Series
 
     from hmmapps.regimes.model import RegimeModel
+    from hmmapps.reports import Report
 
 Columns = Annotated[
     list[str] | None,
@@ -159,6 +160,11 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         if len(results) > MOST_DRAWN:
             warn(f"the plot shows the first {MOST_DRAWN} series")
         draw_regimes(figure, results[:MOST_DRAWN])
+
+    def report(self) -> Report:
+        from hmmapps.regimes.paper.report import RegimesReport
+
+        return RegimesReport()
 
     def demo(self, folder: Path) -> str:
         from hmmapps.regimes.report import describe_bears, describe_today

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 RECORDED_MARK = "†"
 UNDEFINED = "n/a"
 # An underscore inside a word is no markup, and `$` starts a formula on code hosts.
-MARKUP = re.compile(r"[\\`*\[\]<>|$~&#]|(?<![^\W_])_|_(?![^\W_])")
+MARKUP = re.compile(r"[\\`*\[\]<>|$~#]|&(?!\w+ )|(?<![^\W_])_|_(?![^\W_])")
 FIGURE = re.compile(rf"[-+]?\d[\d,.]*%?( \(.*\))?|{UNDEFINED}|")
 
 Interval = Sequence[float] | None

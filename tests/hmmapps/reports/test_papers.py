@@ -4,8 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import stats
 
-from hmmapps import Source
+from hmmapps import Source, regimes
 from hmmapps.genome import cpg
 from hmmapps.genome.cpg.report.paper import CpgReport
 from hmmapps.genome.cpg.report.peers import sliding_window, textbook_in_hmmlearn
@@ -19,6 +20,8 @@ from hmmapps.pos.report.comparison import score
 from hmmapps.pos.report.corpora import Row
 from hmmapps.pos.report.entities import NerReport
 from hmmapps.pos.report.tags import PosReport
+from hmmapps.regimes.paper.markets import Market, lead
+from hmmapps.regimes.paper.report import RegimesReport
 from hmmapps.reports import Paper, composing, folders
 from hmmapps.reports.finding import installed_reports
 from hmmapps.reports.record import Record, plain
@@ -26,7 +29,7 @@ from hmmapps.reports.record import Record, plain
 REPORTS = Path(__file__).parents[3] / "reports"
 
 
-@pytest.mark.parametrize("name", ["pos", "ner", "cpg", "genes"])
+@pytest.mark.parametrize("name", ["pos", "ner", "cpg", "genes", "regimes"])
 def test_a_committed_paper_is_what_its_record_gives(name):
     [installed] = installed_reports((name,))
     paper = composing.compose(name, installed.load(), Record.read(REPORTS / name))
@@ -124,3 +127,17 @@ def test_the_textbook_gene_finder_and_the_scores_of_its_calls():
     bins = errors_by_length([(found, known)]).values()
     assert sum(b["known"] - b["missed"] for b in bins) == whole["matched_genes"]
     assert sum(b["called"] - b["wrong"] for b in bins) == whole["matched_genes"]
+
+
+def test_regimes_are_scored_as_evaluate_scores_them():
+    report = RegimesReport({"sample": Market("sample-prices", start="2006", end="2011")})
+    ours = plain(report.measure())
+    expected = regimes.adapter.evaluate("sample-prices", start="2006", end="2011")
+    methods, calls = ours["sample"]["methods"], ours["sample"]["calls"]
+    assert methods["ours"]["log_score"] == plain(expected["log_score"])
+    assert methods["200-day average"]["sharpe"] == plain(expected["long_or_cash"][2]["sharpe"])
+    years = methods["ours"]["years"], methods["textbook HMM"]["years"]
+    _, interval = lead(methods["ours"], methods["textbook HMM"])
+    assert interval == pytest.approx(stats.ttest_rel(*years).confidence_interval())
+    assert 0 < calls["false_alarms"] < calls["spells"]
+    assert "balanced accuracy" in written_without_peers(report, ours)

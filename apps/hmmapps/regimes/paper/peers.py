@@ -1,25 +1,28 @@
 """The peers' walk-forwards. Each refits every 252 returns on all the past, and only filters."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from arch import arch_model
-from hmmlearn.hmm import GaussianHMM
-from scipy import stats
 
 from hmmapps.regimes import switching
+from hmmapps.regimes.features import Floats
+from hmmapps.regimes.schedule import REFIT_EVERY
 from hmmcore import HMM, Gaussian
 
-REFIT_EVERY = 252
+SEED = 0
 GARCHES = {"GARCH-t": 0, "GJR-GARCH-t": 1}  # by their number of asymmetric terms
 
 
-def percent_returns(prices: pd.Series) -> np.ndarray:
+def percent_returns(prices: "pd.Series[float]") -> Floats:
     return 100 * np.diff(np.log(prices.to_numpy()))
 
 
-def garch_log_score(prices: pd.Series, warm_up: int, name: str) -> float:
+def garch_log_scores(prices: "pd.Series[float]", warm_up: int, name: str) -> Floats:
+    from arch import arch_model
+    from scipy import stats
+
     returns, scores = percent_returns(prices), []
     for first in range(warm_up, len(returns), REFIT_EVERY):
         past, onward = (
@@ -28,24 +31,26 @@ def garch_log_score(prices: pd.Series, warm_up: int, name: str) -> float:
         )
         with warnings.catch_warnings(action="ignore"):
             values = past.fit(disp="off", show_warning=False).params
-        dof, volatility = values["nu"], onward.fix(values).conditional_volatility[first:]
-        density = stats.t(dof, values["mu"], volatility * (1 - 2 / dof) ** 0.5)
+        dof, volatility = values["nu"], np.asarray(onward.fix(values).conditional_volatility)
+        density = stats.t(dof, values["mu"], volatility[first:] * (1 - 2 / dof) ** 0.5)
         scores.append(density.logpdf(returns[first : first + REFIT_EVERY]))
-    return float(np.concatenate(scores).mean())
+    return np.concatenate(scores)
 
 
-def converged_hmmlearn(returns: np.ndarray, seed: int, implementation: str) -> GaussianHMM:
+def converged_hmmlearn(returns: Floats, seed: int, implementation: str) -> Any:
     """With the engine's tolerance. hmmlearn's own default stops after ten passes."""
+    from hmmlearn.hmm import GaussianHMM
+
     model = GaussianHMM(2, n_iter=1000, tol=1e-4, random_state=seed, implementation=implementation)
     return model.fit(returns[:, None])
 
 
-def hmmlearn_table(prices: pd.Series, warm_up: int) -> pd.DataFrame:
+def hmmlearn_table(prices: "pd.Series[float]", warm_up: int) -> pd.DataFrame:
     """A daily table from hmmlearn's parameters. It has no public filter, so the engine's serves."""
     returns = np.r_[np.nan, percent_returns(prices)]
     columns = np.full((len(prices), 4), np.nan)
     for first in range(warm_up + 1, len(prices), REFIT_EVERY):
-        peer, end = converged_hmmlearn(returns[1:first], 0, "scaling"), first + REFIT_EVERY
+        peer, end = converged_hmmlearn(returns[1:first], SEED, "scaling"), first + REFIT_EVERY
         variances = peer.covars_.ravel()
         hmm = HMM(peer.startprob_, peer.transmat_, Gaussian(peer.means_.ravel(), variances))
         filtered = hmm.filter(returns[1:end])[first - 2 :]

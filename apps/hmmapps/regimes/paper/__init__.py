@@ -1,0 +1,1 @@
+"""What `hmm report regimes` writes, and its peers."""

@@ -1,0 +1,67 @@
+"""The markets that the report is made on, and the figures that it keeps of a daily table."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import sqrt
+from statistics import fmean, stdev
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from hmmapps import Metrics, Source, regimes
+from hmmapps.regimes.features import TRADING_DAYS_A_YEAR
+from hmmapps.regimes.scoring.scorecard import Scorecard
+
+RULE_MEASURES = "balanced_accuracy", "switches_a_year", "worst_drawdown", "sharpe"
+DELAYS = "bears_missed", "days_to_bear", "days_to_bull"
+
+
+@dataclass
+class Market:
+    dataset: str
+    warm_up: int = TRADING_DAYS_A_YEAR
+    start: str | None = None
+    end: str | None = None
+
+    @cached_property
+    def prices(self) -> "pd.Series[float]":
+        [prices] = regimes.adapter.read(Source(self.dataset), start=self.start, end=self.end)
+        return prices
+
+    def forecast(self, log_scores: ArrayLike) -> Metrics:
+        """From the scores of the last days, those after the warm-up.
+
+        The years' means let a recorded peer be paired with our figures of today.
+        """
+        scored = np.asarray(log_scores)[-(len(self.prices) - 1 - self.warm_up) :]
+        years = np.array_split(scored, max(round(len(scored) / TRADING_DAYS_A_YEAR), 2))
+        return {"log_score": scored.mean(), "years": [round(year.mean(), 4) for year in years]}
+
+
+MARKETS = {
+    "S&P 500": Market("sp500", 10 * TRADING_DAYS_A_YEAR, start="1950"),
+    "S&P 500 before 1950": Market("sp500", end="1949"),
+    "Nikkei 225": Market("nikkei225"),
+    "Bitcoin": Market("bitcoin"),
+}
+
+
+def rule_figures(card: Scorecard, rule: str) -> Metrics:
+    rows = (row for table in ("labels", "long_or_cash") for row in card[table])
+    found = {name: value for row in rows if row["rule"] == rule for name, value in row.items()}
+    return {name: found[name] for name in (*RULE_MEASURES, *DELAYS)}
+
+
+def intervals(card: Scorecard) -> Metrics:
+    rows = (row for row in card["intervals"] if row["measure"] in RULE_MEASURES)
+    return {"intervals": {row["measure"]: row["95%_interval"] for row in rows}}
+
+
+def lead(ours: Metrics, theirs: Metrics) -> tuple[float, list[float]]:
+    """In log score, with a 95% t interval over the paired years."""
+    from scipy.special import stdtrit
+
+    gaps = [own - other for own, other in zip(ours["years"], theirs["years"], strict=True)]
+    margin = float(stdtrit(len(gaps) - 1, 0.975)) * stdev(gaps) / sqrt(len(gaps))
+    return fmean(gaps), [fmean(gaps) - margin, fmean(gaps) + margin]

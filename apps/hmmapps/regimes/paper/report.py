@@ -1,0 +1,303 @@
+"""The report of `hmm regimes`."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from hmmapps import Metrics, regimes
+from hmmapps.regimes.features import TRADING_DAYS_A_YEAR
+from hmmapps.regimes.paper import peers as others
+from hmmapps.regimes.paper.markets import DELAYS, MARKETS, Market, intervals, lead, rule_figures
+from hmmapps.regimes.plots import scale_for_prices
+from hmmapps.regimes.schedule import REFIT_EVERY
+from hmmapps.regimes.scoring import forecasts, rules
+from hmmapps.regimes.scoring.scorecard import score_table
+from hmmapps.regimes.scoring.truth import TURN, hindsight_bears
+from hmmapps.reports import Paper, Peer, Report, Tolerance, draw_estimates, number, percent
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+OURS, TEXTBOOK, AVERAGE, HOLDING = "ours", "textbook HMM", "200-day average", "buy and hold"
+
+
+class RegimesReport(Report):
+    title = "Bull and bear markets"
+    libraries = ("pandas",)
+
+    def __init__(self, markets: Mapping[str, Market] = MARKETS) -> None:
+        self.markets = markets
+        self.data = list(dict.fromkeys(market.dataset for market in markets.values()))
+        self.seeds = {"fitting": 0, "bootstrap": 0, "hmmlearn": others.SEED}
+        self.peers = [
+            *(Peer(name, partial(self._garch, name), "arch") for name in others.GARCHES),
+            Peer("hmmlearn", self._hmmlearn, "hmmlearn"),
+        ]
+        # A day whose probability is nearly one half may tip on another processor.
+        self.tolerances = {
+            "*/log_score": Tolerance(0.0005),
+            "*/years/*": Tolerance(0.005),
+            "*/days_to_*": Tolerance(5),
+            "*/switches_a_year*": Tolerance(0.2, 0.02),
+            "*": Tolerance(0.01),
+        }
+
+    def measure(self) -> Metrics:
+        figures = {}
+        for name, market in self.markets.items():
+            table = regimes.label(market.prices)
+            card = score_table(table, market.warm_up, [])
+            moving = forecasts.moving_volatility(table)
+            figures[name] = {
+                **{key: card[key] for key in ("first_day", "last_day", "days")},
+                "methods": {
+                    HOLDING: rule_figures(card, HOLDING),
+                    AVERAGE: rule_figures(card, AVERAGE),
+                    forecasts.RIVAL: market.forecast(moving["log_score"]),
+                    TEXTBOOK: _scored(market, regimes.label(market.prices, method="gaussian")),
+                    OURS: _scored(market, table),
+                },
+                "differences": {
+                    f"{row['measure']} less {row['against']}": [
+                        row["difference"],
+                        row["95%_interval"],
+                    ]
+                    for row in card["comparisons"]
+                    if row["measure"] in ("balanced_accuracy", "worst_drawdown", "sharpe")
+                },
+                "bear_markets": len(card["bear_markets"]),
+                "calls": _calls(market, table),
+            }
+        return figures
+
+    def _garch(self, garch: str) -> Metrics:
+        return {
+            name: market.forecast(others.garch_log_scores(market.prices, market.warm_up, garch))
+            for name, market in self.markets.items()
+        }
+
+    def _hmmlearn(self) -> Metrics:
+        return {
+            name: _scored(market, others.hmmlearn_table(market.prices, market.warm_up))
+            for name, market in self.markets.items()
+        }
+
+    def headline(self, ours: Metrics) -> str:
+        name, market = next(iter(ours.items()))
+        own, average, textbook = (market["methods"][m] for m in (OURS, AVERAGE, TEXTBOOK))
+
+        def both(rule: Metrics) -> str:
+            accuracy, switches = rule["balanced_accuracy"], rule["switches_a_year"]
+            return f"{number(accuracy, digits=2)} with {number(switches, digits=1)}"
+
+        return (
+            f"On the {name}, without looking ahead, the labels have a balanced accuracy of "
+            f"{both(own)} switches a year. The {AVERAGE} has {both(average)}, and the textbook HMM "
+            f"{both(textbook)}."
+        )
+
+    def write(self, paper: Paper, ours: Metrics, peers: Mapping[str, Metrics]) -> None:
+        paper.section("Question")
+        paper.text("""
+            With hindsight, an HMM splits any price series into convincing regimes. Using only the
+            past, can it tell a bear market from a bull market, or forecast tomorrow's risk, any
+            better than the usual rules?
+            """)
+        paper.section("Data")
+        paper.text("Daily closes, without dividends. The first returns of each series only train.")
+        paper.table(
+            ["Market", "Warm-up returns", "Scored from", "To", "Days", "Bear markets"],
+            (
+                [
+                    name,
+                    self.markets[name].warm_up,
+                    *(own[key] for key in ("first_day", "last_day", "days", "bear_markets")),
+                ]
+                for name, own in ours.items()
+            ),
+        )
+        paper.credits()
+        _write_method(paper)
+        methods = {
+            name: {peer: own[name] for peer, own in peers.items()} | market["methods"]
+            for name, market in ours.items()
+        }
+        _write_labels(paper, ours, methods)
+        caption = (
+            f"{next(iter(ours))}: bear markets as dated with hindsight, and as called at the time."
+        )
+        paper.picture("calls", caption, self._draw_calls)
+        _write_forecasts(paper, methods)
+        _write_errors(paper, ours)
+        paper.section("Limits")
+        paper.text("""
+            - No value uses a later day, but the design did: our constants were chosen on other
+              series, but with these markets' results in view. Expect less on days still to come.
+            - Bear markets are few, so the intervals are wide, and those that treat years as
+              independent are if anything too narrow.
+            - Dividends, interest and taxes are left out. None of this is investment advice.
+            - Prices have no fixed download. A newer export has more days, and needs `--new-data`.
+            """)
+
+    def _draw_calls(self, figure: "Figure") -> None:
+        market = next(iter(self.markets.values()))
+        tables = {OURS: regimes.label(market.prices)}
+        tables[TEXTBOOK] = regimes.label(market.prices, method="gaussian")
+        calls = {name: table["regime"].isin(["bear"]).to_numpy() for name, table in tables.items()}
+        prices = market.prices.to_numpy(np.float64)
+        average = rules.bear_calls(tables[OURS], TRADING_DAYS_A_YEAR)[AVERAGE]
+        tracks = {"hindsight": hindsight_bears(prices), **calls, AVERAGE: average}
+        scored = slice(market.warm_up, None)
+        days = market.prices.index[scored]
+        figure.set_size_inches(8.5, 3.8)
+        top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 2])
+        top.plot(days, prices[scored], color="0.2", lw=0.7)
+        scale_for_prices(top, prices[scored], "price")
+        top.set_xlim(days[0], days[-1])
+        for level, (name, called) in enumerate(tracks.items()):
+            colour = "#0b62a4" if name == OURS else "0.4"
+            bottom.fill_between(
+                days, level - 0.35, level + 0.35, called[scored].tolist(), color=colour, lw=0
+            )
+        bottom.set_yticks(range(len(tracks)), list(tracks))
+        bottom.invert_yaxis()
+
+
+def _scored(market: Market, table: pd.DataFrame) -> Metrics:
+    card = score_table(table, market.warm_up, [])
+    return rule_figures(card, rules.OURS) | intervals(card) | market.forecast(table["log_score"])
+
+
+def _calls(market: Market, table: pd.DataFrame) -> Metrics:
+    """A spell of bear calls is a false alarm if it touches no bear market."""
+    called = table["regime"].isin(["bear"]).iloc[market.warm_up + 1 :]
+    truth = pd.Series(hindsight_bears(table["price"].to_numpy()), table.index).loc[called.index]
+    spells = truth[called].groupby((~called).cumsum()[called]).any()
+    return {"spells": len(spells), "false_alarms": int((~spells).sum())}
+
+
+def _write_method(paper: Paper) -> None:
+    paper.section("Method")
+    turn, cost = percent(TURN, digits=0), percent(rules.SWITCH_COST)
+    paper.text(f"""
+        Every model only filters, and those that learn are refitted on all the past each
+        {REFIT_EVERY} returns.
+
+        - **Ours** labels with two fixed states over one number, made of the fall from a recent peak
+          and the height over a long mean, in units of past volatility. It forecasts with a second
+          HMM, whose states are a ladder of volatilities.
+        - The **textbook HMM** has two Gaussian states over the day's return. **hmmlearn** fits such
+          a model too, run to convergence.
+        - The **{AVERAGE}** calls a bear market when the price is under it. The **moving
+          volatility** is a Student-t with an exponentially weighted variance. **GARCH-t** and
+          **GJR-GARCH-t** are those of the package arch.
+
+        *Balanced accuracy* is against hindsight: a bear market runs from a peak to the trough of a
+        fall of {turn} or more. *Drawdown* and *Sharpe ratio* are those of holding cash in a bear
+        regime, and else the asset. A label first earns {rules.DELAY} days later, and a switch costs
+        {cost}. The *log score* is the mean log density of a day's percent return, as forecast the
+        day before.
+        """)
+
+
+def _write_labels(paper: Paper, ours: Metrics, methods: Mapping[str, Metrics]) -> None:
+    paper.section("Results: labels")
+    paper.text("In brackets are 95% intervals, from a bootstrap over blocks of about a year.")
+
+    def cell(own: Metrics, key: str, digits: int = 2) -> str:
+        return number(own[key], own.get("intervals", {}).get(key), digits)
+
+    paper.table(
+        [
+            "Market",
+            "Rule",
+            "Balanced accuracy",
+            "Switches a year",
+            "Worst drawdown",
+            "Sharpe ratio",
+        ],
+        (
+            [
+                name,
+                rule,
+                cell(own, "balanced_accuracy"),
+                number(own["switches_a_year"], digits=1),
+                percent(own["worst_drawdown"], digits=0),
+                cell(own, "sharpe"),
+            ]
+            for name, market in methods.items()
+            for rule, own in market.items()
+            if "sharpe" in own
+        ),
+    )
+    columns = {
+        f"Accuracy, less the {AVERAGE}'s": f"balanced_accuracy less {AVERAGE}",
+        f"Sharpe, less the {AVERAGE}'s": f"sharpe less {AVERAGE}",
+        f"Sharpe, less {HOLDING}'s": f"sharpe less {HOLDING}",
+    }
+    gaps = {
+        name: [own["differences"].get(key, [None, None]) for key in columns.values()]
+        for name, own in ours.items()
+    }
+    bounds = [interval for row in gaps.values() for _, interval in row if interval]
+    ahead, behind = sum(low > 0 for low, _ in bounds), sum(high < 0 for _, high in bounds)
+    paper.text(f"""
+        Our lead, on the same resamples. Of these {len(bounds)} intervals, {ahead} show a clear lead
+        and {behind} a clear lag; the rest include zero.
+        """)
+    rows = ([name, *(number(gap, ends, 2) for gap, ends in row)] for name, row in gaps.items())
+    paper.table(["Market", *columns], rows)
+
+
+def _write_forecasts(paper: Paper, methods: Mapping[str, Metrics]) -> None:
+    paper.section("Results: forecasts")
+    leads = {
+        name: {
+            m: lead(market[OURS], own) for m, own in market.items() if "years" in own and m != OURS
+        }
+        for name, market in methods.items()
+    }
+    own_scores = ", ".join(number(m[OURS]["log_score"], digits=4) for m in methods.values())
+    paper.text(f"""
+        Our log scores in the markets are {own_scores}; higher is better.
+        Here is our lead over each rival, with a 95% t interval over the paired years.
+        """)
+    rivals = list(next(iter(leads.values())))
+    paper.table(
+        ["Lead over", *methods],
+        ([rival, *(number(*own[rival]) for own in leads.values())] for rival in rivals),
+    )
+
+    def draw(figure: "Figure") -> None:
+        figure.set_size_inches(8.5, 2.2)
+        panels = figure.subplots(1, len(leads), sharex=True, sharey=True, squeeze=False)
+        for axes, (name, own) in zip(panels.flat, leads.items(), strict=True):
+            axes.axvline(0, color="black", lw=0.6)
+            draw_estimates(axes, own)
+            axes.set_title(name, loc="left", size=9)
+
+    paper.picture("forecasts", "Our lead in log score over each rival, with 95% intervals.", draw)
+
+
+def _write_errors(paper: Paper, ours: Metrics) -> None:
+    paper.section("Errors")
+    paper.text("""
+        A rule errs by being late, and by crying wolf. Delays are median calendar days from a peak
+        or a trough to the first right call; a missed market counts as the longest.
+        """)
+    paper.table(
+        ["Market", "Rule", "Bear markets missed", "Days to call a bear", "Days to call a bull"],
+        (
+            [name, rule, *(own["methods"][rule][key] for key in DELAYS)]
+            for name, own in ours.items()
+            for rule in (AVERAGE, OURS)
+        ),
+    )
+    alarms = "; ".join(
+        f"{own['calls']['false_alarms']} of {own['calls']['spells']} in {name}"
+        for name, own in ours.items()
+    )
+    paper.text(f"Our spells of bear calls that touch no bear market: {alarms}.")
