@@ -1,7 +1,7 @@
 """A test kit for emission families: `check_family(Exponential([0.5, 5]))`."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,22 +27,27 @@ def check_family(family: Emissions, x: Any = None, **options: Any) -> list[str]:
     observations, and by default a sample. `options` are those of `fit`. The checks of methods
     that the family does not have are left out.
     """
-    _require(family.n_states > 1, "give a family with at least two states")
+    require(family.n_states > 1, "give a family with at least two states")
     if x is None:
-        _require(_has(family, "sample"), "give x, or a family with a `sample` method")
+        require(_has(family, "sample"), "give x, or a family with a `sample` method")
         x = _chain(family).sample(_FITTED_STEPS, seed=0).observations
     case = _Case(family, np.asarray(x), options)
+    return run_checks(_checks(family), lambda check: check(case))
+
+
+def run_checks(checks: Iterable[Callable[..., None]], run: Callable[[Any], None]) -> list[str]:
+    """Run each, and name the faults after their functions. Any other error ends the run."""
     passed, faults = [], []
-    for check in _checks(family):
+    for check in checks:
         name = check.__name__.strip("_").replace("_", " ")
         try:
-            check(case)
+            run(check)
             passed.append(name)
         except AssertionError as error:
             faults.append(f"{name}: {error}")
         except Exception as error:
             raise AssertionError("\n".join([*faults, f"{name}: raised {error!r}"])) from error
-    _require(not faults, "\n".join(faults))
+    require(not faults, "\n".join(faults))
     return passed
 
 
@@ -84,15 +89,15 @@ def _checks(family: Emissions) -> Iterator[Callable[[_Case], None]]:
 
 def _densities_are_sound(case: _Case) -> None:
     scores, shape = case.family.log_density(case.x), (len(case.x), case.family.n_states)
-    _require(scores.shape == shape, f"log_density has shape {scores.shape}, not {shape}")
-    _require((scores < np.inf).all(), "log_density gave NaN or +inf")
+    require(scores.shape == shape, f"log_density has shape {scores.shape}, not {shape}")
+    require((scores < np.inf).all(), "log_density gave NaN or +inf")
 
 
 def _steps_are_scored_alone(case: _Case) -> None:
     scores = case.family.log_density(case.x).copy()
     for steps in slice(1), slice(None, None, -1), slice(1, None, 3):
         same = _close(case.family.log_density(case.x[steps]), scores[steps])
-        _require(same, "a step's density depends on the other steps of its block")
+        require(same, "a step's density depends on the other steps of its block")
 
 
 def _steps_may_be_missing(case: _Case) -> None:
@@ -100,14 +105,14 @@ def _steps_may_be_missing(case: _Case) -> None:
     gapped = case.given.astype(float if case.given.dtype.kind in "biuf" else object)
     gapped[-1] = np.nan
     same = _close(model.log_likelihood(gapped), model.log_likelihood(case.given[:-1]))
-    _require(same, "`encode` must keep NaN as missing")
+    require(same, "`encode` must keep NaN as missing")
 
 
 def _states_can_be_reordered(case: _Case) -> None:
     order = np.roll(np.arange(case.family.n_states), 1)
     moved = case.family.selected(order).log_density(case.x)
     same = _close(moved, case.family.log_density(case.x)[:, order])
-    _require(same, "keep each parameter as an array, with states on its first axis")
+    require(same, "keep each parameter as an array, with states on its first axis")
 
 
 def _model_files_keep_it(case: _Case) -> None:
@@ -115,25 +120,25 @@ def _model_files_keep_it(case: _Case) -> None:
         _chain(case.family).save(Path(folder, "model.hmmz"))
         loaded = load(Path(folder, "model.hmmz")).emissions
     same = _close(loaded.log_density(case.x), case.family.log_density(case.x))
-    _require(same, "keep each argument of `__init__` unchanged, as an attribute")
+    require(same, "keep each argument of `__init__` unchanged, as an attribute")
 
 
 def _samples_follow_the_seed(case: _Case) -> None:
     first, second = (_drawn(case.family)[1] for _ in range(2))
-    _require(_close(first, second), "`sample` must draw from `rng` alone")
+    require(_close(first, second), "`sample` must draw from `rng` alone")
 
 
 def _samples_follow_the_densities(case: _Case) -> None:
     """Of the draws that the densities give to a state with chance p, a share p is from it."""
     states, x = _drawn(case.family)
     own = case.family.log_density(x)[np.arange(len(x)), states]
-    _require(np.isfinite(own).all(), "a draw is impossible in its own state")
+    require(np.isfinite(own).all(), "a draw is impossible in its own state")
     shares = _shares(case.family, x)
     surprise = np.eye(case.family.n_states)[states] - shares
     for emphasis in 1, shares, 1 - shares:
         spread = np.sqrt((emphasis**2 * shares * (1 - shares)).sum(axis=0) + 1)
         within = np.abs((emphasis * surprise).sum(axis=0)) < _STANDARD_ERRORS * spread
-        _require(within.all(), "`sample` and `log_density` describe different distributions")
+        require(within.all(), "`sample` and `log_density` describe different distributions")
 
 
 def _densities_add_up_to_one(case: _Case) -> None:
@@ -151,27 +156,27 @@ def _densities_add_up_to_one(case: _Case) -> None:
         mass = density.sum() if is_discrete else np.trapezoid(density, points)
         share = repeats.sum() / len(own)
         within = abs(mass - share) < _STANDARD_ERRORS * 0.5 / len(own) ** 0.5
-        _require(within, f"state {state} gives {mass:.3g} to {share:.0%} of its own draws")
+        require(within, f"state {state} gives {mass:.3g} to {share:.0%} of its own draws")
 
 
 def _statistics_add(case: _Case) -> None:
     family, x, weights, cut = case.family, case.x, case.weights, len(case.x) // 3
     whole = family.statistics(x, weights)
-    _require(isinstance(whole, tuple), "`statistics` must return a tuple")
+    require(isinstance(whole, tuple), "`statistics` must return a tuple")
     blocks = family.statistics(x[:cut], weights[:cut]), family.statistics(x[cut:], weights[cut:])
     shares = family.statistics(x, weights * 0.25), family.statistics(x, weights * 0.75)
     for parts, what in (blocks, "blocks of steps"), (shares, "shares of the weights"):
         same = all(_close(a + b, total) for a, b, total in zip(*parts, whole, strict=True))
-        _require(same, f"those of two {what} must add up to those of the whole")
+        require(same, f"those of two {what} must add up to those of the whole")
 
 
 def _updates_learn(case: _Case) -> None:
     before, weights = case.family.log_density(case.x).copy(), case.weights
     weights = read_only(np.where(np.isfinite(before), weights, 0.0))
     after = case.updated(weights).log_density(case.x)
-    _require(_close(case.family.log_density(case.x), before), "`updated` changed the old family")
+    require(_close(case.family.log_density(case.x), before), "`updated` changed the old family")
     gain = weights[weights > 0] @ (after[weights > 0] - before[weights > 0])
-    _require(gain > 0, "`updated` did not make the weighted observations more likely")
+    require(gain > 0, "`updated` did not make the weighted observations more likely")
 
 
 def _unused_states_survive(case: _Case) -> None:
@@ -179,7 +184,7 @@ def _unused_states_survive(case: _Case) -> None:
     with np.errstate(all="ignore"):
         scores = case.updated(weights).log_density(case.x)[:, 0]
     sound = (scores < np.inf).all() and np.isfinite(scores).any()
-    _require(sound, "a state with no weight must keep its values; divide with `rules[name].ratio`")
+    require(sound, "a state with no weight must keep its values; divide with `rules[name].ratio`")
 
 
 def _the_likelihood_never_falls(case: _Case) -> None:
@@ -189,20 +194,20 @@ def _the_likelihood_never_falls(case: _Case) -> None:
         model = model.fit(case.given, max_iter=1, tol=None).model
         history.append(model.log_likelihood(case.given))
     fall = -np.diff(history).min()
-    _require(fall < 1e-8 * abs(history[0]), f"an update lost {fall:.3g} of log-likelihood")
+    require(fall < 1e-8 * abs(history[0]), f"an update lost {fall:.3g} of log-likelihood")
 
 
 def _frozen_parameters_stay(case: _Case) -> None:
     for name in case.family.constrainable:
         fitted = _chain(case.family).fit(case.given, max_iter=2, tol=None, frozen=[name]).model
         same = _close(getattr(fitted.emissions, name), getattr(case.family, name))
-        _require(same, f"`updated` must follow rules[{name!r}]")
+        require(same, f"`updated` must follow rules[{name!r}]")
 
 
 def _it_fits_from_nothing(case: _Case) -> None:
     n, kind = case.family.n_states, type(case.family)
     fitted = fit(case.given, kind, n, restarts=2, max_iter=10, **case.options)
-    _require(np.isfinite(fitted.log_likelihood), "the fitted model rules its own data out")
+    require(np.isfinite(fitted.log_likelihood), "the fitted model rules its own data out")
 
 
 def _chain(family: Emissions) -> HMM:
@@ -219,7 +224,7 @@ def _encoded(family: Emissions, values: Array) -> Floats:
 def _drawn(family: Emissions) -> tuple[Array, Floats]:
     states = np.tile(np.arange(family.n_states), _DRAWS)
     x = _encoded(family, family.sample(states, np.random.default_rng(0)))
-    _require(len(x) == len(states), "`sample` must give an observation for each of `states`")
+    require(len(x) == len(states), "`sample` must give an observation for each of `states`")
     return states, x
 
 
@@ -236,6 +241,6 @@ def _close(a: Any, b: Any) -> bool:
     return np.shape(a) == np.shape(b) and bool(np.allclose(a, b, rtol=1e-7, atol=1e-8))
 
 
-def _require(condition: Any, fault: str) -> None:
+def require(condition: Any, fault: str) -> None:
     if not condition:
         raise AssertionError(fault)

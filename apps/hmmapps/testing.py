@@ -20,6 +20,7 @@ from hmmapps.options import options_of, own_options, with_options
 from hmmapps.printing import format_metrics, metrics_to_json
 from hmmapps.sources import PathLike, Source
 from hmmapps.verbs import adapter_command
+from hmmcore.testing import require, run_checks
 
 REFUSALS = BadInputError, hmmcore.InputError, hmmdata.DataError, OSError
 SHARED_OPTIONS = {"model", "output", "format", "plot", "labels", "json", "threads", "quiet", "help"}
@@ -33,22 +34,15 @@ def check_adapter(
     `sample` is a small input that the adapter can train on, label and evaluate: a file, a folder
     or a catalogue name. Each verb gets those of `options` that it takes.
     """
-    passed, faults = [], []
     with tempfile.TemporaryDirectory() as folder:
         case = _Case(adapter, sample, labels, options, Path(folder))
-        for check in _checks(case):
-            name = check.__name__.strip("_").replace("_", " ")
-            try:
-                with redirect_stdout(io.StringIO()) as printed:
-                    check(case)
-                _require(not printed.getvalue(), "a hook printed among the results; use `say`")
-                passed.append(name)
-            except AssertionError as error:
-                faults.append(f"{name}: {error}")
-            except Exception as error:
-                raise AssertionError("\n".join([*faults, f"{name}: raised {error!r}"])) from error
-    _require(not faults, "\n".join(faults))
-    return passed
+
+        def run(check: Callable[[_Case], None]) -> None:
+            with redirect_stdout(io.StringIO()) as printed:
+                check(case)
+            require(not printed.getvalue(), "a hook printed among the results; use `say`")
+
+        return run_checks(_checks(case), run)
 
 
 @dataclass
@@ -96,32 +90,32 @@ def _checks(case: _Case) -> Iterator[Callable[[_Case], None]]:
 
 def _it_makes_a_command(case: _Case) -> None:
     adapter, known = case.adapter, set[str]()
-    _require(adapter.name.split() == [adapter.name], "`name` must be one word")
-    _require(len(adapter.summary.splitlines()) == 1, "`summary` must be one line")
+    require(adapter.name.split() == [adapter.name], "`name` must be one word")
+    require(len(adapter.summary.splitlines()) == 1, "`summary` must be one line")
     for verb in HOOKS_OF_VERBS:
         for name, option in options_of(adapter.hooks(verb)).items():
-            _require(name not in SHARED_OPTIONS, f"--{name} is the command's own option")
-            _require(option.annotation is not option.empty, f"the option {name} needs a type")
+            require(name not in SHARED_OPTIONS, f"--{name} is the command's own option")
+            require(option.annotation is not option.empty, f"the option {name} needs a type")
             known.add(name)
-    _require(known >= set(case.options), f"no hook takes {sorted(set(case.options) - known)}")
+    require(known >= set(case.options), f"no hook takes {sorted(set(case.options) - known)}")
     adapter_command(adapter, start_engine=lambda: None)
 
 
 def _it_writes_every_format(case: _Case) -> None:
-    _require(case.output, "the first writer wrote nothing for the sample")
+    require(case.output, "the first writer wrote nothing for the sample")
     for ending in filter(None, case.adapter.writers()):
         is_plain = ending == Path(f"name{ending}").suffix.lower()
-        _require(is_plain, f"{ending!r} is not an ending like '.csv'")
+        require(is_plain, f"{ending!r} is not an ending like '.csv'")
         case.labelled(case.model, ending=ending)
 
 
 def _labelling_repeats(case: _Case) -> None:
-    _require(case.output == case.labelled(case.model), "a second run gave other output")
+    require(case.output == case.labelled(case.model), "a second run gave other output")
 
 
 def _training_repeats(case: _Case) -> None:
     again = case.run("train", case.sample, labels=case.labels)
-    _require(case.output == case.labelled(again), "a second model gave other output; seed `fit`")
+    require(case.output == case.labelled(again), "a second model gave other output; seed `fit`")
 
 
 def _threads_change_nothing(case: _Case) -> None:
@@ -132,7 +126,7 @@ def _threads_change_nothing(case: _Case) -> None:
             outputs.add(case.labelled(case.model))
     finally:
         hmmcore.set_threads(before)
-    _require(len(outputs) == 1, "one thread and three gave different output")
+    require(len(outputs) == 1, "one thread and three gave different output")
 
 
 def _batches_change_nothing(case: _Case) -> None:
@@ -140,12 +134,12 @@ def _batches_change_nothing(case: _Case) -> None:
     items = with_options(adapter.read, case.options)(Source(case.sample))
     predict = with_options(adapter.predict, case.options)
     next(iter(adapter.writers().values()))((predict(case.model, item) for item in items), alone)
-    _require(alone.getvalue().encode() == case.output, "`predict_many` and `predict` disagree")
+    require(alone.getvalue().encode() == case.output, "`predict_many` and `predict` disagree")
 
 
 def _model_files_keep_the_model(case: _Case) -> None:
     case.adapter.save(case.model, path := case.folder / "model.hmmz")
-    _require(case.output == case.labelled(path), "the loaded model gave other output")
+    require(case.output == case.labelled(path), "the loaded model gave other output")
 
 
 def _foreign_models_are_refused(case: _Case) -> None:
@@ -158,8 +152,8 @@ def _foreign_models_are_refused(case: _Case) -> None:
 
 def _scores_can_be_printed(case: _Case) -> None:
     metrics = case.run("evaluate", case.sample, labels=case.labels, model=case.model)
-    _require(isinstance(metrics, Mapping) and metrics, "`score` must return a dict of scores")
-    _require(format_metrics(metrics) and json.loads(metrics_to_json(metrics)), "they are empty")
+    require(isinstance(metrics, Mapping) and metrics, "`score` must return a dict of scores")
+    require(format_metrics(metrics) and json.loads(metrics_to_json(metrics)), "they are empty")
 
 
 def _bad_input_is_refused(case: _Case) -> None:
@@ -180,7 +174,7 @@ def _it_reads_compressed_input(case: _Case) -> None:
         case.stand_in.write_bytes(content := file.read())
     expected = case.labelled(case.model, case.stand_in)
     case.stand_in.write_bytes(gzip.compress(content))  # under the name that the output may hold
-    _require(case.labelled(case.model, case.stand_in) == expected, "read with `source.open()`")
+    require(case.labelled(case.model, case.stand_in) == expected, "read with `source.open()`")
 
 
 def _it_draws(case: _Case) -> None:
@@ -188,10 +182,10 @@ def _it_draws(case: _Case) -> None:
 
     picture = case.folder / "picture.png"
     case.run("label", case.sample, model=case.model, plot=picture)
-    _require(imread(picture).std() > 0, "`draw` left the figure empty")
+    require(imread(picture).std() > 0, "`draw` left the figure empty")
     if case.adapter.draws_scores:
         case.run("evaluate", case.sample, labels=case.labels, model=case.model, plot=picture)
-        _require(imread(picture).std() > 0, "`draw_scores` left the figure empty")
+        require(imread(picture).std() > 0, "`draw_scores` left the figure empty")
 
 
 @contextmanager
@@ -204,8 +198,3 @@ def _refusable(what: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise AssertionError(f"{what} gave {error!r}; raise `source.error(cause)`") from error
-
-
-def _require(condition: Any, fault: str) -> None:
-    if not condition:
-        raise AssertionError(fault)

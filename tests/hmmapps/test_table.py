@@ -128,6 +128,7 @@ SAVED_OTHERWISE = {
     "footers": CLEAN + "Total,,1,2,3,,\nSource: our logs\n",
     "quotes": pumps().to_csv(index=False, quoting=csv.QUOTE_ALL),
     "spaces": CLEAN.replace(",", " , "),
+    "aligned": pumps().to_string(index=False),
     "capitals": CLEAN.upper(),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "index": pumps().to_csv(),
@@ -175,8 +176,9 @@ def test_bad_tables_are_refused_with_the_cause(text, options, message):
     assert not Path("m.hmmz").exists()
 
 
-def test_a_table_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(sheet, "MOST_BYTES", 100)
+@pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_LINES"])
+def test_a_table_past_a_limit_is_refused(limit, monkeypatch):
+    monkeypatch.setattr(sheet, limit, 100)
     assert "split it" in refusal("table", "train", "-", "-o", "m.hmmz", stdin=CLEAN.encode())
 
 

@@ -15,6 +15,7 @@ from hmmapps import BadInputError, Source, printable, warn
 from hmmapps.table.numerals import NO_NUMBER, is_number
 
 MOST_BYTES = 1_000_000_000
+MOST_LINES = 20_000_000
 SEPARATORS = "\t;|,"  # the first wins a tie, since a comma may also be a decimal mark
 HEAD_ROWS = 200
 SAMPLE_ROWS = 500
@@ -98,6 +99,9 @@ def read_sheet(source: Source, header_line: int | None = None, decimal: str | No
         raise source.error("there is no table here")
     try:
         separator, width = _shape(head)
+        if width == 1 and _is_spaced(head):
+            separator, width = "\t", len(head[-1].split())
+            rows = ["\t".join(row.split()) if row[:1] != "#" else row for row in rows]
         lines = np.arange(len(rows)) + 1
         if '"' in text:
             rows, lines = _records(source, rows, separator)
@@ -118,12 +122,13 @@ def read_sheet(source: Source, header_line: int | None = None, decimal: str | No
 def _text(source: Source) -> str:
     if source.ending in (".xlsx", ".xls", ".ods", ".parquet"):
         raise source.error("only text can be read; save the table as CSV")
-    too_large = source.error(f"a table may have up to {MOST_BYTES / 1e9:g} GB; split it")
+    limits = f"{MOST_BYTES / 1e9:g} GB and {MOST_LINES:,} lines"
+    too_large = source.error(f"a table may have up to {limits}; split it")
     if source.path.is_file() and source.path.stat().st_size > MOST_BYTES:
         raise too_large
     with source.open() as file:
         text = file.read(MOST_BYTES + 1)
-    if len(text) > MOST_BYTES:
+    if len(text) > MOST_BYTES or text.count("\n") > MOST_LINES:
         raise too_large
     if "\0" in text:
         raise source.error("this is not UTF-8 text; save the table as CSV in UTF-8")
@@ -144,6 +149,13 @@ def _shape(head: list[str]) -> tuple[str, int]:
     if widths[separator][0] == 1 and all(map(is_number, head[1:])):
         return ";", 1  # one column, with decimal commas
     return separator, Counter(several).most_common(1)[0][0]
+
+
+def _is_spaced(head: list[str]) -> bool:
+    """Every row has as many words, and the last has a number among them."""
+    last = head[-1].split()
+    is_even = all(len(row.split()) == len(last) > 1 and '"' not in row for row in head)
+    return is_even and any(map(is_number, last))
 
 
 def _records(source: Source, rows: list[str], separator: str) -> tuple[list[str], Any]:
