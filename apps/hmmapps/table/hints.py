@@ -3,7 +3,8 @@
 import re
 
 _WHOLE_NAMES = {
-    "time": r"t|ts|step|frame|tick|(.* )?(date|datum|fecha|datetime|timestamp)( .*)?|.* at|time( \w{1,4})?",
+    "time": r"t|ts|step|frame|tick|(.* )?(date|datum|fecha|datetime|timestamp)( .*)?"
+    r"|.* at|time( \w{1,4})?",
     "sequence": r"(.* )?(id|uuid)|(seq|sequence|subject|session|user|patient|participant|trial|run"
     r"|series|recording|track|episode|device|unit|group|batch|animal|sentence)( (no|nr|number))?",
     "place": r"|#|unnamed( \d+)?|index|idx|row|no|nr|position|pos|year|month|week|day|hour|minute"
