@@ -147,7 +147,7 @@ class RegimesReport(Report):
         tables = {OURS: regimes.label(market.prices)}
         tables[TEXTBOOK] = regimes.label(market.prices, method="gaussian")
         calls = {name: table["regime"].isin(["bear"]).to_numpy() for name, table in tables.items()}
-        prices = market.prices.to_numpy(np.float64)
+        prices = np.asarray(market.prices, np.float64)
         average = rules.bear_calls(tables[OURS], TRADING_DAYS_A_YEAR)[AVERAGE]
         tracks = {"hindsight": hindsight_bears(prices), **calls, AVERAGE: average}
         scored = slice(market.warm_up, None)
