@@ -8,12 +8,13 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from hmmapps.adapter import HOOKS_OF_VERBS
 from hmmapps.errors import BadInputError
 from hmmapps.labelling.adapter import SequenceAdapter
 from hmmapps.labelling.labeller import Labeller
 from hmmapps.labelling.recording import Recording
 from hmmapps.metrics import Metrics, ratio
-from hmmapps.options import own_options
+from hmmapps.options import check_options, own_options
 from hmmapps.reports.charts import draw_confusions, draw_estimates
 from hmmapps.reports.paper import Paper, escape, percent
 from hmmapps.reports.report import Peer, Report, Tolerance
@@ -62,6 +63,8 @@ class LabellingReport(Report):
     libraries: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        hooks = (hook for verb in HOOKS_OF_VERBS for hook in self.adapter.hooks(verb))
+        check_options(hooks, self.options)
         named = self.test if isinstance(self.test, Mapping) else {"test": self.test}
         self._tests = {name: _listed(inputs) for name, inputs in named.items()}
         inputs = [*_listed(self.train), *(given for own in self._tests.values() for given in own)]

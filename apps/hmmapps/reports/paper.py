@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 from hmmapps.metrics import Metrics
 from hmmapps.printing import printable
@@ -58,12 +59,7 @@ class Paper:
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         """Cells are plain text. One that names a peer that was not rerun is marked."""
-        head, *body = ([self._cell(cell) for cell in row] for row in (header, *rows))
-        rule = [
-            "---:" if all(FIGURE.fullmatch(row[place]) for row in body) else "---"
-            for place in range(len(head))
-        ]
-        self.blocks.append("\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *body)))
+        self._add_table([[self._cell(cell) for cell in row] for row in (header, *rows)])
 
     def picture(self, name: str, caption: str, draw: Callable[["Figure"], None]) -> None:
         """Add `name`.png, which `draw` draws on an empty figure. The caption is plain text."""
@@ -81,8 +77,19 @@ class Paper:
                 origin = entry["credit"], entry["licence"], entry["source"]
                 names.setdefault(origin, []).append(entry["name"])
         if names:
-            rows = ([", ".join(own), *origin] for origin, own in names.items())
-            self.table(["Data", "Credit", "Terms", "Source"], rows)
+            rows = (
+                [escape(", ".join(own)), _link(credit, source), escape(licence)]
+                for (credit, licence, source), own in names.items()
+            )
+            self._add_table([["Data", "Credit", "Terms"], *rows])
+
+    def _add_table(self, cells: list[list[str]]) -> None:
+        head, *body = cells
+        rule = [
+            "---:" if all(FIGURE.fullmatch(row[place]) for row in body) else "---"
+            for place in range(len(head))
+        ]
+        self.blocks.append("\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *body)))
 
     def _cell(self, value: object) -> str:
         if value is None or isinstance(value, float):
@@ -90,3 +97,9 @@ class Paper:
         if isinstance(value, int):
             return f"{value:,}"
         return escape(value) + (f" {RECORDED_MARK}" if value in self._recorded_peers else "")
+
+
+def _link(text: str, address: str) -> str:
+    if not address.startswith(("https://", "http://")):
+        return escape(f"{text} ({address})")
+    return f"[{escape(text)}]({quote(address, safe=':/?=&%+#')})"

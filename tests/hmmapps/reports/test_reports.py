@@ -176,7 +176,7 @@ def test_checksums_see_through_gzip_and_into_folders(change):
 def test_a_file_cannot_stand_in_for_a_catalogue_name(change):
     change("data", ["sample-prices"])
     hmm("report", "mean")
-    assert "Yahoo Finance" in paper()
+    assert "(Kevin Sheppard)](https://github.com/bashtage/arch) |" in paper()
     Path("sample-prices").write_text("Date,Close\n")
     assert "differ for sample-prices" in refusal("report", "mean")
 
@@ -355,3 +355,9 @@ def test_a_paper_on_transcripts_and_one_without_training_labels():
         report.write(written, ours, {})
         assert headline in report.headline(ours)
         assert ("| ours | 75.0%" in "".join(written.blocks)) == (train is words)
+
+
+def test_a_mistyped_option_is_not_passed_over():
+    words = {"question": "", "about_data": ""}
+    with pytest.raises(TypeError, match="unknown option 'sates'"):
+        LabellingReport(toy_reports.traffic, train="a", test="b", options={"sates": 3}, **words)

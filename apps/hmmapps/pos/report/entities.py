@@ -30,7 +30,7 @@ class NerReport(TaggingReport):
 
     def __init__(self, rows: Mapping[str, Row] | None = None) -> None:
         super().__init__(rows or {ENTITIES: ROWS[ENTITIES], CHUNKS: Row(CHUNKS, has_entities=True)})
-        # Training is in single precision, so another processor decides a few spans otherwise.
+        # Training is in single precision, so another processor may tip a few spans.
         self.tolerances = {"*/analysis/*": Tolerance(4, 0.03), "*": Tolerance(0.005)}
 
     def analyse(self, row: Row, model: Tagger, guesses: Tags) -> Metrics:

@@ -27,7 +27,7 @@ class PosReport(TaggingReport):
     def __init__(self, rows: Mapping[str, Row] = ROWS, studied: str = STUDIED) -> None:
         super().__init__({name: row for name, row in rows.items() if not row.has_entities})
         self.studied = studied
-        # Training is in single precision, so another processor decides a few words otherwise.
+        # Training is in single precision, so another processor may tip a few words.
         self.tolerances = {
             "*/confusions/*": Tolerance(5, 0.1),
             "*/reliability/*/count": Tolerance(10, 0.1),

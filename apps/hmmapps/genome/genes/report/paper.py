@@ -38,7 +38,7 @@ class GenesReport(Report):
         self.data = [*CODES, *labels]
         self.seeds = {"bootstrap": 0}
         self.peers = [Peer(PYRODIGAL, self._pyrodigal, package="pyrodigal")]
-        # Scores are in single precision, so another processor decides a few genes otherwise.
+        # Scores are in single precision, so another processor may tip a few genes.
         self.tolerances = {
             "*/by_length/*": Tolerance(5, 0.02),
             "*/reliability/*/count": Tolerance(10, 0.05),
