@@ -73,6 +73,26 @@ def test_a_transcripts_rows_are_one_gene(read):
     assert read(gff(*rows)) == [(((10, 20), (79, 99)), 1)]
 
 
+def test_rows_are_joined_by_a_parent_that_has_no_row(read):
+    rows = "CDS 11 20 + 0 ID=t.cds1;Parent=t", "CDS 80 99 + 2 ID=t.cds2;Parent=t"
+    assert read(gff(*rows)) == [(((10, 20), (79, 99)), 1)]
+
+
+def test_gtf_gets_its_stop_codons_even_if_an_intron_cuts_them(read):
+    a, b = (f'gene_id "g"; transcript_id "{name}"; note "x=y";' for name in "ab")
+    rows = [f"exon 1 200 + . {a}", f"CDS 11 20 + 0 {a}", f"CDS 80 96 + 2 {a}"]
+    rows += [f"stop_codon 97 99 + 0 {a}", f"CDS 401 430 - 0 {b}"]
+    rows += [f"stop_codon 400 400 - 0 {b}", f"stop_codon 301 302 - 2 {b}"]
+    assert read(gff(*rows)) == [(((10, 20), (79, 99)), 1), (((300, 302), (399, 430)), -1)]
+
+
+def test_a_long_intron_in_a_record_without_flanks_is_not_the_origin(tmp_path):
+    genome = Genome("in.fa", [Record("c", b"ATGAAA" + b"GT" + b"C" * 84 + b"AG" + b"AAATAA")])
+    (tmp_path / "labels").write_text(gff("CDS 1 6 + 0 ID=a", "CDS 95 100 + 0 ID=a"))
+    [(_, [gene])] = with_known_genes([genome], Source(tmp_path / "labels"))
+    assert gene.parts == ((0, 6), (94, 100))
+
+
 def genbank(tmp_path, location, **qualifiers):
     feature = SeqFeature(Location.fromstring(location, 1000), "CDS", qualifiers=qualifiers)
     pseudogene = SeqFeature(Location.fromstring("501..590"), "CDS", qualifiers={"pseudo": [None]})
@@ -114,7 +134,6 @@ def test_partial_genes_are_cut_to_whole_codons(read, tmp_path):
         ("", "holds no genes"),
         (gff("gene 1 90 + . ID=a"), "no CDS"),
         (">c\nACGT\n", "this is FASTA"),
-        (gff('CDS 1 90 + 0 gene_id "a";'), "line 2: this is GTF"),
         (gff("CDS 0 90 + 0 ID=a"), "line 2: '0' is not a position"),
         (gff("CDS 90 1 + 0 ID=a"), "line 2: the start"),
         (gff("CDS 1 90 . 0 ID=a"), "line 2: .*strand"),

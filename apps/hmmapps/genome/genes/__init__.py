@@ -1,4 +1,4 @@
-"""`hmm genes`: the protein-coding genes of bacteria, archaea and phages."""
+"""`hmm genes`: the protein-coding genes of prokaryotes and phages, and those with introns."""
 
 from __future__ import annotations
 
@@ -15,9 +15,15 @@ if TYPE_CHECKING:
     from hmmapps.genome.genes.gene import Annotation
     from hmmapps.genome.genes.genome import Genome
     from hmmapps.genome.genes.known import Known
+    from hmmapps.genome.genes.spliced.model import SplicedModel
     from hmmapps.reports import Report
+    from hmmapps.sources import PathLike
+
+    Model = GeneModel | SplicedModel
 
 MIN_CONFIDENCE = 0.5
+# Made by the command under "The fly model" in docs/spliced-genes.md.
+NAMED_MODELS = {"fly": Path(__file__).with_name("spliced") / "fly.hmmz"}
 
 Circular = Annotated[bool | None, "Take every record as circular, or none. Default: as each says."]
 Mask = Annotated[bool, "Treat FASTA's lower case (masked repeats) as N."]
@@ -26,15 +32,15 @@ MinConfidence = Annotated[float, "Report the genes whose confidence is above thi
 Force = Annotated[bool, "Go on even if the DNA seems not to be a prokaryote's, or not the model's."]
 
 
-class GenesAdapter(Adapter["Genome", "GeneModel | None", "Annotation"]):
+class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
     name = "genes"
-    summary = "Find the genes of bacteria, archaea and phages."
+    summary = "Find the genes of bacteria, archaea and phages, or with -m fly those with introns."
     input_help = (
         "FASTA, GenBank or EMBL files, each one genome; - for standard input, "
         "or a name such as sample-genome."
     )
     labels_help = (
-        "Known genes, as GFF3, GenBank, EMBL or BED. Default: the input's own CDS features."
+        "Known genes, as GFF3, GTF, GenBank, EMBL or BED. Default: the input's own CDS features."
     )
 
     def read(
@@ -56,17 +62,23 @@ class GenesAdapter(Adapter["Genome", "GeneModel | None", "Annotation"]):
     def default_model(self) -> None:
         """Each genome trains its own."""
 
-    def pack(self, model: GeneModel | None) -> dict[str, Any]:
-        from hmmapps.genome.genes.finder import packed
+    def pack(self, model: Model | None) -> dict[str, Any]:
+        from hmmapps.genome.genes.finder import GeneModel, packed
+        from hmmapps.genome.genes.spliced import storage
 
         if model is None:
             raise BadInputError("there is no model to save; `train` makes one")
-        return packed(model)
+        return packed(model) if isinstance(model, GeneModel) else {"spliced": storage.packed(model)}
 
-    def unpack(self, content: dict[str, Any]) -> GeneModel:
+    def unpack(self, content: dict[str, Any]) -> Model:
         from hmmapps.genome.genes.finder import unpacked
+        from hmmapps.genome.genes.spliced import storage
 
-        return unpacked(content)
+        return storage.unpacked(content["spliced"]) if "spliced" in content else unpacked(content)
+
+    def load(self, path: PathLike) -> Model | None:
+        """A model file, or a shipped model by its name. A file of that name is `./fly`."""
+        return super().load(NAMED_MODELS.get(path, path) if isinstance(path, str) else path)
 
     def fit(
         self,
@@ -76,14 +88,14 @@ class GenesAdapter(Adapter["Genome", "GeneModel | None", "Annotation"]):
         code: Code = None,
         force: Force = False,
         unlabelled: Annotated[bool, "Ignore the input's own CDS features."] = False,
-    ) -> GeneModel:
+    ) -> Model:
         from hmmapps.genome.genes.learning import learnt
 
         return learnt(items, labels, code, force, unlabelled)
 
     def predict(
         self,
-        model: GeneModel | None,
+        model: Model | None,
         item: Genome,
         *,
         code: Code = None,
@@ -96,7 +108,7 @@ class GenesAdapter(Adapter["Genome", "GeneModel | None", "Annotation"]):
         return annotation
 
     def predict_many(
-        self, model: GeneModel | None, items: Iterable[Genome], **options: Any
+        self, model: Model | None, items: Iterable[Genome], **options: Any
     ) -> Iterable[Annotation]:
         from hmmapps.genome.genes.annotating import annotated
 
@@ -104,7 +116,7 @@ class GenesAdapter(Adapter["Genome", "GeneModel | None", "Annotation"]):
 
     def score(
         self,
-        model: GeneModel | None,
+        model: Model | None,
         items: Iterable[Genome],
         labels: Any,
         *,
@@ -114,6 +126,8 @@ class GenesAdapter(Adapter["Genome", "GeneModel | None", "Annotation"]):
     ) -> Metrics:
         from hmmapps.genome.genes.evaluation import score_genes
         from hmmapps.genome.genes.known import with_known_genes
+        from hmmapps.genome.genes.spliced.model import SplicedModel
+        from hmmapps.genome.genes.structures import score_structures
 
         def pairs() -> Iterator[tuple[Annotation, list[Known]]]:
             for genome, known in with_known_genes(items, labels):
@@ -126,7 +140,7 @@ class GenesAdapter(Adapter["Genome", "GeneModel | None", "Annotation"]):
                 )
                 yield found, known
 
-        return score_genes(pairs())
+        return (score_structures if isinstance(model, SplicedModel) else score_genes)(pairs())
 
     def writers(self) -> Mapping[str, Writer[Annotation]]:
         from hmmapps.genome.genes import writing
@@ -144,9 +158,14 @@ class GenesAdapter(Adapter["Genome", "GeneModel | None", "Annotation"]):
         *,
         proteins: Annotated[str | None, "Also write the proteins to this FASTA file."] = None,
         nucleotides: Annotated[str | None, "Also write the genes' DNA to this FASTA file."] = None,
+        track: Annotated[
+            str | None,
+            "Also write coding, intron and intergenic runs to this BED file.",
+        ] = None,
     ) -> Iterable[tuple[str, Writer[Annotation]]]:
-        writers = self.writers()
-        wanted = (proteins, writers[".faa"]), (nucleotides, writers[".fna"])
+        from hmmapps.genome.genes.writing import write_nucleotides, write_proteins, write_track
+
+        wanted = (proteins, write_proteins), (nucleotides, write_nucleotides), (track, write_track)
         return [(path, write) for path, write in wanted if path is not None]
 
     def draw(

@@ -1,21 +1,24 @@
 """Runs the finder on genomes, and names their genes."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from itertools import count
+from dataclasses import replace
+from itertools import count, groupby
 
 from hmmapps import BadInputError, printable, say
 from hmmapps.genome.genes import MIN_CONFIDENCE
 from hmmapps.genome.genes.finder import Found, GeneModel, find_genes, guess_code
 from hmmapps.genome.genes.gene import Annotation, Gene
 from hmmapps.genome.genes.genome import Genome
+from hmmapps.genome.genes.spliced.calling import spliced_genes
+from hmmapps.genome.genes.spliced.model import SplicedModel
+from hmmapps.genome.genes.suitability import check_no_introns
 from hmmapps.genome.seen_names import SeenNames
 
 
 def annotated(
     genomes: Iterable[Genome],
-    model: GeneModel | None,
+    model: GeneModel | SplicedModel | None,
     code: int | None = None,
     min_confidence: float = MIN_CONFIDENCE,
     force: bool = False,
@@ -26,19 +29,29 @@ def annotated(
     if model is not None and code not in (None, model.code):
         raise BadInputError(f"the model is for genetic code {model.code}; leave out --code {code}")
 
+    def search(genome: Genome, suffix: str) -> tuple[list[Gene], int, str]:
+        """The genes, their genetic code, and why it is that one."""
+        if isinstance(model, SplicedModel):
+            genes = spliced_genes(model, genome.records, min_confidence)
+            return _named(genes, suffix), model.code, "the model's"
+        chosen, reason = _code_for(genome, model, code, force)
+        used, found = find_genes(genome.records, model, chosen, min_confidence, force)
+        if not force:
+            check_no_introns(genome.records, used.coding_share)
+        return genes_of(genome, found, chosen, suffix), chosen, reason
+
     def annotation(genome: Genome, number: int) -> Annotation:
         shared = [record.name for record in genome.records if seen.add([record.name]) is not None]
         try:
-            chosen, reason = _code_for(genome, model, code, force)
-            used, found = find_genes(genome.records, model, chosen, min_confidence, force)
+            genes, used, reason = search(genome, f".{number}" if shared else "")
         except BadInputError as error:
             raise BadInputError(f"{genome.origin}: {error}") from error
-        genes = genes_of(genome, found, used.code, f".{number}" if shared else "")
         say(
             f"{printable(genome.origin)}: {len(genes):,} gene{'' if len(genes) == 1 else 's'} "
-            f"in {genome.n_bases:,} bases; genetic code {used.code}, {reason}"
+            f"in {genome.n_bases:,} bases; genetic code {used}, {reason}"
         )
-        return Annotation(genome, used.code, genes, shared[0] if shared else None)
+        is_spliced = isinstance(model, SplicedModel)
+        return Annotation(genome, used, genes, shared[0] if shared else None, is_spliced)
 
     with closing(SeenNames()) as seen:
         yield from map(annotation, genomes, count(1))  # a loop would hold two genomes at once
@@ -63,24 +76,28 @@ def _code_for(
 
 
 def genes_of(genome: Genome, found: Found, code: int, suffix: str = "") -> list[Gene]:
-    """Ids are unique: what follows the last underscore tells apart those with the same name."""
-    genes, counts = [], Counter[int]()
-    for index, start, end, *facts in zip(*(column.tolist() for column in found), strict=True):
-        counts[index] += 1
-        record = genome.records[index]
-        name = f"{record.name}_{counts[index]}{suffix}"
-        strand, lacks_start, lacks_stop, confidence, start_confidence = facts
-        genes.append(
-            Gene(
-                name,
-                record,
-                ((start, end),),
-                strand,
-                lacks_start,
-                lacks_stop,
-                confidence,
-                start_confidence,
-                code,
-            )
+    rows = zip(*(column.tolist() for column in found), strict=True)
+    genes = (
+        Gene(
+            "",
+            genome.records[index],
+            ((start, end),),
+            strand,
+            no_start,
+            no_stop,
+            own,
+            of_start,
+            code,
         )
-    return genes
+        for index, start, end, strand, no_start, no_stop, own, of_start in rows
+    )
+    return _named(genes, suffix)
+
+
+def _named(genes: Iterable[Gene], suffix: str) -> list[Gene]:
+    """Ids are unique: what follows the last underscore tells apart those with the same name."""
+    return [
+        replace(gene, id=f"{name}_{number}{suffix}")
+        for name, own in groupby(genes, lambda gene: gene.sequence)
+        for number, gene in enumerate(own, start=1)
+    ]

@@ -14,7 +14,7 @@ def score_genes(pairs: Iterable[tuple[Annotation, list[Known]]]) -> Metrics:
     for annotation, known in pairs:
         records = annotation.genome.records
         truth = defaultdict(set)
-        for index, parts, strand in known:
+        for index, parts, strand, _ in known:
             name, size = records[index].name, len(records[index].letters)
             stop, start = _ends(parts, strand, size)
             truth[name, strand, stop].add(start)

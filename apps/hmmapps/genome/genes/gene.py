@@ -15,7 +15,7 @@ from Bio.SeqFeature import (
 from Bio.SeqRecord import SeqRecord
 
 from hmmapps.genome.genes.genome import Genome
-from hmmapps.genome.genes.translation import translated
+from hmmapps.genome.genes.translation import reverse_complement, translated
 from hmmapps.genome.records import Record
 
 Parts = tuple[tuple[int, int], ...]
@@ -24,12 +24,10 @@ Parts = tuple[tuple[int, int], ...]
 Across the origin of a circular record, positions go on past the record's length.
 """
 
-_COMPLEMENTS = bytes.maketrans(b"ACGTRYKMBDHV", b"TGCAYRMKVHDB")
-
 
 @dataclass(frozen=True, slots=True)
 class Gene:
-    """Its parts hold whole codons, even if it is partial."""
+    """If partial, it ends at a whole codon, unless its model has introns."""
 
     id: str
     record: Record = field(repr=False, hash=False)
@@ -40,6 +38,10 @@ class Gene:
     confidence: float
     start_confidence: float
     code: int
+    phase: int = 0
+    """How many bases come before its first whole codon."""
+    exon_confidences: tuple[float, ...] = ()
+    """From a model with introns: for each part, the chance that it is exactly an exon."""
 
     @property
     def sequence(self) -> str:
@@ -76,12 +78,12 @@ class Gene:
     def nucleotides(self) -> str:
         """As it is read, with the stop codon."""
         letters = b"".join([self.record.letters[start:end] for start, end in self.pieces])
-        return (letters if self.strand > 0 else letters.translate(_COMPLEMENTS)[::-1]).decode()
+        return (letters if self.strand > 0 else reverse_complement(letters)).decode()
 
     @property
     def protein(self) -> str:
         """Without the stop. Any start codon gives M."""
-        protein = translated(self.nucleotides.encode(), self.code)
+        protein = translated(self.nucleotides[self.phase :].encode(), self.code)
         protein = protein if self.lacks_stop else protein[:-1]
         return protein if self.lacks_start else "M" + protein[1:]
 
@@ -98,7 +100,7 @@ class Gene:
         of_start = "" if self.lacks_start else f"; start_confidence {self.start_confidence:.3f}"
         qualifiers = {
             "locus_tag": [self.id],
-            "codon_start": ["1"],
+            "codon_start": [str(self.phase + 1)],
             "transl_table": [str(self.code)],
             "note": [f"confidence {self.confidence:.3f}{of_start}"],
             "translation": [self.protein],
@@ -117,6 +119,8 @@ class Annotation:
     genes: list[Gene] = field(repr=False)
     shared_name: str | None = None
     """The name of one of its records, if an earlier genome of the same run has it too."""
+    is_spliced: bool = False
+    """Whether the model has introns."""
 
     def by_record(self) -> Iterator[tuple[Record, list[Gene]]]:
         genes = {name: list(own) for name, own in groupby(self.genes, lambda gene: gene.sequence)}

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from hmmapps import BadInputError
-from hmmapps.genome.genes.finder import MOST_BASES
 from hmmapps.genome.records import Record
 
-MOST_RECORDS = 1_000_000
+MOST_BASES, MOST_RECORDS = 1_000_000_000, 1_000_000
 
 
 class Genome(NamedTuple):
@@ -32,8 +31,8 @@ def gathered(origin: str, records: Iterable[Record], circular: bool | None = Non
         bases += len(record.letters)
         if bases > MOST_BASES or len(kept) > MOST_RECORDS:
             raise BadInputError(
-                f"{origin}: a genome may have at most {MOST_BASES:,} bases in {MOST_RECORDS:,} "
-                "records; give each genome a file of its own"
+                f"{origin}: an input may have at most {MOST_BASES:,} bases in {MOST_RECORDS:,} "
+                "records; give each genome, or each chromosome, a file of its own"
             )
     if bases == 0:
         raise BadInputError(f"{origin}: it holds no bases")

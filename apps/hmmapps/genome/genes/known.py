@@ -9,13 +9,15 @@ import numpy as np
 from Bio.SeqFeature import SeqFeature
 from numpy.typing import NDArray
 
-from hmmapps import BadInputError, Source, warn
+from hmmapps import BadInputError, Source, say, warn
 from hmmapps.genome.genes.gene import Parts
 from hmmapps.genome.genes.genome import Genome
 from hmmapps.genome.genes.labels import Label, labels_among, read_labels
 from hmmapps.genome.records import Record
 
 _STOPS = {1: (b"TAA", b"TAG", b"TGA"), -1: (b"TTA", b"CTA", b"TCA")}
+_INTRON_ENDS = {1: (b"GTAG", b"GCAG"), -1: (b"CTAC", b"CTGC")}
+_SHORTEST_INTRON = 15  # Annotators bridge frameshifts with shorter ones.
 _FEWEST_TO_JUDGE = 5
 
 
@@ -25,6 +27,18 @@ class Known(NamedTuple):
     record: int  # its place in the genome
     parts: Parts
     strand: int
+    trimmed: tuple[int, int] = (0, 0)  # the bases of broken codons, left and right
+
+    @property
+    def exons(self) -> Parts:
+        """The parts, with any broken codons."""
+        return _moved_in(self.parts, -self.trimmed[0], -self.trimmed[1])
+
+
+def is_intron(letters: bytes | bytearray, begin: int, end: int, strand: int) -> bool:
+    """Whether a spliceosome could cut it out."""
+    ends = letters[begin : begin + 2] + letters[end - 2 : end]
+    return end - begin >= _SHORTEST_INTRON and ends in _INTRON_ENDS[strand]
 
 
 def with_known_genes(
@@ -85,7 +99,7 @@ def _loaded(labels: Any) -> tuple[str, dict[str, list[Label]]]:
 
 
 def _placed(genome: Genome, by_name: Mapping[str, list[Label]], origin: str) -> list[Known]:
-    known, has_stop = [], []
+    known, whole = list[Known](), []
     for index, record in enumerate(genome.records):
         size = len(record.letters)
         for label in _with_ends_joined(by_name.get(record.name, []), record):
@@ -96,19 +110,41 @@ def _placed(genome: Genome, by_name: Mapping[str, list[Label]], origin: str) -> 
                     f"{origin}: a gene ends at {end:,}, but {record.name} has {size:,} bases; "
                     "is it another assembly? If the gene crosses the origin, add --circular"
                 )
-            parts = _unwrapped(label.parts, size, is_circular)
+            parts, trimmed = _unwrapped(label, record.letters, is_circular), (0, 0)
             if parts == label.parts:  # else the phase is that of a row from within the gene
-                parts = _whole_codons(label, size)
-            known.append(Known(index, parts, label.strand))
-            last = parts[-1][1] - 3 if label.strand > 0 else parts[0][0]
-            if not label.is_partial and 3 <= last <= size - 6:
-                has_stop.append(record.letters[last : last + 3] in _STOPS[label.strand])
-    if len(has_stop) >= _FEWEST_TO_JUDGE and 2 * sum(has_stop) < len(has_stop):
+                trimmed = _broken_codons(label, size)
+            gene = Known(index, _moved_in(parts, *trimmed), label.strand, trimmed)
+            if not label.is_partial and 3 <= _last_codon(gene) <= size - 6:
+                whole.append(len(known))
+            known.append(gene)
+    return list(dict.fromkeys(_with_stops(genome, known, whole, origin)))
+
+
+def _last_codon(gene: Known) -> int:
+    return gene.parts[-1][1] - 3 if gene.strand > 0 else gene.parts[0][0]
+
+
+def _with_stops(genome: Genome, known: list[Known], whole: list[int], origin: str) -> list[Known]:
+    """Some programs end every CDS before its stop. The genes numbered in `whole` need one."""
+
+    def has_stop(gene: Known) -> bool:
+        at = _last_codon(gene)
+        return genome.records[gene.record].letters[at : at + 3] in _STOPS[gene.strand]
+
+    def longer(gene: Known) -> Known:
+        return gene._replace(parts=_moved_in(gene.parts, *(0, -3)[:: gene.strand]))
+
+    lacking = [number for number in whole if not has_stop(known[number])]
+    if len(whole) < _FEWEST_TO_JUDGE or 2 * len(lacking) <= len(whole):
+        return known
+    mended = {k: gene for k in lacking if has_stop(gene := longer(known[k]))}
+    if 2 * len(mended) <= len(whole):
         raise BadInputError(
-            f"{origin}: only {sum(has_stop):,} of {len(has_stop):,} genes end in a stop codon; "
-            "are they of another assembly, masked, shifted by one, or written without their stops?"
+            f"{origin}: only {len(whole) - len(lacking):,} of {len(whole):,} genes end in a stop "
+            "codon; are they of another assembly, masked, or shifted by one?"
         )
-    return list(dict.fromkeys(known))
+    say(f"{origin}: {len(mended):,} genes ended just before their stop codon, which was added")
+    return [mended.get(number, gene) for number, gene in enumerate(known)]
 
 
 def _with_ends_joined(labels: list[Label], record: Record) -> list[Label]:
@@ -124,29 +160,34 @@ def _with_ends_joined(labels: list[Label], record: Record) -> list[Label]:
     return labels
 
 
-def _unwrapped(parts: Parts, size: int, is_circular: bool) -> Parts:
+def _unwrapped(label: Label, letters: bytes | bytearray, is_circular: bool) -> Parts:
     """Parts that touch both ends of the record meet at the origin, unless they could be exons."""
+    parts, size = label.parts, len(letters)
     touches_both = len(parts) > 1 and parts[0][0] == 0 and parts[-1][1] == size
     if not touches_both:
         return parts
     gaps = [after[0] - before[1] for before, after in pairwise(parts)]
-    if not is_circular and 2 * max(gaps) < size:
-        return parts
     cut = gaps.index(max(gaps)) + 1
+    could_be_intron = is_intron(letters, parts[cut - 1][1], parts[cut][0], label.strand)
+    if not is_circular and (2 * max(gaps) < size or could_be_intron):
+        return parts
     moved = [(start + size, end + size) for start, end in parts[:cut]]
     return (*parts[cut:-1], (parts[-1][0], moved[0][1]), *moved[1:])
 
 
-def _whole_codons(label: Label, size: int) -> Parts:
-    """Trims the broken codon at either end of a partial gene."""
-    bounds = [list(part) for part in label.parts]
-    at_start, at_stop = (bounds[0][0] == 0, bounds[-1][1] == size)[:: label.strand]
-    excess = (sum(end - start for start, end in bounds) - label.phase) % 3
+def _broken_codons(label: Label, size: int) -> tuple[int, int]:
+    """How many bases of a partial gene, on its left and on its right, make no whole codon."""
+    at_start, at_stop = (label.parts[0][0] == 0, label.parts[-1][1] == size)[:: label.strand]
+    excess = (sum(end - start for start, end in label.parts) - label.phase) % 3
     if at_start and not at_stop and not label.is_partial:  # BED has no phase
-        trims = label.phase + excess, 0
+        first, last = label.phase + excess, 0
     else:
-        trims = label.phase, excess if at_stop or label.is_partial else 0
-    left, right = trims[:: label.strand]
+        first, last = label.phase, excess if at_stop or label.is_partial else 0
+    return (first, last) if label.strand > 0 else (last, first)
+
+
+def _moved_in(parts: Parts, left: int, right: int) -> Parts:
+    bounds = [list(part) for part in parts]
     bounds[0][0] += left
     bounds[-1][1] -= right
     return tuple((start, end) for start, end in bounds)

@@ -1,5 +1,6 @@
-"""Read known genes from GFF3, BED, GenBank or EMBL, whichever the content turns out to be."""
+"""Read known genes from GFF3, GTF, BED, GenBank or EMBL, whichever the content turns out to be."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -10,12 +11,14 @@ from Bio.SeqFeature import AfterPosition, BeforePosition, SeqFeature
 
 from hmmapps import BadInputError, Source
 from hmmapps.genome.genes.gene import Parts
+from hmmapps.genome.intervals import merged
 from hmmapps.genome.opening import opened
 from hmmapps.genome.rows import Rows, is_gff, rows_from, span
 from hmmapps.genome.sequences import FLAT_FILE_MARKS, first_content, flat_records
 
 _STRANDS = {"+": 1, "-": -1}
-_TRANSCRIPTS = ("mRNA", "transcript")
+_TRANSCRIPTS, _WIDER = ("mRNA", "transcript"), ("gene", "operon")
+_TAG = re.compile(r'([^\s=;]+)\s*[= ]\s*"?([^;"]*)')  # GFF3's tag=value, or GTF's tag "value"
 
 
 class Label(NamedTuple):
@@ -80,16 +83,17 @@ def labels_among(
 
 
 def _gff(source: Source, rows: Rows) -> Iterator[Label]:
-    coding, circles, pseudogenes = [], set(), set()
+    coding, circles, pseudogenes, wider = [], set(), set(), set()
+    stops: dict[object, list[tuple[int, int]]] = defaultdict(list)
     transcripts: dict[tuple[str, str | None], str | None] = {}  # each one's parent
     for number, cells in rows:
         if len(cells) < 8:
             raise source.error(f"a GFF3 row has nine columns, not {len(cells)}", number)
         text, sequence, kind = " ".join(cells[8:]), unquote(cells[0]), cells[2]
-        if text.startswith(("gene_id ", "transcript_id ")):
-            raise source.error("this is GTF, whose CDS rows lack the stop codon; give GFF3", number)
-        pairs = (pair.partition("=") for pair in text.split(";"))
-        tags = {tag.strip(): value.strip() for tag, _, value in pairs}
+        tags = {tag: value.strip() for tag, value in _TAG.findall(text)}
+        in_gtf = tags.get("transcript_id") or tags.get("gene_id")
+        if in_gtf and not {"ID", "Parent"} & tags.keys():
+            tags["Parent"] = in_gtf
         if tags.get("Is_circular", "").lower() == "true":
             circles.add(sequence)
         is_pseudo = (
@@ -99,12 +103,17 @@ def _gff(source: Source, rows: Rows) -> Iterator[Label]:
         )
         if kind == "CDS":
             coding.append((number, _gff_row(source, number, cells, tags), tags, is_pseudo))
+        elif kind == "stop_codon":  # which GTF leaves out of the CDS
+            for parent in tags.get("Parent", "").split(","):
+                stops[sequence, parent].append(span(source, number, cells[3], cells[4], first=1))
         elif is_pseudo:
             pseudogenes.add((sequence, tags.get("ID", "")))
         elif kind in _TRANSCRIPTS:
             transcripts[sequence, tags.get("ID", "")] = tags.get("Parent")
+        elif kind in _WIDER:
+            wider.add((sequence, tags.get("ID", "")))
 
-    genes: dict[object, list[Label]] = defaultdict(list)
+    genes: dict[tuple[object, ...], list[Label]] = defaultdict(list)
     for number, row, tags, is_pseudo in coding:
         for parent in tags["Parent"].split(",") if "Parent" in tags else [None]:
             link = row.sequence, parent
@@ -112,16 +121,24 @@ def _gff(source: Source, rows: Rows) -> Iterator[Label]:
                 continue
             # A transcript's CDS rows are one gene, whatever their ids. An id alone is not
             # enough, since RefSeq gives the same one to all the copies of a protein.
-            own = None if link in transcripts else tags.get("ID") or parent or number
+            is_transcript = link in transcripts or (parent and link not in wider)
+            own = None if is_transcript else tags.get("ID") or parent or number
             genes[link, row.strand, own].append(row)
-    for pieces in genes.values():
+    for (owner, *_), pieces in genes.items():
         pieces.sort()
         first_read = pieces[0 if pieces[0].strand > 0 else -1]
         yield first_read._replace(
-            parts=tuple(dict.fromkeys(piece.parts[0] for piece in pieces)),
+            parts=_with_stop([piece.parts[0] for piece in pieces], stops.get(owner, [])),
             is_partial=any(piece.is_partial for piece in pieces),
             is_on_circle=first_read.sequence in circles,
         )
+
+
+def _with_stop(parts: list[tuple[int, int]], stops: list[tuple[int, int]]) -> Parts:
+    """An intron may cut the stop codon, or come just before it."""
+    if not stops:
+        return tuple(dict.fromkeys(parts))
+    return tuple((start, end) for start, end in merged(parts + stops).tolist())
 
 
 def _gff_row(source: Source, number: int, cells: list[str], tags: dict[str, str]) -> Label:

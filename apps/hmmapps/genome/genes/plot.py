@@ -1,4 +1,6 @@
-"""A gene map: one whole record, and below it a stretch with an arrow for each gene."""
+"""A gene map: one whole record, and below it a stretch with each gene's exons and introns."""
+
+from itertools import pairwise
 
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
@@ -29,7 +31,8 @@ def draw_genes(figure: Figure, annotation: Annotation, window: str | None) -> No
 
     figure.set_figheight(1.9 + 0.95 * n_rows)
     whole, *rows = figure.subplots(1 + n_rows)
-    scale = ScalarMappable(Normalize(min([0.5, *(g.confidence for g in genes)]), 1), "viridis_r")
+    lowest = min([0.5, *(min([g.confidence, *g.exon_confidences]) for g in genes)])
+    scale = ScalarMappable(Normalize(lowest, 1), "viridis_r")
     _draw_row(whole, genes, 0, max(len(record.letters), 1), scale, has_arrows=False)
     whole.axvspan(first, first + length, facecolor="none", edgecolor="#d95f02", linewidth=1.5)
     whole.set_title(
@@ -43,6 +46,13 @@ def draw_genes(figure: Figure, annotation: Annotation, window: str | None) -> No
     figure.colorbar(scale, ax=[whole, *rows], label="Confidence", aspect=12 + 6 * n_rows, pad=0.02)
 
 
+def _draw_introns(axes: Axes, gene: Gene) -> None:
+    level = gene.strand / 2
+    for (_, start), (end, _) in pairwise(gene.parts):
+        heights = [level, level + 0.3, level]
+        axes.plot([start, (start + end) / 2, end], heights, color="#444444", linewidth=0.7)
+
+
 def _draw_row(
     axes: Axes,
     genes: list[Gene],
@@ -54,7 +64,11 @@ def _draw_row(
     outlines, confidences = [], []
     for number, gene in enumerate(genes, start=1):
         level, pieces = gene.strand / 2, gene.pieces[:: gene.strand]
-        for piece in pieces:
+        if has_arrows and gene.start < left + width and gene.end > left:
+            _draw_introns(axes, gene)
+        of_pieces = gene.exon_confidences[:: gene.strand] or [gene.confidence] * len(pieces)
+        widest = max(pieces, key=lambda own: min(own[1], left + width) - max(own[0], left))
+        for piece, confidence in zip(pieces, of_pieces, strict=True):
             start, end = max(piece[0], left), min(piece[1], left + width)
             if start >= end:
                 continue
@@ -63,9 +77,10 @@ def _draw_row(
             neck = tip - gene.strand * min(width / 120, abs(tip - tail)) * is_pointed
             low, high = level - 0.38, level + 0.38
             outlines.append([(tail, low), (neck, low), (tip, level), (neck, high), (tail, high)])
-            confidences.append(gene.confidence)
-            if has_arrows and end - start > width * (len(str(number)) + 1) / 130:
-                ink = "white" if gene.confidence > sum(scale.get_clim()) / 2 else "black"
+            confidences.append(confidence)
+            has_room = end - start > width * (len(str(number)) + 1) / 130
+            if has_arrows and piece == widest and has_room:
+                ink = "white" if confidence > sum(scale.get_clim()) / 2 else "black"
                 middle = (start + end) / 2
                 axes.text(middle, level, str(number), ha="center", va="center", size=7, color=ink)
     shapes = PolyCollection(outlines, array=confidences, cmap=scale.cmap, norm=scale.norm)

@@ -8,6 +8,11 @@ from Bio.Seq import translate
 from hmmapps.genome.genes.finder.codes import CODONS
 
 _DIGITS = bytes.maketrans(b"ACGT", bytes(range(4)))
+_COMPLEMENTS = bytes.maketrans(b"ACGTRYKMBDHV", b"TGCAYRMKVHDB")
+
+
+def reverse_complement(letters: bytes) -> bytes:
+    return letters.translate(_COMPLEMENTS)[::-1]
 
 
 def translated(letters: bytes, code: int) -> str:

@@ -1,8 +1,9 @@
-"""Genes as GFF3, GenBank, BED and FASTA."""
+"""Genes as GFF3, GenBank, BED and FASTA, and each base's label as BED."""
 
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate
 from typing import TextIO
 from urllib.parse import quote
 
@@ -11,6 +12,7 @@ from Bio import BiopythonWarning
 from hmmapps import BadInputError, Writer
 from hmmapps.genome.bed import bed_name
 from hmmapps.genome.genes.gene import Annotation, Gene
+from hmmapps.genome.intervals import merged
 
 FASTA_WIDTH = 60
 
@@ -48,25 +50,31 @@ def _gff(annotation: Annotation) -> Iterator[str]:
             attributes = f"ID={_escaped(record.name)}:1..{size};Is_circular=true"
             yield f"{name}\thmmsuite\tregion\t1\t{size}\t.\t+\t.\t{attributes}\n"
         for gene in genes:
-            yield from _gff_rows(name, gene)
+            yield from _gff_rows(name, gene, annotation.is_spliced)
 
 
-def _gff_rows(name: str, gene: Gene) -> Iterator[str]:
-    attributes = f"ID={_escaped(gene.id)};" + ";".join(_facts(gene))
+def _gff_rows(name: str, gene: Gene, is_spliced: bool) -> Iterator[str]:
+    def row(kind: str, span: tuple[int, int], score: float, phase: int | str, tags: str) -> str:
+        place = f"{span[0] + 1}\t{span[1]}\t{score:.3f}\t{_SIGNS[gene.strand]}"
+        return f"{name}\thmmsuite\t{kind}\t{place}\t{phase}\t{tags}\n"
+
+    own = _escaped(gene.id)
+    tags = f"ID={own};" + ";".join(_facts(gene))
     open_left, open_right = gene.open_ends
     if open_left:  # as NCBI marks them
-        attributes += f";start_range=.,{gene.start + 1}"
+        tags += f";start_range=.,{gene.start + 1}"
     if open_right:
-        attributes += f";end_range={gene.end},."
-    to_the_left = 0
-    for start, end in gene.parts:
-        # The gene is whole codons, so on the reverse strand the phase follows from the left too.
-        phase = (-to_the_left if gene.strand > 0 else to_the_left + end - start) % 3
-        to_the_left += end - start
-        yield (
-            f"{name}\thmmsuite\tCDS\t{start + 1}\t{end}\t{gene.confidence:.3f}\t"
-            f"{_SIGNS[gene.strand]}\t{phase}\t{attributes}\n"
-        )
+        tags += f";end_range={gene.end},."
+    if is_spliced:
+        span, partial = (gene.start, gene.end), ";partial=true" * (open_left or open_right)
+        yield row("gene", span, gene.confidence, ".", tags)
+        yield row("mRNA", span, gene.confidence, ".", f"ID={own}.t1;Parent={own}{partial}")
+        tags = f"ID={own}.cds;Parent={own}.t1{partial}"
+    sizes = [end - start for start, end in gene.parts[:: gene.strand]]
+    phases = [(gene.phase - read) % 3 for read in accumulate(sizes[:-1], initial=0)]
+    scores = gene.exon_confidences or [gene.confidence] * len(sizes)
+    for part, score, phase in zip(gene.parts, scores, phases[:: gene.strand], strict=True):
+        yield row("CDS", part, score, phase, tags)
 
 
 def _facts(gene: Gene) -> Iterator[str]:
@@ -92,8 +100,28 @@ def _genbank(annotation: Annotation) -> list[str]:
 def _bed(annotation: Annotation) -> Iterator[str]:
     for gene in annotation.genes:
         score, sign = round(1000 * gene.confidence), _SIGNS[gene.strand]
-        for start, end in gene.pieces:
-            yield f"{bed_name(gene.sequence)}\t{start}\t{end}\t{gene.id}\t{score}\t{sign}\n"
+        name, about = bed_name(gene.sequence), f"{gene.id}\t{score}\t{sign}"
+        if annotation.is_spliced:
+            span = f"{gene.start}\t{gene.end}"
+            sizes = ",".join(str(end - start) for start, end in gene.parts)
+            offsets = ",".join(str(start - gene.start) for start, _ in gene.parts)
+            yield f"{name}\t{span}\t{about}\t{span}\t0\t{len(gene.parts)}\t{sizes}\t{offsets}\n"
+        else:
+            yield from (f"{name}\t{start}\t{end}\t{about}\n" for start, end in gene.pieces)
+
+
+def _track(annotation: Annotation) -> Iterator[str]:
+    """Each base is in one row, so overlapping genes share theirs."""
+    for record, genes in annotation.by_record():
+        name, at, size = bed_name(record.name), 0, len(record.letters)
+        introns = {before[1] for gene in genes for before in gene.parts[:-1]}
+        exons = merged([piece for gene in genes for piece in gene.pieces]).tolist()
+        for start, end in [*exons, (size, size)]:
+            if at < start:
+                yield f"{name}\t{at}\t{start}\t{'intron' if at in introns else 'intergenic'}\n"
+            if start < end:
+                yield f"{name}\t{start}\t{end}\tcoding\n"
+            at = end
 
 
 def _fasta(gene: Gene, letters: str) -> str:
@@ -105,5 +133,6 @@ def _fasta(gene: Gene, letters: str) -> str:
 write_gff = _writer(_gff, "##gff-version 3\n", is_track=True)
 write_genbank = _writer(_genbank, is_track=True)
 write_bed = _writer(_bed, is_track=True)
+write_track = _writer(_track, is_track=True)
 write_proteins = _writer(lambda found: (_fasta(gene, gene.protein) for gene in found.genes))
 write_nucleotides = _writer(lambda found: (_fasta(gene, gene.nucleotides) for gene in found.genes))

@@ -1,5 +1,6 @@
 """Finding genes without introns: a generalised HMM that trains itself on the genome."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -22,9 +23,11 @@ __all__ = ["Found", "GeneModel", "find_genes", "guess_code", "packed", "train", 
 MOST_BASES = 100_000_000
 TYPICAL_FILE, TYPICAL_KIND = Path(__file__).with_name("typical.hmmz"), "typical-genes"
 
-_BASES_FOR_THE_CODE = 100_000
-# Bacteria come out near 0.85, the gene-rich parts of a fly under 0.4, and humans under 0.25.
-_BASES_TO_TELL, _LEAST_CODING = 20_000, 0.42
+FOR_EUKARYOTES = "for genes with introns use -m fly, or a model from `hmm genes train --labels`"
+
+_BASES_FOR_THE_CODE, _PIECES = 100_000, 20
+# Bacteria come out near 0.85, most of a fly under 0.4, and humans under 0.25.
+_BASES_TO_TELL, LEAST_CODING = 20_000, 0.42
 
 
 @cache
@@ -40,13 +43,17 @@ def find_genes(
     force: bool = False,
     typical: Typical | None = None,
 ) -> tuple[GeneModel, Found]:
-    """The genes of one genome, and the model that found them: by default, one trained on it."""
+    """The genes of one genome, and the model that found them: by default, one trained on it.
+
+    Unless `force` is given, the model's `coding_share` is that of this genome.
+    """
     typical = model.typical if model else typical or shipped_typical()
     candidates, code = prepared(records, model.code if model else code, typical)
     if model is None:
         model = _self_trained(candidates, code, typical, force)
     elif not force:
-        _check_dense(candidates.dna, coding_share(model, candidates))
+        model = replace(model, coding_share=coding_share(model, candidates))
+        _check_dense(candidates.dna, model.coding_share)
     return model, called(model, candidates, least_confidence)
 
 
@@ -71,13 +78,17 @@ def prepared(records: list[Record], code: int | None, typical: Typical) -> tuple
     if code is not None and code not in STOPS:
         raise BadInputError(f"the genetic code must be 11 or 4, not {code}")
     if sum(len(record.letters) for record in records) > MOST_BASES:
-        raise BadInputError(f"a genome may have at most {MOST_BASES:,} bases")
+        raise BadInputError(
+            f"a prokaryote's genome may have at most {MOST_BASES:,} bases; {FOR_EUKARYOTES}"
+        )
     code = code or guess_code(records, typical).code
     return candidates_in(Dna(records), code, typical.coding), code
 
 
 def guess_code(records: list[Record], typical: Typical | None = None) -> CodeGuess:
-    return likeliest_code(Dna(_sample(records)), typical or shipped_typical())
+    return likeliest_code(
+        Dna(sample_of(records, _BASES_FOR_THE_CODE // _PIECES)), typical or shipped_typical()
+    )
 
 
 def _self_trained(candidates: Candidates, code: int, typical: Typical, force: bool) -> GeneModel:
@@ -88,17 +99,17 @@ def _self_trained(candidates: Candidates, code: int, typical: Typical, force: bo
 
 
 def _check_dense(dna: Dna, share: float) -> None:
-    if dna.n_known >= _BASES_TO_TELL and share < _LEAST_CODING:
+    if dna.n_known >= _BASES_TO_TELL and share < LEAST_CODING:
         raise BadInputError(
             f"genes without introns cover only {share:.0%} of this DNA, so it is "
-            "unlikely to be of a bacterium, archaeon or phage; --force goes on anyway"
+            f"unlikely to be of a bacterium, archaeon or phage; {FOR_EUKARYOTES}; "
+            "--force goes on anyway"
         )
 
 
-def _sample(records: list[Record]) -> list[Record]:
+def sample_of(records: list[Record], size: int) -> list[Record]:
     """Pieces from all over the genome, so that no one plasmid or prophage decides."""
     letters = b"NNNNN".join(record.letters for record in records if len(record.letters) > 0)
-    size = _BASES_FOR_THE_CODE // 20
-    step = max(len(letters) // 20, size)
+    step = max(len(letters) // _PIECES, size)
     pieces = (letters[start : start + size] for start in range(0, len(letters), step))
     return [Record("", (b"" if step == size else b"NNNNN").join(pieces))]
