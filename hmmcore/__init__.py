@@ -1,36 +1,69 @@
 """A fast, exact engine for hidden Markov models."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .alignment import align
 from .atomic import atomic_write
 from .constraints import Rules
+from .diagnostics import diagnose, residuals
+from .emissions.additive import Additive
 from .emissions.base import Emissions
 from .emissions.categorical import Categorical
 from .emissions.gaussian import Gaussian
 from .emissions.mixture import GaussianMixture
 from .emissions.poisson import Poisson
+from .emissions.regression import Autoregressive, Regression
 from .emissions.student_t import StudentT
+from .emissions.switching_mean import SwitchingMean
 from .errors import ImpossibleSequenceError, InputError, ModelFileError, ObservationError
+from .factorial.fitting import fit_factorial
+from .factorial.model import FactorialHMM
 from .kernels.jit import inlined, kernel, on_compile
 from .lattice import Lattice, Posterior, SecondOrder
 from .learning.fitting import fit, fit_supervised
 from .learning.prior import Prior
-from .logistic import Logistic
+from .learning.stepwise import OnlineLearner, fit_online
 from .model import HMM
 from .online import OnlineFilter
 from .results import Decoded, Fit, Forecast, Sample
 from .segments import SegmentPosterior, Segments
+from .selection import select
 from .sequences import Sequences
 from .storage import archive_kind, load, read_archive, write_archive
 from .threads import get_threads, set_threads
+from .transitions.durations import Durations, SmoothDurations
+from .transitions.factorial import Factorial
+from .transitions.higher_order import HigherOrder
+from .transitions.logistic import Logistic
+
+if TYPE_CHECKING:
+    from .bayes import Belief, fit_gibbs, fit_infinite, fit_variational
+else:
+
+    def __getattr__(name: str) -> Any:
+        """The Bayesian learners load on first use, since they import much of scipy."""
+        if name in __all__:
+            return getattr(import_module(".bayes", __name__), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 __all__ = [
     "HMM",
+    "Additive",
+    "Autoregressive",
+    "Belief",
     "Categorical",
     "Decoded",
+    "Durations",
     "Emissions",
+    "Factorial",
+    "FactorialHMM",
     "Fit",
     "Forecast",
     "Gaussian",
     "GaussianMixture",
+    "HigherOrder",
     "ImpossibleSequenceError",
     "InputError",
     "Lattice",
@@ -38,26 +71,39 @@ __all__ = [
     "ModelFileError",
     "ObservationError",
     "OnlineFilter",
+    "OnlineLearner",
     "Poisson",
     "Posterior",
     "Prior",
+    "Regression",
     "Rules",
     "Sample",
     "SecondOrder",
     "SegmentPosterior",
     "Segments",
     "Sequences",
+    "SmoothDurations",
     "StudentT",
+    "SwitchingMean",
+    "align",
     "archive_kind",
     "atomic_write",
+    "diagnose",
     "fit",
+    "fit_factorial",
+    "fit_gibbs",
+    "fit_infinite",
+    "fit_online",
     "fit_supervised",
+    "fit_variational",
     "get_threads",
     "inlined",
     "kernel",
     "load",
     "on_compile",
     "read_archive",
+    "residuals",
+    "select",
     "set_threads",
     "write_archive",
 ]

@@ -64,10 +64,18 @@ def finite_array(name: str, value: ArrayLike, dimensions: tuple[int, ...]) -> Fl
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{name} must be a rectangular array of real numbers") from None
     if array.ndim not in dimensions or not array.size:
-        allowed = " or ".join(map(str, dimensions))
+        allowed = " or ".join(map(str, dimensions[:4])) + " or higher" * (len(dimensions) > 4)
         raise InputError(f"{name} has shape {array.shape}, but must be {allowed}-D and not empty")
     require(name, array, np.isfinite(array), "finite")
     return read_only(array)
+
+
+def for_each_state(name: str, value: ArrayLike, n_states: int) -> Floats:
+    """As `finite_array`, from one number for all states or one for each."""
+    given = finite_array(name, value, (0, 1))
+    if given.ndim and len(given) != n_states:
+        raise InputError(f"{name} has {len(given)} entries, but there are {n_states} states")
+    return read_only(given * np.ones(n_states))
 
 
 def row_divisors(name: str, sums: Floats) -> Floats | None:

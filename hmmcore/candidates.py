@@ -1,5 +1,7 @@
 """The checks on lists of candidates and their scores, as lattices and segments take them."""
 
+from numbers import Real
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -39,3 +41,9 @@ def sized_scores(name: str, value: ArrayLike, size: int) -> Floats:
     if len(array) != size:
         raise InputError(f"{name} has {len(array)} entries, but {size} are needed")
     return array
+
+
+def checked_beam(beam: float) -> float:
+    if not (isinstance(beam, Real) and beam >= 0):
+        raise InputError(f"beam is {beam!r}, but must be None, or a number, zero or more")
+    return float(beam)

@@ -6,27 +6,57 @@ import numpy as np
 
 from .arrays import Floats, Pointers, log_of
 from .kernels import paths
-from .logistic import Logistic
-from .transitions import Transitions
+from .transitions.base import Transitions
+from .transitions.remembering import Remembering
 
 
 class Chain:
-    """Checked start probabilities and transitions."""
+    """Checked start probabilities and transitions, over inner states."""
 
-    def __init__(self, start: Floats, transitions: Transitions) -> None:
-        self.start = start
-        self.log_start = log_of(start)
-        self.restarts = (np.append(start, 0.0), np.append(self.log_start, 0.0))
+    def __init__(self, start: Floats, part: Transitions, memory: int = 0) -> None:
+        """`memory` is how many earlier states the emissions depend on."""
+        self.part = part
+        """The transitions as they were given, and are learnt."""
+        self.transitions = Remembering(part, memory) if memory else part
+        self.start = np.zeros(self.transitions.n_inner)
+        self.start[:: self.transitions.block] = start
+        self.log_start = log_of(self.start)
+        self.restarts = (np.append(self.start, 0.0), np.append(self.log_start, 0.0))
         """The start as a message without underflow: scaled, and in logarithms."""
-        self.transitions = transitions
+
+    def spread(self, scores: Floats) -> Floats:
+        """With a row for each inner state."""
+        copies = len(self.start) // len(scores)
+        return scores if copies == 1 else np.repeat(scores, copies, axis=0)
+
+    def pooled(self, inner: Floats, rows: int | None = None) -> Floats:
+        """The rows of inner states, summed into those of the states or into so many."""
+        rows = rows or self.part.n_states
+        return inner if len(inner) == rows else inner.reshape(rows, -1, *inner.shape[1:]).sum(1)
+
+    def uniforms(self, steps: int, rng: np.random.Generator) -> Floats:
+        """One for each choice that each step's move may need."""
+        return rng.random((steps, self._longest_move))
 
     def walk(self, steps: int, rng: np.random.Generator, inputs: Floats | None = None) -> Pointers:
         path = np.empty(steps, np.int32)
-        offsets, targets, weights = self.transitions.links(logarithms=False, by_source=True)
-        if inputs is not None and isinstance(self.transitions, Logistic):
-            weights = self.transitions.by_step(inputs)
-        paths.walk(self.start, (offsets, targets, weights), rng.random(steps), path)
-        return path
+        links = (*self.transitions.graph.layout(by_source=True), self.transitions.by_step(inputs))
+        paths.walk(self.start, links, self.uniforms(steps, rng), path)
+        return path // self.transitions.block
+
+    def moved(self, amounts: Floats, inputs: Floats | None) -> Floats:
+        """Where one move takes amounts that lie on the inner states, a row on each."""
+        graph, n = self.transitions.graph, len(amounts)
+        onward = self.transitions.as_sparse(self.transitions.by_step(inputs).ravel()).T
+        moving, arrived = np.pad(amounts, ((0, graph.n_nodes - n), (0, 0))), 0 * amounts
+        for _ in range(self._longest_move):
+            moving = onward @ moving
+            arrived, moving[:n] = arrived + moving[:n], 0.0
+        return arrived
+
+    @property
+    def _longest_move(self) -> int:
+        return -(-self.transitions.graph.n_nodes // self.transitions.n_inner)
 
     def stationary(self) -> Floats:
         """The long-run share of time in each state, for a chain that begins at `start`."""
@@ -41,8 +71,10 @@ class Chain:
         sources, targets = moves.nonzero()
         transient = np.isin(classes, classes[sources[classes[sources] != classes[targets]]])
 
-        visits = _solve(outflow, transient, self.start)
-        arrivals = np.where(transient, 0.0, self.start + moves.T @ visits)
+        n = len(self.start)
+        start = np.pad(self.start, (0, len(classes) - n))
+        visits = _solve(outflow, transient, start)
+        arrivals = np.where(transient, 0.0, start + moves.T @ visits)
 
         # With one state of each closed class held at 1, balance fixes the others.
         held = np.zeros(len(classes))
@@ -50,10 +82,11 @@ class Chain:
         held[by_persistence[np.unique(classes[by_persistence], return_index=True)[1]]] = 1.0
         held[transient] = 0.0
         shares = held + _solve(outflow, ~transient & (held == 0), moves.T @ held)
+        shares[n:] = 0.0  # No time is spent in silent nodes.
         sizes = np.bincount(classes, shares, n_classes)
         masses = np.bincount(classes, arrivals, n_classes)
         result = shares * masses[classes] / np.where(transient, 1.0, sizes[classes])
-        return np.asarray(result / result.sum())
+        return self.pooled(result[:n] / result.sum())
 
 
 def _solve(matrix: Any, among: Any, inflow: Floats) -> Floats:

@@ -25,8 +25,11 @@ Job = list[Tile]
 class Inference:
     """One model applied to one checked batch."""
 
-    def __init__(self, chain: Chain, emissions: Emissions, batch: Batch) -> None:
-        self.chain, self.emissions, self.batch = chain, emissions, batch
+    def __init__(
+        self, chain: Chain, emissions: Emissions, batch: Batch, entry: Message | None = None
+    ) -> None:
+        """`entry` is the prediction for the first step, if it goes on from an earlier batch."""
+        self.chain, self.emissions, self.batch, self.entry = chain, emissions, batch, entry
         self.n_states, self.steps = len(chain.start), len(batch.values)
 
     def each_job(self, work: Callable[[Job, Workspace], Result]) -> Iterator[Result]:
@@ -52,6 +55,7 @@ class Inference:
         solve: Callable[[Trellis], None] = Trellis.forward,
     ) -> Iterator[Trellis]:
         """Each tile's trellis in order, solved."""
+        entry = entry if tiles[0].begin else self.entry
         for tile in tiles:
             trellis = Trellis(self.chain, self.emissions, self.batch, tile, entry, space)
             solve(trellis)
@@ -60,7 +64,7 @@ class Inference:
 
     def backwards(self, job: Job, space: Workspace) -> Iterator[Trellis]:
         """Each tile's trellis from last to first, with its entry but not yet solved."""
-        entries: dict[int, Message] = {}
+        entries = {0: self.entry}
         for tile in job:
             if tile.is_open:
                 for trellis in self.forwards([tile], space, entries.get(tile.begin)):
@@ -93,17 +97,15 @@ class Inference:
 
         return sum(self.each_job(work), 0.0)
 
-    def filter(
-        self, out: Floats | None, entry: Message | None = None
-    ) -> tuple[float, Message | None]:
+    def filter(self, out: Floats | None) -> tuple[float, Message | None]:
         """Fill `out`; return the log-likelihood and, if the batch is open, the next prediction."""
 
         def work(job: Job, space: Workspace) -> tuple[float, Message | None]:
             total = 0.0
-            for trellis in self.forwards(job, space, entry):
+            for trellis in self.forwards(job, space):
                 trellis.require_possible()
                 if out is not None:
-                    trellis.tile.unfold(trellis.filtered(), out)
+                    trellis.tile.unfold(self.chain.pooled(trellis.filtered()), out)
                 total += trellis.log_score
             return total, trellis.forward_exit() if trellis.tile.is_open else None
 
@@ -115,7 +117,7 @@ class Inference:
 
         def work(job: Job, space: Workspace) -> None:
             for trellis, _, states in self.smoothed(job, space):
-                trellis.tile.unfold(summarise(states), out)
+                trellis.tile.unfold(summarise(self.chain.pooled(states)), out)
 
         list(self.each_job(work))
         return out
@@ -147,10 +149,11 @@ class Inference:
                 waiting += held
             return total
 
-        return path, sum(self.each_job(work), 0.0)
+        log_prob = sum(self.each_job(work), 0.0)
+        return self._states_of(path), log_prob
 
     def sample_posterior(self, rng: np.random.Generator) -> Pointers:
-        path, uniforms = np.empty(self.steps, np.int32), rng.random(self.steps)
+        path, uniforms = np.empty(self.steps, np.int32), self.chain.uniforms(self.steps, rng)
 
         def work(job: Job, space: Workspace) -> None:
             for trellis in self.backwards(job, space):
@@ -162,4 +165,9 @@ class Inference:
                 trellis.sample_back(following, uniforms[steps], path[steps])
 
         list(self.each_job(work))
-        return path
+        return self._states_of(path)
+
+    def _states_of(self, inner_path: Pointers) -> Pointers:
+        if self.chain.transitions.block > 1:
+            inner_path //= self.chain.transitions.block
+        return inner_path

@@ -5,14 +5,13 @@ import heapq
 import math
 from collections.abc import Iterator
 from itertools import count, islice
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Floats, Ints, Pointers, largest, smallest, whole_number
-from .candidates import log_scores, offsets_of, sized_scores, whole_numbers
+from .candidates import checked_beam, log_scores, offsets_of, sized_scores, whole_numbers
 from .errors import ImpossibleSequenceError, InputError
 from .kernels import lattice as kernels
 from .results import Decoded
@@ -124,12 +123,10 @@ class Lattice:
         return [list(islice(self._ranked(forward, *span), k)) for span in spans]
 
     def _sweep(self, summing: bool, beam: float | None) -> tuple[Floats, Floats]:
-        if beam is not None and not (isinstance(beam, Real) and beam >= 0):
-            raise InputError(f"beam is {beam!r}, but must be None, or a number, zero or more")
         forward, totals = np.empty(self.pair_offsets[-1]), np.empty(len(self.bounds) - 1)
         given = (self._shape, self.chain.moves, self.scores, self.pair_scores)
         kernels.sweep_pairs(
-            summing, *given, math.inf if beam is None else float(beam), forward, totals
+            summing, *given, math.inf if beam is None else checked_beam(beam), forward, totals
         )
         if len(totals) and not -math.inf < smallest(totals) <= largest(totals) < math.inf:
             if beam is not None:  # The beam may have dropped the only paths that go on.

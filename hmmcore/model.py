@@ -8,16 +8,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Floats, Immutable, distinct_names, distributions, generator, whole_number
+from .candidates import whole_numbers
 from .chain import Chain
 from .emissions.base import Emissions
 from .errors import InputError
+from .forecasting import forecast_after
 from .inference import Inference
-from .inputs import with_inputs
+from .inputs import with_inputs, with_regressors
 from .labels import state_numbers, with_labels_and_weights
-from .online import OnlineFilter, forecast_after
+from .online import OnlineFilter
 from .results import Decoded, Fit, Forecast, Sample
+from .searches import beam_search, ranked_paths
 from .sequences import Batch, pack
-from .transitions import Transitions
+from .transitions.base import Transitions
+from .transitions.matrix import Matrix
 
 if TYPE_CHECKING:
     from .learning.prior import Prior
@@ -30,11 +34,11 @@ TOL = 1e-4
 
 
 class HMM(Immutable):
-    """Start probabilities (N,), transitions (dense, scipy sparse or `Logistic`) and emissions.
+    """Start probabilities (N,), transitions (dense, sparse or of another kind) and emissions.
 
     Everywhere, `x` is one sequence, a list of sequences or `Sequences`, and results for each step
     come back in the same form; packed, for `Sequences`. `labels` pins steps to known states.
-    `inputs` has a row for each step, which drives `Logistic` transitions from it to the next.
+    `inputs` has a row for each step, which drives its emission or the move to the next step.
     """
 
     def __init__(
@@ -47,7 +51,7 @@ class HMM(Immutable):
         self.start = distributions("start", start, 1)
         self.n_states = len(self.start)
         if not isinstance(transitions, Transitions):
-            transitions = Transitions.checked(transitions, self.n_states)
+            transitions = Matrix.checked(transitions, self.n_states)
         if not isinstance(emissions, Emissions):
             raise InputError("emissions must be an instance of a family, such as Gaussian(...)")
         for name, count in ("emissions", emissions.n_states), ("transitions", transitions.n_states):
@@ -55,13 +59,15 @@ class HMM(Immutable):
                 raise InputError(f"{name} has {count} states, but start has {self.n_states}")
         self.emissions: Any = emissions
         self.states = None if states is None else distinct_names("states", states, self.n_states)
-        self.n_inputs = transitions.n_inputs
-        self.chain = Chain(self.start, transitions)
+        self.n_inputs = max(transitions.n_inputs, emissions.n_inputs)
+        if {transitions.n_inputs, emissions.n_inputs} - {0, self.n_inputs}:
+            raise InputError("the transitions and the emissions must take the same inputs, or none")
+        self.chain = Chain(self.start, transitions, emissions.memory)
 
     @property
     def transitions(self) -> Any:
         """`transitions[i, j]` is the probability that state `j` follows state `i`."""
-        return self.chain.transitions.matrix
+        return self.chain.part.shown
 
     def __repr__(self) -> str:
         return f"<HMM: {self.n_states} states, {type(self.emissions).__name__} emissions>"
@@ -70,24 +76,34 @@ class HMM(Immutable):
         self, x: Any, *, labels: Any = None, inputs: Any = None, weights: ArrayLike | None = None
     ) -> float:
         """log p(x), summed over the sequences; minus infinity if one is impossible."""
-        return self._given(x, labels, inputs, weights).log_likelihood()
+        return self.inference(x, labels, inputs, weights).log_likelihood()
 
     def step_log_likelihoods(self, x: Any, *, inputs: Any = None) -> Any:
         """log p(x[t] | x[:t]) for each step. They add up to the log-likelihood."""
-        inference = self._given(x, None, inputs)
+        inference = self.inference(x, inputs=inputs)
         scores = np.empty(inference.steps)
         inference.log_likelihood(scores)
         return inference.batch.unpack(scores, "log_likelihood")
 
-    def viterbi(self, x: Any, *, labels: Any = None, inputs: Any = None) -> Decoded:
-        """The most probable path."""
-        inference = self._given(x, labels, inputs)
-        path, log_prob = inference.viterbi()
+    def viterbi(
+        self, x: Any, *, labels: Any = None, inputs: Any = None, beam: float | None = None
+    ) -> Decoded:
+        """The most probable path. A `beam` drops paths that fall so far behind, in log units."""
+        inference = self.inference(x, labels, inputs)
+        path, log_prob = inference.viterbi() if beam is None else beam_search(inference, beam)
         return Decoded(inference.batch.unpack(path, "state"), log_prob, self.states)
+
+    def n_best(self, x: Any, k: int, *, labels: Any = None, inputs: Any = None) -> list[Decoded]:
+        """The `k` most probable paths, best first; fewer if fewer are possible."""
+        inference = self.inference(x, labels, inputs)
+        return [
+            Decoded(inference.batch.unpack(path, "state"), log_prob, self.states)
+            for path, log_prob in ranked_paths(inference, whole_number("k", k, 1))
+        ]
 
     def filter(self, x: Any, *, labels: Any = None, inputs: Any = None) -> Any:
         """p(state[t] | x[:t + 1]), as steps by states. It uses no later observation."""
-        inference = self._given(x, labels, inputs)
+        inference = self.inference(x, labels, inputs)
         filtered = np.empty((inference.steps, self.n_states))
         inference.filter(filtered)
         return inference.batch.unpack(filtered, "filtered", self.states)
@@ -104,7 +120,7 @@ class HMM(Immutable):
 
         With `states`, one number a step: the probability of being in any of them.
         """
-        inference = self._given(x, labels, inputs)
+        inference = self.inference(x, labels, inputs)
         if states is None:
             smoothed = inference.smooth(
                 lambda all_: all_, np.empty((inference.steps, self.n_states))
@@ -118,7 +134,7 @@ class HMM(Immutable):
 
     def posterior_decode(self, x: Any, *, labels: Any = None, inputs: Any = None) -> Any:
         """Each step's most probable state. Together they need not form a possible path."""
-        inference = self._given(x, labels, inputs)
+        inference = self.inference(x, labels, inputs)
         best = inference.smooth(
             lambda all_: all_.argmax(axis=0), np.empty(inference.steps, np.int32)
         )
@@ -128,14 +144,15 @@ class HMM(Immutable):
         """A sequence of `n` steps drawn from the model."""
         rng, steps = generator(seed), whole_number("n", n, 1)
         unseen = Batch(np.empty(steps), np.array((0, steps)))
-        states = self.chain.walk(steps, rng, with_inputs(unseen, inputs, self.n_inputs).inputs)
-        return Sample(states, self.emissions.sample(states, rng))
+        given = with_inputs(unseen, inputs, self.n_inputs).inputs
+        states, more = self.chain.walk(steps, rng, given), [given] * bool(self.emissions.n_inputs)
+        return Sample(states, self.emissions.sample(states, rng, *more))
 
     def sample_posterior(
         self, x: Any, seed: Seed = None, *, labels: Any = None, inputs: Any = None
     ) -> Any:
         """A path drawn from p(states | x)."""
-        inference = self._given(x, labels, inputs)
+        inference = self.inference(x, labels, inputs)
         return inference.batch.unpack(inference.sample_posterior(generator(seed)), "state")
 
     def forecast(self, x: Any, k: int, *, inputs: Any = None) -> Forecast:
@@ -162,15 +179,25 @@ class HMM(Immutable):
         prior: "Prior | None" = None,
         frozen: "Frozen" = (),
         tied: "Tied | None" = None,
+        stationary: bool = False,
     ) -> Fit:
         """Baum-Welch from this model's values, until an update gains less than `tol`.
 
         `tol=None` runs all `max_iter` updates. Zeros stay zero, and states keep their order.
+        With `stationary`, the start is bound to be the transitions' stationary distribution.
         """
-        from .learning.baum_welch import Learner
+        from .learning.baum_welch import Learner, Terms
 
-        batch = self._given(x, labels, inputs, weights).batch
-        return Learner(self, batch, prior, frozen, tied).run(self, max_iter, tol)
+        batch = self.inference(x, labels, inputs, weights).batch
+        return Learner(self, batch, Terms(prior, frozen, tied, stationary)).run(self, max_iter, tol)
+
+    def reordered(self, order: ArrayLike) -> "HMM":
+        """The same model, whose state `k` is this one's `order[k]`. Names move too."""
+        states = whole_numbers("order", order, 0, self.n_states - 1)
+        if sorted(states) != list(range(self.n_states)):
+            raise InputError(f"order must list each of the {self.n_states} states once")
+        parts = (self.chain.part.selected(states), self.emissions.selected(states))
+        return HMM(self.start[states], *parts, self.states and [self.states[k] for k in states])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a `.hmmz` file, whole or not at all."""
@@ -178,13 +205,15 @@ class HMM(Immutable):
 
         save(self, path)
 
-    def _given(
+    def inference(
         self, x: Any, labels: Any = None, inputs: Any = None, weights: ArrayLike | None = None
     ) -> Inference:
+        """The engine's own handle on this model and this data, checked."""
         batch = pack(x)
         if not len(batch.values):
             raise InputError("x has no observations")
         batch = with_inputs(batch.encoded(self.emissions), inputs, self.n_inputs)
+        batch = with_regressors(batch, self.emissions)
         if labels is not None or weights is not None:
             batch = with_labels_and_weights(batch, labels, weights, self.n_states, self.states)
         return Inference(self.chain, self.emissions, batch)

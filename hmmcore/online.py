@@ -4,18 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .arrays import Floats, whole_number
-from .errors import InputError
-from .inference import Inference
-from .inputs import with_inputs
+from .arrays import Floats
+from .forecasting import forecast
 from .results import Forecast
-from .sequences import Batch, pack
-from .trellis import Message
+from .stream import Past, one_sequence
 
 if TYPE_CHECKING:
     from .model import HMM
-
-_NEVER_ENDING = np.array((0, np.iinfo(np.int64).max))
 
 
 class OnlineFilter:
@@ -27,7 +22,7 @@ class OnlineFilter:
         self.log_likelihood = 0.0
         self.probabilities: Floats | None = None
         """The probability of each state at the latest step; None before the first."""
-        self._prediction: Message | None = None
+        self._past = Past()
 
     def update(self, x: Any, inputs: Any = None) -> Any:
         """Take one observation, or a block of them, and return the filtered probabilities.
@@ -39,13 +34,11 @@ class OnlineFilter:
             x = np.array(x, dtype=object)
         rank = 1 if isinstance(x, list | tuple | range) else np.ndim(x)
         is_single = rank == 0 or (rank == 1 and emissions.n_features > 1 and len(x) > 0)
-        batch = _one_sequence(np.array([x], dtype=object) if is_single else x)
+        batch = one_sequence(np.array([x], dtype=object) if is_single else x)
         filtered = np.empty((len(batch.values), self.model.n_states))
         if len(filtered):
             inputs = np.array([inputs]) if is_single and inputs is not None else inputs
-            log_likelihood, self._prediction = _advance(
-                self.model, batch, inputs, self._prediction, filtered
-            )
+            log_likelihood, self._past = self._past.after(self.model, batch, inputs, filtered)
             self.steps += len(filtered)
             self.log_likelihood += log_likelihood
             self.probabilities = filtered[-1].copy()
@@ -53,40 +46,4 @@ class OnlineFilter:
 
     def forecast(self, k: int, inputs: Any = None) -> Forecast:
         """The `k` steps after the latest, with a row of `inputs` for each."""
-        return _forecast(self.model, self._prediction, k, inputs)
-
-
-def forecast_after(model: "HMM", x: Any, k: int, inputs: Any) -> Forecast:
-    batch, past, future = _one_sequence(x), None, None
-    steps = len(batch.values)
-    if inputs is not None:
-        past, future = np.split(np.atleast_1d(inputs), [steps])
-        if len(future) != k:
-            raise InputError(f"inputs must have {steps} rows for x, and then {k} more")
-    prediction = _advance(model, batch, past, None, None)[1] if steps else None
-    return _forecast(model, prediction, k, future)
-
-
-def _one_sequence(x: Any) -> Batch:
-    batch = pack(x)
-    if len(batch.bounds) != 2:
-        raise InputError(f"x holds {len(batch.bounds) - 1} sequences, but must be one")
-    return batch
-
-
-def _advance(
-    model: "HMM", batch: Batch, inputs: Any, prediction: Message | None, out: Floats | None
-) -> tuple[float, Message | None]:
-    unfinished = with_inputs(batch.encoded(model.emissions), inputs, model.n_inputs)
-    unfinished.bounds = _NEVER_ENDING
-    return Inference(model.chain, model.emissions, unfinished).filter(out, prediction)
-
-
-def _forecast(model: "HMM", prediction: Message | None, k: int, inputs: Any) -> Forecast:
-    """Forecasting is filtering with the observations missing."""
-    unseen = Batch(np.full(whole_number("k", k, 1), np.nan), _NEVER_ENDING, has_missing=True)
-    unseen = with_inputs(unseen, inputs, model.n_inputs)
-    states = np.empty((k, model.n_states))
-    Inference(model.chain, model.emissions, unseen).filter(states, prediction)
-    means = model.emissions.expected_value()
-    return Forecast(states, None if means is None else states @ means)
+        return forecast(self.model, self._past, k, inputs)

@@ -1,5 +1,6 @@
 """What inference and learning return."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from .arrays import Array, Floats
 
 if TYPE_CHECKING:
+    from .learning.baum_welch import Learner
     from .model import HMM
 
 
@@ -58,3 +60,28 @@ class Fit:
     log_likelihood: float
     converged: bool
     stop_reason: str
+    learner: "Learner" = field(repr=False)
+
+    @property
+    def n_parameters(self) -> int:
+        """Those that the fit could move: not zeros or frozen entries, and tied ones once."""
+        return self.learner.n_parameters
+
+    @property
+    def aic(self) -> float:
+        return 2 * (self.n_parameters - self.log_likelihood)
+
+    @property
+    def bic(self) -> float:
+        return self.n_parameters * math.log(self.learner.n_observations) - 2 * self.log_likelihood
+
+    def standard_errors(self) -> dict[str, Any]:
+        """For each parameter, in its shape, from the observed information.
+
+        Zero marks an entry that is not learnt. NaN marks one at the edge of its range, or that the
+        data do not determine.
+        """
+        from .learning.curvature import standard_errors
+        from .parameters import Parameters
+
+        return Parameters(self.model).named(standard_errors(self.learner, self.model))

@@ -58,7 +58,7 @@ class Batch:
     numbers: Ints | None = None
     """The caller's number for each sequence, where some have been left out."""
     inputs: Floats | None = None
-    """(steps, inputs), which drive the move from each step to the next."""
+    """(steps, inputs), which drive each step's emission, and the move to the next step."""
 
     def position(self, step: int, name: str = "x") -> str:
         """A packed step as the caller would index it."""
@@ -113,7 +113,21 @@ class Batch:
         is_first = np.append(True, (np.diff(chosen) > 1) | (np.diff(sequences) > 0))
         weights = None if self.weights is None else self.weights[sequences[is_first]]
         bounds = np.append(np.flatnonzero(is_first), len(chosen))
-        return Batch(self.values[chosen], bounds, has_missing=self.has_missing, weights=weights)
+        inputs = None if self.inputs is None else self.inputs[chosen]
+        values, has_missing = self.values[chosen], self.has_missing
+        return Batch(values, bounds, has_missing=has_missing, weights=weights, inputs=inputs)
+
+    def first(self, steps: int) -> "Batch":
+        """The batch cut short after so many steps."""
+        bounds = np.append(self.bounds[self.bounds < steps], steps)
+        return replace(
+            self,
+            values=self.values[:steps],
+            bounds=bounds,
+            weights=None if self.weights is None else self.weights[: len(bounds) - 1],
+            labels=None if self.labels is None else self.labels[:steps],
+            inputs=None if self.inputs is None else self.inputs[:steps],
+        )
 
     def observed_sample(self, steps: int) -> Array:
         """The values of about so many steps, in stretches, less the missing ones."""

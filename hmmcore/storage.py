@@ -21,9 +21,9 @@ from .arrays import Array
 from .atomic import atomic_write
 from .emissions.base import FAMILIES, family_name
 from .errors import InputError, ModelFileError
-from .logistic import Logistic
 from .model import HMM
-from .transitions import is_sparse
+from .transitions.base import KINDS, Transitions
+from .transitions.matrix import is_sparse
 
 FORMAT_VERSION = 1
 MOST_BYTES = 8 << 30
@@ -168,8 +168,8 @@ def _array(archive: zipfile.ZipFile, name: str) -> Array:
 
 def _parts(model: HMM) -> dict[str, Any]:
     transitions = model.transitions
-    if isinstance(transitions, Logistic):
-        transitions = {"base": transitions.base, "slopes": transitions.slopes}
+    if isinstance(transitions, Transitions):
+        transitions = {"kind": type(transitions).__name__, "parameters": transitions.parameters()}
     elif is_sparse(transitions):
         links = transitions.tocoo()
         transitions = {"sources": links.row, "targets": links.col, "probabilities": links.data}
@@ -184,8 +184,8 @@ def _parts(model: HMM) -> dict[str, Any]:
 
 def _model(parts: dict[str, Any], path: str | None) -> HMM:
     transitions = parts["transitions"]
-    if isinstance(transitions, dict) and "slopes" in transitions:
-        transitions = Logistic(transitions["base"], transitions["slopes"])
+    if isinstance(transitions, dict) and "kind" in transitions:
+        transitions = KINDS[transitions["kind"]](**transitions["parameters"])
     elif isinstance(transitions, dict):
         from scipy.sparse import coo_array
 

@@ -94,40 +94,45 @@ def plan(batch: Batch, n_states: int, dwell: float) -> list[list[Tile]]:
     return jobs
 
 
-class Scored:
-    """A tile's observations, and the log density of each in each state.
+def log_densities(
+    emissions: Emissions, batch: Batch, columns: Floats, labels: Array | None
+) -> tuple[Floats, Floats | None, Bools | None]:
+    """The scores (states, steps) of `columns`, what the family was shown, and the missing steps.
 
     The family never sees a missing step: it is shown an observed one in its place, to which
-    the engine gives no evidence and no weight.
+    the engine gives no evidence and no weight. A labelled step is impossible in other states.
     """
+    shape = (emissions.n_states ** (1 + emissions.memory), columns.shape[1])
+    x = missing = None
+    if batch.has_missing and (is_missing := np.asarray(np.isnan(columns).all(axis=0))).any():
+        missing = is_missing
+        columns[:, missing] = columns[:, [np.argmin(missing)]]
+    if missing is not None and missing.all():
+        scores = np.zeros(shape)
+    else:
+        x = read_only(columns[0] if batch.values.ndim == 1 else columns.T)
+        scores = np.asarray(emissions.log_density(x), np.float64).T
+        if scores.shape != shape:
+            method = f"{type(emissions).__name__}.log_density"
+            raise InputError(f"{method} gave shape {scores.T.shape}, not {shape[::-1]}")
+        if not scores.flags.carray:
+            scores = np.array(scores, order="C")
+        if missing is not None:
+            scores[:, missing] = 0.0
+    if labels is not None:
+        states = np.arange(len(scores))[:, None] // (len(scores) // emissions.n_states)
+        scores = np.where((labels < 0) | (labels == states), scores, -np.inf)
+    return scores, x, missing
+
+
+class Scored:
+    """A tile's observations, and the log density of each in each state."""
 
     __slots__ = ("missing", "scores", "x")
 
     def __init__(self, emissions: Emissions, batch: Batch, tile: Tile, masked: bool = True) -> None:
-        """With `masked`, a labelled step is impossible in every other state."""
-        values = batch.values[tile.begin : tile.end]
-        folded = tile.fold(values)
-        self.missing: Bools | None = None
-        self.x: Floats | None = None
-        shape = (emissions.n_states, tile.places)
-        if batch.has_missing and (missing := np.isnan(folded).all(axis=0)).any():
-            self.missing = np.asarray(missing)
-            folded[:, missing] = folded[:, [np.argmin(missing)]]
-        if self.missing is not None and self.missing.all():
-            scores = np.zeros(shape)
-        else:
-            self.x = read_only(folded[0] if values.ndim == 1 else folded.T)
-            scores = np.asarray(emissions.log_density(self.x), np.float64).T
-            if scores.shape != shape:
-                method = f"{type(emissions).__name__}.log_density"
-                raise InputError(f"{method} gave shape {scores.T.shape}, not {shape[::-1]}")
-            if not scores.flags.carray:
-                scores = np.array(scores, order="C")
-            if self.missing is not None:
-                scores[:, self.missing] = 0.0
+        steps, labels = slice(tile.begin, tile.end), None
         if masked and batch.labels is not None:
-            labels = tile.fold(batch.labels[tile.begin : tile.end])
-            allowed = (labels < 0) | (labels == np.arange(len(scores))[:, None])
-            scores = np.where(allowed, scores, -np.inf)
-        self.scores: Floats = scores
-        """(states, places)"""
+            labels = tile.fold(batch.labels[steps])
+        columns = tile.fold(batch.values[steps])
+        self.scores, self.x, self.missing = log_densities(emissions, batch, columns, labels)

@@ -9,16 +9,16 @@ from .arrays import Array, Floats, Pointers, log_of
 from .chain import Chain
 from .emissions.base import Emissions
 from .errors import ImpossibleSequenceError, InputError
-from .kernels import layout, paths, posterior, sweep
-from .kernels.arithmetic import BEST, LOG, SCALED
+from .kernels import layout, paths, posterior, silent, sweep
+from .kernels.arithmetic import BEST, LOG, SCALED, Links
 from .kernels.simd import LANES
 from .kernels.underflow import LOST, MARGIN
-from .logistic import InTile
 from .sequences import Batch
 from .tiles import Scored, Tile
 from .workspace import Workspace, row_slots
 
 _SETTLING_ROWS = 2048
+_COUNTED_ROWS = 24
 
 
 class Message(NamedTuple):
@@ -56,16 +56,16 @@ class Trellis:
     ) -> None:
         """`entry` is the prediction for the first step, or None if a sequence starts there."""
         self.chain, self.batch, self.tile, self.entry, self.space = chain, batch, tile, entry, space
-        self.emissions, self.moves = emissions, chain.transitions.in_tile(batch, tile)
+        self.emissions, self.moves = emissions, chain.transitions.in_tile(batch.inputs, tile)
         self.scored = Scored(emissions, batch, tile)
-        self.scores = self.scored.scores
-        self.n = len(self.scores)
+        self.scores = chain.spread(self.scored.scores)
+        self.n, self.n_nodes = len(self.scores), chain.transitions.graph.n_nodes
         self.cuts = tile.cuts()
         self.arithmetic = SCALED
         self.log_score = 0.0
         """The log-likelihood of the tile's steps or, after `maximise`, of their best path."""
         layout.clear_padding(self.scores, tile.steps)
-        space.reserve(tile.rows, self.n)
+        space.reserve(tile.rows, self.n, self.n_nodes)
 
     def forward(self) -> None:
         if not self._forward(SCALED) or (self.space.strict and self.forward_exit().bound):
@@ -118,16 +118,56 @@ class Trellis:
         )
         return filtered
 
+    def predicted(self) -> Floats:
+        """After `forward`: state probabilities (states, places), given the earlier steps alone."""
+        rows, slots = self.tile.rows, row_slots(self.n)
+        table = self.space.forward[: (rows + 1) * slots * LANES].reshape(rows + 1, slots, LANES)
+        messages = table[1:, : self.n].swapaxes(0, 1).reshape(self.n, -1)
+        return messages if self.arithmetic == SCALED else np.exp(messages)
+
     def link_statistics(self, step_weights: Floats) -> Floats:
         """After `smooth`: how often each link is expected to be taken, or what stands for that."""
-        moves, space = self.moves, self.space
-        links = moves.links(self.arithmetic != SCALED, by_source=True)
+        space, rows = self.space, self.tile.rows
+        links = self.moves.links(self.arithmetic != SCALED, by_source=True)
         given = (self.arithmetic, links, space.forward, space.backward, step_weights)
-        if isinstance(moves, InTile):
-            posterior.links_taken(*given, taken := np.empty((len(links[1]), self.tile.places)))
-            return moves.transitions.statistics(taken, moves.inputs, moves.probabilities())
-        posterior.count_links(*given, self.tile.rows, counts := np.empty(len(links[1])))
+        taken = np.zeros((len(links[1]), self.tile.places) if links[2].ndim > 1 else len(links[1]))
+        if links[2].ndim > 1:
+            posterior.links_taken(*given, taken)
+        elif self.n_nodes > self.n:
+            for top in range(0, rows, _COUNTED_ROWS):
+                taken += self._count_with_silent(links, step_weights, top)
+        else:
+            posterior.count_links(*given, rows, taken)
+        return self.moves.statistics(taken)
+
+    def _count_with_silent(self, links: Links, step_weights: Floats, top: int) -> Floats:
+        """For a few rows, since there may be many more nodes than states."""
+        rows, space = min(_COUNTED_ROWS, self.tile.rows - top), self.space
+        nodes = np.empty((2, (rows + 2) * row_slots(self.n_nodes) * LANES))
+        for backwards, messages in enumerate((space.forward, space.backward)):
+            skipped = 1 + backwards
+            first = (top + skipped) * row_slots(self.n) * LANES
+            filled = nodes[backwards].reshape(rows + 2, -1)[skipped : skipped + rows].ravel()
+            self._weigh_nodes(bool(backwards), messages[first:], None, filled)
+        counts, weights = np.empty(len(links[1])), step_weights[top * LANES :]
+        posterior.count_links(self.arithmetic, links, nodes[0], nodes[1], weights, rows, counts)
         return counts
+
+    def _weigh_nodes(
+        self, backwards: bool, messages: Floats, evidence: Floats | None, nodes: Floats
+    ) -> Links:
+        links = self.moves.links(self.arithmetic != SCALED, by_source=backwards)
+        given = (self.n, messages, evidence, nodes, self.space.origins)
+        fixed = (links[0], links[1], links[2].ravel())  # Those of silent nodes never change.
+        silent.weigh_nodes(self.arithmetic, backwards, fixed, *given)
+        return links
+
+    def way_back(self) -> tuple[Links, Floats]:
+        """After a forward sweep: the links by target, and each node's score at each step."""
+        space, size = self.space, self.tile.rows * row_slots(self.n_nodes) * LANES
+        nodes = np.empty(size) if self.n_nodes > self.n else space.backward[:size]
+        messages = space.forward[row_slots(self.n) * LANES :]
+        return self._weigh_nodes(False, messages, space.evidence, nodes), nodes
 
     def pointers(self) -> Array:
         """After `maximise`: each state's best predecessor, in as few bytes as will do."""
@@ -140,10 +180,8 @@ class Trellis:
 
     def sample_back(self, following: int, uniforms: Floats, path: Pointers) -> None:
         """After `forward`: draw the tile's states, given that of the step after it."""
-        links = self.moves.links(self.arithmetic != SCALED, by_source=False)
-        space = self.space
-        state = (space.forward, space.evidence, self.cuts)
-        paths.sample_back(self.arithmetic, links, *state, following, uniforms, space.scratch, path)
+        given = (*self.way_back(), self.n, self.cuts, self.space.scratch)
+        paths.sample_back(self.arithmetic, *given, following, uniforms, path)
 
     def require_possible(self) -> None:
         if self.log_score == -np.inf:
@@ -152,7 +190,7 @@ class Trellis:
     def _forward(self, arithmetic: int) -> bool:
         self.arithmetic, space, tile = arithmetic, self.space, self.tile
         if not sweep.prepare_evidence(arithmetic, self.scores, space.evidence, space.peaks):
-            raise invalid_scores(self.emissions, self.batch, tile, self.scores)
+            raise invalid_scores(self.emissions, self.batch, first_invalid(tile, self.scores))
         start = self.chain.restarts[arithmetic != SCALED]
         entry = start if self.entry is None else self.entry.entering(arithmetic)
         if not self._sweep(False, start, entry, space.forward, space.totals):
@@ -168,9 +206,8 @@ class Trellis:
         space = self.space
         links = self.moves.links(self.arithmetic != SCALED, by_source=backwards, arriving=backwards)
         given = (links, restart, entry, self.cuts, self.scores, space.evidence)
-        return sweep.sweep(
-            self.arithmetic, backwards, *given, messages, totals, space.pointers, space.scratch
-        )
+        room = (space.pointers, space.scratch, space.origins if self.n_nodes > self.n else None)
+        return sweep.sweep(self.arithmetic, backwards, *given, messages, totals, *room)
 
     def _message(self, messages: Floats, step: int) -> Message:
         lane, row = divmod(step, self.tile.rows)
@@ -190,18 +227,22 @@ def pointer_table(space: Workspace, tile: Tile, n: int) -> Pointers:
     return rows[2:, : n * LANES]
 
 
-def _first_position(batch: Batch, tile: Tile, flags: Array) -> str:
-    return batch.position(tile.begin + int(np.argmax(flags.reshape(-1, LANES).T)))
+def _first_step(tile: Tile, flags: Array) -> int:
+    return tile.begin + int(np.argmax(flags.reshape(-1, LANES).T))
+
+
+def first_invalid(tile: Tile, scores: Floats) -> int:
+    return _first_step(tile, ~(scores.max(axis=0) < np.inf))
 
 
 def impossible(batch: Batch, tile: Tile, step_scores: Floats) -> ImpossibleSequenceError:
-    position = _first_position(batch, tile, step_scores == step_scores.min())
+    position = batch.position(_first_step(tile, step_scores == step_scores.min()))
     given = "the steps before it" if batch.labels is None else "the steps before it and the labels"
     return ImpossibleSequenceError(
         f"{position} has probability zero under the model, given {given}"
     )
 
 
-def invalid_scores(emissions: "Emissions", batch: Batch, tile: Tile, scores: Floats) -> InputError:
-    position = _first_position(batch, tile, ~(scores.max(axis=0) < np.inf))
+def invalid_scores(emissions: Emissions, batch: Batch, step: int) -> InputError:
+    position = batch.position(step)
     return InputError(f"{type(emissions).__name__}.log_density gave NaN or +inf for {position}")

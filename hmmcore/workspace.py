@@ -26,7 +26,7 @@ class Workspace:
     """Used as `with Workspace.borrow() as space`, by one job at a time."""
 
     def __init__(self) -> None:
-        self._slots = self._rows = self._states = 0
+        self._slots = self._rows = self._nodes = 0
         self.strict = False
         """Whether the job's tiles may hand on only messages that have lost nothing."""
 
@@ -44,7 +44,7 @@ class Workspace:
         if error is None:  # An interrupt may have come while it was growing.
             _idle.append(self)
 
-    def reserve(self, rows: int, n_states: int) -> None:
+    def reserve(self, rows: int, n_states: int, n_nodes: int) -> None:
         slots = (rows + 2) * row_slots(n_states)
         if slots > self._slots:
             self._slots = slots
@@ -53,6 +53,6 @@ class Workspace:
         if rows > self._rows:
             self._rows = rows
             self.peaks, self.totals, self.back_totals, self.step_scores = map(_aligned, [rows] * 4)
-        if n_states > self._states:
-            self._states = n_states
-            self.scratch = _aligned(2 * n_states + 1)
+        if n_nodes > self._nodes:
+            self._nodes = n_nodes
+            self.scratch, self.origins = _aligned(2 * n_nodes + 2), _aligned(n_nodes)

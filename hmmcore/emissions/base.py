@@ -1,14 +1,17 @@
 """What the engine asks of an emission family."""
 
-import inspect
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
 from ..arrays import Array, Floats
 from ..constraints import Rules
 from ..errors import InputError, ObservationError
+from ..parts import Part
+
+if TYPE_CHECKING:
+    from ..bayes.beliefs import Belief
 
 Statistics = tuple[Floats, ...]
 
@@ -18,7 +21,7 @@ FAMILIES: dict[str, type["Emissions"]] = {}
 _PSEUDO_OBSERVATIONS = 1024
 
 
-class Emissions(ABC):
+class Emissions(Part, ABC):
     """The distribution of an observation in each state. Subclass it for a family of your own.
 
     Inference needs `n_states` and `log_density`. Learning also needs `statistics` and `updated`,
@@ -31,6 +34,12 @@ class Emissions(ABC):
 
     n_states: int
     n_features: int = 1
+    lags: int = 0
+    """Each row of `x` goes on with so many earlier observations, latest first."""
+    n_inputs: int = 0
+    """And then with so many inputs, which `sample` takes as a third argument."""
+    memory: int = 0
+    """Densities and weights have a column for each state and each run of so many before it."""
     constrainable: ClassVar[tuple[str, ...]] = ()
     """The parameters for which `updated` follows `rules`, so that they can be frozen or tied."""
 
@@ -88,6 +97,25 @@ class Emissions(ABC):
         """Each state's mean observation, for forecasts."""
         return None
 
+    def predictions(self, x: Floats) -> Floats:
+        """(steps, states, features): the mean of each observation, for residuals."""
+        if (means := self.expected_value()) is None:
+            raise _lacks(type(self), "expected_value", "for residuals")
+        table = means.reshape(self.n_states, -1)
+        return np.broadcast_to(table, (len(x), *table.shape))
+
+    def cumulative(self, x: Floats) -> Floats:
+        """(steps, states, features): the probability of a smaller value, and half of an equal."""
+        raise _lacks(type(self), "cumulative", "for residuals")
+
+    def carried(self, statistics: Statistics, earlier: Self) -> Statistics:
+        """Statistics that were gathered under `earlier`, as this family would state them."""
+        return statistics
+
+    def belief(self, x: Floats, strength: float) -> "Belief":
+        """A weak conjugate prior for families like this one, on data like `x`."""
+        raise _lacks(type(self), "belief", "for Bayesian learning")
+
     def sort_keys(self) -> Floats:
         """(states, keys): `fit` orders the states by the first key that tells them apart."""
         tables = [value for value in self.parameters().values() if self._is_by_state(value)]
@@ -96,16 +124,6 @@ class Emissions(ABC):
     def canonical(self) -> Self:
         """The same distributions, with any interchangeable parts in a stable order."""
         return self
-
-    def parameters(self) -> dict[str, Any]:
-        """The arguments that make this family again."""
-        names = list(inspect.signature(type(self)).parameters)
-        for name in names:
-            if not hasattr(self, name):
-                raise InputError(
-                    f"{type(self).__name__} must keep its argument {name} as an attribute"
-                )
-        return {name: getattr(self, name) for name in names}
 
     def selected(self, states: Array) -> Self:
         """The family whose state `k` is this one's `states[k]`."""

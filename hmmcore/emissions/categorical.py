@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,6 +24,9 @@ from ..symbols import MISSING, UNKNOWN, code_span, distinct_values, numbers_of
 from .base import Emissions, Statistics, require_counts
 from .ellipsoids import columns_of, rows_of
 
+if TYPE_CHECKING:
+    from ..bayes.beliefs import Belief
+
 _MOST_CODES = 1 << 20  # Larger numbers are taken for names, rather than for a table this wide.
 _DIRECTIONS = 16
 
@@ -35,7 +38,7 @@ class Categorical(Immutable, Emissions):
     the state), or a symbol that stands in for it.
     """
 
-    constrainable = ("probabilities",)
+    constrainable = distributions = ("probabilities",)
 
     def __init__(
         self,
@@ -158,6 +161,11 @@ class Categorical(Immutable, Emissions):
     def pseudo_observations(self, x: Array) -> tuple[Array, float]:
         """Every symbol once, so that a prior of strength `k` adds `k` to each count."""
         return np.arange(self.n_symbols), 1.0
+
+    def belief(self, x: Floats, strength: float) -> "Belief":
+        from ..bayes.beliefs import OfCategorical
+
+        return OfCategorical.weak(self, strength)
 
     def expected_value(self) -> Floats:
         return self.probabilities

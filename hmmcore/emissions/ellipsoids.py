@@ -90,6 +90,30 @@ class Ellipsoids:
             self.whitening = 1 / self.roots
             self.log_volumes = np.log(self.roots).sum(axis=1)
 
+    @property
+    def deviations(self) -> Floats:
+        """(states, features): the spread of each feature by itself."""
+        return np.sqrt((self.roots**2).sum(axis=2)) if self.is_full else self.roots
+
+    def precisions(self) -> Floats:
+        """(states, features, features)"""
+        if self.is_full:
+            return np.asarray(self.whitening.transpose(0, 2, 1) @ self.whitening)
+        return np.asarray(self.whitening[..., None] ** 2 * np.eye(self.n_features))
+
+    def variables(self) -> Ints:
+        """As `Part.variables`, for the spreads."""
+        numbers = np.arange(self.spreads.size).reshape(self.spreads.shape)
+        numbers = np.minimum(numbers, numbers.swapaxes(1, 2)) if self.is_full else numbers
+        return np.broadcast_to(numbers[0], numbers.shape) if self.tied else numbers
+
+    def standardised(self, x: Floats) -> Floats:
+        """(steps, states, features)"""
+        return np.asarray((x.reshape(len(x), 1, -1) - self.centres) / self.deviations)
+
+    def carried(self, moments: Moments, earlier: "Ellipsoids") -> Moments:
+        return _shifted(moments, self.centres - earlier.centres)
+
     def distances(self, x: Floats, factor: float, offsets: Floats) -> Floats:
         """`offsets + factor * squared distance`, (states, steps), for `x` without gaps."""
         out = np.empty((self.n_states, x.shape[1]))
@@ -165,18 +189,15 @@ class Ellipsoids:
         if not np.isfinite(second).all():
             raise InputError("x is too large for its squares to fit in a float; rescale it")
         centres = self._updated_centres(pull, first, rules["means"])
-        shift = centres - self.centres
-        rule, floor = rules[self.name], rules.smallest_variance
+        scatter = _shifted(moments, centres - self.centres)[2]
+        rule, floor = rules[self.name], rules.smallest_variance[: self.n_features]
         if self.tied:
             rule = _tied_across_states(rule, self.spreads)
         if self.is_full:
             rule.require_whole_states(self.n_states)
-            cross = shift[:, :, None] * (first - pull[:, None] * shift / 2)[:, None, :]
-            scatter = np.tril(second - cross - cross.transpose(0, 2, 1))
-            scatter += np.tril(scatter, -1).transpose(0, 2, 1)
-            spreads = _floored(rule.ratio(scatter, mass[:, None, None], self.spreads), floor)
+            spreads = floored(rule.ratio(scatter, mass[:, None, None], self.spreads), floor)
         else:
-            scatter = second[:, :, 0] - shift * (2 * first - pull[:, None] * shift)
+            scatter = scatter[:, :, 0]
             if self.spreads.size == self.n_states:
                 scatter, floor = scatter.mean(axis=1, keepdims=True), floor.max(keepdims=True)
             old = self.spreads.reshape(scatter.shape)
@@ -194,7 +215,7 @@ class Ellipsoids:
         centres = replace(rule, groups=None).average(targets, pull[:, None], self.centres)
         if rule.groups is not None:
             groups = rule.groups[:: self.n_features]
-            precisions = pull[:, None, None] * (self.whitening.transpose(0, 2, 1) @ self.whitening)
+            precisions = pull[:, None, None] * self.precisions()
             for group in np.unique(groups[(groups >= 0) & (pull > EMPTY)]):
                 members = groups == group
                 weighted = np.einsum("nij,nj->i", precisions[members], targets[members])
@@ -212,6 +233,17 @@ class Ellipsoids:
         return np.asarray(noise + self.centres[states]).reshape(-1, *self.means.shape[1:])
 
 
+def _shifted(moments: Moments, shift: Floats) -> Moments:
+    """The moments about centres that have moved so far."""
+    pull, first, second = moments
+    halfway = first - pull[:, None] * shift / 2
+    if second.shape[2] == 1:
+        return pull, 2 * halfway - first, second - 2 * (shift * halfway)[..., None]
+    cross = shift[:, :, None] * halfway[:, None, :]
+    scatter = np.tril(second - cross - cross.transpose(0, 2, 1))
+    return pull, 2 * halfway - first, scatter + np.tril(scatter, -1).transpose(0, 2, 1)
+
+
 def _cholesky(name: str, matrices: Floats) -> Floats:
     sizes = np.sqrt(np.abs(matrices.diagonal(axis1=1, axis2=2)))
     asymmetry = np.abs(matrices - matrices.transpose(0, 2, 1))
@@ -226,7 +258,7 @@ def _cholesky(name: str, matrices: Floats) -> Floats:
     return roots
 
 
-def _floored(matrices: Floats, floor: Floats) -> Floats:
+def floored(matrices: Floats, floor: Floats) -> Floats:
     """Raise the variance to the floor in every direction where it is below it."""
     units = np.sqrt(np.maximum(floor, _THINNEST * matrices.diagonal(axis1=1, axis2=2)))
     scale = units[:, :, None] * units[:, None, :]

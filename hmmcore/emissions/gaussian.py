@@ -1,15 +1,18 @@
 """Normally distributed observations."""
 
 import math
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, Floats, Immutable
+from ..arrays import Array, Floats, Immutable, Ints
 from ..constraints import Rules
 from .base import Emissions, Statistics, as_numbers
 from .ellipsoids import Ellipsoids, blank_shapes, columns_of, has_gaps, rows_of
+
+if TYPE_CHECKING:
+    from ..bayes.beliefs import Belief
 
 _LOG_ROOT_TAU = math.log(math.tau) / 2
 
@@ -51,5 +54,23 @@ class Gaussian(Immutable, Emissions):
         mass, first, second = statistics
         return type(self)(*self._shapes.updated((mass, first, second), mass, rules), self.tied)
 
+    def belief(self, x: Floats, strength: float) -> "Belief":
+        from ..bayes.beliefs import OfGaussian
+
+        return OfGaussian.weak(self, x, strength)
+
     def expected_value(self) -> Floats:
         return self.means
+
+    def cumulative(self, x: Floats) -> Floats:
+        from scipy.special import ndtr
+
+        return np.asarray(ndtr(self._shapes.standardised(x)))
+
+    def carried(self, statistics: Statistics, earlier: Self) -> Statistics:
+        mass, first, second = statistics
+        return self._shapes.carried((mass, first, second), earlier._shapes)
+
+    def variables(self, name: str, values: Floats) -> Ints:
+        is_spread = name == "covariances"
+        return self._shapes.variables() if is_spread else super().variables(name, values)

@@ -1,6 +1,6 @@
 """Several Gaussians in each state."""
 
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,7 @@ from ..arrays import (
     Array,
     Floats,
     Immutable,
+    Ints,
     distributions,
     finite_array,
     log_of,
@@ -22,6 +23,9 @@ from .base import Emissions, Statistics, as_numbers
 from .ellipsoids import blank_shapes, rows_of
 from .gaussian import Gaussian
 
+if TYPE_CHECKING:
+    from ..bayes.beliefs import Belief
+
 
 class GaussianMixture(Immutable, Emissions):
     """`weights` are (N, K); `means` and `covariances` are a Gaussian's, with (N, K) for (N,).
@@ -30,6 +34,7 @@ class GaussianMixture(Immutable, Emissions):
     """
 
     constrainable = ("weights", "means", "covariances")
+    distributions = ("weights",)
 
     def __init__(
         self, weights: ArrayLike, means: ArrayLike, covariances: ArrayLike, tied: bool = False
@@ -45,10 +50,10 @@ class GaussianMixture(Immutable, Emissions):
                 )
         flat = [value.reshape(-1, *value.shape[2:]) for value in (self.means, self.covariances)]
         try:
-            self._components = Gaussian(flat[0], flat[1], tied)
+            self.components = Gaussian(flat[0], flat[1], tied)
         except InputError as error:
             raise InputError(f"{error} (counting components state by state)") from None
-        self.tied, self.n_features = self._components.tied, self._components.n_features
+        self.tied, self.n_features = self.components.tied, self.components.n_features
 
     @classmethod
     def blank(
@@ -56,10 +61,10 @@ class GaussianMixture(Immutable, Emissions):
     ) -> Self:
         size = whole_number("n_components", n_components, 1)
         shapes = blank_shapes(as_numbers(values), n_states * size, covariance)
-        return cls._of(np.full((n_states, size), 1 / size), Gaussian(*shapes, covariance == "tied"))
+        return cls.of(np.full((n_states, size), 1 / size), Gaussian(*shapes, covariance == "tied"))
 
     @classmethod
-    def _of(cls, weights: Floats, components: Gaussian) -> Self:
+    def of(cls, weights: Floats, components: Gaussian) -> Self:
         parts = (components.means, components.covariances)
         means, covariances = (part.reshape(*weights.shape, *part.shape[1:]) for part in parts)
         return cls(weights, means, covariances, components.tied)
@@ -71,12 +76,12 @@ class GaussianMixture(Immutable, Emissions):
         for column in weights.T:
             clusters = cluster(points, size, rng, column)
             shares.append(column * (0.01 + (clusters == np.arange(size)[:, None])))
-        components = self._components.seeded(x, np.concatenate(shares).T, rules, rng)
-        return self._of(self.weights, components)
+        components = self.components.seeded(x, np.concatenate(shares).T, rules, rng)
+        return self.of(self.weights, components)
 
     def _joint(self, x: Floats) -> tuple[Floats, Floats]:
         """Weighted densities (states, components, steps) over each state's largest, and its log."""
-        scores = self._components.log_density(x).T.reshape(*self.weights.shape, -1)
+        scores = self.components.log_density(x).T.reshape(*self.weights.shape, -1)
         scores += log_of(self.weights)[:, :, None]
         peaks = np.maximum(scores.max(axis=1), np.finfo(float).min)
         scores -= peaks[:, None]
@@ -88,21 +93,38 @@ class GaussianMixture(Immutable, Emissions):
 
     def sample(self, states: Array, rng: np.random.Generator) -> Array:
         chosen = rng.multinomial(1, self.weights[states]).argmax(axis=1)
-        return self._components.sample(states * self.n_components + chosen, rng)
+        return self.components.sample(states * self.n_components + chosen, rng)
 
     def statistics(self, x: Floats, weights: Floats) -> Statistics:
         shares, _ = self._joint(x)
         shares *= (rows_of(weights, self.n_states, len(x)) / shares.sum(axis=1).clip(min=1))[
             :, None
         ]
-        return self._components.statistics(x, shares.reshape(-1, len(x)).T)
+        return self.components.statistics(x, shares.reshape(-1, len(x)).T)
 
     def updated(self, statistics: Statistics, rules: Rules) -> Self:
         weights = rules["weights"].distributions(statistics[0], self.weights)
-        return self._of(weights, self._components.updated(statistics, rules))
+        return self.of(weights, self.components.updated(statistics, rules))
+
+    def belief(self, x: Floats, strength: float) -> "Belief":
+        from ..bayes.beliefs import OfMixture
+
+        return OfMixture.weak(self, x, strength)
 
     def expected_value(self) -> Floats:
         return np.asarray(np.einsum("nk,nk...->n...", self.weights, self.means))
+
+    def cumulative(self, x: Floats) -> Floats:
+        shares = self.components.cumulative(x).reshape(len(x), *self.weights.shape, -1)
+        return np.asarray(np.einsum("nk,snkd->snd", self.weights, shares))
+
+    def carried(self, statistics: Statistics, earlier: Self) -> Statistics:
+        return self.components.carried(statistics, earlier.components)
+
+    def variables(self, name: str, values: Floats) -> Ints:
+        if name == "covariances":
+            return self.components.variables(name, values).reshape(values.shape)
+        return super().variables(name, values)
 
     def sort_keys(self) -> Floats:
         return self.expected_value().reshape(self.n_states, -1)

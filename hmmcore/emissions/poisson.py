@@ -1,6 +1,6 @@
 """Counts."""
 
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,11 +10,14 @@ from ..constraints import Rules
 from .base import Emissions, Statistics, feature_shape, require_counts
 from .ellipsoids import columns_of, rows_of
 
+if TYPE_CHECKING:
+    from ..bayes.beliefs import Belief
+
 
 class Poisson(Immutable, Emissions):
     """`rates` are (N,), or (N, D) for several counts that are independent given the state."""
 
-    constrainable = ("rates",)
+    constrainable = keeps_zeros = ("rates",)
 
     def __init__(self, rates: ArrayLike) -> None:
         self.rates = finite_array("rates", rates, (1, 2))
@@ -61,5 +64,17 @@ class Poisson(Immutable, Emissions):
     def coordinates(self, x: Floats, rng: np.random.Generator) -> Floats:
         return np.sqrt(super().coordinates(x, rng))  # Its spread is the same at every rate.
 
+    def belief(self, x: Floats, strength: float) -> "Belief":
+        from ..bayes.beliefs import OfPoisson
+
+        return OfPoisson.weak(self, x, strength)
+
     def expected_value(self) -> Floats:
         return self.rates
+
+    def cumulative(self, x: Floats) -> Floats:
+        from scipy.special import gammaincc
+
+        counts = x.reshape(len(x), 1, -1)
+        below = np.where(counts == 0, 0.0, gammaincc(counts, self._table))
+        return np.asarray((below + gammaincc(counts + 1, self._table)) / 2)

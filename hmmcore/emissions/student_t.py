@@ -1,18 +1,20 @@
 """Observations with heavy tails."""
 
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, Floats, Immutable, finite_array, read_only, require
+from ..arrays import Array, Floats, Immutable, Ints, for_each_state, read_only, require
 from ..constraints import Rules
-from ..errors import InputError
 from .base import Emissions, Statistics, as_numbers
 from .ellipsoids import Ellipsoids, blank_shapes, columns_of, rows_of
 from .gaussian import Gaussian
 
-_DOF_RANGE = (0.5, 1000.0)
+if TYPE_CHECKING:
+    from ..bayes.beliefs import Belief
+
+DOF_RANGE = (0.5, 1000.0)
 
 
 class StudentT(Immutable, Emissions):
@@ -30,11 +32,8 @@ class StudentT(Immutable, Emissions):
         self._shapes = shapes = Ellipsoids(means, squared_scales, "squared_scales", self.tied)
         self.means, self.squared_scales = shapes.means, shapes.spreads
         self.n_states, self.n_features = shapes.n_states, shapes.n_features
-        given = finite_array("dof", dof, (0, 1))
-        require("dof", given, given > 0, "above zero")
-        if given.ndim and len(given) != self.n_states:
-            raise InputError(f"dof has {len(given)} entries, but means has {self.n_states} states")
-        self.dof = read_only(given * np.ones(self.n_states))
+        self.dof = for_each_state("dof", dof, self.n_states)
+        require("dof", self.dof, self.dof > 0, "above zero")
 
     @classmethod
     def blank(cls, values: Array, n_states: int, covariance: str = "full") -> Self:
@@ -86,8 +85,26 @@ class StudentT(Immutable, Emissions):
         dof = np.where(np.isnan(mean_excess), self.dof, _better_dof(mean_excess, np.array(shares)))
         return type(self)(means, squared_scales, dof, self.tied)
 
+    def belief(self, x: Floats, strength: float) -> "Belief":
+        from ..bayes.beliefs import OfStudentT
+
+        return OfStudentT.weak(self, x, strength)
+
     def expected_value(self) -> Floats | None:
         return self.means if (self.dof > 1).all() else None
+
+    def cumulative(self, x: Floats) -> Floats:
+        from scipy.special import stdtr
+
+        return np.asarray(stdtr(self.dof[:, None], self._shapes.standardised(x)))
+
+    def carried(self, statistics: Statistics, earlier: Self) -> Statistics:
+        pull, first, second, *rest = statistics
+        return *self._shapes.carried((pull, first, second), earlier._shapes), *rest
+
+    def variables(self, name: str, values: Floats) -> Ints:
+        is_spread = name == "squared_scales"
+        return self._shapes.variables() if is_spread else super().variables(name, values)
 
 
 def _better_dof(excess: Floats, shares: Floats) -> Floats:
@@ -105,5 +122,5 @@ def _better_dof(excess: Floats, shares: Floats) -> Floats:
         value = (shares * (digamma(half + halves) - digamma(half) - np.log1p(halves / half))).sum(0)
         slope = zeta(2, half + halves) - zeta(2, half) + halves / (half * (half + halves))
         half = half * (excess / value) ** (value / (half * (shares * slope).sum(axis=0)))
-        half = half.clip(_DOF_RANGE[0] / 2, _DOF_RANGE[1] / 2)
+        half = half.clip(DOF_RANGE[0] / 2, DOF_RANGE[1] / 2)
     return np.asarray(2 * half)

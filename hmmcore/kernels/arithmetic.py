@@ -51,8 +51,44 @@ def weight_of(weights: Floats, link: int) -> Vector:
 
 
 @inlined
-def is_complete(weights: Floats, n: int) -> bool:
-    return weights.ndim == 1 and len(weights) == n * n
+def is_complete(offsets: Ints, weights: Floats, n: int) -> bool:
+    return weights.ndim == 1 and len(weights) == n * n and len(offsets) == n + 1
+
+
+@inlined
+def sum_of(links: Links, weighed: Floats, node: int) -> Vector:
+    offsets, neighbours, weights = links
+    total = splat(0.0)
+    for link in range(offsets[node], offsets[node + 1]):
+        total = fma(weight_of(weights, link), load(weighed, neighbours[unsigned(link)]), total)
+    return total
+
+
+@inlined
+def log_sum_of(links: Links, weighed: Floats, node: int) -> Vector:
+    offsets, neighbours, weights = links
+    peak = splat(LOWEST)
+    for link in range(offsets[node], offsets[node + 1]):
+        peak = maximum(peak, load(weighed, neighbours[link]) + weight_of(weights, link))
+    total = splat(0.0)
+    for link in range(offsets[node], offsets[node + 1]):
+        gap = load(weighed, neighbours[link]) + weight_of(weights, link) - peak
+        if gap > -50.0:  # Smaller terms are lost in rounding.
+            total = total + exp(gap)
+    return peak + log(total)
+
+
+@inlined
+def best_of(links: Links, weighed: Floats, node: int) -> tuple[Vector, Vector]:
+    """The best score, and the lowest neighbour that gives it."""
+    offsets, neighbours, weights = links
+    best, origin = splat(-math.inf), splat(0.0)
+    for link in range(offsets[node], offsets[node + 1]):
+        source = neighbours[unsigned(link)]
+        candidate = load(weighed, source) + weight_of(weights, link)
+        origin = if_greater(candidate, best, source, origin)
+        best = maximum(candidate, best)
+    return best, origin
 
 
 @inlined
@@ -80,9 +116,9 @@ def propagate_scaled(
     links: Links, weighed: Floats, scale: Vector, n: int, messages: Floats, slot: int
 ) -> Vector:
     """Write the next message from `slot` onwards, and return its smallest entry."""
-    offsets, neighbours, weights = links
+    offsets, _, weights = links
     state = 0
-    if is_complete(weights, n):
+    if is_complete(offsets, weights, n):
         while state + 8 <= n:
             store(messages, slot + state, _sum_bundle(zeros(8), weights, weighed, n, state) * scale)
             state += 8
@@ -93,10 +129,7 @@ def propagate_scaled(
             store(messages, slot + state, _sum_bundle(zeros(2), weights, weighed, n, state) * scale)
             state += 2
     for rest in range(state, n):
-        total = splat(0.0)
-        for link in range(offsets[rest], offsets[rest + 1]):
-            total = fma(weight_of(weights, link), load(weighed, neighbours[unsigned(link)]), total)
-        store(messages, slot + rest, total * scale)
+        store(messages, slot + rest, sum_of(links, weighed, rest) * scale)
     smallest = splat(1.0)
     for state in range(n):
         smallest = minimum(smallest, load(messages, slot + state))
@@ -107,17 +140,8 @@ def propagate_scaled(
 def propagate_log(
     links: Links, weighed: Floats, shift: Vector, n: int, messages: Floats, slot: int
 ) -> None:
-    offsets, neighbours, weights = links
     for state in range(n):
-        peak = splat(LOWEST)
-        for link in range(offsets[state], offsets[state + 1]):
-            peak = maximum(peak, load(weighed, neighbours[link]) + weight_of(weights, link))
-        total = splat(0.0)
-        for link in range(offsets[state], offsets[state + 1]):
-            gap = load(weighed, neighbours[link]) + weight_of(weights, link) - peak
-            if gap > -50.0:  # Smaller terms are lost in rounding.
-                total = total + exp(gap)
-        store(messages, slot + state, peak - shift + log(total))
+        store(messages, slot + state, log_sum_of(links, weighed, state) - shift)
 
 
 @inlined
@@ -154,9 +178,9 @@ def propagate_best(
     slot: int,
 ) -> None:
     """Also note each state's best predecessor, the lowest if several tie."""
-    offsets, neighbours, weights = links
+    offsets, _, weights = links
     state = 0
-    if is_complete(weights, n):
+    if is_complete(offsets, weights, n):
         while state + 8 <= n:
             _best_bundle(zeros(8), weights, weighed, shift, n, state, messages, pointers, slot)
             state += 8
@@ -167,11 +191,6 @@ def propagate_best(
             _best_bundle(zeros(2), weights, weighed, shift, n, state, messages, pointers, slot)
             state += 2
     for rest in range(state, n):
-        best, origin = splat(-math.inf), splat(0.0)
-        for link in range(offsets[rest], offsets[rest + 1]):
-            source = neighbours[unsigned(link)]
-            candidate = load(weighed, source) + weight_of(weights, link)
-            origin = if_greater(candidate, best, source, origin)
-            best = maximum(candidate, best)
+        best, origin = best_of(links, weighed, rest)
         store(messages, slot + rest, best - shift)
         store(pointers, slot + rest, origin)

@@ -2,8 +2,8 @@
 
 import math
 
-from ..arrays import Bytes, Floats, Pointers
-from .arithmetic import SCALED, Links, links_at
+from ..arrays import Bytes, Floats, Ints, Pointers
+from .arithmetic import BEST, LOG, SCALED, Links, links_at
 from .jit import inlined, kernel, unsigned
 from .layout import pitch
 from .simd import LANES
@@ -75,53 +75,129 @@ def _weight_at(weights: Floats, row: int, link: int, lane: int) -> float:
     return float(weights[row, link, lane])
 
 
+@inlined
+def _ways_in(
+    arithmetic: int,
+    links: Links,
+    nodes: Floats,
+    n: int,
+    rows: int,
+    step: int,
+    node: int,
+    odds: Floats,
+) -> int:
+    """Score each way from `step` into `node`, or for -1 each state to end in. Returns how many."""
+    offsets, sources, weights = links
+    lane, row = step // rows, step % rows
+    here = row * pitch(len(offsets) - 1) * LANES + lane
+    if node < 0:
+        for state in range(n):
+            odds[state] = nodes[here + state * LANES]
+        return n
+    for choice in range(offsets[node + 1] - offsets[node]):
+        link = offsets[node] + choice
+        value, weight = nodes[here + sources[link] * LANES], _weight_at(weights, row, link, lane)
+        odds[choice] = value * weight if arithmetic == SCALED else value + weight
+    return int(offsets[node + 1] - offsets[node])
+
+
+@inlined
+def _following(cuts: Bytes, step: int, node: int) -> int:
+    """`node`, or -1 if `step` ends its sequence."""
+    rows = len(cuts) - 1
+    return -1 if cuts[step % rows + 1] >> step // rows & 1 else node
+
+
+@inlined
+def _source(links: Links, node: int, choice: int) -> int:
+    return choice if node < 0 else int(links[1][links[0][node] + choice])
+
+
+@inlined
+def _highest(odds: Floats, choices: int) -> int:
+    best = 0
+    for choice in range(1, choices):
+        best = choice if odds[choice] > odds[best] else best
+    return best
+
+
 @kernel
 def sample_back(
     arithmetic: int,
     links: Links,
-    forward: Floats,
-    evidence: Floats,
+    nodes: Floats,
+    n: int,
     cuts: Bytes,
+    odds: Floats,
     following: int,
     uniforms: Floats,
-    odds: Floats,
     path: Pointers,
 ) -> None:
-    """Fill `path` with a draw from the posterior, given the state of the step after the tile."""
-    offsets, sources, weights = links
-    n, rows = len(offsets) - 1, len(cuts) - 1
-    state = following
+    """Fill `path` with a draw from the posterior, given the state of the step after the tile.
+
+    `uniforms` has a row for each step, with one for each link that its move may take.
+    """
+    node = following
     for step in range(len(path) - 1, -1, -1):
-        lane, row = step // rows, step % rows
-        is_last = cuts[row + 1] >> lane & 1
-        first_link = offsets[state]
-        choices = n if is_last else offsets[state + 1] - first_link
-        peak = -math.inf
+        node = _following(cuts, step, node)
+        for uniform in uniforms[step]:
+            choices = _ways_in(arithmetic, links, nodes, n, len(cuts) - 1, step, node, odds)
+            if arithmetic == LOG:
+                peak = odds[_highest(odds, choices)]
+                for choice in range(choices):
+                    odds[choice] = math.exp(odds[choice] - peak)
+            node = _source(links, node, _draw(odds, 0, choices, uniform))
+            if node < n:
+                break
+        path[step] = node
+
+
+@kernel
+def best_from(
+    links: Links,
+    nodes: Floats,
+    n: int,
+    cuts: Bytes,
+    odds: Floats,
+    step: int,
+    node: int,
+    limit: float,
+    path: Pointers,
+    losses: Floats,
+    places: Ints,
+) -> int:
+    """Put `node` at `step` of `path`, with the best way there, and list the ways passed over.
+
+    Those that lose no more than `limit` are counted, and listed as far as there is room.
+    """
+    found = 0
+    while True:
+        if node < n:
+            path[step], step = node, step - 1
+            if step < 0:
+                return found
+            node = _following(cuts, step, node)
+        choices = _ways_in(BEST, links, nodes, n, len(cuts) - 1, step, node, odds)
+        best = _highest(odds, choices)
         for choice in range(choices):
-            source = choice if is_last else sources[first_link + choice]
-            place = (row * pitch(n) + source) * LANES + lane
-            arrived, seen = forward[place + pitch(n) * LANES], evidence[place]
-            weight = 1.0 if is_last else _weight_at(weights, row, first_link + choice, lane)
-            if arithmetic == SCALED:
-                odds[choice] = arrived * seen * weight
-            else:
-                odds[choice] = arrived + seen + (0.0 if is_last else weight)
-                peak = max(peak, odds[choice])
-        if arithmetic != SCALED:
-            for choice in range(choices):
-                odds[choice] = math.exp(odds[choice] - peak)
-        choice = _draw(odds, 0, choices, uniforms[step])
-        state = choice if is_last else sources[first_link + choice]
-        path[step] = state
+            loss = odds[best] - odds[choice]
+            if choice != best and loss <= limit and loss < math.inf:
+                if found < len(losses):
+                    losses[found] = loss
+                    places[found, 0], places[found, 1] = step, _source(links, node, choice)
+                found += 1
+        node = _source(links, node, best)
 
 
 @kernel
 def walk(start: Floats, links: Links, uniforms: Floats, path: Pointers) -> None:
     """Fill `path` with a run of the chain. Links are by source, perhaps with a row a step."""
     offsets, targets, weights = links
-    state = _draw(start, 0, len(start), uniforms[0])
-    path[0] = state
+    node = path[0] = _draw(start, 0, len(start), uniforms[0, 0])
     for step in range(1, len(path)):
         odds = links_at(offsets, targets, weights, step - 1)[2]
-        state = targets[_draw(odds, offsets[state], offsets[state + 1], uniforms[step])]
-        path[step] = state
+        for uniform in uniforms[step]:
+            node = targets[_draw(odds, offsets[node], offsets[node + 1], uniform)]
+            if node < len(start):
+                break
+        path[step] = node

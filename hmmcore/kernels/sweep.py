@@ -30,6 +30,7 @@ from .arithmetic import (
 from .elementary import exp, log
 from .jit import inlined, kernel, unsigned
 from .layout import FEWEST_ROWS, pitch
+from .silent import pass_silent, point_past_silent
 from .simd import (
     EVERY_LANE,
     LANES,
@@ -99,8 +100,10 @@ def _advance(
     n: int,
     all_links: Links,
     arrays: tuple[Floats, Floats, Floats, Floats, Pointers, Floats],
+    origins: Floats | None,
     row: int,
     there: int,
+    backwards: bool,
 ) -> bool:
     """Take the message of `row` through that step, to the slots from `there` onwards."""
     scores, evidence, messages, totals, pointers, weighed = arrays
@@ -114,6 +117,8 @@ def _advance(
             store(weighed, state, product)
             total = total + product
         scale = 1.0 / total
+        if origins is not None:
+            pass_silent(arithmetic, backwards, links, n, weighed, origins)
         smallest = propagate_scaled(links, weighed, scale, n, messages, there)
         is_clear = (smallest > scale * (LOST * MARGIN)) & (load(messages, here + n) == 0.0)
         if is_clear != EVERY_LANE:
@@ -127,11 +132,15 @@ def _advance(
             product = load(messages, here + state) + load(evidence, seen + state)
             store(weighed, state, product)
             total = maximum(product, total)
+        if origins is not None:
+            pass_silent(arithmetic, backwards, links, n, weighed, origins)
         if arithmetic == LOG:
             total = log_sum(weighed, n)
             propagate_log(links, weighed, maximum(total, LOWEST), n, messages, there)
         else:
             propagate_best(links, weighed, maximum(total, LOWEST), n, messages, pointers, there)
+            if origins is not None:
+                point_past_silent(n, origins, pointers, there)
     store(messages, there + n, bound)
     store(totals, row, total)
     return is_accurate
@@ -147,9 +156,10 @@ def _sweep(
     entry: Floats,
     cuts: Bytes,
     arrays: tuple[Floats, Floats, Floats, Floats, Pointers, Floats],
+    origins: Floats | None,
 ) -> bool:
     _, _, messages, _, pointers, scratch = arrays
-    rows, earlier = len(cuts) - 1, scratch[n * LANES :]
+    rows, earlier = len(cuts) - 1, scratch[len(links[0]) * LANES :]
     direction = -1 if backwards else 1
     first_row, first_lane = (rows - 1, LANES - 1) if backwards else (0, 0)
     inlet = (first_row + 1) * pitch(n)
@@ -166,7 +176,7 @@ def _sweep(
             if run:
                 for state in range(n + 1):
                     store(earlier, state, load(messages, there + state))
-            if not _advance(arithmetic, n, links, arrays, row, there):
+            if not _advance(arithmetic, n, links, arrays, origins, row, there, backwards):
                 return False
             cut = cuts[unsigned(row if backwards else row + 1)]
             if cut:
@@ -204,22 +214,25 @@ def sweep(
     totals: Floats,
     pointers: Pointers,
     scratch: Floats,
+    origins: Floats | None,
 ) -> bool:
     """Fill in `messages`, each step's normaliser in `totals` and, for `BEST`, `pointers`.
 
     `entry` is the message that enters the tile, and `restart` the one that follows a cut.
+    `origins` is room for silent nodes. Without any it is None, which compiles them away.
     Returns False as soon as underflow could change a `SCALED` result.
     """
     n, arrays = len(scores), (scores, evidence, messages, totals, pointers, scratch)
     # Viterbi does so little for so few states that it pays to tell the compiler the count.
-    is_plain_best = links[2].ndim == 1 and arithmetic == BEST
-    if is_plain_best and n == 2:
-        return _sweep(_known(BEST), _known(2), backwards, links, restart, entry, cuts, arrays)
-    if is_plain_best and n == 3:
-        return _sweep(_known(BEST), _known(3), backwards, links, restart, entry, cuts, arrays)
-    if is_plain_best and n == 4:
-        return _sweep(_known(BEST), _known(4), backwards, links, restart, entry, cuts, arrays)
-    return _sweep(arithmetic, n, backwards, links, restart, entry, cuts, arrays)
+    if origins is None and links[2].ndim == 1:
+        given, best = (backwards, links, restart, entry, cuts, arrays, None), _known(BEST)
+        if arithmetic == BEST and n == 2:
+            return _sweep(best, _known(2), *given)
+        if arithmetic == BEST and n == 3:
+            return _sweep(best, _known(3), *given)
+        if arithmetic == BEST and n == 4:
+            return _sweep(best, _known(4), *given)
+    return _sweep(arithmetic, n, backwards, links, restart, entry, cuts, arrays, origins)
 
 
 @kernel

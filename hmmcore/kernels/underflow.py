@@ -33,7 +33,9 @@ def _false_zeros(
         small = (load(after, state) < limit) & lanes & ~found
         for link in range(offsets[state], offsets[state + 1] if small else 0):
             source = neighbours[link]
-            if weights.ndim > 1 or weight_of(weights, link) > 0.0:  # A changing one is never zero.
+            if source >= n:  # What a silent node had is not kept, so it may have been possible.
+                found |= small if weight_of(weights, link) > 0.0 else 0
+            elif weights.ndim > 1 or weight_of(weights, link) > 0.0:  # Those that change are not 0.
                 emits = load(scores, source * rows + row) > -math.inf
                 found |= small & emits & (load(before, source) > 0.0)
     return found

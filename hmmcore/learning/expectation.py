@@ -8,8 +8,9 @@ from ..arrays import Floats, Ints
 from ..emissions.base import Statistics, summed
 from ..inference import Inference, Job
 from ..kernels import posterior
+from ..model import HMM
 from ..tiles import Scored, Tile
-from ..trellis import impossible, invalid_scores
+from ..trellis import first_invalid, impossible, invalid_scores
 from ..workspace import Workspace
 
 
@@ -27,29 +28,59 @@ class Counts:
         if other.emissions is not None:
             self.emissions = summed(self.emissions, other.emissions)
 
+    def scaled(self, factor: float) -> "Counts":
+        emissions = self.emissions and tuple(factor * sums for sums in self.emissions)
+        return Counts(
+            factor * self.log_likelihood, factor * self.start, factor * self.links, emissions
+        )
+
+    def onto(self, earlier: "Counts | None", kept: float) -> "Counts":
+        """These plus a share of earlier ones."""
+        total = self.scaled(1.0)
+        if earlier is not None:
+            total.add(earlier.scaled(kept))
+        return total
+
+    def carried(self, earlier: HMM, later: HMM) -> "Counts":
+        """As `later` would state what was counted under `earlier`."""
+        emissions = self.emissions and later.emissions.carried(self.emissions, earlier.emissions)
+        return Counts(
+            self.log_likelihood, self.start, later.chain.part.carried(self.links), emissions
+        )
+
 
 class Expectation:
     """Where every state is labelled, the expectations are plain counts and need no trellis."""
 
-    def __init__(self, inference: Inference, wants_emissions: bool, groups: Ints | None) -> None:
-        """States with the same number in `groups` share their observations evenly."""
+    def __init__(
+        self,
+        inference: Inference,
+        wants_emissions: bool,
+        groups: Ints | None,
+        smoothed: Floats | None = None,
+    ) -> None:
+        """States with the same number in `groups` share their observations evenly.
+
+        `smoothed` gets the probabilities of the states, where they are inferred.
+        """
+        self.smoothed = smoothed
         self.inference, self.wants_emissions, self.groups = inference, wants_emissions, groups
         self.batch, self.chain = inference.batch, inference.chain
+        self.is_counting = self.chain.transitions.is_countable and self.batch.is_fully_labelled()
+        if self.is_counting:
+            assert self.batch.labels is not None
+            self.path = self.chain.transitions.inner_path(self.batch.labels, self.batch.bounds)
 
     def counts(self) -> Counts:
-        work = (
-            self._counted
-            if self.batch.is_fully_labelled() and self.batch.inputs is None
-            else self._inferred
-        )
-        jobs = self.inference.each_job(work)
+        jobs = self.inference.each_job(self._counted if self.is_counting else self._inferred)
         total = next(jobs)
         for more in jobs:
             total.add(more)
+        total.start = self.chain.pooled(total.start)
         return total
 
     def _none(self) -> Counts:
-        return Counts(0.0, np.zeros(len(self.chain.start)), self.chain.transitions.no_statistics())
+        return Counts(0.0, np.zeros(len(self.chain.start)), self.chain.part.no_statistics())
 
     def _inferred(self, job: Job, space: Workspace) -> Counts:
         total = self._none()
@@ -57,19 +88,21 @@ class Expectation:
             total.log_likelihood += trellis.weighted_log_score()
             total.links += trellis.link_statistics(weights)
             posterior.count_starts(states, trellis.cuts, total.start)
-            self._add_emissions(total, trellis.scored, states)
+            if self.smoothed is not None:
+                trellis.tile.unfold(self.chain.pooled(states), self.smoothed)
+            scored = trellis.scored
+            self._add_emissions(total, scored, self.chain.pooled(states, len(scored.scores)))
         return total
 
     def _counted(self, job: Job, space: Workspace) -> Counts:
         total, batch, emissions = self._none(), self.batch, self.inference.emissions
-        assert batch.labels is not None
         for tile in job:
             scored, weights = Scored(emissions, batch, tile, masked=False), tile.step_weights(batch)
             if not scored.scores.max() < np.inf:
-                raise invalid_scores(emissions, batch, tile, scored.scores)
-            labels = tile.fold(batch.labels[tile.begin : tile.end])[0].astype(np.int64)
-            places = np.arange(tile.places)
-            scores = scored.scores[labels, places] + self._count_moves(total, tile, labels, weights)
+                raise invalid_scores(emissions, batch, first_invalid(tile, scored.scores))
+            inner = tile.fold(self.path[tile.begin : tile.end])[0].astype(np.int64)
+            labels, places = inner // self.chain.transitions.block, np.arange(tile.places)
+            scores = scored.scores[labels, places] + self._count_moves(total, tile, inner, weights)
             scores[weights == 0] = 0.0
             if scores.min() == -np.inf:
                 raise impossible(batch, tile, scores)
@@ -81,8 +114,7 @@ class Expectation:
 
     def _count_moves(self, total: Counts, tile: Tile, labels: Ints, weights: Floats) -> Floats:
         """Count how each labelled step was reached, and return the log probability of that."""
-        assert self.batch.labels is not None
-        before = self.batch.labels[np.arange(tile.begin - 1, tile.end - 1)]
+        before = self.path[np.arange(tile.begin - 1, tile.end - 1)]
         before[tile.bounds[tile.bounds < tile.end] - tile.begin] = -1
         sources = tile.fold(before)[0].astype(np.int64)
         is_first, transitions = sources < 0, self.chain.transitions

@@ -1,6 +1,5 @@
 """Fitting without starting values: several starts, of which the promising ones go on."""
 
-import inspect
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Any
@@ -8,28 +7,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import generator, listed, order_by, whole_number
+from ..arrays import generator, order_by, whole_number
 from ..emissions.base import Emissions
 from ..errors import InputError
-from ..inputs import with_inputs
-from ..labels import packed_labels, with_labels_and_weights
-from ..logistic import Logistic
 from ..model import HMM, MAX_ITER, TOL, Seed
 from ..results import Fit
-from ..sequences import Batch, pack
-from ..symbols import code_span, distinct_values
-from .baum_welch import Climb, Learner
+from ..transitions.base import Transitions
+from ..transitions.logistic import Logistic
+from .baum_welch import Learner
+from .climb import Climb
 from .prior import Prior
 from .restrictions import Tied
 from .starting import Seeder
+from .task import Task, posed
 
-MOST_STATES = 5000
-"""Fitting from nothing learns every transition, and their number is the square of this."""
+RESTARTS = 8
 
 _ROUNDS = ((10, 4), (40, 2))  # After so many updates, keep so many starts.
+_PLAIN_UPDATES = 8  # Until then, where a climb is heading changes too fast to leap there.
 _WORTHWHILE = 1.0  # A smaller gain is more likely the same optimum, a little further on.
 _SEARCH_STEPS = 100_000
-_KEEP_POSSIBLE = Prior(start=1e-3, transitions=1e-3, emissions=1e-3)
+KEEP_POSSIBLE = Prior(start=1e-3, transitions=1e-3, emissions=1e-3)
 
 
 def fit(
@@ -38,7 +36,7 @@ def fit(
     n_states: int | None = None,
     *,
     seed: Seed = 0,
-    restarts: int = 8,
+    restarts: int = RESTARTS,
     max_iter: int = MAX_ITER,
     tol: float | None = TOL,
     labels: Any = None,
@@ -46,61 +44,63 @@ def fit(
     weights: ArrayLike | None = None,
     prior: Prior | None = None,
     tied: Tied | None = None,
+    stationary: bool = False,
+    transitions: type[Transitions] | None = None,
     states: Iterable[Hashable] | None = None,
     **options: Any,
 ) -> Fit:
     """Choose starting values and fit, keeping the best of `restarts` tries.
 
     States are returned in rising order of their means, unless labels, ties or the prior tell
-    them apart. `options` go to the family's `blank`, such as `covariance="diagonal"`.
-    With `inputs`, the best fit without them goes on with `Logistic` transitions.
+    them apart. `transitions` is a kind other than a plain matrix; it is `Logistic` if there are
+    `inputs` that the family does not take. `options` go to the family's `blank`, such as
+    `covariance="diagonal"`, or to the kind's `grown`, such as `order=3`.
     """
-    batch = pack(x)
-    if not len(batch.values):
-        raise InputError("x has no observations")
-    n, names = _states(n_states, states, None if labels is None else packed_labels(labels, batch))
-    uniform = np.full(n, 1 / n)
-    blank = HMM(uniform, np.tile(uniform, (n, 1)), _blank(family, batch, n, options), names)
-    batch = with_inputs(batch.encoded(blank.emissions), inputs, None)
-    batch = with_labels_and_weights(batch, labels, weights, n, blank.states)
-    given = (generator(seed), whole_number("restarts", restarts, 1), max_iter, tol, prior, tied)
-    result = _from_nothing(blank, replace(batch, inputs=None), *given)
-    if batch.inputs is None:
-        return result
-    plain = result.model
-    # A move that is all but impossible on average may be likely under some inputs.
-    flat = Logistic(0.99 * plain.transitions + 0.01 / n, np.zeros((n, n, batch.inputs.shape[1])))
-    driven = HMM(plain.start, flat, plain.emissions, plain.states)
-    return Learner(driven, batch, prior, (), tied).run(driven, max_iter, tol)
+    options |= {"labels": labels, "inputs": inputs, "weights": weights, "states": states}
+    options |= {"prior": prior, "tied": tied, "stationary": stationary, "transitions": transitions}
+    return solved(posed(x, family, n_states, **options), generator(seed), restarts, max_iter, tol)
 
 
-def _from_nothing(
-    blank: HMM,
-    batch: Batch,
-    rng: np.random.Generator,
-    restarts: int,
-    max_iter: int,
-    tol: float | None,
-    prior: Prior | None,
-    tied: Tied | None,
+def solved(
+    task: Task, rng: np.random.Generator, restarts: int, max_iter: int, tol: float | None
 ) -> Fit:
-    learner, seeder = Learner(blank, batch, prior, (), tied), Seeder(blank, batch, rng)
-    if seeder.labels_cover_all_states or batch.is_fully_labelled():
-        return learner.run(seeder.from_labels(), max_iter, tol)
-    if batch.labels is None and len(batch.values) > 2 * _SEARCH_STEPS:
-        # What the excerpt lacks must not become impossible, for zeros stay zero.
-        search = Learner(blank, batch.excerpt(_SEARCH_STEPS), _KEEP_POSSIBLE, (), tied)
-        result = learner.run(_best(search, seeder, restarts, max_iter, TOL).model, max_iter, tol)
+    """Logistic transitions race as they are. Larger kinds grow out of the best plain fit."""
+    whole_number("restarts", restarts, 1)
+    if task.kind in (None, Logistic):
+        result = _from_nothing(task, rng, restarts, max_iter, tol)
     else:
-        result = _best(learner, seeder, restarts, max_iter, tol)
+        model = task.grown(
+            _from_nothing(task._replace(kind=None), rng, restarts, max_iter, TOL).model
+        )
+        result = _finished(Learner(model, task.batch, task.terms), model, max_iter, tol)
+    prior, tied = task.terms.prior, task.terms.tied
     is_symmetric = (prior is None or prior.is_alike_for_all_states()) and (
         not isinstance(tied, dict) or all(value is True for value in tied.values())
     )
-    return (
-        replace(result, model=_ordered(result.model))
-        if batch.labels is None and is_symmetric
-        else result
-    )
+    is_free = task.batch.labels is None and is_symmetric
+    return replace(result, model=ordered(result.model)) if is_free else result
+
+
+def _from_nothing(
+    task: Task, rng: np.random.Generator, restarts: int, max_iter: int, tol: float | None
+) -> Fit:
+    batch, shape = task.batch, task.grown(task.blank)
+    learner, seeder = Learner(shape, batch, task.terms), Seeder(task.blank, batch, rng)
+    if seeder.labels_cover_all_states or batch.is_fully_labelled():
+        return _finished(learner, task.grown(seeder.from_labels()), max_iter, tol)
+    if batch.labels is None and len(batch.values) > 2 * _SEARCH_STEPS:
+        # What the excerpt lacks must not become impossible, for zeros stay zero.
+        terms = task.terms._replace(prior=KEEP_POSSIBLE)
+        search = Learner(shape, batch.excerpt(_SEARCH_STEPS), terms)
+        best = _best(task, search, seeder, restarts, max_iter, TOL)
+        return _finished(learner, best.model, max_iter, tol)
+    return _best(task, learner, seeder, restarts, max_iter, tol)
+
+
+def _finished(learner: Learner, model: HMM, max_iter: int, tol: float | None) -> Fit:
+    climb = Climb(learner, model, max_iter, tol, leaps_after=2)
+    climb.advance(max_iter)
+    return climb.result()
 
 
 def fit_supervised(x: Any, labels: Any, family: type[Emissions], **options: Any) -> Fit:
@@ -113,43 +113,15 @@ def fit_supervised(x: Any, labels: Any, family: type[Emissions], **options: Any)
     return fit(x, family, labels=labels, **options)
 
 
-def _states(n_states: int | None, states: Any, labels: Any) -> tuple[int, list[Hashable] | None]:
-    names = None if states is None else listed("states", states)
-    implied = 0
-    if names is None and labels is not None:
-        found = [name for name in distinct_values(labels, "labels") if name != -1]
-        implied = code_span(found)
-        names = found if found and not implied else None
-    if n_states is None:
-        n_states = len(names) if names else implied or None
-    n = whole_number("n_states", n_states, 1)
-    if names is not None and len(names) != n:
-        raise InputError(f"n_states is {n}, but {len(names)} are named; name them all in `states`")
-    if n > MOST_STATES:
-        raise InputError(
-            f"{n} states are more than the {MOST_STATES} that can be fitted from nothing"
-        )
-    return n, names
-
-
-def _blank(family: type[Emissions], batch: Batch, n: int, options: dict[str, Any]) -> Emissions:
-    if not (isinstance(family, type) and issubclass(family, Emissions)):
-        raise InputError(
-            "family must be a class such as Gaussian; to start from values, use HMM.fit"
-        )
-    try:
-        inspect.signature(family.blank).bind(batch.values, n, **options)
-    except TypeError as error:
-        raise InputError(f"fitting {family.__name__} {error}") from None
-    with batch.locating_errors():
-        return family.blank(batch.values, n, **options)
-
-
-def _best(learner: Learner, seeder: Seeder, restarts: int, max_iter: int, tol: float | None) -> Fit:
+def _best(
+    task: Task, learner: Learner, seeder: Seeder, restarts: int, max_iter: int, tol: float | None
+) -> Fit:
     """The best of the starts, regrouped for as long as that improves it."""
 
     def race(starts: Iterable[HMM], rounds: Iterable[tuple[int, int]]) -> Climb:
-        climbs = [Climb(learner, start, max_iter, tol) for start in starts]
+        climbs = [
+            Climb(learner, task.grown(start), max_iter, tol, _PLAIN_UPDATES) for start in starts
+        ]
         for updates, kept in rounds:
             for climb in climbs:
                 climb.advance(updates)
@@ -159,6 +131,7 @@ def _best(learner: Learner, seeder: Seeder, restarts: int, max_iter: int, tol: f
     best = race(map(seeder.from_clusters, range(restarts)), (*_ROUNDS, (max_iter, 1)))
     # A fit that is cut short has no optimum to leave, and labels hold their states in place.
     may_regroup = seeder.n > 2 and max_iter > _ROUNDS[-1][0] and learner.batch.labels is None
+    may_regroup &= not task.blank.emissions.memory
     splits = 2 * min(seeder.n, 2 * restarts)
     for _ in range(restarts - 1 if may_regroup else 0):
         rival = race(seeder.regrouped(best.model, splits), _ROUNDS)
@@ -180,7 +153,7 @@ def _leaders(climbs: list[Climb], count: int) -> list[Climb]:
     return leaders
 
 
-def _ordered(model: HMM) -> HMM:
-    order = order_by(model.emissions.sort_keys())
-    emissions = model.emissions.selected(order).canonical()
-    return HMM(model.start[order], model.transitions[np.ix_(order, order)], emissions, model.states)
+def ordered(model: HMM) -> HMM:
+    """In rising order of the states' means. Names stay where they were."""
+    moved = model.reordered(order_by(model.emissions.sort_keys()))
+    return HMM(moved.start, moved.chain.part, moved.emissions.canonical(), model.states)

@@ -1,5 +1,6 @@
 """Priors, as counts and observations that are added to the data's."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from ..arrays import Array, Floats, Ints, finite_array, log_of, require
 from ..emissions.base import Statistics
 from ..errors import InputError
 from ..model import HMM
+from ..transitions.higher_order import HigherOrder
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +25,8 @@ class Prior:
     """For each state's transition to itself, on top of `transitions`."""
     emissions: ArrayLike = 0.0
     """For each state: that many observations like the pooled data or, for symbols, of each one."""
+    back_off: float = 0.0
+    """For each history of a higher-order chain: that many moves as its shorter history expects."""
 
     def is_alike_for_all_states(self) -> bool:
         return not any(np.ndim(value) for value in vars(self).values())
@@ -31,21 +35,34 @@ class Prior:
 class PseudoData:
     """A prior laid out for one model's structure."""
 
-    def __init__(self, prior: Prior, model: HMM, observations: Array, groups: Ints | None) -> None:
-        """States with the same number in `groups` share their emissions, and so their prior."""
-        n, links = model.n_states, model.chain.transitions
-        sources, targets = links.graph.sources, links.graph.targets
-        self.start = _counts(prior, "start", (n,)) * (model.start > 0)
-        stays = _counts(prior, "sticky", (n,))[sources] * (sources == targets)
-        moves = _counts(prior, "transitions", (n, n))[sources, targets]
-        self.links = (moves + stays) * (links.probabilities > 0)
+    def __init__(
+        self,
+        prior: Prior,
+        model: HMM,
+        observations: Array,
+        groups: Ints | None,
+        seen: Callable[[], Floats],
+    ) -> None:
+        """States with the same number in `groups` share their emissions, and so their prior.
+
+        `seen` gives the expected count of each link under `model`.
+        """
+        n, links = model.n_states, model.chain.part
+        self.start = counts_of(prior, "start", (n,)) * (model.start > 0)
+        moves, stays = counts_of(prior, "transitions", (n, n)), counts_of(prior, "sticky", (n,))
+        self.links = links.prior_counts(moves, stays)
+        if (strength := float(counts_of(prior, "back_off", ()))) and isinstance(links, HigherOrder):
+            self.links = self.links + strength * links.backed_off(seen(), strength)
+        self.links = self.links * (links.probabilities > 0)
         self.x: Floats | None = None
-        strengths = _counts(prior, "emissions", (n,))
+        strengths = counts_of(prior, "emissions", (n,))
         if groups is not None:
             strengths = np.bincount(groups, strengths)[groups] / np.bincount(groups)[groups]
         if strengths.any() and len(observations):
             points, weight = model.emissions.pseudo_observations(observations)
             self.x = np.asarray(points, np.float64)
+            runs = n**model.emissions.memory
+            strengths = np.repeat(strengths / runs, runs)
             self.weights = weight * strengths * (model.emissions.log_density(self.x) > -np.inf)
 
     def add_statistics(self, model: HMM, total: Statistics | None) -> Statistics | None:
@@ -56,7 +73,7 @@ class PseudoData:
 
     def log_density(self, model: HMM) -> float:
         """Of the model's parameters under the prior, up to a constant."""
-        links = model.chain.transitions.probabilities
+        links = model.chain.part.probabilities
         total = 0.0
         for counts, probabilities in (self.start, model.start), (self.links, links):
             total += float(np.sum(counts[counts > 0] * log_of(probabilities[counts > 0])))
@@ -66,7 +83,7 @@ class PseudoData:
         return total
 
 
-def _counts(prior: Prior, field: str, shape: tuple[int, ...]) -> Floats:
+def counts_of(prior: Prior, field: str, shape: tuple[int, ...]) -> Floats:
     name = f"prior.{field}"
     counts = finite_array(name, getattr(prior, field), (0, len(shape)))
     require(name, counts, (counts >= 0) & (counts <= 1e30), "from 0 to 1e30")

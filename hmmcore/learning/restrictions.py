@@ -9,7 +9,7 @@ from ..arrays import Array, Floats, Ints
 from ..constraints import Constraint
 from ..errors import InputError
 from ..model import HMM
-from ..transitions import is_sparse
+from ..transitions.matrix import Matrix, is_sparse
 
 Frozen = Iterable[str] | Mapping[str, Any]
 """Names of parameters, or for each name True, a flag for each state, or one for each entry."""
@@ -17,14 +17,26 @@ Frozen = Iterable[str] | Mapping[str, Any]
 Tied = Mapping[str, Any]
 """For each name True, a group number for each state, or one for each entry; -1 is no group."""
 
-_KEEP_ZEROS = ("probabilities", "weights", "rates")
-
 
 class Restrictions:
-    def __init__(self, model: HMM, frozen: Frozen, tied: Tied | None) -> None:
-        self._model = model
-        own = model.emissions.constrainable
+    def __init__(self, model: HMM, frozen: Frozen, tied: Tied | None, stationary: bool) -> None:
+        self._model, self.stationary = model, stationary
+        emissions = model.emissions
+        own = tuple(
+            name for name in emissions.constrainable if getattr(emissions, name) is not None
+        )
         frozen, tied = _by_name("frozen", frozen, own), _by_name("tied", tied, own)
+
+        if stationary and "start" in frozen | tied:
+            raise InputError("a stationary start cannot also be frozen or tied")
+        self.learns_transitions = frozen.get("transitions") is not True
+        if not isinstance(part := model.chain.part, Matrix) and (
+            "transitions" in tied or frozen.pop("transitions", True) is not True
+        ):
+            kind = type(part).__name__
+            raise InputError(f"{kind} transitions can be frozen only whole, and cannot be tied")
+        if "emissions" in tied and emissions.memory:
+            raise InputError(f"the states of {type(emissions).__name__} cannot be tied")
 
         self.emission_groups: Ints | None = None
         """For each state, the first state whose emissions it shares."""
@@ -46,15 +58,27 @@ class Restrictions:
         if self.emission_groups is not None:
             self._require_alike(self.emission_groups)
 
+    def on(self, name: str, shape: tuple[int, ...], of_emissions: bool) -> tuple[Any, list[Ints]]:
+        """Which entries of a parameter are frozen, and the groups of each kind that tie them."""
+        rule, size = self.constraints.get(name, Constraint()), int(np.prod(shape))
+        learnt = {"start": not self.stationary, "transitions": self.learns_transitions}
+        is_learnt = self.learns_emissions if of_emissions else learnt[name]
+        ties = [] if rule.groups is None else [rule.groups]
+        if of_emissions and self.emission_groups is not None:
+            ties.append(np.arange(size).reshape(shape)[self.emission_groups].ravel())
+        return not is_learnt or (False if rule.frozen is None else rule.frozen), ties
+
     def _require_alike(self, groups: Ints) -> None:
         """Tied states start from the first one's values, which must overwrite nothing kept."""
         emissions = self._model.emissions
         for name in emissions.constrainable:
+            if getattr(emissions, name) is None:
+                continue
             values, rule = np.asarray(getattr(emissions, name)), self.constraints.get(name)
             kept = np.full(values.shape, not self.learns_emissions)
             if rule is not None and rule.frozen is not None:
                 kept |= rule.frozen.reshape(values.shape)
-            if name in _KEEP_ZEROS:
+            if name in (*emissions.distributions, *emissions.keeps_zeros):
                 kept |= values == 0
             if kept.any() and ((kept != kept[groups]) | kept & (values != values[groups])).any():
                 raise InputError(
@@ -64,7 +88,7 @@ class Restrictions:
     def _constraint(self, name: str, frozen: Any, tied: Any) -> Constraint:
         model = self._model
         if name == "transitions":
-            links = model.chain.transitions
+            links = model.chain.part
             shape: tuple[int, ...] = (model.n_states, model.n_states)
             values: Floats = links.probabilities
             entries: tuple[Ints, ...] = (links.graph.sources, links.graph.targets)

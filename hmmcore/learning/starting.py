@@ -61,7 +61,8 @@ class Seeder:
         """
         n, x = self.n, self.x[_usual(self._points(self.x))]
         # The sample's stretches are joined by moves that the model may rule out.
-        loose = HMM(self.blank.start, 0.99 * model.transitions + 0.01 / n, model.emissions)
+        matrix = model.chain.part.as_sparse().toarray() if model.n_inputs else model.transitions
+        loose = HMM(self.blank.start, 0.99 * matrix + 0.01 / n, model.emissions)
         sample = Inference(loose.chain, loose.emissions, Batch(x, np.array((0, len(x)))))
         guess = sample.sample_posterior(self.rng).astype(np.int64)
         scores = model.emissions.log_density(read_only(x))

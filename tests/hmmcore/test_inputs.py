@@ -116,7 +116,7 @@ BAD = {
     "covariances[0] must be positive definite": lambda: Gaussian([[0, 0]], [[[1, 2], [2, 1]]]),
     "covariances[0, 0, 1] is 0.5": lambda: Gaussian([[0, 0]], [[[1, 0.5], [0, 1]]]),
     "the same in every state": lambda: Gaussian([0, 1], [1, 2], tied=True),
-    "dof is 0.0": lambda: StudentT([0], [1], 0),
+    "dof[0] is 0.0": lambda: StudentT([0], [1], 0),
     "rates[0] is -1.0": lambda: Poisson([-1]),
     "means has shape (1, 3)": lambda: GaussianMixture([[0.5, 0.5]], [[0, 1, 2]], [[1, 1]]),
     "unseen is 'skip'": lambda: Categorical([[1]], unseen="skip"),

@@ -1,22 +1,21 @@
 """Transitions that depend on inputs."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats, distributions, finite_array, require
-from .errors import InputError
-from .inputs import checked_inputs
-from .kernels.arithmetic import LOG, SCALED, Links
-from .kernels.logistic import weigh_links
-from .kernels.simd import LANES
-from .tiles import Tile
-from .transitions import Graph, Transitions
-
-if TYPE_CHECKING:
-    from .sequences import Batch
+from ..arrays import Floats, Ints, distributions, finite_array, require
+from ..constraints import Constraint
+from ..errors import InputError
+from ..inputs import checked_inputs
+from ..kernels.arithmetic import LOG, SCALED, Links
+from ..kernels.logistic import weigh_links
+from ..kernels.simd import LANES
+from ..tiles import Tile
+from .base import Transitions
+from .graph import Graph, complete_graph
 
 _STEEPEST = 1e100
 _LARGEST_CHANGE = 1.5
@@ -29,6 +28,8 @@ class Logistic(Transitions):
     Given a step's inputs `u`, state `j` follows `i` in proportion to
     `base[i, j] * exp(slopes[i, j] @ u)`. With one input, `slopes` may be (N, N).
     """
+
+    distributions = ("base",)
 
     def __init__(self, base: ArrayLike, slopes: ArrayLike) -> None:
         self.base, self.slopes = (
@@ -43,19 +44,24 @@ class Logistic(Transitions):
             )
         require("slopes", self.slopes, np.abs(self.slopes) < _STEEPEST, f"under {_STEEPEST}")
         is_link = self.base > 0
-        super().__init__(Graph(n, *is_link.nonzero()), self.base[is_link], given_sparse=False)
+        graph = complete_graph(n) if is_link.all() else Graph(n, *is_link.nonzero())
+        super().__init__(graph, self.base[is_link], n)
         self._coefficients = np.column_stack([np.log(self.probabilities), self.slopes[is_link]])
         self.n_inputs = self._coefficients.shape[1] - 1
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Logistic, (self.base, self.slopes)
+    @classmethod
+    def grown(cls, matrix: Floats, n_inputs: int = 1) -> Self:
+        return cls(matrix, np.zeros((*matrix.shape, n_inputs)))
 
-    def __repr__(self) -> str:
-        return f"<Logistic: {self.n_states} states, {self.n_inputs} inputs>"
+    def selected(self, order: Ints) -> Self:
+        return type(self)(self.base[order][:, order], self.slopes[order][:, order])
 
-    @property
-    def matrix(self) -> Self:
-        return self
+    def variables(self, name: str, values: Floats) -> Ints:
+        numbers = super().variables(name, values)
+        if name == "slopes":  # Only differences within a row matter, so its first link is held.
+            numbers[self.base == 0] = -1
+            numbers[np.arange(self.n_states), (self.base > 0).argmax(axis=1)] = -1
+        return numbers
 
     def at(self, inputs: ArrayLike) -> Floats:
         """The transition matrix of each step, (steps, N, N)."""
@@ -64,16 +70,16 @@ class Logistic(Transitions):
         matrices[:, self.graph.sources, self.graph.targets] = weights
         return matrices
 
-    def by_step(self, inputs: Floats) -> Floats:
-        """The probability of each link at each step, for checked inputs."""
+    def by_step(self, inputs: Floats | None) -> Floats:
+        assert inputs is not None
         weights, tile = np.empty((len(inputs), len(self.probabilities))), Tile.whole(len(inputs))
         if len(inputs):
             tile.unfold(InTile(self, tile.fold(inputs)).probabilities(), weights)
         return weights
 
-    def in_tile(self, batch: "Batch", tile: Tile) -> "InTile":
-        assert batch.inputs is not None
-        return InTile(self, tile.fold(batch.inputs[tile.begin : tile.end]))
+    def in_tile(self, inputs: Floats | None, tile: Tile) -> "InTile":
+        assert inputs is not None
+        return InTile(self, tile.fold(inputs[tile.begin : tile.end]))
 
     def table(self, logarithms: bool, by_source: bool, inputs: Floats) -> Floats:
         """Weights (1 + rows, links, lanes): those that lead to each lane's first row come first."""
@@ -93,7 +99,7 @@ class Logistic(Transitions):
         width, rivals = self.n_inputs + 1, np.diff(self.graph.source_offsets).max()
         return np.zeros((len(self.probabilities), width, 1 + rivals * width))
 
-    def statistics(self, taken: Floats, inputs: Floats, probabilities: Floats) -> Floats:
+    def slopes_and_curvatures(self, taken: Floats, inputs: Floats, probabilities: Floats) -> Floats:
         """From how often each link is `taken` at each place. All three are (rows, places)."""
         statistics, terms = self.no_statistics(), np.vstack([np.ones(inputs.shape[1]), inputs])
         for links in self._links_of_sources():
@@ -109,12 +115,16 @@ class Logistic(Transitions):
 
     def pseudo_statistics(self, counts: Floats) -> Floats:
         """Of links that were taken so often while all inputs were zero."""
-        return self.statistics(
+        return self.slopes_and_curvatures(
             counts[:, None], np.zeros((self.n_inputs, 1)), self.probabilities[:, None]
         )
 
-    def updated(self, statistics: Floats, reach: Floats) -> "Logistic":
-        """A step of Newton's method. `reach` is the largest size of each input."""
+    def carried(self, statistics: Floats) -> Floats:
+        """A step has used up the slopes, and the curvatures remain."""
+        return np.concatenate([0 * statistics[..., :1], statistics[..., 1:]], axis=2)
+
+    def updated(self, statistics: Floats, rule: Constraint, reach: Floats) -> Self:
+        """A step of Newton's method."""
         units, coefficients = (
             np.append(1.0, np.where(reach > 0, reach, 1.0)),
             self._coefficients.copy(),
@@ -125,12 +135,13 @@ class Logistic(Transitions):
             step = np.linalg.lstsq(system[:, 1:] / scale, system[:, 0], rcond=1e-12)[0]
             step = step.reshape(-1, len(units))
             change = np.abs(step[:, None] - step).sum(axis=2).max()
-            coefficients[links] += step / units / max(change / _LARGEST_CHANGE, 1.0)
+            coefficients[links] += (step - step[0]) / units / max(change / _LARGEST_CHANGE, 1.0)
+            coefficients[links, 0] -= coefficients[links, 0].max()
         base, slopes = np.zeros(self.base.shape), self.slopes.copy()
         links_at = (self.graph.sources, self.graph.targets)
         base[links_at] = np.exp(coefficients[:, 0].clip(min=-600))
         slopes[links_at] = coefficients[:, 1:].reshape(slopes[links_at].shape)
-        return Logistic(base / base.sum(axis=1, keepdims=True), slopes)
+        return type(self)(base / base.sum(axis=1, keepdims=True), slopes)
 
     def _links_of_sources(self) -> list[slice]:
         offsets = self.graph.source_offsets.tolist()
@@ -145,11 +156,13 @@ class InTile:
         self._tables: dict[tuple[bool, bool], Floats] = {}
 
     def links(self, logarithms: bool, by_source: bool, arriving: bool = False) -> Links:
-        """A row's weights are those of leaving it or, with `arriving`, of reaching it."""
         if (key := (logarithms, by_source)) not in self._tables:
             self._tables[key] = self.transitions.table(*key, self.inputs)
         table = self._tables[key]
         return *self.transitions.graph.layout(by_source), table[:-1] if arriving else table[1:]
+
+    def statistics(self, taken: Floats) -> Floats:
+        return self.transitions.slopes_and_curvatures(taken, self.inputs, self.probabilities())
 
     def probabilities(self) -> Floats:
         """(links, places)"""

@@ -1,0 +1,1 @@
+"""Many chains whose contributions add up to one signal."""

@@ -1,0 +1,117 @@
+"""One run of updates, which can be paused and compared with others."""
+
+import math
+from numbers import Real
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..arrays import whole_number
+from ..errors import InputError
+from ..model import HMM
+from ..parameters import vector_of
+from ..results import Fit
+from .expectation import Counts
+from .leaps import MOST_NUMBERS, Leaps
+
+if TYPE_CHECKING:
+    from .baum_welch import Learner
+
+_ROUNDING = 1e-6  # The most that rounding can take from the objective, for each step.
+
+
+class _Point(NamedTuple):
+    model: HMM
+    counts: Counts | None
+    log_likelihood: float
+    objective: float
+
+
+def checked_limits(max_iter: int, tol: float | None) -> int:
+    if tol is not None and not (isinstance(tol, Real) and 0 <= tol < math.inf):
+        raise InputError(f"tol is {tol!r}, but must be None, or a number, zero or more")
+    return whole_number("max_iter", max_iter, 0)
+
+
+class Climb:
+    def __init__(
+        self,
+        learner: "Learner",
+        model: HMM,
+        max_iter: int,
+        tol: float | None,
+        leaps_after: int | None = None,
+    ) -> None:
+        """After `leaps_after` updates, it leaps to where they are heading, if that gains."""
+        self.learner, self.max_iter = learner, checked_limits(max_iter, tol)
+        self.tol = None if tol is None else tol * min(1.0, learner.mean_weight)
+        self._point = self._at(learner.conformed(model), is_last=False)
+        self._leaps_after = leaps_after
+        self._leaps: Leaps | None = None
+        self._gain = math.inf
+        self.history: list[float] = []
+        self.converged = False
+        self._stop_reason: str | None = None
+
+    @property
+    def model(self) -> HMM:
+        return self._point.model
+
+    @property
+    def objective(self) -> float:
+        return self._point.objective
+
+    def advance(self, until: int) -> None:
+        """Update until there have been so many updates in all, or there is a reason to stop."""
+        while not self._stop_reason and len(self.history) < min(until, self.max_iter):
+            assert self._point.counts is not None
+            model = self.learner.updated(self.model, self._point.counts)
+            is_last = len(self.history) + 1 == self.max_iter
+            if is_last or not self._leap(model):
+                self._step(self._at(model, is_last))
+
+    def _at(self, model: HMM, is_last: bool) -> _Point:
+        counts = None if is_last else self.learner.counts(model)
+        likelihood = counts.log_likelihood if counts else self.learner.log_likelihood(model)
+        return _Point(model, counts, likelihood, likelihood + self.learner.log_prior(model))
+
+    def _leap(self, updated: HMM) -> bool:
+        if len(self.history) == self._leaps_after and len(vector_of(updated)) <= MOST_NUMBERS:
+            self._leaps = Leaps(updated)
+        if self._leaps is None:
+            return False
+        target = self._leaps.beyond(self.model, updated)
+        # Only a plain update may end the climb, since only it keeps to every floor and tie.
+        if target is None or self._gain <= (self.tol or 0):
+            return False
+        try:
+            point = self._at(self.learner.conformed(target), is_last=False)
+        except InputError:
+            point = self._point
+        if not point.objective > self.objective:
+            self._leaps.forget()
+            return False
+        self._move(point)
+        return True
+
+    def _step(self, point: _Point) -> None:
+        gain, learner = point.objective - self.objective, self.learner
+        # The first update may lose, if it has to bring the given values within ties and floors.
+        if self.history and gain < -_ROUNDING * len(learner.batch.values) * learner.mean_weight:
+            self._stop_reason = f"the next update would have lowered the objective by {-gain:.3g}"
+            return
+        is_settled = self._leaps is None or self._gain <= (self.tol or 0)
+        if self.tol is not None and (gain if self.history else abs(gain)) <= self.tol:
+            if is_settled or gain <= 0:
+                self.converged = True
+                self._stop_reason = f"converged: the last update gained {max(gain, 0):.3g}"
+            if self.history and gain < 0:
+                return
+        self._move(point)
+
+    def _move(self, point: _Point) -> None:
+        self._gain, self._point = point.objective - self.objective, point
+        self.history.append(point.objective)
+
+    def result(self) -> Fit:
+        reason = self._stop_reason or f"stopped at max_iter={self.max_iter}, without converging"
+        likelihood = self._point.log_likelihood
+        return Fit(self.model, self.history, likelihood, self.converged, reason, self.learner)

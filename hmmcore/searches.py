@@ -1,0 +1,87 @@
+"""Searches beyond the one exact best path: the runners-up, and a pruned search."""
+
+import heapq
+import math
+from collections.abc import Iterator
+from itertools import count, pairwise
+from typing import Any
+
+import numpy as np
+
+from .arrays import Pointers
+from .candidates import checked_beam
+from .errors import InputError
+from .inference import Inference
+from .kernels import beam as kernels
+from .kernels import paths
+from .tiles import Tile, log_densities
+from .trellis import Trellis, invalid_scores
+from .workspace import Workspace
+
+MOST_CELLS = 1 << 26
+"""Steps times states in `n_best`, which keeps the whole trellis."""
+
+_BLOCK_SCORES = 1 << 19
+
+
+def ranked_paths(inference: Inference, k: int) -> Iterator[tuple[Pointers, float]]:
+    """The `k` best paths in order. Each is an earlier one, but for one detour and its best past."""
+    chain, steps = inference.chain, inference.steps
+    if steps * chain.transitions.graph.n_nodes > MOST_CELLS:
+        raise InputError(f"n_best takes up to {MOST_CELLS:,} steps times states; split x")
+    tile = Tile(0, steps, inference.batch.bounds)
+    trellis = Trellis(chain, inference.emissions, inference.batch, tile, None, Workspace())
+    trellis.maximise()
+    trellis.require_possible()
+    given = (*trellis.way_back(), trellis.n, trellis.cuts, trellis.space.scratch)
+    losses, places = np.empty(1024), np.empty((1024, 2), np.int64)
+    order = count()
+    waiting: list[tuple[Any, ...]] = [(0.0, next(order), steps, 0, np.zeros(steps + 1, np.int32))]
+    for wanted in range(k - 1, -1, -1):
+        if not waiting:
+            return
+        loss, _, step, node, parent = waiting.pop(0)
+        path = parent.copy()
+        worst = waiting[-1][0] if 0 < wanted <= len(waiting) else math.inf
+        search = (*given, step, node, worst - loss if wanted else -1.0, path)
+        while (found := paths.best_from(*search, losses, places)) > len(losses):
+            losses, places = np.empty(found), np.empty((found, 2), np.int64)
+        yield path[:-1] // chain.transitions.block, trellis.log_score - loss
+        best = np.argsort(losses[:found], kind="stable")[:wanted]
+        detours = zip(losses[best].tolist(), places[best].tolist(), strict=True)
+        more = [(loss + extra, next(order), *place, path) for extra, place in detours]
+        waiting = list(heapq.merge(waiting, more))[:wanted]
+
+
+def beam_search(inference: Inference, beam: float) -> tuple[Pointers, float]:
+    """The best path that stays within `beam` of each step's best; exact if none does."""
+    chain, batch, transitions = inference.chain, inference.batch, inference.chain.transitions
+    if transitions.has_silent or transitions.n_inputs:
+        raise InputError(f"a beam cannot search {type(chain.part).__name__} transitions")
+    n, links = transitions.n_inner, transitions.links(logarithms=True, by_source=True)
+    beam = checked_beam(beam)
+    path, total = np.empty(inference.steps, np.int32), 0.0
+    states, earlier = np.empty(4 * n, np.int32), np.empty(4 * n, np.int64)
+    first, kept = np.flatnonzero(chain.start).astype(np.int32), np.empty(n)
+    for begin, end in pairwise(np.unique(batch.bounds).tolist()):
+        front = (chain.log_start.copy(), np.full(n, -1), np.resize(first, n))
+        counts, step = np.array([len(first), 0, 0]), begin
+        while step < end:
+            steps = slice(step, min(step + _BLOCK_SCORES // n + 1, end))
+            labels = None if batch.labels is None else batch.labels[steps]
+            columns = np.array(batch.values[steps].T, float, ndmin=2, order="C")
+            scores = chain.spread(log_densities(inference.emissions, batch, columns, labels)[0]).T
+            if not scores.max() < math.inf:
+                raise invalid_scores(inference.emissions, batch, step + int(scores.argmax()) // n)
+            while len(scores):
+                tokens = (states, earlier)
+                done = kernels.extend_paths(links, scores, beam, front, tokens, kept, counts)
+                step, scores = step + done, scores[done:]
+                if len(scores):
+                    states, earlier = np.tile(states, 2), np.tile(earlier, 2)
+        if counts[1] == counts[2]:
+            return inference.viterbi()
+        best = int(kept[: counts[1] - counts[2]].argmax())
+        kernels.trace_tokens((states, earlier), counts[2] + best, path[begin:end])
+        total += float(kept[best])
+    return path // transitions.block, total

@@ -1,0 +1,104 @@
+"""Choosing the number of states."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from .arrays import Floats, generator, whole_number
+from .emissions.base import Emissions
+from .errors import InputError
+from .inference import Inference
+from .learning.fitting import KEEP_POSSIBLE, RESTARTS, solved
+from .learning.task import Task, posed
+from .model import HMM, MAX_ITER, TOL, Seed
+from .results import Fit
+
+_CRITERIA = {"bic": "BIC", "aic": "AIC", "cv": "held-out loss a step"}
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    model: HMM
+    table: Any
+    """A DataFrame with a row for each number of states. For each criterion, lower is better."""
+    criterion: str
+    fits: dict[int, Fit] = field(repr=False)
+
+    def plot(self) -> Any:
+        """A matplotlib figure of the criteria, with the choice marked."""
+        from matplotlib.figure import Figure
+
+        shown = [name for name in _CRITERIA if name in self.table]
+        figure = Figure(figsize=(3.6 * len(shown), 3.2), layout="constrained")
+        for axes, name in zip(figure.subplots(1, len(shown)), shown, strict=True):
+            errors = self.table["cv_error"] if name == "cv" else None
+            axes.errorbar(self.table.index, self.table[name], errors, marker="o")
+            axes.axvline(self.model.n_states, color="grey", linestyle=":")
+            axes.set(xlabel="states", ylabel=_CRITERIA[name], xticks=self.table.index)
+        figure.suptitle(f"{self.model.n_states} states, chosen by {_CRITERIA[self.criterion]}")
+        return figure
+
+
+def select(
+    x: Any,
+    family: type[Emissions],
+    n_states: Iterable[int] = range(1, 8),
+    *,
+    criterion: str = "bic",
+    folds: int = 4,
+    seed: Seed = 0,
+    restarts: int = RESTARTS,
+    max_iter: int = MAX_ITER,
+    tol: float | None = TOL,
+    **options: Any,
+) -> Selection:
+    """Fit each number of states, and keep the best. `options` are those of `fit`.
+
+    With "cv", the later half of the steps is cut into `folds`, each forecast by a fit to all
+    before it. The choice is the fewest states whose loss is within `cv_error` of the lowest.
+    """
+    import pandas as pd
+
+    if criterion not in tuple(_CRITERIA):
+        raise InputError(f"criterion is {criterion!r}, but must be one of {', '.join(_CRITERIA)}")
+    given = n_states if isinstance(n_states, Iterable) else ()
+    if not (counts := sorted({whole_number("n_states", n, 1) for n in given})):
+        raise InputError("n_states must list the numbers to try, such as range(1, 8)")
+    fits, losses, settings = {}, [], (restarts, max_iter, tol)
+    for n in counts:
+        task = posed(x, family, n, **options)
+        fits[n] = solved(task, generator(seed), *settings)
+        if criterion == "cv":
+            losses.append(_held_out_losses(task, whole_number("folds", folds, 2), seed, settings))
+    columns = ("log_likelihood", "n_parameters", "aic", "bic", "converged")
+    rows = [[getattr(each, name) for name in columns] for each in fits.values()]
+    table = pd.DataFrame(rows, pd.Index(counts, name="n_states"), list(columns))
+    slack: Any = 0.0
+    if criterion == "cv":
+        table["cv"] = np.mean(losses, axis=1)
+        gaps = np.array(losses) - losses[int(table["cv"].argmin())]
+        table["cv_error"] = slack = gaps.std(axis=1, ddof=1) / np.sqrt(folds)
+    chosen = counts[int(np.argmax(table[criterion] - slack <= table[criterion].min()))]
+    return Selection(fits[chosen].model, table, criterion, fits)
+
+
+def _held_out_losses(
+    task: Task, folds: int, seed: Seed, settings: tuple[int, int, float | None]
+) -> Floats:
+    """For each fold, the mean negative log density of a step given all before it."""
+    batch, losses = task.batch, []
+    if len(batch.values) < 2 * folds:
+        raise InputError(f"x has {len(batch.values)} steps, too few for {folds} folds")
+    terms = task.terms._replace(prior=task.terms.prior or KEEP_POSSIBLE)
+    for cut, end in pairwise(
+        np.linspace(len(batch.values) / 2, len(batch.values), folds + 1).astype(int)
+    ):
+        past = task._replace(batch=batch.first(cut), terms=terms)
+        result = solved(past, generator(seed), *settings)
+        model = result.model
+        whole = Inference(model.chain, model.emissions, batch.first(end)).log_likelihood()
+        losses.append((result.log_likelihood - whole) / (end - cut))
+    return np.array(losses)

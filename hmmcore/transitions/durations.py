@@ -1,0 +1,220 @@
+"""Semi-Markov chains: each stay in a state has a length drawn from that state's distribution."""
+
+from functools import cached_property, lru_cache
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import (
+    Floats,
+    Ints,
+    distributions,
+    for_each_state,
+    log_of,
+    require,
+    whole_number,
+)
+from ..constraints import Constraint
+from ..errors import InputError
+from .base import Transitions
+from .graph import Graph, require_few_links
+
+_TINY = 1e-300
+_SHAPES = (1e-2, 1e4)  # From far more spread than a geometric, to all but Poisson.
+_EXCESS = (1e-6, 1e9)
+
+
+class _Staying(Transitions):
+    """An inner state is the age of a stay, and each state is left through a silent node."""
+
+    def __init__(self, moves: Floats, lengths: Floats, tails: Floats) -> None:
+        n, width = lengths.shape
+        self._lasts = width - 1 - (lengths[:, ::-1] > 0).argmax(axis=1)
+        self._ages = _chances_by_age(lengths, tails, self._lasts)
+        self._moves, self._lengths, self._tails = moves, lengths, tails
+        graph = _graph(width, tuple(self._lasts.tolist()))
+        super().__init__(graph, np.append(self._ages, moves), n, width)
+
+    def mean_stays(self) -> Floats:
+        """Each state's mean length of stay."""
+        last = self._lengths[np.arange(self.n_states), self._lasts]
+        with np.errstate(divide="ignore"):
+            beyond = last * self._tails / (1 - self._tails)
+        return np.asarray(self._lengths @ np.arange(1, self.block + 1) + beyond)
+
+    @cached_property
+    def dwell(self) -> float:
+        return min(float(np.sort(self.mean_stays())[-2]), 1e9)
+
+    def prior_counts(self, moves: Floats, stays: Floats) -> Floats:
+        """A state's mean count of moves is shared evenly among the stays of each length."""
+        is_possible = self._lengths > 0
+        counts = moves.mean(axis=1)[:, None] * is_possible / is_possible.sum(axis=1)[:, None]
+        ages = np.stack([_from_here_on(counts) - counts, counts], axis=2)
+        states = np.arange(self.n_states)
+        ages[states, self._lasts, 0] = counts[states, self._lasts] + stays
+        return np.append(ages, moves)
+
+    def _counts(self, statistics: Floats) -> tuple[Floats, Floats]:
+        """The counts of going on and of leaving at each age, and the moves that they lead to."""
+        ages, moves = np.split(statistics, [self._ages.size])
+        return ages.reshape(self._ages.shape), Constraint().distributions(moves, self._moves)
+
+
+class Durations(_Staying):
+    """A stay in state `j` lasts `d` steps with probability `table[j, d - 1]`. `moves[j, k]` is the
+    probability that state `k` comes next, and is zero for `k == j`.
+
+    A stay that reaches its row's last possible length goes on with probability `tails[j]` a step.
+    """
+
+    distributions = ("moves", "table")
+    keeps_zeros = ("tails",)
+
+    def __init__(self, moves: ArrayLike, table: ArrayLike, tails: ArrayLike = 0.0) -> None:
+        self.moves, self.table = _checked_moves(moves), distributions("table", table, 2)
+        if len(self.table) != len(self.moves):
+            raise InputError(f"table has {len(self.table)} states, but moves has {len(self.moves)}")
+        self.tails = for_each_state("tails", tails, len(self.moves))
+        require("tails", self.tails, (self.tails >= 0) & (self.tails <= 1), "from 0 to 1")
+        super().__init__(self.moves, self.table, self.tails)
+
+    @classmethod
+    def at_least(cls, shortest: ArrayLike, transitions: ArrayLike) -> Self:
+        """A plain matrix that holds only once a stay has lasted `shortest` steps."""
+        matrix = distributions("transitions", transitions, 2)
+        moves = _moves_of(matrix)
+        least = for_each_state("shortest", shortest, len(matrix))
+        require("shortest", least, (least >= 1) & (least % 1 == 0), "a whole number, 1 or more")
+        _require_small(len(matrix), int(least.max()))
+        return cls(moves, least[:, None] == np.arange(1, least.max() + 1), matrix.diagonal())
+
+    @classmethod
+    def grown(cls, matrix: Floats, shortest: int = 1, longest: int | None = None) -> Self:
+        smooth = SmoothDurations.grown(matrix, shortest, longest)
+        return cls(smooth.moves, smooth.table, smooth.tails)
+
+    def selected(self, order: Ints) -> Self:
+        return type(self)(self.moves[order][:, order], self.table[order], self.tails[order])
+
+    def updated(self, statistics: Floats, rule: Constraint, reach: Floats) -> Self:
+        counts, moves = self._counts(statistics)
+        going, leaving = np.moveaxis(Constraint().distributions(counts, self._ages), 2, 0)
+        reached = np.cumprod(np.column_stack([np.ones(self.n_states), going[:, :-1]]), axis=1)
+        table = reached * leaving * (self.table > 0)
+        last = (np.arange(self.n_states), self._lasts)
+        table[last] = np.maximum(reached[last], _TINY)  # A zero would move the tail.
+        return type(self)(moves, table, going[last])
+
+
+class SmoothDurations(_Staying):
+    """As `Durations`, with stays of `shortest` steps plus a negative binomial number more.
+
+    `means` are the mean stays. A shape of 1 gives a plain chain's geometric stays, and a large one
+    Poisson stays. Past `longest` steps, the chance of leaving remains what it is there.
+    """
+
+    distributions = ("moves",)
+
+    def __init__(
+        self, moves: ArrayLike, means: ArrayLike, shapes: ArrayLike, longest: int, shortest: int = 1
+    ) -> None:
+        self.moves, self.shortest = _checked_moves(moves), whole_number("shortest", shortest, 1)
+        self.longest = whole_number("longest", longest, self.shortest)
+        _require_small(len(self.moves), self.longest)
+        self.means = for_each_state("means", means, len(self.moves))
+        self.shapes = for_each_state("shapes", shapes, len(self.moves))
+        require("means", self.means, self.means > shortest, f"above shortest, {shortest}")
+        require("shapes", self.shapes, self.shapes > 0, "above zero")
+        self.table, self.tails = self._tabled(self.means - shortest, self.shapes)
+        super().__init__(self.moves, self.table, self.tails)
+
+    @classmethod
+    def grown(cls, matrix: Floats, shortest: int = 1, longest: int | None = None) -> Self:
+        moves, least = _moves_of(matrix), whole_number("shortest", shortest, 1)
+        means = np.maximum(1 / (1 - matrix.diagonal()), least + 1)
+        enough = max(int(min(4 * means.max(), 400)), 2 * least)
+        return cls(moves, means, 1.0, enough if longest is None else longest, least)
+
+    def selected(self, order: Ints) -> Self:
+        given = (self.moves[order][:, order], self.means[order], self.shapes[order])
+        return type(self)(*given, self.longest, self.shortest)
+
+    def updated(self, statistics: Floats, rule: Constraint, reach: Floats) -> Self:
+        from scipy.optimize import minimize
+
+        counts, moves = self._counts(statistics)
+        # Each state's own count of stays as its unit, so that one search suits them all.
+        counts = counts / (counts[..., 1].sum(axis=1) + 1)[:, None, None]
+        nudges = 1e-5 * np.array([[0, 1, -1, 0, 0], [0, 0, 0, 1, -1]])[..., None]
+
+        def loss_and_slope(logs: Floats) -> tuple[float, Floats]:
+            excess, shapes = np.exp(logs.reshape(2, 1, -1) + nudges).reshape(2, -1)
+            chances = _chances_by_age(*self._tabled(excess, shapes), np.tile(self._lasts, 5))
+            scores = log_of(chances.clip(min=_TINY)).reshape(5, *counts.shape)
+            losses = -(scores * counts).sum(axis=(2, 3))
+            return float(losses[0].sum()), (losses[1::2] - losses[2::2]).ravel() / 2e-5
+
+        bounds = np.log(np.repeat([_EXCESS, _SHAPES], self.n_states, axis=0))
+        now = np.log(np.append(self.means - self.shortest, self.shapes))
+        best = minimize(loss_and_slope, now, jac=True, bounds=bounds, options={"maxiter": 10})
+        excess, shapes = np.exp(best.x).reshape(2, -1)
+        return type(self)(moves, excess + self.shortest, shapes, self.longest, self.shortest)
+
+    def _tabled(self, excess: Floats, shapes: Floats) -> tuple[Floats, Floats]:
+        from scipy.special import betainc, gammaln
+
+        more, r = np.arange(self.longest - self.shortest + 1), shapes[:, None]
+        onward = (excess / (excess + shapes))[:, None]
+        logs = gammaln(more + r) - gammaln(r) - gammaln(more + 1) + more * np.log(onward)
+        table = np.exp(logs - r * np.log1p(excess[:, None] / r))
+        beyond = betainc(len(more), shapes, onward[:, 0])
+        table[:, -1] += beyond
+        table = np.column_stack([np.zeros((len(r), self.shortest - 1)), table.clip(min=_TINY)])
+        return table / table.sum(axis=1, keepdims=True), np.minimum(beyond / table[:, -1], 1.0)
+
+
+def _checked_moves(moves: ArrayLike) -> Floats:
+    matrix = distributions("moves", moves, 2)
+    if len(matrix) != matrix.shape[1]:
+        raise InputError(f"moves has shape {matrix.shape}, but must be square")
+    require("moves", matrix, matrix * np.eye(len(matrix)) == 0, "0, as the stay has ended")
+    return matrix
+
+
+def _moves_of(matrix: Floats) -> Floats:
+    if not 1 < len(matrix) == matrix.shape[1]:
+        raise InputError("durations need two states or more, and a square matrix of transitions")
+    others = 1 - np.eye(len(matrix))
+    moves = matrix * others
+    moves = np.where(moves.any(axis=1, keepdims=True), moves, others)
+    return np.asarray(moves / moves.sum(axis=1, keepdims=True))
+
+
+def _from_here_on(lengths: Floats) -> Floats:
+    return lengths[:, ::-1].cumsum(axis=1)[:, ::-1]
+
+
+def _chances_by_age(lengths: Floats, tails: Floats, lasts: Ints) -> Floats:
+    """(states, ages, 2): of going on, and of leaving."""
+    later = np.column_stack([_from_here_on(lengths)[:, 1:], np.zeros(len(lengths))])
+    chances = np.stack([later, np.where(lengths + later > 0, lengths, 1.0)], axis=2)
+    chances[np.arange(len(lasts)), lasts] = np.column_stack([tails, 1 - tails])
+    return np.asarray(chances / chances.sum(axis=2, keepdims=True))
+
+
+def _require_small(n: int, width: int) -> None:
+    require_few_links(2 * n * width + n * n, f"stays of up to {width} steps")
+
+
+@lru_cache(maxsize=4)
+def _graph(width: int, lasts: tuple[int, ...]) -> Graph:
+    n = len(lasts)
+    states, ages = np.divmod(np.arange(n * width), width)
+    older = np.arange(n * width) + (ages < np.array(lasts)[states])
+    targets = np.append(
+        np.column_stack([older, n * width + states]), np.tile(states[::width] * width, n)
+    )
+    sources = np.append(np.arange(2 * n * width) // 2, n * width + np.arange(n * n) // n)
+    return Graph(n * width + n, sources, targets)
