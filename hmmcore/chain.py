@@ -7,6 +7,7 @@ import numpy as np
 from .arrays import Floats, Pointers, log_of
 from .kernels import paths
 from .transitions.base import Transitions
+from .transitions.graph import require_few_links
 from .transitions.remembering import Remembering
 
 
@@ -58,8 +59,19 @@ class Chain:
     def _longest_move(self) -> int:
         return -(-self.transitions.graph.n_nodes // self.transitions.n_inner)
 
+    def mean_moves(self) -> Any:
+        """A sparse matrix: the long-run share of each state's steps that lead to each state."""
+        from scipy.sparse import csr_array
+
+        n, n_inner = self.part.n_states, len(self.start)
+        if self.part.graph.n_nodes == n:
+            return self.part.as_sparse()
+        require_few_links(n * self.transitions.graph.n_nodes, "a table of all moves")
+        shares = np.repeat(np.eye(n), n_inner // n, axis=0) * (self.stationary()[:, None] + 1e-12)
+        return csr_array(self.pooled(self.moved(shares / shares.sum(axis=0), None)).T)
+
     def stationary(self) -> Floats:
-        """The long-run share of time in each state, for a chain that begins at `start`."""
+        """The long-run share of time in each inner state, for a chain that begins at `start`."""
         from scipy import sparse
         from scipy.sparse.csgraph import connected_components
 
@@ -86,7 +98,7 @@ class Chain:
         sizes = np.bincount(classes, shares, n_classes)
         masses = np.bincount(classes, arrivals, n_classes)
         result = shares * masses[classes] / np.where(transient, 1.0, sizes[classes])
-        return self.pooled(result[:n] / result.sum())
+        return np.asarray(result[:n] / result.sum())
 
 
 def _solve(matrix: Any, among: Any, inflow: Floats) -> Floats:

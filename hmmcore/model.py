@@ -161,7 +161,11 @@ class HMM(Immutable):
 
     def stationary(self) -> Floats:
         """The long-run share of time in each state, from `start` and with any inputs at zero."""
-        return self.chain.stationary()
+        return self.chain.pooled(self.chain.stationary())
+
+    def mean_moves(self) -> Any:
+        """Any kind of transitions as a sparse matrix: on average, and with any inputs at zero."""
+        return self.chain.mean_moves()
 
     def online(self) -> OnlineFilter:
         """A filter that takes one observation, or one block, at a time."""

@@ -28,10 +28,13 @@ def check_family(family: Emissions, x: Any = None, **options: Any) -> list[str]:
     that the family does not have are left out.
     """
     require(family.n_states > 1, "give a family with at least two states")
+    if family.n_inputs and "inputs" not in options:
+        require(x is None, "give the `inputs` of x")
+        options["inputs"] = np.random.default_rng(0).normal(size=(_FITTED_STEPS, family.n_inputs))
     if x is None:
         require(_has(family, "sample"), "give x, or a family with a `sample` method")
-        x = _chain(family).sample(_FITTED_STEPS, seed=0).observations
-    case = _Case(family, np.asarray(x), options)
+        x = _chain(family).sample(_FITTED_STEPS, 0, inputs=options.get("inputs")).observations
+    case = _Case(family, np.asarray(x), options.get("inputs"), options)
     return run_checks(_checks(family), lambda check: check(case))
 
 
@@ -55,11 +58,12 @@ def run_checks(checks: Iterable[Callable[..., None]], run: Callable[[Any], None]
 class _Case:
     family: Emissions
     given: Array
+    inputs: Any
     options: dict[str, Any]
 
     @property
     def x(self) -> Floats:
-        return _encoded(self.family, self.given)
+        return _encoded(self.family, self.given, self.inputs)
 
     @property
     def weights(self) -> Floats:
@@ -74,7 +78,7 @@ class _Case:
 def _checks(family: Emissions) -> Iterator[Callable[[_Case], None]]:
     yield from (_densities_are_sound, _steps_are_scored_alone, _steps_may_be_missing)
     yield from (_states_can_be_reordered, _model_files_keep_it)
-    if _has(family, "sample"):
+    if _has(family, "sample") and not family.lags and not family.n_inputs:
         yield from (_samples_follow_the_seed, _samples_follow_the_densities)
         if family.n_features == 1:
             yield _densities_add_up_to_one
@@ -88,7 +92,8 @@ def _checks(family: Emissions) -> Iterator[Callable[[_Case], None]]:
 
 
 def _densities_are_sound(case: _Case) -> None:
-    scores, shape = case.family.log_density(case.x), (len(case.x), case.family.n_states)
+    scores = case.family.log_density(case.x)
+    shape = (len(case.x), case.family.n_states ** (1 + case.family.memory))
     require(scores.shape == shape, f"log_density has shape {scores.shape}, not {shape}")
     require((scores < np.inf).all(), "log_density gave NaN or +inf")
 
@@ -104,14 +109,17 @@ def _steps_may_be_missing(case: _Case) -> None:
     model = _chain(case.family)
     gapped = case.given.astype(float if case.given.dtype.kind in "biuf" else object)
     gapped[-1] = np.nan
-    same = _close(model.log_likelihood(gapped), model.log_likelihood(case.given[:-1]))
+    whole = model.step_log_likelihoods(case.given, inputs=case.inputs)
+    same = _close(model.log_likelihood(gapped, inputs=case.inputs), whole[:-1].sum())
     require(same, "`encode` must keep NaN as missing")
 
 
 def _states_can_be_reordered(case: _Case) -> None:
     order = np.roll(np.arange(case.family.n_states), 1)
     moved = case.family.selected(order).log_density(case.x)
-    same = _close(moved, case.family.log_density(case.x)[:, order])
+    runs = np.arange(moved.shape[1]).reshape([len(order)] * (1 + case.family.memory))
+    columns = runs[np.ix_(*[order] * runs.ndim)].ravel()
+    same = _close(moved, case.family.log_density(case.x)[:, columns])
     require(same, "keep each parameter as an array, with states on its first axis")
 
 
@@ -180,7 +188,7 @@ def _updates_learn(case: _Case) -> None:
 
 
 def _unused_states_survive(case: _Case) -> None:
-    weights = read_only(case.weights * (np.arange(case.family.n_states) > 0))
+    weights = read_only(case.weights * (np.arange(case.weights.shape[1]) > 0))
     with np.errstate(all="ignore"):
         scores = case.updated(weights).log_density(case.x)[:, 0]
     sound = (scores < np.inf).all() and np.isfinite(scores).any()
@@ -189,17 +197,23 @@ def _unused_states_survive(case: _Case) -> None:
 
 def _the_likelihood_never_falls(case: _Case) -> None:
     model = _chain(case.family)
-    history = [model.log_likelihood(case.given)]
+    history = [model.log_likelihood(case.given, inputs=case.inputs)]
     for _ in range(5):
-        model = model.fit(case.given, max_iter=1, tol=None).model
-        history.append(model.log_likelihood(case.given))
+        model = model.fit(case.given, inputs=case.inputs, max_iter=1, tol=None).model
+        history.append(model.log_likelihood(case.given, inputs=case.inputs))
     fall = -np.diff(history).min()
     require(fall < 1e-8 * abs(history[0]), f"an update lost {fall:.3g} of log-likelihood")
 
 
 def _frozen_parameters_stay(case: _Case) -> None:
     for name in case.family.constrainable:
-        fitted = _chain(case.family).fit(case.given, max_iter=2, tol=None, frozen=[name]).model
+        if getattr(case.family, name) is None:
+            continue
+        fitted = (
+            _chain(case.family)
+            .fit(case.given, inputs=case.inputs, max_iter=2, tol=None, frozen=[name])
+            .model
+        )
         same = _close(getattr(fitted.emissions, name), getattr(case.family, name))
         require(same, f"`updated` must follow rules[{name!r}]")
 
@@ -215,9 +229,9 @@ def _chain(family: Emissions) -> HMM:
     return HMM(np.full(n, 1 / n), 0.8 * np.eye(n) + 0.2 / n, family)
 
 
-def _encoded(family: Emissions, values: Array) -> Floats:
+def _encoded(family: Emissions, values: Array, inputs: Any = None) -> Floats:
     """As the engine gives them: floats that cannot be written to, with no step wholly missing."""
-    x = np.array(family.encode(values), np.float64)
+    x = np.array(_chain(family).inference(values, inputs=inputs).batch.values, np.float64)
     return read_only(x[~np.isnan(x).reshape(len(x), -1).all(axis=1)])
 
 

@@ -80,6 +80,6 @@ def _outline_of_hmm(model: "HMM") -> dict[str, Any]:
     }
     if model.n_states <= MOST_VALUES_SHOWN:
         outline["start"] = model.start
-        rows = model.chain.transitions.as_sparse().toarray()
+        rows = model.mean_moves().toarray()
         outline["transitions"] = dict(zip(names, rows, strict=True))
     return outline

@@ -17,6 +17,7 @@ from .model import FactorialFit, FactorialHMM
 
 MOST_CHAINS = 200
 
+_RARITIES = (0.0, 9.0)  # The first finds small sources, and the second is safe from noise.
 _RACE_ROUNDS = 25
 _TRIAL_UPDATES = 3
 
@@ -32,7 +33,7 @@ def fit_factorial(
     max_iter: int = MAX_ITER,
     tol: float | None = TOL,
 ) -> FactorialFit:
-    """Starts are compared variationally, and the best goes on: exactly, unless `variational`."""
+    """Two starts come from the signal's jumps, and `restarts` more are random."""
     rng, n = generator(seed), whole_number("n_states", n_states, 2)
     if whole_number("n_chains", n_chains, 1) > MOST_CHAINS:
         raise InputError(f"n_chains is {n_chains}, but must be {MOST_CHAINS} or less")
@@ -52,24 +53,25 @@ def fit_factorial(
     if not np.isfinite(np.diff(signal, axis=0)).any():
         raise InputError("x needs two observations in a row")
     centre, spread = np.nanmean(signal, axis=0), np.nanstd(signal, axis=0).clip(min=1e-100)
-    starts = [
-        made(rng.normal(centre / n_chains, spread / np.sqrt(n_chains), shape), spread)
-        for _ in range(whole_number("restarts", restarts, 1))
-    ]
-    jumps, noise = commonest_jumps(signal, n_chains, rng)
-    contributions = np.reshape(starts[0].emissions.contributions, shape).copy()
-    contributions[: len(jumps), 1] = contributions[: len(jumps), 0] + jumps
-    contributions[0] += _level(made(contributions, noise), batch, noise, rng)
-    by_jumps = made(contributions, noise)
-    field = max(
-        (_raced(start, x) for start in [by_jumps, *starts[1:]]), key=lambda f: f.history[-1]
-    )
+
+    def at_random() -> Floats:
+        return rng.normal(centre / n_chains, spread / np.sqrt(n_chains), shape)
+
+    def by_jumps(rarity: float) -> FactorialHMM:
+        (jumps, noise), contributions = commonest_jumps(signal, n_chains, rarity, rng), at_random()
+        contributions[: len(jumps), 1] = contributions[: len(jumps), 0] + jumps
+        contributions[0] += _level(made(contributions, noise), batch, noise, rng)
+        return made(contributions, noise)
+
+    guesses = list(map(by_jumps, _RARITIES))
+    others = [made(at_random(), spread) for _ in range(whole_number("restarts", restarts, 0))]
+    field = max((_raced(start, x) for start in guesses + others), key=lambda f: f.history[-1])
     if variational:
         field.history = []
         converged = field.climb(max_iter, tol, learning=True)
         return FactorialFit(field.model, field.history, converged)
     # The approximation may have been sure of a wrong start, and zeros would stay zero.
-    rivals = [by_jumps, FactorialHMM(blank.starts, field.model.transitions, field.model.emissions)]
+    rivals = [*guesses, FactorialHMM(blank.starts, field.model.transitions, field.model.emissions)]
     trials = [rival.fit(x, max_iter=_TRIAL_UPDATES) for rival in rivals]
     return max(trials, key=lambda trial: trial.history[-1]).model.fit(x, max_iter=max_iter, tol=tol)
 

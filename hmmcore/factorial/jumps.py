@@ -8,7 +8,6 @@ from ..emissions.additive import Additive
 _FAR = 3.0  # In deviations. A jump so far from any one move is several at once.
 _MOST_JUMPS = 1000
 _PASSES = 2
-_RARITY = 9.0  # Twice the log of the odds against a given move, which keeps noise from being one.
 _SPREAD_OF_MEDIAN = 1.48  # A normal's deviation, over its median distance from the centre.
 
 
@@ -38,20 +37,26 @@ def _explained(jumps: Floats, sizes: Floats, chains: Ints) -> Ints:
 
     reach = np.sqrt(2) * (np.sqrt(jumps.shape[1]) + _FAR)
     taken, is_left = np.zeros((len(jumps), 2), np.int64), np.ones(len(jumps), bool)
-    singles = np.arange(len(sizes))[:, None] * [1, 0]
+    singles = np.outer(np.arange(len(sizes)), [1, 0]).astype(np.int64)
     for options in singles, np.argwhere((chains[:, None] > chains) & (chains >= 0)):
         if len(options):
             steps = np.flatnonzero(is_left)
-            distances, nearest = KDTree(sizes[options].sum(axis=1)).query(
-                jumps[steps], distance_upper_bound=reach
+            tree = KDTree(sizes[options].sum(axis=1))
+            distances, nearest = map(
+                np.asarray, tree.query(jumps[steps], distance_upper_bound=reach)
             )
             is_left[steps] = distances > reach
             taken[steps[distances <= reach]] = options[nearest[distances <= reach]]
     return taken
 
 
-def commonest_jumps(signal: Floats, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Up to `count` sizes of jump, of either sign, and each feature's noise as a deviation."""
+def commonest_jumps(
+    signal: Floats, count: int, rarity: float, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Up to `count` sizes of jump, of either sign, and each feature's noise as a deviation.
+
+    `rarity` is twice the log of the odds against a move, so that noise is not taken for one.
+    """
     from scipy.spatial.distance import cdist
 
     jumps = np.diff(signal, axis=0)
@@ -59,11 +64,11 @@ def commonest_jumps(signal: Floats, count: int, rng: np.random.Generator) -> tup
     noise = _SPREAD_OF_MEDIAN * np.median(np.abs(jumps), axis=0)
     noise = np.maximum(noise, 1e-3 * np.abs(jumps).mean(axis=0)).clip(min=1e-100)
     points, reach = jumps / noise, np.sqrt(signal.shape[1]) + _FAR
-    is_large = np.square(points).sum(axis=1) > max((reach - 2) ** 2, _RARITY)
+    is_large = np.square(points).sum(axis=1) > max((reach - 2) ** 2, rarity)
     points = rng.permutation(points[is_large])[:_MOST_JUMPS]
     points = np.vstack([points, -points])
     between = cdist(points, points, "sqeuclidean")
-    unexplained = np.minimum(np.square(points).sum(axis=1) - _RARITY, reach**2)
+    unexplained = np.minimum(np.square(points).sum(axis=1) - rarity, reach**2)
     centres = np.zeros((count if len(points) else 0, signal.shape[1]))
     # Each centre in turn goes where it explains most, of what the others and "no jump" leave.
     for k in list(range(len(centres))) * _PASSES:

@@ -85,14 +85,14 @@ def test_ten_sources_in_one_signal_are_separated():
     model = switches(np.random.default_rng(0).permutation(1.3 ** np.arange(10)), 0.03)
     states, x = model.sample(3000, 0)
     assert separation(model.viterbi(x).states, states) > 0.99
-    learnt = fit_factorial(x, 10, restarts=1, max_iter=15).model
+    learnt = fit_factorial(x, 10, restarts=0, max_iter=15).model
     assert separation(learnt.viterbi(x).states, states) > 0.97
 
 
 def test_thirty_chains_are_learnt_variationally():
     model = switches(np.random.default_rng(0).normal(size=(30, 12)), 0.2, stay=0.995)
     states, x = model.sample(4000, 0)
-    learnt = fit_factorial(x, 30, variational=True, restarts=1, tol=0.1).model
+    learnt = fit_factorial(x, 30, variational=True, restarts=0, tol=0.1).model
     found = np.array(learnt.approximate(x, tol=0.1).smoothed).argmax(axis=2).T
     assert separation(found, states) > 0.85
     with pytest.raises(InputError, match="exact inference on 30 chains"):

@@ -3,7 +3,17 @@
 import numpy as np
 import pytest
 
-from hmmcore import Categorical, Emissions, Gaussian, GaussianMixture, Poisson, StudentT
+from hmmcore import (
+    Autoregressive,
+    Categorical,
+    Emissions,
+    Gaussian,
+    GaussianMixture,
+    Poisson,
+    Regression,
+    StudentT,
+    SwitchingMean,
+)
 from hmmcore.testing import check_family
 
 MEANS, FULL = [[0, 0], [2, 1]], [[[1, 0.5], [0.5, 1]], [[2, -0.3], [-0.3, 1]]]
@@ -16,6 +26,9 @@ BUILT_IN = [
     StudentT([0, 2], [1, 2], dof=[3, 8]),
     StudentT(MEANS, FULL, dof=5),
     Poisson([1, 6]),
+    Regression([0, 1], [[1, -1], [0, 2]], [1, 2]),
+    Autoregressive([0, 1], [[0.5], [-0.3]], [1, 2]),
+    SwitchingMean([0, 2], [0.5, 0.1], 1),
     Poisson([[1, 3], [4, 0.5]]),
     GaussianMixture([[0.5, 0.5], [0.2, 0.8]], [[0, 3], [1, 6]], [[1, 1], [2, 1]]),
 ]

@@ -139,7 +139,10 @@ def test_long_runs_spend_the_stationary_share_in_each_state(kind):
     transitions, _ = kind(np.random.default_rng(2), zeros=0)
     n = transitions.n_states
     model = HMM(np.full(n, 1 / n), transitions, Poisson(np.arange(n)))
-    shares = np.bincount(model.sample(200_000, 0).states) / 200_000
+    states = model.sample(200_000, 0).states
+    shares, moves = np.bincount(states) / 200_000, np.zeros((n, n))
+    np.add.at(moves, (states[:-1], states[1:]), 1 / 200_000)
+    assert shares[:, None] * model.mean_moves().toarray() == pytest.approx(moves, abs=0.01)
     assert model.stationary() == pytest.approx(shares, abs=0.01)
     assert model.forecast([1.0], 300).states[-1] == pytest.approx(model.stationary(), abs=1e-6)
 
@@ -207,8 +210,8 @@ def test_counting_a_second_order_chain_backs_off_to_shorter_histories():
 
     smoothed = fit_supervised(tags, tags, Categorical, transitions=HigherOrder).model.transitions
     overall = np.array([2 + 1, 4 + 1]) / 8
-    after_a, after_b = ([0, 3] + overall) / 4, ([2, 1] + overall) / 4
-    assert smoothed.table[1, 0] == pytest.approx(([0, 1] + after_a) / 2)
+    after_a, after_b = np.add([0, 3], overall) / 4, np.add([2, 1], overall) / 4
+    assert smoothed.table[1, 0] == pytest.approx(np.add([0, 1], after_a) / 2)
     assert smoothed.table[1, 1] == pytest.approx(after_b)
 
 

@@ -25,7 +25,7 @@ INK = "#27496d"
 
 def draw_state_graph(figure: "Figure", model: HMM) -> None:
     """Draw on an empty figure, and size it. Many states are drawn as a matrix of moves."""
-    links = model.chain.transitions.as_sparse().tocoo()
+    links = model.mean_moves().tocoo()
     if model.n_states > MOST_ON_A_CIRCLE:
         _draw_matrix(figure, model, links)
         return

@@ -30,7 +30,7 @@ def draw_trellis(figure: "Figure", model: HMM, x: Any) -> None:
     figure.set_size_inches(max(1.2 + 0.95 * steps, 5), 1.1 + 0.8 * n)
     axes = figure.subplots()
 
-    allowed = np.argwhere(model.chain.transitions.as_sparse().toarray())
+    allowed = np.argwhere(model.mean_moves().toarray())
     moves = [[(t, a), (t + 1, b)] for t in range(steps - 1) for a, b in allowed]
     axes.add_collection(LineCollection(moves, colors="0.8", linewidths=0.8, zorder=1))
     axes.plot(path, color="#e07b00", linewidth=3.5, zorder=2, label="most probable path")
