@@ -18,6 +18,9 @@ from hmmapps.messages import logger, progress_bar, progress_is_watched
 PathLike = str | os.PathLike[str]
 
 GZIP_MAGIC = b"\x1f\x8b"
+# The empty block that ends a whole bgzip file. Its bytes 0-3 and 12-15 are those of any block.
+BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+LONGEST_FILE_NAME = 255  # in bytes
 SMALLEST_FILE_WITH_PROGRESS = 5_000_000
 
 
@@ -33,11 +36,40 @@ def fetch(dataset: str) -> Path:
     return hmmdata.fetch(dataset, progress=logger.isEnabledFor(logging.INFO))
 
 
+class _WatchedGzip:
+    """Compressed bytes. A bgzip that is stopped leaves whole blocks, which gzip would accept."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.file, self.seek = file, file.seek
+        self.head = self.tail = b""
+
+    def read(self, size: int = -1, /) -> bytes:
+        data, end = self.file.read(size), len(BGZIP_END)
+        self.head += data[: end - len(self.head)]
+        self.tail = (self.tail + data[-end:])[-end:]
+        is_bgzip = (self.head[:4], self.head[12:16]) == (BGZIP_END[:4], BGZIP_END[12:16])
+        if size and not data and is_bgzip and self.tail != BGZIP_END:
+            raise EOFError
+        return data
+
+
+def _refuse_what_is_no_name(given: str) -> None:
+    if not given:  # which Path would take for the current folder
+        raise BadInputError("an input's name is empty")
+    is_odd = len(os.fsencode(given)) > LONGEST_FILE_NAME or "\n" in given
+    if is_odd and not os.path.exists(given):  # noqa: PTH110 (Path.exists raises for a long name)
+        raise BadInputError(
+            f"{given[:40]!r}... ({len(given):,} characters): no such file; "
+            "a string is read as a file's name, and never as the data itself"
+        )
+
+
 class Source:
     """One INPUT. Nothing is opened or downloaded until it is asked for."""
 
     def __init__(self, given: PathLike) -> None:
         self.given = os.fspath(given)
+        _refuse_what_is_no_name(self.given)
         self.is_stdin = self.given == "-"
         self.name = "standard input" if self.is_stdin else self.given
 
@@ -124,7 +156,9 @@ class Source:
             bar = stack.enter_context(progress_bar())
             file = bar.wrap_file(file, total=size, description=self.name)
         if is_gzip:
-            return cast(BinaryIO, stack.enter_context(gzip.GzipFile(fileobj=file)))
+            return cast(
+                BinaryIO, stack.enter_context(gzip.GzipFile(None, "rb", fileobj=_WatchedGzip(file)))
+            )
         return file
 
     def _first_undecodable_line(self) -> int | None:

@@ -74,7 +74,8 @@ def adapter_command(adapter: Adapter[Any, Any, Any], start_engine: Callable[[], 
         metrics = adapter.evaluate(*inputs, labels=labels, model=model, plot=plot, **options)
         print(metrics_to_json(metrics) if json else format_metrics(metrics))
 
-    command = App(name=adapter.name, help=adapter.summary)
+    no_empty_flags = Parameter(negative_iterable=())  # or --column would bring --empty-column
+    command = App(name=adapter.name, help=adapter.summary, default_parameter=no_empty_flags)
     verbs: list[Callable[..., None]] = [label, train, evaluate]
     for order, verb in enumerate(verbs):
         _declare_options(verb, options_of(adapter.hooks(verb.__name__)))

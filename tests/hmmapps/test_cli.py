@@ -51,6 +51,10 @@ def test_help_imports_nothing_heavy():
     assert not heavy & set(run.stdout.splitlines()[-1].split())
 
 
+def test_help_offers_no_flag_that_empties_a_list():
+    assert "--empty" not in hmm("regimes", "label", "--help").out
+
+
 def test_version():
     assert hmm("--version").out.strip() == version("hmmsuite")
 

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 
 from hmmapps import BadInputError, Source
 from hmmapps.genome.intervals import Intervals, merged
-from hmmapps.genome.opening import opened
 from hmmapps.genome.rows import POSITION, is_for_browser, position
 
 Columns = tuple[int, ...]  # where the name, the start and the end are
@@ -24,7 +23,7 @@ def read_bed(source: Source, points: bool = False) -> dict[str, Intervals]:
 
     With `points`, a row that ends where it starts stands for one base, and is not dropped.
     """
-    with opened(source) as file:
+    with source.open() as file:
         return bed_intervals(source, file, points)
 
 

@@ -14,7 +14,6 @@ from Bio.SeqIO.FastaIO import SimpleFastaParser
 from Bio.SeqRecord import SeqRecord
 
 from hmmapps import BadInputError, Source
-from hmmapps.genome.opening import opened
 from hmmapps.genome.records import Record, dna_letters
 from hmmapps.genome.seen_names import SeenNames
 
@@ -29,7 +28,7 @@ _CIRCULAR = re.compile(
 
 def read_records(source: Source, mask: bool = False) -> Iterator[Record]:
     """Yield each record, empty ones too. Memory grows only with the longest."""
-    with opened(source) as file, closing(SeenNames()) as seen:
+    with source.open() as file, closing(SeenNames()) as seen:
         number, line = first_content(source, file)
         if line.startswith(">"):
             records = _fasta(source, _blocks(file, number, line), seen, mask)

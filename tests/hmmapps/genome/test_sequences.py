@@ -180,11 +180,14 @@ def test_flat_files_tell_the_topology(path, kind, topology):
 
 
 @pytest.mark.parametrize(
-    "reader", [lambda s: list(read_records(s)), read_bed, read_islands, read_labels]
+    ("reader", "content"),
+    [(lambda s: list(read_records(s)), b">long\n" + b"ACGT\n" * 30_000)]
+    + [(reader, b"long\t0\t9\n" * 15_000) for reader in (read_bed, read_islands, read_labels)],
+    ids=["records", "bed", "islands", "genes"],
 )
-def test_bgzip_that_stops_between_blocks_is_truncated(path, reader):
+def test_bgzip_that_stops_between_blocks_is_truncated(path, reader, content):
     with bgzf.BgzfWriter(str(path)) as file:
-        file.write(b">long\n" + b"ACGT\n" * 30_000)
+        file.write(content)
     with path.open("rb") as file:
         starts = [start for start, *_ in bgzf.BgzfBlocks(file)]
     whole = path.read_bytes()

@@ -9,7 +9,6 @@ from urllib.parse import unquote
 from hmmapps import Source
 from hmmapps.genome.bed import bed_intervals
 from hmmapps.genome.intervals import Intervals, merged
-from hmmapps.genome.opening import opened
 from hmmapps.genome.records import Record
 from hmmapps.genome.rows import Rows, cells_of, is_for_browser, is_gff, rows_from, span
 from hmmapps.genome.sequences import FLAT_FILE_MARKS, flat_records
@@ -24,7 +23,7 @@ _STRANDS = ("+", "-", ".", "?")
 
 def read_islands(source: Source) -> dict[str, Intervals]:
     """The islands of each sequence, sorted, with those that overlap joined."""
-    with opened(source) as file:
+    with source.open() as file:
         head = [""]
         for line in file:
             head.append(line)

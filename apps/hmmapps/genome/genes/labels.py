@@ -12,7 +12,6 @@ from Bio.SeqFeature import AfterPosition, BeforePosition, SeqFeature
 from hmmapps import BadInputError, Source
 from hmmapps.genome.genes.gene import Parts
 from hmmapps.genome.intervals import merged
-from hmmapps.genome.opening import opened
 from hmmapps.genome.rows import Rows, is_gff, rows_from, span
 from hmmapps.genome.sequences import FLAT_FILE_MARKS, first_content, flat_records
 
@@ -35,7 +34,7 @@ class Label(NamedTuple):
 
 def read_labels(source: Source) -> list[Label]:
     """The coding genes; pseudogenes are left out."""
-    with opened(source) as file:
+    with source.open() as file:
         number, line = first_content(source, file, "genes")
         if line.startswith(FLAT_FILE_MARKS):
             labels = [
