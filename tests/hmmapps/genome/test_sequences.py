@@ -182,7 +182,10 @@ def test_flat_files_tell_the_topology(path, kind, topology):
 @pytest.mark.parametrize(
     ("reader", "content"),
     [(lambda s: list(read_records(s)), b">long\n" + b"ACGT\n" * 30_000)]
-    + [(reader, b"long\t0\t9\n" * 15_000) for reader in (read_bed, read_islands, read_labels)],
+    + [
+        (reader, b"long\t0\t9\tx\t0\t+\n" * 9000)
+        for reader in (read_bed, read_islands, read_labels)
+    ],
     ids=["records", "bed", "islands", "genes"],
 )
 def test_bgzip_that_stops_between_blocks_is_truncated(path, reader, content):
