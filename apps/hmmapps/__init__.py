@@ -18,6 +18,7 @@ from hmmapps.metrics import (
 )
 from hmmapps.outputs import Writer
 from hmmapps.printing import format_metrics, printable
+from hmmapps.sheets import read_table
 from hmmapps.sources import Source
 
 __all__ = [
@@ -38,6 +39,7 @@ __all__ = [
     "precision_recall_f1",
     "printable",
     "ratio",
+    "read_table",
     "say",
     "score_labels",
     "scores_by_label",

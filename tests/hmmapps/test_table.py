@@ -11,8 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from hmmapps import BadInputError, Source
-from hmmapps.table import adapter, sheet
+from hmmapps import BadInputError, Source, read_table
+from hmmapps.sheets import sheet
+from hmmapps.table import adapter
 from hmmapps.table.family import Mixed
 from hmmcore import HMM, Categorical, Gaussian, Poisson
 from hmmcore.testing import check_family
@@ -126,6 +127,8 @@ SAVED_OTHERWISE = {
     "repeated header": HEADER + "".join(ROWS[:9]) + HEADER + "".join(ROWS[9:]),
     "units": HEADER + ",,°C,rpm,,,\n" + "".join(ROWS),
     "footers": CLEAN + "Total,,1,2,3,,\nSource: our logs\n",
+    "footers in other words": CLEAN + "Mittelwert,,1,2,3,,\nMax.,,4,5,6,,\n",
+    "footer under row numbers": pumps().to_csv() + "Moyenne,,,1,2,3,,\n",
     "quotes": pumps().to_csv(index=False, quoting=csv.QUOTE_ALL),
     "spaces": CLEAN.replace(",", " , "),
     "aligned": pumps().to_string(index=False),
@@ -245,3 +248,45 @@ def test_cells_are_read_as_the_csv_module_wrote_them(notes, separator):
     with Path("t.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=separator).writerows([["n", "note", "x"], *rows])
     assert sheet.read_sheet(Source("t.csv")).sample() == rows
+
+
+def test_a_word_among_ids_or_a_missing_date_ends_no_table():
+    for text in "id,a\nA1,1\nA2,2\nControl,3\n", "date,a\n2024-01-01,1\n2024-01-02,2\nNA,3\n":
+        assert read_table(Source(saved(text)), numbers=["a"])["a"].tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("row", [0, 1, 2])
+def test_a_rare_note_makes_a_column_text_wherever_it_stands(row):
+    table = pumps(1200).assign(notes="")
+    table.loc[row, "notes"] = "oiled"
+    assert "notes" not in adapter.train(table, labels="mode").columns.features
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ([20.5, -9999, 21], [20.5, np.nan, 21]),
+        ([-999.9, 3, -4], [np.nan, 3, -4]),
+        ([-999, -800, 400], [-999, -800, 400]),
+    ],
+)
+def test_a_loggers_fill_value_is_missing_unless_it_lies_among_the_others(written, read):
+    source = Source(saved(pd.DataFrame({"a": written}).to_csv()))
+    assert read_table(source, numbers=["a"])["a"].tolist() == pytest.approx(read, nan_ok=True)
+
+
+def test_read_table_gives_the_named_columns_by_line():
+    source = Source(saved("Log\n\nHeat;Mode;Other\n1,5;ok;x\n\n-;;y\n"))
+    table = read_table(source, numbers=["heat", "flow"], texts=["mode"], optional=["flow"])
+    expected = pd.DataFrame(
+        {"heat": [1.5, np.nan], "flow": np.nan, "mode": pd.array(["ok", None], "string")},
+        index=pd.Index([4, 6], name="line"),
+    )
+    pd.testing.assert_frame_equal(table, expected)
+    with pytest.raises(BadInputError, match="no column 'flow'"):
+        read_table(source, numbers=["flow"])
+
+
+def test_money_that_names_a_cell_is_written_as_text(model):
+    adapter.label(pumps(2).assign(cost=["-A$5", "-5e3"]), model=model, output="out.csv")
+    assert pd.read_csv("out.csv")["cost"].tolist() == ["'-A$5", "-5e3"]

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from hmmapps import Adapter, BadInputError, Metrics, Source, Writer, warn
-from hmmapps.regimes.reading.choices import DateOrder, DecimalMark, ValueKind
+from hmmapps.numerals import DecimalMark
+from hmmapps.regimes.reading.choices import DateOrder, ValueKind
 from hmmapps.regimes.settings import JointOption, MethodOption, Settings, StatesOption
 
 if TYPE_CHECKING:

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TextIO
 
 from hmmapps import Adapter, BadInputError, Labelled, Labeller, Metrics, Source, Writer, warn
 from hmmapps.labelling.adapter import SeedOption, StatesOption
+from hmmapps.numerals import DecimalMark
 from hmmapps.table.columns import Columns
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from hmmapps.sheets.sheet import Sheet
     from hmmapps.table.model import LabelledTable, TableModel
-    from hmmapps.table.sheet import Sheet
 
 Names = str | list[str] | None
 """In Python, a list may stand for the names with commas between them."""
@@ -35,20 +36,20 @@ class TableAdapter(Adapter["Sheet", "TableModel", "LabelledTable"]):
         source: Source,
         *,
         header_line: Annotated[int | None, "The line of the columns' names."] = None,
-        decimal: Annotated[Literal["point", "comma"] | None, "The decimal mark."] = None,
+        decimal: Annotated[DecimalMark | None, "The decimal mark."] = None,
     ) -> Iterator["Sheet"]:
-        from hmmapps.table.sheet import read_sheet
+        from hmmapps.sheets.sheet import read_sheet
 
         if header_line is not None and header_line < 1:
             raise BadInputError("--header-line counts from 1")
         for file in source.files(".csv", ".tsv"):
-            yield read_sheet(file, header_line, decimal and {"point": ".", "comma": ","}[decimal])
+            yield read_sheet(file, header_line, decimal)
 
     def convert(self, data: Any) -> Iterable["Sheet"]:
         """A DataFrame, or what makes one, such as a dict of columns."""
         import pandas as pd
 
-        from hmmapps.table.sheet import sheet_of_frame
+        from hmmapps.sheets.sheet import sheet_of_frame
 
         return [sheet_of_frame(pd.DataFrame(data))]
 
@@ -152,7 +153,7 @@ def _given(
 
 
 def _names(sheet: "Sheet", given: Names) -> list[str]:
-    from hmmapps.table.sheet import split
+    from hmmapps.sheets.sheet import split
 
     if not isinstance(given, str):
         return list(given or ())

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmapps import say, warn
-from hmmapps.table.cells import Cells
+from hmmapps.sheets.cells import Cells
+from hmmapps.sheets.sheet import listed
 from hmmapps.table.columns import MOST_FEATURES, Columns
 from hmmapps.table.hints import role_of
-from hmmapps.table.sheet import listed
 
 FEW_VALUES = 10
 FEWEST_ROWS = 8  # to tell anything from a column's course

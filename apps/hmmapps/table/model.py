@@ -15,12 +15,12 @@ import hmmcore
 from hmmapps import BadInputError, Labelled, Labeller, Recording, warn
 from hmmapps.labelling import training
 from hmmapps.labelling.recording import segments_of
-from hmmapps.table.cells import Cells
+from hmmapps.sheets.cells import Cells
+from hmmapps.sheets.sheet import Sheet, listed
 from hmmapps.table.choosing import chosen_columns
 from hmmapps.table.columns import MOST_CATEGORIES, Columns
 from hmmapps.table.family import Mixed
 from hmmapps.table.order import Order, hinted, hinted_time, order_of
-from hmmapps.table.sheet import Sheet, listed
 
 LARGEST_NUMBER = 1e100
 

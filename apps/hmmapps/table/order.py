@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from pandas.tseries.api import guess_datetime_format
 
 from hmmapps import say, warn
-from hmmapps.table.cells import Cells
+from hmmapps.sheets.cells import Cells
+from hmmapps.sheets.sheet import listed
 from hmmapps.table.columns import Columns
 from hmmapps.table.hints import role_of
-from hmmapps.table.sheet import listed
 
 Ints = NDArray[np.intp]
 Floats = NDArray[np.float64]

@@ -9,9 +9,9 @@ import numpy as np
 
 from hmmapps import say
 from hmmapps.labelling.writing import as_cell
+from hmmapps.numerals import is_number
+from hmmapps.sheets.sheet import Sheet, joined, listed, plain, split
 from hmmapps.table.model import LabelledTable
-from hmmapps.table.numerals import is_number
-from hmmapps.table.sheet import Sheet, joined, listed, plain, split
 
 NEW_COLUMNS = ("predicted", "probability")
 BLOCK_ROWS = 50_000
@@ -75,6 +75,7 @@ def _may_hold_formula(rows: list[str], separator: str) -> bool:
 
 
 def _as_text(cell: str) -> str:
-    return (
-        cell if (safe := as_cell(cell)) is cell or is_number(cell) or not cell.strip("-") else safe
-    )
+    if (safe := as_cell(cell)) is cell or not cell.strip("-"):
+        return cell
+    # -A$5 is a sum of money, but to a spreadsheet it names a cell.
+    return cell if is_number(cell) and not re.search("[a-df-z]", cell.lower()) else safe

@@ -84,6 +84,7 @@ def test_every_row_of_a_short_stream_gets_a_label(model, saved, rows):
     [
         lambda table: table.to_csv(index=False, sep=";", decimal=",", lineterminator="\r\n"),
         lambda table: "\ufeff" + table.to_csv(index=False, sep="\t").upper() + "\n\n",
+        lambda table: "My walk, on Monday\n\n" + table.to_csv(index=False) + "Made by a phone\n",
         lambda table: table.to_csv().replace("\n", "\n,,,,,,\n", 2),
         lambda table: table.to_csv(index=False).replace(",", ", ").replace("\n", "\n  \n", 3),
         lambda table: table.to_csv(index=False).replace("laying", "\uff4caying", 1),
@@ -106,13 +107,13 @@ def test_parts_divide_the_subjects(saved):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("My walk\nx,y,z\n1,0,0\n", "line 1: expected a header"),
-        ("x,y,z,x\n1,0,0,1\n", "line 1: expected a header"),
+        ("x,y,w\n1,0,0\n", "no column 'z'"),
+        ("x,y,z,x\n1,0,0,1\n", "2 columns are named 'x'"),
         ("x,y,z\n", "no rows"),
-        ("x,y,z\n1,0,0\n\n1,high,0\n", "line 4: y is not a number"),
-        ("x,y,z\n1,0,inf\n", "line 2: z is not a number"),
-        ("x,y,z\n0,9,0,1,0,2\n", "more cells"),
-        ("x,y,z\n1,0,0\n1,0,0,0\n", "more cells"),
+        ("x,y,z\n1,0,0\n\n1,high,0\n", "line 4: 'high' in the column 'y' is not a number"),
+        ("x,y,z\n1,0,inf\n", "line 2: 'inf' in the column 'z' is not a number"),
+        ("x,y,z\n0,9,0,1,0,2\n", "line 2: 6 cells"),
+        ("x,y,z\n1,0,0\n1,0,0,0\n", "line 3: 4 cells"),
         ("x,y,z\n0,0,0\n", "empty or zero"),
         ("t,x,y,z\n0,1,0,0\n0.01,1,0,0\n", "50 Hz"),
         ("Time,x,y,z\n0.02,1,0,0\n0,1,0,0\n", "50 Hz"),

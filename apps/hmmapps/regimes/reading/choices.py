@@ -3,5 +3,4 @@
 from typing import Literal
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
-DecimalMark = Literal["point", "comma"]
 ValueKind = Literal["prices", "returns", "percent-returns", "log-returns"]

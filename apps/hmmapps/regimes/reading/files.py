@@ -6,10 +6,12 @@ from itertools import chain, islice
 import pandas as pd
 
 from hmmapps import Source
-from hmmapps.regimes.reading import dates, names, numerals
+from hmmapps.numerals import DecimalMark
+from hmmapps.regimes.reading import dates, names
 from hmmapps.regimes.reading.cells import SAMPLE_ROWS, read_rows
-from hmmapps.regimes.reading.choices import DateOrder, DecimalMark, ValueKind
+from hmmapps.regimes.reading.choices import DateOrder, ValueKind
 from hmmapps.regimes.reading.layout import find_table
+from hmmapps.regimes.reading.numbers import parse_numbers
 from hmmapps.regimes.reading.quotes import Quotes
 from hmmapps.regimes.reading.split_cells import (
     join_dates,
@@ -44,7 +46,7 @@ def read_quotes(
         if sheet.widths and decimal is None:
             refuse_split_column(cells, table.column(position + 1))
         hints = chain.from_iterable(islice(table.rows.values(), SAMPLE_ROWS))
-        parsed = numerals.parse_numbers(cells, decimal, hints, sheet.point_is_usual)
+        parsed = parse_numbers(cells, decimal, hints, sheet.point_is_usual)
         numbers = pd.Series(parsed, days, name=name)
         kind = "percent-returns" if values is None and names.is_fama_french(name) else values
         if kind == "percent-returns":

@@ -6,9 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from hmmapps import Source, say, warn
+from hmmapps.numerals import DecimalMark
 from hmmapps.regimes.history import in_period, usable_history
 from hmmapps.regimes.reading import names
-from hmmapps.regimes.reading.choices import DateOrder, DecimalMark, ValueKind
+from hmmapps.regimes.reading.choices import DateOrder, ValueKind
 from hmmapps.regimes.reading.errors import PriceError
 from hmmapps.regimes.reading.files import read_quotes
 from hmmapps.regimes.reading.quotes import Quotes, quotes_of_series

@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 
-from hmmapps.regimes.reading import dates, names, numerals
+from hmmapps.numerals import is_number
+from hmmapps.regimes.reading import dates, names
 from hmmapps.regimes.reading.cells import SAMPLE_ROWS, Rows
 from hmmapps.regimes.reading.errors import PriceError
 
@@ -29,11 +30,14 @@ def find_table(rows: Rows) -> Table:
         return bool(dates.readings(dates.from_counter(_cell(rows[line], date_column))))
 
     def has_value(line: int) -> bool:
-        return any(numerals.readings(c) for n, c in enumerate(rows[line]) if n != date_column)
+        return any(is_number(c) for n, c in enumerate(rows[line]) if n != date_column)
 
     first = next((line for line in rows if is_record(line) and has_value(line)), None)
     if first is None:
-        raise PriceError("no row has both a date and a number")
+        line = next(filter(is_record, rows), None)
+        cells = [c for n, c in enumerate(rows.get(line or 0, [])) if c and n != date_column]
+        example = f"; {cells[-1][:40]!r} is not a number" if cells else ""
+        raise PriceError(f"no row has both a date and a number{example}", line)
     last = next(line for line in reversed(rows) if is_record(line))
     above = {line: row for line, row in rows.items() if line < first and not is_record(line)}
     header_line = _header_line(above, rows[first], date_column)
@@ -61,7 +65,7 @@ def find_table(rows: Rows) -> Table:
     numeric = [
         n
         for n in range(width)
-        if n != date_column and any(numerals.readings(_cell(row, n)) for row in body.values())
+        if n != date_column and any(is_number(_cell(row, n)) for row in body.values())
     ]
     return Table(body, header_line, date_column, _column_names(numeric, header_line, above))
 
@@ -85,7 +89,7 @@ def _date_column(rows: Rows) -> int:
 
 def _header_line(above: Rows, record: list[str], date_column: int) -> int:
     """Of the rows that name the values, the one with most familiar names, else the last; or 0."""
-    values = [n for n, cell in enumerate(record) if n != date_column and numerals.readings(cell)]
+    values = [n for n, cell in enumerate(record) if n != date_column and is_number(cell)]
 
     def names_values(row: list[str]) -> bool:
         named = sum(bool(_cell(row, n)) for n in values)

@@ -56,7 +56,8 @@ class Quotes:
     def _check_duplicates(self) -> None:
         first_of_day = self.values.groupby(local_days(self.values.index)).transform("first")
         differs = self.values.notna() & (self.values != first_of_day)
-        self._refuse(differs, "conflicts with another value for that date; give one a day")
+        advice = "give one a day, and each series a column of its own"
+        self._refuse(differs, f"conflicts with another value for that date; {advice}")
 
     def _refuse(self, faulty: "pd.Series[bool]", cause: str) -> None:
         if faulty.any():

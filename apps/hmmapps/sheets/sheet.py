@@ -11,15 +11,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmapps import BadInputError, Source, printable, warn
-from hmmapps.table.numerals import NO_NUMBER, is_number
+from hmmapps.errors import BadInputError
+from hmmapps.messages import warn
+from hmmapps.numerals import DecimalMark, is_missing, is_number
+from hmmapps.printing import printable
+from hmmapps.sources import Source
 
 MOST_BYTES = 1_000_000_000
 MOST_LINES = 20_000_000
 SEPARATORS = "\t;|,"  # the first wins a tie, since a comma may also be a decimal mark
 HEAD_ROWS = 200
+FEWEST_PLACES = 5  # to tell a count of the rows from a measurement
 SAMPLE_ROWS = 500
 SUMMARY = re.compile(r"(grand )?(totals?|sum|average|mean)\W*", re.IGNORECASE)
+MOMENT = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{2,4}\b|\d\d?:\d\d")
 
 
 @dataclass(eq=False)
@@ -30,7 +35,7 @@ class Sheet:
     rows: list[str]
     """Unsplit, since most are only copied to the output. Each has a cell for each column."""
     lines: NDArray[np.int64]
-    decimal: str | None = None
+    decimal: DecimalMark | None = None
     """The decimal mark, if the user named it."""
 
     def error(self, cause: str, row: int | None = None) -> BadInputError:
@@ -88,10 +93,12 @@ def sheet_of_frame(frame: Any) -> Sheet:
     if frame.empty:
         raise BadInputError("the DataFrame is empty")
     rows = frame.to_csv(index=False, header=False, lineterminator="\0").split("\0")[:-1]
-    return Sheet("DataFrame", ",", list(map(str, frame)), rows, np.arange(len(rows)) + 1, ".")
+    return Sheet("DataFrame", ",", list(map(str, frame)), rows, np.arange(len(rows)) + 1, "point")
 
 
-def read_sheet(source: Source, header_line: int | None = None, decimal: str | None = None) -> Sheet:
+def read_sheet(
+    source: Source, header_line: int | None = None, decimal: DecimalMark | None = None
+) -> Sheet:
     text = _text(source)
     rows = text.split("\n")
     head = list(islice(filter(_is_content, rows[(header_line or 1) - 1 :]), HEAD_ROWS))
@@ -247,13 +254,26 @@ def _is_units(row: list[str], below: list[str]) -> bool:
     if set("".join(row)) - {" "} == {"-"} and "" in row:
         return True
     words = [cell.strip() for cell, next_ in zip(row, below, strict=False) if is_number(next_)]
-    return not any(map(is_number, row)) and sum(word not in NO_NUMBER for word in words) > 1
+    return not any(map(is_number, row)) and sum(not is_missing(word) for word in words) > 1
 
 
 def _is_footer(sheet: Sheet, row: int, above: NDArray[np.intp]) -> bool:
-    """Its first cell is a word like Total, or its only one and a phrase; and is new."""
-    first, *rest = (cell.strip() for cell in split(sheet.rows[row], sheet.separator) or [""])
+    """Its first cell is new, and is a word like Total, a lone phrase, or a word under dates."""
+    first, *rest = _stripped(sheet, row)
     is_note = rest and not any(rest) and re.search(r"[^\W\d]{3}\W* \S", first)
-    if not (is_note or SUMMARY.fullmatch(first)):
+    is_word = re.fullmatch(r"\D*[^\W\d]\D*", first) and not is_missing(first)
+    if not (is_note or SUMMARY.fullmatch(first) or (is_word and _starts_with_places(sheet, above))):
         return False
     return not any(sheet.rows[k].lstrip('"').startswith(first) for k in above[-HEAD_ROWS:])
+
+
+def _starts_with_places(sheet: Sheet, rows: NDArray[np.intp]) -> bool:
+    """The first column holds dates or times, or counts the rows."""
+    cells = [_stripped(sheet, row)[0] for row in rows[:FEWEST_PLACES]]
+    if len(cells) == FEWEST_PLACES and all(map(str.isdecimal, cells)):
+        return all(int(b) - int(a) == 1 for a, b in pairwise(cells))
+    return all(map(MOMENT.match, cells))
+
+
+def _stripped(sheet: Sheet, row: int) -> list[str]:
+    return [cell.strip() for cell in split(sheet.rows[row], sheet.separator) or [""]]

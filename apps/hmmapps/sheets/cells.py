@@ -12,10 +12,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hmmapps.table import numerals
-from hmmapps.table.numerals import NO_NUMBER, NO_TEXT
-from hmmapps.table.sheet import Sheet
+from hmmapps.messages import warn
+from hmmapps.numerals import MARKS, MISSING, DecimalMark, is_missing, is_number, readings
+from hmmapps.sheets.sheet import Sheet
 
+NO_TEXT = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
+NO_NUMBER = [*NO_TEXT, *MISSING]  # for pandas; other spellings take the slower way
+FILL_VALUES = (-999, -999.9, -999.99, -9999, -9999.9, -99999)  # loggers write these for a gap
 WHOLE = re.compile(r"(-?\d+)[.,]00?")  # one gap makes some programs write 1 as 1.0
 
 
@@ -33,8 +36,10 @@ class Cells:
 
     def __init__(self, sheet: Sheet) -> None:
         self.sheet, self.sample = sheet, sheet.sample()
-        self._evident_mark = sheet.decimal or numerals.evident_mark(chain(*self.sample))
-        self.decimal = self._evident_mark or "."
+        self._evident_mark = sheet.decimal or _evident_mark(chain(*self.sample))
+        self._mark: DecimalMark = self._evident_mark or "point"
+        self.decimal = MARKS[self._mark]
+        self._numbers: dict[int, NDArray[np.float64]] = {}
         self._parsed: dict[tuple[int, bool], Any] = {}
 
     def load(self, numbers: Iterable[int] = (), texts: Iterable[int] = ()) -> None:
@@ -42,7 +47,7 @@ class Cells:
         wanted = {k: is_text for k, is_text in wanted.items() if (k, is_text) not in self._parsed}
         if not wanted:
             return
-        missing: Any = {k: list(NO_NUMBER) for k, is_text in wanted.items() if not is_text}
+        missing: Any = {k: NO_NUMBER for k, is_text in wanted.items() if not is_text}
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(
                 io.BytesIO(self._bytes),
@@ -70,6 +75,17 @@ class Cells:
 
     def numbers(self, place: int) -> NDArray[np.float64]:
         """NaN is missing."""
+        if place not in self._numbers:
+            self._numbers[place] = self._without_fill(place, self._as_written(place))
+        return self._numbers[place]
+
+    def holds_numbers(self, place: int) -> bool:
+        """Mostly, so that a slip of the pen is reported, and does not turn a column into text."""
+        texts = _filled(cells[place] for cells in self.sample)
+        texts = texts or _filled(pd.unique(self.written(place)))  # the sample missed a rare note
+        return 2 * sum(map(is_number, texts)) >= len(texts)
+
+    def _as_written(self, place: int) -> NDArray[np.float64]:
         self._refuse_ambiguity(place)
         self.load(numbers=[place])
         values = self._parsed[place, False]
@@ -80,15 +96,21 @@ class Cells:
             row = int(wrong.argmax())
             text = self.written(place)[row]
             cause = f"{text[:40]!r} in the column {self.sheet.header[place]!r} is not a number"
-            if numerals.is_number(text):
+            if is_number(text):
                 cause += f" with the decimal mark {self.decimal!r} of the other cells"
             raise self.sheet.error(cause, row)
         return np.asarray(values, np.float64)
 
-    def holds_numbers(self, place: int) -> bool:
-        """Mostly, so that a slip of the pen is reported, and does not turn a column into text."""
-        texts = [t for cells in self.sample if (t := cells[place].strip()) not in NO_NUMBER]
-        return 2 * sum(map(numerals.is_number, texts)) >= len(texts)
+    def _without_fill(self, place: int, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """A value like -9999 is a gap if it lies further below the others than they spread."""
+        lowest = np.nanmin(values, initial=0)
+        if lowest not in FILL_VALUES:
+            return values
+        others = values[values > lowest]
+        if len(others) < 2 or others.min() - lowest <= np.ptp(others):
+            return values
+        warn(f"{self.sheet.name}: {lowest:g} in {self.sheet.header[place]!r} is read as missing")
+        return np.where(values == lowest, np.nan, values)
 
     @cached_property
     def _bytes(self) -> bytes:
@@ -96,19 +118,29 @@ class Cells:
 
     def _number(self, text: str) -> float:
         """Infinity marks what is no number."""
-        value = np.nan if text in NO_NUMBER else numerals.number(text, self.decimal)
-        return np.inf if value is None else value
+        return np.nan if is_missing(text) else readings(text).get(self._mark, np.inf)
 
     def _refuse_ambiguity(self, place: int) -> None:
         if self._evident_mark:
             return
         for text in (cells[place] for cells in self.sample):
-            if numerals.is_ambiguous(text) and ("," in text or self.sheet.separator == ";"):
-                readings = " or ".join(f"{numerals.number(text, mark):g}" for mark in ".,")
+            values = readings(text).values()
+            if len(set(values)) > 1 and ("," in text or self.sheet.separator == ";"):
+                either = " or ".join(f"{value:g}" for value in values)
                 raise self.sheet.error(
-                    f"{text!r} could be {readings}; give --decimal point or --decimal comma",
+                    f"{text!r} could be {either}; give --decimal point or --decimal comma",
                     int((self.written(place) == text.lstrip(" ")).argmax()),
                 )
+
+
+def _evident_mark(texts: Iterable[str]) -> DecimalMark | None:
+    """The decimal mark that more of the texts can be read with."""
+    lead = sum(("point" in found) - ("comma" in found) for found in map(readings, texts))
+    return None if not lead else "point" if lead > 0 else "comma"
+
+
+def _filled(texts: Iterable[str]) -> list[str]:
+    return [text for text in texts if not is_missing(text.strip())]
 
 
 def _cleaned(text: str) -> str:
