@@ -11,11 +11,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hmmapps.regimes.history import WARM_UP
+from hmmapps.regimes.pace import DAYS_A_YEAR, yearly_steps
 from hmmapps.regimes.reading.quotes import local_days
 
 Floats = NDArray[np.float64]
 
-DAYS_A_YEAR, TRADING_DAYS_A_YEAR = 365.25, 252
+TRADING_DAYS_A_YEAR = 252
 
 _PEAK_DAYS, _MEAN_DAYS, _USUAL_HALF_LIFE = 180, 290, pd.Timedelta(days=1500)
 _NEUTRAL, _FALL_WEIGHT, _MEAN_WEIGHT = 1.55, 4.0, 0.4
@@ -56,7 +57,7 @@ class Features:
 
 def features_of(prices: "pd.Series[float]") -> Features:
     days = local_days(prices.index)
-    steps_a_year = WARM_UP * DAYS_A_YEAR / max((days[WARM_UP] - days[0]).days, 1)
+    steps_a_year = yearly_steps(days[: WARM_UP + 1])
     log_prices = pd.Series(100 * np.log(prices.to_numpy(np.float64)), days)
     returns = log_prices.diff()
     moves = returns.where(returns != 0)  # Unchanged prices are mostly days without trading.

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hmmapps import BadInputError
+from hmmapps.regimes.pace import refuse_change_of_pace
 from hmmapps.regimes.reading.errors import PriceError
 from hmmapps.regimes.reading.quotes import Quotes, local_days
 
@@ -43,6 +44,7 @@ def usable_history(quotes: Quotes) -> "pd.Series[float]":
         )
     if len(prices) > MOST_PRICES:
         raise PriceError(f"the limit is {MOST_PRICES:,} prices")
+    refuse_change_of_pace(local_days(prices.index), WARM_UP)
     return prices
 
 

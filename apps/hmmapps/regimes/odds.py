@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hmmapps.regimes.features import DAYS_A_YEAR, Floats
+from hmmapps.regimes.features import Floats
+from hmmapps.regimes.pace import DAYS_A_YEAR
 
 HORIZONS = {"week": 7, "month": 31}
 """In calendar days."""

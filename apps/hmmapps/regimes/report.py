@@ -3,8 +3,8 @@
 import pandas as pd
 
 from hmmapps import Metrics, Table, format_metrics, printable
-from hmmapps.regimes.features import DAYS_A_YEAR
 from hmmapps.regimes.odds import HORIZONS
+from hmmapps.regimes.pace import DAYS_A_YEAR, yearly_steps
 from hmmapps.regimes.reading.quotes import local_days
 
 REGIMES = ("bull", "choppy", "bear")
@@ -18,7 +18,7 @@ def report(table: pd.DataFrame) -> str:
     step = next(
         (name for name, n in _PERIODS.items() if abs(recent.median() / n - 1) < 0.2), "step"
     )
-    yearly = today["volatility"] * (DAYS_A_YEAR / recent.mean()) ** 0.5
+    yearly = today["volatility"] * yearly_steps(local_days(table.index[-61:])) ** 0.5
     ended = runs.loc[runs["regime"] == today["regime"], "days"].dropna()
     odds = {name: today[f"p_switch_{name}"] for name in HORIZONS}
     facts: Metrics = {

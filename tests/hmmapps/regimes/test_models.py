@@ -83,6 +83,7 @@ def test_cutting_later_rows_changes_no_earlier_value(kind, rows, saved):
 def test_neither_do_later_dates_gaps_or_unchanged_prices(seed, rows, later_gap):
     rng = np.random.default_rng(seed)
     gaps = np.where(np.arange(300) < rows, rng.choice([1, 1, 1, 3, 20], 300), later_gap)
+    gaps[rows + 8 :] = min(later_gap, 3)  # a lasting change of pace is refused
     days = pd.Timestamp("1990") + pd.to_timedelta(gaps.cumsum(), "D")
     prices = prices_from(rng.standard_t(3, 300) * (rng.random(300) < 0.7)).set_axis(days)
     assert_frame_equal(label(prices).iloc[:rows], label(prices.iloc[:rows]), check_exact=True)

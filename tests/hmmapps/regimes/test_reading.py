@@ -122,6 +122,7 @@ def test_what_is_written_is_read_back(first, cents, spelling, marks, separator, 
     ("rows", "line", "cause"),
     [
         ("01/02/2021,5\n01/03/2021,6", 2, "2021-02-01 or 2021-01-02.*--date-order dmy or mdy"),
+        ("2021-02-01,5.5p\n2021-02-02,6.5p", 2, "'5.5p' is not a number"),
         ("13/02/2021,5\n02/14/2021,6", 3, "not a date in the order dmy"),
         ("2021-02-30,5\n2021-03-01,6\n2021-03-02,6", 2, "not a date"),
         ("2021-02-01,5\n2021-02-30,6\n2021-03-01,6", 3, "not a date"),

@@ -181,3 +181,40 @@ def test_the_demo_finds_the_bear_market_of_2008(tmp_path):
     assert set(regime["2008-09-15":"2009-03-09"]) == {"bear"}
     assert set(regime["2017":"2018"]) == {"bull"}
     assert (tmp_path / "regimes.png").exists()
+
+
+@pytest.mark.parametrize(("first", "then"), [("ME", "B"), ("B", "W"), ("W", "ME"), ("W", "D")])
+def test_a_series_that_changes_its_pace_is_refused_with_the_date(first, then):
+    early = pd.date_range(end="2000-12-31", periods=100, freq=first)
+    days = early.append(pd.date_range("2001-01-01", periods=100, freq=then))
+    with pytest.raises(BadInputError, match=r"around 200(0-12|1-01).*--start or --end"):
+        label(PRICES[:200].set_axis(days))
+    assert len(label(PRICES[:200].set_axis(days), start="2001")) == 100
+
+
+def test_a_gap_in_the_first_days_does_not_change_the_later_labels(table):
+    days = PRICES.index[:30].shift(-1000, "D").append(PRICES.index[30:])
+    found = label(PRICES.set_axis(days))
+    assert (found["regime"] == table["regime"].to_numpy())[300:].mean() > 0.98
+
+
+@pytest.mark.parametrize(
+    ("prices", "warning"),
+    [
+        (PRICES, None),
+        (prices_from(RETURNS[:99] * 4, "ME"), None),
+        (
+            PRICES.mask(PRICES.index >= "2002-03-04", PRICES / 2),
+            "on 2002-03-04; if that is a split",
+        ),
+        (PRICES.mask(PRICES.index == "2002-03-04", PRICES * 100), "the largest of 2"),
+        (PRICES[PRICES.index.year != 2002], "no price between 2001-12-31 and 2003-01-01"),
+        (PRICES * 0 + 5, "never changes"),
+    ],
+    ids=["daily", "monthly", "split", "slip", "gap", "constant"],
+)
+def test_likely_faults_in_the_prices_are_named_even_when_quiet(prices, warning, tmp_path):
+    prices.to_csv(tmp_path / "prices.csv", index_label="Date")
+    status, _, err = hmm("-q", "regimes", "label", tmp_path / "prices.csv")
+    assert status == 0
+    assert warning in err if warning else not err

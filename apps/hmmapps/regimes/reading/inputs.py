@@ -8,6 +8,7 @@ import pandas as pd
 from hmmapps import Source, say, warn
 from hmmapps.numerals import DecimalMark
 from hmmapps.regimes.history import in_period, usable_history
+from hmmapps.regimes.oddities import oddities
 from hmmapps.regimes.reading import names
 from hmmapps.regimes.reading.choices import DateOrder, ValueKind
 from hmmapps.regimes.reading.errors import PriceError
@@ -44,6 +45,8 @@ def prices_of_source(
     for quotes, prices in checked:
         origin = "Yahoo Finance, adjusted" if ticker else f"the column {prices.name!r}"
         say(f"{source.name}: {_describe(quotes, prices, origin)}")
+        for oddity in oddities(prices):
+            warn(f"{source.name}: {oddity}")
         yield prices.rename(own_name if len(checked) == 1 else names.short(str(prices.name)))
 
 
@@ -58,6 +61,9 @@ def prices_of_object(
     series = _price_columns(data, column) if isinstance(data, pd.DataFrame) else [data]
     columns = [quotes_of_series(one, values) for one in series]
     found = [prices for _, prices in _checked(columns, start, end)]
+    for prices in found:
+        for oddity in oddities(prices):
+            warn(f"{prices.name or 'the Series'}: {oddity}")
     return found if len(found) == 1 else [p.rename(names.short(str(p.name))) for p in found]
 
 

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from hmmapps import BadInputError, Metrics, Table
-from hmmapps.regimes.features import DAYS_A_YEAR, TRADING_DAYS_A_YEAR, features_of
+from hmmapps.regimes.features import TRADING_DAYS_A_YEAR, features_of
 from hmmapps.regimes.history import WARM_UP
+from hmmapps.regimes.pace import DAYS_A_YEAR
 from hmmapps.regimes.reading.quotes import local_days
 from hmmapps.regimes.scoring import forecasts, rules
 from hmmapps.regimes.scoring.bootstrap import Blocks, Draws, interval, observed
