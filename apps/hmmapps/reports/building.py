@@ -1,6 +1,7 @@
 """Builds or checks one report."""
 
 from collections import Counter
+from dataclasses import asdict
 from pathlib import Path
 
 from hmmapps.errors import BadInputError
@@ -8,7 +9,7 @@ from hmmapps.messages import hushed, say
 from hmmapps.metrics import Metrics
 from hmmapps.reports import comparing, composing, folders, provenance
 from hmmapps.reports.finding import Installed
-from hmmapps.reports.record import FILE_NAME, Record, plain
+from hmmapps.reports.record import FILE_NAME, Record, ordered_like, plain
 from hmmapps.reports.report import Peer, Report
 from hmmdata import DataError, Dataset
 
@@ -68,13 +69,25 @@ def check(installed: Installed, reports: Path) -> tuple[int, list[str]]:
     if record.tolerances != _stated_tolerances(report):
         found.append(f"the tolerances are not those that {FILE_NAME} states")
     if not found:
-        paper = composing.compose(name, report, record)
+        paper = composing.compose(name, report, _as_built(record, report, ours))
         if composing.markdown_of(paper) != composing.without_notice(
             folders.read_paper(origin) or ""
         ):
             found.append(f"{folders.PAPER} is not the paper that {FILE_NAME} and the code give")
         found += [f"{file} is missing" for file in paper.pictures if not (origin / file).is_file()]
     return len(comparing.figures_by_name(ours)), found
+
+
+def _as_built(record: Record, report: Report, ours: Metrics) -> Record:
+    """A formatter may have sorted the record's names, and the paper follows their order."""
+    order = {
+        "seeds": dict(report.seeds),
+        "versions": provenance.library_versions(report.libraries),
+        "tolerances": _stated_tolerances(report),
+        "ours": ours,
+        "peers": {peer.name: {"figures": ours} for peer in report.peers},
+    }
+    return Record(**ordered_like(asdict(record), order))
 
 
 def _report_and_data(installed: Installed, record: Record | None) -> tuple[Report, list[Metrics]]:

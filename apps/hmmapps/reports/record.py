@@ -33,12 +33,16 @@ class Record:
         file = folder / FILE_NAME
         try:
             record = cls(**json.loads(file.read_text(encoding="utf-8-sig")))
+            if not isinstance(record.title, str) or not isinstance(record.headline, str):
+                raise TypeError("the title and the headline must be text")
             record.checksums()
             for peer in record.peers.values():
                 peer["version"], peer["figures"], peer["rerun"]
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
-            cause = "this is damaged, or `hmm report` did not write it; restore or remove it"
-            raise BadInputError(f"{file}: {cause}") from error
+            fault = f"no {error}" if isinstance(error, KeyError) else str(error)
+            fault = fault.removeprefix("Record.__init__() ")[:100]
+            cause = f"this is damaged ({fault}), or `hmm report` did not write it"
+            raise BadInputError(f"{file}: {cause}; restore or remove it") from error
         return record
 
     def checksums(self) -> list[tuple[str, str]]:
@@ -58,6 +62,15 @@ def plain(value: Any) -> Any:
         return [plain(inner) for inner in value]
     if isinstance(value, float):
         return float(f"{value:.{SIGNIFICANT_DIGITS}g}") if math.isfinite(value) else None
+    return value
+
+
+def ordered_like(value: Any, model: Any) -> Any:
+    """`value`, with the names of each dict in the order that they have in `model`."""
+    if isinstance(value, dict) and isinstance(model, dict):
+        return {k: ordered_like(value[k], model.get(k)) for k in model | value if k in value}
+    if isinstance(value, list) and isinstance(model, list) and len(value) == len(model):
+        return list(map(ordered_like, value, model))
     return value
 
 
