@@ -64,18 +64,26 @@ def bootstrap_interval(
 
     Give a part and a whole for each independent unit, such as a sentence. Accuracy is such a
     ratio, and so is F1: twice the correct calls, over the calls plus the true things.
+
+    Units that are all right, or all wrong, resample to one value. They get the exact binomial
+    (Clopper-Pearson) interval for that many units instead, since a unit may fail as a whole.
     """
     import numpy as np
 
     units = np.column_stack([parts, wholes])
-    if np.count_nonzero(units[:, 1]) < 2:
+    if (counted := int(np.count_nonzero(units[:, 1]))) < 2:
         return None
+    if (units[:, 0] == units[:, 1]).all():
+        return [0.025 ** (1 / counted), 1.0]
+    if not units[:, 0].any():
+        return [0.0, 1 - 0.025 ** (1 / counted)]
     # Equal units are drawn together, so the cost hardly grows with their number.
     kinds, counts = np.unique(units, axis=0, return_counts=True)
     draw, shares = np.random.default_rng(seed).multinomial, counts / len(units)
     sums = np.array([draw(len(units), shares) @ kinds for _ in range(RESAMPLES)])
     part, whole = sums[sums[:, 1] != 0].T
-    return [float(end) for end in np.quantile(part / whole, [0.025, 0.975])]
+    low, high = map(float, np.quantile(part / whole, [0.025, 0.975]))
+    return [low, high] if low < high else None  # units that agree by chance show no spread
 
 
 def calibration(confidences: "ArrayLike", right: "ArrayLike", bins: int = 10) -> Metrics:

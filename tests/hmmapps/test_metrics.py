@@ -70,6 +70,18 @@ def test_an_interval_needs_two_units_that_count():
     assert bootstrap_interval([0, 0, 1], [0, 1, 1]) == [0, 1]
 
 
+@pytest.mark.parametrize("units", [2, 6, 300])
+@pytest.mark.parametrize("right", [0, 1])
+def test_units_that_are_all_right_or_all_wrong_get_the_exact_interval(units, right):
+    wholes = np.arange(units + 1)  # the first is empty, and does not count
+    expected = stats.binomtest(right * units, units).proportion_ci(method="exact")
+    assert bootstrap_interval(right * wholes, wholes) == pytest.approx(list(expected))
+
+
+def test_no_interval_has_zero_width():
+    assert bootstrap_interval([1, 2, 3], [2, 4, 6]) is None
+
+
 def test_calibration_of_a_worked_example():
     scores = calibration([0.3, 0.38, 0.9, 0.95, 1], [True, False, True, False, True])
     assert scores["expected_error"] == pytest.approx((abs(0.68 - 1) + abs(2.85 - 2)) / 5)

@@ -184,7 +184,10 @@ def _write_results(paper: Paper, place: int, methods: Mapping[str, Metrics]) -> 
         [name, percent(*_accuracy(own)), percent(own.get("label_error_rate", _segment_f1(own)))]
         for name, own in methods.items()
     )
-    paper.text("In brackets are 95% intervals, from a bootstrap over the test recordings.")
+    paper.text(
+        "In brackets are 95% intervals, from a bootstrap over the test recordings. A method\n"
+        "without errors gets the exact binomial interval for that many recordings."
+    )
     paper.table(["Method", f"{unit.capitalize()} right", second], rows)
 
     def draw(figure: "Figure") -> None:

@@ -1,6 +1,7 @@
 import gzip
 import hashlib
 import json
+import re
 import shutil
 import threading
 from functools import partial
@@ -269,6 +270,25 @@ def test_a_damaged_record_is_named(content):
         assert "metrics.json: this is damaged" in refusal("report", "-q", "mean", *check)
 
 
+def test_the_fault_in_a_record_is_named():
+    hmm("report", "mean")
+    whole = record()
+    for text, fault in [
+        ('{\n"title": "a",\n}', "line [23]"),
+        (json.dumps(whole | {"note": 1}), "'note'"),
+        (json.dumps(whole | {"headline": None}), "must be text"),
+        (json.dumps(whole | {"data": [{"name": "a"}]}), "no 'sha256'"),
+    ]:
+        Path("reports/mean/metrics.json").write_text(text)
+        assert re.search(fault, refusal("report", "-q", "mean", "--check"))
+
+
+def test_a_record_that_a_formatter_sorted_still_agrees():
+    hmm("report", "mean")
+    Path("reports/mean/metrics.json").write_text(json.dumps(record(), indent=4, sort_keys=True))
+    assert hmm("report", "mean", "--check").status == 0
+
+
 class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
@@ -345,7 +365,7 @@ def test_a_paper_on_transcripts_and_one_without_training_labels():
         (
             [word(9 * (k % 2), k) for k in range(6)],
             rows,
-            "100.0% (100.0 to 100.0) of the test rows",
+            "100.0% (54.1 to 100.0) of the test rows",
         ),
     ]:
         report = LabellingReport(

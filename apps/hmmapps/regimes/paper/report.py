@@ -245,10 +245,10 @@ def _write_labels(paper: Paper, ours: Metrics, methods: Mapping[str, Metrics]) -
     bounds = [interval for row in gaps.values() for _, interval in row if interval]
     ahead, behind = sum(low > 0 for low, _ in bounds), sum(high < 0 for _, high in bounds)
     paper.text(f"""
-        Our lead, on the same resamples. Of these {len(bounds)} intervals, {ahead} show a clear lead
-        and {behind} a clear lag; the rest include zero.
+        The next table has our lead over each rival, on the same resamples. Of its {len(bounds)}
+        intervals, we are clearly ahead in {ahead} and behind in {behind}; the rest include zero.
         """)
-    rows = ([name, *(number(gap, ends, 2) for gap, ends in row)] for name, row in gaps.items())
+    rows = ([name, *(number(gap, ends, 3) for gap, ends in row)] for name, row in gaps.items())
     paper.table(["Market", *columns], rows)
 
 
@@ -260,9 +260,11 @@ def _write_forecasts(paper: Paper, methods: Mapping[str, Metrics]) -> None:
         }
         for name, market in methods.items()
     }
-    own_scores = ", ".join(number(m[OURS]["log_score"], digits=4) for m in methods.values())
+    own_scores = "; ".join(
+        f"{name}, {number(market[OURS]['log_score'], digits=4)}" for name, market in methods.items()
+    )
     paper.text(f"""
-        Our log scores in the markets are {own_scores}; higher is better.
+        A higher log score is better. Ours are: {own_scores}.
         Here is our lead over each rival, with a 95% t interval over the paired years.
         """)
     rivals = list(next(iter(leads.values())))
