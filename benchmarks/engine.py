@@ -1,62 +1,189 @@
-"""Time likelihood, Viterbi and one EM pass beside the peers, on one core.
+"""The engine beside its peers and beside the machine's limits, as tables of Markdown.
 
-python benchmarks/engine.py [--alone] [STATES,SEQUENCES,STEPS ...]
+python benchmarks/engine.py [shapes] [families] [calls] [cores] [--plot FILE]
 """
 
 import argparse
 import logging
+import os
+from collections.abc import Iterator
 
-from timing import best_times, use_one_core
+from timing import CORES, best_times, print_table, use_one_core
 
 use_one_core()
 
 import numpy as np  # noqa: E402
-from engine_peers import JOBS, PEERS, hmmcore_jobs  # noqa: E402
+from engine_peers import JOBS, PEERS, hmmcore_jobs, hmmlearn_jobs  # noqa: E402
 
-from hmmcore import HMM, Gaussian  # noqa: E402
+from hmmcore import HMM, Categorical, Gaussian, GaussianMixture, set_threads  # noqa: E402
 
-SHAPES = ["2,1,500000", "4,5000,25", "16,1,50000", "32,500,50", "64,1,10000", "256,1,1000"]
+Shape = tuple[int, int, int]  # States, sequences and steps.
+
+LONG = [(2, 1, 500_000), (5, 1, 200_000), (16, 1, 50_000), (64, 1, 10_000), (256, 1, 1000)]
+SHORT = [(2, 5000, 25), (4, 5000, 25), (13, 2000, 25), (32, 500, 50), (101, 1000, 10)]
+TWO_CORES = [(2, 1, 8_000_000), (16, 1, 1_000_000), (256, 1, 16_000), (4, 200_000, 25)]
+# For each link: one multiply-add; an addition and a maximum; two sweeps and a count.
+OPERATIONS = {"likelihood": 1, "viterbi": 2, "em": 3}
 
 
-def problem(n_states: int, sequences: int, steps: int) -> tuple[HMM, np.ndarray]:
-    """A sticky chain with every transition possible, whose neighbouring states overlap."""
+def chain(n: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Sticky, with every transition possible."""
+    return rng.dirichlet(np.ones(n)), 0.8 * np.eye(n) + 0.2 * rng.dirichlet(np.ones(n), n)
+
+
+def sampled(model: HMM, sequences: int, steps: int) -> np.ndarray:
+    rng = np.random.default_rng(1)
+    return np.stack([model.sample(steps, rng).observations for _ in range(sequences)])
+
+
+def problem(n: int, sequences: int, steps: int) -> tuple[HMM, np.ndarray]:
+    """Neighbouring states overlap."""
     rng = np.random.default_rng(0)
-    transitions = 0.8 * np.eye(n_states) + 0.2 * rng.dirichlet(np.ones(n_states), n_states)
-    emissions = Gaussian(1.5 * np.arange(n_states), rng.uniform(0.5, 1.5, n_states))
-    model = HMM(rng.dirichlet(np.ones(n_states)), transitions, emissions)
-    return model, np.stack([model.sample(steps, rng).observations for _ in range(sequences)])
+    model = HMM(*chain(n, rng), Gaussian(1.5 * np.arange(n), rng.uniform(0.5, 1.5, n)))
+    return model, sampled(model, sequences, steps)
+
+
+def other_problems() -> Iterator[tuple[str, HMM, np.ndarray]]:
+    rng, n, d = np.random.default_rng(0), 8, 13
+    means, variances = rng.normal(size=(n, 4, d)), rng.uniform(0.5, 1.5, (n, 4, d))
+    roots = rng.normal(size=(n, d, 2 * d)) / np.sqrt(2 * d)
+    families = {
+        "categorical, 50 symbols": Categorical(rng.dirichlet(np.ones(50), n)),
+        "Gaussian, 13 diagonal": Gaussian(means[:, 0], variances[:, 0]),
+        "Gaussian, 13 full": Gaussian(means[:, 0], roots @ roots.swapaxes(1, 2)),
+        "mixture of 4, 13 diagonal": GaussianMixture(np.full((n, 4), 0.25), means, variances),
+    }
+    for name, family in families.items():
+        model = HMM(*chain(n, rng), family)
+        yield name, model, sampled(model, 1, 50_000)
+    for sequences, steps in (500, 80), (1, 40_000):
+        moves = (1 - n / steps) * np.eye(n) + n / steps * np.eye(n, k=1)
+        moves[-1, -1] = 1.0
+        model = HMM(np.eye(n)[0], moves, families["Gaussian, 13 diagonal"])
+        yield f"left to right, {sequences} x {steps:,}", model, sampled(model, sequences, steps)
+
+
+def machine() -> dict[str, float]:
+    """Nanoseconds for a multiply-add in BLAS, an exponential in cache, and a byte from memory."""
+    square, few, many = np.ones((512, 512)), np.linspace(-9, 0, 2048), np.ones(1 << 25)
+    out = np.empty_like(few)
+    times = best_times(
+        {"*": lambda: square @ square, "exp": lambda: np.exp(few, out), "read": many.max}
+    )
+    sizes = {"*": 512**3, "exp": len(few), "read": many.nbytes}
+    return {name: seconds * 1e9 / sizes[name] for name, seconds in times.items()}
+
+
+def limit(job: str, n: int, costs: dict[str, float]) -> tuple[float, str]:
+    return max(
+        (OPERATIONS[job] * n * n * costs["*"], "multiply-adds"),
+        (n * costs["exp"] * (job != "viterbi"), "exponentials"),
+        ((12 if job == "viterbi" else 8) * costs["read"], "memory"),
+    )
+
+
+def figure(value: float) -> str:
+    return f"{value:,.{int(value < 100)}f}"
+
+
+def compared(jobs: dict[str, dict], job: str, unit: float) -> tuple[list[str], float]:
+    """Each library's time, with a star if its result is not ours, and our lead over the fastest."""
+    calls = {name: each[job] for name, each in jobs.items()}
+    results = {name: float(np.sum(call())) for name, call in calls.items()}
+    times = {name: seconds / unit for name, seconds in best_times(calls).items()}
+    stars = {k: "*" * (not np.isclose(v, results["hmmcore"], 1e-6)) for k, v in results.items()}
+    cells = [figure(time) + stars[name] for name, time in times.items()]
+    ours = times.pop("hmmcore")
+    return cells, min(times.values()) / ours
+
+
+def all_libraries(shape: Shape) -> dict[str, dict]:
+    given = problem(*shape)
+    return {name: jobs(*given) for name, jobs in ({"hmmcore": hmmcore_jobs} | PEERS).items()}
+
+
+def shapes() -> dict[str, dict[Shape, float]]:
+    costs, jobs = machine(), {shape: all_libraries(shape) for shape in LONG + SHORT}
+    print("Nanoseconds:", {name: round(cost, 4) for name, cost in costs.items()}, "\n")
+    leads: dict[str, dict[Shape, float]] = {}
+    for job in JOBS:
+        rows, leads[job] = [], {}
+        for shape, libraries in jobs.items():
+            n, sequences, steps = shape
+            cells, leads[job][shape] = compared(libraries, job, 1e-9 * sequences * steps)
+            least, cause = limit(job, n, costs)
+            size, lead = f"{sequences:,} x {steps:,}", f"{leads[job][shape]:.1f}"
+            rows.append([str(n), size, *cells, lead, f"{figure(least)}, {cause}"])
+        mean = np.exp(np.mean(np.log(list(leads[job].values()))))
+        header = ["States", "Sequences x steps", "hmmcore", *PEERS, "Lead", "Limit"]
+        print_table(f"{job}, nanoseconds a step. The mean lead is {mean:.1f}.", header, rows)
+    return leads
+
+
+def families() -> None:
+    rows = []
+    for name, model, x in other_problems():
+        jobs = {"hmmcore": hmmcore_jobs(model, x), "hmmlearn": hmmlearn_jobs(model, x)}
+        found = [compared(jobs, job, 1e-9 * x.shape[0] * x.shape[1]) for job in JOBS]
+        rows.append([name, *(f"{' / '.join(cells)} = {lead:.1f}" for cells, lead in found)])
+    print_table("8 states: hmmcore / hmmlearn in nanoseconds a step = lead", ["Model", *JOBS], rows)
+
+
+def calls() -> None:
+    rows = []
+    for n in 2, 16:
+        jobs = all_libraries((n, 1, 10))
+        for job in JOBS:
+            cells, lead = compared(jobs, job, 1e-6)
+            rows.append([job, str(n), *cells, f"{lead:.2g}"])
+    print_table(
+        "Ten steps, microseconds a call", ["Job", "States", "hmmcore", *PEERS, "Lead"], rows
+    )
+
+
+def cores() -> None:
+    def on(threads: int, call):
+        return lambda: (set_threads(threads), call())
+
+    if CORES:
+        os.sched_setaffinity(0, CORES)
+    rows = []
+    for n, sequences, steps in TWO_CORES:
+        model, x = problem(n, 1, sequences * steps)
+        jobs = hmmcore_jobs(model, x.reshape(sequences, steps)).values()
+        times = [best_times({"one": on(1, call), "two": on(2, call)}, 0.3) for call in jobs]
+        gains = [f"{each['one'] / each['two']:.2f}" for each in times]
+        rows.append([str(n), f"{sequences:,} x {steps:,}", *gains])
+    print_table("Two cores over one", ["States", "Sequences x steps", *JOBS], rows)
+
+
+def plot(leads: dict[str, dict[Shape, float]], path: str) -> None:
+    from matplotlib.figure import Figure
+
+    picture = Figure(figsize=(9, 3), layout="constrained")
+    for axes, (job, found) in zip(picture.subplots(1, 3, sharey=True), leads.items(), strict=True):
+        for group, name in (LONG, "one long sequence"), (SHORT, "many short ones"):
+            axes.loglog([s[0] for s in group], [found[s] for s in group], "o-", label=name)
+        axes.axhline(1, color="grey")
+        axes.minorticks_off()
+        axes.set(title=job, xlabel="states")
+        axes.set_xticks(states := [2, 4, 16, 64, 256], map(str, states))
+        axes.set_yticks(times := [1, 2, 5, 10, 20], map(str, times))
+    picture.axes[0].set_ylabel("times the fastest peer's speed")
+    picture.axes[0].legend(loc="lower right")
+    picture.savefig(path, dpi=100)
 
 
 def main() -> None:
+    parts = {part.__name__: part for part in (shapes, families, calls, cores)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shapes", nargs="*", default=SHAPES)
-    parser.add_argument("--alone", action="store_true", help="leave the peers out")
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--plot", help="a picture of the leads in `shapes`")
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
-    libraries = {"hmmcore": hmmcore_jobs} | ({} if arguments.alone else PEERS)
-
-    print("Nanoseconds a step. * marks a peer whose result differs from hmmcore's.\n")
-    print(f"| Job | States | Sequences x steps | {' | '.join(libraries)} | Lead |")
-    print("|---" * (4 + len(libraries)) + "|")
-    shapes = [tuple(map(int, shape.split(","))) for shape in arguments.shapes]
-    prepared = [problem(*shape) for shape in shapes]
-    for job in JOBS:
-        leads = []
-        for (n_states, sequences, steps), (model, x) in zip(shapes, prepared, strict=True):
-            calls = {name: jobs(model, x)[job] for name, jobs in libraries.items()}
-            results = {name: float(np.sum(call())) for name, call in calls.items()}
-            times = {name: seconds / x.size * 1e9 for name, seconds in best_times(calls).items()}
-            marks = {
-                k: "" if np.isclose(v, results["hmmcore"], 1e-9) else "*"
-                for k, v in results.items()
-            }
-            cells = [f"{time:,.{int(time < 100)}f}{marks[name]}" for name, time in times.items()]
-            ours = times.pop("hmmcore")
-            leads.append(min(times.values(), default=ours) / ours)
-            shape = f"{n_states} | {sequences:,} x {steps:,}"
-            print(f"| {job} | {shape} | {' | '.join(cells)} | {leads[-1]:.1f} |", flush=True)
-        mean = np.exp(np.mean(np.log(leads)))
-        print(f"| {job} | geometric mean |{' |' * (1 + len(libraries))} {mean:.1f} |")
+    for name in arguments.parts:
+        if (leads := parts[name]()) and arguments.plot:
+            plot(leads, arguments.plot)
 
 
 if __name__ == "__main__":

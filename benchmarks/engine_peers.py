@@ -1,4 +1,4 @@
-"""The three jobs in each library, on one-dimensional Gaussian emissions in float64.
+"""The three jobs in each library, in float64: on one Gaussian feature or, for hmmlearn, any family.
 
 Each library gets its data in the form that it likes best, outside the clock. A job returns a
 number that shows whether the libraries did the same work: the log-likelihood, the sum of the
@@ -9,39 +9,54 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hmmcore import HMM, Sequences
+from hmmcore import HMM, Categorical, GaussianMixture, Sequences
 
 Jobs = dict[str, Callable[[], object]]
 JOBS = ("likelihood", "viterbi", "em")
 
 
 def hmmcore_jobs(model: HMM, x: np.ndarray) -> Jobs:
-    packed = Sequences(x.ravel(), [x.shape[1]] * len(x))
+    packed = x[0] if len(x) == 1 else Sequences(np.concatenate(x), [x.shape[1]] * len(x))
     return {
         "likelihood": lambda: model.log_likelihood(packed),
         "viterbi": lambda: model.viterbi(packed).states,
         # This also scores the updated model, a forward pass that the peers do not make.
-        "em": lambda: model.fit(packed, max_iter=1, tol=None).model.emissions.means,
+        "em": lambda: getattr(model.fit(packed, max_iter=1).model.emissions, "means", 0),
     }
 
 
 def hmmlearn_jobs(model: HMM, x: np.ndarray) -> Jobs:
-    from hmmlearn.hmm import GaussianHMM
+    from hmmlearn import hmm
 
-    column, lengths = x.reshape(-1, 1), [x.shape[1]] * len(x)
+    family, lengths = model.emissions, [x.shape[1]] * len(x)
+    column = x.reshape(sum(lengths), -1)
+    kind, options, values = hmm.GaussianHMM, {}, {}
+    if isinstance(family, Categorical):
+        kind, values = hmm.CategoricalHMM, {"emissionprob_": family.probabilities}
+    elif isinstance(family, GaussianMixture):
+        kind, options = hmm.GMMHMM, {"n_mix": family.n_components}
+        values = {"weights_": family.weights, "means_": family.means, "covars_": family.covariances}
+    else:
+        spreads = family.covariances
+        options = {"covariance_type": "full" if spreads.ndim == 3 else "diag"}
+        values = {"means_": family.means.reshape(model.n_states, -1)}
+        values["covars_"] = spreads[:, None] if spreads.ndim == 1 else spreads
 
-    def made() -> GaussianHMM:
-        peer = GaussianHMM(model.n_states, n_iter=1, init_params="", implementation="scaling")
-        peer.startprob_, peer.transmat_ = model.start.copy(), model.transitions.copy()
-        peer.means_ = model.emissions.means[:, None].copy()
-        peer.covars_ = model.emissions.covariances[:, None].copy()
+    def made() -> hmm.BaseHMM:
+        peer = kind(model.n_states, n_iter=1, init_params="", implementation="scaling", **options)
+        for name, value in {
+            "startprob_": model.start,
+            "transmat_": model.transitions,
+            **values,
+        }.items():
+            setattr(peer, name, value.copy())
         return peer
 
     peer = made()
     return {
         "likelihood": lambda: peer.score(column, lengths),
         "viterbi": lambda: peer.decode(column, lengths)[1],
-        "em": lambda: made().fit(column, lengths).means_,
+        "em": lambda: getattr(made().fit(column, lengths), "means_", 0),
     }
 
 
@@ -116,4 +131,37 @@ def pylibhmm_jobs(model: HMM, x: np.ndarray) -> Jobs:
     }
 
 
-PEERS = {"hmmlearn": hmmlearn_jobs, "dynamax": dynamax_jobs, "pylibhmm": pylibhmm_jobs}
+def deeptime_jobs(model: HMM, x: np.ndarray) -> Jobs:
+    """Its kernels, called as its own methods call them, without their other work."""
+    from deeptime.markov.hmm import GaussianOutputModel, MaximumLikelihoodHMM, viterbi
+    from deeptime.markov.hmm._hmm_bindings.util import forward
+
+    rows, start, moves, n = list(x), model.start.copy(), model.transitions.copy(), model.n_states
+    means, deviations = model.emissions.means, model.emissions.covariances**0.5
+
+    def made() -> GaussianOutputModel:
+        return GaussianOutputModel(n, means.copy(), deviations.copy(), ignore_outliers=False)
+
+    def em() -> np.ndarray:
+        held = MaximumLikelihoodHMM._HMMModelStorage(moves, made(), start)
+        weights, counts = np.zeros((*x.shape, n)), np.zeros((len(x), n, n))
+        for given in zip(rows, weights, counts, strict=True):
+            MaximumLikelihoodHMM._forward_backward(held, given[0], *room, *given[1:])
+        return held.output_model.fit(rows, list(weights)).means
+
+    densities, room = made().to_state_probability_trajectory, np.zeros((2, x.shape[1], n))
+    return {
+        "likelihood": lambda: [
+            forward(moves, densities(row), start, alpha_out=room[0], T=len(row)) for row in rows
+        ],
+        "viterbi": lambda: [viterbi(moves, densities(row), start) for row in rows],
+        "em": em,
+    }
+
+
+PEERS = {
+    "hmmlearn": hmmlearn_jobs,
+    "dynamax": dynamax_jobs,
+    "pylibhmm": pylibhmm_jobs,
+    "deeptime": deeptime_jobs,
+}

@@ -6,9 +6,9 @@ import numpy as np
 
 from .arrays import Floats, whole_number
 from .errors import InputError
-from .inference import Job
 from .model import HMM
 from .sequences import pack
+from .tiles import Job
 from .trellis import Trellis
 from .workspace import Workspace
 
@@ -74,7 +74,7 @@ def residuals(model: HMM, x: Any, kind: str = "quantile", *, inputs: Any = None)
                 trellis.require_possible()
                 write(trellis, trellis.predicted())
 
-    list(inference.each_job(work))
+    inference.over_jobs(work, list)
     return inference.batch.unpack(found[:, 0] if d == 1 else found, "residual")
 
 

@@ -1,9 +1,13 @@
 """Inference over a whole batch: tile after tile within a job, and jobs side by side on threads.
 
-A sequence longer than a tile is smoothed from checkpoints, so memory does not grow with it.
+A sequence longer than a tile is cut into tiles that overlap; see `seams`. If the chain remembers
+too well for that, its tiles take turns, and are smoothed from checkpoints. Either way, memory does
+not grow with it.
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import chain as joined
 from typing import TypeVar
 
 import numpy as np
@@ -11,15 +15,17 @@ import numpy as np
 from .arrays import Array, Floats, Pointers
 from .chain import Chain
 from .emissions.base import Emissions
+from .errors import InputError
 from .kernels import paths
+from .seams import Seams, Unsettled
 from .sequences import Batch
 from .threads import in_threads
-from .tiles import Tile, plan
+from .tiles import Job, Tile, is_cut, overlapping, plan
 from .trellis import LostPrecision, Message, Trellis, pointer_table
 from .workspace import Workspace
 
 Result = TypeVar("Result")
-Job = list[Tile]
+Total = TypeVar("Total")
 
 
 class Inference:
@@ -32,7 +38,23 @@ class Inference:
         self.chain, self.emissions, self.batch, self.entry = chain, emissions, batch, entry
         self.n_states, self.steps = len(chain.start), len(batch.values)
 
-    def each_job(self, work: Callable[[Job, Workspace], Result]) -> Iterator[Result]:
+    def over_jobs(
+        self,
+        work: Callable[[Job, Workspace], Result],
+        combine: Callable[[Iterator[Result]], Total],
+        looks_ahead: bool = True,
+        may_overlap: bool = True,
+    ) -> Total:
+        """`combine` gets the jobs' results in order. Both may be called for a second plan."""
+        links, batch = self.chain.transitions, self.batch
+        width = max(self.n_states, len(links.probabilities) // 2 if links.n_inputs else 0)
+        is_whole = self.entry is None and batch.bounds[-1] == self.steps
+        if may_overlap and is_whole and is_cut(batch, width, links.dwell) and links.may_forget:
+            with suppress(Unsettled):
+                return combine(
+                    self._tried(work, overlapping(batch, width, links.dwell, looks_ahead))
+                )
+
         def run(job: Job) -> Result:
             with Workspace.borrow() as space:
                 # A job that ends in mid-sequence cannot be run again when more steps arrive.
@@ -43,9 +65,24 @@ class Inference:
                     space.strict = True
                     return work(job, space)
 
-        links = self.chain.transitions
-        width = max(self.n_states, len(links.probabilities) // 2 if links.n_inputs else 0)
-        return in_threads(run, plan(self.batch, width, links.dwell))
+        return combine(in_threads(run, plan(batch, width, links.dwell)))
+
+    def _tried(self, work: Callable[[Job, Workspace], Result], jobs: list[Job]) -> Iterator[Result]:
+        """A failure is raised only once every thread has stopped writing results."""
+        seams = Seams()
+
+        def run(job: Job) -> list[Result]:
+            with Workspace.borrow() as space:
+                space.strict, space.seams = False, seams
+                try:
+                    return [] if seams.have_failed else [work(job, space)]
+                except (Unsettled, InputError):  # After a guess, an error may name the wrong step.
+                    seams.have_failed = True
+                    return []
+
+        yield from joined.from_iterable(in_threads(run, jobs))
+        if seams.have_failed:
+            raise Unsettled
 
     def forwards(
         self,
@@ -95,7 +132,7 @@ class Inference:
                 total += trellis.weighted_log_score()
             return total
 
-        return sum(self.each_job(work), 0.0)
+        return self.over_jobs(work, _total, looks_ahead=False)
 
     def filter(self, out: Floats | None) -> tuple[float, Message | None]:
         """Fill `out`; return the log-likelihood and, if the batch is open, the next prediction."""
@@ -109,7 +146,7 @@ class Inference:
                 total += trellis.log_score
             return total, trellis.forward_exit() if trellis.tile.is_open else None
 
-        results = list(self.each_job(work))
+        results = self.over_jobs(work, list, looks_ahead=False)
         return sum(total for total, _ in results), results[-1][1]
 
     def smooth(self, summarise: Callable[[Floats], Array], out: Array) -> Array:
@@ -119,15 +156,11 @@ class Inference:
             for trellis, _, states in self.smoothed(job, space):
                 trellis.tile.unfold(summarise(self.chain.pooled(states)), out)
 
-        list(self.each_job(work))
+        self.over_jobs(work, list)
         return out
 
     def viterbi(self) -> tuple[Pointers, float]:
         path, n = np.empty(self.steps, np.int32), self.n_states
-
-        def trace(tile: Tile, space: Workspace) -> None:
-            following = int(path[tile.end]) if tile.is_open else 0
-            paths.trace_back(space.pointers, n, tile.rows, following, path[tile.begin : tile.end])
 
         def work(job: Job, space: Workspace) -> float:
             """A tile's pointers wait only until the state of the step after it is certain."""
@@ -140,16 +173,17 @@ class Inference:
                 if tile.is_open:
                     path[tile.begin], held = trellis.settled_state(), [(tile, trellis.pointers())]
                 else:
-                    trace(tile, space)
+                    trellis.trace(path)
                     held = []
                 while waiting and path[tile.begin] >= 0:
                     earlier, pointers = waiting.pop()
                     pointer_table(space, earlier, n)[...] = pointers
-                    trace(earlier, space)
+                    steps, following = path[earlier.begin : earlier.end], int(path[earlier.end])
+                    paths.trace_back(space.pointers, n, earlier.rows, following, steps)
                 waiting += held
             return total
 
-        log_prob = sum(self.each_job(work), 0.0)
+        log_prob = self.over_jobs(work, _total)
         return self._states_of(path), log_prob
 
     def sample_posterior(self, rng: np.random.Generator) -> Pointers:
@@ -159,15 +193,16 @@ class Inference:
             for trellis in self.backwards(job, space):
                 trellis.forward()
                 trellis.require_possible()
-                tile = trellis.tile
-                following = int(path[tile.end]) if tile.is_open else 0
-                steps = slice(tile.begin, tile.end)
-                trellis.sample_back(following, uniforms[steps], path[steps])
+                trellis.trace(path, uniforms)
 
-        list(self.each_job(work))
+        self.over_jobs(work, list)
         return self._states_of(path)
 
     def _states_of(self, inner_path: Pointers) -> Pointers:
         if self.chain.transitions.block > 1:
             inner_path //= self.chain.transitions.block
         return inner_path
+
+
+def _total(scores: Iterator[float]) -> float:
+    return sum(scores, 0.0)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Hashable, Iterable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,11 +16,13 @@ from .errors import InputError
 from .forecasting import forecast_after
 from .inference import Inference
 from .inputs import with_inputs, with_regressors
+from .kernels.arithmetic import BEST, SCALED
 from .labels import state_numbers, with_labels_and_weights
 from .online import OnlineFilter
 from .results import Decoded, Fit, Forecast, Sample
 from .searches import beam_search, ranked_paths
 from .sequences import Batch, pack
+from .short import ShortCut
 from .transitions.base import Transitions
 from .transitions.matrix import Matrix
 
@@ -69,6 +72,10 @@ class HMM(Immutable):
         """`transitions[i, j]` is the probability that state `j` follows state `i`."""
         return self.chain.part.shown
 
+    @cached_property
+    def _short_cut(self) -> ShortCut:
+        return ShortCut(self.chain, self.emissions)
+
     def __repr__(self) -> str:
         return f"<HMM: {self.n_states} states, {type(self.emissions).__name__} emissions>"
 
@@ -76,6 +83,9 @@ class HMM(Immutable):
         self, x: Any, *, labels: Any = None, inputs: Any = None, weights: ArrayLike | None = None
     ) -> float:
         """log p(x), summed over the sequences; minus infinity if one is impossible."""
+        is_plain = labels is None and inputs is None and weights is None
+        if is_plain and (found := self._short_cut.solve(SCALED, x)):
+            return found[0]
         return self.inference(x, labels, inputs, weights).log_likelihood()
 
     def step_log_likelihoods(self, x: Any, *, inputs: Any = None) -> Any:
@@ -89,6 +99,9 @@ class HMM(Immutable):
         self, x: Any, *, labels: Any = None, inputs: Any = None, beam: float | None = None
     ) -> Decoded:
         """The most probable path. A `beam` drops paths that fall so far behind, in log units."""
+        is_plain = labels is None and inputs is None and beam is None
+        if is_plain and (found := self._short_cut.solve(BEST, x)):
+            return Decoded(found[1], found[0], self.states)
         inference = self.inference(x, labels, inputs)
         path, log_prob = inference.viterbi() if beam is None else beam_search(inference, beam)
         return Decoded(inference.batch.unpack(path, "state"), log_prob, self.states)

@@ -24,7 +24,7 @@ def named(states: Any, names: tuple[Hashable, ...] | None) -> Any:
     return table[states] if isinstance(states, np.ndarray) else states.map(dict(enumerate(names)))
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Decoded:
     """A path through the states."""
 

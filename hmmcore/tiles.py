@@ -3,6 +3,8 @@
 The cuts depend on the data and the number of states alone, never on the number of threads.
 """
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 from .arrays import Array, Bools, Bytes, Floats, Ints, read_only
@@ -15,15 +17,32 @@ from .sequences import Batch
 _CACHED_SCORES = 1 << 17
 _MOST_SCORES = 1 << 20
 _MOST_JOBS = 64
+_LONG_LANE = 768
+_FORGETTING = 36  # So many stays forget a guess to rounding, even with no evidence.
 
 
 class Tile:
     """The steps from `begin` to `end` of a batch, which may span many sequences or part of one."""
 
-    __slots__ = ("begin", "bounds", "end", "is_open", "places", "rows", "steps")
+    __slots__ = (
+        "begin",
+        "bounds",
+        "end",
+        "first",
+        "is_open",
+        "joins",
+        "last",
+        "places",
+        "rows",
+        "steps",
+    )
 
     def __init__(self, begin: int, end: int, bounds: Ints) -> None:
         self.begin, self.end, self.steps = begin, end, end - begin
+        self.first, self.last = 0, self.steps
+        """Its own steps, counted from `begin`. Any others are there to forget a guess."""
+        self.joins: tuple[int, ...] = ()
+        """Those of `first` and `last` that are seams."""
         self.bounds = bounds
         """The bounds of sequences that lie in the tile or at its edges."""
         self.is_open = not len(bounds) or int(bounds[-1]) != end
@@ -34,6 +53,16 @@ class Tile:
     @classmethod
     def whole(cls, steps: int) -> "Tile":
         return cls(0, steps, np.array((0, steps)))
+
+    def widened(self, bounds: Ints, before: int, after: int) -> "Tile":
+        """With margins where it cuts through a sequence, and ending as if the sequence did."""
+        low, high = bounds.searchsorted(self.begin, "right") - 1, bounds.searchsorted(self.end)
+        begin = max(self.begin - before, int(bounds[low]))
+        end = min(self.end + after, int(bounds[high]))
+        tile = Tile(begin, end, np.append(bounds[low + (bounds[low] < begin) : high], end))
+        tile.first, tile.last = self.begin - begin, self.end - begin
+        tile.joins = (tile.first,) * (begin < self.begin) + (tile.last,) * (end > self.end)
+        return tile
 
     def cuts(self) -> Bytes:
         cuts = np.empty(self.rows + 1, np.uint8)
@@ -48,49 +77,85 @@ class Tile:
         return folded
 
     def unfold(self, folded: Array, out: Array) -> None:
-        """From (columns, places) into the tile's rows of `out`, which covers the whole batch."""
-        rows = out[self.begin : self.end].reshape(self.steps, -1)
-        layout.unfold(np.asarray(folded, np.float64).reshape(-1, self.places), rows)
+        """From (columns, places) into its own rows of `out`, which covers the whole batch."""
+        rows = out[self.begin + self.first : self.begin + self.last].reshape(
+            self.last - self.first, -1
+        )
+        layout.unfold(np.asarray(folded, np.float64).reshape(-1, self.places), self.first, rows)
 
     def step_weights(self, batch: Batch) -> Floats:
-        """The weight of each place: its sequence's, or zero for padding."""
+        """The weight of each place: its sequence's, or zero for padding and margins."""
         if batch.weights is None:
             weights = np.ones((1, self.places))
         else:
             first, last = batch.bounds.searchsorted((self.begin, self.end - 1), side="right") - 1
             lengths = np.diff(batch.bounds[first : last + 2].clip(self.begin, self.end))
             weights = self.fold(np.repeat(batch.weights[first : last + 1], lengths))
-        layout.clear_padding(weights, self.steps)
+        layout.clear_outside(weights, self.first, self.last)
         return weights.ravel()
 
 
-def plan(batch: Batch, n_states: int, dwell: float) -> list[list[Tile]]:
+Job = list[Tile]
+
+
+def _capacity(batch: Batch, n_states: int, dwell: float) -> int:
+    # Lanes must be long beside the time that they take to forget their guess.
+    mean_length = len(batch.values) / (len(batch.bounds) - 1)
+    lane = max(256, min(max(32 * dwell, _LONG_LANE), 16 * mean_length))
+    capacity = max(
+        _CACHED_SCORES // n_states, int(min(LANES * lane, _MOST_SCORES / n_states)), 3 * LANES
+    )
+    # So that the one place of padding in a full tile is its last, where the backward pass enters.
+    return (capacity // LANES | 1) * LANES - 1
+
+
+def is_cut(batch: Batch, n_states: int, dwell: float) -> bool:
+    """Whether a sequence is longer than a tile."""
+    if len(batch.values) * n_states < _CACHED_SCORES // 2:
+        return False
+    return bool(np.diff(batch.bounds).max() > _capacity(batch, n_states, dwell))
+
+
+def plan(batch: Batch, n_states: int, dwell: float) -> list[Job]:
     """Jobs that do not depend on each other, each a run of tiles.
 
     `dwell` is how many steps the chain tends to stay in a state.
     """
     total, bounds = len(batch.values), batch.bounds
-    # Lanes must be long beside the time that they take to forget their guess.
-    lane = max(256, min(32 * dwell, 16 * total / (len(bounds) - 1)))
-    capacity = max(
-        _CACHED_SCORES // n_states, int(min(LANES * lane, _MOST_SCORES / n_states)), 3 * LANES
-    )
-    # So that the one place of padding in a full tile is its last, where the backward pass enters.
-    capacity = (capacity // LANES | 1) * LANES - 1
-    if 0 < total <= capacity and bounds[-1] == total:
+    if bounds[-1] == total and (0 < total * n_states < _CACHED_SCORES // 2):
         return [[Tile(0, total, bounds)]]
-    jobs: list[list[Tile]] = []
+    return _jobs(_tiles(bounds, total, _capacity(batch, n_states, dwell)), total)
+
+
+def overlapping(batch: Batch, n_states: int, dwell: float, looks_ahead: bool) -> list[Job]:
+    """As `plan`, with long sequences cut into tiles that overlap, and need not wait in turn."""
+    total, capacity = len(batch.values), _capacity(batch, n_states, dwell)
+    margin = int(min(_FORGETTING * dwell + 32, capacity / LANES))
+    even = -(-total // (2 * -(-total // (2 * capacity))))  # So that two threads get as much each.
+    tiles = _tiles(batch.bounds, total, even)
+    return _jobs(
+        (t.widened(batch.bounds, margin, margin if looks_ahead else 1) for t in tiles), total
+    )
+
+
+def _tiles(bounds: Ints, total: int, capacity: int) -> Iterator[Tile]:
     begin = first = 0
     while begin < total:
         limit = min(begin + capacity, total)
         stop = int(bounds.searchsorted(limit, side="right"))
         end = last if (last := int(bounds[stop - 1])) > begin else limit
+        yield (tile := Tile(begin, end, bounds[first:stop]))
+        begin, first = end, stop if tile.is_open else stop - 1
+
+
+def _jobs(tiles: Iterable[Tile], total: int) -> list[Job]:
+    jobs: list[Job] = []
+    for tile in tiles:
         if not jobs or (
-            not jobs[-1][-1].is_open and begin - jobs[-1][0].begin > total / _MOST_JOBS
+            not jobs[-1][-1].is_open and tile.begin - jobs[-1][0].begin > total / _MOST_JOBS
         ):
             jobs.append([])
-        jobs[-1].append(Tile(begin, end, bounds[first:stop]))
-        begin, first = end, stop if jobs[-1][-1].is_open else stop - 1
+        jobs[-1].append(tile)
     return jobs
 
 

@@ -19,6 +19,7 @@ from .workspace import Workspace, row_slots
 
 _SETTLING_ROWS = 2048
 _COUNTED_ROWS = 24
+_NO_ROOM = np.empty(0)
 
 
 class Message(NamedTuple):
@@ -56,23 +57,29 @@ class Trellis:
     ) -> None:
         """`entry` is the prediction for the first step, or None if a sequence starts there."""
         self.chain, self.batch, self.tile, self.entry, self.space = chain, batch, tile, entry, space
+        if tile.first and tile.bounds[0] != tile.begin:
+            self.entry = Message(np.zeros(len(chain.start)), 0.0)
         self.emissions, self.moves = emissions, chain.transitions.in_tile(batch.inputs, tile)
         self.scored = Scored(emissions, batch, tile)
         self.scores = chain.spread(self.scored.scores)
         self.n, self.n_nodes = len(self.scores), chain.transitions.graph.n_nodes
         self.cuts = tile.cuts()
         self.arithmetic = SCALED
+        self.backward_exit: tuple[Message, Floats] | None = None
+        """After `smooth`, if a tile comes before: the first step's message and scores."""
         self.log_score = 0.0
         """The log-likelihood of the tile's steps or, after `maximise`, of their best path."""
-        layout.clear_padding(self.scores, tile.steps)
+        layout.clear_outside(self.scores, 0, tile.steps)
         space.reserve(tile.rows, self.n, self.n_nodes)
 
     def forward(self) -> None:
         if not self._forward(SCALED) or (self.space.strict and self.forward_exit().bound):
             self._forward(LOG)
+        self._meet(self._at_seams("forward", self.space.forward))
 
     def maximise(self) -> None:
         self._forward(BEST)
+        self._meet(self._at_seams("forward", self.space.forward))
 
     def smooth(self, onward: tuple[Message, Floats] | None, step_weights: Floats) -> Floats:
         """Weighted state probabilities (states, places), given the whole of each sequence.
@@ -90,12 +97,16 @@ class Trellis:
             ends = (ones.entering(arithmetic), entry.entering(arithmetic))
             if not self._sweep(True, *ends, space.backward, space.back_totals):
                 continue
-            self.backward_exit = (self._message(space.backward, 0), self.scores[:, 0].copy())
-            """The first step's message and scores."""
-            if space.strict and self.entry is not None and self.backward_exit[0].bound:
-                continue
+            if self.entry is not None and not self.tile.first:
+                self.backward_exit = (self._message(space.backward, 0), self.scores[:, 0].copy())
+                if space.strict and self.backward_exit[0].bound:
+                    continue
+            found = self._at_seams("forward", space.forward) | self._at_seams(
+                "back", space.backward
+            )
             arrays = (space.forward, space.backward, space.evidence, space.totals, self.cuts)
             if posterior.smooth_states(arithmetic, *arrays, step_weights, smoothed, space.scratch):
+                self._meet(found)
                 break
         return smoothed
 
@@ -104,7 +115,8 @@ class Trellis:
         return self._message(self.space.forward, self.tile.steps)
 
     def step_scores(self) -> Floats:
-        return self.space.step_scores[: self.tile.places]
+        self._score(scores := self.space.step_scores[: self.tile.places])
+        return scores
 
     def weighted_log_score(self) -> float:
         if self.batch.weights is None:
@@ -178,10 +190,20 @@ class Trellis:
         rows, survivors = min(self.tile.rows, _SETTLING_ROWS), np.empty(self.n, np.int32)
         return paths.settled_state(self.space.pointers, self.n, rows, survivors)
 
-    def sample_back(self, following: int, uniforms: Floats, path: Pointers) -> None:
-        """After `forward`: draw the tile's states, given that of the step after it."""
-        given = (*self.way_back(), self.n, self.cuts, self.space.scratch)
-        paths.sample_back(self.arithmetic, *given, following, uniforms, path)
+    def trace(self, path: Pointers, uniforms: Floats | None = None) -> None:
+        """Fill the tile's own steps of the batch's `path`, given the state of the step after it:
+        the best states, after `maximise`, or else a draw by the batch's `uniforms`."""
+        tile, space, steps = self.tile, self.space, slice(self.tile.begin, self.tile.end)
+        following = int(path[tile.end]) if tile.is_open else 0
+        states = np.empty(tile.steps, np.int32) if tile.joins else path[steps]
+        if uniforms is None:
+            paths.trace_back(space.pointers, self.n, tile.rows, following, states)
+        else:
+            given = (*self.way_back(), self.n, self.cuts, space.scratch)
+            paths.sample_back(self.arithmetic, *given, following, uniforms[steps], states)
+        if tile.joins:
+            path[steps][tile.first : tile.last] = states[tile.first : tile.last]
+            self._meet({("state", step): [states[step]] for step in tile.joins})
 
     def require_possible(self) -> None:
         if self.log_score == -np.inf:
@@ -195,10 +217,21 @@ class Trellis:
         entry = start if self.entry is None else self.entry.entering(arithmetic)
         if not self._sweep(False, start, entry, space.forward, space.totals):
             return False
-        self.log_score = sweep.score_steps(
-            arithmetic, space.totals, space.peaks, tile.rows, tile.steps, space.step_scores
-        )
+        self.log_score = self._score(_NO_ROOM)
         return True
+
+    def _score(self, step_scores: Floats) -> float:
+        space, tile = self.space, self.tile
+        given = (space.totals, space.peaks, tile.rows, tile.first, tile.last)
+        return sweep.score_steps(self.arithmetic, *given, step_scores)
+
+    def _at_seams(self, kind: str, messages: Floats) -> dict[tuple[str, int], list[float]]:
+        return {(kind, step): self._entries(messages, step).tolist() for step in self.tile.joins}
+
+    def _meet(self, found: dict[tuple[str, int], list[float]]) -> None:
+        for (kind, step), values in found.items():
+            are_logs = self.arithmetic != SCALED and kind != "state"
+            self.space.seams.meet((kind, self.tile.begin + step), are_logs, values)
 
     def _sweep(
         self, backwards: bool, restart: Floats, entry: Floats, messages: Floats, totals: Floats
@@ -209,9 +242,12 @@ class Trellis:
         room = (space.pointers, space.scratch, space.origins if self.n_nodes > self.n else None)
         return sweep.sweep(self.arithmetic, backwards, *given, messages, totals, *room)
 
-    def _message(self, messages: Floats, step: int) -> Message:
+    def _entries(self, messages: Floats, step: int) -> Floats:
         lane, row = divmod(step, self.tile.rows)
-        found = messages[(row + 1) * row_slots(self.n) * LANES + lane :: LANES]
+        return messages[(row + 1) * row_slots(self.n) * LANES + lane :: LANES][: self.n + 1]
+
+    def _message(self, messages: Floats, step: int) -> Message:
+        found = self._entries(messages, step)
         entries = found[: self.n]
         return Message(
             log_of(entries) if self.arithmetic == SCALED else entries.copy(), found[self.n]

@@ -10,13 +10,14 @@ import numpy as np
 from .arrays import Floats
 from .kernels.layout import pitch
 from .kernels.simd import LANES
+from .seams import Seams
 
 row_slots: Callable[[int], int] = getattr(pitch, "py_func", pitch)
 
 _idle: deque["Workspace"] = deque()
 
 
-def _aligned(slots: int) -> Floats:
+def aligned(slots: int) -> Floats:
     """Room for so many vectors, none of which straddles a cache line."""
     buffer = np.empty((slots + 1) * LANES)
     return buffer[-buffer.ctypes.data // 8 % LANES :][: slots * LANES]
@@ -29,6 +30,7 @@ class Workspace:
         self._slots = self._rows = self._nodes = 0
         self.strict = False
         """Whether the job's tiles may hand on only messages that have lost nothing."""
+        self.seams = Seams()
 
     @classmethod
     def borrow(cls) -> "Workspace":
@@ -48,11 +50,11 @@ class Workspace:
         slots = (rows + 2) * row_slots(n_states)
         if slots > self._slots:
             self._slots = slots
-            self.evidence, self.forward, self.backward, self.states = map(_aligned, [slots] * 4)
-            self.pointers = _aligned(slots // 2 + 1).view(np.int32)
+            self.evidence, self.forward, self.backward, self.states = map(aligned, [slots] * 4)
+            self.pointers = aligned(slots // 2 + 1).view(np.int32)
         if rows > self._rows:
             self._rows = rows
-            self.peaks, self.totals, self.back_totals, self.step_scores = map(_aligned, [rows] * 4)
+            self.peaks, self.totals, self.back_totals, self.step_scores = map(aligned, [rows] * 4)
         if n_nodes > self._nodes:
             self._nodes = n_nodes
-            self.scratch, self.origins = _aligned(2 * n_nodes + 2), _aligned(n_nodes)
+            self.scratch, self.origins = aligned(2 * n_nodes + 2), aligned(n_nodes)

@@ -93,7 +93,7 @@ class Categorical(Immutable, Emissions):
         return {symbol: code for code, symbol in enumerate(self.symbols or ())}
 
     @cached_property
-    def _log_table(self) -> Floats:
+    def log_table(self) -> Floats:
         """Symbols by states, with a last row that gives no evidence."""
         table = np.zeros((self.n_symbols + 1, self.n_states))
         table[:-1] = log_of(self.probabilities.T)
@@ -128,7 +128,7 @@ class Categorical(Immutable, Emissions):
     def log_density(self, x: Floats) -> Floats:
         codes = columns_of(x, 1)[0]
         scores = np.empty((self.n_states, len(codes)))
-        densities.look_up(self._log_table, codes, scores)
+        densities.look_up(self.log_table, codes, scores)
         return scores.T
 
     def sample(self, states: Array, rng: np.random.Generator) -> Array:

@@ -27,10 +27,10 @@ class Gaussian(Immutable, Emissions):
 
     def __init__(self, means: ArrayLike, covariances: ArrayLike, tied: bool = False) -> None:
         self.tied = bool(tied)
-        self._shapes = shapes = Ellipsoids(means, covariances, "covariances", self.tied)
+        self.shapes = shapes = Ellipsoids(means, covariances, "covariances", self.tied)
         self.means, self.covariances = shapes.means, shapes.spreads
         self.n_states, self.n_features = shapes.n_states, shapes.n_features
-        self._peaks = -shapes.log_volumes - self.n_features * _LOG_ROOT_TAU
+        self.peaks = -shapes.log_volumes - self.n_features * _LOG_ROOT_TAU
 
     @classmethod
     def blank(cls, values: Array, n_states: int, covariance: str = "full") -> Self:
@@ -39,20 +39,20 @@ class Gaussian(Immutable, Emissions):
     def log_density(self, x: Floats) -> Floats:
         columns = columns_of(x, self.n_features)
         if not has_gaps(columns):
-            return self._shapes.distances(columns, -0.5, self._peaks).T
-        squares, log_volumes, dimensions = self._shapes.measure(columns)
+            return self.shapes.distances(columns, -0.5, self.peaks).T
+        squares, log_volumes, dimensions = self.shapes.measure(columns)
         return np.asarray(-squares / 2 - log_volumes - dimensions * _LOG_ROOT_TAU).T
 
     def sample(self, states: Array, rng: np.random.Generator) -> Array:
-        return self._shapes.draw(states, 1.0, rng)
+        return self.shapes.draw(states, 1.0, rng)
 
     def statistics(self, x: Floats, weights: Floats) -> Statistics:
         rows = rows_of(weights, self.n_states, len(x))
-        return self._shapes.moments(columns_of(x, self.n_features), rows, rows)
+        return self.shapes.moments(columns_of(x, self.n_features), rows, rows)
 
     def updated(self, statistics: Statistics, rules: Rules) -> Self:
         mass, first, second = statistics
-        return type(self)(*self._shapes.updated((mass, first, second), mass, rules), self.tied)
+        return type(self)(*self.shapes.updated((mass, first, second), mass, rules), self.tied)
 
     def belief(self, x: Floats, strength: float) -> "Belief":
         from ..bayes.beliefs import OfGaussian
@@ -65,12 +65,12 @@ class Gaussian(Immutable, Emissions):
     def cumulative(self, x: Floats) -> Floats:
         from scipy.special import ndtr
 
-        return np.asarray(ndtr(self._shapes.standardised(x)))
+        return np.asarray(ndtr(self.shapes.standardised(x)))
 
     def carried(self, statistics: Statistics, earlier: Self) -> Statistics:
         mass, first, second = statistics
-        return self._shapes.carried((mass, first, second), earlier._shapes)
+        return self.shapes.carried((mass, first, second), earlier.shapes)
 
     def variables(self, name: str, values: Floats) -> Ints:
         is_spread = name == "covariances"
-        return self._shapes.variables() if is_spread else super().variables(name, values)
+        return self.shapes.variables() if is_spread else super().variables(name, values)

@@ -36,14 +36,14 @@ def fold(values: Floats, folded: Floats) -> None:
 
 
 @kernel
-def unfold(folded: Floats, values: Floats) -> None:
-    """The inverse of `fold`."""
+def unfold(folded: Floats, first: int, values: Floats) -> None:
+    """The inverse of `fold`, for the steps from `first` on."""
     steps, columns = values.shape
     rows = folded.shape[1] // LANES
     for row in range(rows):
         for lane in range(LANES):
-            step = lane * rows + row
-            if step < steps:
+            step = lane * rows + row - first
+            if 0 <= step < steps:
                 for column in range(columns):
                     values[unsigned(step), column] = folded[column, unsigned(row * LANES + lane)]
 
@@ -69,10 +69,13 @@ def mark_cuts(ends: Ints, begin: int, steps: int, cuts: Bytes) -> None:
 
 
 @kernel
-def clear_padding(folded: Floats, steps: int) -> None:
-    """Write zero into the padding of `folded` (columns, places)."""
+def clear_outside(folded: Floats, first: int, last: int) -> None:
+    """Write zero into `folded` (columns, places), but for the steps from `first` up to `last`."""
     rows = folded.shape[1] // LANES
-    for step in range(steps, rows * LANES):
-        place = step % rows * LANES + step // rows
+    for lane in range(LANES):
+        before, after = min(first - lane * rows, rows), max(last - lane * rows, 0)
         for column in range(len(folded)):
-            folded[column, place] = 0.0
+            for row in range(before):
+                folded[column, unsigned(row * LANES + lane)] = 0.0
+            for row in range(after, rows):
+                folded[column, unsigned(row * LANES + lane)] = 0.0

@@ -48,6 +48,7 @@ from .simd import (
 from .underflow import LOST, MARGIN, next_bound
 
 _known = numba.int64  # A constant for LLVM, which numba does not type the callee again for.
+_SMALL_PRODUCT = 1e-50  # An accurate total is above 1e-250, so the next product is still normal.
 _AGREEMENT = 4e-15  # Two runs have met when they differ by no more than their own rounding.
 
 
@@ -237,15 +238,31 @@ def sweep(
 
 @kernel
 def score_steps(
-    arithmetic: int, totals: Floats, peaks: Floats, rows: int, steps: int, step_scores: Floats
+    arithmetic: int,
+    totals: Floats,
+    peaks: Floats,
+    rows: int,
+    first: int,
+    last: int,
+    step_scores: Floats,
 ) -> float:
-    """Write each step's share of the log-likelihood, zero for padding, and return the sum."""
-    running = splat(0.0)
-    whole_lanes, last_rows = steps // rows, steps % rows
+    """The log-likelihood of the steps from `first` up to `last`.
+
+    If `step_scores` has room, it gets each step's share, and zero for the other places.
+    """
+    running, product = splat(0.0), splat(1.0)
+    steps = splat(0.0)
+    for lane in range(LANES):
+        steps = where(1 << lane, float(lane * rows), steps)
     for row in range(rows):
-        total = load(totals, row)
-        score = load(peaks, row) + (log(total) if arithmetic == SCALED else total)
-        score = where((1 << whole_lanes + (row < last_rows)) - 1, score, 0.0)
-        store(step_scores, row, score)
+        own, steps = (steps > first - 0.5) & (steps < last - 0.5), steps + 1.0
+        score, total = load(peaks, row), load(totals, row)
+        score = where(own, score if arithmetic == SCALED else score + total, 0.0)
+        if arithmetic == SCALED:
+            product = product * where(own, total, 1.0)
+            if len(step_scores) or product < _SMALL_PRODUCT:
+                score, product = score + log(product), splat(1.0)
+        if len(step_scores):
+            store(step_scores, row, score)
         running = running + score
-    return float(sum_lanes(running))
+    return float(sum_lanes(running + log(product)))

@@ -1,15 +1,16 @@
 """The expected counts and statistics of a batch under a model. They add, over tiles and jobs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..emissions.base import Statistics, summed
-from ..inference import Inference, Job
+from ..inference import Inference
 from ..kernels import posterior
 from ..model import HMM
-from ..tiles import Scored, Tile
+from ..tiles import Job, Scored, Tile
 from ..trellis import first_invalid, impossible, invalid_scores
 from ..workspace import Workspace
 
@@ -49,6 +50,13 @@ class Counts:
         )
 
 
+def _summed(jobs: Iterator[Counts]) -> Counts:
+    total = next(jobs)
+    for more in jobs:
+        total.add(more)
+    return total
+
+
 class Expectation:
     """Where every state is labelled, the expectations are plain counts and need no trellis."""
 
@@ -72,10 +80,8 @@ class Expectation:
             self.path = self.chain.transitions.inner_path(self.batch.labels, self.batch.bounds)
 
     def counts(self) -> Counts:
-        jobs = self.inference.each_job(self._counted if self.is_counting else self._inferred)
-        total = next(jobs)
-        for more in jobs:
-            total.add(more)
+        work = self._counted if self.is_counting else self._inferred
+        total = self.inference.over_jobs(work, _summed, may_overlap=not self.is_counting)
         total.start = self.chain.pooled(total.start)
         return total
 

@@ -92,6 +92,11 @@ class Transitions(Part):
         stays = self.probabilities[self.graph.loops]
         return 1 / max(1 - float(np.sort(stays)[-2]), 1e-9) if len(stays) > 1 else 1.0
 
+    @cached_property
+    def may_forget(self) -> bool:
+        """Not if a state is never left, as at the end of a left-to-right chain."""
+        return self.n_inner == 1 or not (self.probabilities[self.graph.loops] == 1).any()
+
     def by_step(self, inputs: Floats | None) -> Floats:
         """The probability of each link, with a row for each step if it changes."""
         return self.probabilities

@@ -13,7 +13,7 @@ MODEL = sticky(Gaussian(np.arange(8.0), np.ones(8)))
 
 def growth_a_step(call):
     peaks = []
-    for steps in 100_000, 100_000, 1_100_000:
+    for steps in 1_100_000, 100_000, 1_100_000:  # The first run makes the lasting buffers.
         x = np.random.default_rng(0).normal(4, 2, steps).astype(np.float32)
         tracemalloc.start()
         call(x)
