@@ -5,10 +5,16 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from hmmcore import HMM, Gaussian
+from hmmcore import HMM, Gaussian, threads
 from reference import sticky
 
 MODEL = sticky(Gaussian(np.arange(8.0), np.ones(8)))
+
+
+@pytest.fixture(autouse=True)
+def one_thread(monkeypatch):
+    """Each further thread has buffers of its own, which it makes when it first gets a job."""
+    monkeypatch.setattr(threads, "_threads", 1)
 
 
 def growth_a_step(call):
