@@ -19,7 +19,7 @@ def one_thread(monkeypatch):
 
 def growth_a_step(call):
     peaks = []
-    for steps in 1_100_000, 100_000, 1_100_000:  # The first run makes the lasting buffers.
+    for steps in 3_000_000, 2_000_000, 3_000_000:  # The first run makes the lasting buffers.
         x = np.random.default_rng(0).normal(4, 2, steps).astype(np.float32)
         tracemalloc.start()
         call(x)
