@@ -48,7 +48,7 @@ def log_of(probabilities: Floats) -> Floats:
 
 def require(name: str, values: Array, is_valid: Bools | np.bool_, demand: str) -> None:
     """Raise an error that names the first entry of `values` that is not valid."""
-    if not is_valid.all():
+    if np.count_nonzero(is_valid) < is_valid.size:  # Quicker than `all` on small arrays.
         position = np.unravel_index(np.argmin(is_valid), values.shape)
         subscript = f"[{', '.join(map(str, position))}]" if position else ""
         raise InputError(f"{name}{subscript} is {values[position]}, but must be {demand}")
@@ -81,9 +81,11 @@ def for_each_state(name: str, value: ArrayLike, n_states: int) -> Floats:
 def row_divisors(name: str, sums: Floats) -> Floats | None:
     """What to divide rows with these sums by, or None if they already sum to one."""
     errors = np.abs(sums - 1)
-    require(f"the sum of {name}", sums, errors <= _SUM_TOLERANCE, "1")
     # Rounding is left alone, so that checking a second time changes no bit.
-    return np.where(errors > 1e-13, sums, 1.0) if errors.max() > 1e-13 else None
+    if largest(errors) <= 1e-13:
+        return None
+    require(f"the sum of {name}", sums, errors <= _SUM_TOLERANCE, "1")
+    return np.where(errors > 1e-13, sums, 1.0)
 
 
 def distributions(name: str, value: ArrayLike, dimensions: int) -> Floats:

@@ -19,11 +19,12 @@ class Chain:
         self.part = part
         """The transitions as they were given, and are learnt."""
         self.transitions = Remembering(part, memory) if memory else part
-        self.start = np.zeros(self.transitions.n_inner)
-        self.start[:: self.transitions.block] = start
-        self.log_start = log_of(self.start)
-        self.restarts = (np.append(self.start, 0.0), np.append(self.log_start, 0.0))
-        """The start as a message without underflow: scaled, and in logarithms."""
+        message = np.zeros(self.transitions.n_inner + 1)
+        message[: -1 : self.transitions.block] = start
+        logs = log_of(message)
+        logs[-1] = 0.0
+        self.start, self.log_start, self.restarts = message[:-1], logs[:-1], (message, logs)
+        """`restarts` is the start as a message without underflow: scaled, and in logarithms."""
 
     def spread(self, scores: Floats) -> Floats:
         """With a row for each inner state."""

@@ -56,8 +56,8 @@ class Constraint:
         counts = np.where(free, counts.ravel(), 0.0)
         totals = np.add.reduceat(counts, starts)
         room = np.ones(len(starts)) if self.frozen is None else np.add.reduceat(old * free, starts)
-        shares = counts / np.repeat(np.maximum(totals, EMPTY), sizes) * np.repeat(room, sizes)
-        new = np.where(free & np.repeat(totals > EMPTY, sizes), shares, old)
+        shares = counts / np.maximum(totals, EMPTY).repeat(sizes) * room.repeat(sizes)
+        new = np.where(free & (totals > EMPTY).repeat(sizes), shares, old)
         if self.groups is not None:
             rows = np.repeat(np.arange(len(starts)), sizes)
             linked = free & np.isin(rows, rows[free & (self.groups >= 0)])

@@ -48,6 +48,8 @@ class ShortCut:
         }
 
     def solve(self, arithmetic: int, x: Any) -> tuple[float, Pointers | None] | None:
+        if type(x) is list and len(x) <= self.most_steps and {*map(type, x)} <= {float, int}:
+            x = np.array(x)
         if type(x) is not np.ndarray or not 0 < x.size <= self.most_steps * self.d:
             return None
         if x.dtype.kind not in "fiu" or not x.ndim or x.shape[1:] not in (self.shape, (self.d,)):

@@ -1,6 +1,7 @@
 """Inference over one tile: in scaled arithmetic where that is safe, and in logarithms otherwise."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +40,12 @@ class Message(NamedTuple):
         return np.append(np.exp(logs), max(self.bound, LOST * has_tiny))
 
 
+@lru_cache(maxsize=16)
+def _ones(n: int, arithmetic: int) -> Floats:
+    """The message that favours no state."""
+    return Message(np.zeros(n), 0.0).entering(arithmetic)
+
+
 class LostPrecision(Exception):
     """A tile needs entries that an earlier one let underflow."""
 
@@ -57,8 +64,6 @@ class Trellis:
     ) -> None:
         """`entry` is the prediction for the first step, or None if a sequence starts there."""
         self.chain, self.batch, self.tile, self.entry, self.space = chain, batch, tile, entry, space
-        if tile.first and tile.bounds[0] != tile.begin:
-            self.entry = Message(np.zeros(len(chain.start)), 0.0)
         self.emissions, self.moves = emissions, chain.transitions.in_tile(batch.inputs, tile)
         self.scored = Scored(emissions, batch, tile)
         self.scores = chain.spread(self.scored.scores)
@@ -75,18 +80,18 @@ class Trellis:
     def forward(self) -> None:
         if not self._forward(SCALED) or (self.space.strict and self.forward_exit().bound):
             self._forward(LOG)
-        self._meet(self._at_seams("forward", self.space.forward))
+        self._meet(self._at_seams(forward=self.space.forward))
 
     def maximise(self) -> None:
         self._forward(BEST)
-        self._meet(self._at_seams("forward", self.space.forward))
+        self._meet(self._at_seams(forward=self.space.forward))
 
     def smooth(self, onward: tuple[Message, Floats] | None, step_weights: Floats) -> Floats:
         """Weighted state probabilities (states, places), given the whole of each sequence.
 
         `onward` is the next tile's `backward_exit`, if this one is open.
         """
-        entry = ones = Message(np.zeros(self.n), 0.0)
+        entry = None
         if onward is not None:
             entry, self.scores[:, -1] = onward
         space, smoothed = self.space, self._states()
@@ -94,16 +99,15 @@ class Trellis:
             if not self._forward(arithmetic):
                 continue
             self.require_possible()
-            ends = (ones.entering(arithmetic), entry.entering(arithmetic))
+            ones = _ones(self.n, arithmetic)
+            ends = (ones, ones if entry is None else entry.entering(arithmetic))
             if not self._sweep(True, *ends, space.backward, space.back_totals):
                 continue
-            if self.entry is not None and not self.tile.first:
+            if self.entry is not None:
                 self.backward_exit = (self._message(space.backward, 0), self.scores[:, 0].copy())
                 if space.strict and self.backward_exit[0].bound:
                     continue
-            found = self._at_seams("forward", space.forward) | self._at_seams(
-                "back", space.backward
-            )
+            found = self._at_seams(forward=space.forward, backward=space.backward)
             arrays = (space.forward, space.backward, space.evidence, space.totals, self.cuts)
             if posterior.smooth_states(arithmetic, *arrays, step_weights, smoothed, space.scratch):
                 self._meet(found)
@@ -215,6 +219,8 @@ class Trellis:
             raise invalid_scores(self.emissions, self.batch, first_invalid(tile, self.scores))
         start = self.chain.restarts[arithmetic != SCALED]
         entry = start if self.entry is None else self.entry.entering(arithmetic)
+        if tile.first and tile.bounds[0] != tile.begin:
+            entry = _ones(self.n, arithmetic)
         if not self._sweep(False, start, entry, space.forward, space.totals):
             return False
         self.log_score = self._score(_NO_ROOM)
@@ -225,8 +231,12 @@ class Trellis:
         given = (space.totals, space.peaks, tile.rows, tile.first, tile.last)
         return sweep.score_steps(self.arithmetic, *given, step_scores)
 
-    def _at_seams(self, kind: str, messages: Floats) -> dict[tuple[str, int], list[float]]:
-        return {(kind, step): self._entries(messages, step).tolist() for step in self.tile.joins}
+    def _at_seams(self, **kinds: Floats) -> dict[tuple[str, int], list[float]]:
+        return {
+            (kind, step): self._entries(messages, step).tolist()
+            for step in self.tile.joins
+            for kind, messages in kinds.items()
+        }
 
     def _meet(self, found: dict[tuple[str, int], list[float]]) -> None:
         for (kind, step), values in found.items():
