@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from .alignment import align
 from .atomic import atomic_write
+from .cluster import on_cluster
 from .constraints import Rules
 from .diagnostics import diagnose, residuals
 from .emissions.additive import Additive
@@ -16,7 +17,13 @@ from .emissions.poisson import Poisson
 from .emissions.regression import Autoregressive, Regression
 from .emissions.student_t import StudentT
 from .emissions.switching_mean import SwitchingMean
-from .errors import ImpossibleSequenceError, InputError, ModelFileError, ObservationError
+from .errors import (
+    ClusterError,
+    ImpossibleSequenceError,
+    InputError,
+    ModelFileError,
+    ObservationError,
+)
 from .factorial.fitting import fit_factorial
 from .factorial.model import FactorialHMM
 from .kernels.jit import inlined, kernel, on_compile
@@ -54,6 +61,7 @@ __all__ = [
     "Autoregressive",
     "Belief",
     "Categorical",
+    "ClusterError",
     "Decoded",
     "Durations",
     "Emissions",
@@ -100,6 +108,7 @@ __all__ = [
     "inlined",
     "kernel",
     "load",
+    "on_cluster",
     "on_compile",
     "read_archive",
     "residuals",

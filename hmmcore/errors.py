@@ -1,4 +1,4 @@
-"""The errors that the engine raises. All are `ValueError`s."""
+"""The errors that the engine raises. All but a cluster's are `ValueError`s."""
 
 from typing import SupportsInt
 
@@ -13,6 +13,10 @@ class ImpossibleSequenceError(InputError):
 
 class ModelFileError(InputError):
     """A model file is damaged, of another kind, or from a newer release."""
+
+
+class ClusterError(OSError):
+    """A cluster cannot be reached, or cannot do the work."""
 
 
 class ObservationError(InputError):

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from .arrays import Floats, Immutable, distinct_names, distributions, generator, whole_number
 from .candidates import whole_numbers
 from .chain import Chain
+from .cluster import on_cluster
 from .emissions.base import Emissions
 from .errors import InputError
 from .forecasting import forecast_after
@@ -75,6 +76,10 @@ class HMM(Immutable):
     @cached_property
     def _short_cut(self) -> ShortCut:
         return ShortCut(self.chain, self.emissions)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy keeps links that have fallen to zero, so its counts line up with this model's."""
+        return HMM, (self.start, self.chain.part, self.emissions, self.states)
 
     def __repr__(self) -> str:
         return f"<HMM: {self.n_states} states, {type(self.emissions).__name__} emissions>"
@@ -197,16 +202,20 @@ class HMM(Immutable):
         frozen: "Frozen" = (),
         tied: "Tied | None" = None,
         stationary: bool = False,
+        client: Any = None,
     ) -> Fit:
         """Baum-Welch from this model's values, until an update gains less than `tol`.
 
         `tol=None` runs all `max_iter` updates. Zeros stay zero, and states keep their order.
         With `stationary`, the start is bound to be the transitions' stationary distribution.
+        `client`, Dask's or a scheduler's address, spreads the sequences over its workers.
         """
         from .learning.baum_welch import Learner, Terms
 
         batch = self.inference(x, labels, inputs, weights).batch
-        return Learner(self, batch, Terms(prior, frozen, tied, stationary)).run(self, max_iter, tol)
+        with on_cluster(client):
+            learner = Learner(self, batch, Terms(prior, frozen, tied, stationary))
+            return learner.run(self, max_iter, tol)
 
     def reordered(self, order: ArrayLike) -> "HMM":
         """The same model, whose state `k` is this one's `order[k]`. Names move too."""

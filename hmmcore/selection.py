@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import Floats, generator, whole_number
+from .cluster import on_cluster
 from .emissions.base import Emissions
 from .errors import InputError
 from .inference import Inference
@@ -53,6 +54,7 @@ def select(
     restarts: int = RESTARTS,
     max_iter: int = MAX_ITER,
     tol: float | None = TOL,
+    client: Any = None,
     **options: Any,
 ) -> Selection:
     """Fit each number of states, and keep the best. `options` are those of `fit`.
@@ -68,11 +70,13 @@ def select(
     if not (counts := sorted({whole_number("n_states", n, 1) for n in given})):
         raise InputError("n_states must list the numbers to try, such as range(1, 8)")
     fits, losses, settings = {}, [], (restarts, max_iter, tol)
-    for n in counts:
-        task = posed(x, family, n, **options)
-        fits[n] = solved(task, generator(seed), *settings)
-        if criterion == "cv":
-            losses.append(_held_out_losses(task, whole_number("folds", folds, 2), seed, settings))
+    with on_cluster(client):
+        for n in counts:
+            task = posed(x, family, n, **options)
+            fits[n] = solved(task, generator(seed), *settings)
+            if criterion == "cv":
+                n_folds = whole_number("folds", folds, 2)
+                losses.append(_held_out_losses(task, n_folds, seed, settings))
     columns = ("log_likelihood", "n_parameters", "aic", "bic", "converged")
     rows = [[getattr(each, name) for name in columns] for each in fits.values()]
     table = pd.DataFrame(rows, pd.Index(counts, name="n_states"), list(columns))

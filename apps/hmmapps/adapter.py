@@ -19,19 +19,21 @@ share its value.
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TextIO, TypeVar, cast
 
 from hmmapps.errors import BadInputError
+from hmmapps.messages import warn
 from hmmapps.metrics import Metrics
 from hmmapps.model_files import read_model, write_model
 from hmmapps.options import Hook, check_options, own_options, with_options
 from hmmapps.outputs import Writer, check_destinations, choose_writer, open_output
 from hmmapps.pictures import check_picture_name, save_picture
 from hmmapps.sources import PathLike, Source
+from hmmapps.spreading import parcels_by_size, predicted_on
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -94,6 +96,13 @@ class Adapter(ABC, Generic[Item, Model, Result]):
         """Label items in order, given `predict`'s options. Override it to batch small items."""
         return map(partial(self.predict, model, **options), items)
 
+    def parcels(self, model: Model, items: Iterable[Item], **options: Any) -> Iterable[list[Item]]:
+        """Runs of items, each for one call of `predict_many` on a worker of a cluster.
+
+        This sees all the items. Override it if an item's result depends on others.
+        """
+        return parcels_by_size(items)
+
     def side_outputs(self) -> Iterable[tuple[PathLike, Writer[Result]]]:
         """Further files that options ask `label` for. A writer is called once for each result."""
         return []
@@ -142,14 +151,26 @@ class Adapter(ABC, Generic[Item, Model, Result]):
         raise NotImplementedError
 
     # The verbs. An input is a path, a catalogue name, `-`, or an object that `convert` takes.
+    # A client is a `distributed.Client`, or the address of a Dask scheduler.
 
     def train(
-        self, *inputs: Any, labels: Any = None, output: PathLike | None = None, **options: Any
+        self,
+        *inputs: Any,
+        labels: Any = None,
+        output: PathLike | None = None,
+        client: Any = None,
+        **options: Any,
     ) -> Model:
         """Learn a model from the inputs, and save it if `output` is given."""
+        from hmmcore import on_cluster
+
         check_options(self.hooks("train"), options)
         check_destinations([output], _files_among(*inputs, labels, *options.values()))
-        model = with_options(self.fit, options)(self._items(inputs, options), self._labels(labels))
+        items, labels = self._items(inputs, options), self._labels(labels)
+        with on_cluster(client) as cluster:
+            model = with_options(self.fit, options)(items, labels)
+        if client is not None and cluster is not None and not cluster.tasks_done:
+            warn(f"this training of {self.name} cannot be spread; it ran on this machine alone")
         if output is not None:
             self.save(model, output)
         return model
@@ -161,10 +182,11 @@ class Adapter(ABC, Generic[Item, Model, Result]):
         output: PathLike | None = None,
         plot: PathLike | None = None,
         format: str | None = None,
+        client: Any = None,
         **options: Any,
     ) -> list[Result]:
         """Return a result for each item, and write `output` and `plot` if they are given."""
-        return self._label(inputs, model, output, plot, format, options, keep=None)
+        return self._label(inputs, model, output, plot, format, client, options, keep=None)
 
     def stream(
         self,
@@ -173,11 +195,12 @@ class Adapter(ABC, Generic[Item, Model, Result]):
         output: PathLike = "-",
         plot: PathLike | None = None,
         format: str | None = None,
+        client: Any = None,
         **options: Any,
     ) -> None:
         """Like `label`, but write each result as it comes and keep none."""
         keep = 0 if plot is None else self.results_drawn
-        self._label(inputs, model, output, plot, format, options, keep)
+        self._label(inputs, model, output, plot, format, client, options, keep)
 
     def evaluate(
         self,
@@ -226,6 +249,7 @@ class Adapter(ABC, Generic[Item, Model, Result]):
         output: PathLike | None,
         plot: PathLike | None,
         format: str | None,
+        client: Any,
         options: dict[str, Any],
         keep: int | None,
     ) -> list[Result]:
@@ -243,8 +267,9 @@ class Adapter(ABC, Generic[Item, Model, Result]):
         write = choose_writer(self.writers(), output or "-", format)
         items = self._items(inputs, options)
         chosen = self._model(model, options)
-        results = iter(self.predict_many(chosen, items, **own_options(self.predict, options)))
+        own = own_options(self.predict, options)
         with ExitStack() as files:  # around it all, so that any failure leaves none of them
+            results = files.enter_context(self._predicting(chosen, items, client, own))
             for path, write_side in sides:
                 results = _written(results, write_side, files.enter_context(open_output(path)))
             kept = list(islice(results, keep))
@@ -257,6 +282,20 @@ class Adapter(ABC, Generic[Item, Model, Result]):
                 drawing = with_options(self.draw, options)
                 save_picture(plot, lambda figure: drawing(figure, kept[: self.results_drawn]))
         return kept
+
+    @contextmanager
+    def _predicting(
+        self, model: Model, items: Iterable[Item], client: Any, options: dict[str, Any]
+    ) -> Iterator[Iterator[Result]]:
+        predict: Hook = partial(self.predict_many, model, **options)
+        if client is None:
+            yield iter(predict(items))
+            return
+        from hmmcore import on_cluster
+
+        with on_cluster(client) as cluster:
+            assert cluster is not None
+            yield predicted_on(cluster, predict, self.parcels(model, items, **options))
 
     def _refuse_plot_options(self, options: dict[str, Any]) -> None:
         others = [hook for hook in self.hooks("label") if hook != self.draw]

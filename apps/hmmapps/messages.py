@@ -4,24 +4,46 @@ import logging
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 T = TypeVar("T")
+Message = tuple[int, str]
+"""A level of `logging`, and the words."""
 
 logger = logging.getLogger("hmmapps")
+_listener: ContextVar[list[Message] | None] = ContextVar("listener", default=None)
 
 
 def say(message: str) -> None:
     """Tell the user what is happening. Silent under --quiet, and by default in Python."""
-    logger.info(message)
+    _tell(logging.INFO, message)
 
 
 def warn(message: str) -> None:
     """Tell the user something that bears on the result, even under --quiet."""
-    logger.warning(message)
+    _tell(logging.WARNING, message)
+
+
+def _tell(level: int, message: str) -> None:
+    if (heard := _listener.get()) is None:
+        logger.log(level, message)
+    else:
+        heard.append((level, message))
+
+
+@contextmanager
+def overheard() -> Iterator[list[Message]]:
+    """Collect what `say` and `warn` would tell, for a worker to hand to its client."""
+    heard: list[Message] = []
+    token = _listener.set(heard)
+    try:
+        yield heard
+    finally:
+        _listener.reset(token)
 
 
 def say_compiling() -> None:

@@ -24,6 +24,7 @@ from hmmcore.testing import require, run_checks
 
 REFUSALS = BadInputError, hmmcore.InputError, hmmdata.DataError, OSError
 SHARED_OPTIONS = {"model", "output", "format", "plot", "labels", "json", "threads", "quiet", "help"}
+SHARED_OPTIONS |= {"scheduler", "client"}
 
 
 def check_adapter(

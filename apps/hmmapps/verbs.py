@@ -13,6 +13,9 @@ from hmmapps.outputs import STANDARD_OUTPUT
 from hmmapps.printing import format_metrics, metrics_to_json
 
 ModelOption = Annotated[str | None, Parameter(alias="-m", help="A model file that `train` wrote.")]
+SchedulerOption = Annotated[
+    str | None, Parameter(help="Spread the work over the Dask cluster at this address.")
+]
 
 
 def adapter_command(adapter: Adapter[Any, Any, Any], start_engine: Callable[[], None]) -> App:
@@ -33,6 +36,7 @@ def adapter_command(adapter: Adapter[Any, Any, Any], start_engine: Callable[[], 
         ] = None,
         format: Annotated[str | None, Parameter(help="The format, whatever the ending.")] = None,
         plot: Annotated[str | None, Parameter(help="Draw to a .png, .svg or .pdf file.")] = None,
+        scheduler: SchedulerOption = None,
         **options: Any,
     ) -> None:
         """Label the input."""
@@ -40,6 +44,7 @@ def adapter_command(adapter: Adapter[Any, Any, Any], start_engine: Callable[[], 
         if output is None and (format is not None or not adapter.describes_results):
             output = "-"
         options |= {"model": model, "output": output, "format": format, "plot": plot}
+        options["client"] = scheduler
         if not adapter.describes_results:
             adapter.stream(*inputs, **options)
             return
@@ -54,11 +59,12 @@ def adapter_command(adapter: Adapter[Any, Any, Any], start_engine: Callable[[], 
         *inputs: inputs_type,
         output: Annotated[str, Parameter(alias="-o", help="The model file to write (.hmmz).")],
         labels: labels_type = None,
+        scheduler: SchedulerOption = None,
         **options: Any,
     ) -> None:
         """Learn a model from the input."""
         start_engine()
-        adapter.train(*inputs, labels=labels, output=output, **options)
+        adapter.train(*inputs, labels=labels, output=output, client=scheduler, **options)
         say(f"wrote {output}")
 
     def evaluate(

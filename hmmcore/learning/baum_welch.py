@@ -1,11 +1,11 @@
 """Expectation-maximisation, from data that is unlabelled, partly labelled or fully labelled."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Floats
+from ..arrays import Array, Floats, Ints
 from ..constraints import Rules
 from ..errors import InputError
 from ..inference import Inference
@@ -17,6 +17,7 @@ from .climb import Climb
 from .expectation import Counts, Expectation
 from .prior import Prior, PseudoData
 from .restrictions import Frozen, Restrictions, Tied
+from .shards import over_shards
 from .steady_start import SteadyStart
 
 _SAMPLE_STEPS = 4096  # Enough to judge the scale of the data.
@@ -79,14 +80,18 @@ class Learner:
         return HMM(start, model.chain.part, emissions, model.states)
 
     def counts(self, model: HMM) -> Counts:
-        inference = Inference(model.chain, model.emissions, self.batch)
         limits = self.restrictions
-        return Expectation(inference, limits.learns_emissions, limits.emission_groups).counts()
+        count = partial(_counts, model, limits.learns_emissions, limits.emission_groups)
+        shares = over_shards(count, self.batch)
+        total = next(shares)
+        for more in shares:
+            total.add(more)
+        return total
 
     def log_likelihood(self, model: HMM) -> float:
         if self.batch.is_fully_labelled():
             return self.counts(model).log_likelihood
-        return Inference(model.chain, model.emissions, self.batch).log_likelihood()
+        return sum(over_shards(partial(_log_likelihood, model), self.batch))
 
     def log_prior(self, model: HMM) -> float:
         return 0.0 if self.pseudo is None else self.pseudo.log_density(model)
@@ -121,3 +126,12 @@ class Learner:
     def _reach(self) -> Floats:
         inputs = self.batch.inputs
         return np.zeros(0) if inputs is None else np.asarray(np.abs(inputs).max(axis=0))
+
+
+def _counts(model: HMM, wants_emissions: bool, groups: Ints | None, batch: Batch) -> Counts:
+    inference = Inference(model.chain, model.emissions, batch)
+    return Expectation(inference, wants_emissions, groups).counts()
+
+
+def _log_likelihood(model: HMM, batch: Batch) -> float:
+    return Inference(model.chain, model.emissions, batch).log_likelihood()

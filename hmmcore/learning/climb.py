@@ -1,10 +1,12 @@
 """One run of updates, which can be paused and compared with others."""
 
 import math
+from functools import cached_property, partial
 from numbers import Real
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..arrays import whole_number
+from ..cluster import in_use
 from ..errors import InputError
 from ..model import HMM
 from ..parameters import vector_of
@@ -15,6 +17,7 @@ from .leaps import MOST_NUMBERS, Leaps
 if TYPE_CHECKING:
     from .baum_welch import Learner
 
+MOST_STEPS_TO_COPY = 200_000  # With more, each worker gets a shard, and not a climb of its own.
 _ROUNDING = 1e-6  # The most that rounding can take from the objective, for each step.
 
 
@@ -43,13 +46,17 @@ class Climb:
         """After `leaps_after` updates, it leaps to where they are heading, if that gains."""
         self.learner, self.max_iter = learner, checked_limits(max_iter, tol)
         self.tol = None if tol is None else tol * min(1.0, learner.mean_weight)
-        self._point = self._at(learner.conformed(model), is_last=False)
+        self._first = model
         self._leaps_after = leaps_after
         self._leaps: Leaps | None = None
         self._gain = math.inf
         self.history: list[float] = []
         self.converged = False
         self._stop_reason: str | None = None
+
+    @cached_property
+    def _point(self) -> _Point:
+        return self._at(self.learner.conformed(self._first), is_last=False)
 
     @property
     def model(self) -> HMM:
@@ -115,3 +122,29 @@ class Climb:
         reason = self._stop_reason or f"stopped at max_iter={self.max_iter}, without converging"
         likelihood = self._point.log_likelihood
         return Fit(self.model, self.history, likelihood, self.converged, reason, self.learner)
+
+
+def advance_all(climbs: list[Climb], until: int) -> None:
+    """Climbs of one learner, side by side if there is a cluster."""
+    cluster = in_use.get()
+    if cluster is None or len(climbs[0].learner.batch.values) > MOST_STEPS_TO_COPY:
+        for climb in climbs:
+            climb.advance(until)
+        return
+    learner = climbs[0].learner
+    work = cluster.held_for(learner, lambda: cluster.keep(partial(_advanced, learner)))
+    states: list[dict[str, Any]] = list(cluster.map(work, [(_state(c), until) for c in climbs]))
+    for climb, state in zip(climbs, states, strict=True):
+        vars(climb).update(state)
+
+
+def _state(climb: Climb) -> dict[str, Any]:
+    return {name: value for name, value in vars(climb).items() if name != "learner"}
+
+
+def _advanced(learner: "Learner", order: tuple[dict[str, Any], int]) -> dict[str, Any]:
+    state, until = order
+    climb = Climb.__new__(Climb)
+    vars(climb).update(state, learner=learner)
+    climb.advance(until)
+    return _state(climb)

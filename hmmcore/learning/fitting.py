@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import generator, order_by, whole_number
+from ..cluster import on_cluster
 from ..emissions.base import Emissions
 from ..errors import InputError
 from ..model import HMM, MAX_ITER, TOL, Seed
@@ -15,7 +16,7 @@ from ..results import Fit
 from ..transitions.base import Transitions
 from ..transitions.logistic import Logistic
 from .baum_welch import Learner
-from .climb import Climb
+from .climb import Climb, advance_all
 from .prior import Prior
 from .restrictions import Tied
 from .starting import Seeder
@@ -47,6 +48,7 @@ def fit(
     stationary: bool = False,
     transitions: type[Transitions] | None = None,
     states: Iterable[Hashable] | None = None,
+    client: Any = None,
     **options: Any,
 ) -> Fit:
     """Choose starting values and fit, keeping the best of `restarts` tries.
@@ -54,11 +56,14 @@ def fit(
     States are returned in rising order of their means, unless labels, ties or the prior tell
     them apart. `transitions` is a kind other than a plain matrix; it is `Logistic` if there are
     `inputs` that the family does not take. `options` go to the family's `blank`, such as
-    `covariance="diagonal"`, or to the kind's `grown`, such as `order=3`.
+    `covariance="diagonal"`, or to the kind's `grown`, such as `order=3`. `client`, Dask's or a
+    scheduler's address, spreads the restarts and the sequences over its workers.
     """
     options |= {"labels": labels, "inputs": inputs, "weights": weights, "states": states}
     options |= {"prior": prior, "tied": tied, "stationary": stationary, "transitions": transitions}
-    return solved(posed(x, family, n_states, **options), generator(seed), restarts, max_iter, tol)
+    task = posed(x, family, n_states, **options)
+    with on_cluster(client):
+        return solved(task, generator(seed), restarts, max_iter, tol)
 
 
 def solved(
@@ -123,8 +128,7 @@ def _best(
             Climb(learner, task.grown(start), max_iter, tol, _PLAIN_UPDATES) for start in starts
         ]
         for updates, kept in rounds:
-            for climb in climbs:
-                climb.advance(updates)
+            advance_all(climbs, updates)
             climbs = _leaders(climbs, kept)
         return climbs[0]
 
@@ -138,7 +142,7 @@ def _best(
         if rival.objective < best.objective + _WORTHWHILE * learner.mean_weight:
             break
         best = rival
-        best.advance(max_iter)
+        advance_all([best], max_iter)
     return best.result()
 
 

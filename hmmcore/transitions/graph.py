@@ -1,6 +1,7 @@
 """Which nodes of a trellis may follow which."""
 
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,11 @@ class Graph:
     @cached_property
     def _keys(self) -> Ints:
         return self.sources * self.n_nodes + self.targets
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if len(self.sources) == self.n_nodes**2:
+            return complete_graph, (self.n_nodes,)
+        return Graph, (self.n_nodes, self.sources, self.targets)
 
     def find(self, sources: Ints, targets: Ints) -> Ints:
         """The number of each of these links, or -1 where there is none."""

@@ -21,6 +21,9 @@ class Batch:
         self.ascii = np.frombuffer(self.letters, np.uint8)
         self.ascii.flags.writeable = False  # or kernels compile anew for a bytearray
 
+    def __reduce__(self) -> tuple[type["Batch"], tuple[list[Record]]]:
+        return Batch, (self.records,)  # or the letters would travel three times
+
     def record_at(self, position: int) -> tuple[Record, int]:
         """The record that holds a position, and what to add for a position in its sequence."""
         index = self.bounds.searchsorted(position, side="right") - 1

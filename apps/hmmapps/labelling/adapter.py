@@ -1,6 +1,7 @@
 """`SequenceAdapter`: every hook of the contract but `read`, filled in for the common case."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextvars import copy_context
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
@@ -87,10 +88,12 @@ class SequenceAdapter(Adapter[Recording, "Labeller | HMM", Labelled]):
 
         from hmmcore import get_threads
 
-        waiting = iter(items)
+        waiting, predict = iter(items), partial(self.predict, model, **options)
         with ThreadPoolExecutor(get_threads()) as pool:
             while batch := list(islice(waiting, get_threads())):
-                yield from pool.map(partial(self.predict, model, **options), batch)
+                # The context says where messages go.
+                jobs = [pool.submit(copy_context().run, predict, item) for item in batch]
+                yield from (job.result() for job in jobs)
 
     def score(self, model: "Labeller | HMM", items: Iterable[Recording], labels: Any) -> Metrics:
         results = list(track(self.predict_many(model, items), "labelling"))

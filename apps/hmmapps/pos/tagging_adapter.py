@@ -58,12 +58,13 @@ class TaggingAdapter(Adapter[Sentence, "Tagger", Sentence]):
             raise BadInputError(f"--n-best is {n_best}, but must be from 1 to {MOST_TAGGINGS:,}")
         if n_best and options.get("confidence"):
             raise BadInputError("give --confidence or --n-best, not both")
-        misses_tags = options.get("keep_tags", False)
         for batch in batches(items, copies=n_best or 1):
-            misses_tags = misses_tags and not any(s.conllu_lines or any(s.tags) for s in batch)
             yield from model.tag(batch, n_best=n_best or 0, **options)
-        if misses_tags:
-            warn("the input has no tags to keep; for word/TAG text, add --input-format slash")
+
+    def parcels(
+        self, model: "Tagger", items: Iterable[Sentence], **options: Any
+    ) -> Iterable[list[Sentence]]:
+        return batches(items, copies=max(options.get("n_best") or 1, 1))
 
     def draw(self, figure: "Figure", results: list[Sentence]) -> None:
         from hmmapps.pos.plot import draw_sentences
@@ -78,11 +79,24 @@ class TaggingAdapter(Adapter[Sentence, "Tagger", Sentence]):
 
         return Tagger.unpack(content)
 
+    def _items(self, inputs: tuple[Any, ...], options: dict[str, Any]) -> Iterator[Sentence]:
+        sentences = super()._items(inputs, options)
+        return _expecting_tags(sentences) if options.get("keep_tags") else sentences
+
     def _raw_text(self, raw: Any, part: str) -> Iterable[Sentence] | None:
         if raw is None:
             return None
         text = self.read(Source(raw)) if isinstance(raw, str | Path) else self.convert(raw)
         return in_part(text, part)
+
+
+def _expecting_tags(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+    has_tags = False
+    for sentence in sentences:
+        has_tags = has_tags or bool(sentence.conllu_lines) or any(sentence.tags)
+        yield sentence
+    if not has_tags:
+        warn("the input has no tags to keep; for word/TAG text, add --input-format slash")
 
 
 def read_sentences(

@@ -106,6 +106,16 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         hindsight = options.pop("hindsight", False)
         return daily_tables(items, model, Settings(**options), hindsight)
 
+    def parcels(
+        self, model: RegimeModel | None, items: Iterable[Series[float]], **options: Any
+    ) -> Iterable[list[Series[float]]]:
+        from hmmapps.regimes.series import named_apart
+
+        if options.get("joint") or (model is not None and model.settings.joint):
+            warn("a joint model cannot be spread; one worker labels all the series")
+            return [list(items)]
+        return ([prices] for prices in named_apart(items))
+
     def describe(self, result: DataFrame) -> str:
         from hmmapps.regimes.report import report
 

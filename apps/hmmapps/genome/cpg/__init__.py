@@ -101,6 +101,9 @@ class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
             check_suitable(calls)
         return calls
 
+    def parcels(self, model: Model, items: Iterable[Batch], **_: Any) -> Iterable[list[Batch]]:
+        return ([batch] for batch in items)
+
     def score(
         self,
         model: Model,

@@ -114,6 +114,13 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
 
         return annotated(items, model, **options)
 
+    def parcels(
+        self, model: Model | None, items: Iterable[Genome], **_: Any
+    ) -> Iterable[list[Genome]]:
+        from hmmapps.genome.genes.genome import told_apart
+
+        return ([genome] for genome in told_apart(items))
+
     def score(
         self,
         model: Model | None,

@@ -1,19 +1,17 @@
 """Runs the finder on genomes, and names their genes."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from dataclasses import replace
-from itertools import count, groupby
+from itertools import groupby
 
 from hmmapps import BadInputError, printable, say
 from hmmapps.genome.genes import MIN_CONFIDENCE
 from hmmapps.genome.genes.finder import Found, GeneModel, find_genes, guess_code
 from hmmapps.genome.genes.gene import Annotation, Gene
-from hmmapps.genome.genes.genome import Genome
+from hmmapps.genome.genes.genome import Genome, told_apart
 from hmmapps.genome.genes.spliced.calling import spliced_genes
 from hmmapps.genome.genes.spliced.model import SplicedModel
 from hmmapps.genome.genes.suitability import check_no_introns
-from hmmapps.genome.seen_names import SeenNames
 
 
 def annotated(
@@ -40,10 +38,9 @@ def annotated(
             check_no_introns(genome.records, used.coding_share)
         return genes_of(genome, found, chosen, suffix), chosen, reason
 
-    def annotation(genome: Genome, number: int) -> Annotation:
-        shared = [record.name for record in genome.records if seen.add([record.name]) is not None]
+    def annotation(genome: Genome) -> Annotation:
         try:
-            genes, used, reason = search(genome, f".{number}" if shared else "")
+            genes, used, reason = search(genome, genome.suffix)
         except BadInputError as error:
             raise BadInputError(f"{genome.origin}: {error}") from error
         say(
@@ -51,10 +48,9 @@ def annotated(
             f"in {genome.n_bases:,} bases; genetic code {used}, {reason}"
         )
         is_spliced = isinstance(model, SplicedModel)
-        return Annotation(genome, used, genes, shared[0] if shared else None, is_spliced)
+        return Annotation(genome, used, genes, genome.shared_name, is_spliced)
 
-    with closing(SeenNames()) as seen:
-        yield from map(annotation, genomes, count(1))  # a loop would hold two genomes at once
+    yield from map(annotation, told_apart(genomes))  # a loop would hold two genomes at once
 
 
 def _code_for(

@@ -1,10 +1,13 @@
 """What the app labels at once: all the records of one genome."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import count
 from typing import NamedTuple
 
 from hmmapps import BadInputError
 from hmmapps.genome.records import Record
+from hmmapps.genome.seen_names import SeenNames
 
 MOST_BASES, MOST_RECORDS = 1_000_000_000, 1_000_000
 
@@ -12,6 +15,8 @@ MOST_BASES, MOST_RECORDS = 1_000_000_000, 1_000_000
 class Genome(NamedTuple):
     origin: str  # the input's name, for messages
     records: list[Record]
+    shared_name: str | None = None  # of a record, if an earlier genome of the run has it too
+    suffix: str = ""  # which then keeps its genes' ids apart
 
     def __repr__(self) -> str:
         return f"<genome {self.origin}: {len(self.records):,} records, {self.n_bases:,} bases>"
@@ -37,3 +42,12 @@ def gathered(origin: str, records: Iterable[Record], circular: bool | None = Non
     if bases == 0:
         raise BadInputError(f"{origin}: it holds no bases")
     return Genome(origin, kept)
+
+
+def told_apart(genomes: Iterable[Genome]) -> Iterator[Genome]:
+    def marked(genome: Genome, number: int) -> Genome:
+        shared = [record.name for record in genome.records if seen.add([record.name]) is not None]
+        return genome._replace(shared_name=shared[0], suffix=f".{number}") if shared else genome
+
+    with closing(SeenNames()) as seen:
+        yield from map(marked, genomes, count(1))  # a loop would hold two genomes at once

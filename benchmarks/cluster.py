@@ -1,0 +1,129 @@
+"""What work costs on a cluster, who pays, and what that comes to for a very large input.
+
+Starts a scheduler and two workers on loopback. The figures are processor time, so they hold
+however few cores these share. Needs the `chrX` data set.
+"""
+
+import gc
+import gzip
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from timing import print_table
+
+for name in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS":
+    os.environ[name] = "1"
+
+GENOMES, GENOME_MB, TOKEN_MILLIONS = 1000, 3100, 10_000
+CORES = 100
+PASSES = 10
+
+
+class Cost(NamedTuple):
+    """Seconds."""
+
+    alone: float
+    client: float
+    workers: float
+
+    def times(self, factor: float) -> "Cost":
+        return Cost(*(seconds * factor for seconds in self))
+
+    @property
+    def on_many_cores(self) -> float:
+        return max(self.client, self.workers / CORES)
+
+
+def cost(client: object, work: Callable[[object], object]) -> Cost:
+    """The least of three runs. The client's share includes the scheduler's, as on one machine."""
+
+    def run() -> Cost:
+        begin = time.process_time()
+        work(None)
+        alone = time.process_time() - begin
+        workers, begin = sum(client.run(time.process_time).values()), time.process_time()
+        work(client)
+        own = time.process_time() - begin
+        return Cost(alone, own, sum(client.run(time.process_time).values()) - workers)
+
+    return Cost(*map(min, zip(run(), run(), run(), strict=True)))
+
+
+def measured(client: object, folder: Path) -> dict[str, Cost]:
+    import numpy as np
+
+    import hmmdata
+    from hmmapps import pos, regimes
+    from hmmapps.genome import cpg, genes
+    from hmmcore import HMM, Gaussian, Sequences
+
+    def labelling(adapter: object, inputs: list[object], ending: str, units: float) -> Cost:
+        output = folder / f"out{ending}"
+        whole = cost(client, lambda on: adapter.stream(*inputs, output=output, client=on))
+        return whole.times(1 / units)
+
+    def passes(n_states: int, steps: int) -> Cost:
+        moves = 0.9 * np.eye(n_states) + 0.1 / n_states
+        emissions = Gaussian(np.arange(n_states), np.ones(n_states))
+        model = HMM(np.full(n_states, 1 / n_states), moves, emissions)
+        x = Sequences(model.sample(steps, seed=0).observations, [steps // 100] * 100)
+        whole = cost(client, lambda on: model.fit(x, max_iter=PASSES, tol=None, client=on))
+        return whole.times(1 / PASSES)
+
+    dna, text = folder / "dna.fa", folder / "text.tsv"
+    lines = gzip.decompress(hmmdata.fetch("chrX").read_bytes()).partition(b"\n")[2]
+    dna.write_bytes(b"".join(b">r%d\n%b" % (k, lines) for k in range(5)))
+    megabases = 5 * (len(lines) - lines.count(b"\n")) / 1e6
+    rows = gzip.decompress(hmmdata.fetch("sample-text-train").read_bytes()).splitlines() * 3
+    text.write_bytes(b"".join(row.partition(b"\t")[0] + b"\n" for row in rows))
+    millions = sum(map(bool, rows)) / 1e6
+    return {
+        "`cpg label`, a Mb": labelling(cpg.adapter, [dna], ".bed", megabases),
+        "`pos label`, a million tokens": labelling(pos.adapter, [text], ".tsv", millions),
+        "`genes label`, `sample-genome`": labelling(
+            genes.adapter, ["sample-genome"] * 4, ".faa", 4
+        ),
+        "`regimes label`, 20 years": labelling(regimes.adapter, ["sample-prices"] * 8, ".csv", 8),
+        "Baum-Welch pass, 2 states, 1,000 steps": passes(2, 1000),
+        "Baum-Welch pass, 32 states, 2 million steps": passes(32, 2_000_000),
+    }
+
+
+def main() -> None:
+    from distributed import Client, LocalCluster
+
+    from hmmapps.__main__ import OBJECTS_BETWEEN_COLLECTIONS
+
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)  # as the command does
+    shape = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1"}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        LocalCluster(**shape, dashboard_address=None) as cluster,
+        Client(cluster) as client,
+    ):
+        costs = measured(client, Path(folder))
+    print_table(
+        "Milliseconds of processor time",
+        ["Job", "Without a cluster", "Client and scheduler", "Workers"],
+        ([job, *(f"{1000 * seconds:,.1f}" for seconds in each)] for job, each in costs.items()),
+    )
+    large = {
+        "1,000 human genomes": costs["`cpg label`, a Mb"].times(GENOMES * GENOME_MB),
+        "10 billion tokens": costs["`pos label`, a million tokens"].times(TOKEN_MILLIONS),
+    }
+    print_table(
+        "Minutes, worked out from those",
+        ["Job", "One core", f"`--scheduler`, {CORES} cores", f"A file a task, {CORES} cores"],
+        (
+            [job, *(f"{s / 60:,.1f}" for s in (each.alone, each.on_many_cores, each.alone / CORES))]
+            for job, each in large.items()
+        ),
+    )
+
+
+if __name__ == "__main__":
+    main()
