@@ -67,6 +67,8 @@ def _draw_row(
         if has_arrows and gene.start < left + width and gene.end > left:
             _draw_introns(axes, gene)
         of_pieces = gene.exon_confidences[:: gene.strand] or [gene.confidence] * len(pieces)
+        if gene.exon_confidences and not has_arrows:  # where an exon would be too thin to show
+            pieces, of_pieces = ((gene.start, gene.end),), [gene.confidence]
         widest = max(pieces, key=lambda own: min(own[1], left + width) - max(own[0], left))
         for piece, confidence in zip(pieces, of_pieces, strict=True):
             start, end = max(piece[0], left), min(piece[1], left + width)

@@ -23,7 +23,7 @@ __all__ = ["Found", "GeneModel", "find_genes", "guess_code", "packed", "train", 
 MOST_BASES = 100_000_000
 TYPICAL_FILE, TYPICAL_KIND = Path(__file__).with_name("typical.hmmz"), "typical-genes"
 
-FOR_EUKARYOTES = "for genes with introns use -m fly, or a model from `hmm genes train --labels`"
+FOR_EUKARYOTES = "for a fly use -m fly, and for another eukaryote `hmm genes train --labels`"
 
 _BASES_FOR_THE_CODE, _PIECES = 100_000, 20
 # Bacteria come out near 0.85, most of a fly under 0.4, and humans under 0.25.

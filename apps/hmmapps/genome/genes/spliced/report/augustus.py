@@ -2,6 +2,8 @@
 
 import shutil
 import subprocess
+import tempfile
+import weakref
 from collections import defaultdict
 from pathlib import Path
 
@@ -14,10 +16,10 @@ _SHARED = Path("/usr/share/augustus")
 
 
 class Augustus:
-    """It keeps its model and its input in `folder`."""
-
-    def __init__(self, case: Case, folder: Path) -> None:
-        self._folder, config = folder, folder / "config"
+    def __init__(self, case: Case) -> None:
+        self._folder = folder = Path(tempfile.mkdtemp())
+        weakref.finalize(self, shutil.rmtree, folder)
+        config = folder / "config"
         for part in "model", "extrinsic", "parameters", "species/generic":
             shutil.copytree(_SHARED / "config" / part, config / part)
         self._options = ["--species=own", f"--AUGUSTUS_CONFIG_PATH={config}"]
@@ -26,8 +28,9 @@ class Augustus:
         (folder / "known.gb").write_text("".join(_genbank(case)))
         _run("etraining", *self._options, folder / "known.gb")
 
-    def command(self, fasta: Path, *options: str) -> list[str]:
-        return ["augustus", *self._options, "--softmasking=0", *options, str(fasta)]
+    def command(self, fasta: Path) -> list[str]:
+        """Without sampling, which gives it posteriors but makes it several times slower."""
+        return ["augustus", *self._options, "--softmasking=0", "--sample=0", str(fasta)]
 
     def __call__(self, genome: Genome) -> Annotation:
         fasta = self._folder / "input.fa"

@@ -1,0 +1,87 @@
+"""Time and memory for genes with introns, on one core: `python benchmarks/spliced.py [PART...]`.
+
+It needs Debian's augustus, and `fly-train`, `fly-test` and their genes from `hmm data list`.
+`hmm report spliced` measures the accuracy.
+"""
+
+from timing import print_table, use_one_core
+
+use_one_core()
+
+import resource  # noqa: E402
+import subprocess  # noqa: E402
+import sys  # noqa: E402
+import tempfile  # noqa: E402
+from pathlib import Path  # noqa: E402
+
+from hmmapps.genome.genes.spliced.report.augustus import Augustus  # noqa: E402
+from hmmapps.genome.genes.spliced.report.cases import load  # noqa: E402
+
+# The process reports its own peak, since the one from getrusage includes the parent's.
+HMM = """from hmmapps.__main__ import run
+assert run() == 0
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])"""
+MEGABASES = 2, 5, 20
+
+
+def timed(command: list) -> tuple[float, bytes]:
+    """CPU seconds, and what it printed."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    printed = subprocess.run(command, check=True, capture_output=True).stdout
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, printed
+
+
+def hmm_genes(*arguments: str | Path) -> list:
+    return [sys.executable, "-c", HMM, "genes", *arguments]
+
+
+def labelling(fasta: Path) -> list:
+    outputs = "-o", fasta.with_suffix(".gff"), "--proteins", fasta.with_suffix(".faa")
+    return hmm_genes("label", fasta, "-m", "fly", *outputs)
+
+
+def speed(folder: Path) -> None:
+    fasta, records = folder / "test.fa", load("fly-test").genome.records
+    fasta.write_bytes(b"".join(b">%s\n%s\n" % (r.name.encode(), r.letters) for r in records))
+    peer = Augustus(load("fly-train"))
+    commands = {"hmm genes label": labelling(fasta), "augustus": peer.command(fasta)}
+    runs = [[timed(command)[0] for command in commands.values()] for _ in range(3)]
+    best = dict(zip(commands, map(min, zip(*runs, strict=True)), strict=True))
+    print_table(
+        "One process from fly-test to genes and proteins, start-up included; the best of three.",
+        ["Process", "CPU seconds", "Lead"],
+        [[name, f"{own:.2f}", f"{best['augustus'] / own:.1f}"] for name, own in best.items()],
+    )
+
+
+def scale(folder: Path) -> None:
+    [joined], fasta = load("fly-train").cut().genome.records, folder / "long.fa"
+    rows = []
+
+    def measure(job: str, command: list) -> None:
+        seconds, peak = timed(command)
+        rows.append([job, f"{seconds:.1f}", f"{int(peak) / 1000:.0f}"])
+
+    for megabases in MEGABASES:
+        letters = joined.letters * (megabases * 10**6 // len(joined.letters) + 1)
+        fasta.write_bytes(b">long\n" + letters[: megabases * 10**6])
+        if not rows:
+            timed(labelling(fasta))  # which may have to compile
+        measure(f"label a record of {megabases} Mb", labelling(fasta))
+    training = "train", "fly-train", "--labels", "fly-train-genes", "-o", folder / "fly.hmmz"
+    measure("train on fly-train", hmm_genes(*training))
+    print_table(
+        "The long records are fly-train, joined and repeated.",
+        ["Job", "CPU seconds", "Peak MB"],
+        rows,
+    )
+
+
+PARTS = {part.__name__: part for part in (speed, scale)}
+
+if __name__ == "__main__":
+    if not PARTS.keys() >= set(sys.argv[1:]):
+        sys.exit(f"the parts are {', '.join(PARTS)}")
+    for part in sys.argv[1:] or PARTS:
+        with tempfile.TemporaryDirectory() as folder:
+            PARTS[part](Path(folder))
