@@ -10,6 +10,7 @@ from .labels import packed_labels, with_labels_and_weights
 from .learning.task import named_states
 from .model import HMM
 from .sequences import pack
+from .symbols import distinct_values
 
 _SAMPLE_STEPS = 10_000
 
@@ -20,16 +21,23 @@ def align(model: HMM, reference: Any, x: Any = None, *, inputs: Any = None) -> H
     `reference` is a model, or a label for each step. Without `x`, a sample of the reference
     serves. States take the reference's names if they pair off; any left over come last.
     """
+    require_model("model", model)
+    if hasattr(reference, "model"):
+        require_model("reference", reference)
     if isinstance(reference, HMM):
         if x is None:
+            inputs = None if inputs is None else pack(inputs, "inputs").values
             steps = _SAMPLE_STEPS if inputs is None else len(inputs)
-            x = reference.sample(steps, seed=0, inputs=inputs).observations
+            x = reference.sample(steps, 0, inputs=_taken(reference, inputs)).observations
         theirs, names = _smoothed(reference, x, inputs), reference.states
     elif x is None:
         raise InputError("to align with labels, give the observations `x` too")
     else:
         batch = pack(x)
-        n, found = named_states(None, None, packed_labels(reference, batch))
+        given = packed_labels(reference, batch)
+        if all(name == -1 for name in distinct_values(given, "labels")):
+            raise InputError("reference has no step whose label is known")
+        n, found = named_states(None, None, given)
         names = None if found is None else tuple(found)
         labels = with_labels_and_weights(batch, reference, None, n, names).labels
         theirs = np.asarray(labels)[:, None] == np.arange(n)
@@ -47,4 +55,13 @@ def best_order(overlap: Array) -> Ints:
 
 
 def _smoothed(model: HMM, x: Any, inputs: Any) -> Array:
-    return pack(model.smooth(x, inputs=inputs if model.n_inputs else None)).values
+    return pack(model.smooth(x, inputs=_taken(model, inputs))).values
+
+
+def _taken(model: HMM, inputs: Any) -> Any:
+    return inputs if model.n_inputs else None
+
+
+def require_model(name: str, given: object) -> None:
+    if not isinstance(given, HMM):
+        raise InputError(f"{name} is a {type(given).__name__}, not an HMM; a fit has it as .model")

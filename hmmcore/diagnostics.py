@@ -4,7 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, whole_number
+from .alignment import require_model
+from .arrays import Floats, Ints, whole_number
+from .emissions.base import as_numbers
 from .errors import InputError
 from .model import HMM
 from .sequences import pack
@@ -13,6 +15,7 @@ from .trellis import Trellis
 from .workspace import Workspace
 
 _KINDS = ("quantile", "forecast", "smoothed")
+_RAREST = 2.0**-53  # No float is nearer to 1, and the lower tail must be cut alike.
 
 
 class Test(NamedTuple):
@@ -40,13 +43,11 @@ def residuals(model: HMM, x: Any, kind: str = "quantile", *, inputs: Any = None)
     """
     from scipy.special import ndtri
 
+    require_model("model", model)
     if kind not in _KINDS:
         raise InputError(f"kind is {kind!r}, but must be one of {', '.join(_KINDS)}")
-    inference, family, d = (
-        model.inference(x, inputs=inputs),
-        model.emissions,
-        model.emissions.n_features,
-    )
+    inference, family = model.inference(x, inputs=inputs), model.emissions
+    d = family.n_features
     found = np.full((inference.steps, d), np.nan)
 
     def write(trellis: Trellis, inner: Floats) -> None:
@@ -58,7 +59,7 @@ def residuals(model: HMM, x: Any, kind: str = "quantile", *, inputs: Any = None)
             raise InputError(f"{type(family).__name__} emissions have no residuals")
         mixed = np.einsum("ns,snd->ds", model.chain.pooled(inner, values.shape[1]), values)
         if kind == "quantile":
-            mixed = ndtri(mixed.clip(1e-300, 1 - 1e-16))
+            mixed = ndtri(mixed.clip(_RAREST, 1 - _RAREST))
         else:
             mixed = scored.x.T.reshape(-1, mixed.shape[1])[:d] - mixed
         if scored.missing is not None:
@@ -75,26 +76,44 @@ def residuals(model: HMM, x: Any, kind: str = "quantile", *, inputs: Any = None)
                 write(trellis, trellis.predicted())
 
     inference.over_jobs(work, list)
-    return inference.batch.unpack(found[:, 0] if d == 1 else found, "residual")
+    names = getattr(x[0] if inference.batch.is_list else x, "columns", None)
+    return inference.batch.unpack(found[:, 0] if d == 1 else found, "residual", names)
 
 
 def diagnose(residuals: Any, lags: int = 10) -> Diagnostics:
     """Small p-values speak against the model. No lag reaches from one sequence into another."""
-    from scipy.stats import chi2, jarque_bera
+    from scipy.stats import jarque_bera
 
     batch, lags = pack(residuals, "residuals"), whole_number("lags", lags, 1)
-    values = np.insert(batch.values.astype(float), np.repeat(batch.bounds[1:-1], lags), np.nan, 0)
-    count = np.isfinite(values).sum(axis=0)
-    if np.min(count) <= lags:
-        raise InputError(f"residuals has {np.min(count)} values, too few for {lags} lags")
-
-    def ljung_box(series: Floats) -> Test:
-        centred = np.nan_to_num(series - np.nanmean(series, axis=0))
-        sums = [(centred[lag:] * centred[: len(centred) - lag]).sum(0) for lag in range(lags + 1)]
-        terms = sum((sums[lag] / sums[0]) ** 2 / (count - lag) for lag in range(1, lags + 1))
-        return Test(statistic := count * (count + 2) * terms, chi2.sf(statistic, lags))
-
+    try:
+        values = as_numbers(batch.values).astype(float)
+    except InputError:
+        raise InputError("residuals must be numbers") from None
+    if values.ndim > 2 or not values.size or np.isinf(values).any():
+        raise InputError("residuals must be finite or NaN, as (steps,) or (steps, features)")
+    if (count := np.min(np.isfinite(values).sum(axis=0))) <= lags:
+        raise InputError(f"residuals has {count} values, too few for {lags} lags")
+    if (np.nanmin(values, axis=0) == np.nanmax(values, axis=0)).any():
+        raise InputError("residuals are all the same, so there is nothing to test")
+    values /= np.nanmax(np.abs(values), axis=0)
+    sequences = np.repeat(np.arange(len(batch.bounds) - 1), np.diff(batch.bounds))
     normality = jarque_bera(values, axis=0, nan_policy="omit")
-    return Diagnostics(
-        Test(normality.statistic, normality.pvalue), ljung_box(values), ljung_box(values**2)
-    )
+    in_time = (_ljung_box(series.T, sequences, lags) for series in (values, values**2))
+    return Diagnostics(Test(normality.statistic, normality.pvalue), *in_time)
+
+
+def _ljung_box(series: Floats, sequences: Ints, lags: int) -> Test:
+    """Steps come last. Each lag counts by the pairs that gaps and ends of sequences leave it."""
+    from scipy.stats import chi2
+
+    is_seen = ~np.isnan(series)
+    centred = np.nan_to_num(series - np.nanmean(series, axis=-1, keepdims=True))
+    sums, pairs = [], []
+    for lag in range(1, lags + 1):
+        is_pair = is_seen[..., lag:] & is_seen[..., :-lag] & (sequences[lag:] == sequences[:-lag])
+        sums.append((centred[..., lag:] * centred[..., :-lag] * is_pair).sum(axis=-1))
+        pairs.append(is_pair.sum(axis=-1))
+    count, squares = is_seen.sum(axis=-1), np.square(centred).sum(axis=-1).clip(min=1e-300)
+    terms = np.square(sums / squares) / np.maximum(pairs, 1)
+    statistic = count * (count + 2) * terms.sum(axis=0)
+    return Test(statistic, chi2.sf(statistic, np.count_nonzero(pairs, axis=0)))

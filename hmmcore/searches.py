@@ -35,7 +35,7 @@ def ranked_paths(inference: Inference, k: int) -> Iterator[tuple[Pointers, float
     trellis.require_possible()
     given = (*trellis.way_back(), trellis.n, trellis.cuts, trellis.space.scratch)
     losses, places = np.empty(1024), np.empty((1024, 2), np.int64)
-    order = count()
+    order, block = count(), chain.transitions.block
     waiting: list[tuple[Any, ...]] = [(0.0, next(order), steps, 0, np.zeros(steps + 1, np.int32))]
     for wanted in range(k - 1, -1, -1):
         if not waiting:
@@ -46,7 +46,7 @@ def ranked_paths(inference: Inference, k: int) -> Iterator[tuple[Pointers, float
         search = (*given, step, node, worst - loss if wanted else -1.0, path)
         while (found := paths.best_from(*search, losses, places)) > len(losses):
             losses, places = np.empty(found), np.empty((found, 2), np.int64)
-        yield path[:-1] // chain.transitions.block, trellis.log_score - loss
+        yield path[:-1] if block == 1 else path[:-1] // block, trellis.log_score - loss
         best = np.argsort(losses[:found], kind="stable")[:wanted]
         detours = zip(losses[best].tolist(), places[best].tolist(), strict=True)
         more = [(loss + extra, next(order), *place, path) for extra, place in detours]

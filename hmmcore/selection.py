@@ -13,7 +13,7 @@ from .emissions.base import Emissions
 from .errors import InputError
 from .inference import Inference
 from .learning.fitting import KEEP_POSSIBLE, RESTARTS, solved
-from .learning.task import Task, posed
+from .learning.task import Task, named_states, posed
 from .model import HMM, MAX_ITER, TOL, Seed
 from .results import Fit
 
@@ -67,7 +67,7 @@ def select(
     if criterion not in tuple(_CRITERIA):
         raise InputError(f"criterion is {criterion!r}, but must be one of {', '.join(_CRITERIA)}")
     given = n_states if isinstance(n_states, Iterable) else ()
-    if not (counts := sorted({whole_number("n_states", n, 1) for n in given})):
+    if not (counts := sorted({named_states(n, None, None)[0] for n in given})):
         raise InputError("n_states must list the numbers to try, such as range(1, 8)")
     fits, losses, settings = {}, [], (restarts, max_iter, tol)
     with on_cluster(client):
@@ -82,27 +82,38 @@ def select(
     table = pd.DataFrame(rows, pd.Index(counts, name="n_states"), list(columns))
     slack: Any = 0.0
     if criterion == "cv":
-        table["cv"] = np.mean(losses, axis=1)
-        gaps = np.array(losses) - losses[int(table["cv"].argmin())]
-        table["cv_error"] = slack = gaps.std(axis=1, ddof=1) / np.sqrt(folds)
+        table["cv"], slack = _means_and_errors(np.array(losses))
+        table["cv_error"] = slack
     chosen = counts[int(np.argmax(table[criterion] - slack <= table[criterion].min()))]
     return Selection(fits[chosen].model, table, criterion, fits)
+
+
+def _means_and_errors(losses: Floats) -> tuple[Floats, Floats]:
+    """Each row's mean, and the standard error of its gap from the best row."""
+    losses = losses[:, np.isfinite(losses).any(axis=0)]  # Such a fold tells no fit from another.
+    is_possible = np.asarray(np.isfinite(losses).all(axis=1))
+    if losses.shape[1] < 2 or not is_possible.any():
+        raise InputError("the later steps are impossible under fits to the earlier; choose by bic")
+    means = losses.mean(axis=1)
+    gaps = np.where(is_possible[:, None], losses - losses[means.argmin()], 0.0)
+    return means, gaps.std(axis=1, ddof=1) / np.sqrt(losses.shape[1])
 
 
 def _held_out_losses(
     task: Task, folds: int, seed: Seed, settings: tuple[int, int, float | None]
 ) -> Floats:
-    """For each fold, the mean negative log density of a step given all before it."""
+    """For each fold, the mean negative log density of an observed step given all before it."""
     batch, losses = task.batch, []
-    if len(batch.values) < 2 * folds:
-        raise InputError(f"x has {len(batch.values)} steps, too few for {folds} folds")
+    seen = np.flatnonzero(batch.observed(batch.values))
+    if len(seen) < 2 * folds:
+        raise InputError(f"x has {len(seen)} observed steps, too few for {folds} folds")
+    weights = np.ones(len(seen))
+    if batch.weights is not None:
+        weights = batch.weights[batch.bounds.searchsorted(seen, side="right") - 1]
     terms = task.terms._replace(prior=task.terms.prior or KEEP_POSSIBLE)
-    for cut, end in pairwise(
-        np.linspace(len(batch.values) / 2, len(batch.values), folds + 1).astype(int)
-    ):
-        past = task._replace(batch=batch.first(cut), terms=terms)
-        result = solved(past, generator(seed), *settings)
-        model = result.model
-        whole = Inference(model.chain, model.emissions, batch.first(end)).log_likelihood()
-        losses.append((result.log_likelihood - whole) / (end - cut))
+    for cut, end in pairwise(np.linspace(len(seen) / 2, len(seen), folds + 1).astype(int)):
+        past, onward = (batch.first(seen[count - 1] + 1) for count in (cut, end))
+        result = solved(task._replace(batch=past, terms=terms), generator(seed), *settings)
+        whole = Inference(result.model.chain, result.model.emissions, onward).log_likelihood()
+        losses.append((result.log_likelihood - whole) / weights[cut:end].sum())
     return np.array(losses)

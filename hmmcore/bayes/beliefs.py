@@ -147,14 +147,14 @@ class OfGaussian(Belief):
 
     @classmethod
     def weak(cls, like: Gaussian, x: Floats, strength: float) -> Self:
-        """Covariances centre on a typical state's, since the pooled one would swell them."""
+        """Covariances centre on the narrowest state's, since any wider one would swell it."""
         n, d, spreads = like.n_states, like.n_features, like.covariances
         variances = spreads.diagonal(axis1=1, axis2=2) if spreads.ndim == 3 else spreads
-        typical = np.quantile(variances.reshape(n, -1), 0.5, axis=0, method="lower")
-        blocks, size = (1, d) if spreads.ndim == 3 else (len(typical), 1)
+        least = variances.reshape(n, -1).min(axis=0)
+        blocks, size = (1, d) if spreads.ndim == 3 else (len(least), 1)
         states, x = 1 if like.tied else n, x.reshape(len(x), d)
-        scatter = strength * typical.reshape(blocks, size, 1) * np.eye(size)
-        pull = strength * _MEAN_PULL * np.min(typical / np.maximum(x.var(axis=0), typical))
+        scatter = strength * least.reshape(blocks, size, 1) * np.eye(size)
+        pull = strength * _MEAN_PULL * np.min(least / np.maximum(x.var(axis=0), least))
         centres = np.tile(x.mean(axis=0).reshape(-1, size), (n, 1, 1))
         freedom = np.full((states, blocks), size + 1.0 + strength)
         joint = NormalWishart(

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -27,32 +28,36 @@ class Dirichlet:
         return cls(concentrations, np.arange(concentrations.size).reshape(shape) // shape[-1])
 
     def given(self, counts: Floats) -> Self:
-        return replace(
-            self, concentrations=self.concentrations + counts * (self.concentrations > 0)
-        )
+        return type(self)(self.concentrations + counts * (self.concentrations > 0), self.rows)
 
     def _totals(self, values: Floats) -> Floats:
         return np.bincount(self.rows.ravel(), values.ravel()).astype(np.float64)
 
+    @cached_property
+    def _sums(self) -> Floats:
+        return self._totals(self.concentrations)
+
+    @cached_property
+    def _log_normaliser(self) -> float:
+        used = self.concentrations[self.concentrations > 0]
+        return float(gammaln(self._sums).sum() - gammaln(used).sum())
+
     def mean(self) -> Floats:
-        return np.asarray(self.concentrations / self._totals(self.concentrations)[self.rows])
+        return np.asarray(self.concentrations / self._sums[self.rows])
 
     def expected_logs(self) -> Floats:
-        totals = self._totals(self.concentrations)[self.rows]
-        return np.asarray(digamma(self.concentrations) - digamma(totals))
+        return np.asarray(digamma(self.concentrations) - digamma(self._sums)[self.rows])
 
     def divergence(self, prior: Self) -> float:
         used = self.concentrations > 0
-        ours, theirs = self.concentrations[used], prior.concentrations[used]
-        totals = [gammaln(self._totals(each.concentrations)).sum() for each in (self, prior)]
-        entries = gammaln(theirs) - gammaln(ours) + (ours - theirs) * self.expected_logs()[used]
-        return float(totals[0] - totals[1] + entries.sum())
+        gained = (self.concentrations - prior.concentrations)[used] @ self.expected_logs()[used]
+        return self._log_normaliser - prior._log_normaliser + float(gained)
 
     def draw(self, rng: np.random.Generator) -> Floats:
         """In logarithms, since a tiny concentration draws a gamma that underflows."""
         used, shapes = self.concentrations > 0, self.concentrations.clip(min=1e-300)
         logs = np.log(rng.gamma(shapes + 1)) - rng.exponential(size=shapes.shape) / shapes
-        firsts = np.flatnonzero(np.diff(self.rows.ravel(), prepend=-1))
+        firsts = self.rows.ravel().searchsorted(np.arange(len(self._sums)))
         logs -= np.maximum.reduceat(logs.ravel(), firsts)[self.rows]
         odds = np.exp(logs.clip(min=_LOG_RAREST)) * used
         return np.asarray(odds / self._totals(odds)[self.rows])
@@ -83,7 +88,7 @@ class NormalWishart:
         shift = first / pulls[:, None, None]
         scatter = second + _outer(gap * self.pulls[:, None, None], gap) - _outer(first, shift)
         shared = tuple(axis for axis in (0, 1) if self.freedom.shape[axis] == 1)
-        seen = np.broadcast_to(mass[:, None], gap.shape[:2]).sum(shared, keepdims=True)
+        seen = (mass[:, None] * np.ones(gap.shape[1])).sum(shared, keepdims=True)
         scatter = (scatter + scatter.swapaxes(2, 3)).sum(shared, keepdims=True) / 2
         return type(self)(about + shift, pulls, self.scatter + scatter, self.freedom + seen)
 
@@ -103,7 +108,7 @@ class NormalWishart:
     def log_shrinkage(self) -> Floats:
         """For each state: the expected log of a density's peak, less that at the harmonic mean."""
         gaps = (digamma(self._halves()) - np.log(self.freedom / 2)[..., None]).sum(axis=2) / 2
-        return np.asarray(np.broadcast_to(gaps, self.centres.shape[:2]).sum(axis=1))
+        return np.asarray((gaps * np.ones(self.centres.shape[:2])).sum(axis=1))
 
     def divergence(self, prior: Self) -> float:
         inverse, size = np.linalg.inv(self.scatter), self._size

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..alignment import best_order
-from ..arrays import Array, Floats, Pointers, generator, whole_number
+from ..arrays import Array, Floats, Ints, Pointers, generator, whole_number
 from ..emissions.base import Emissions
 from ..errors import InputError
 from ..inference import Inference
@@ -52,9 +52,8 @@ class Paths:
         inner = part.inner_path(path, self.batch.bounds).astype(np.int64)
         links = np.delete(part.graph.find(inner[:-1], inner[1:]), self.firsts[1:] - 1)
         starts = np.bincount(path[self.firsts], minlength=model.n_states)
-        return starts.astype(float), np.bincount(links, minlength=len(part.probabilities)).astype(
-            float
-        )
+        moves = np.bincount(links, minlength=len(part.probabilities))
+        return starts.astype(float), moves.astype(float)
 
 
 def fit_gibbs(
@@ -69,10 +68,8 @@ def fit_gibbs(
     **options: Any,
 ) -> GibbsFit:
     """`start` is a family, or a model whose zeros are kept. `options` are those of `fit`."""
-    rng, sweeps = (
-        generator(seed),
-        whole_number("draws", draws, 1) + whole_number("warm_up", warm_up, 0),
-    )
+    rng = generator(seed)
+    sweeps = whole_number("draws", draws, 1) + whole_number("warm_up", warm_up, 0)
     learner, model = point_fit(x, start, n_states, rng, options)
     beliefs, paths, kept = Beliefs.prior(learner, model, prior), Paths(learner.batch), []
     may_switch = learner.batch.labels is None and _treats_states_alike(model, prior)
@@ -83,17 +80,25 @@ def fit_gibbs(
         starts, links = paths.counts(model, path)
         emissions = beliefs.emissions.resampled(model.emissions, paths.x, path[paths.observed], rng)
         start_, moves = beliefs.start.given(starts).draw(rng), beliefs.links.given(links).draw(rng)
-        model = aligned = beliefs.model(start_, moves, emissions)
+        model = beliefs.model(start_, moves, emissions)
         if sweep >= warm_up:
-            n = model.n_states
-            order = best_order(
-                np.bincount(path[compared] * n + pivot, minlength=n * n).reshape(n, n)
-            )
-            if may_switch and (order != np.arange(n)).any():
-                aligned = model.reordered(order)
-            parts = (aligned.start, aligned.chain.part, aligned.emissions.canonical())
-            kept.append(HMM(*parts, model.states))
+            kept.append(_canonical(_aligned(model, path[compared], pivot) if may_switch else model))
     return GibbsFit(Parameters(kept[0]).model_at(np.mean(list(map(vector_of, kept)), 0)), kept)
+
+
+def _aligned(model: HMM, path: Pointers, pivot: Ints) -> HMM:
+    n = model.n_states
+    overlap = np.bincount(path * n + pivot, minlength=n * n).reshape(n, n)
+    if (overlap.argmax(axis=1) == np.arange(n)).all():
+        return model
+    moved = model.reordered(best_order(overlap))
+    return HMM(moved.start, moved.chain.part, moved.emissions, model.states)
+
+
+def _canonical(model: HMM) -> HMM:
+    if (emissions := model.emissions.canonical()) is model.emissions:
+        return model
+    return HMM(model.start, model.chain.part, emissions, model.states)
 
 
 def _treats_states_alike(model: HMM, prior: Prior | None) -> bool:

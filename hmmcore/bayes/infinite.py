@@ -18,10 +18,10 @@ from .distributions import Dirichlet, metropolis
 from .gibbs import Paths
 from .priors import STEADYING, Beliefs, point_fit
 
-_STICKINESS = (
-    2.0,
-    1.0,
-)  # The beta prior for the share of a row's concentration that is for staying.
+MOST_STATES = 500
+
+# The beta prior for the share of a row's concentration that is for staying.
+_STICKINESS = (2.0, 1.0)
 _MEAN_CONCENTRATION = 100.0
 _MEAN_DIVERSITY = 0.25
 
@@ -53,7 +53,11 @@ def fit_infinite(
     """`max_states` truncates the model, and must be well above the number in use."""
     rng, size = generator(seed), whole_number("max_states", max_states, 2)
     sweeps = whole_number("draws", draws, 1) + whole_number("warm_up", warm_up, 0)
-    for name in {"labels", "inputs", "states", "transitions", "prior"} & set(options):
+    if size > MOST_STATES:
+        raise InputError(f"max_states is {size}, but must be {MOST_STATES} or less")
+    if isinstance(family, HMM):
+        raise InputError("fit_infinite starts from a family such as Gaussian, not from a model")
+    for name in {"n_states", "labels", "inputs", "states", "transitions", "prior"} & set(options):
         raise InputError(f"fit_infinite does not take `{name}`")
     learner, first = _best_by_bic(x, family, size, rng, options)
     paths, top = Paths(learner.batch), _TopLevel(size)
@@ -61,6 +65,7 @@ def fit_infinite(
     emissions = first.emissions.selected(np.arange(size) % first.n_states)
     model = HMM(top.shares, np.tile(top.shares, (size, 1)), emissions)
     belief = Beliefs.prior(learner, model, None).emissions
+    fewest_steps = min(_SHARE_IN_USE * len(paths.x), _STEPS_IN_USE)
     history, latest = [], {}
     for sweep in range(sweeps):
         starts, links = paths.counts(model, path)
@@ -69,9 +74,7 @@ def fit_infinite(
         model = HMM(top.shares, transitions, emissions)
         path = paths.draw(model, rng)
         if sweep >= warm_up:
-            used = np.flatnonzero(
-                np.bincount(path) >= min(_SHARE_IN_USE * len(path), _STEPS_IN_USE)
-            )
+            used = np.flatnonzero(np.bincount(path[paths.observed]) >= fewest_steps)
             history.append(len(used))
             latest[len(used)] = (model, used)
     seen = Counter(history)

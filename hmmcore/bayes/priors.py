@@ -75,7 +75,12 @@ def point_fit(
     if isinstance(start, HMM):
         if n_states not in (None, start.n_states):
             raise InputError(f"n_states is {n_states}, but the model has {start.n_states}")
-        return start.fit(x, max_iter=0, **options).learner, start
+        for name in sorted(set(options) - {"labels", "inputs", "weights"}):
+            raise InputError(f"`{name}` is for starting from a family, not from a model")
+        learner = start.fit(x, max_iter=0, **options).learner
+        if not learner.n_observations:
+            raise InputError("x has no observations that are not missing")
+        return learner, start
     restarts = options.pop("restarts", RESTARTS)
     task = posed(x, start, n_states, prior=STEADYING, **options)
     model = solved(task, rng, restarts, _ROUGH_UPDATES, _ROUGH_TOL).model
@@ -84,7 +89,7 @@ def point_fit(
 
 def central(vectors: Floats, level: float) -> Floats:
     """The low and the high end of each entry's central interval."""
-    if not (isinstance(level, float) and 0 < level < 1):
+    if not (isinstance(level, float | np.floating) and 0 < level < 1):
         raise InputError(f"level is {level!r}, but must be between 0 and 1")
     return np.asarray(np.quantile(vectors, [(1 - level) / 2, (1 + level) / 2], axis=0))
 

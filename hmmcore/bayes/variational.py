@@ -1,6 +1,7 @@
 """Variational Bayes: a posterior in which the parameters and the path are independent."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from ..arrays import Array, Floats, generator, whole_number
 from ..chain import Chain
 from ..emissions.base import Emissions, Statistics
+from ..emissions.categorical import Categorical
+from ..errors import InputError
 from ..inference import Inference
 from ..learning.baum_welch import Learner
 from ..learning.climb import checked_limits
@@ -45,19 +48,30 @@ class VariationalFit:
         The variational posterior is as sure as if the path were known. `widened` stretches it to
         the spread that the likelihood's curvature gives, which includes the doubt about the path.
         """
-        vectors, layout = np.array(list(map(vector_of, self.draws(_DRAWS)))), Parameters(self.model)
+        vectors, layout = self._vectors, Parameters(self.model)
         ends, middle, spread = central(vectors, level), np.median(vectors, axis=0), vectors.std(0)
         if widened:
-            learner = Learner(
-                self.model, self._learner.batch, self._learner.terms._replace(prior=STEADYING)
-            )
-            errors = standard_errors(learner, learner.run(self.model, MAX_ITER, TOL).model)
+            errors = self._standard_errors
             is_drawn = np.ptp(vectors, axis=0) > 0
             stretch = np.fmax(np.divide(errors, spread, out=0 * spread, where=is_drawn), 1.0)
             # What the posterior holds fixed, such as Student's dof, has no interval.
             ends = np.where(is_drawn | (errors == 0), middle + (ends - middle) * stretch, np.nan)
             ends = np.where(layout.rows >= 0, ends.clip(0, 1), ends)
         return named_intervals(self.model, ends)
+
+    @cached_property
+    def _vectors(self) -> Floats:
+        return np.array(list(map(vector_of, self.draws(_DRAWS))))
+
+    @cached_property
+    def _standard_errors(self) -> Floats:
+        terms = self._learner.terms._replace(prior=STEADYING)
+        learner = Learner(self.model, self._learner.batch, terms)
+        peak = learner.run(self.model, MAX_ITER, TOL).model
+        try:
+            return standard_errors(learner, peak)
+        except InputError as error:
+            raise InputError(f"{error}; use `fit_gibbs`, or pass widened=False") from None
 
 
 def fit_variational(
@@ -110,7 +124,9 @@ class _Offset(Emissions):
 
     def log_density(self, x: Floats) -> Floats:
         scores = self.family.log_density(x)
-        scores += self.offsets * scores.any(axis=1, keepdims=True)  # An unseen symbol says nothing.
+        if isinstance(self.family, Categorical):  # An unseen symbol says nothing.
+            return np.asarray(scores + self.offsets * scores.any(axis=1, keepdims=True))
+        scores += self.offsets
         return scores
 
     def add_statistics(self, total: Statistics | None, x: Floats, weights: Floats) -> Statistics:

@@ -87,9 +87,11 @@ class _Linear(Immutable, Emissions):
         if inputs is not None:
             values += np.einsum("sdk,sk->sd", self._weights[states, :, past:], inputs)
         backwards, echoes = np.append(values[::-1], np.zeros(past)), self._weights[:, :, 1:past]
-        for step, state in enumerate(states.tolist() if self.lags else ()):
-            end = (steps - step) * d
-            backwards[end - d : end] += echoes[state] @ backwards[end : end + past - 1]
+        with np.errstate(over="ignore", invalid="ignore"):
+            for step, state in enumerate(states.tolist() if self.lags else ()):
+                end = (steps - step) * d
+                backwards[end - d : end] += echoes[state] @ backwards[end : end + past - 1]
+        require_stable(backwards)
         return backwards[: steps * d].reshape(steps, *self.intercepts.shape[1:])[::-1].copy()
 
     def statistics(self, x: Floats, weights: Floats) -> Statistics:
@@ -205,6 +207,11 @@ class Autoregressive(_Linear):
         coefficients = np.zeros((n_states, checked_lags(lags), *means.shape[1:] * 2))
         slopes = np.zeros((*means.shape, n_inputs)) if n_inputs else None
         return cls(means, coefficients, covariances, slopes, covariance == "tied")
+
+
+def require_stable(sample: Floats) -> None:
+    if not np.isfinite(sample).all():
+        raise InputError("coefficients are explosive: the sample outgrows a float")
 
 
 def checked_lags(lags: int) -> int:

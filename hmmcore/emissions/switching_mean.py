@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..transitions.graph import require_few_links
 from .base import Emissions, Statistics, as_numbers
 from .ellipsoids import blank_shapes
-from .regression import checked_lags
+from .regression import checked_lags, require_stable
 
 
 class SwitchingMean(Immutable, Emissions):
@@ -48,8 +48,11 @@ class SwitchingMean(Immutable, Emissions):
         return np.asarray(x @ self._filter - (self.means[self._runs] @ self._filter)[:, None])
 
     def log_density(self, x: Floats) -> Floats:
-        noise = self._noise[:, None]
-        return np.asarray(self._residuals(x) ** 2 * (-0.5 / noise) - np.log(math.tau * noise) / 2).T
+        noise, scores = self._noise[:, None], self._residuals(x)
+        scores *= scores
+        scores *= -0.5 / noise
+        scores -= np.log(math.tau * noise) / 2
+        return scores.T
 
     def predictions(self, x: Floats) -> Floats:
         return np.asarray(x[:, 0] - self._residuals(x)).T[..., None]
@@ -63,15 +66,16 @@ class SwitchingMean(Immutable, Emissions):
         from scipy.signal import lfilter
 
         deviations = np.sqrt(self.variances * np.ones(self.n_states))[states]
-        return np.asarray(
-            self.means[states] + lfilter([1.0], self._filter, rng.normal(0, deviations))
-        )
+        gaps = np.asarray(lfilter([1.0], self._filter, rng.normal(0, deviations)))
+        require_stable(gaps)
+        return np.asarray(self.means[states] + gaps)
 
     def statistics(self, x: Floats, weights: Floats) -> Statistics:
         """For each run of states: its weight, and the sums of the values and of their products."""
-        values, size = x - self._centre, x.shape[1]
-        products = (values[:, :, None] * values[:, None]).reshape(len(x), -1)
-        return weights.sum(0), weights.T @ values, (weights.T @ products).reshape(-1, size, size)
+        terms = np.vstack([np.ones(len(x)), x.T - self._centre])
+        rows, columns, places = _pairs(len(terms))
+        sums = (weights.T @ (terms[rows] * terms[columns]).T)[:, places]
+        return sums[:, 0, 0], sums[:, 0, 1:], sums[:, 1:, 1:]
 
     def carried(self, statistics: Statistics, earlier: Self) -> Statistics:
         shift = np.full(self._runs.shape, self._centre - earlier._centre)
@@ -127,6 +131,15 @@ def _runs(n_states: int, lags: int) -> Ints:
     require_few_links(n_states ** (min(lags, 64) + 2), f"{lags} lags of {n_states} states")
     places = n_states ** np.arange(lags, -1, -1)
     return np.asarray(np.arange(n_states ** (lags + 1))[:, None] // places % n_states)
+
+
+@lru_cache(maxsize=4)
+def _pairs(size: int) -> tuple[Ints, Ints, Ints]:
+    """The rows and columns of a symmetric matrix's lower half, and each entry's place there."""
+    rows, columns = np.tril_indices(size)
+    places = np.empty((size, size), np.int64)
+    places[rows, columns] = places[columns, rows] = np.arange(len(rows))
+    return rows, columns, places
 
 
 def _about(statistics: Statistics, centres: Floats) -> Floats:

@@ -16,6 +16,8 @@ from .mean_field import MeanField, checked_signal
 from .model import FactorialFit, FactorialHMM
 
 MOST_CHAINS = 200
+MOST_STATES = 16
+"""In one chain. The first guesses try every pair of moves."""
 
 _RARITIES = (0.0, 9.0)  # The first finds small sources, and the second is safe from noise.
 _RACE_ROUNDS = 25
@@ -37,6 +39,8 @@ def fit_factorial(
     rng, n = generator(seed), whole_number("n_states", n_states, 2)
     if whole_number("n_chains", n_chains, 1) > MOST_CHAINS:
         raise InputError(f"n_chains is {n_chains}, but must be {MOST_CHAINS} or less")
+    if n > MOST_STATES:
+        raise InputError(f"n_states is {n}, but must be {MOST_STATES} or less")
     checked_limits(max_iter, tol)
     features = feature_shape(pack(x).values)
 

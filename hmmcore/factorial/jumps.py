@@ -66,8 +66,8 @@ def commonest_jumps(
     points, reach = jumps / noise, np.sqrt(signal.shape[1]) + _FAR
     is_large = np.square(points).sum(axis=1) > max((reach - 2) ** 2, rarity)
     points = rng.permutation(points[is_large])[:_MOST_JUMPS]
-    points = np.vstack([points, -points])
-    between = cdist(points, points, "sqeuclidean")
+    # A centre serves jumps of both signs, so a jump counts by its nearer sign.
+    between = np.minimum(*(cdist(points, way, "sqeuclidean") for way in (points, -points)))
     unexplained = np.minimum(np.square(points).sum(axis=1) - rarity, reach**2)
     centres = np.zeros((count if len(points) else 0, signal.shape[1]))
     # Each centre in turn goes where it explains most, of what the others and "no jump" leave.
@@ -75,10 +75,11 @@ def commonest_jumps(
         centres[k] = 0.0
         others = cdist(points, np.vstack([centres, -centres]), "sqeuclidean").min(axis=1)
         costs = np.minimum(unexplained, others)
-        centres[k] = points[(costs - between).clip(min=0).sum(axis=1).argmax()]
+        centres[k] = points[np.minimum(costs, between).sum(axis=1).argmin()]
         for _ in range(3):
-            is_own = np.square(points - centres[k]).sum(axis=1) <= costs.clip(min=1e-9)
-            centres[k] = points[is_own].mean(axis=0) if is_own.any() else centres[k]
+            turned = np.where((points @ centres[k] < 0)[:, None], -points, points)
+            is_own = np.square(turned - centres[k]).sum(axis=1) <= costs.clip(min=1e-9)
+            centres[k] = turned[is_own].mean(axis=0) if is_own.any() else centres[k]
     return centres * noise, noise / np.sqrt(2)
 
 

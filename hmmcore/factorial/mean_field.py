@@ -78,8 +78,10 @@ class MeanField:
         return False
 
     def residuals(self) -> Floats:
-        means = np.hstack(self.smoothed) @ np.concatenate(self.model.emissions.contributions)
-        return np.asarray(self.signal - means.reshape(self.signal.shape))
+        left = self.signal.copy()
+        for shares, table in zip(self.smoothed, self.model.emissions.contributions, strict=True):
+            left -= shares @ table.reshape(len(table), -1)
+        return left
 
     def _round(self, emissions: Additive) -> float:
         """Update every chain, and return the bound."""
@@ -87,8 +89,8 @@ class MeanField:
         precision = np.linalg.inv(np.atleast_2d(emissions.covariance))
         residuals, bound, self.counts = self.residuals(), 0.0, []
         for k, (table, shares) in enumerate(zip(tables, self.smoothed, strict=True)):
-            alone, left = self.model.chain(k, emissions), residuals + shares @ table
-            inference = Inference(alone.chain, alone.emissions, replace(self.batch, values=left))
+            left, alone = residuals + shares @ table, emissions.about(emissions.contributions[k])
+            inference = Inference(self.model.chains[k], alone, replace(self.batch, values=left))
             self.counts.append(Expectation(inference, False, None, shares).counts())
             residuals = left - shares @ table
             # The chain's doubt costs the bound as much as it cost the chain's own likelihood.
@@ -98,13 +100,13 @@ class MeanField:
         return bound - _misfit(residuals, precision) - peaks
 
     def learn(self) -> None:
-        model, seen = self.model, self.observed
+        model, seen = self.model, self.observed if self.batch.has_missing else slice(None)
+        if not self.observed.any():
+            raise InputError("x has no observations that are not missing")
         tables = [w.reshape(len(w), -1) for w in model.emissions.contributions]
-        shares, residuals = np.hstack(self.smoothed)[seen], self.residuals()[seen]
-        together, chains = (
-            shares.T @ shares,
-            np.repeat(np.arange(len(tables)), model.emissions.sizes),
-        )
+        shares = np.vstack([own.T for own in self.smoothed]).T[seen]
+        residuals, together = self.residuals()[seen], shares.T @ shares
+        chains = np.repeat(np.arange(len(tables)), model.emissions.sizes)
         doubt = (np.diag(shares.sum(axis=0)) - together) * (chains[:, None] == chains)
         pulled = doubt @ np.vstack(tables)
         scatter = residuals.T @ residuals + np.vstack(tables).T @ pulled
@@ -114,7 +116,7 @@ class MeanField:
         )
         starts, transitions = list(model.starts), list(model.transitions)
         for k, counts in enumerate(self.counts):
-            part = model.chain(k).chain.part
+            part = model.chains[k].part
             starts[k] = Constraint().distributions(counts.start, starts[k])
             transitions[k] = part.updated(counts.links, Constraint(), np.zeros(0)).shown
         self.model = type(model)(starts, transitions, emissions)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Immutable, distributions, generator, whole_number
+from ..chain import Chain
 from ..emissions.additive import Additive
 from ..errors import InputError, ModelFileError
 from ..learning.climb import checked_limits
@@ -16,6 +17,7 @@ from ..model import HMM, MAX_ITER, TOL, Seed
 from ..results import Decoded, Sample
 from ..storage import read_archive, write_archive
 from ..transitions.factorial import Factorial, all_together, square_matrices
+from ..transitions.matrix import Matrix
 from .mean_field import MeanField
 
 _KIND = "factorial"
@@ -113,17 +115,16 @@ class FactorialHMM(Immutable):
         model = type(self)(starts, part.matrices, result.model.emissions)
         return FactorialFit(model, result.history, result.converged)
 
-    def chain(self, k: int, emissions: Additive | None = None) -> HMM:
-        """Chain `k` by itself, as if no other added to the signal."""
-        family = emissions or self.emissions
-        return HMM(self.starts[k], self.transitions[k], family.about(family.contributions[k]))
+    @cached_property
+    def chains(self) -> list[Chain]:
+        """The engine's own handle on each chain."""
+        pairs = zip(self.starts, self.transitions, strict=True)
+        return [Chain(start, Matrix.checked(matrix, len(start)), 0) for start, matrix in pairs]
 
     def sample(self, n: int, seed: Seed = None) -> Sample:
         """The states are steps by chains."""
         rng, steps = generator(seed), whole_number("n", n, 1)
-        states = np.column_stack(
-            [self.chain(k).chain.walk(steps, rng) for k in range(len(self.starts))]
-        )
+        states = np.column_stack([chain.walk(steps, rng) for chain in self.chains])
         noise = self.emissions.noise.sample(np.zeros(steps, int), rng)
         return Sample(states, self.emissions.sums(states) + noise)
 

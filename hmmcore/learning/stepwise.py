@@ -1,9 +1,9 @@
 """Online EM: updates from statistics that slowly forget, for data that passes only once."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, repeat
+from itertools import chain, zip_longest
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from ..emissions.base import Emissions
 from ..errors import InputError
 from ..inference import Inference
 from ..model import HMM
-from ..sequences import Batch, Sequences, pack
+from ..sequences import Batch, Sequences, is_pandas, pack, packed_beside
 from ..stream import Past, filter_on
 from .baum_welch import Learner, Terms
 from .expectation import Counts, Expectation
@@ -39,6 +39,8 @@ class OnlineLearner:
         frozen: Frozen = (),
         tied: Tied | None = None,
     ) -> None:
+        if not isinstance(model, HMM):
+            raise InputError("model must be an HMM; to start from a family, use `fit_online`")
         self.steps = 0
         self._working, self._terms, self._past = model, Terms(prior, frozen, tied), Past()
         self._learner: Learner | None = None
@@ -79,12 +81,8 @@ class OnlineLearner:
             self._count_waiting()
 
     def _count_waiting(self) -> None:
-        blocks, self._waiting, steps, self._waiting_steps = (
-            self._waiting,
-            [],
-            self._waiting_steps,
-            0,
-        )
+        blocks, steps = self._waiting, self._waiting_steps
+        self._waiting, self._waiting_steps = [], 0
         if not blocks:
             return
         batch = Batch(np.concatenate([block.values for block in blocks]), np.array((0, steps)))
@@ -125,25 +123,39 @@ def fit_online(
     **options: Any,
 ) -> OnlineLearner:
     """`fit` the first blocks, and learn on through the rest. `inputs` has a block for each."""
-    if isinstance(blocks, np.ndarray | Sequences) or not isinstance(blocks, Iterable):
-        raise InputError("blocks must yield arrays; for data that is all in memory, use `fit`")
-    pairs = zip(blocks, repeat(None) if inputs is None else inputs, strict=inputs is not None)
-    first, steps, is_one = [], 0, True
-    for block, given in pairs:
-        batch = pack(block)
-        is_one = not batch.is_list and not isinstance(block, Sequences)
-        values = None if given is None else pack(given, "inputs").values.copy()
-        first.append((batch.values.copy(), np.diff(batch.bounds), values))
+    for name in {"labels", "weights", "stationary"} & set(options):
+        raise InputError(f"fit_online does not take `{name}`")
+    pairs = _paired(blocks, inputs)
+    opening, given = _opening(pairs)
+    model = fit(opening, family, n_states, inputs=given, prior=prior, tied=tied, **options).model
+    learner = OnlineLearner(model, prior=prior, tied=tied)
+    for block, own in chain([(opening, given)], pairs):
+        learner.update(block, own)
+    return learner
+
+
+def _paired(blocks: Iterable[Any], inputs: Iterable[Any] | None) -> Iterator[tuple[Any, Any]]:
+    for name, given in ("blocks", blocks), ("inputs", () if inputs is None else inputs):
+        if isinstance(given, np.ndarray) or is_pandas(given) or not isinstance(given, Iterable):
+            raise InputError(f"{name} must yield arrays; for data that is all in memory, use `fit`")
+    for block, own in zip_longest(blocks, () if inputs is None else inputs):
+        if inputs is not None and (block is None or own is None):
+            raise InputError("inputs must have a block for each of `blocks`")
+        yield block, own
+
+
+def _opening(pairs: Iterator[tuple[Any, Any]]) -> tuple[Any, Any]:
+    """The first blocks as one, and their inputs. They are copied, as a reader may reuse them."""
+    values, lengths, inputs, steps, are_whole = [], [], [], 0, False
+    for block, own in pairs:
+        if len((batch := pack(block, "a block")).values):
+            values.append(batch.values.copy())
+            lengths.append(np.diff(batch.bounds))
+            inputs += [] if own is None else [packed_beside(own, batch, "inputs").copy()]
+            are_whole |= batch.is_list or isinstance(block, Sequences)
         if (steps := steps + len(batch.values)) >= _FIRST_STEPS:
             break
-    if not steps:
+    if not values:
         raise InputError("blocks has no observations")
-    x, lengths, u = (
-        None if parts[0] is None else np.concatenate(parts) for parts in zip(*first, strict=True)
-    )
-    opening = x if is_one else Sequences(x, lengths)  # type: ignore[arg-type]
-    model = fit(opening, family, n_states, inputs=u, prior=prior, tied=tied, **options).model
-    learner = OnlineLearner(model, prior=prior, tied=tied)
-    for block, given in chain([(opening, u)], pairs):
-        learner.update(block, given)
-    return learner
+    x, u = pack(values, "blocks").values, pack(inputs, "inputs").values if inputs else None
+    return Sequences(x, np.concatenate(lengths)) if are_whole else x, u

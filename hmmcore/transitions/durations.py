@@ -23,6 +23,7 @@ from .graph import Graph, require_few_links
 _TINY = 1e-300
 _SHAPES = (1e-2, 1e4)  # From far more spread than a geometric, to all but Poisson.
 _EXCESS = (1e-6, 1e9)
+_LARGEST = 1e12
 
 
 class _Staying(Transitions):
@@ -112,7 +113,7 @@ class SmoothDurations(_Staying):
     """As `Durations`, with stays of `shortest` steps plus a negative binomial number more.
 
     `means` are the mean stays. A shape of 1 gives a plain chain's geometric stays, and a large one
-    Poisson stays. Past `longest` steps, the chance of leaving remains what it is there.
+    Poisson stays. Past `longest` steps, the tail is the geometric one that keeps the mean.
     """
 
     distributions = ("moves",)
@@ -125,15 +126,17 @@ class SmoothDurations(_Staying):
         _require_small(len(self.moves), self.longest)
         self.means = for_each_state("means", means, len(self.moves))
         self.shapes = for_each_state("shapes", shapes, len(self.moves))
-        require("means", self.means, self.means > shortest, f"above shortest, {shortest}")
-        require("shapes", self.shapes, self.shapes > 0, "above zero")
+        is_valid = (self.means > shortest) & (self.means < _LARGEST)
+        require("means", self.means, is_valid, f"above shortest, {shortest}, and under 1e12")
+        is_valid = (self.shapes > 1e-3) & (self.shapes < _LARGEST)
+        require("shapes", self.shapes, is_valid, "above 0.001 and under 1e12")
         self.table, self.tails = self._tabled(self.means - shortest, self.shapes)
         super().__init__(self.moves, self.table, self.tails)
 
     @classmethod
     def grown(cls, matrix: Floats, shortest: int = 1, longest: int | None = None) -> Self:
         moves, least = _moves_of(matrix), whole_number("shortest", shortest, 1)
-        means = np.maximum(1 / (1 - matrix.diagonal()), least + 1)
+        means = np.maximum(1 / (1 - matrix.diagonal()).clip(min=1 / _EXCESS[1]), least + 1)
         enough = max(int(min(4 * means.max(), 400)), 2 * least)
         return cls(moves, means, 1.0, enough if longest is None else longest, least)
 
@@ -171,8 +174,11 @@ class SmoothDurations(_Staying):
         table = np.exp(logs - r * np.log1p(excess[:, None] / r))
         beyond = betainc(len(more), shapes, onward[:, 0])
         table[:, -1] += beyond
+        # The steps that a stay is expected to spend past `longest`.
+        longer = betainc(more[-1], shapes + 1, onward[:, 0]) if more[-1] else 1.0
+        overrun = (excess * longer - more[-1] * beyond).clip(min=0)
         table = np.column_stack([np.zeros((len(r), self.shortest - 1)), table.clip(min=_TINY)])
-        return table / table.sum(axis=1, keepdims=True), np.minimum(beyond / table[:, -1], 1.0)
+        return table / table.sum(axis=1, keepdims=True), overrun / (overrun + table[:, -1])
 
 
 def _checked_moves(moves: ArrayLike) -> Floats:

@@ -28,15 +28,13 @@ class HigherOrder(Transitions):
     def __init__(self, table: ArrayLike, opening: Sequence[ArrayLike] | None = None) -> None:
         given = finite_array("table", table, tuple(range(2, _HIGHEST + 2)))
         n, self.order = len(given), given.ndim - 1
+        given = _checked_table("table", given, n, self.order)
         if opening is None:
             opening = [given.mean(axis=tuple(range(k))) for k in range(self.order - 1, 0, -1)]
         if not isinstance(opening, list | tuple) or len(opening) != self.order - 1:
             raise InputError(f"opening must be a list of {self.order - 1} tables, lowest first")
-        names = [f"opening[{k}]" for k in range(len(opening))] + ["table"]
-        tables = list(map(distributions, names, [*opening, given], range(2, self.order + 2)))
-        for name, each in zip(names, tables, strict=True):
-            if set(each.shape) != {n}:
-                raise InputError(f"{name} has shape {each.shape}, but there are {n} states")
+        shorter = enumerate(opening)
+        tables = [_checked_table(f"opening[{k}]", each, n, k + 1) for k, each in shorter] + [given]
         *self.opening, self.table = tables
         graph, self._inner = _histories(n, self.order)
         probabilities = np.empty((graph.n_nodes, n))
@@ -86,6 +84,13 @@ class HigherOrder(Transitions):
 
     def _tables(self, links: Floats) -> list[Floats]:
         return [links.reshape(-1, self.n_states)[inner] for inner in self._inner]
+
+
+def _checked_table(name: str, given: ArrayLike, n: int, order: int) -> Floats:
+    table = distributions(name, given, order + 1)
+    if set(table.shape) != {n}:
+        raise InputError(f"{name} has shape {table.shape}, but there are {n} states")
+    return table
 
 
 def _require_small(n: int, order: int) -> None:

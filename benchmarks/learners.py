@@ -1,0 +1,175 @@
+"""Each learner on a small and a large input, on one core, with its peak memory.
+
+python benchmarks/learners.py [--alone] [--profile] [JOB ...]
+"""
+
+import argparse
+import cProfile
+import logging
+import pstats
+import time
+import tracemalloc
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+from timing import print_table, use_one_core
+
+use_one_core()
+
+import numpy as np  # noqa: E402
+
+import hmmcore as hc  # noqa: E402
+
+Call = Callable[[], Any]
+UPDATES = 50
+
+
+class Job(NamedTuple):
+    steps: tuple[int, int]
+    ours: Callable[[int], Call]
+    """Prepares the call for so many steps."""
+    peer: Callable[[int], Call] | None = None
+
+
+def gaussian(n: int, transitions: Any = None) -> hc.HMM:
+    moves = 0.9 * np.eye(n) + 0.1 / n if transitions is None else transitions
+    return hc.HMM(np.full(n, 1 / n), moves, hc.Gaussian(3.0 * np.arange(n), np.ones(n)))
+
+
+def on(truth: Any, learner: Callable[..., Any], *more: Any, **options: Any) -> Any:
+    return lambda steps: partial(learner, truth.sample(steps, 0).observations, *more, **options)
+
+
+CYCLES = hc.HMM(
+    [0.3, 0.7],
+    [[0.75, 0.25], [0.1, 0.9]],
+    hc.SwitchingMean([-0.4, 1.2], [0.0, -0.05, -0.25, -0.2], 0.6),
+)
+STAYS = gaussian(3, hc.SmoothDurations((1 - np.eye(3)) / 2, [20, 8, 12], 10, longest=60))
+THIRD_ORDER = gaussian(3, hc.HigherOrder(np.random.default_rng(0).dirichlet(np.ones(3), (3, 3, 3))))
+SOURCES = hc.FactorialHMM(
+    [[0.5, 0.5]] * 8,
+    [[[0.99, 0.01], [0.01, 0.99]]] * 8,
+    hc.Additive([[0, 10 * 1.6**k] for k in range(8)], 1.0),
+)
+
+
+def in_statsmodels(x: Any) -> Any:
+    from statsmodels.tsa.regime_switching.markov_autoregression import MarkovAutoregression
+
+    return MarkovAutoregression(x, 2, order=4, switching_ar=False).fit(cov_type="none")
+
+
+def in_hmmlearn(x: Any, n: int, **options: Any) -> Any:
+    from hmmlearn.vhmm import VariationalGaussianHMM
+
+    model = VariationalGaussianHMM(n, random_state=0, implementation="scaling", **options)
+    return model.fit(x[:, None])
+
+
+def errors(steps: int) -> Call:
+    return gaussian(6).fit(gaussian(6).sample(steps, 0).observations).standard_errors
+
+
+def online(x: Any) -> hc.HMM:
+    return hc.fit_online(iter(x.reshape(-1, 10_000)), hc.Gaussian, 4).model
+
+
+FOUR, USUAL = gaussian(4), (1000, 100_000)
+JOBS = {
+    "hamilton": Job(
+        (135, 13_500),
+        on(CYCLES, hc.fit, hc.SwitchingMean, 2, lags=4, stationary=True),
+        on(CYCLES, in_statsmodels),
+    ),
+    "hamilton-one-start": Job(
+        (135, 13_500),
+        on(CYCLES, hc.fit, hc.SwitchingMean, 2, lags=4, stationary=True, restarts=1),
+        on(CYCLES, in_statsmodels),
+    ),
+    "variational": Job(
+        USUAL,
+        on(FOUR, hc.fit_variational, hc.Gaussian, 4),
+        on(FOUR, in_hmmlearn, 4, n_iter=1000, tol=1e-4),
+    ),
+    "variational-50-updates": Job(
+        USUAL,
+        on(FOUR, hc.fit_variational, FOUR, max_iter=UPDATES, tol=None),
+        on(FOUR, in_hmmlearn, 4, n_iter=UPDATES, tol=-np.inf),
+    ),
+    "gibbs": Job(USUAL, on(FOUR, hc.fit_gibbs, hc.Gaussian, 4)),
+    "infinite": Job((1000, 30_000), on(FOUR, hc.fit_infinite, hc.Gaussian)),
+    "select": Job((1000, 30_000), on(FOUR, hc.select, hc.Gaussian)),
+    "standard-errors": Job(USUAL, errors),
+    "durations": Job(USUAL, on(STAYS, hc.fit, hc.Gaussian, 3, transitions=hc.Durations)),
+    "smooth-durations": Job(
+        USUAL, on(STAYS, hc.fit, hc.Gaussian, 3, transitions=hc.SmoothDurations)
+    ),
+    "higher-order": Job(
+        USUAL, on(THIRD_ORDER, hc.fit, hc.Gaussian, 3, transitions=hc.HigherOrder, order=3)
+    ),
+    "factorial": Job((2000, 20_000), on(SOURCES, hc.fit_factorial, 8)),
+    "factorial-variational": Job(
+        (2000, 20_000), on(SOURCES, hc.fit_factorial, 8, variational=True)
+    ),
+    "online": Job((100_000, 10_000_000), on(FOUR, online)),
+    "n-best": Job(USUAL, on(FOUR, FOUR.n_best, 100)),
+}
+
+
+def seconds(call: Call) -> float:
+    """Of the processor: the least of as many calls as a second allows."""
+    times: list[float] = []
+    while sum(times) < 1:
+        begin = time.process_time()
+        call()
+        times.append(time.process_time() - begin)
+    return min(times)
+
+
+def peak_megabytes(call: Call) -> float:
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def row(name: str, steps: int, alone: bool) -> list[str]:
+    job = JOBS[name]
+    call = job.ours(steps)
+    megabytes, ours = peak_megabytes(call), seconds(call)
+    cells = [name, f"{steps:,}", f"{ours:.3f}", f"{megabytes:.1f}"]
+    if alone or job.peer is None:
+        return [*cells, "", ""]
+    job.peer(job.steps[0])()
+    theirs = seconds(job.peer(steps))
+    return [*cells, f"{theirs:.3f}", f"{theirs / ours:.1f}"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", default=JOBS, help=", ".join(JOBS))
+    parser.add_argument("--alone", action="store_true", help="leave the peers out")
+    parser.add_argument("--profile", action="store_true", help="show where our time goes")
+    arguments = parser.parse_args()
+    logging.disable(logging.WARNING)
+    warnings.simplefilter("ignore")
+    rows = []
+    for name in arguments.jobs:
+        JOBS[name].ours(JOBS[name].steps[0])()  # Imports and compiles.
+        for steps in JOBS[name].steps:
+            if arguments.profile:
+                print(name, steps)
+                (profile := cProfile.Profile()).runcall(JOBS[name].ours(steps))
+                pstats.Stats(profile).strip_dirs().sort_stats("cumulative").print_stats(30)
+            else:
+                rows.append(row(name, steps, arguments.alone))
+    header = ["Job", "Steps", "Seconds", "Peak MB", "Peer's seconds", "Lead"]
+    print_table("Peak MB counts what Python and numpy allocate beyond the input.", header, rows)
+
+
+if __name__ == "__main__":
+    main()
