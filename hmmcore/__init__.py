@@ -33,10 +33,12 @@ from .learning.prior import Prior
 from .learning.stepwise import OnlineLearner, fit_online
 from .model import HMM
 from .online import OnlineFilter
+from .profile import Profile
 from .results import Decoded, Fit, Forecast, Sample
 from .segments import SegmentPosterior, Segments
 from .selection import select
 from .sequences import Sequences
+from .spans import Spans
 from .storage import archive_kind, load, read_archive, write_archive
 from .threads import get_threads, set_threads
 from .transitions.durations import Durations, SmoothDurations
@@ -83,6 +85,7 @@ __all__ = [
     "Poisson",
     "Posterior",
     "Prior",
+    "Profile",
     "Regression",
     "Rules",
     "Sample",
@@ -91,6 +94,7 @@ __all__ = [
     "Segments",
     "Sequences",
     "SmoothDurations",
+    "Spans",
     "StudentT",
     "SwitchingMean",
     "align",

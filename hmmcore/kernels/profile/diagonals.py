@@ -1,0 +1,30 @@
+"""The prefilter: each sequence's best run of matches without a gap, in saturating bytes.
+
+The columns are bent into a ring, closed by columns that wipe out any score. A lane follows one
+diagonal round the ring, so no score moves between lanes and no lane idles at a sequence's ends.
+`FLOOR` stands for a score of zero, so saturation is what lets a run start anywhere.
+"""
+
+from ...arrays import Array, Bytes, Floats, Ints
+from ..jit import kernel, unsigned
+from .vectors import BAND, FLOOR, add_saturating, floor_band, higher, highest
+
+
+@kernel
+def best_diagonals(ring: Array, symbols: Bytes, begins: Ints, ends: Ints, scores: Floats) -> None:
+    """`ring` has a row for each symbol: whole bands of columns, and then the first band again."""
+    width = ring.shape[1]
+    period = width - BAND
+    for sequence in range(len(begins)):
+        best = floor_band()
+        for band in range(period // BAND):
+            runs, column = floor_band(), band * BAND
+            step, end = begins[sequence], ends[sequence]
+            while step < end:
+                count = min(end - step, period - column)
+                for k in range(count):
+                    row = symbols[unsigned(step + k)] * width
+                    runs = add_saturating(runs, ring, row + column + k)
+                    best = higher(best, runs)
+                step, column = step + count, 0
+        scores[sequence] = highest(best) - FLOOR

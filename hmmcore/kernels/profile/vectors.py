@@ -1,0 +1,81 @@
+"""What a profile needs beyond `simd`: lanes that slide, and a wide vector of saturating bytes."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import models, register_model
+
+from ..simd import LANES, intrinsic
+
+BAND = 128  # Two registers of AVX-512, four of AVX2, eight of SSE or NEON.
+FLOOR = -128
+
+_BYTE = ir.IntType(8)
+_BYTES = ir.VectorType(_BYTE, BAND)
+
+
+@intrinsic
+def slide(typing: Any, before: Any, vector: Any, distance: Any) -> Any:
+    """`vector` moved up by a constant `distance`, with the top lanes of `before` moving in."""
+    if not isinstance(distance, types.IntegerLiteral):
+        return None  # Numba then asks again, with the constant's value.
+    first = LANES - distance.literal_value
+    order = ir.Constant(ir.VectorType(ir.IntType(32), LANES), list(range(first, first + LANES)))
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        low, high = (builder.extract_value(bundle, 0) for bundle in values[:2])
+        return cgutils.pack_array(builder, [builder.shuffle_vector(low, high, order)])
+
+    return vector(before, vector, distance), generate
+
+
+class _Band(types.Type):  # type: ignore[misc]
+    pass
+
+
+@register_model(_Band)
+class _BandModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, band: _Band) -> None:
+        super().__init__(manager, band, _BYTES)
+
+
+_band = _Band("Band")
+
+
+def _call(builder: Any, name: str, result: Any, operands: Any) -> Any:
+    kind = ir.FunctionType(result, [_BYTES] * len(operands))
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{BAND}i8")
+    return builder.call(function, operands)
+
+
+@intrinsic
+def floor_band(typing: Any) -> Any:
+    """A band with `FLOOR` in every lane."""
+    return _band(), lambda *_: ir.Constant(_BYTES, [FLOOR] * BAND)
+
+
+@intrinsic
+def add_saturating(typing: Any, band: Any, array: Any, offset: Any) -> Any:
+    """Add the signed bytes from `offset` of a contiguous array. A sum stops at either limit."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[1]).data
+        address = builder.bitcast(builder.gep(data, [values[2]]), _BYTES.as_pointer())
+        return _call(builder, "sadd.sat", _BYTES, [values[0], builder.load(address, align=1)])
+
+    return _band(band, array, types.int64), generate
+
+
+@intrinsic
+def higher(typing: Any, a: Any, b: Any) -> Any:
+    return _band(a, b), lambda context, builder, _, bands: _call(builder, "smax", _BYTES, bands)
+
+
+@intrinsic
+def highest(typing: Any, band: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _call(builder, "vector.reduce.smax", _BYTE, values)
+
+    return types.int8(band), generate
