@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import accumulate, pairwise
 from typing import NamedTuple, TypeVar
 
@@ -135,7 +135,7 @@ class Profile:
             best_diagonals(ring, x.symbols, x.begins[part], x.ends[part], scores[part])
 
         list(in_threads(work, _jobs(x, ring.shape[1], _JOB_OF_BYTES)))
-        return scores * _UNIT
+        return np.asarray(scores * _UNIT)
 
     def log_odds(self, x: Spans, loop: ArrayLike, repeat: float) -> Floats:
         """For each sequence, the log odds of all paths together; -inf if there is none."""
@@ -198,7 +198,8 @@ class Profile:
             return self._tally(job, each[job.part], True, matches, links), matches, links
 
         log_odds, matches, links = zip(*self._run(work, x, loop, repeat, _KEPT_JOB), strict=True)
-        return ProfileCounts(np.concatenate(log_odds), sum(matches).T, sum(links).T * self.links)
+        sums = reduce(np.add, matches).T, reduce(np.add, links).T * self.links
+        return ProfileCounts(np.concatenate(log_odds), *sums)
 
     def _tally(
         self,
@@ -275,7 +276,8 @@ class _Job:
 
     def __init__(self, x: Spans, part: slice, loops: Floats, repeat: float) -> None:
         self.part, self.loops, self.repeat = part, loops[part], repeat
-        self.symbols, self.begins, self.lengths = x.symbols, x.begins[part], x.lengths[part]
+        self.symbols, self.begins = x.symbols, x.begins[part]
+        self.lengths: Ints = x.lengths[part]
         self.tops = np.cumsum(self.lengths + 1) - 1  # each one's last row
 
     def sweep(
@@ -287,10 +289,9 @@ class _Job:
         room = _aligned(match + insert + delete, profile._odds.shape[1])
         cells = room[:match], room[match : match + insert], room[match + insert :]
         flanks = np.empty((rows, N_FLANKS))
-        firsts = self.begins + (self.lengths - 1) * (direction < 0)
-        steps = self.symbols, firsts, direction, self.lengths
-        tables = profile._odds, profile._weights
-        sweep(mode, *tables, *steps, self.loops, self.repeat, cells, flanks)
+        firsts: Ints = self.begins + (self.lengths - 1) * (direction < 0)
+        given = profile._odds, profile._weights, self.symbols, firsts, direction, self.lengths
+        sweep(mode, *given, self.loops, self.repeat, cells, flanks)
         return cells, flanks
 
     def log_odds(self, flanks: Floats) -> Floats:
@@ -302,7 +303,7 @@ class _Job:
         return np.where(totals > -np.inf, -totals, -np.inf)
 
     def _log_totals(self, flanks: Floats) -> Floats:
-        return log_of(flanks[self.tops, FINISHED]) + flanks[self.tops, LOG_SCALE]
+        return np.asarray(log_of(flanks[self.tops, FINISHED]) + flanks[self.tops, LOG_SCALE])
 
 
 def _jobs(x: Spans, width: int, cells: int) -> list[slice]:

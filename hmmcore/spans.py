@@ -53,5 +53,5 @@ class Spans:
         self.ends = read_only(whole_numbers("ends", ends, 0, size).astype(np.int64))
         if len(self.begins) != len(self.ends):
             raise InputError("begins and ends must have an entry for each sequence")
-        self.lengths = read_only(self.ends - self.begins)
+        self.lengths: Ints = read_only(self.ends - self.begins)
         require("ends", self.ends, self.lengths >= 0, "no less than its begin")

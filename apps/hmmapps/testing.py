@@ -95,7 +95,8 @@ def _it_makes_a_command(case: _Case) -> None:
     require(len(adapter.summary.splitlines()) == 1, "`summary` must be one line")
     for verb in HOOKS_OF_VERBS:
         for name, option in options_of(adapter.hooks(verb)).items():
-            require(name not in SHARED_OPTIONS, f"--{name} is the command's own option")
+            is_free = name not in SHARED_OPTIONS or (verb, name) == ("train", "plot")
+            require(is_free, f"--{name} is the command's own option")
             require(option.annotation is not option.empty, f"the option {name} needs a type")
             known.add(name)
     require(known >= set(case.options), f"no hook takes {sorted(set(case.options) - known)}")

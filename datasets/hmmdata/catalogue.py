@@ -257,6 +257,40 @@ def _fly() -> Iterator[Dataset]:
             )
 
 
+def _proteins() -> Iterator[Dataset]:
+    for name in ("globins4", "fn3", "RRM_1", "Pkinase", "PF00171", "SMC_N"):
+        yield Dataset(
+            name=f"family-{name}",
+            description=f"An alignment of the protein family {name}",
+            path=f"genome/protein/{name}.sto.gz",
+            source="http://hmmer.org/",
+            credit="Pfam, and the examples of HMMER and AUGUSTUS",
+            licence="as Debian's hmmer-examples and augustus-doc state",
+            how_to_get=f"Take the alignment {name} from Debian's hmmer-examples or augustus-doc, "
+            "as gzipped Stockholm.",
+        )
+    yield Dataset(
+        name="proteins",
+        description="13,916 proteins: of four bacteria, of the fruit fly, and 45 globins",
+        path="genome/protein/proteins.faa.gz",
+        source="https://www.ncbi.nlm.nih.gov/",
+        credit="NCBI, ENA, and the examples of HMMER and AUGUSTUS",
+        licence="public records, and as Debian's hmmer-examples and augustus-doc state",
+        how_to_get="Join the proteins of ecoli, bsub, mtb and mgen to those in Debian's "
+        "augustus-doc and hmmer-examples, as gzipped FASTA.",
+    )
+    yield Dataset(
+        name="proteins-hits",
+        description="pyhmmer's hits of the six families among the proteins",
+        path="genome/protein/pyhmmer_hits.tsv.gz",
+        source="https://github.com/althonos/pyhmmer",
+        credit="computed with pyhmmer (Larralde and Zeller 2023)",
+        licence=NONE_STATED,
+        how_to_get="Search the proteins with pyhmmer's profile of each family, and write the "
+        "columns family, target, bits and evalue as gzipped TSV.",
+    )
+
+
 def _markets() -> Iterator[Dataset]:
     for name, file, ticker, description in [
         ("sp500", "sp500_daily", "^GSPC", "S&P 500 daily closes from 1927, without dividends"),
@@ -335,6 +369,7 @@ CATALOGUE: Mapping[str, Dataset] = MappingProxyType(
             _human,
             _bacteria,
             _fly,
+            _proteins,
             _markets,
             _signals,
         )

@@ -1,6 +1,7 @@
 """`Profile` against every path of small models, and against a plain recursion in logarithms."""
 
 from collections import namedtuple
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -79,7 +80,7 @@ def weight_of(profile, x, loop, repeat, begins, paths):
         columns, inserted = np.divmod(states, 2)
         factors = [profile.entries[columns[0]], profile.exits[columns[-1]]]
         factors += list(profile.odds[columns, x[begin : begin + len(states)]][inserted == 0])
-        for step, (k, j) in enumerate(zip(columns, columns[1:], strict=False)):
+        for step, (k, j) in enumerate(pairwise(columns)):
             if j <= k + 1:
                 name = "MI"[inserted[step]] + "MI"[inserted[step + 1]]
                 factors.append(profile.links[k, Profile.LINKS.index(name)])

@@ -1,0 +1,1 @@
+"""The report of `hmm profile`, and its peer."""

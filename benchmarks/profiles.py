@@ -1,0 +1,109 @@
+"""Profile search beside pyhmmer, on one core: `python benchmarks/profiles.py [PART...]`.
+
+It needs the extra `bench`, and `proteins` and the six families of `hmm data list`.
+"""
+
+from timing import best_times, print_table, use_one_core
+
+use_one_core()
+
+import gzip  # noqa: E402
+import subprocess  # noqa: E402
+import sys  # noqa: E402
+import tempfile  # noqa: E402
+import time  # noqa: E402
+from functools import partial  # noqa: E402
+from pathlib import Path  # noqa: E402
+
+import pyhmmer  # noqa: E402
+
+import hmmdata  # noqa: E402
+from hmmapps.genome.profile import adapter  # noqa: E402
+from hmmapps.genome.profile.report import searchers  # noqa: E402
+from hmmapps.genome.profile.report.searchers import FAMILIES, agreement, alignment  # noqa: E402
+
+# Each process reports its own peak, since the one from getrusage includes the parent's.
+PEAK = 'print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])'
+HMM = f"from hmmapps.__main__ import run\nassert run() == 0\n{PEAK}"
+PYHMMER = f"""
+import sys, pyhmmer
+with pyhmmer.easel.SequenceFile(sys.argv[1], digital=True) as file:
+    proteins = file.read_block()
+with pyhmmer.plan7.HMMFile(sys.argv[2]) as profiles, open(sys.argv[3], "wb") as table:
+    for hits in pyhmmer.hmmsearch(profiles, proteins, cpus=1):
+        hits.write(table, format="domains")
+{PEAK}
+"""
+OTHER_PROFILES = "PF02826", "LuxC", "KR", "Thioesterase", "RREFam"  # in pyhmmer's test data
+
+
+def speed() -> None:
+    ours, peer, proteins = searchers.ours(), searchers.pyhmmer(), searchers.proteins()
+    block, rows = peer.prepare(proteins), []
+    for name in FAMILIES:
+        path = alignment(name)
+        own, theirs = ours.build(path), peer.build(path)
+        ours.search(own, proteins)
+        seconds = best_times(
+            {
+                "search": partial(ours.search, own, proteins),
+                "peer's search": partial(peer.search, theirs, block),
+                "build": partial(ours.build, path),
+                "peer's build": partial(peer.build, path),
+            }
+        )
+        gain = seconds["peer's search"] / seconds["search"]
+        rows.append([name, str(theirs.M), *(f"{s:.3f}" for s in seconds.values()), f"{gain:.1f}"])
+    header = ["Family", "Columns", "Search", "pyhmmer", "Build", "pyhmmer", "Search, times as fast"]
+    print_table("Seconds, with the proteins in memory", header, rows)
+
+
+def command() -> None:
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+        model, proteins, table = (f"{scratch}/{name}" for name in ("m.hmm", "p.faa", "hits.tsv"))
+        text = gzip.decompress(hmmdata.fetch("proteins").read_bytes())
+        for families, copies in (["Pkinase"], 1), (FAMILIES, 1), (["Pkinase"], 10), (FAMILIES, 10):
+            adapter.train(*map(alignment, families), output=model)
+            Path(proteins).write_bytes(
+                b"".join(text.replace(b">", b">%d" % n) for n in range(copies))
+            )
+            own = measured(HMM, "profile", "label", proteins, "-m", model, "-o", table)
+            theirs = measured(PYHMMER, proteins, model, table)
+            rows.append([str(len(families)), f"{copies * text.count(b'>'):,}", *own, *theirs])
+    header = ["Profiles", "Proteins", "Seconds", "MB", "pyhmmer's seconds", "MB"]
+    print_table("The whole command, start-up included", header, rows)
+
+
+def measured(program: str, *arguments: str) -> list[str]:
+    runs = []
+    for _ in range(2):
+        start = time.perf_counter()
+        peak = subprocess.check_output([sys.executable, "-c", program, *arguments])
+        runs.append(time.perf_counter() - start)
+    return [f"{min(runs):.2f}", f"{int(peak) / 1024:.0f}"]
+
+
+def others() -> None:
+    """Both search with the same files, of families that had no part in the design."""
+    ours, peer, proteins = searchers.ours(), searchers.pyhmmer(), searchers.proteins()
+    block, rows = peer.prepare(proteins), []
+    for name in OTHER_PROFILES:
+        path = Path(pyhmmer.__file__).parent / f"tests/data/hmms/txt/{name}.hmm"
+        with pyhmmer.plan7.HMMFile(path) as file:
+            counts = [
+                agreement(ours.search([own], proteins), peer.search(theirs, block)).values()
+                for own, theirs in zip(adapter.load(path), file, strict=True)
+            ]
+        rows.append([name, *(str(sum(column)) for column in zip(*counts, strict=True))])
+    header = ["Profiles", "Ours", "pyhmmer's", "Both", "Not in our list", "Not in its list"]
+    print_table("Hits with an E-value below 1e-5", header, rows)
+
+
+PARTS = {part.__name__: part for part in (speed, command, others)}
+
+if __name__ == "__main__":
+    if not set(sys.argv[1:]) <= PARTS.keys():
+        sys.exit(f"the parts are {', '.join(PARTS)}")
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()
