@@ -8,10 +8,10 @@ from timing import best_times, print_table, use_one_core
 use_one_core()
 
 import gzip  # noqa: E402
+import os  # noqa: E402
 import subprocess  # noqa: E402
 import sys  # noqa: E402
 import tempfile  # noqa: E402
-import time  # noqa: E402
 from functools import partial  # noqa: E402
 from pathlib import Path  # noqa: E402
 
@@ -72,15 +72,15 @@ def command() -> None:
             theirs = measured(PYHMMER, proteins, model, table)
             rows.append([str(len(families)), f"{copies * text.count(b'>'):,}", *own, *theirs])
     header = ["Profiles", "Proteins", "Seconds", "MB", "pyhmmer's seconds", "MB"]
-    print_table("The whole command, start-up included", header, rows)
+    print_table("The whole command, start-up included, in processor time", header, rows)
 
 
 def measured(program: str, *arguments: str) -> list[str]:
     runs = []
     for _ in range(2):
-        start = time.perf_counter()
+        start = sum(os.times()[2:4])
         peak = subprocess.check_output([sys.executable, "-c", program, *arguments])
-        runs.append(time.perf_counter() - start)
+        runs.append(sum(os.times()[2:4]) - start)
     return [f"{min(runs):.2f}", f"{int(peak) / 1024:.0f}"]
 
 

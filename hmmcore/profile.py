@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from copy import copy
 from functools import cached_property, reduce
 from itertools import accumulate, pairwise
 from typing import NamedTuple, TypeVar
@@ -9,7 +10,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Array, Floats, Ints, finite_array, log_of, require
+from .arrays import Array, Bools, Floats, Ints, finite_array, log_of, require
 from .errors import InputError
 from .kernels.profile.diagonals import best_diagonals
 from .kernels.profile.sweep import (
@@ -58,10 +59,11 @@ class Passes(NamedTuple):
 
 
 class Coverage(NamedTuple):
-    """Probabilities for each step of the sequences, laid end to end."""
-
+    log_odds: Floats
+    covered: Bools
+    """The sequences whose steps follow, laid end to end."""
     inside: Floats
-    """That it lies in a pass."""
+    """The probability that a step lies in a pass."""
     continuing: Floats
     """That the next step lies in the same pass."""
 
@@ -160,11 +162,20 @@ class Profile:
         paths = [states[first : last + 1] for first, last in zip(firsts, lasts, strict=True)]
         return Passes(log_odds, *x.locate(firsts), paths)
 
-    def coverage(self, x: Spans, loop: ArrayLike, repeat: float) -> Coverage:
-        """Where the passes lie. This takes no memory for the cells of the trellis."""
+    def coverage(
+        self, x: Spans, loop: ArrayLike, repeat: float, least: ArrayLike = -np.inf
+    ) -> Coverage:
+        """Where the passes lie, in the sequences with at least these log odds.
 
-        def work(job: _Job) -> tuple[Floats, Floats]:
+        This takes no memory for the cells of the trellis.
+        """
+        floors = _for_each("least", least, x, -np.inf, np.inf)
+
+        def work(job: _Job) -> tuple[Array, ...]:
             ahead = job.sweep(self)[1]
+            log_odds = job.log_odds(ahead)
+            covered = log_odds >= floors[job.part]
+            ahead, job = ahead[np.repeat(covered, job.lengths + 1)], job.only(covered)
             behind = job.sweep(self._mirror, direction=-1)[1]
             rows = job.lengths + 1
             behind = behind[np.repeat(2 * job.tops - job.lengths, rows) - np.arange(len(ahead))]
@@ -174,7 +185,7 @@ class Profile:
             closing = ahead[:, LEAVING] * behind[:, WAITING] * factors
             closing = np.delete(closing, job.tops - job.lengths)
             continuing = np.cumsum(opening - closing)
-            return (continuing + closing).clip(0, 1), continuing.clip(0, 1)
+            return log_odds, covered, (continuing + closing).clip(0, 1), continuing.clip(0, 1)
 
         parts = self._run(work, x, loop, repeat, _JOB)
         return Coverage(*map(np.concatenate, zip(*parts, strict=True)))
@@ -278,13 +289,26 @@ class _Job:
         self.part, self.loops, self.repeat = part, loops[part], repeat
         self.symbols, self.begins = x.symbols, x.begins[part]
         self.lengths: Ints = x.lengths[part]
-        self.tops = np.cumsum(self.lengths + 1) - 1  # each one's last row
+
+    def only(self, chosen: Bools) -> "_Job":
+        job = copy(self)
+        job.begins, job.lengths, job.loops = (
+            self.begins[chosen],
+            self.lengths[chosen],
+            self.loops[chosen],
+        )
+        return job
+
+    @property
+    def tops(self) -> Ints:
+        """Each sequence's last row."""
+        return np.asarray((self.lengths + 1).cumsum() - 1)
 
     def sweep(
         self, profile: Profile, kept: str = "", *, mode: Mode = SUM, direction: int = 1
     ) -> tuple[Cells, Floats]:
         """The cells, with every row for the kinds of state that are `kept`, and the flanks."""
-        rows = int(self.tops[-1]) + 1 if len(self.tops) else 0
+        rows = int(self.lengths.sum()) + len(self.lengths)
         match, insert, delete = (rows if kind in kept else 1 for kind in "MID")
         room = _aligned(match + insert + delete, profile._odds.shape[1])
         cells = room[:match], room[match : match + insert], room[match + insert :]

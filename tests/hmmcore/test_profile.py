@@ -118,7 +118,11 @@ def test_every_method_agrees_with_enumeration(seed):
     close = {"rtol": 1e-10, "atol": 1e-13}
     np.testing.assert_allclose(np.exp(profile.log_odds(x, loops, 0.3)), totals, **close)
     np.testing.assert_allclose(np.exp(profile.viterbi(x, loops, 0.3).log_odds), bests, **close)
-    np.testing.assert_allclose(profile.coverage(x, loops, 0.3), [inside, continuing], **close)
+    np.testing.assert_allclose(profile.coverage(x, loops, 0.3)[2:], [inside, continuing], **close)
+    some = profile.coverage(x, loops, 0.3, least=[np.inf, np.inf, -np.inf, np.inf])
+    assert list(some.covered) == [False, False, True, False]
+    np.testing.assert_allclose(np.exp(some.log_odds), totals, **close)
+    np.testing.assert_allclose(some.inside, inside[3:7], **close)
     np.testing.assert_allclose(profile.usage(x, loops, 0.3).matches, usage, **close)
     counts = profile.counts(x, loops, 0.3, weights)
     np.testing.assert_allclose(counts.matches, matches, **close)

@@ -13,7 +13,6 @@ from hmmapps.genome.profile.family import (
     Tails,
     bits_of,
     diagonal_bits,
-    forward_bits,
     information,
     local_trellis,
     loops_for,
@@ -37,7 +36,9 @@ def calibrated(alphabet: Alphabet, emissions: Floats, links: Floats) -> Tails:
     x = random(1000, 200)
     diagonals = diagonal_bits(trellis.best_diagonals(x), trellis.n_columns, x.lengths)
     best_paths = _viterbi_bits(trellis, x[:200])
-    edge = _gumbel_quantile(forward_bits(trellis, random(1000, 100)), 1 - TAIL_MASS)
+    x = random(1000, 100)
+    sums = bits_of(trellis.log_odds(x, loops_for(x.lengths), REPEAT), x.lengths)
+    edge = _gumbel_quantile(sums, 1 - TAIL_MASS)
     return Tails(
         Tail(_gumbel_location(diagonals, slope), slope),
         Tail(_gumbel_location(best_paths, slope), slope),

@@ -40,9 +40,15 @@ class _Regions(NamedTuple):
     """For each of their steps, the probability that it lies in a domain."""
 
 
-def parsed(alphabet: Alphabet, trellis: Profile, x: Spans, forward_bits: Floats) -> Parse:
+def parsed(alphabet: Alphabet, trellis: Profile, x: Spans, least_bits: Floats) -> Parse | None:
+    """Of the sequences whose forward score is high enough, if there are any."""
+    shifts = bits_of(np.zeros(len(x)), x.lengths)
+    coverage = trellis.coverage(x, loops_for(x.lengths), REPEAT, (least_bits - shifts) * BIT)
+    if not coverage.covered.any():
+        return None
+    x, forward_bits = x[coverage.covered], (coverage.log_odds / BIT + shifts)[coverage.covered]
     loops = loops_for(x.lengths)
-    regions = _regions(trellis, x, loops)
+    regions = _regions(x, trellis.n_columns, coverage.inside, coverage.continuing)
     passes = trellis.viterbi(regions.spans, loops[regions.sequences], REPEAT)
     sizes = np.array([len(states) for states in passes.states], np.int64)
     envelopes = _envelopes(regions.spans, passes.sequences, passes.begins, passes.begins + sizes)
@@ -72,11 +78,10 @@ def parsed(alphabet: Alphabet, trellis: Profile, x: Spans, forward_bits: Floats)
     )
 
 
-def _regions(trellis: Profile, x: Spans, loops: Floats) -> _Regions:
-    inside, continuing = trellis.coverage(x, loops, REPEAT)
+def _regions(x: Spans, n_columns: int, inside: Floats, continuing: Floats) -> _Regions:
     firsts = np.append(0, np.flatnonzero(continuing[:-1] < _RIM) + 1)
     # Only a long run of repeats is cut, which keeps its trellis within memory.
-    longest = max(2 * trellis.n_columns, _MOST_CELLS // trellis.n_columns)
+    longest = max(2 * n_columns, _MOST_CELLS // n_columns)
     sizes = np.diff(firsts, append=len(inside))
     for first, size in zip(firsts[sizes > longest], sizes[sizes > longest], strict=True):
         firsts = np.union1d(firsts, np.arange(first, first + size, longest))

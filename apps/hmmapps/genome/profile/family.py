@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmapps.genome.profile.alphabets import Alphabet, Array, Floats, Ints
-from hmmcore import Profile, Spans
+from hmmcore import Profile
 
 MOST_COLUMNS = 5000
 BIT = float(np.log(2))
@@ -89,10 +89,6 @@ def bits_of(log_odds: Floats, lengths: Ints) -> Floats:
     return (log_odds - lengths * np.log(loops_for(lengths, 1)) + np.log1p(lengths)) / BIT
 
 
-def forward_bits(trellis: Profile, x: Spans) -> Floats:
-    return bits_of(trellis.log_odds(x, loops_for(x.lengths), REPEAT), x.lengths)
-
-
 def diagonal_bits(log_odds: Floats, n_columns: int, lengths: Ints) -> Floats:
     """The score of a path whose one domain is a run of matches with these log odds."""
     loops = loops_for(lengths)
@@ -103,6 +99,11 @@ def diagonal_bits(log_odds: Floats, n_columns: int, lengths: Ints) -> Floats:
 def chance_of_best(tail: Tail, bits: Floats) -> Floats:
     """The P-value of a best path's score, which follows Gumbel's law."""
     return np.asarray(-np.expm1(-np.exp(np.minimum(tail.slope * (tail.location - bits), 50))))
+
+
+def least_sum(tail: Tail, chance: float) -> float:
+    """The lowest forward score whose P-value is at most this."""
+    return tail.location - float(np.log(chance)) / tail.slope if chance < 1 else -np.inf
 
 
 def chance_of_sum(tail: Tail, bits: Floats) -> Floats:

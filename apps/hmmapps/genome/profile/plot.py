@@ -66,7 +66,9 @@ def draw_logo(figure: Figure, family: Family) -> None:
 @cache
 def _glyph(letter: str) -> Path:
     """The letter's outline, stretched over the unit square."""
-    outline = TextPath((0, 0), letter, prop=FontProperties("DejaVu Sans Mono", weight="bold"))
+    outline = TextPath(
+        (0, 0), letter, prop=FontProperties(family="DejaVu Sans Mono", weight="bold")
+    )
     box = outline.get_extents()
     fitting = Affine2D().translate(-box.x0, -box.y0).scale(1 / box.width, 1 / box.height)
     return fitting.transform_path(outline)

@@ -7,20 +7,19 @@ from hmmapps.genome.profile.family import (
     BIT,
     Family,
     chance_of_best,
-    chance_of_sum,
     diagonal_bits,
-    forward_bits,
     information,
+    least_sum,
 )
 from hmmcore import Profile, Spans
 
 # The shares of random sequences that pass by their best stretch without gaps, and by all paths.
-_BY_DIAGONAL, _BY_FORWARD = 0.02, 0.001
+_BY_DIAGONAL, _BY_FORWARD = 0.02, 0.003
 _LEAST_SCALE = 0.5
 
 
 def promising(family: Family, trellis: Profile, x: Spans, most: float) -> tuple[Spans, Floats]:
-    """The sequences that may have a P-value up to `most`, and their forward scores in bits."""
+    """The sequences that may have a P-value up to `most`, and the bits that each still needs."""
     tails = family.tails
     # In a small database weak hits count, and there is time for them.
     share = max(_BY_DIAGONAL, 10 * most)
@@ -31,9 +30,8 @@ def promising(family: Family, trellis: Profile, x: Spans, most: float) -> tuple[
     x, costs, scales = x[passed], costs[passed], _scales(family, trellis, x[passed])
     passed = chance_of_best(tails.diagonal, stretches[passed] * scales - costs) <= share
     x, costs, scales = x[passed], costs[passed], scales[passed]
-    bits = forward_bits(trellis, x)
-    passed = chance_of_sum(tails.forward, (bits + costs) * scales - costs) <= max(_BY_FORWARD, most)
-    return x[passed], bits[passed]
+    scaled = (least_sum(tails.forward, max(_BY_FORWARD, most)) + costs) / scales - costs
+    return x, np.maximum(scaled, least_sum(tails.forward, most))
 
 
 def _scales(family: Family, trellis: Profile, x: Spans) -> Floats:

@@ -12,7 +12,7 @@ from hmmapps.genome.profile.domains import Parse, parsed
 from hmmapps.genome.profile.family import (
     Family,
     chance_of_sum,
-    forward_bits,
+    least_sum,
 )
 from hmmapps.genome.profile.hits import Domain, Hit, Search
 from hmmapps.genome.profile.prefilter import promising
@@ -71,16 +71,16 @@ def search_targets(
 
 def _hits(family: Family, targets: Targets, x: Spans, most: float, prefilter: bool) -> list[Hit]:
     """Those with a P-value up to `most`."""
-    trellis, tails = family.trellis(), family.tails
-    x, bits = promising(family, trellis, x, most) if prefilter else (x, forward_bits(trellis, x))
-    good = np.flatnonzero(chance_of_sum(tails.forward, bits) <= most)
-    groups = np.cumsum(x.lengths[good]) // _PARSED_AT_ONCE
+    trellis = family.trellis()
+    least = np.full(len(x), least_sum(family.tails.forward, most))
+    if prefilter:
+        x, least = promising(family, trellis, x, most)
     gather = _each_domain if family.alphabet is DNA else _each_protein
-    hits = []
-    for chosen in (good[groups == group] for group in dict.fromkeys(groups.tolist())):
-        parse = parsed(family.alphabet, trellis, x[chosen], bits[chosen])
-        found = gather(family, parse, _domains(family, targets, parse))
-        hits += [hit for hit in found if hit.pvalue <= most]
+    hits, groups = [], np.cumsum(x.lengths) // _PARSED_AT_ONCE
+    for chosen in (groups == group for group in dict.fromkeys(groups.tolist())):
+        if parse := parsed(family.alphabet, trellis, x[chosen], least[chosen]):
+            found = gather(family, parse, _domains(family, targets, parse))
+            hits += [hit for hit in found if hit.pvalue <= most]
     return _without_repeats(hits) if family.alphabet is DNA else hits
 
 

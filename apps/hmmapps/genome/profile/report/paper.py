@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 OURS, PYHMMER = "ours", "pyhmmer"
 LEVELS = 0.1, 0.3, 1.0, 3.0, 10.0
-SHUFFLES = 10
+SHUFFLES = 20
 WAYS = {"aligned": "the alignment", "unaligned": "its sequences, unaligned"}
 
 
@@ -177,4 +177,6 @@ def _draw_chance_hits(figure: "Figure", trials: Mapping[str, Metrics]) -> None:
         means = [sum(counts) / searches for counts in zip(*trial["shuffled"].values(), strict=True)]
         axes.plot(LEVELS, means, marker="o", label=title)
     axes.set(xscale="log", yscale="log", xlabel="E-value", ylabel="Hits in a shuffled search")
+    for axis in axes.xaxis, axes.yaxis:
+        axis.set_major_formatter("{x:g}")
     axes.legend()
