@@ -38,6 +38,7 @@ from .kernels.profile.vectors import BAND, FLOOR
 from .kernels.simd import LANES
 from .spans import Spans
 from .threads import in_threads
+from .workspace import aligned
 
 Result = TypeVar("Result")
 
@@ -338,11 +339,7 @@ def _jobs(x: Spans, width: int, cells: int) -> list[slice]:
 
 
 def _aligned(*shape: int) -> Floats:
-    """Room that starts on a cache line, so that no vector straddles two."""
-    size = math.prod(shape)
-    room = np.empty(size + LANES)
-    start = -room.ctypes.data // room.itemsize % LANES
-    return room[start : start + size].reshape(shape)
+    return aligned(math.prod(shape) // LANES).reshape(shape)
 
 
 def _within(name: str, array: Floats, least: float, most: float) -> Floats:

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import pickle
 from itertools import product
 
 import numpy as np
@@ -216,6 +217,20 @@ def test_batches_and_inputs_are_one_database(folder, search, tmp_path, monkeypat
     assert "line 1: duplicate id 'one4'" in refusal(
         "profile", "label", parts[1], parts[1], *search[1:]
     )
+
+
+def test_a_worker_of_a_cluster_gets_the_whole_database_and_the_same_alphabet():
+    clan = Clan(6, 100, DNA, 0.15)
+    model = adapter.train(records(clan.rows()))
+    inputs = [
+        records({"a": clan.member()}),
+        records({"b": str(Seq(clan.member()).reverse_complement())}),
+    ]
+    [parcel] = adapter.parcels(model, inputs)
+    [sent] = adapter.predict_many(*pickle.loads(pickle.dumps((model, parcel))))
+    [here] = adapter.label(*inputs, model=model)
+    assert sent.assignments().keys() == {"a", "b"}
+    assert [hit.evalue for hit in sent.hits] == [hit.evalue for hit in here.hits]
 
 
 def test_a_long_run_of_repeats_is_cut_and_keeps_its_domains(folder, monkeypatch):

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from hmmapps import Adapter, BadInputError, Metrics, Source, Writer
+from hmmapps import Adapter, BadInputError, Metrics, Source, Writer, warn
 from hmmapps.outputs import check_destinations, choose_writer, open_output
 from hmmapps.pictures import check_picture_name, save_picture
 from hmmapps.sources import PathLike, ending_of
@@ -106,6 +106,12 @@ class ProfileAdapter(Adapter[Any, "list[Family]", "Search"]):
         from hmmapps.genome.profile.searching import Settings, search
 
         return [search(model, database_of(items), Settings(**options))]
+
+    def parcels(self, model: list[Family], items: Iterable[Any], **_: Any) -> Iterable[list[Any]]:
+        from hmmapps.genome.profile.reading import database_of
+
+        warn("a search cannot be spread; one worker does all of it")
+        return [list(database_of(items))]
 
     def score(
         self,

@@ -35,6 +35,10 @@ class Alphabet:
             codes[gap] = GAP
         self._codes = bytes(codes)
 
+    def __reduce__(self) -> str:
+        """A copy, or one in another process, is the same object: alphabets compare by identity."""
+        return self.name.upper()
+
     @cached_property
     def shares(self) -> Floats:
         """Symbols x letters: the probability that a symbol stands for each letter."""

@@ -46,9 +46,9 @@ class Batch:
 
 
 def batches_of(given: Any) -> Iterator[Batch]:
-    """`given` is a `Source`, or Biopython's records or alignment."""
+    """`given` is a `Source`, a `Batch`, or Biopython's records or alignment."""
     if not isinstance(given, Source):
-        yield _from_memory(given)
+        yield given if isinstance(given, Batch) else _from_memory(given)
         return
     with given.open() as file:
         number, line = _first_content(given, file)
