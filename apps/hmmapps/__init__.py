@@ -6,7 +6,7 @@ from hmmapps.labelling.adapter import SequenceAdapter
 from hmmapps.labelling.labeller import Labeller
 from hmmapps.labelling.recording import Labelled, Recording, Segment
 from hmmapps.labelling.scoring import score_labels
-from hmmapps.messages import say, track, warn
+from hmmapps.messages import say, warn
 from hmmapps.metrics import (
     Metrics,
     Table,
@@ -18,6 +18,7 @@ from hmmapps.metrics import (
 )
 from hmmapps.outputs import Writer
 from hmmapps.printing import format_metrics, printable
+from hmmapps.progress import track
 from hmmapps.sheets import read_table
 from hmmapps.sources import Source
 

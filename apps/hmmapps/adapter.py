@@ -32,6 +32,7 @@ from hmmapps.model_files import read_model, write_model
 from hmmapps.options import Hook, check_options, own_options, with_options
 from hmmapps.outputs import Writer, check_destinations, choose_writer, open_output
 from hmmapps.pictures import check_picture_name, save_picture
+from hmmapps.progress import working
 from hmmapps.sources import PathLike, Source
 from hmmapps.spreading import parcels_by_size, predicted_on
 
@@ -153,6 +154,7 @@ class Adapter(ABC, Generic[Item, Model, Result]):
     # The verbs. An input is a path, a catalogue name, `-`, or an object that `convert` takes.
     # A client is a `distributed.Client`, or the address of a Dask scheduler.
 
+    @working("training")
     def train(
         self,
         *inputs: Any,
@@ -202,6 +204,7 @@ class Adapter(ABC, Generic[Item, Model, Result]):
         keep = 0 if plot is None else self.results_drawn
         self._label(inputs, model, output, plot, format, client, options, keep)
 
+    @working("scoring")
     def evaluate(
         self,
         *inputs: Any,
@@ -242,6 +245,7 @@ class Adapter(ABC, Generic[Item, Model, Result]):
         """The hooks that a verb calls, and whose options it therefore takes."""
         return [getattr(self, name) for name in HOOKS_OF_VERBS[verb]]
 
+    @working("labelling")
     def _label(
         self,
         inputs: tuple[Any, ...],

@@ -3,11 +3,8 @@
 import io
 import logging
 import os
-import signal
 import sys
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import EntryPoint, version
 from pathlib import Path
@@ -15,79 +12,59 @@ from typing import Annotated
 
 from cyclopts import App, CycloptsError, Group, Parameter, validators
 
-from hmmapps import registry
+from hmmapps import registry, stopping
 from hmmapps.data_commands import fetch_dataset, list_datasets
 from hmmapps.demo import run_demo
 from hmmapps.errors import BadInputError, FailedCheckError
 from hmmapps.inspection import inspect_model_file
 from hmmapps.messages import logger, say, say_compiling
+from hmmapps.outputs import naming_faults
+from hmmapps.progress import MessageHandler
 from hmmapps.verbs import adapter_command
 
 CHECK_FAILED = 1
 BAD_INPUT = 2
-INTERRUPTED = 130
 PIPE_CLOSED = 141  # what a shell reports for a program that SIGPIPE ended
-TERMINATED = 143
 
 APPS = Group("Apps", sort_key=0)
 COMMANDS = Group("Commands", sort_key=1)
 EVERYWHERE = Group("Options of every command", sort_key=2)
 
 
-class Terminated(KeyboardInterrupt):
-    """SIGTERM came. Like Ctrl-C it unwinds the stack, which removes half-written files."""
-
-
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
-    handler = logging.StreamHandler(sys.stderr)
+    handler = MessageHandler(sys.stderr)
     handler.setFormatter(logging.Formatter("hmm: %(message)s"))
     logger.addHandler(handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        with _sigterm_raises():
-            _run(sys.argv[1:] if arguments is None else arguments)
+        _run(sys.argv[1:] if arguments is None else arguments)
+        with naming_faults("standard output"):
             sys.stdout.flush()
     except BrokenPipeError:
-        # Python flushes again on exit, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
-    except Terminated:
-        logger.error("terminated")
-        return TERMINATED
-    except KeyboardInterrupt:
-        logger.error("interrupted")
-        return INTERRUPTED
     except FailedCheckError as error:
         logger.error(error)
         return CHECK_FAILED
     except Exception as error:
-        if not _is_users_to_mend(error):
+        if stopping.received or not _is_users_to_mend(error):
             raise
         logger.error(_one_line(error))
         return BAD_INPUT
     finally:
+        _finish_output()
         logger.removeHandler(handler)
         logger.setLevel(logging.NOTSET)
     return 0
 
 
-@contextmanager
-def _sigterm_raises() -> Iterator[None]:
-    def terminate(*_: object) -> None:
-        # `timeout` sends the signal twice, and the second must not cut the clean-up short.
-        signal.signal(signal.SIGTERM, lambda *_: None)
-        raise Terminated
-
-    if threading.current_thread() is not threading.main_thread():  # which alone may set handlers
-        yield
-        return
-    previous = signal.signal(signal.SIGTERM, terminate)
+def _finish_output() -> None:
+    """Python flushes again on exit, and would complain of what cannot be written."""
     try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _run(arguments: Sequence[str]) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from hmmapps import registry
 from hmmapps.errors import BadInputError
 from hmmapps.messages import hushed, warn
+from hmmapps.progress import working
 
 
 def run_demo(folder: Path) -> None:
@@ -18,7 +19,7 @@ def run_demo(folder: Path) -> None:
         except registry.BrokenAdapterError as error:
             warn(str(error))
             continue
-        with hushed():  # the findings would repeat the messages
+        with hushed(), working(name):  # the findings would repeat the messages
             findings = adapter.demo(folder)
         if findings is not None:
             files = ", ".join(str(path) for path in sorted(folder.glob(f"{name}.*")))

@@ -1,16 +1,10 @@
-"""Messages and progress. Both follow the `hmmapps` logger, which the command sends to stderr."""
+"""Messages. They go to the `hmmapps` logger, which the command sends to stderr."""
 
 import logging
-import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, TypeVar
 
-if TYPE_CHECKING:
-    from rich.progress import Progress
-
-T = TypeVar("T")
 Message = tuple[int, str]
 """A level of `logging`, and the words."""
 
@@ -65,30 +59,3 @@ def hushed() -> Iterator[None]:
         yield
     finally:
         logger.removeFilter(is_warning)
-
-
-def track(steps: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
-    """Yield `steps`, with a progress bar if someone is watching."""
-    if not progress_is_watched():
-        yield from steps
-        return
-    with progress_bar() as bar:
-        yield from bar.track(steps, total=total, description=description)
-
-
-def progress_is_watched() -> bool:
-    return logger.isEnabledFor(logging.INFO) and sys.stderr.isatty()
-
-
-def progress_bar() -> "Progress":
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
-
-    return Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-    )

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from hmmapps.errors import BadInputError
+from hmmapps.outputs import naming_faults
 from hmmapps.sources import PathLike
+from hmmapps.stopping import left_to_unwind
 
 Model = TypeVar("Model")
 
@@ -13,7 +15,8 @@ Model = TypeVar("Model")
 def write_model(path: PathLike, app: str, content: dict[str, Any]) -> None:
     from hmmcore import write_archive
 
-    write_archive("/dev/stdout" if path == "-" else path, app, content)
+    with naming_faults(path), left_to_unwind():
+        write_archive("/dev/stdout" if path == "-" else path, app, content)
 
 
 def read_model(path: PathLike, app: str, unpack: Callable[[dict[str, Any]], Model]) -> Model:

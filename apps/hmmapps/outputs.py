@@ -1,5 +1,6 @@
 """OUT and --plot: a file appears whole or not at all, and never in place of an input."""
 
+import errno
 import gzip
 import io
 import os
@@ -10,12 +11,15 @@ from pathlib import Path
 from typing import BinaryIO, TextIO, TypeVar, cast
 
 from hmmapps.errors import BadInputError
+from hmmapps.progress import paused
 from hmmapps.sources import PathLike, ending_of
+from hmmapps.stopping import removed_if_stopped
 
 Result = TypeVar("Result")
 Writer = Callable[[Iterable[Result], TextIO], None]
 """Writes all the results of a run. It gets them one at a time and should not keep them."""
 
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 STANDARD_OUTPUT = ("-", "/dev/stdout")
 
 
@@ -58,15 +62,30 @@ def check_destinations(destinations: Iterable[PathLike | None], inputs: Iterable
 
 
 @contextmanager
+def naming_faults(name: PathLike) -> Iterator[None]:
+    """A write that finds no room does not say to which file."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in NO_ROOM and error.filename is None:
+            error.filename = os.fspath(name)
+        raise
+
+
+@contextmanager
 def open_binary_output(path: PathLike) -> Iterator[BinaryIO]:
     if str(path) in STANDARD_OUTPUT:
-        sys.stdout.flush()
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-    else:
-        from hmmcore import atomic_write
+        with naming_faults("standard output"), paused(sys.stdout.isatty()):
+            sys.stdout.flush()
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        return
+    from hmmcore import atomic_write
 
-        with atomic_write(path) as file:
+    with naming_faults(path), ExitStack() as until_renamed, atomic_write(path) as file:
+        if Path(file.name) != Path(path):  # a draft, and not a device or a pipe
+            until_renamed.enter_context(removed_if_stopped(Path(file.name)))
+        with paused(file.isatty()):
             yield file
 
 

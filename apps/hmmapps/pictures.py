@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from hmmapps.errors import BadInputError
 from hmmapps.messages import warn
 from hmmapps.outputs import open_binary_output
+from hmmapps.progress import working
 from hmmapps.sources import PathLike
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ def check_picture_name(path: PathLike) -> None:
         raise BadInputError(f"{path}: a plot's name must end in one of {', '.join(ENDINGS)}")
 
 
+@working("drawing")
 def save_picture(path: PathLike, draw: Callable[["Figure"], None]) -> None:
     from matplotlib import style
     from matplotlib.figure import Figure

@@ -8,12 +8,13 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
 from hmmapps.errors import BadInputError
-from hmmapps.messages import logger, progress_bar, progress_is_watched
+from hmmapps.messages import logger
+from hmmapps.progress import paused, working
 
 PathLike = str | os.PathLike[str]
 
@@ -21,7 +22,6 @@ GZIP_MAGIC = b"\x1f\x8b"
 # The empty block that ends a whole bgzip file. Its bytes 0-3 and 12-15 are those of any block.
 BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 LONGEST_FILE_NAME = 255  # in bytes
-SMALLEST_FILE_WITH_PROGRESS = 5_000_000
 
 
 def ending_of(path: PathLike) -> str:
@@ -33,7 +33,8 @@ def fetch(dataset: str) -> Path:
     """The file of a catalogue name. A download shows its progress unless --quiet is given."""
     import hmmdata
 
-    return hmmdata.fetch(dataset, progress=logger.isEnabledFor(logging.INFO))
+    with paused():
+        return hmmdata.fetch(dataset, progress=logger.isEnabledFor(logging.INFO))
 
 
 class _WatchedGzip:
@@ -150,12 +151,13 @@ class Source:
 
     def _decompressed(self, stack: ExitStack) -> BinaryIO:
         file = sys.stdin.buffer if self.is_stdin else stack.enter_context(self.path.open("rb"))
-        is_gzip = cast(io.BufferedReader, file).peek(2).startswith(GZIP_MAGIC)
-        size = 0 if self.is_stdin else self.path.stat().st_size
-        if size >= SMALLEST_FILE_WITH_PROGRESS and progress_is_watched():
-            bar = stack.enter_context(progress_bar())
-            file = bar.wrap_file(file, total=size, description=self.name)
-        if is_gzip:
+        stack.enter_context(paused(file.isatty()))
+        if not self.is_stdin and file.seekable():
+            place = partial(os.lseek, file.fileno(), 0, os.SEEK_CUR)  # `tell` waits for a read
+            stack.enter_context(
+                working(f"reading {self.path.name}", place, self.path.stat().st_size)
+            )
+        if cast(io.BufferedReader, file).peek(2).startswith(GZIP_MAGIC):
             return cast(
                 BinaryIO, stack.enter_context(gzip.GzipFile(None, "rb", fileobj=_WatchedGzip(file)))
             )

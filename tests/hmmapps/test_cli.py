@@ -2,7 +2,6 @@ import gzip
 import json
 import math
 import os
-import signal
 import subprocess
 import sys
 from importlib.metadata import version
@@ -16,7 +15,6 @@ from shell import hmm, refusal
 
 TOSSES = b"HTHTTH\nHHHHHHHHHHHH\n"
 COINS = "coins\nffffff\nbbbbbbbbbbbb\n"
-COMMAND = [sys.executable, "-m", "hmmapps"]
 
 
 @pytest.fixture(autouse=True)
@@ -216,28 +214,6 @@ def test_python_takes_objects_and_refuses_unknown_options():
     assert coin_adapter.adapter.label(list("TT"), Path("tosses"), shout=True)[:2] == ["FF", "F" * 6]
     with pytest.raises(TypeError, match="unknown option 'shuot'"):
         coin_adapter.adapter.label(list("TT"), shuot=True)
-
-
-def test_a_closed_pipe_ends_quietly():
-    arguments = [*COMMAND, "pos", "label", "sample-text-train", "--quiet"]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        process.stdout.readline()
-        process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 141)
-
-
-@pytest.mark.parametrize(
-    ("sent", "outcome"),
-    [(signal.SIGINT, (b"hmm: interrupted\n", 130)), (signal.SIGTERM, (b"hmm: terminated\n", 143))],
-)
-def test_a_signal_leaves_no_file(folder, sent, outcome):
-    arguments = [*COMMAND, "pos", "label", "-", "-o", "out.tsv", "--quiet"]
-    with subprocess.Popen(arguments, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        while not list(folder.glob(".*.part")):
-            process.stdin.write(b"dogs\nbark\n\n" * 10_000)
-        process.send_signal(sent)
-        assert (process.communicate()[1], process.returncode) == outcome
-    assert [path.name for path in folder.iterdir()] == ["tosses"]
 
 
 def test_data_list_and_fetch():

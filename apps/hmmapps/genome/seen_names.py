@@ -16,6 +16,10 @@ class SeenNames:
             self._database.executemany("INSERT INTO seen VALUES (?)", zip(names))
         except sqlite3.IntegrityError:
             return self._database.total_changes - before
+        except sqlite3.OperationalError as error:
+            raise OSError(
+                f"no room for the records' names in the temporary folder: {error}"
+            ) from error
         return None
 
     def close(self) -> None:

@@ -11,9 +11,9 @@ from hmmapps.errors import BadInputError
 from hmmapps.labelling import scoring, writing
 from hmmapps.labelling.labeller import Labeller
 from hmmapps.labelling.recording import Labelled, Recording
-from hmmapps.messages import track
 from hmmapps.metrics import Metrics
 from hmmapps.outputs import Writer
+from hmmapps.progress import track
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from hmmapps.errors import BadInputError
 from hmmapps.labelling.labeller import Labeller
 from hmmapps.labelling.recording import Recording, Segment, segments_of
-from hmmapps.messages import say, track
+from hmmapps.messages import say
+from hmmapps.progress import track
 from hmmcore import HMM, Fit, Prior
 
 Fitter = Callable[..., Fit]

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from hmmapps import track
 from hmmapps.regimes import switching
 from hmmapps.regimes.features import Features, Floats
 from hmmapps.regimes.history import WARM_UP
@@ -69,7 +70,7 @@ class Estimates:
         self.probabilities[WARM_UP + 1 :] = trend.filter(strength)[WARM_UP + 1 :]
         for series, features in enumerate(self._features):
             ladder = Ladder.untrained()
-            for before, (first, end) in pairwise(refitted):
+            for before, (first, end) in track([*pairwise(refitted)], "refits"):
                 ladder = ladder.learnt(features, *before)
                 self._record(series, first, ladder.forecasts(features, first, end))
             if served and self._saved and isinstance(self._saved.learnt, Ladder):
@@ -79,7 +80,10 @@ class Estimates:
         self, refitted: list[tuple[int, int]], served: tuple[int, int] | None
     ) -> None:
         moves, refitter = switching.moves_of(self._features), switching.Refitter(self._settings)
-        plan = [(refitter.fitted([moves[:first]]), first, end) for first, end in refitted[1:]]
+        plan = [
+            (refitter.fitted([moves[:first]]), first, end)
+            for first, end in track(refitted[1:], "refits")
+        ]
         if served and self._saved and isinstance(self._saved.learnt, HMM):
             plan.append((self._saved.learnt, *served))
         for hmm, first, end in plan:

@@ -1,12 +1,14 @@
 """`hmm report`: builds or checks each report, and lets no fault in one stop the others."""
 
+import errno
 from collections.abc import Callable
 from pathlib import Path
 
 from hmmapps.errors import BadInputError, FailedCheckError
 from hmmapps.messages import say, warn
-from hmmapps.outputs import open_output
+from hmmapps.outputs import NO_ROOM, open_output
 from hmmapps.printing import printable
+from hmmapps.progress import working
 from hmmapps.reports import building, composing, folders
 from hmmapps.reports.finding import Installed, installed_reports
 from hmmapps.reports.page import html_page
@@ -25,7 +27,8 @@ def build_reports(
     reports.mkdir(parents=True, exist_ok=True)
 
     def build(installed: Installed) -> None:
-        building.build(installed, reports, new_data=new_data, recorded_peers=recorded_peers)
+        with working(installed.name):
+            building.build(installed, reports, new_data=new_data, recorded_peers=recorded_peers)
         print(reports / installed.name / folders.PAPER, flush=True)
 
     try:
@@ -39,7 +42,8 @@ def check_reports(names: tuple[str, ...], reports: Path) -> None:
 
     def check(installed: Installed) -> None:
         say(f"{installed.name}: measuring")
-        count, differences = building.check(installed, reports)
+        with working(installed.name):
+            count, differences = building.check(installed, reports)
         if differences:
             differing.append(installed.name)
         for line in differences or [f"all {count:,} figures agree with the record"]:
@@ -65,7 +69,7 @@ def _for_each(chosen: list[Installed], work: Callable[[Installed], None], done: 
             warn(message)
             failed.append(installed.name)
         except Exception as error:  # someone else's code may raise anything
-            if len(chosen) == 1:
+            if len(chosen) == 1 or getattr(error, "errno", None) in (*NO_ROOM, errno.EPIPE):
                 raise
             warn(f"{installed.name} is broken: {error!r}; name it alone to see where")
             failed.append(installed.name)

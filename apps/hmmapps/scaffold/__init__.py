@@ -10,6 +10,8 @@ from pathlib import Path
 from string import Template
 
 from hmmapps.errors import BadInputError
+from hmmapps.outputs import naming_faults
+from hmmapps.stopping import left_to_unwind
 
 TEMPLATES = Path(__file__).parent / "template"
 PLACES = {
@@ -42,7 +44,11 @@ def write_package(name: str, folder: Path, taken: Container[str]) -> None:
     words = {"name": name, "module": module, "Class": name.title().replace("-", "") + "Adapter"}
     files = {place: (TEMPLATES / file).read_text("utf-8") for file, place in PLACES.items()}
     files |= {f"$module/samples/{part}.txt": _sample(k) for k, part in enumerate(["train", "test"])}
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".draft-") as scratch:
+    with (
+        naming_faults(folder),
+        left_to_unwind(),
+        tempfile.TemporaryDirectory(dir=folder.parent, prefix=".draft-") as scratch,
+    ):
         draft = Path(scratch, name)
         for place, text in files.items():
             file = draft / Template(place).substitute(words)

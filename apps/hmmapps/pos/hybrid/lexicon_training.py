@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from hmmapps import track
 from hmmapps.pos.hybrid.kernels import guessing
 from hmmapps.pos.hybrid.kernels.guessing import N_FOLDS, Counts
 from hmmapps.pos.hybrid.kernels.hashing import Array
@@ -79,7 +80,7 @@ def fit_guesser(
     for fold in range(N_FOLDS):
         cells[:, 1, fold] = np.where(folds & ~(1 << fold), _DAMPING, np.inf)
     errors = np.empty((n_tags, N_FOLDS), np.float32)
-    for _ in range(_PASSES):
+    for _ in track(range(_PASSES), "spelling"):
         guessing.learn_guesses(rng.permutation(n_words), *given, cells, errors)
     guesser.weights[:] = cells[:, 0].T
     return guesser, described

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from hmmapps import track
 from hmmapps.pos.hybrid.calibration import Calibration, calibrated
 from hmmapps.pos.hybrid.context import Context, Sentences, lead_ins
 from hmmapps.pos.hybrid.kernels import scoring
@@ -50,7 +51,7 @@ def train_hybrid(corpus: Corpus, grammar: Grammar | None = None) -> Hybrid:
         for tokens, lengths in _batches(corpus, lead_in, rng)
     ]
     n_held_out = min(int(_HELD_OUT_SHARE * len(batches)), _MOST_HELD_OUT)
-    for _ in range(_PASSES - 1):
+    for _ in track(range(_PASSES - 1), "passes", _PASSES):
         learner.learn(batches[n_held_out:], rng)
     calibration = _calibration(learner.context, batches[:n_held_out])
     learner.learn(batches + batches[:n_held_out], rng)
@@ -120,7 +121,7 @@ class _Learner:
         self._moves = (chain.table.ravel(), np.zeros(squares.size, np.float32), squares.ravel())
 
     def learn(self, batches: list[_Batch], rng: np.random.Generator) -> None:
-        for number in rng.permutation(len(batches)):
+        for number in track(rng.permutation(len(batches)), "batches"):
             self._step(batches[number])
 
     def _step(self, batch: _Batch) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
+from hmmapps import track
 from hmmapps.pos.corpus import composed
 from hmmapps.pos.scorer import Corpus, Grammar, Ints
 from hmmapps.pos.textbook.counting import count_words, legal_pairs
@@ -68,7 +69,7 @@ def baum_welch(
         return Textbook(order, tagged.tags, symbols, emissions, moves, legal, was_tagged)
 
     model = model_of(given, given_moves)
-    for _ in range(passes):
+    for _ in track(range(passes), "Baum-Welch"):
         emitted, moves = expected_counts(model, text, raw.lengths)
         sharp = Sparse(emitted.rows, emitted.columns, emitted.shares() ** power)
         learnt = (sharp.rows, sharp.columns, sharp.shares() * (in_raw * ~was_tagged)[sharp.rows])

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from hmmapps import track
 from hmmapps.pos.scorer import Bools, Corpus, Grammar, Ints, Scorer
 from hmmapps.pos.spans import OUTSIDE, spans_of
 from hmmapps.pos.textbook.baum_welch import Dictionary, baum_welch, blocks, words_of
@@ -51,7 +52,7 @@ def reestimate(
         return Reestimated(model, None, None, summary)
 
     tallies = np.zeros((2, 3), np.int64)
-    for fold in range(min(FOLDS, len(tagged.lengths))):
+    for fold in track(range(min(FOLDS, len(tagged.lengths))), "folds"):
         is_held = np.arange(len(tagged.lengths)) % FOLDS == fold
         rest, held = _sentences(tagged, ~is_held), _sentences(tagged, is_held)
         models = learner.plain(rest), learner.with_raw(rest)

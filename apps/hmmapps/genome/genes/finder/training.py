@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hmmapps import track
 from hmmapps.genome.genes.finder.candidates import Candidates, candidates_in, folds_of
 from hmmapps.genome.genes.finder.coding import N_FOLDS, gc_level, own_odds
 from hmmapps.genome.genes.finder.dna import Dna
@@ -48,7 +49,7 @@ def likeliest_code(dna: Dna, typical: Typical) -> CodeGuess:
 def self_trained(candidates: Candidates, code: int, typical: Typical) -> GeneModel:
     model = _untrained(code, typical)
     shortlist = _best_starts(candidates, body_scores(candidates))
-    for lap in range(_ROUNDS + 1):
+    for lap in track(range(_ROUNDS + 1), "self-training"):
         parse = parsed(*shortlist, model.sites, model.gaps)
         genes = _sure_genes(parse)
         if lap < _ROUNDS_OF_CODING:

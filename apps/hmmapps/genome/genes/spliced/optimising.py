@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from hmmapps.genome.genes.spliced.kernels.words import Array
+from hmmapps.progress import working
 
 _MOST_STEPS = 30
 
@@ -13,11 +14,14 @@ def minimum(loss: Callable[[Array], tuple[float, Array]], size: int) -> Array:
     """From zeros, given the loss and its slopes."""
     from scipy.optimize import minimize
 
-    best = minimize(
-        loss,
-        np.zeros(size),
-        jac=True,
-        method="L-BFGS-B",
-        options={"maxiter": _MOST_STEPS, "ftol": 1e-5},
-    )
+    steps: list[Array] = []
+    with working("weighing", steps.__len__, _MOST_STEPS):
+        best = minimize(
+            loss,
+            np.zeros(size),
+            jac=True,
+            method="L-BFGS-B",
+            callback=lambda point: steps.append(point),
+            options={"maxiter": _MOST_STEPS, "ftol": 1e-5},
+        )
     return np.asarray(best.x)

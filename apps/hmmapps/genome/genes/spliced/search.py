@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from hmmapps import track
 from hmmapps.genome.genes.spliced.evidence import scores_of
 from hmmapps.genome.genes.spliced.exons import candidates
 from hmmapps.genome.genes.spliced.model import SplicedModel
@@ -46,7 +47,8 @@ def plausible_exons(model: SplicedModel, records: Sequence[Record]) -> Placed:
         for number, size in enumerate(len(record.letters) for record in records)
         for core in range(0, max(size, 1), CORE)
     )
-    found = [_within(model, records, own) for own in batches(windows, lambda w: w.end - w.begin)]
+    groups = list(batches(windows, lambda window: window.end - window.begin))
+    found = [_within(model, records, own) for own in track(groups, "windows")]
     return Placed(*map(np.concatenate, zip(*found, strict=True)))
 
 

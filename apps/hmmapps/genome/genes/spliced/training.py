@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hmmapps import BadInputError, say, warn
+from hmmapps import BadInputError, say, track, warn
 from hmmapps.genome.genes.known import Known
 from hmmapps.genome.genes.spliced import lengths
 from hmmapps.genome.genes.spliced.content import learnt_content
@@ -44,7 +44,7 @@ def trained(records: Sequence[Record], known: Sequence[Known]) -> SplicedModel:
     if len(used) < len(loci):
         say(f"taking {len(used):,} of the {len(loci):,} genes, evenly spread, which is enough")
 
-    weights = best_weights([_trial(used, fold) for fold in range(_FOLDS)])
+    weights = best_weights([_trial(used, fold) for fold in track(range(_FOLDS), "folds")])
     lesson = Lesson(used)
     model = replace(
         _tables(lesson),
