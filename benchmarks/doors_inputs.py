@@ -1,0 +1,137 @@
+"""The inputs of doors.py, cut from HMM_DATA. What is too short is repeated.
+
+python benchmarks/doors_inputs.py APP   writes that app's inputs to the current folder
+"""
+
+import gzip
+import os
+import sys
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import cycle, islice
+from pathlib import Path
+from typing import NamedTuple
+
+SIZES = ("tiny", "usual", "tenfold")
+
+
+class Inputs(NamedTuple):
+    tiny: int
+    usual: int
+    unit: str
+    write: Callable[[int, str], None]
+    """Writes so many units to files with the given stem."""
+
+    @property
+    def amounts(self) -> dict[str, int]:
+        return dict(zip(SIZES, (self.tiny, self.usual, 10 * self.usual), strict=True))
+
+
+@cache
+def _lines(name: str) -> list[str]:
+    file = Path(os.environ["HMM_DATA"], name)
+    with (gzip.open if name.endswith(".gz") else open)(file, "rt", encoding="utf-8") as text:
+        return list(text)
+
+
+@cache
+def _brown() -> list[str]:
+    from hmmapps import Source
+    from hmmapps.pos import adapter
+
+    sentences = adapter.read(Source("brown"), tagset="universal")
+    return ["".join(f"{word}\t{tag}\n" for word, tag in each.pairs) + "\n" for each in sentences]
+
+
+def _write_sentences(sentences: list[str], tokens: int, stem: str) -> None:
+    with Path(f"{stem}.tsv").open("w", encoding="utf-8") as file:
+        for sentence in cycle(sentences):
+            file.write(sentence)
+            if (tokens := tokens - sentence.count("\t")) <= 0:
+                return
+
+
+def english(tokens: int, stem: str) -> None:
+    _write_sentences(_brown(), tokens, stem)
+
+
+def danish(tokens: int, stem: str) -> None:
+    sentences = "".join(_lines("ner/da_ddt-train.tsv.gz")).strip().split("\n\n")
+    _write_sentences([sentence + "\n\n" for sentence in sentences], tokens, stem)
+
+
+def _write_dna(name: str, bases: int, stem: str) -> Iterator[tuple[int, str, int]]:
+    """Join the records into one. Yields each one's number, name and place in it."""
+    records = [entry.split("\n", 1) for entry in "".join(_lines(name)).split(">")[1:]]
+    pieces, place = [], 0
+    for number, (title, lines) in enumerate(cycle(records)):
+        yield number, title.split()[0], place
+        pieces.append(lines.replace("\n", ""))
+        if (place := place + len(pieces[-1])) >= bases:
+            break
+    dna = "".join(pieces)[:bases]
+    wrapped = (dna[start : start + 60] for start in range(0, bases, 60))
+    Path(f"{stem}.fa").write_text("\n".join([">dna", *wrapped, ""]))
+
+
+def human(bases: int, stem: str) -> None:
+    islands = [line.split()[1:3] for line in _lines("genome/human/chrX_0_20M.islands.bed.gz")]
+    rows = [
+        f"dna\t{int(start) + place}\t{int(end) + place}\n"
+        for _, _, place in _write_dna("genome/human/chrX_0_20M.fa.gz", bases, stem)
+        for start, end in islands
+        if int(end) + place <= bases
+    ]
+    Path(f"{stem}.bed").write_text("".join(rows))
+
+
+def _write_genes(name: str, bases: int, stem: str) -> None:
+    genes: dict[str, dict[str, list[list[str]]]] = {}
+    for row in (line.split("\t") for line in _lines(f"{name}.gff3.gz") if line[0] != "#"):
+        genes.setdefault(row[0], {}).setdefault(row[8], []).append(row)
+    with Path(f"{stem}.gff3").open("w") as file:
+        for number, record, place in _write_dna(f"{name}.fa.gz", bases, stem):
+            for notes, parts in genes[record].items():
+                if max(int(part[4]) for part in parts) + place > bases:
+                    continue
+                for _, source, kind, start, end, *rest, _ in parts:
+                    span = str(int(start) + place), str(int(end) + place)
+                    own_notes = notes.replace("ID=", f"ID={number}_")
+                    file.write("\t".join(["dna", source, kind, *span, *rest, own_notes]))
+
+
+def bacterium(bases: int, stem: str) -> None:
+    _write_genes("genome/prok/ecoli", bases, stem)
+
+
+def fly(bases: int, stem: str) -> None:
+    _write_genes("genome/euk/fly_train", bases, stem)
+
+
+def prices(days: int, stem: str) -> None:
+    header, *rows = _lines("market/sp500_daily.csv")
+    Path(f"{stem}.csv").write_text("".join([header, *rows[-days:]]))
+
+
+def motion(count: int, stem: str) -> None:
+    header, *rows = _lines("activity/hapt_subset.csv.gz")
+    with Path(f"{stem}.csv").open("w") as file:
+        file.write(header)
+        for number, row in enumerate(islice(cycle(rows), count)):
+            file.write(f"{number // len(rows)}-{row}")  # each round has subjects of its own
+
+
+INPUTS = {
+    "pos": Inputs(200, 100_000, "tokens of Brown", english),
+    "ner": Inputs(500, 50_000, "tokens of Danish", danish),
+    "cpg": Inputs(100_000, 5_000_000, "bases of human DNA", human),
+    "genes": Inputs(50_000, 1_000_000, "bases of E. coli", bacterium),
+    "spliced": Inputs(150_000, 300_000, "bases of the fly", fly),
+    "regimes": Inputs(600, 2_400, "days of the S&P 500", prices),
+    "table": Inputs(2_000, 50_000, "rows of a motion sensor", motion),
+}
+
+if __name__ == "__main__":
+    inputs = INPUTS[sys.argv[1]]
+    for size, amount in inputs.amounts.items():
+        inputs.write(amount, size)
