@@ -17,6 +17,8 @@ from timing import print_table
 
 for name in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS":
     os.environ[name] = "1"
+# For the workers, as docs/cluster.md starts them.
+os.environ |= {"MALLOC_TRIM_THRESHOLD_": "268435456", "MALLOC_MMAP_THRESHOLD_": "33554432"}
 
 GENOMES, GENOME_MB, TOKEN_MILLIONS = 1000, 3100, 10_000
 CORES = 100

@@ -15,6 +15,8 @@ from ..errors import ClusterError, InputError
 SECONDS_TO_CONNECT = 3
 SECONDS_WITHOUT_WORKERS = 30
 _SECONDS_BETWEEN_COUNTS = 1.0
+_DASK_LOGS = ("distributed", "distributed.client")
+_LOST = "the connection to the Dask scheduler is lost or closed"
 # Other versions may round differently, or misread each other's pickles.
 _PACKAGES = ("hmmsuite", "numpy", "numba", "scipy", "pandas", "distributed")
 
@@ -27,14 +29,15 @@ def connected(given: Any) -> Iterator[Client]:
         return
     if not isinstance(given, str):
         raise InputError("client must be a distributed.Client, or the address of a scheduler")
-    log = logging.getLogger("distributed")
-    level = log.level
-    log.setLevel(logging.CRITICAL + 1)  # Its tracebacks tell of faults that are mended or raised.
+    levels = {log: log.level for log in map(logging.getLogger, _DASK_LOGS)}
+    for log in levels:
+        log.setLevel(logging.CRITICAL + 1)  # They tell of faults that are mended or raised here.
     try:
         with _client_at(given) as client:
             yield client
     finally:
-        log.setLevel(level)
+        for log, level in levels.items():
+            log.setLevel(level)
 
 
 def _client_at(address: str) -> Client:
@@ -81,14 +84,14 @@ class Roster:
 
     def require_scheduler(self) -> None:
         if self._client.status != "running":
-            raise ClusterError("the connection to the Dask scheduler is lost or closed")
+            raise ClusterError(_LOST)
 
     def _recount(self) -> bool:
         self.require_scheduler()
         try:
             threads = self._client.nthreads()
         except OSError as error:
-            raise ClusterError("the connection to the Dask scheduler is lost or closed") from error
+            raise ClusterError(_LOST) from error
         if new := [address for address in threads if address not in self._threads]:
             reports = self._client.run(self._report, workers=new, on_error="ignore")
             for address in new:

@@ -1,5 +1,6 @@
 """A cluster that cannot be used gets one line, and no cluster costs no import."""
 
+import logging
 import subprocess
 import sys
 import threading
@@ -79,7 +80,7 @@ def test_work_that_cannot_travel(client, monkeypatch):
             list(cluster.map(str, [threading.Lock()]))
 
 
-def test_a_scheduler_without_workers_and_one_that_dies(tmp_path, monkeypatch):
+def test_a_scheduler_without_workers_and_one_that_dies(tmp_path, monkeypatch, caplog):
     processes = Processes(tmp_path)
     try:
         with processes.client() as client:
@@ -91,8 +92,10 @@ def test_a_scheduler_without_workers_and_one_that_dies(tmp_path, monkeypatch):
         with on_cluster(address) as cluster:
             results = cluster.map(str, range(1000))
             assert next(results) == "0"
+            monkeypatch.setattr(logging.getLogger("distributed"), "handlers", [caplog.handler])
             processes.scheduler.kill()
             with pytest.raises(ClusterError, match="connection to the Dask scheduler is lost"):
                 list(results)
+        assert not [line for line in caplog.messages if "reconnect" in line]
     finally:
         processes.stop()

@@ -87,6 +87,24 @@ def test_price_series_alone_and_joint(same, address):
     assert "a joint model cannot be spread" in err
 
 
+def test_a_switching_model_of_prices_is_learnt(same):
+    files = [write_prices("a.csv", 0), write_prices("b.csv", 500)]
+    same("regimes", "train", *files, "--method", "gaussian", "-o", "m.hmmz")
+
+
+def test_a_search_stays_whole(address):
+    member = "MKVLAAGIVGLLLAQWERTYHDSNCF"
+    Path("family.afa").write_text("".join(f">m{k}\n{member}\n" for k in range(3)))
+    Path("a.fa").write_text(f">a\nPPPP{member}PPPP\n")
+    Path("b.fa").write_text(f">b\nEEEE{member[3:]}\n")
+    assert hmm("profile", "train", "family.afa", "-o", "m.hmmz").status == 0
+    search = ["profile", "label", "a.fa", "b.fa", "-m", "m.hmmz"]
+    _, out, err = hmm(*search, "--scheduler", address)
+    assert out == hmm(*search).out
+    assert out.count("\n") == 3
+    assert "a search cannot be spread" in err
+
+
 def test_tables_are_learnt_and_labelled(same):
     files = [f"{seed}.csv" for seed in range(3)]
     for seed, name in enumerate(files):

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
-from operator import attrgetter
 from typing import Any, Literal, NamedTuple, cast
 
 from hmmapps import BadInputError
@@ -36,10 +35,6 @@ class Sentence:
     """If asked for: how likely each tag is to be right."""
     taggings: list[Tagging] | None = field(default=None, repr=False)
     """If asked for: the most probable taggings, best first."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Quicker than the default for slots, which counts on a cluster."""
-        return Sentence, attrgetter(*self.__slots__)(self)
 
     @classmethod
     def untagged(cls, words: list[str]) -> "Sentence":
