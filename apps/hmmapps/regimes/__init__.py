@@ -27,15 +27,20 @@ def label(*prices: Any, **options: Any) -> "pd.DataFrame":
 
 
 def update(
-    table: "pd.DataFrame", prices: Any, model: "RegimeModel | str | os.PathLike[str]"
+    table: "pd.DataFrame",
+    prices: Any,
+    model: "RegimeModel | str | os.PathLike[str]",
+    indicators: Any = None,
 ) -> "pd.DataFrame":
     """The table with rows for new days, as `label` with that model would give them.
 
     `prices` is a Series, or a dict from dates to prices; for several series, a DataFrame.
+    A model that has `indicators` needs their whole history again.
     """
+    from hmmapps.regimes.reading.indicators import read_indicators
     from hmmapps.regimes.updating import updated
 
     saved = adapter.load(model) if isinstance(model, str | os.PathLike) else model
     if saved is None:
         raise BadInputError("give a model; `adapter.train` makes one")
-    return updated(table, prices, saved)
+    return updated(table, prices, saved, read_indicators(indicators))

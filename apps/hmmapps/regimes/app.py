@@ -9,24 +9,49 @@ from typing import TYPE_CHECKING, Annotated, Any
 from hmmapps import Adapter, BadInputError, Metrics, Source, Writer, warn
 from hmmapps.numerals import DecimalMark
 from hmmapps.regimes.reading.choices import DateOrder, ValueKind
-from hmmapps.regimes.settings import JointOption, MethodOption, Settings, StatesOption
+from hmmapps.regimes.settings import (
+    IndicatorsOption,
+    JointOption,
+    LagOption,
+    MethodOption,
+    Settings,
+    StatesOption,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame, Series
 
     from hmmapps.regimes.model import RegimeModel
+    from hmmapps.regimes.reading.indicators import Indicators
     from hmmapps.reports import Report
 
 Columns = Annotated[
     list[str] | None,
     "A column's name or number; repeat it for several. Default: adjusted close, else close.",
 ]
+Order = Annotated[DateOrder | None, "How to read a date like 01/02/03."]
+Decimal = Annotated[DecimalMark | None, "The decimal mark, for numbers like 1,234."]
 Values = Annotated[ValueKind | None, "What the numbers are. Returns are compounded from 100."]
 Start = Annotated[str | None, "Leave out prices before this date, as in 1950 or 1950-01-31."]
 End = Annotated[str | None, "Leave out prices after this date."]
 
 MOST_DRAWN = 8
+
+
+def _chosen(
+    method: MethodOption = None,
+    states: StatesOption = None,
+    joint: JointOption = None,
+    indicators: object = None,
+    lag: LagOption = None,
+    date_order: Order = None,
+    decimal: Decimal = None,
+) -> tuple[Settings, Indicators]:
+    from hmmapps.regimes.reading.indicators import read_indicators
+
+    found = read_indicators(indicators, date_order, decimal)
+    return Settings(method, states, joint, lag, tuple(found)), found
 
 
 class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]):
@@ -42,8 +67,8 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         *,
         column: Columns = None,
         all_columns: Annotated[bool, "Read a series from every column of prices."] = False,
-        date_order: Annotated[DateOrder | None, "How to read a date like 01/02/03."] = None,
-        decimal: Annotated[DecimalMark | None, "The decimal mark, for numbers like 1,234."] = None,
+        date_order: Order = None,
+        decimal: Decimal = None,
         values: Values = None,
         start: Start = None,
         end: End = None,
@@ -78,12 +103,16 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         method: MethodOption = None,
         states: StatesOption = None,
         joint: JointOption = None,
+        indicators: IndicatorsOption = None,
+        lag: LagOption = None,
+        date_order: Order = None,
+        decimal: Decimal = None,
     ) -> RegimeModel:
         from hmmapps.regimes.model import train
 
         if labels is not None:
             raise BadInputError("regimes are learnt from prices alone; leave out --labels")
-        return train(items, Settings(method, states, joint))
+        return train(items, *_chosen(method, states, joint, indicators, lag, date_order, decimal))
 
     def predict(
         self,
@@ -93,10 +122,16 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         method: MethodOption = None,
         states: StatesOption = None,
         joint: JointOption = None,
+        indicators: IndicatorsOption = None,
+        lag: LagOption = None,
+        date_order: Order = None,
+        decimal: Decimal = None,
         hindsight: Annotated[bool, "Add the view that uses later prices too."] = False,
     ) -> DataFrame:
-        options = {"method": method, "states": states, "joint": joint, "hindsight": hindsight}
-        return next(self.predict_many(model, [item], **options))
+        from hmmapps.regimes.walk_forward import daily_tables
+
+        chosen = _chosen(method, states, joint, indicators, lag, date_order, decimal)
+        return next(daily_tables([item], model, *chosen, hindsight))
 
     def predict_many(
         self, model: RegimeModel | None, items: Iterable[Series[float]], **options: Any
@@ -104,7 +139,7 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         from hmmapps.regimes.walk_forward import daily_tables
 
         hindsight = options.pop("hindsight", False)
-        return daily_tables(items, model, Settings(**options), hindsight)
+        return daily_tables(items, model, *_chosen(**options), hindsight)
 
     def parcels(
         self, model: RegimeModel | None, items: Iterable[Series[float]], **options: Any
@@ -132,6 +167,10 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         ] = None,
         method: MethodOption = None,
         states: StatesOption = None,
+        indicators: IndicatorsOption = None,
+        lag: LagOption = None,
+        date_order: Order = None,
+        decimal: Decimal = None,
     ) -> Metrics:
         from hmmapps.regimes.scoring.scorecard import checked_warm_up, score_table
         from hmmapps.regimes.scoring.truth import recessions_of
@@ -141,9 +180,8 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         if others:
             raise BadInputError("evaluate one price series at a time")
         warm_up, recessions = checked_warm_up(prices, warm_up), recessions_of(labels)
-        return score_table(
-            daily_table(prices, model, Settings(method, states)), warm_up, recessions
-        )
+        chosen = _chosen(method, states, None, indicators, lag, date_order, decimal)
+        return score_table(daily_table(prices, model, *chosen), warm_up, recessions)
 
     def draw_scores(self, figure: Figure, metrics: Metrics) -> None:
         from hmmapps.regimes.scoring.plots import draw_scorecard

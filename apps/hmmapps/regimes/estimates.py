@@ -28,11 +28,12 @@ class Estimates:
         days: pd.DatetimeIndex,
         settings: Settings,
         saved: RegimeModel | None,
+        inputs: Floats | None,
         known_rows: int = 0,
     ) -> None:
         """A saved model serves the days that it has not seen. `known_rows` may be left out."""
         self._features, self._settings, self._saved = features, settings, saved
-        rows = len(days)
+        self._inputs, rows = inputs, len(days)
         self.probabilities = np.full((rows, len(settings.regimes)), np.nan)
         self.forecasts = np.full((len(features), rows, 2 + len(RISK_LEVELS)), np.nan)
         """For each series and row: log score, volatility, and value at risk at each level."""
@@ -57,8 +58,12 @@ class Estimates:
             trend, strength = self._trend()
             return np.asarray(trend.smooth(strength))
         moves = switching.moves_of(self._features)
-        hmm = switching.Refitter(self._settings).fitted([moves])
-        return switching.by_regime(hmm, hmm.smooth(moves), self._settings.regimes)
+        hmm = switching.Refitter(self._settings).fitted([moves], [self._inputs])
+        smoothed = hmm.smooth(moves, inputs=self._inputs)
+        return switching.by_regime(hmm, smoothed, self._settings.regimes)
+
+    def _inputs_of(self, first: int, end: int) -> Floats | None:
+        return None if self._inputs is None else self._inputs[first:end]
 
     def _trend(self) -> tuple[HMM, Floats]:
         strengths = pd.DataFrame(np.column_stack([each.strength for each in self._features]))
@@ -81,18 +86,21 @@ class Estimates:
     ) -> None:
         moves, refitter = switching.moves_of(self._features), switching.Refitter(self._settings)
         plan = [
-            (refitter.fitted([moves[:first]]), first, end)
+            (refitter.fitted([moves[:first]], [self._inputs_of(0, first)]), first, end)
             for first, end in track(refitted[1:], "refits")
         ]
         if served and self._saved and isinstance(self._saved.learnt, HMM):
             plan.append((self._saved.learnt, *served))
         for hmm, first, end in plan:
-            filtered, regimes = hmm.filter(moves[:end])[first - 1 :], self._settings.regimes
+            filtered = hmm.filter(moves[:end], inputs=self._inputs_of(0, end))[first - 1 :]
+            regimes, inputs = self._settings.regimes, self._inputs_of(first - 1, end)
             self.probabilities[first:end] = switching.by_regime(hmm, filtered[1:], regimes)
             self.states[first:end] = hmm.n_states
             for series, features in enumerate(self._features):
-                returns = features.returns[first:end]
-                self._record(series, first, switching.forecasts(hmm, filtered, returns, series))
+                made = switching.forecasts(
+                    hmm, filtered, features.returns[first:end], series, inputs
+                )
+                self._record(series, first, made)
 
     def _record(self, series: int, first: int, made: Forecasts) -> None:
         block = np.column_stack([made.log_scores, made.volatility, -made.quantiles])

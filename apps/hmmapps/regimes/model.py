@@ -10,7 +10,10 @@ import pandas as pd
 
 from hmmapps import BadInputError, warn
 from hmmapps.regimes.features import Features, features_of
+from hmmapps.regimes.indicators import inputs_on
 from hmmapps.regimes.ladder import Ladder
+from hmmapps.regimes.reading.indicators import Indicators
+from hmmapps.regimes.reading.quotes import local_days
 from hmmapps.regimes.schedule import stretches
 from hmmapps.regimes.series import named_apart, on_shared_days
 from hmmapps.regimes.settings import Settings
@@ -18,7 +21,7 @@ from hmmapps.regimes.switching import FAMILIES, FEWEST_DOF, Refitter, margins, m
 from hmmcore import HMM
 
 _LIKE_PACE = 1.7  # Five-day and seven-day weeks are alike; days and weeks are not.
-_HUGE = 1e12
+_HUGE, _STEEPEST = 1e12, 1e3
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,16 @@ class RegimeModel:
             "fitted_until": self.fitted_until.isoformat(),
             "steps_a_year": self.steps_a_year,
             "series": list(self.series),
+            "indicators": list(self.settings.indicators),
         }
 
     @classmethod
     def unpack(cls, content: dict[str, Any]) -> "RegimeModel":
-        settings = Settings(content["method"], content["states"], content["joint"])
+        indicators = content["indicators"]
+        if not (isinstance(indicators, list) and all(isinstance(name, str) for name in indicators)):
+            raise ValueError("its indicators are not a list of names")
+        choices = {name: content[name] for name in ("method", "states", "joint", "lag")}
+        settings = Settings(**choices, indicators=(*indicators,))
         if settings != settings.completed():
             raise ValueError("its settings are not complete")
         series, pace = content["series"], content["steps_a_year"]
@@ -81,7 +89,9 @@ class RegimeModel:
             )
 
 
-def train(items: Iterable["pd.Series[float]"], settings: Settings) -> RegimeModel:
+def train(
+    items: Iterable["pd.Series[float]"], settings: Settings, indicators: Indicators
+) -> RegimeModel:
     """One model from all the series: as its columns if it is joint, and else as examples."""
     series, settings = list(named_apart(items)), settings.completed()
     if settings.joint:
@@ -96,7 +106,9 @@ def train(items: Iterable["pd.Series[float]"], settings: Settings) -> RegimeMode
         )
     else:
         groups = [features] if settings.joint else [[each] for each in features]
-        learnt = Refitter(settings).fitted([moves_of(group) for group in groups])
+        days = (local_days(prices.index) for prices in series[: len(groups)])
+        inputs = [inputs_on(own, indicators, settings.lag) for own in days]
+        learnt = Refitter(settings).fitted([moves_of(group) for group in groups], inputs)
     until = max(prices.index[-1].date() for prices in series)
     names = tuple(str(prices.name) for prices in series) if _has_columns(settings) else ()
     model = RegimeModel(settings, learnt, until, features[0].steps_a_year, names)
@@ -133,7 +145,12 @@ def _checked_hmm(hmm: object, settings: Settings, n_series: int) -> HMM:
         raise ValueError(f"it holds no {settings.method} HMM")
     if hmm.n_states not in settings.state_counts or hmm.emissions.n_features != n_series:
         raise ValueError("its HMM has the wrong number of states or series")
-    if not (isinstance(hmm.transitions, np.ndarray) and (hmm.transitions > 0).all()):
+    if hmm.n_inputs != len(settings.indicators):
+        raise ValueError("its HMM has the wrong number of indicators")
+    matrix = hmm.transitions.base if hmm.n_inputs else hmm.transitions
+    if hmm.n_inputs and np.abs(hmm.transitions.slopes).max() > _STEEPEST:
+        raise ValueError("its slopes are not those of scaled indicators")
+    if not (isinstance(matrix, np.ndarray) and (matrix > 0).all()):
         raise ValueError("its transitions are not a matrix of numbers above zero")
     means, scales, dof = margins(hmm)
     if max(np.abs(means).max(), scales.max(), 1 / scales.min()) > _HUGE or dof.min() < FEWEST_DOF:

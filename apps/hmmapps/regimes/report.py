@@ -36,6 +36,8 @@ def report(table: pd.DataFrame) -> str:
         f"Regimes since {runs['first'].iloc[0]:%Y-%m-%d}": _statistics(table, runs, step),
     }
     model = f"{'joint ' if table.attrs['joint'] else ''}{table.attrs['method']} model"
+    if drivers := table.attrs["indicators"]:
+        model += f", driven by {printable(', '.join(drivers))}"
     return (
         f"{printable(table.attrs['name'])} on {table.index[-1]:%Y-%m-%d}, by the {model}\n\n"
         f"{format_metrics(facts)}\n"

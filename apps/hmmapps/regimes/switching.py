@@ -7,7 +7,7 @@ import numpy as np
 from hmmapps.regimes.features import Features, Floats
 from hmmapps.regimes.risk import Forecasts, spread_of
 from hmmapps.regimes.settings import Settings
-from hmmcore import HMM, Fit, Gaussian, Prior, StudentT, fit
+from hmmcore import HMM, Fit, Gaussian, Logistic, Prior, Sequences, StudentT, fit
 
 FAMILIES: dict[str | None, type[Gaussian | StudentT]] = {
     "gaussian": Gaussian,
@@ -37,7 +37,12 @@ class Refitter:
         self._fits: dict[int, Fit] = {}
         self._moves_at_search = 0
 
-    def fitted(self, sequences: list[Floats]) -> HMM:
+    def fitted(self, sequences: list[Floats], inputs: list[Floats | None]) -> HMM:
+        """`inputs` has each sequence's indicators, or None if there are none."""
+        plain, given = self._plain(sequences), [own for own in inputs if own is not None]
+        return _with_variance(_driven(plain, sequences, given) if given else plain)
+
+    def _plain(self, sequences: list[Floats]) -> HMM:
         seen = ~np.isnan(np.concatenate(sequences))
         moves = int(seen.sum(axis=0).min())
         if moves < _FEWEST_MOVES:
@@ -54,7 +59,7 @@ class Refitter:
                 rivals.append(fit(sequences, self._family, n, prior=_PRIOR, tol=_TOL, restarts=4))
             self._fits[n] = max(rivals, key=lambda rival: rival.log_likelihood)
         steps = int(seen.any(axis=1).sum())
-        return _with_variance(min(self._fits.values(), key=lambda each: _bic(each, steps)).model)
+        return min(self._fits.values(), key=lambda each: _bic(each, steps)).model
 
     def _unfitted(self, n_series: int) -> HMM:
         """Until prices have moved: steps of about 1%, and no view on the regime."""
@@ -62,6 +67,31 @@ class Refitter:
         shapes = np.zeros((n, n_series)), np.tile(np.eye(n_series), (n, 1, 1))
         emissions = Gaussian(*shapes) if self._family is Gaussian else StudentT(*shapes, 8.0)
         return HMM(np.full(n, 1 / n), np.full((n, n), 1 / n), emissions)
+
+
+def _driven(plain: HMM, sequences: list[Floats], inputs: list[Floats]) -> HMM:
+    """The plain fit, carried on with transitions that depend on the inputs.
+
+    Switches are few, so some input would soon seem to explain them all. Imagined stays hold the
+    slopes back: for each state and input, one at +1 and one at -1 that went as `plain` expects.
+    """
+    n, k, moves = plain.n_states, inputs[0].shape[1], np.concatenate(sequences)
+    matrix = plain.transitions
+    model = HMM(plain.start, Logistic(matrix, np.zeros((n, n, k))), plain.emissions)
+    if (~np.isnan(moves)).sum(axis=0).min() < _FEWEST_MOVES:
+        return model
+    ways, old, new = np.indices((2 * k, n, n)).reshape(3, -1)
+    imagined = np.vstack([np.eye(k), -np.eye(k)])[ways].repeat(2, axis=0)
+    unseen = np.full((len(imagined), moves.shape[1]), np.nan)
+    return model.fit(
+        Sequences(np.vstack([moves, unseen]), [*map(len, sequences), *[2] * len(ways)]),
+        inputs=np.vstack([*inputs, imagined]),
+        labels=np.append(np.full(len(moves), -1), np.column_stack([old, new])),
+        weights=np.append(np.ones(len(sequences)), matrix[old, new] / (1 - matrix[old, old])),
+        frozen=["start"],
+        prior=_PRIOR,
+        tol=_TOL,
+    ).model
 
 
 def _bic(found: Fit, steps: int) -> float:
@@ -104,12 +134,18 @@ def by_regime(hmm: HMM, probabilities: Floats, regimes: Sequence[str]) -> Floats
     return np.asarray(probabilities @ np.equal.outer(state_names(hmm), regimes))
 
 
-def forecasts(hmm: HMM, filtered: Floats, returns: Floats, series: int) -> Forecasts:
-    """For one series. `filtered` begins a row before its `returns`."""
+def forecasts(
+    hmm: HMM, filtered: Floats, returns: Floats, series: int, inputs: Floats | None = None
+) -> Forecasts:
+    """For one series. `filtered` and `inputs` begin a row before its `returns`."""
     from scipy.special import logsumexp
 
     means, scales, dof = margins(hmm)
-    means, scales, shares = means[:, series], scales[:, series], filtered @ hmm.transitions
+    means, scales = means[:, series], scales[:, series]
+    if inputs is None:
+        shares = filtered @ hmm.transitions
+    else:
+        shares = np.einsum("si,sij->sj", filtered, hmm.transitions.at(inputs))
     densities = StudentT(means, scales**2, dof).log_density(returns)
     log_scores = logsumexp(densities, b=shares[:-1], axis=1)
     return Forecasts(log_scores, *spread_of(shares[1:], means, scales, dof))

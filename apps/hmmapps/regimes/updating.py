@@ -8,12 +8,16 @@ import pandas as pd
 from hmmapps import BadInputError
 from hmmapps.regimes.history import FEWEST_PRICES, usable_history
 from hmmapps.regimes.model import RegimeModel
+from hmmapps.regimes.reading.indicators import Indicators
 from hmmapps.regimes.reading.quotes import local_days, quotes_of_series
+from hmmapps.regimes.settings import Settings
 from hmmapps.regimes.tables import as_one
 from hmmapps.regimes.walk_forward import daily_tables
 
 
-def updated(table: pd.DataFrame, new: Any, model: RegimeModel) -> pd.DataFrame:
+def updated(
+    table: pd.DataFrame, new: Any, model: RegimeModel, indicators: Indicators
+) -> pd.DataFrame:
     if not (isinstance(table, pd.DataFrame) and "price" in table):
         raise BadInputError("give the table that `label` returned, with its `price` column")
     if "series" in table:
@@ -29,7 +33,8 @@ def updated(table: pd.DataFrame, new: Any, model: RegimeModel) -> pd.DataFrame:
     else:
         known, additions = [_named(table, table.attrs.get("name", "prices"))], [new]
     histories = [_extended(*pair) for pair in zip(known, additions, strict=True)]
-    return as_one(list(daily_tables(histories, model, known=known)))
+    settings = Settings(indicators=tuple(indicators))
+    return as_one(list(daily_tables(histories, model, settings, indicators, known=known)))
 
 
 def _named(table: pd.DataFrame, name: object) -> pd.DataFrame:

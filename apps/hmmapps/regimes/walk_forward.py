@@ -10,8 +10,10 @@ from hmmapps import BadInputError, warn
 from hmmapps.regimes.estimates import Estimates
 from hmmapps.regimes.features import Floats, features_of
 from hmmapps.regimes.history import WARM_UP
+from hmmapps.regimes.indicators import inputs_on
 from hmmapps.regimes.model import RegimeModel
 from hmmapps.regimes.odds import HORIZONS, switch_odds
+from hmmapps.regimes.reading.indicators import Indicators
 from hmmapps.regimes.reading.quotes import local_days
 from hmmapps.regimes.series import named_apart, on_shared_days
 from hmmapps.regimes.settings import Settings
@@ -20,34 +22,39 @@ DECIMALS = 6  # the filter's last bits depend on the length of its input
 
 
 def daily_table(
-    prices: "pd.Series[float]", saved: RegimeModel | None = None, settings: Settings | None = None
+    prices: "pd.Series[float]",
+    saved: RegimeModel | None,
+    settings: Settings,
+    indicators: Indicators,
 ) -> pd.DataFrame:
     """A row for each price. A saved model serves only the days after those it was fitted to."""
-    return next(daily_tables([prices], saved, settings))
+    return next(daily_tables([prices], saved, settings, indicators))
 
 
 def daily_tables(
     items: Iterable["pd.Series[float]"],
-    saved: RegimeModel | None = None,
-    settings: Settings | None = None,
+    saved: RegimeModel | None,
+    settings: Settings,
+    indicators: Indicators,
     hindsight: bool = False,
     known: Sequence[pd.DataFrame] = (),
 ) -> Iterator[pd.DataFrame]:
     """A table for each series. `known` has their first rows, by name, which are not made again."""
-    settings = (settings or Settings()).completed(saved.settings if saved else None)
+    settings = settings.completed(saved.settings if saved else None)
     series = named_apart(items)
     groups: Iterable[list[pd.Series[float]]] = ([prices] for prices in series)
     if settings.joint:
         groups = [on_shared_days(saved.in_order([*series]) if saved else [*series], settings)]
     earlier = {table.attrs["name"]: table for table in known}
     for group in groups:
-        yield from _tables(group, saved, settings, hindsight, earlier)
+        yield from _tables(group, saved, settings, indicators, hindsight, earlier)
 
 
 def _tables(
     group: Sequence["pd.Series[float]"],
     saved: RegimeModel | None,
     settings: Settings,
+    indicators: Indicators,
     hindsight: bool,
     earlier: dict[object, pd.DataFrame],
 ) -> Iterator[pd.DataFrame]:
@@ -60,7 +67,8 @@ def _tables(
             f"the model has seen prices up to {saved.fitted_until}, so it serves only later days; "
             "the others are labelled by refitting on their own past"
         )
-    estimates = Estimates(features, days, settings, saved, known_rows)
+    inputs = inputs_on(days, indicators, settings.lag)
+    estimates = Estimates(features, days, settings, saved, inputs, known_rows)
     probabilities = estimates.probabilities.round(DECIMALS)
     smoothed = estimates.with_hindsight().round(DECIMALS) if hindsight else None
     p_columns = [f"p_{regime}" for regime in settings.regimes]
@@ -96,6 +104,7 @@ def _tables(
             table["hindsight_regime"] = _likeliest(smoothed, settings)
             table[[f"hindsight_{column}" for column in p_columns]] = smoothed
         table.attrs.update(name=prices.name, method=settings.method, joint=settings.joint)
+        table.attrs["indicators"] = settings.indicators
         yield table
 
 

@@ -1,6 +1,7 @@
 """Reads the dates and the chosen columns of values from a price file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain, islice
 
 import pandas as pd
@@ -31,12 +32,24 @@ def read_quotes(
     all_columns: bool = False,
 ) -> list[Quotes]:
     """Raises `PriceError`, with the line where there is one."""
+    choose = partial(names.select_columns, wanted=column, all_columns=all_columns)
+    return read_columns(source, choose, date_order, decimal, values)
+
+
+def read_columns(
+    source: Source,
+    choose: Callable[[dict[int, str]], list[int]],
+    date_order: DateOrder | None,
+    decimal: DecimalMark | None,
+    values: ValueKind | None,
+) -> list[Quotes]:
+    """`choose` picks among the columns of numbers, given their names by position."""
     sheet = read_rows(source)
     table = find_table(join_dates(sheet.rows))
     if sheet.widths:
         header_width = sheet.widths[table.header_line or min(table.rows)]
         refuse_split_numbers(table.rows, sheet.widths, header_width)
-    positions = names.select_columns(table.numeric_columns, column, all_columns)
+    positions = choose(table.numeric_columns)
 
     written = {n: dates.from_counter(text) for n, text in table.column(table.date_column).items()}
     days = pd.DatetimeIndex(dates.parse_dates(written, date_order))

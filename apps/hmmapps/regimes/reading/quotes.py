@@ -24,15 +24,19 @@ class Quotes:
     lines: Sequence[int] | None = None
     has_percent_signs: bool = False
 
+    def by_day(self) -> "pd.Series[float]":
+        """The value of each day that has one, oldest first."""
+        self._check_duplicates()
+        self._refuse(self.values.abs() == np.inf, "is not a finite number")
+        valid = self.values.dropna().sort_index()
+        return valid[~local_days(valid.index).duplicated()].rename_axis("date")
+
     def prices(self) -> "pd.Series[float]":
         """A positive price for each day with a value, oldest first.
 
         Returns are compounded from 100.
         """
-        self._check_duplicates()
-        valid = self.values.dropna().sort_index()
-        valid = valid[~local_days(valid.index).duplicated()].rename_axis("date")
-        self._refuse(self.values.abs() == np.inf, "is not a finite number")
+        valid = self.by_day()
         if self.kind is None and (self.has_percent_signs or _look_like_returns(valid)):
             raise PriceError(
                 f"the values{_of(valid)} look like returns, not prices; "

@@ -1,0 +1,52 @@
+"""Reads dated indicators, from a file or from pandas."""
+
+import os
+
+import pandas as pd
+
+from hmmapps import Source
+from hmmapps.numerals import DecimalMark
+from hmmapps.regimes.reading.choices import DateOrder
+from hmmapps.regimes.reading.errors import PriceError
+from hmmapps.regimes.reading.files import read_columns
+from hmmapps.regimes.reading.quotes import Quotes, local_days, quotes_of_series
+
+MOST_INDICATORS = 10
+_LARGEST = 1e100
+
+Indicators = dict[str, "pd.Series[float]"]
+"""In the order of their names. Each has its own days, oldest first, and no missing value."""
+
+
+def read_indicators(
+    given: object, date_order: DateOrder | None = None, decimal: DecimalMark | None = None
+) -> Indicators:
+    """Every column of numbers is one."""
+    if given is None:
+        return {}
+    if isinstance(given, str | os.PathLike):
+        source = Source(given)
+        try:
+            return _by_name(read_columns(source, list, date_order, decimal, None))
+        except PriceError as error:
+            raise source.error(str(error), error.line) from error
+    columns = [own for _, own in given.items()] if isinstance(given, pd.DataFrame) else [given]
+    try:
+        return _by_name([quotes_of_series(column, None) for column in columns])
+    except PriceError as error:
+        raise PriceError(f"indicators: {error}") from error
+
+
+def _by_name(columns: list[Quotes]) -> Indicators:
+    if not 0 < len(columns) <= MOST_INDICATORS:
+        raise PriceError(f"there are {len(columns)} indicators; give 1 to {MOST_INDICATORS}")
+    found = {}
+    for quotes in columns:
+        name = "indicator" if quotes.values.name is None else str(quotes.values.name)
+        values = quotes.by_day()
+        if name in found:
+            raise PriceError(f"two indicators are named {name!r}")
+        if not values.abs().max() < _LARGEST:
+            raise PriceError(f"the indicator {name!r} needs values, all under {_LARGEST}")
+        found[name] = values.set_axis(local_days(values.index))
+    return dict(sorted(found.items()))
