@@ -94,6 +94,11 @@ JOBS = {
         on(FOUR, hc.fit_variational, hc.Gaussian, 4),
         on(FOUR, in_hmmlearn, 4, n_iter=1000, tol=1e-4),
     ),
+    "variational-one-start": Job(
+        USUAL,
+        on(FOUR, hc.fit_variational, hc.Gaussian, 4, restarts=1),
+        on(FOUR, in_hmmlearn, 4, n_iter=1000, tol=1e-4),
+    ),
     "variational-50-updates": Job(
         USUAL,
         on(FOUR, hc.fit_variational, FOUR, max_iter=UPDATES, tol=None),
@@ -157,6 +162,8 @@ def main() -> None:
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
     warnings.simplefilter("ignore")
+    for name in set(arguments.jobs) - set(JOBS):
+        parser.error(f"there is no job {name}")
     rows = []
     for name in arguments.jobs:
         JOBS[name].ours(JOBS[name].steps[0])()  # Imports and compiles.

@@ -1,0 +1,174 @@
+"""Hamilton's and Filardo's fits, beside the published ones and statsmodels'."""
+
+import warnings
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+import hmmdata
+from hmmapps import Metrics
+from hmmapps.reports import Paper, number
+from hmmcore import Fit, SwitchingMean, diagnose, fit, residuals
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+PEER, LAGS = "statsmodels", 4
+
+_NOISE = ["mean in recession", "mean in expansion", "variance"]
+_NOISE += [f"lag {lag + 1}" for lag in range(LAGS)]
+_NAMES = {
+    "Hamilton": ["stay in recession", "enter recession", *_NOISE],
+    "Filardo": [
+        "log odds to stay in recession",
+        "log odds to enter recession",
+        "slope of staying",
+        "slope of entering",
+        *_NOISE,
+    ],
+}
+# As statsmodels' tests quote them. Filardo's are restated for recession as the first state.
+_PUBLISHED = {
+    "Hamilton": (
+        -181.26339,
+        [0.754673, 0.095915, -0.358811, 1.163516, 0.591368],
+        [0.013486, -0.057521, -0.246983, -0.212923],
+    ),
+    "Filardo": (
+        -586.5718,
+        [1.649394, -4.359417, -0.994567, -1.770212, -0.865888, 0.517298, 0.484355],
+        [0.189474, 0.079344, 0.110944, 0.122251],
+    ),
+}
+
+
+def _gnp() -> pd.DataFrame:
+    return pd.read_csv(hmmdata.fetch("hamilton-gnp"))
+
+
+def _production() -> tuple[Any, Any]:
+    """Growth, whose first value only fills its row, and the leading indicator."""
+    table = pd.read_csv(hmmdata.fetch("filardo"))
+    return table["dlip"].mask(table.index == 0).to_numpy(), table["dmdlleading"].to_numpy()
+
+
+def _fitted(growth: Any, inputs: Any = None) -> Fit:
+    return fit(growth, SwitchingMean, 2, lags=LAGS, stationary=True, inputs=inputs)
+
+
+def _listed(means: Any, variances: Any, coefficients: Any, **_: Any) -> list[float]:
+    return [*means, float(variances), *coefficients]
+
+
+def _gain(name: str, reached: float) -> float:
+    """Over the published log-likelihood. A record has too few digits for the whole number."""
+    return round(reached - _PUBLISHED[name][0], 6)
+
+
+def log_likelihood(name: str, figures: Metrics) -> float:
+    return float(_PUBLISHED[name][0] + figures["gain"])
+
+
+def measure() -> Metrics:
+    growth = _gnp()["rgnp_growth"].to_numpy()
+    hamilton, filardo = _fitted(growth), _fitted(*_production())
+    model, errors = hamilton.model, hamilton.standard_errors()
+    matrices = filardo.model.transitions.at([0.0, 1.0])
+    at_zero, at_one = np.log(matrices[..., 0] / matrices[..., 1])
+    return {
+        "Hamilton": {
+            "gain": _gain("Hamilton", hamilton.log_likelihood),
+            "estimates": [*model.transitions[:, 0], *_listed(**model.emissions.parameters())],
+            "errors": [*errors["transitions"][:, 0], *_listed(**errors)],
+            "p_values": {
+                kind: [test.p_value for test in diagnose(residuals(model, growth, kind))]
+                for kind in ("quantile", "smoothed")
+            },
+        },
+        "Filardo": {
+            "gain": _gain("Filardo", filardo.log_likelihood),
+            "estimates": [
+                *at_zero,
+                *(at_one - at_zero),
+                *_listed(**filardo.model.emissions.parameters()),
+            ],
+        },
+    }
+
+
+def in_statsmodels() -> Metrics:
+    from statsmodels.stats.diagnostic import acorr_ljungbox
+    from statsmodels.stats.stattools import jarque_bera
+    from statsmodels.tsa.regime_switching.markov_autoregression import MarkovAutoregression
+
+    def fitted(growth: Any, **more: Any) -> Any:
+        with warnings.catch_warnings(action="ignore"):
+            return MarkovAutoregression(growth, 2, LAGS, switching_ar=False, **more).fit()
+
+    growth, leading = _production()
+    hamilton = fitted(_gnp()["rgnp_growth"].to_numpy())
+    filardo = fitted(growth[1:], exog_tvtp=np.vander(leading[:-1], 2, increasing=True))
+    odds, means, rest = np.split(filardo.params, [4, 6])
+    if means[0] > means[1]:
+        odds, means = -odds[[1, 0, 3, 2]], means[::-1]
+    in_time = [acorr_ljungbox(hamilton.resid**k, [10])["lb_pvalue"].item() for k in (1, 2)]
+    return {
+        "Hamilton": {
+            "gain": _gain("Hamilton", hamilton.llf),
+            "estimates": list(hamilton.params),
+            "errors": list(hamilton.bse),
+            "p_values": [jarque_bera(hamilton.resid)[1], *in_time],
+        },
+        "Filardo": {"gain": _gain("Filardo", filardo.llf), "estimates": [*odds, *means, *rest]},
+    }
+
+
+def write(paper: Paper, ours: Metrics, theirs: Metrics | None) -> None:
+    paper.section("Two published fits")
+    paper.text("""
+        Hamilton (1989) takes the quarterly growth of US GNP, from 1951 to 1984, for an
+        autoregression about a mean that switches. The published column is the EViews fit that
+        statsmodels' tests quote. Both libraries start from their own default values.
+        """)
+    _write_estimates(paper, "Hamilton", ours, theirs)
+    paper.picture(
+        "recessions",
+        "The smoothed probability of Hamilton's low state. NBER's recessions are shaded.",
+        _draw_recessions,
+    )
+    paper.text("""
+        The residuals' p-values, with ten lags. Smoothed residuals are statsmodels' kind. Only
+        quantile residuals are independent and normal under a right model.
+        """)
+    rows = [[f"ours, {kind}", *found] for kind, found in ours["Hamilton"]["p_values"].items()]
+    rows += [[PEER, *theirs["Hamilton"]["p_values"]]] if theirs else []
+    paper.table(["Residuals", "Normality", "Autocorrelation", "Clustering"], rows)
+    paper.text("""
+        Filardo (1994) fits the same model to monthly industrial production, and lets a leading
+        indicator drive the transitions. Its likelihood has several peaks. The published column is
+        again as statsmodels' tests quote it.
+        """)
+    _write_estimates(paper, "Filardo", ours, theirs)
+
+
+def _write_estimates(paper: Paper, name: str, ours: Metrics, theirs: Metrics | None) -> None:
+    peak, first, lags = _PUBLISHED[name]
+    fits = {"Ours": ours[name]} | ({PEER: theirs[name]} if theirs else {})
+    columns = {"Published": [peak, *first, *lags]}
+    columns |= {who: [log_likelihood(name, own), *own["estimates"]] for who, own in fits.items()}
+    errors = {who: own["errors"] for who, own in fits.items() if "errors" in own}
+    cells = {who: [number(value, digits=4) for value in own] for who, own in columns.items()}
+    for who, own in errors.items():
+        cells[f"Standard error, {who.lower()}"] = ["", *(number(value, digits=4) for value in own)]
+    rows = zip(["log-likelihood", *_NAMES[name]], *cells.values(), strict=True)
+    paper.table([name, *cells], rows)
+
+
+def _draw_recessions(figure: "Figure") -> None:
+    table, axes = _gnp(), figure.subplots()
+    growth, quarters = table["rgnp_growth"], pd.PeriodIndex(table["quarter"], freq="Q")
+    years = quarters.year + (quarters.quarter - 0.5) / 4
+    axes.fill_between(years, table["nber_recession"], step="mid", color="0.88", lw=0)
+    axes.plot(years, _fitted(growth).model.smooth(growth)[0], lw=1.2)
+    axes.set(ylabel="probability of recession", ylim=(0, 1.02))
