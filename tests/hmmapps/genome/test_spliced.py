@@ -17,9 +17,11 @@ import genomes
 from hmmapps import BadInputError
 from hmmapps.genome.genes import adapter
 from hmmapps.genome.genes.gene import Gene
+from hmmapps.genome.genes.genome import Genome
 from hmmapps.genome.genes.known import Known
 from hmmapps.genome.genes.spliced import grammar, lengths, search
 from hmmapps.genome.genes.spliced.exons import candidates
+from hmmapps.genome.genes.spliced.report.cases import Case, folds
 from hmmapps.genome.genes.spliced.strands import Strands
 from hmmapps.genome.genes.structures import counts
 from hmmapps.genome.records import Record
@@ -340,3 +342,34 @@ def test_the_default_mode_refuses_introns_among_dense_genes():
     assert "seems to have introns" in refusal("genes", "label", fasta("in.fa", dna))
     assert "seems to have introns" in refusal("genes", "train", "in.fa", "-o", "m.hmmz")
     assert hmm("genes", "label", "in.fa", "--force").status == 0
+
+
+def test_the_reports_cases_keep_their_genes():
+    records = [Record(str(k), b"ACGT" * 25) for k in range(130)]
+    case = Case(Genome("", records), [Known(k, ((10, 40), (60, 90)), -1) for k in range(130)])
+    held = [record.name for _, part in folds(case) for record in part.genome.records]
+    assert sorted(held, key=int) == [record.name for record in records]
+    for rest, part in folds(case):
+        assert len(rest.known) + len(part.known) == 130
+        assert not {r.name for r in rest.genome.records} & {r.name for r in part.genome.records}
+    assert case.among([3, 7]).cut(130).known == [
+        Known(0, ((10, 40), (60, 90)), -1),
+        Known(0, ((110, 130),), -1),
+        Known(1, ((0, 10), (30, 60)), -1),
+    ]
+
+
+@pytest.mark.parametrize("flank", [0, 300])
+def test_training_on_a_gene_a_record_and_few_introns(flank):
+    genome = planted(120, seed=2)
+    single = [gene for gene in genome.genes if len(gene[0]) == 1]
+    chosen = single + [gene for gene in genome.genes if len(gene[0]) > 1][:8]
+    records, rows = [], []
+    for number, (exons, strand) in enumerate(chosen):
+        left = exons[0][0] - flank
+        records.append(SeqRecord(Seq(genome.dna[left : exons[-1][1] + flank]), id=f"r{number}"))
+        own = [(start - left, end - left) for start, end in exons]
+        rows.append(genome._replace(genes=[(own, strand)]).gff(f"r{number}"))
+    Path("known.gff").write_text("".join(rows))
+    found = structures(genes(adapter.train(records, labels="known.gff"), TEST.dna))
+    assert len(set(found) & set(TEST.genes)) >= 25

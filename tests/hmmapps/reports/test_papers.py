@@ -29,7 +29,9 @@ from hmmapps.reports.record import Record, plain
 REPORTS = Path(__file__).parents[3] / "reports"
 
 
-@pytest.mark.parametrize("name", ["pos", "ner", "cpg", "genes", "profile", "regimes", "models"])
+@pytest.mark.parametrize(
+    "name", ["pos", "ner", "cpg", "genes", "spliced", "profile", "regimes", "models"]
+)
 def test_a_committed_paper_is_what_its_record_gives(name):
     [installed] = installed_reports((name,))
     paper = composing.compose(name, installed.load(), Record.read(REPORTS / name))

@@ -13,6 +13,7 @@ LOG_LENGTHS = np.linspace(0, 11, 56)
 """Where the density of exons' lengths is kept."""
 
 _SHORTEST_INTRON_SHARE = 0.75  # of the shortest that is usual
+_CROWDED = 3000  # gaps for each unit of log length, past which smoothing narrows no further
 
 
 class GapLengths(NamedTuple):
@@ -65,7 +66,9 @@ def _gap_lengths(lengths: Array, spread: float, doubt: float) -> GapLengths:
     counts, logs = np.bincount(lengths[lengths < WIDTH], minlength=WIDTH), np.log1p(range(WIDTH))
     # Where lengths are few, each is smoothed further.
     crowding = _bells(logs, logs, 0.1) @ counts
-    bells = _bells(logs, logs, spread * np.sqrt(1 + 3000 / (crowding + 1))) / np.exp(logs)[:, None]
+    bells = (
+        _bells(logs, logs, spread * np.sqrt(1 + _CROWDED / (crowding + 1))) / np.exp(logs)[:, None]
+    )
     near = bells @ (counts / bells.sum(axis=0))
     near += doubt / (len(RATES) + 1) / WIDTH
 

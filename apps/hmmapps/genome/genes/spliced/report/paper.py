@@ -99,7 +99,7 @@ class SplicedReport(Report):
         paper.picture(
             "calibration",
             "Exons' posteriors against the share that match.",
-            lambda figure: draw_reliability(figure.subplots(), calibration),
+            lambda figure: draw_reliability(figure.subplots(), {OURS: calibration}),
         )
         paper.section("Limits")
         paper.text("""
