@@ -91,7 +91,7 @@ def segments_of(labels: Sequence[str | None]) -> list[Segment]:
     """The runs of one known label."""
     segments, start = [], 0
     for label, run in groupby(labels):
-        end = start + sum(1 for _ in run)
+        end = start + len(list(run))
         if label is not None:
             segments.append(Segment(label, start, end))
         start = end

@@ -4,7 +4,6 @@ import io
 import re
 import warnings
 from collections.abc import Iterable
-from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -19,6 +18,7 @@ from hmmapps.sheets.sheet import Sheet
 NO_TEXT = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
 NO_NUMBER = [*NO_TEXT, *MISSING]  # for pandas; other spellings take the slower way
 FILL_VALUES = (-999, -999.9, -999.99, -9999, -9999.9, -99999)  # loggers write these for a gap
+FEW_TEXTS = 1000  # or pandas makes room for as many different ones as there are rows
 WHOLE = re.compile(r"(-?\d+)[.,]00?")  # one gap makes some programs write 1 as 1.0
 
 
@@ -50,7 +50,7 @@ class Cells:
         missing: Any = {k: NO_NUMBER for k, is_text in wanted.items() if not is_text}
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(
-                io.BytesIO(self._bytes),
+                io.BytesIO(self.sheet.rows.data),
                 sep=self.sheet.separator,
                 names=range(len(self.sheet.header)),
                 usecols=list(wanted),
@@ -68,7 +68,7 @@ class Cells:
         return np.asarray(self._parsed[place, True])
 
     def texts(self, place: int, missing: frozenset[str] = NO_TEXT) -> Texts:
-        codes, written = pd.factorize(self.written(place))
+        codes, written = pd.factorize(self.written(place), size_hint=FEW_TEXTS)
         cleaned = [None if text in missing else text for text in map(_cleaned, written)]
         merged, values = pd.factorize(np.array(cleaned, dtype=object))
         return Texts(merged[codes], values.tolist())
@@ -111,10 +111,6 @@ class Cells:
             return values
         warn(f"{self.sheet.name}: {lowest:g} in {self.sheet.header[place]!r} is read as missing")
         return np.where(values == lowest, np.nan, values)
-
-    @cached_property
-    def _bytes(self) -> bytes:
-        return "\n".join([*self.sheet.rows, ""]).encode()
 
     def _number(self, text: str) -> float:
         """Infinity marks what is no number."""

@@ -1,11 +1,13 @@
 """A table's rows as they were written, without the titles, notes and gaps around them."""
 
 import csv
+import io
 import re
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from hmmapps.errors import BadInputError
 from hmmapps.messages import warn
 from hmmapps.numerals import DecimalMark, is_missing, is_number
 from hmmapps.printing import printable
+from hmmapps.sheets.rows import BLOCK_BYTES, Rows
 from hmmapps.sources import Source
 
 MOST_BYTES = 1_000_000_000
@@ -32,7 +35,7 @@ class Sheet:
     name: str
     separator: str
     header: list[str]
-    rows: list[str]
+    rows: Rows
     """Unsplit, since most are only copied to the output. Each has a cell for each column."""
     lines: NDArray[np.int64]
     decimal: DecimalMark | None = None
@@ -57,9 +60,8 @@ class Sheet:
 
     def sample(self) -> list[list[str]]:
         """The cells of some rows from all over."""
-        return [
-            split(row, self.separator) for row in self.rows[:: len(self.rows) // SAMPLE_ROWS + 1]
-        ]
+        places = range(0, len(self.rows), len(self.rows) // SAMPLE_ROWS + 1)
+        return [split(self.rows[k], self.separator) for k in places]
 
 
 def plain(name: str) -> str:
@@ -92,29 +94,30 @@ def sheet_of_frame(frame: Any) -> Sheet:
         frame = frame.reset_index()
     if frame.empty:
         raise BadInputError("the DataFrame is empty")
-    rows = frame.to_csv(index=False, header=False, lineterminator="\0").split("\0")[:-1]
+    end = "\r\n\0"  # A cell is quoted if it holds any of these.
+    rows = Rows.of(frame.to_csv(index=False, header=False, lineterminator=end).split(end)[:-1])
     return Sheet("DataFrame", ",", list(map(str, frame)), rows, np.arange(len(rows)) + 1, "point")
 
 
 def read_sheet(
     source: Source, header_line: int | None = None, decimal: DecimalMark | None = None
 ) -> Sheet:
-    text = _text(source)
-    rows = text.split("\n")
-    head = list(islice(filter(_is_content, rows[(header_line or 1) - 1 :]), HEAD_ROWS))
+    rows = Rows.of_lines(_text(source))
+    head = list(islice(filter(_is_content, islice(rows, (header_line or 1) - 1, None)), HEAD_ROWS))
     if not head:
         raise source.error("there is no table here")
     try:
         separator, width = _shape(head)
         if width == 1 and _is_spaced(head):
             separator, width = "\t", len(head[-1].split())
-            rows = ["\t".join(row.split()) if row[:1] != "#" else row for row in rows]
+            rows = Rows.of("\t".join(row.split()) if row[:1] != "#" else row for row in rows)
         lines = np.arange(len(rows)) + 1
-        if '"' in text:
+        if b'"' in rows.data:
             rows, lines = _records(source, rows, separator)
         top = int(lines.searchsorted(header_line)) if header_line else _top(rows, separator, width)
         header = [cell.strip() for cell in split(rows[top], separator)]
-        sheet = Sheet(source.name, separator, header, rows[top + 1 :], lines[top + 1 :], decimal)
+        below = rows.between(top + 1, len(rows))
+        sheet = Sheet(source.name, separator, header, below, lines[top + 1 :], decimal)
         if not header_line and _is_data(header):
             cause = "this row holds numbers, where the columns' names should be"
             raise source.error(f"{cause}; add them, or give --header-line", int(lines[top]))
@@ -126,20 +129,24 @@ def read_sheet(
     return sheet
 
 
-def _text(source: Source) -> str:
+def _text(source: Source) -> bytes:
+    """As UTF-8, with a further line break at the end."""
     if source.ending in (".xlsx", ".xls", ".ods", ".parquet"):
         raise source.error("only text can be read; save the table as CSV")
     limits = f"{MOST_BYTES / 1e9:g} GB and {MOST_LINES:,} lines"
     too_large = source.error(f"a table may have up to {limits}; split it")
     if source.path.is_file() and source.path.stat().st_size > MOST_BYTES:
         raise too_large
+    data, lines = io.BytesIO(), 0
     with source.open() as file:
-        text = file.read(MOST_BYTES + 1)
-    if len(text) > MOST_BYTES or text.count("\n") > MOST_LINES:
-        raise too_large
-    if "\0" in text:
-        raise source.error("this is not UTF-8 text; save the table as CSV in UTF-8")
-    return text
+        while text := file.read(BLOCK_BYTES):
+            if "\0" in text:
+                raise source.error("this is not UTF-8 text; save the table as CSV in UTF-8")
+            data.write(text.encode())
+            if data.tell() > MOST_BYTES or (lines := lines + text.count("\n")) > MOST_LINES:
+                raise too_large
+    data.write(b"\n")
+    return data.getvalue()
 
 
 def _is_content(row: str) -> bool:
@@ -165,22 +172,21 @@ def _is_spaced(head: list[str]) -> bool:
     return is_even and any(map(is_number, last))
 
 
-def _records(source: Source, rows: list[str], separator: str) -> tuple[list[str], Any]:
+def _records(source: Source, rows: Rows, separator: str) -> tuple[Rows, Any]:
     """Join the lines that a quoted cell spans. Returns the rows, and the line of each."""
-    reader = csv.reader([*rows, "end"], delimiter=separator, skipinitialspace=True)
-    ends = [0]
+    reader = csv.reader(chain(rows, ["end"]), delimiter=separator, skipinitialspace=True)
+    ends = array("q", [0])
     try:
         ends.extend(reader.line_num for _ in reader)
     except csv.Error:
         ends.append(-1)
     if ends[-2] != len(rows):
         raise source.error("a quote opens here and is never closed", ends[-2] + 1)
-    if len(ends) - 2 < len(rows):
-        rows = ["\n".join(rows[a:b]) for a, b in pairwise(ends[:-1])]
-    return rows, np.array(ends[:-2]) + 1
+    firsts = np.array(ends[:-1])
+    return Rows(rows.data, rows.bounds[firsts]), firsts[:-1] + 1
 
 
-def _top(rows: list[str], separator: str, width: int) -> int:
+def _top(rows: Rows, separator: str, width: int) -> int:
     """The header is the first row that is about as full as those below. Titles are not."""
     numbered = ((k, row) for k, row in enumerate(rows) if row.strip(separator + " "))
     head = {k: split(row, separator) for k, row in islice(numbered, HEAD_ROWS)}
@@ -217,17 +223,18 @@ def _tidy(sheet: Sheet, header_row: str) -> None:
             break
         sheet.header.pop()
     width, blank = len(sheet.header), separator + " "
-    is_kept = np.ones(len(rows), bool)
-    odd = [
-        k
+    is_kept, is_uneven = np.ones(len(rows), bool), np.zeros(len(rows), bool)
+    odd_starts = "#" + blank
+    odd = (
+        (k, row)
         for k, row in enumerate(rows)
         if row.count(separator) != width - 1
         or '"' in row
         or row == header_row
-        or row[:1] in "#" + blank
-    ]
-    for k in odd:
-        row, cells = rows[k], split(rows[k], separator)
+        or row[:1] in odd_starts
+    )
+    for k, row in odd:
+        cells = split(row, separator)
         is_comment = row.startswith("# ") or (row.startswith(("#", "```")) and len(cells) < width)
         if is_comment or not row.strip(blank + '"' * (width > 1)):
             is_kept[k] = False
@@ -238,7 +245,12 @@ def _tidy(sheet: Sheet, header_row: str) -> None:
         elif any(cell.strip() for cell in cells[width:]):
             raise sheet.error(f"{len(cells)} cells, but the header has {width}", k)
         elif len(cells) != width:
-            rows[k] = joined((cells + [""] * width)[:width], separator)
+            is_uneven[k] = True
+    if is_uneven.any():
+        sheet.rows = rows = Rows.of(
+            joined((split(row, separator) + [""] * width)[:width], separator) if uneven else row
+            for row, uneven in zip(rows, is_uneven.tolist(), strict=True)
+        )
     kept = np.flatnonzero(is_kept)
     if len(kept) > 1 and _is_units(*(split(rows[k], separator) for k in kept[:2])):
         warn(f"{sheet.name}, line {sheet.lines[kept[0]]}: left out, as a row of units")
@@ -246,7 +258,7 @@ def _tidy(sheet: Sheet, header_row: str) -> None:
     while len(kept) > 1 and _is_footer(sheet, kept[-1], kept[:-1]):
         warn(f"{sheet.name}, line {sheet.lines[kept[-1]]}: left out, as a total or a note")
         kept = kept[:-1]
-    sheet.rows, sheet.lines = [rows[k] for k in kept.tolist()], sheet.lines[kept]
+    sheet.rows, sheet.lines = rows.at(kept), sheet.lines[kept]
 
 
 def _is_units(row: list[str], below: list[str]) -> bool:

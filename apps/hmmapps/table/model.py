@@ -78,16 +78,22 @@ class TableModel:
     def label(self, sheet: Sheet, given: Columns) -> LabelledTable:
         for name in given.sequence + list(filter(None, [given.labels, given.time])):
             sheet.place(name)
-        columns, cells = self.columns.overruled(given), Cells(sheet)
-        _load(cells, columns)
-        x, order = _observations(cells, columns, self.categories), order_of(cells, columns)
-        path, chances = self.labeller.best_path(hmmcore.Sequences(x[order.rows], order.lengths))
+        x, order, truth, decimal = self._read(sheet, self.columns.overruled(given))
+        path, chances = self.labeller.best_path(hmmcore.Sequences(order.of(x), order.lengths))
         states, probabilities = np.empty_like(path), np.empty_like(chances)
         states[order.rows], probabilities[order.rows] = path, chances
         labels = np.array(self.labeller.labels, dtype=object)[states]
+        return LabelledTable(sheet, decimal, labels, probabilities, self, x, order, truth)
+
+    def _read(
+        self, sheet: Sheet, columns: Columns
+    ) -> tuple[NDArray[np.float64], Order, NDArray[Any] | None, str]:
+        """Apart from the search, so that the parsed cells are freed before it."""
+        _load(cells := Cells(sheet), columns)
         place = None if columns.labels is None else sheet.find(columns.labels)
         truth = None if place is None else cells.texts(place).of_rows()
-        return LabelledTable(sheet, cells.decimal, labels, probabilities, self, x, order, truth)
+        order = order_of(cells, columns)  # first, while there is room for what it sorts
+        return _observations(cells, columns, self.categories), order, truth, cells.decimal
 
 
 def fit_tables(
@@ -105,6 +111,7 @@ def fit_tables(
         _load(cells, columns)
     categories = [_categories(tables, name) for name in columns.categorical]
     recordings = [each for cells in tables for each in _recordings(cells, columns, categories)]
+    del tables, cells  # which are as large as the recordings
     seen = np.any([~np.isnan(each.observations).all(axis=0) for each in recordings], axis=0)
     if not seen.all():
         raise BadInputError(f"the column {columns.features[seen.argmin()]!r} has no values")

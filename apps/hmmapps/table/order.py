@@ -23,6 +23,10 @@ class Order(NamedTuple):
     """The sheet's rows, a sequence after a sequence."""
     lengths: Ints
 
+    def of(self, values: Floats) -> Floats:
+        """The rows' values in this order, which is most often their own and needs no copy."""
+        return values if (self.rows[:-1] < self.rows[1:]).all() else values[self.rows]
+
     def sequences(self) -> list[Ints]:
         return np.split(self.rows, self.lengths.cumsum()[:-1])
 
@@ -85,7 +89,7 @@ def _groups(cells: Cells, places: list[int]) -> Ints:
         if codes.min() < 0:
             cause = f"the column {cells.sheet.header[place]!r} is empty, but names the sequence"
             raise cells.sheet.error(f"{cause}; fill it in, or give --ignore", int(codes.argmin()))
-        groups = pd.factorize(groups * len(values) + codes)[0]
+        groups = pd.factorize(groups * len(values) + codes, size_hint=len(values))[0]
     return groups
 
 

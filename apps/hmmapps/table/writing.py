@@ -14,7 +14,6 @@ from hmmapps.sheets.sheet import Sheet, joined, listed, plain, split
 from hmmapps.table.model import LabelledTable
 
 NEW_COLUMNS = ("predicted", "probability")
-BLOCK_ROWS = 50_000
 FORMULA_ON_A_LINE = re.compile(r"\n *(?:[=@\t]|[-+](?![\d.,]*(?:[eE][-+]?\d+)?\n))")
 
 
@@ -53,9 +52,7 @@ def _blocks(table: LabelledTable, places: list[int], separator: str) -> Iterator
     labels = {x: joined(["", _as_text(x), ""], separator) for x in set(table.labels)}
     is_same = separator == sheet.separator and places == sorted(places)
     marked = 0
-    for start in range(0, len(sheet.rows), BLOCK_ROWS):
-        block = slice(start, start + BLOCK_ROWS)
-        rows = sheet.rows[block]
+    for block, rows in sheet.rows.blocks():
         if not is_same or _may_hold_formula(rows, sheet.separator):
             given = [split(row, sheet.separator) for row in rows]
             safe = [[_as_text(cell) for cell in cells] for cells in given]
