@@ -31,7 +31,8 @@ call = getattr(registry.installed()[app].load(), verb)
 for given, options in [calls[0], *calls]:
     begin = time.process_time()
     call(given, **options)
-    print(time.process_time() - begin, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000)
+    seconds = time.process_time() - begin
+    print("cost", seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000, flush=True)
 """
 
 
@@ -134,7 +135,7 @@ class Bench:
     def twin(self, door: Door) -> list[Cost]:
         order = json.dumps([door.app, door.verb, [door.call(size) for size in SIZES]])
         lines = self.python("-c", TWIN, order)[1].splitlines()
-        figures = [line.split() for line in lines if line[:1].isdigit()]
+        figures = [line.split()[1:] for line in lines if line.startswith("cost ")]
         return [Cost(*map(float, pair)) for pair in figures[-len(SIZES) :]]
 
     def row(self, name: str, door: Door) -> list[str]:
