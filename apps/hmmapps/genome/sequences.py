@@ -4,7 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import chain
 from typing import Any, TextIO
 
@@ -114,20 +114,24 @@ def _is_content(stripped_line: str) -> bool:
     return stripped_line != "" and stripped_line[0] not in COMMENT_MARKS
 
 
-def _blocks(file: TextIO, number: int, first_line: str) -> Iterator[tuple[int, list[str]]]:
-    """Stripped lines, a block at a time, with the number of the first."""
+def _blocks(file: TextIO, number: int, first_line: str) -> Iterator[tuple[int, str]]:
+    """Lines, a block at a time, with the number of the first."""
     while text := first_line + file.read(BLOCK) + file.readline(BLOCK):
-        lines = list(map(str.strip, text.split("\n")))
-        yield number, lines
-        number, first_line = number + len(lines) - 1, ""
+        yield number, text
+        number, first_line = number + text.count("\n"), ""
 
 
 def _fasta(
-    source: Source, blocks: Iterable[tuple[int, list[str]]], seen: SeenNames, mask: bool
+    source: Source, blocks: Iterable[tuple[int, str]], seen: SeenNames, mask: bool
 ) -> Iterator[Record]:
     # Biopython holds a record's lines and their join, three bytes a base, so it gets blocks.
     last, letters = None, bytearray()
-    for number, lines in blocks:
+    for number, block in blocks:
+        if ">" not in block:  # the inside of a long record, where there is seldom anything to parse
+            with suppress(ValueError):
+                letters += dna_letters(block, mask)
+                continue
+        lines = list(map(str.strip, block.split("\n")))
         # The made-up header collects the lines that continue the previous block's last record.
         content = chain([">"], filter(_is_content, lines))
         (_, rest), *parsed = SimpleFastaParser(content)  # type: ignore[no-untyped-call]

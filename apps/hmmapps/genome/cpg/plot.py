@@ -68,9 +68,10 @@ def _draw_posterior(axes: Axes, track: Track, first: int, record: Record) -> Non
 
 def _shares(record: Record, start: int, end: int) -> tuple[float, float]:
     """GC share and CpG density among the known bases; NaN where most are unknown."""
-    letters = record.letters
-    known = end - start - letters.count(b"N", start, end)
+    letters = np.frombuffer(record.letters, np.uint8)[start : end + 1]
+    known = end - start - np.count_nonzero(letters[: end - start] == ord("N"))
     if 2 * known <= end - start:
         return np.nan, np.nan
-    gc = letters.count(b"C", start, end) + letters.count(b"G", start, end)
-    return gc / known, letters.count(b"CG", start, end + 1) / known
+    is_c, is_g = letters == ord("C"), letters == ord("G")
+    gc = np.count_nonzero((is_c | is_g)[: end - start])
+    return float(gc / known), float(np.count_nonzero(is_c[:-1] & is_g[1:]) / known)
