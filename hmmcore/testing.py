@@ -15,6 +15,8 @@ from .learning.fitting import fit
 from .model import HMM
 from .storage import load
 
+__all__ = ["check_family"]
+
 _DRAWS = 20_000
 _FITTED_STEPS = 600
 _STANDARD_ERRORS = 5  # A sound family fails one such comparison in a million.

@@ -22,6 +22,8 @@ from hmmapps.sources import PathLike, Source
 from hmmapps.verbs import adapter_command
 from hmmcore.testing import require, run_checks
 
+__all__ = ["check_adapter"]
+
 REFUSALS = BadInputError, hmmcore.InputError, hmmdata.DataError, OSError
 SHARED_OPTIONS = {"model", "output", "format", "plot", "labels", "json", "threads", "quiet", "help"}
 SHARED_OPTIONS |= {"scheduler", "client"}

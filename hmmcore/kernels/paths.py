@@ -17,14 +17,19 @@ def trace_back(pointers: Pointers, n: int, rows: int, following: int, path: Poin
     each is traced from its true end until the two paths meet.
     """
     steps = len(path)
+    inner_rows = min(max(steps - (LANES - 1) * rows, 0), rows) - 1  # Each has a next in every lane.
     for row in range(rows - 1, -1, -1):
+        here = (row + 2) * pitch(n) * LANES
+        if row < inner_rows:
+            for lane in range(LANES):
+                state = path[unsigned(lane * rows + row + 1)]
+                path[unsigned(lane * rows + row)] = pointers[unsigned(here + state * LANES + lane)]
+            continue
         for lane in range(LANES):
             step = lane * rows + row
             if step < steps:
                 state = path[unsigned(step + 1)] if row + 1 < rows and step + 1 < steps else 0
-                path[unsigned(step)] = pointers[
-                    unsigned(((row + 2) * pitch(n) + state) * LANES + lane)
-                ]
+                path[unsigned(step)] = pointers[unsigned(here + state * LANES + lane)]
     for lane in range((steps - 1) // rows, -1, -1):
         end = min((lane + 1) * rows, steps)
         state = following if end == steps else path[end]

@@ -48,6 +48,7 @@ from .simd import (
 from .underflow import LOST, MARGIN, next_bound
 
 _known = numba.int64  # A constant for LLVM, which numba does not type the callee again for.
+_COMPARED_EVERY = 8  # In rows, since comparing two runs costs about as much as a step.
 _SMALL_PRODUCT = 1e-50  # An accurate total is above 1e-250, so the next product is still normal.
 _AGREEMENT = 4e-15  # Two runs have met when they differ by no more than their own rounding.
 
@@ -174,7 +175,8 @@ def _sweep(
         row = first_row
         for _ in range(rows):
             there = (row + 1 + direction) * pitch(n)
-            if run:
+            is_compared = run > 0 and row & (_COMPARED_EVERY - 1) == 0
+            if is_compared:
                 for state in range(n + 1):
                     store(earlier, state, load(messages, there + state))
             if not _advance(arithmetic, n, links, arrays, origins, row, there, backwards):
@@ -186,7 +188,7 @@ def _sweep(
                     store(messages, there + state, where(cut, restart[state], arrived))
                 if arithmetic == BEST:
                     _point_at_best(scratch, n, cut, pointers, there)
-            if run and _agree(arithmetic, n, earlier, messages, there):
+            if is_compared and _agree(arithmetic, n, earlier, messages, there):
                 return True
             row += direction
 
