@@ -16,8 +16,8 @@ MODULES = [
 ]
 HEAD = """# API reference
 
-Every public class and function, with the first sentence of its docstring; `help()` has the rest. Each app's page
-has its own Python names. `python docs/make_api.py` writes this page."""
+Every public class and function, with the first sentence of its docstring; `help()` has the rest.
+Each app's page has its own Python names. `python docs/make_api.py` writes this page."""
 
 
 def call(name: str, value: Any) -> str:

@@ -23,7 +23,8 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 @cache
 def _version(folder: Path) -> str:
     """Numba drops a cached kernel when its own file changes, but not if a file it inlines does."""
-    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
+    files = {*folder.glob("*.py"), Path(__file__).with_name("simd.py")}
+    sources = b"".join(path.read_bytes() for path in sorted(files))
     return hashlib.sha256(sources).hexdigest()[:10]
 
 
