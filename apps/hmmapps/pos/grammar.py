@@ -46,9 +46,11 @@ class SpanRules:
 
     def written(self, path: Ints, lengths: Ints) -> Ints:
         """The model's tags as positions in `names`. No sentence is empty."""
-        ends = lengths.cumsum()
-        neighbours = np.roll(path, 1 if self.looks_back else -1)
-        neighbours[ends - lengths if self.looks_back else ends - 1] = self.edge
+        ends, neighbours = lengths.cumsum(), np.empty_like(path)
+        if self.looks_back:
+            neighbours[1:], neighbours[ends - lengths] = path[:-1], self.edge
+        else:
+            neighbours[:-1], neighbours[ends - 1] = path[1:], self.edge
         return self._written[path, neighbours]
 
     def enforced(self, lattice: Lattice, pinned: Ints | None) -> Lattice:

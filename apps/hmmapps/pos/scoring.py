@@ -6,7 +6,7 @@ A token without a tag is context, and is not scored.
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Set
-from itertools import compress
+from itertools import compress, islice
 from operator import eq
 from statistics import fmean
 
@@ -24,7 +24,7 @@ from hmmapps import (
 from hmmapps.pos.conllu import with_tags_from
 from hmmapps.pos.sentence import Sentence, batches
 from hmmapps.pos.spans import spans_of, split_tag, tags_of
-from hmmapps.pos.tagger import Tagger, fingerprint
+from hmmapps.pos.tagger import Tagger, end_to_end, fingerprint
 
 # Held-out text repeats a few training sentences ("Thanks ."), and has a few new tags.
 MOST_SEEN_IN_TRAINING = 0.1
@@ -32,6 +32,7 @@ MOST_FOREIGN_LABELS = 0.05
 LABELS_SHOWN = 50
 CONFUSIONS_SHOWN = 10
 EXAMPLES = 3
+SENTENCES_AT_ONCE = 500
 
 Spans = Set[tuple[int, int, str]]
 
@@ -40,9 +41,8 @@ def score_tagger(tagger: Tagger, sentences: Iterable[Sentence]) -> Metrics:
     trial, labels = _Trial(tagger), _Tally()
     confused: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     unknown = unknown_right = 0
-    for truth, guess in trial.run(sentences):
+    for truth, guess, known in _with_known(tagger, trial.run(sentences)):
         actual, predicted = set(), set()
-        known = tagger.knows(truth.words).tolist()
         for place, (tag, given) in enumerate(zip(truth.tags, guess.tags, strict=True)):
             if tag is not None and given is not None:
                 actual.add((place, place + 1, tag))
@@ -65,6 +65,16 @@ def score_tagger(tagger: Tagger, sentences: Iterable[Sentence]) -> Metrics:
         "by_tag": labels.table("tag"),
         "confusions": _confusions(confused, errors=tokens - right),
     }
+
+
+def _with_known(
+    tagger: Tagger, pairs: Iterator[tuple[Sentence, Sentence]]
+) -> Iterator[tuple[Sentence, Sentence, list[bool]]]:
+    """Which of each sentence's words the tagger knows, asked of many sentences at once."""
+    while batch := list(islice(pairs, SENTENCES_AT_ONCE)):
+        known = iter(tagger.knows(*end_to_end(truth.words for truth, _ in batch)).tolist())
+        for truth, guess in batch:
+            yield truth, guess, list(islice(known, len(truth.words)))
 
 
 def score_entities(tagger: Tagger, sentences: Iterable[Sentence]) -> Metrics:

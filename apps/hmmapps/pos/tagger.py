@@ -40,9 +40,9 @@ class Tagger:
         self.tags = self._rules.names if self._rules else scorer.tags
         self._names = np.array(self.tags, object)
 
-    def knows(self, words: list[str]) -> Bools:
-        """Whether each word was in the tagged training text."""
-        return self.scorer.knows(self._speller.respelt(words, np.array([len(words)])))
+    def knows(self, words: list[str], lengths: list[int] | None = None) -> Bools:
+        """Whether each word was in the tagged training text. By default they are one sentence."""
+        return self.scorer.knows(self._speller.respelt(words, np.array(lengths or [len(words)])))
 
     def tag(
         self,

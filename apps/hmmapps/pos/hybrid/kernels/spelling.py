@@ -4,7 +4,15 @@ A spelling is `(ends, lower, kinds)`: word `w` is the characters from `ends[w]` 
 in lower case, and the kind of each (`A`, `a`, `0`, a script, or the character itself).
 """
 
-from hmmapps.pos.hybrid.kernels.hashing import Array, extended, find, key, prefixed, wide
+from hmmapps.pos.hybrid.kernels.hashing import (
+    Array,
+    extended,
+    find,
+    inlined_once,
+    key,
+    prefixed,
+    wide,
+)
 from hmmcore import inlined, kernel
 
 Spelling = tuple[Array, Array, Array]
@@ -20,7 +28,7 @@ MOST_CLUES = 56
 _LOWER_CASE, _DIGIT = ord("a"), ord("0")
 
 
-@inlined
+@inlined_once
 def _shape(kinds: Array, begin: int, end: int, repeats: int, longest: int) -> int:
     shape, length, run = wide(0), 0, 0
     for place in range(begin, end):
@@ -106,7 +114,7 @@ def _place_among(lower: Array, begin: int, end: int, known: Spelling) -> int:
     return low
 
 
-@inlined
+@inlined_once
 def _add(clues: Array, count: int, kind: int, a: int, b: int, c: int) -> int:
     if count == MOST_CLUES:
         return count
