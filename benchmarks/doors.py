@@ -67,6 +67,7 @@ def doors_of(
     output: str,
     *,
     train: dict[str, str] | None = None,
+    train_ending: str | None = None,
     label: dict[str, str] | None = None,
     evaluate: dict[str, str] | None = None,
 ) -> list[Door]:
@@ -77,7 +78,9 @@ def doors_of(
         labelling._replace(options=labelling.options | {"plot": "{}.png"}),
         Door(app, "evaluate", given, label | (evaluate or {})),
     ]
-    training = Door(app, "train", given, (train or {}) | {"output": "{}.hmmz"})
+    training = Door(
+        app, "train", "{}" + (train_ending or ending), (train or {}) | {"output": "{}.hmmz"}
+    )
     return [training, *doors] if label == TRAINED else [*doors, training]
 
 
@@ -93,6 +96,7 @@ DOORS = {
     "spliced": doors_of(
         "genes", ".fa", ".gff", train=GENES, label={"model": "fly"}, evaluate=GENES
     ),
+    "profile": doors_of("profile", ".faa", ".tsv", train_ending=".afa", label=TRAINED),
     "regimes": doors_of("regimes", ".csv", ".csv", evaluate=SCORES),
     "table": doors_of("table", ".csv", ".csv", train=COLUMNS, label=TRAINED, evaluate=SCORES),
 }
@@ -139,7 +143,7 @@ class Bench:
         return [Cost(*map(float, pair)) for pair in figures[-len(SIZES) :]]
 
     def row(self, name: str, door: Door) -> list[str]:
-        first = self.command(door.arguments("tiny"))
+        first = self.command(door.arguments("usual"))
         costs, twins = [self.command(door.arguments(size)) for size in SIZES], self.twin(door)
         title = f"{name} {door.verb}" + " --plot" * ("plot" in door.options)
         print(title, file=sys.stderr)
@@ -194,7 +198,8 @@ def main() -> None:
 
     steps = [*(size.title() for size in SIZES), "Growth"]
     print_table(
-        "CPU seconds and peak memory. A first run compiles what the app's rows above it have not.\n"
+        "CPU seconds and peak memory. The first run is on the usual input, and compiles what the "
+        "app's rows above it have not.\n"
         "Python is the same call in a process that has made it before. "
         "Growth is tenfold's time over usual's.",
         ["Door", "First run", *steps, *(f"Python: {step.lower()}" for step in steps)],

@@ -4,6 +4,7 @@ python benchmarks/doors_inputs.py APP   writes that app's inputs to the current 
 """
 
 import gzip
+import io
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -108,6 +109,20 @@ def fly(bases: int, stem: str) -> None:
     _write_genes("genome/euk/fly_train", bases, stem)
 
 
+def proteins(count: int, stem: str) -> None:
+    """Also an alignment of kinases, with a tenth as many rows."""
+    from Bio import AlignIO
+
+    entries = ("\n" + "".join(_lines("genome/protein/proteins.faa.gz"))).split("\n>")[1:]
+    chosen = entries[:: len(entries) // count][:count]
+    Path(f"{stem}.faa").write_text("".join(f">{entry}\n" for entry in chosen))
+    family = AlignIO.read(
+        io.StringIO("".join(_lines("genome/protein/Pkinase.sto.gz"))), "stockholm"
+    )
+    rows = enumerate(islice(cycle(family), count // 10))
+    Path(f"{stem}.afa").write_text("".join(f">{k}\n{row.seq}\n" for k, row in rows))
+
+
 def prices(days: int, stem: str) -> None:
     header, *rows = _lines("market/sp500_daily.csv")
     Path(f"{stem}.csv").write_text("".join([header, *rows[-days:]]))
@@ -127,6 +142,7 @@ INPUTS = {
     "cpg": Inputs(100_000, 5_000_000, "bases of human DNA", human),
     "genes": Inputs(50_000, 1_000_000, "bases of E. coli", bacterium),
     "spliced": Inputs(150_000, 300_000, "bases of the fly", fly),
+    "profile": Inputs(50, 1_390, "proteins, or a tenth as many aligned ones", proteins),
     "regimes": Inputs(600, 2_400, "days of the S&P 500", prices),
     "table": Inputs(2_000, 50_000, "rows of a motion sensor", motion),
 }
