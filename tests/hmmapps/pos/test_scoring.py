@@ -35,7 +35,7 @@ def parrot(tags, scheme=None):
         column="upos",
         training_fingerprints=np.zeros(0),
         tag=tag,
-        knows=lambda words: np.array([word.isupper() for word in words]),
+        knows=lambda words, _: np.array([word.isupper() for word in words]),
     )
 
 
