@@ -11,7 +11,10 @@ from .errors import InputError
 
 
 class Spans:
-    """Sequence `s` is `symbols[begins[s]:ends[s]]`. Symbols are below 256; spans may overlap."""
+    """Sequences that are stretches of one array of symbols.
+
+    Sequence `s` is `symbols[begins[s]:ends[s]]`. Symbols are below 256; spans may overlap.
+    """
 
     def __init__(self, symbols: ArrayLike, begins: ArrayLike, ends: ArrayLike) -> None:
         self.symbols = read_only(whole_numbers("symbols", symbols, 0, 255).astype(np.uint8))
