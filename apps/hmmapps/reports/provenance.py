@@ -2,6 +2,7 @@
 
 import hashlib
 import platform
+import re
 import shutil
 import subprocess
 from collections.abc import Iterable
@@ -43,12 +44,18 @@ def installed_version(peer: Peer) -> str | None:
         if shutil.which(peer.program) is None:
             return None
         answer = subprocess.run([peer.program, "--version"], capture_output=True, text=True)
-        return (answer.stdout + answer.stderr).strip().partition("\n")[0]
+        return name_and_version(peer.program, answer.stdout + answer.stderr)
     package = peer.package or "hmmsuite"
     try:
         return f"{package} {metadata.version(package)}"
     except metadata.PackageNotFoundError:
         return None
+
+
+def name_and_version(program: str, answer: str) -> str:
+    """From an answer to `--version`, without the words that follow the number."""
+    found = re.search(r"^(.*?)\W*\bv?(\d+(?:\.\w+)+)", answer, re.MULTILINE)
+    return f"{found[1].strip() or program} {found[2]}" if found else program
 
 
 def _credit(dataset: hmmdata.Dataset) -> Metrics:

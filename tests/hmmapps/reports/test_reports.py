@@ -19,6 +19,7 @@ from markdown_it import MarkdownIt
 import toy_reports
 from hmmapps import Recording, printable
 from hmmapps.reports import LabellingReport, Paper, Peer, Tolerance, escape, number, percent
+from hmmapps.reports.provenance import name_and_version
 from hmmapps.reports.record import plain
 from hmmdata import Dataset
 from shell import hmm, refusal
@@ -381,3 +382,16 @@ def test_a_mistyped_option_is_not_passed_over():
     words = {"question": "", "about_data": ""}
     with pytest.raises(TypeError, match="unknown option 'sates'"):
         LabellingReport(toy_reports.traffic, train="a", test="b", options={"sates": 3}, **words)
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("AUGUSTUS (3.5.0) is a gene prediction tool.\nSources at 1.2", "AUGUSTUS 3.5.0"),
+        ("EMBOSS:6.6.0.0\n", "EMBOSS 6.6.0.0"),
+        ("\nv2.6.3: February, 2016", "peer 2.6.3"),
+        ("unknown option", "peer"),
+    ],
+)
+def test_a_programs_version_is_given_without_its_slogan(answer, expected):
+    assert name_and_version("peer", answer) == expected
