@@ -11,12 +11,14 @@ import pytest
 from Bio import AlignIO
 from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
+from matplotlib.figure import Figure
 from pyhmmer import easel, plan7
 
 import hmmcore
 from hmmapps import BadInputError
 from hmmapps.genome.profile import adapter, counting, domains, reading, targets
 from hmmapps.genome.profile.alphabets import DNA, PROTEIN, reverse_complement
+from hmmapps.genome.profile.hits import Domain, Hit, Search
 from hmmapps.genome.profile.report.searchers import agreement
 from hmmapps.testing import check_adapter
 from shell import hmm, refusal
@@ -390,6 +392,7 @@ def test_every_format_gives_the_same_profile(folder, tmp_path, write, saving):
         (">a\nMKV\n>b\nMK7\n", [], "line 4: '7' is not a letter"),
         (">a\nMKV>b\nMKV\n", [], "line 2: a '>' header must start"),
         (">a\nMK-V\n>b\nMKV\n", [], "'b' has 3 columns, but 'a' has 4"),
+        (">a\nmk-v\n>b\nm-v\n", [], "'b' has 3 columns, but 'a' has 4"),
         (">a\n---\n>b\n-X-\n", [], "no known letter"),
         (">a\nMKLEW\n>b\nMKL\n", ["--width", 5], "a motif needs two"),
         (">a\nMKLE\n", ["--alphabet", "dna"], "'a' has the letter 'L', which is not DNA"),
@@ -520,3 +523,36 @@ def test_evaluate_counts_right_and_wrong_hits(search, tmp_path, text, wrong):
 def test_bad_labels_are_refused(search, tmp_path, text, message):
     labels = saved(tmp_path / "known.txt", text)
     assert message in refusal("profile", "evaluate", *search, "--labels", labels)
+
+
+def test_the_map_shows_every_family_and_its_key_hides_none():
+    domain = Domain(0, ".", "MKV", np.arange(0, 6, 2), 50.0, 1e-20)
+    families = ["large"] * 60 + [f"small{k}" for k in range(11)]
+    hits = [Hit(f"p{k}", 9, name, 50.0, 0, 1e-20, [domain]) for k, name in enumerate(families)]
+    figure = Figure()
+    adapter.draw(figure, [Search([], hits, len(hits), 0.01)])
+    rows = [label.get_text().split()[0] for label in figure.axes[0].get_yticklabels()]
+    assert rows == [f"p{k}" for k in [*range(29), *range(60, 71)]]
+    [key] = figure.legends
+    assert key.get_texts()[-1].get_text() == "other families"
+    assert len({patch.get_facecolor() for patch in key.get_patches()}) == 11
+
+
+@pytest.mark.parametrize("form", ["a2m", "afa", "clustal", "clustallike", "pfam"])
+def test_alignments_as_hmmer_writes_them_give_the_same_profile(folder, tmp_path, form):
+    [clean], rows = adapter.load(folder / "clan.hmmz"), Clan(0).rows()
+    one_block = "".join(f"{name} {row}\n" for name, row in rows.items())
+    text = f"# STOCKHOLM 1.0\n{one_block}#=GC RF {'x' * 40}..{'x' * 20}\n//\n"
+    with (tmp_path / "clan.txt").open("wb") as file:
+        easel.MSAFile(io.BytesIO(text.encode()), "stockholm").read().write(file, form)
+    [family] = adapter.train(tmp_path / "clan.txt")
+    assert np.array_equal(family.emissions, clean.emissions)
+    assert np.array_equal(family.links, clean.links)
+
+
+def test_hmmers_binary_format_is_named(folder, tmp_path):
+    adapter.save(adapter.load(folder / "clan.hmmz"), tmp_path / "clan.hmm")
+    with plan7.HMMFile(tmp_path / "clan.hmm") as text, (tmp_path / "clan.h3m").open("wb") as file:
+        text.read().write(file, binary=True)
+    with pytest.raises(BadInputError, match="HMMER's binary format"):
+        adapter.load(tmp_path / "clan.h3m")

@@ -30,7 +30,10 @@ Prefilter = Annotated[bool, "Pass over sequences without a good ungapped match, 
 
 
 class ProfileAdapter(Adapter[Any, "list[Family]", "Search"]):
-    """An item is a whole input, which is read only once the model has fixed its alphabet."""
+    """The app that learns profiles of families and searches with them.
+
+    An item is a whole input, which is read only once the model has fixed its alphabet.
+    """
 
     name = "profile"
     summary = "Find the members of protein and DNA families, with profile HMMs."

@@ -18,7 +18,10 @@ _LEAST_SHARE_OF_BASES = 0.9
 
 
 class Alphabet:
-    """Symbols are the `letters`, and then the ambiguous ones, of which the last is any letter."""
+    """The letters of protein or of DNA, with their background frequencies.
+
+    Symbols are the `letters`, and then the ambiguous ones, of which the last is any letter.
+    """
 
     def __init__(
         self, name: str, shares: dict[str, float], ambiguous: dict[str, str], aliases: str

@@ -39,6 +39,8 @@ class Tails(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Family:
+    """A family's profile HMM, with its name and what its E-values need."""
+
     name: str
     alphabet: Alphabet
     emissions: Floats

@@ -8,6 +8,8 @@ from hmmapps.genome.profile.family import Family
 
 @dataclass(slots=True, eq=False)
 class Domain:
+    """A stretch of a sequence that aligns to a profile."""
+
     start: int
     """Counted from 0, on the forward strand."""
     strand: str
@@ -53,6 +55,8 @@ class Hit:
 
 @dataclass(eq=False)
 class Search:
+    """The hits of some families in one database."""
+
     families: list[Family]
     hits: list[Hit]
     """The most significant first."""

@@ -18,6 +18,7 @@ from hmmapps.genome.profile.family import (
     Tails,
     is_distribution,
 )
+from hmmapps.genome.profile.storage import check_not_pressed
 
 Line = tuple[int, list[str]]
 
@@ -59,6 +60,7 @@ def _row(label: str, probabilities: Floats) -> str:
 
 def read_hmmer(source: Source) -> list[Family]:
     """Insert states are given the background, as HMMER gives them when it searches."""
+    check_not_pressed(source)
     with source.open() as file:
         numbered = ((number, line.split()) for number, line in enumerate(file, start=1))
         lines = ((number, words) for number, words in numbered if words and words[0][0] != "#")

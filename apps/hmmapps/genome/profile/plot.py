@@ -1,6 +1,6 @@
 """A profile's logo, and a map of the domains that a search found."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cache
 from math import ceil
 
@@ -21,8 +21,9 @@ from hmmapps.genome.profile.alphabets import DNA
 from hmmapps.genome.profile.family import Family, information
 from hmmapps.genome.profile.hits import Hit, Search
 
-MOST_COLUMNS_DRAWN, MOST_TARGETS_DRAWN = 1200, 40
+MOST_COLUMNS_DRAWN, MOST_TARGETS_DRAWN, MOST_FAMILIES_NAMED = 1200, 40, 10
 
+_OTHERS = (0.0, 0.0, 0.0, 1.0)
 _COLUMNS_IN_A_ROW = 80
 _SMALLEST_LETTER = 0.01  # bits
 _BASES = {"A": "#009e73", "C": "#0072b2", "G": "#e69f00", "T": "#d55e00"}
@@ -78,25 +79,40 @@ def draw_hits(figure: Figure, search: Search) -> None:
     by_target: dict[str, list[Hit]] = defaultdict(list)
     for hit in search.significant:
         by_target[hit.target].append(hit)
-    shown = list(by_target.values())[:MOST_TARGETS_DRAWN]
+    shown = _best_of_each_family(list(by_target.values()))
     figure.set_size_inches(10, 1.8 + 0.2 * len(shown))
     axes = figure.subplots()
     families = dict.fromkeys(hit.family for hits in shown for hit in hits)
-    colours = {name: colormaps["tab10"](index % 10) for index, name in enumerate(families)}
+    palette = [colormaps["tab10"](index) for index in range(MOST_FAMILIES_NAMED)]
+    named = dict(zip(families, palette, strict=False))
     for row, hits in enumerate(shown):
         axes.plot([0, hits[0].length], [row, row], color="0.7", linewidth=1, zorder=0)
         for hit in reversed(hits):
             spans = [(domain.start, len(domain.letters)) for domain in hit.domains]
-            colour = colours[hit.family]
+            colour = named.get(hit.family, _OTHERS)
             axes.broken_barh(spans, (row - 0.35, 0.7), facecolor=(colour, 0.6), edgecolor=colour)
     _name_rows(axes, shown)
     if shown:
-        handles = [Patch(color=colour) for colour in colours.values()][:10]
-        figure.legend(handles, map(printable, colours), loc="outside lower center", ncols=5)
+        key = [*named.items(), *[("other families", _OTHERS)] * (len(families) > len(named))]
+        handles = [Patch(color=colour) for _, colour in key]
+        names = [printable(name) for name, _ in key]
+        figure.legend(handles, names, loc="outside lower center", ncols=5)
     axes.set_title(
         f"{len(by_target):,} of {search.n_sequences:,} sequences have a significant hit"
-        + f"; the best {len(shown)}" * (len(shown) < len(by_target))
+        + f"; here are {len(shown)}, the best of their families" * (len(shown) < len(by_target))
     )
+
+
+def _best_of_each_family(targets: list[list[Hit]]) -> list[list[Hit]]:
+    """The families take turns, so that a large one cannot fill the map. Each stands together."""
+    members: dict[str, list[list[Hit]]] = defaultdict(list)
+    for hits in targets:
+        members[hits[0].family].append(hits)
+    turns = sorted(
+        (rank, place) for place, own in enumerate(members.values()) for rank in range(len(own))
+    )
+    shares = Counter(place for _, place in turns[:MOST_TARGETS_DRAWN])
+    return [hits for place, own in enumerate(members.values()) for hits in own[: shares[place]]]
 
 
 def _name_rows(axes: Axes, shown: list[list[Hit]]) -> None:

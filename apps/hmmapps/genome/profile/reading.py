@@ -19,7 +19,9 @@ NOTES = {"ID": "NAME", "AC": "ACC", "DE": "DESC", "GA": "GA", "TC": "TC", "NC": 
 _HEADER = re.compile(r"\n>[^\S\n]*(\S*).*")
 _SPACE = string.whitespace.encode()
 _ALLOWED = string.ascii_letters.encode() + GAP_LETTERS + b"*?"
-_CLUSTAL_MARKS = ("CLUSTAL", "MUSCLE", "PROBCONS", "MSAPROBS", "KALIGN", "BIOPYTHON")
+_CLUSTAL_HEADER = re.compile(
+    "CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|KALIGN|BIOPYTHON|.{,80} multiple sequence alignment", re.I
+)
 
 
 @dataclass
@@ -56,7 +58,7 @@ def batches_of(given: Any) -> Iterator[Batch]:
             yield from _fasta(given, file, number, line)
         elif _is_stockholm(line):
             yield from _stockholm(given, enumerate(chain([line], file), number))
-        elif line.upper().startswith(_CLUSTAL_MARKS):
+        elif _CLUSTAL_HEADER.match(line):
             yield _clustal(given, enumerate(file, number + 1))
         elif line.startswith(("LOCUS ", "ID   ")):
             from hmmapps.genome.sequences import flat_records

@@ -40,6 +40,14 @@ def is_archive(source: Source) -> bool:
     return _head(source).startswith(b"PK\x03\x04")
 
 
+def check_not_pressed(source: Source) -> None:
+    """HMMER's binary files begin with a version and these three bytes."""
+    if _head(source)[1:4] == b"\xed\xed\xe8":
+        raise source.error(
+            "this is HMMER's binary format; give the text, as `hmmconvert -a` writes"
+        )
+
+
 def holds_profiles(given: Any) -> bool:
     """Whether an input is a model file, and not sequences."""
     if not isinstance(given, Source):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from hmmapps.genome.profile.targets import encoded, shuffled, ungapped
 from hmmapps.genome.profile.unaligned import learnt_family
 from hmmcore import Spans
 
+_WITH_INSERT = re.compile(rb"[a-z]*[^a-z]")
 MOST_LETTERS = 500_000_000  # of one family, gaps included
 MOST_CELLS = 25_000_000  # an unaligned sequence's length times the columns
 WIDEST_MOTIF = 300
@@ -87,19 +89,41 @@ def _counts(alphabet: Alphabet, batch: Batch, recipe: Recipe) -> Counts:
         return _motif(alphabet, batch, recipe.width)
     if not (_is_aligned(alphabet, batch) if recipe.aligned is None else recipe.aligned):
         return _family(alphabet, batch)
-    for name, row in zip(batch.names, batch.letters, strict=True):
-        if len(row) != len(batch.letters[0]):
+    letters = _with_inserts_padded(batch)
+    for name, row in zip(batch.names, letters, strict=True):
+        if len(row) != len(letters[0]):
             raise batch.error(
                 f"{name!r} has {len(row)} columns, but {batch.names[0]!r} has "
-                f"{len(batch.letters[0])}; mend the alignment, or drop its gaps with --no-aligned"
+                f"{len(letters[0])}; mend the alignment, or drop its gaps with --no-aligned"
             )
-    rows = encoded(alphabet, batch, batch.letters).reshape(len(batch.names), -1)
+    rows = encoded(alphabet, batch, letters).reshape(len(batch.names), -1)
     counts = counted(alphabet, rows)
     if not len(counts.emissions):
         raise batch.error("no column is filled in half of the sequences, so there is no profile")
     if len(counts.emissions) > MOST_COLUMNS:
         raise batch.error(f"it has more than the limit of {MOST_COLUMNS:,} well-filled columns")
     return counts
+
+
+def _with_inserts_padded(batch: Batch) -> list[bytes]:
+    """A2M and A3M put inserted letters in lower case, with no gaps beside them in other rows."""
+    rows, lower = batch.letters, ascii_lowercase.encode()
+    if len(set(map(len, rows))) == 1 or any(map(bytes.islower, rows)):
+        return rows
+    if len({len(row.translate(None, lower)) for row in rows}) > 1:
+        return rows
+    widths = np.zeros(1, np.int64)  # of each column with the insert before it; $ is one more
+    for row in rows:
+        widths = np.maximum(widths, list(map(len, _WITH_INSERT.findall(row + b"$"))))
+    if len(rows) * widths.sum() > MOST_LETTERS:
+        raise batch.error(f"it has more than the limit of {MOST_LETTERS:,} letters and gaps")
+    return [
+        b"".join(
+            piece.rjust(width, b"-")
+            for piece, width in zip(_WITH_INSERT.findall(row + b"$"), widths.tolist(), strict=True)
+        )[:-1]
+        for row in rows
+    ]
 
 
 def _is_aligned(alphabet: Alphabet, batch: Batch) -> bool:
