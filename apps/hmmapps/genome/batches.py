@@ -11,7 +11,10 @@ BATCH_RECORDS = 10_000
 
 
 class Batch:
-    """Record `i` is `letters[bounds[i]:bounds[i + 1]]`."""
+    """Some records, laid end to end.
+
+    Record `i` is `letters[bounds[i]:bounds[i + 1]]`.
+    """
 
     def __init__(self, records: list[Record]) -> None:
         self.records = records

@@ -15,6 +15,8 @@ _ONLY_IN_PROTEIN = "EFIJLOPQZ*"
 
 
 class Record(NamedTuple):
+    """A named DNA sequence, or a stretch of one."""
+
     name: str
     letters: bytes | bytearray  # upper-case IUPAC codes, with T for U
     offset: int = 0  # where `letters` starts in the named sequence

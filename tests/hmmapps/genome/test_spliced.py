@@ -12,10 +12,11 @@ import pytest
 from Bio import SeqIO
 from Bio.Seq import Seq, reverse_complement, translate
 from Bio.SeqRecord import SeqRecord
+from matplotlib.figure import Figure
 
 import genomes
 from hmmapps import BadInputError
-from hmmapps.genome.genes import adapter
+from hmmapps.genome.genes import adapter, suitability
 from hmmapps.genome.genes.gene import Gene
 from hmmapps.genome.genes.genome import Genome
 from hmmapps.genome.genes.known import Known
@@ -27,7 +28,7 @@ from hmmapps.genome.genes.structures import counts
 from hmmapps.genome.records import Record
 from hmmcore import write_archive
 from shell import hmm, refusal
-from spliced_genomes import filler, mirrored, planted
+from spliced_genomes import Planted, filler, mirrored, planted
 
 TRAIN, TEST = planted(60), planted(40, seed=1)
 STOPS = "TAA", "TAG", "TGA"
@@ -373,3 +374,39 @@ def test_training_on_a_gene_a_record_and_few_introns(flank):
     Path("known.gff").write_text("".join(rows))
     found = structures(genes(adapter.train(records, labels="known.gff"), TEST.dna))
     assert len(set(found) & set(TEST.genes)) >= 25
+
+
+@pytest.mark.parametrize("code", [11, 4])
+def test_a_model_with_introns_refuses_a_prokaryote(code):
+    fasta("in.fa", genomes.planted(40, code)[0])
+    label = "genes", "label", "in.fa", "-m", "fly", "-o", "out.gff"
+    assert "seems to be a prokaryote's" in refusal(*label, "-q")
+    assert not Path("out.gff").exists()
+    assert hmm(*label, "--force").status == 0
+
+
+def test_a_compact_eukaryote_is_no_prokaryote_to_its_own_model(monkeypatch):
+    dna, known = genomes.planted(120)
+    compact = Planted(dna, [(((start, end),), strand) for start, end, strand in known])
+    Path("known.gff").write_text(TRAIN.gff("c") + compact.gff("c1").replace("ID=g", "ID=h"))
+    model = adapter.train(fasta("in.fa", TRAIN.dna, dna), labels="known.gff")
+    assert len(genes(model, dna)) >= 0.8 * len(known)
+    monkeypatch.setattr(suitability, "_LEAST_SHARED", 2)  # Density alone would have refused it.
+    with pytest.raises(BadInputError, match="prokaryote's"):
+        genes(model, dna)
+
+
+def test_an_unknown_species_is_told_the_shipped_ones():
+    assert "only fly" in refusal("genes", "label", fasta("in.fa", "ACGT"), "-m", "human")
+
+
+def test_the_plot_enlarges_where_the_exons_are(model):
+    [(exons, _)] = TEST.genes[:1]
+    late = "N" * 70_000 + TEST.dna[: exons[-1][1] + 150]
+    records = [SeqRecord(Seq("N" * 90_000), id="empty"), SeqRecord(Seq(late), id="late")]
+    figure = Figure()
+    adapter.draw(figure, adapter.label(records, model=model))
+    whole, *rows, _ = figure.axes
+    assert whole.get_title("left").startswith("late: 1 gene under")
+    assert rows[0].get_xlim()[0] < 70_000 + exons[0][0] < exons[-1][1] + 70_000
+    assert rows[-1].get_xlim()[1] == len(late)

@@ -27,6 +27,8 @@ Force = Annotated[bool, "Go on even if the model takes much of the DNA for islan
 
 
 class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
+    """The app that finds CpG islands."""
+
     name = "cpg"
     summary = "Find CpG islands in DNA."
     input_help = "FASTA, GenBank or EMBL files, - for standard input, or a name such as sample-dna."

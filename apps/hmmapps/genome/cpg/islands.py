@@ -18,7 +18,10 @@ Model = IslandModel | TextbookModel
 
 
 class Island(NamedTuple):
-    """Positions are 0-based and half-open, in the whole of the named sequence."""
+    """A CpG island that was found.
+
+    Positions are 0-based and half-open, in the whole of the named sequence.
+    """
 
     sequence: str
     start: int

@@ -23,6 +23,8 @@ LEAST_OBSERVED_TO_EXPECTED = 0.6
 
 
 class IslandModel(NamedTuple):
+    """A model of CpG islands and the DNA between them."""
+
     hmm: HMM
     repeats: Repeats
 

@@ -9,7 +9,9 @@ from hmmapps.genome.intervals import Intervals
 
 
 class Track(NamedTuple):
-    """From `edges[i]` to `edges[i + 1]` the posterior is `percents[i]`.
+    """The posterior of an island along a batch, as runs of one value.
+
+    From `edges[i]` to `edges[i + 1]` the posterior is `percents[i]`.
 
     Whole percents make long runs, and sums that do not depend on their order.
     """

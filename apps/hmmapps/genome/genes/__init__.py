@@ -33,6 +33,8 @@ Force = Annotated[bool, "Go on even if the DNA seems not to be a prokaryote's, o
 
 
 class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
+    """The app that finds protein-coding genes, with or without introns."""
+
     name = "genes"
     summary = "Find the genes of bacteria, archaea and phages, or with -m fly those with introns."
     input_help = (
@@ -78,6 +80,12 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
 
     def load(self, path: PathLike) -> Model | None:
         """A model file, or a shipped model by its name. A file of that name is `./fly`."""
+        is_a_name = isinstance(path, str) and path.isalpha() and not Path(path).exists()
+        if is_a_name and path not in NAMED_MODELS:
+            raise BadInputError(
+                f"{path}: no such model file, and of shipped models there is only "
+                f"{', '.join(NAMED_MODELS)}; `hmm genes train --labels` makes one for a species"
+            )
         return super().load(NAMED_MODELS.get(path, path) if isinstance(path, str) else path)
 
     def fit(

@@ -11,7 +11,7 @@ from hmmapps.genome.genes.gene import Annotation, Gene
 from hmmapps.genome.genes.genome import Genome, told_apart
 from hmmapps.genome.genes.spliced.calling import spliced_genes
 from hmmapps.genome.genes.spliced.model import SplicedModel
-from hmmapps.genome.genes.suitability import check_no_introns
+from hmmapps.genome.genes.suitability import check_no_introns, check_not_prokaryotic
 
 
 def annotated(
@@ -30,7 +30,9 @@ def annotated(
     def search(genome: Genome, suffix: str) -> tuple[list[Gene], int, str]:
         """The genes, their genetic code, and why it is that one."""
         if isinstance(model, SplicedModel):
-            genes = spliced_genes(model, genome.records, min_confidence)
+            genes = list(spliced_genes(model, genome.records, min_confidence))
+            if not force:
+                check_not_prokaryotic(model, genome.records, genes)
             return _named(genes, suffix), model.code, "the model's"
         chosen, reason = _code_for(genome, model, code, force)
         used, found = find_genes(genome.records, model, chosen, min_confidence, force)

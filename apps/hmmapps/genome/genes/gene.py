@@ -27,7 +27,10 @@ Across the origin of a circular record, positions go on past the record's length
 
 @dataclass(frozen=True, slots=True)
 class Gene:
-    """If partial, it ends at a whole codon, unless its model has introns."""
+    """A protein-coding gene that was found.
+
+    If partial, it ends at a whole codon, unless its model has introns.
+    """
 
     id: str
     record: Record = field(repr=False, hash=False)

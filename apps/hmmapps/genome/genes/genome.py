@@ -13,6 +13,8 @@ MOST_BASES, MOST_RECORDS = 1_000_000_000, 1_000_000
 
 
 class Genome(NamedTuple):
+    """The records of one input."""
+
     origin: str  # the input's name, for messages
     records: list[Record]
     shared_name: str | None = None  # of a record, if an earlier genome of the run has it too

@@ -22,7 +22,10 @@ _FEWEST_TO_JUDGE = 5
 
 
 class Known(NamedTuple):
-    """In the form of a found gene: whole codons, and unbroken across the origin."""
+    """A known gene, placed on its record.
+
+    In the form of a found gene: whole codons, and unbroken across the origin.
+    """
 
     record: int  # its place in the genome
     parts: Parts

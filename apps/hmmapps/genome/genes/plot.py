@@ -1,5 +1,7 @@
 """A gene map: one whole record, and below it a stretch with each gene's exons and introns."""
 
+from bisect import bisect
+from collections.abc import Iterator
 from itertools import pairwise
 
 from matplotlib.axes import Axes
@@ -11,15 +13,18 @@ from matplotlib.ticker import StrMethodFormatter
 
 from hmmapps import printable
 from hmmapps.genome.genes.gene import Annotation, Gene
+from hmmapps.genome.records import Record
 from hmmapps.genome.regions import select
 
-STRETCH, ROW_BASES, MOST_ROWS = 60_000, 15_000, 4
+STRETCH, MARGIN, ROW_BASES, MOST_ROWS = 60_000, 500, 15_000, 4
 LONGEST_TITLE = 50
 
 
 def draw_genes(figure: Figure, annotation: Annotation, window: str | None) -> None:
     records = annotation.genome.records
-    if window is None:
+    if window is None and annotation.is_spliced and annotation.genes:
+        shown = _richest_stretch(annotation)
+    elif window is None:
         longest = max(records, key=lambda record: len(record.letters))
         shown = longest._replace(letters=longest.letters[:STRETCH])
     else:
@@ -36,14 +41,29 @@ def draw_genes(figure: Figure, annotation: Annotation, window: str | None) -> No
     _draw_row(whole, genes, 0, max(len(record.letters), 1), scale, has_arrows=False)
     whole.axvspan(first, first + length, facecolor="none", edgecolor="#d95f02", linewidth=1.5)
     whole.set_title(
-        f"{printable(record.name)[:LONGEST_TITLE]}: {len(genes):,} genes under genetic code "
-        f"{annotation.code}. The boxed stretch is enlarged below.",
+        f"{printable(record.name)[:LONGEST_TITLE]}: {len(genes):,} gene{'s' * (len(genes) != 1)} "
+        f"under genetic code {annotation.code}. The boxed stretch is enlarged below.",
         loc="left",
     )
     for row, axes in enumerate(rows):
         _draw_row(axes, genes, first + row * width, width, scale, has_arrows=True)
     rows[-1].set_xlabel("Position (a gene's number ends its id)")
     figure.colorbar(scale, ax=[whole, *rows], label="Confidence", aspect=12 + 6 * n_rows, pad=0.02)
+
+
+def _richest_stretch(annotation: Annotation) -> Record:
+    """The one with the most exons, since most of a eukaryote's DNA has nothing to show."""
+
+    def stretches() -> Iterator[tuple[int, Record, int]]:
+        for record, genes in annotation.by_record():
+            ends = [end for gene in genes for _, end in gene.parts]
+            last = max(len(record.letters) - STRETCH, 0)
+            for gene in genes:
+                first = min(max(gene.start - MARGIN, 0), last)
+                yield bisect(ends, first + STRETCH) - bisect(ends, first), record, first
+
+    _, record, first = max(stretches(), key=lambda stretch: stretch[0])
+    return record._replace(letters=record.letters[first : first + STRETCH], offset=first)
 
 
 def _draw_introns(axes: Axes, gene: Gene) -> None:

@@ -20,6 +20,8 @@ class Typical:
 
 @dataclass(frozen=True)
 class GeneModel:
+    """A model of one species' genes without introns."""
+
     code: int
     """NCBI's number for the genetic code."""
     coding: Array

@@ -14,6 +14,8 @@ CODE = 1
 
 @dataclass(frozen=True)
 class SplicedModel:
+    """A model of one species' genes with introns."""
+
     signals: Array
     """A table each for starts, acceptors, donors and stops."""
     content: Array
