@@ -28,13 +28,16 @@ class _Task:
     done: Callable[[], int] | None
     total: int | None
     begin: float = field(default_factory=time.monotonic)
+    updates: int = 0
 
     def extent(self) -> str:
+        """Empty once it is all done, as a file is while its last record is labelled."""
         if self.done is None:
             return self.description
         done = self.done()
-        share = f"{done / self.total:.0%}" if self.total else f"{done:,}"
-        return f"{self.description} {share}"
+        if not self.total:
+            return f"{self.description} {done:,}"
+        return f"{self.description} {done / self.total:.0%}" if done < self.total else ""
 
 
 class _Line:
@@ -81,7 +84,9 @@ class _Line:
     def _draw(self, seconds: int) -> None:
         from rich.cells import set_cell_size
 
-        doing = printable(", ".join(task.extent() for task in self.tasks))
+        parts = [task.extent() for task in self.tasks]
+        parts += [f"update {self.tasks[-1].updates:,}"] if self.tasks[-1].updates else []
+        doing = printable(", ".join(filter(None, parts)))
         width = os.get_terminal_size(sys.stderr.fileno()).columns or USUAL_WIDTH
         self._write(
             set_cell_size(f"[{seconds // 60}:{seconds % 60:02}] {doing}", width - 1).rstrip()
@@ -118,6 +123,12 @@ def track(steps: Iterable[T], description: str, total: int | None = None) -> Ite
         for step in steps:
             yield step
             done += 1
+
+
+def count_update() -> None:
+    """For a fit, which cannot know how many updates it will need."""
+    for task in _line.tasks[-1:]:
+        task.updates += 1
 
 
 @contextmanager

@@ -177,10 +177,17 @@ def test_progress_shows_on_a_terminal_and_leaves_no_trace(terminal, arguments, d
         f"stubborn {arguments}", stdout=terminal.device, stderr=terminal.device
     ) as process:
         for share in 0, 25, 50, 75:
-            terminal.wait_for(f"] {doing}, reading plan 100%, steps {share}%")
+            terminal.wait_for(f"] {doing}, steps {share}%, update {share // 25 + 1}")
             os.write(process.stdin.fileno(), b".")
         assert process.wait(PATIENCE) == 0
     assert terminal.lines_left() == [*["hmm: a step is done"] * 4, result, "$"]
+
+
+def test_progress_tells_how_much_of_a_file_is_read(terminal):
+    Path("plan").write_text("until_told\n" + "first\n" * 10_000)
+    with running("stubborn label plan -o out.txt", stderr=terminal.device):
+        terminal.wait_for("steps 0%")
+    assert re.search(r"labelling, reading plan [1-9]\d?%", terminal.text)
 
 
 def test_progress_goes_on_in_compiled_code_and_gives_way_to_the_last_word(terminal):

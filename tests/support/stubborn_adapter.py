@@ -8,6 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from hmmapps import Adapter, track, warn
+from hmmapps.progress import count_update
 
 
 def _announce():
@@ -38,6 +39,7 @@ def in_a_callback():
 
 def until_told():
     for _ in track(range(4), "steps"):
+        count_update()
         os.read(sys.stdin.fileno(), 1)
         warn("a step is done")
 
@@ -48,7 +50,8 @@ class Stubborn(Adapter):
 
     def read(self, source):
         with source.open() as file:
-            yield from file.read().split()
+            for line in file:
+                yield from line.split()
 
     def default_model(self):
         return None

@@ -46,6 +46,10 @@ class Rows:
     def __iter__(self) -> Iterator[str]:
         return chain.from_iterable(texts for _, texts in self.blocks())
 
+    @property
+    def n_blocks(self) -> int:
+        return len(range(0, len(self), BLOCK_ROWS))
+
     def blocks(self) -> Iterator[tuple[slice, list[str]]]:
         for start in range(0, len(self), BLOCK_ROWS):
             stop = min(start + BLOCK_ROWS, len(self))

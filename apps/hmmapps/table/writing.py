@@ -7,7 +7,7 @@ from typing import TextIO
 
 import numpy as np
 
-from hmmapps import say
+from hmmapps import say, track
 from hmmapps.labelling.writing import as_cell
 from hmmapps.numerals import is_number
 from hmmapps.sheets.sheet import Sheet, joined, listed, plain, split
@@ -52,7 +52,7 @@ def _blocks(table: LabelledTable, places: list[int], separator: str) -> Iterator
     labels = {x: joined(["", _as_text(x), ""], separator) for x in set(table.labels)}
     is_same = separator == sheet.separator and places == sorted(places)
     marked = 0
-    for block, rows in sheet.rows.blocks():
+    for block, rows in track(sheet.rows.blocks(), "writing", sheet.rows.n_blocks):
         if not is_same or _may_hold_formula(rows, sheet.separator):
             given = [split(row, sheet.separator) for row in rows]
             safe = [[_as_text(cell) for cell in cells] for cells in given]

@@ -8,6 +8,7 @@ from operator import attrgetter
 
 import numpy as np
 
+from hmmapps import track
 from hmmapps.genome.profile.alphabets import Alphabet, Floats
 from hmmapps.genome.profile.baum_welch import Expectation, Lesson
 from hmmapps.genome.profile.family import MM, odds_of
@@ -30,7 +31,9 @@ def learnt_motif(alphabet: Alphabet, x: Spans, width: int) -> Expectation:
     whole = Lesson(alphabet, x, background, partial=0.0)
     x = x[np.random.default_rng(0).permutation(len(x))]
     sample = replace(whole, x=x[: max(np.cumsum(x.lengths).searchsorted(_SAMPLE), _FEWEST_SAMPLED)])
-    tried = [_refined(sample, seed, _TRIAL_PASSES) for seed in _seeds(sample, width)]
+    tried = [
+        _refined(sample, seed, _TRIAL_PASSES) for seed in track(_seeds(sample, width), "seeds")
+    ]
     finalists = sorted(tried, key=_bits)[-_FINALISTS:]
     best = max((_in_phase(sample, found) for found in finalists), key=_bits)
     return _refined(whole, best.counts.emissions, _PASSES, with_gaps=True)
@@ -53,7 +56,7 @@ def _straight(width: int) -> Floats:
 
 def _refined(lesson: Lesson, counts: Floats, passes: int, with_gaps: bool = False) -> Expectation:
     links, prevalence, before = _straight(len(counts)), 0.5, -np.inf
-    for _ in range(passes):
+    for _ in track(range(passes), "Baum-Welch"):
         found = lesson.expected(mean_emissions(lesson.alphabet, counts), links, prevalence)
         if abs(found.bits - before) < _SETTLED:
             break

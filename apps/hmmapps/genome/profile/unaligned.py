@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from hmmapps import track
 from hmmapps.genome.profile.alphabets import Alphabet, Floats
 from hmmapps.genome.profile.baum_welch import Expectation, Lesson
 from hmmapps.genome.profile.counting import counted, sequence_weights
@@ -28,7 +29,7 @@ def learnt_family(alphabet: Alphabet, x: Spans) -> Expectation:
     whole = Lesson(alphabet, x, alphabet.background, _PARTIAL)
     sample = replace(whole, x=x[np.random.default_rng(0).permutation(len(x))[:_SAMPLE]])
     model, weights = _seed(sample), np.ones(len(sample.x))
-    for _ in range(_SURGERIES):
+    for _ in track(range(_SURGERIES), "columns"):
         found = _converged(sample, model, weights)
         counts, weights = _realigned(sample, estimated(alphabet, found.counts), found.members)
         if not 0 < len(counts.emissions) <= MOST_COLUMNS:
