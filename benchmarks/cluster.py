@@ -7,6 +7,7 @@ however few cores these share. Needs the `chrX` data set.
 import gc
 import gzip
 import os
+import shutil
 import tempfile
 import time
 from collections.abc import Callable
@@ -23,6 +24,8 @@ os.environ |= {"MALLOC_TRIM_THRESHOLD_": "268435456", "MALLOC_MMAP_THRESHOLD_": 
 GENOMES, GENOME_MB, TOKEN_MILLIONS = 1000, 3100, 10_000
 CORES = 100
 PASSES = 10
+EACH_GENOME = "`cpg label -o {name}.bed`, a Mb"
+EACH_TEXT = "`pos label -o {name}.tsv`, a million tokens"
 
 
 class Cost(NamedTuple):
@@ -63,10 +66,12 @@ def measured(client: object, folder: Path) -> dict[str, Cost]:
     from hmmapps.genome import cpg, genes
     from hmmcore import HMM, Gaussian, Sequences
 
-    def labelling(adapter: object, inputs: list[object], ending: str, units: float) -> Cost:
-        output = folder / f"out{ending}"
-        whole = cost(client, lambda on: adapter.stream(*inputs, output=output, client=on))
+    def labelling(adapter: object, inputs: list[object], name: str, units: float) -> Cost:
+        whole = cost(client, lambda on: adapter.stream(*inputs, output=folder / name, client=on))
         return whole.times(1 / units)
+
+    def copies(file: Path) -> list[Path]:
+        return [shutil.copy(file, folder / f"copy{k}{file.suffix}") for k in range(2)]
 
     def passes(n_states: int, steps: int) -> Cost:
         moves = 0.9 * np.eye(n_states) + 0.1 / n_states
@@ -84,12 +89,16 @@ def measured(client: object, folder: Path) -> dict[str, Cost]:
     text.write_bytes(b"".join(row.partition(b"\t")[0] + b"\n" for row in rows))
     millions = sum(map(bool, rows)) / 1e6
     return {
-        "`cpg label`, a Mb": labelling(cpg.adapter, [dna], ".bed", megabases),
-        "`pos label`, a million tokens": labelling(pos.adapter, [text], ".tsv", millions),
+        "`cpg label`, a Mb": labelling(cpg.adapter, [dna], "out.bed", megabases),
+        "`pos label`, a million tokens": labelling(pos.adapter, [text], "out.tsv", millions),
+        EACH_GENOME: labelling(cpg.adapter, copies(dna), "{name}.bed", 2 * megabases),
+        EACH_TEXT: labelling(pos.adapter, copies(text), "{name}-tagged.tsv", 2 * millions),
         "`genes label`, `sample-genome`": labelling(
-            genes.adapter, ["sample-genome"] * 4, ".faa", 4
+            genes.adapter, ["sample-genome"] * 4, "out.faa", 4
         ),
-        "`regimes label`, 20 years": labelling(regimes.adapter, ["sample-prices"] * 8, ".csv", 8),
+        "`regimes label`, 20 years": labelling(
+            regimes.adapter, ["sample-prices"] * 8, "out.csv", 8
+        ),
         "Baum-Welch pass, 2 states, 1,000 steps": passes(2, 1000),
         "Baum-Welch pass, 32 states, 2 million steps": passes(32, 2_000_000),
     }
@@ -114,14 +123,14 @@ def main() -> None:
         ([job, *(f"{1000 * seconds:,.1f}" for seconds in each)] for job, each in costs.items()),
     )
     large = {
-        "1,000 human genomes": costs["`cpg label`, a Mb"].times(GENOMES * GENOME_MB),
-        "10 billion tokens": costs["`pos label`, a million tokens"].times(TOKEN_MILLIONS),
+        "1,000 human genomes": costs[EACH_GENOME].times(GENOMES * GENOME_MB),
+        "10 billion tokens": costs[EACH_TEXT].times(TOKEN_MILLIONS),
     }
     print_table(
         "Minutes, worked out from those",
-        ["Job", "One core", f"`--scheduler`, {CORES} cores", f"A file a task, {CORES} cores"],
+        ["Job", "One core", f"{CORES} cores"],
         (
-            [job, *(f"{s / 60:,.1f}" for s in (each.alone, each.on_many_cores, each.alone / CORES))]
+            [job, *(f"{s / 60:,.1f}" for s in (each.alone, each.on_many_cores))]
             for job, each in large.items()
         ),
     )

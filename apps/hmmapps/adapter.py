@@ -25,6 +25,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TextIO, TypeVar, cast
 
+from hmmapps import each_file
 from hmmapps.errors import BadInputError
 from hmmapps.messages import warn
 from hmmapps.metrics import Metrics
@@ -188,6 +189,8 @@ class Adapter(ABC, Generic[Item, Model, Result]):
         **options: Any,
     ) -> list[Result]:
         """Return a result for each item, and write `output` and `plot` if they are given."""
+        if each_file.is_for_each(output):
+            raise BadInputError(f"{output}: for an output of each input, call `stream`")
         return self._label(inputs, model, output, plot, format, client, options, keep=None)
 
     def stream(
@@ -200,7 +203,13 @@ class Adapter(ABC, Generic[Item, Model, Result]):
         client: Any = None,
         **options: Any,
     ) -> None:
-        """Like `label`, but write each result as it comes and keep none."""
+        """Like `label`, but write each result as it comes and keep none.
+
+        With `{name}` in `output`, each input has an output of its own.
+        """
+        if each_file.is_for_each(output):
+            self._stream_each(inputs, model, os.fspath(output), plot, format, client, options)
+            return
         keep = 0 if plot is None else self.results_drawn
         self._label(inputs, model, output, plot, format, client, options, keep)
 
@@ -286,6 +295,36 @@ class Adapter(ABC, Generic[Item, Model, Result]):
                 drawing = with_options(self.draw, options)
                 save_picture(plot, lambda figure: drawing(figure, kept[: self.results_drawn]))
         return kept
+
+    def _stream_each(
+        self,
+        inputs: tuple[Any, ...],
+        model: Model | PathLike | None,
+        pattern: str,
+        plot: PathLike | None,
+        format: str | None,
+        client: Any,
+        options: dict[str, Any],
+    ) -> None:
+        from hmmcore import on_cluster
+
+        check_options(self.hooks("label"), options)
+        if not inputs or plot is not None or any(with_options(self.side_outputs, options)()):
+            raise BadInputError(
+                f"{pattern}: this needs inputs, and takes no plot or further output"
+            )
+        outputs = each_file.outputs_of(inputs, pattern)
+        check_destinations(outputs, _files_among(*inputs, model, *options.values()))
+        choose_writer(self.writers(), pattern, format)
+        chosen, sources = self._model(model, options), list(map(Source, inputs))
+        needs_more_files = any(path.exists() for path in _files_among(*options.values()))
+        with on_cluster(client) as cluster:
+            if cluster and not needs_more_files and all(map(each_file.can_be_sent, sources)):
+                stream = partial(self.stream, model=chosen, format=format, **options)
+                each_file.label_on(cluster, stream, sources, outputs)
+                return
+        for given, output in zip(inputs, outputs, strict=True):
+            self._label((given,), chosen, output, None, format, client, options, keep=0)
 
     @contextmanager
     def _predicting(

@@ -5,6 +5,7 @@ import gzip
 import io
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -44,7 +45,9 @@ def check_destinations(destinations: Iterable[PathLike | None], inputs: Iterable
         raise BadInputError("only one output can go to standard output; give the others files")
     names = [name for name in given if not _is_stream(name)]
     files = [Path(name) for name in names]
+    uses = Counter(file.resolve() for file in files)
     existing_inputs = [path for path in inputs if path.exists()]
+    input_places = {path.resolve() for path in existing_inputs}
     for name, file in zip(names, files, strict=True):
         if file.is_dir() or name.endswith(("/", os.sep)):
             raise BadInputError(f"{name or file}: this is a folder; give a file name")
@@ -52,12 +55,12 @@ def check_destinations(destinations: Iterable[PathLike | None], inputs: Iterable
             raise BadInputError(f"{file}: there is no folder {file.parent}")
         if file.exists() and any(map(file.samefile, existing_inputs)):
             raise BadInputError(f"{file}: this is also an input; choose another name")
-        if file.exists() and any(p.resolve() in file.resolve().parents for p in existing_inputs):
+        if file.exists() and not input_places.isdisjoint(file.resolve().parents):
             raise BadInputError(f"{file}: this is in an input folder; choose another name")
         # Renaming a draft would replace even a write-protected file.
         if any(p.exists() and not os.access(p, os.W_OK) for p in (file, file.resolve().parent)):
             raise BadInputError(f"{file}: no permission to write it")
-        if sum(file.resolve() == other.resolve() for other in files) > 1:
+        if uses[file.resolve()] > 1:
             raise BadInputError(f"{file}: the outputs and the plot need different names")
 
 

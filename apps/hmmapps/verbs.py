@@ -7,6 +7,7 @@ from typing import Annotated, Any, get_args, get_origin
 from cyclopts import App, Parameter
 
 from hmmapps.adapter import Adapter
+from hmmapps.each_file import is_for_each
 from hmmapps.messages import say
 from hmmapps.options import options_of
 from hmmapps.outputs import STANDARD_OUTPUT
@@ -45,7 +46,7 @@ def adapter_command(adapter: Adapter[Any, Any, Any], start_engine: Callable[[], 
             output = "-"
         options |= {"model": model, "output": output, "format": format, "plot": plot}
         options["client"] = scheduler
-        if not adapter.describes_results:
+        if not adapter.describes_results or is_for_each(output):
             adapter.stream(*inputs, **options)
             return
         words = "\n\n".join(map(adapter.describe, adapter.label(*inputs, **options)))

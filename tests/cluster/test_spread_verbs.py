@@ -200,3 +200,43 @@ def test_parcels_are_bounded_and_keep_what_came_before_a_fault():
 def test_a_worker_dies_while_labelling(client, fuse):
     items = [list("HHH"), list("TTT"), *TOSSES]
     assert MortalCoins().label(*items, client=client) == coins.label(*items)
+
+
+@pytest.mark.parametrize("app", ["cpg", "regimes"])
+def test_each_file_gets_an_output_of_its_own(app, address, tasks_run):
+    if app == "cpg":
+        Path("a.1.fa").write_text(f">x\n{human_dna()[:300_000]}\n")
+        Path("b.FA.GZ").write_bytes(gzip.compress(f">x\n{human_dna()[300_000:]}\n".encode()))
+        inputs, ending = {"a.1.fa": "a.1", "b.FA.GZ": "b", "sample-dna": "sample-dna"}, "bed.gz"
+    else:
+        inputs, ending = {write_prices("a.csv", 0): "a", write_prices("b.csv", 900): "b"}, "csv"
+    local, before = hmm(app, "label", *inputs, "-o", f"here-{{name}}.{ending}"), sum(tasks_run())
+    assert local.status == 0, local.err
+    assert (
+        hmm(app, "label", *inputs, "-o", f"there-{{name}}.{ending}", "--scheduler", address)
+        == local
+    )
+    assert sum(tasks_run()) - before >= len(inputs)
+    for given, name in inputs.items():
+        hmm(app, "label", given, "-o", f"alone.{ending}")
+        written = {
+            Path(f"{kind}.{ending}").read_bytes()
+            for kind in ("alone", f"here-{name}", f"there-{name}")
+        }
+        assert len(written) == 1
+
+
+def test_a_fault_in_one_file_names_it_and_keeps_the_outputs_before(same):
+    Path("good.fa").write_text(">x\nACGT\n")
+    Path("bad.fa").write_text("ACGT\n")
+    assert "bad.fa" in same("cpg", "label", "good.fa", "bad.fa", "-o", "{name}.bed", status=2).err
+    assert [path.name for path in Path().glob("*.bed")] == ["good.bed"]
+
+
+def test_outputs_for_each_file_replace_no_input_and_no_other_output():
+    Path("old").mkdir()
+    first, second = write_prices("a.csv", 0), write_prices("old/a.csv", 9)
+    assert "also an input" in refusal("regimes", "label", first, "-o", "{name}.csv")
+    assert "both a.csv and old" in refusal("regimes", "label", first, second, "-o", "{name}-r.csv")
+    assert "have names" in refusal("regimes", "label", "-", "-o", "{name}.csv")
+    assert "no plot" in refusal("regimes", "label", first, "-o", "{name}-r.csv", "--plot", "p.png")
