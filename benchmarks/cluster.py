@@ -7,7 +7,6 @@ however few cores these share. Needs the `chrX` data set.
 import gc
 import gzip
 import os
-import shutil
 import tempfile
 import time
 from collections.abc import Callable
@@ -24,8 +23,8 @@ os.environ |= {"MALLOC_TRIM_THRESHOLD_": "268435456", "MALLOC_MMAP_THRESHOLD_": 
 GENOMES, GENOME_MB, TOKEN_MILLIONS = 1000, 3100, 10_000
 CORES = 100
 PASSES = 10
-EACH_GENOME = "`cpg label -o {name}.bed`, a Mb"
-EACH_TEXT = "`pos label -o {name}.tsv`, a million tokens"
+EACH_GENOME = "`cpg label -o {name}.bed`, a gzipped Mb"
+EACH_TEXT = "`pos label -o {name}.tsv`, a million gzipped tokens"
 
 
 class Cost(NamedTuple):
@@ -71,7 +70,12 @@ def measured(client: object, folder: Path) -> dict[str, Cost]:
         return whole.times(1 / units)
 
     def copies(file: Path) -> list[Path]:
-        return [shutil.copy(file, folder / f"copy{k}{file.suffix}") for k in range(2)]
+        """Compressed, as collections of this size come."""
+        packed = gzip.compress(file.read_bytes(), 1)
+        paths = [folder / f"copy{k}{file.suffix}.gz" for k in range(4)]
+        for path in paths:
+            path.write_bytes(packed)
+        return paths
 
     def passes(n_states: int, steps: int) -> Cost:
         moves = 0.9 * np.eye(n_states) + 0.1 / n_states
@@ -91,8 +95,8 @@ def measured(client: object, folder: Path) -> dict[str, Cost]:
     return {
         "`cpg label`, a Mb": labelling(cpg.adapter, [dna], "out.bed", megabases),
         "`pos label`, a million tokens": labelling(pos.adapter, [text], "out.tsv", millions),
-        EACH_GENOME: labelling(cpg.adapter, copies(dna), "{name}.bed", 2 * megabases),
-        EACH_TEXT: labelling(pos.adapter, copies(text), "{name}-tagged.tsv", 2 * millions),
+        EACH_GENOME: labelling(cpg.adapter, copies(dna), "{name}.bed", 4 * megabases),
+        EACH_TEXT: labelling(pos.adapter, copies(text), "{name}-tagged.tsv", 4 * millions),
         "`genes label`, `sample-genome`": labelling(
             genes.adapter, ["sample-genome"] * 4, "out.faa", 4
         ),

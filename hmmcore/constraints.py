@@ -1,5 +1,6 @@
 """Frozen and tied entries of a parameter, and the updates that respect them."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,9 @@ from .errors import InputError
 
 EMPTY = 1e-200
 """A state with less weight than this has no data to learn from, and keeps its parameters."""
+
+
+_FEWEST_GAPS = 4  # Fewer values than that may be exact levels.
 
 
 @dataclass(frozen=True)
@@ -127,15 +131,25 @@ class Rules:
         """For each feature, in the data's own units: far below any spread that the data shows.
 
         It comes from the smaller moves between neighbouring steps, which neither outliers nor
-        distant states inflate.
+        distant states inflate. Data that is rounded to a grid has at least the rounding's spread.
         """
         values = np.asarray(self._observations(), np.float64)
         floors = []
         for column in values.reshape(len(values), -1).T:
             column = column[~np.isnan(column)]
             size, moves = _low_quantile(column), _low_quantile(np.diff(column))
-            floors.append(max(1e-3 * (moves or size or 1.0), 1e-12 * size, 1e-150) ** 2)
+            rounding = _grid(column) / math.sqrt(12)
+            floors.append(max(1e-3 * (moves or size or 1.0), rounding, 1e-12 * size, 1e-150) ** 2)
         return np.array(floors)
+
+
+def _grid(values: Floats) -> float:
+    """The step between neighbouring values, if they repeat and are mostly one step apart."""
+    gaps = np.diff(np.unique(values))
+    if not _FEWEST_GAPS <= len(gaps) < len(values) / 2:
+        return 0.0
+    step = float(np.median(gaps))
+    return step if np.mean(np.abs(gaps - step) < 1e-3 * step) > 0.5 else 0.0
 
 
 def _low_quantile(values: Floats) -> float:

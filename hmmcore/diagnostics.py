@@ -35,11 +35,13 @@ class Diagnostics(NamedTuple):
 
 
 def residuals(model: HMM, x: Any, kind: str = "quantile", *, inputs: Any = None) -> Any:
-    """In the form of `x`, with NaN where a step is missing.
+    """What a model leaves unexplained at each step.
+
+    In the form of `x`, with NaN where a step is missing.
 
     "quantile" is each observation's place in its one-step forecast, as a normal score: under a
-    right model these are independent and standard normal. "forecast" is the observation less
-    that forecast's mean, and "smoothed" less its mean given the whole sequence's states.
+    right model these are independent and standard normal. "forecast" is the observation less that
+    forecast's mean, and "smoothed" less its mean given the whole sequence's states.
     """
     from scipy.special import ndtri
 
@@ -81,7 +83,10 @@ def residuals(model: HMM, x: Any, kind: str = "quantile", *, inputs: Any = None)
 
 
 def diagnose(residuals: Any, lags: int = 10) -> Diagnostics:
-    """Small p-values speak against the model. No lag reaches from one sequence into another."""
+    """Test residuals for normality and independence.
+
+    Small p-values speak against the model. No lag reaches from one sequence into another.
+    """
     from scipy.stats import jarque_bera
 
     batch, lags = pack(residuals, "residuals"), whole_number("lags", lags, 1)

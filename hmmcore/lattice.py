@@ -44,6 +44,8 @@ class SecondOrder:
 
 
 class Posterior(NamedTuple):
+    """The probabilities of a lattice's candidates and pairs."""
+
     log_totals: Floats
     """For each sequence, the log of its paths' summed scores: the likelihood, in a true HMM."""
     candidates: Floats
@@ -55,11 +57,13 @@ class Posterior(NamedTuple):
 
 
 class Lattice:
-    """Sequences of `lengths` steps, in which step `t` has `counts[t]` candidates.
+    """A second-order search over a few candidates a step.
 
-    `labels` and the log `scores` list the candidates of all steps in order. `pair_scores` may add
-    a score for each candidate of a step with each of the step before (or with the boundary), in
-    the order of step, earlier candidate, later candidate.
+    Sequences of `lengths` steps, in which step `t` has `counts[t]` candidates.
+
+    `labels` and the log `scores` list the candidates of all steps in order. `pair_scores` may add a
+    score for each candidate of a step with each of the step before (or with the boundary), in the
+    order of step, earlier candidate, later candidate.
 
     Searches are exact unless given a `beam`, which drops what falls that far behind a step's best.
     """

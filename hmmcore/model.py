@@ -38,7 +38,9 @@ TOL = 1e-4
 
 
 class HMM(Immutable):
-    """Start probabilities (N,), transitions (dense, sparse or of another kind) and emissions.
+    """A hidden Markov model.
+
+    Start probabilities (N,), transitions (dense, sparse or of another kind) and emissions.
 
     Everywhere, `x` is one sequence, a list of sequences or `Sequences`, and results for each step
     come back in the same form; packed, for `Sequences`. `labels` pins steps to known states.

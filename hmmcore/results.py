@@ -41,11 +41,15 @@ class Decoded:
 
 
 class Sample(NamedTuple):
+    """A path and its observations."""
+
     states: Array
     observations: Array
 
 
 class Forecast(NamedTuple):
+    """The steps to come."""
+
     states: Floats
     """Row `k` is the probability of each state `k + 1` steps ahead."""
     observations: Floats | None
@@ -54,6 +58,8 @@ class Forecast(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """A fitted model, and how the fit went."""
+
     model: "HMM"
     history: list[float] = field(repr=False)
     """The objective, log-likelihood plus log prior, after each update. The last is `model`'s."""

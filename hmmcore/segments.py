@@ -16,6 +16,8 @@ _LONGEST = 1 << 44
 
 
 class SegmentPosterior(NamedTuple):
+    """The probabilities of segments."""
+
     log_totals: Floats
     """For each sequence, the log of its paths' summed scores."""
     segments: Floats
@@ -41,7 +43,9 @@ class _Sweep(NamedTuple):
 
 
 class Segments:
-    """Candidate segments from `begins` up to `ends`, in sequences of `lengths` laid end to end.
+    """A search over paths of whole segments.
+
+    Candidate segments from `begins` up to `ends`, in sequences of `lengths` laid end to end.
 
     A path is a series of segments, perhaps none. It scores the sum of their log scores, which each
     search is given, and `gaps[a, b, overlap + g]` for each gap of `g` steps from a segment of kind

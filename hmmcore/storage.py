@@ -72,6 +72,7 @@ def read_archive(path: FilePath, kind: str) -> Any:
 
 
 def archive_kind(path: FilePath) -> str:
+    """The `kind` that a model file was written under."""
     with _opened(path) as (_, manifest):
         return str(manifest["kind"])
 

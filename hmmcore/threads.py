@@ -25,6 +25,7 @@ def set_threads(count: int) -> None:
 
 
 def get_threads() -> int:
+    """How many threads the engine may use."""
     return _threads
 
 

@@ -54,7 +54,10 @@ HOOKS_OF_VERBS = {
 
 
 class Adapter(ABC, Generic[Item, Model, Result]):
-    """Subclass this, and register an instance in the entry-point group `hmmsuite.adapters`."""
+    """Joins a domain to the engine.
+
+    Subclass this, and register an instance in the entry-point group `hmmsuite.adapters`.
+    """
 
     name: ClassVar[str]
     """The entry point's name. It also marks the app's model files."""

@@ -82,4 +82,6 @@ def _outline_of_hmm(model: "HMM") -> dict[str, Any]:
         outline["start"] = model.start
         rows = model.mean_moves().toarray()
         outline["transitions"] = dict(zip(names, rows, strict=True))
+    if hasattr(kind := model.transitions, "parameters"):
+        outline[f"{type(kind).__name__} transitions"] = _outline(kind.parameters())
     return outline

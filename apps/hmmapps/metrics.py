@@ -25,6 +25,7 @@ class Table(list[Metrics]):
 
 
 def ratio(part: float, whole: float) -> float | None:
+    """`part / whole`, or None if `whole` is zero."""
     return float(part / whole) if whole else None
 
 

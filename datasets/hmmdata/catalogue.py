@@ -329,7 +329,10 @@ def _markets() -> Iterator[Dataset]:
             source="https://github.com/statsmodels/statsmodels",
             credit=f"{credit}, as shipped in statsmodels",
             licence="BSD-3-Clause",
-            how_to_get="Write the series in statsmodels/tsa/regime_switching/tests as CSV.",
+            how_to_get=(
+                "Write the series in statsmodels/tsa/regime_switching/tests as CSV: Hamilton's "
+                "as the column rgnp_growth, and Filardo's as dlip and dmdlleading."
+            ),
         )
 
 

@@ -67,7 +67,10 @@ def fit_gibbs(
     prior: Prior | None = None,
     **options: Any,
 ) -> GibbsFit:
-    """`start` is a family, or a model whose zeros are kept. `options` are those of `fit`."""
+    """Draw models from the posterior.
+
+    `start` is a family, or a model whose zeros are kept. `options` are those of `fit`.
+    """
     rng = generator(seed)
     sweeps = whole_number("draws", draws, 1) + whole_number("warm_up", warm_up, 0)
     learner, model = point_fit(x, start, n_states, rng, options)

@@ -50,7 +50,10 @@ def fit_infinite(
     warm_up: int = 200,
     **options: Any,
 ) -> InfiniteFit:
-    """`max_states` truncates the model, and must be well above the number in use."""
+    """Sample the sticky HDP-HMM, for a posterior over the number of states.
+
+    `max_states` truncates the model, and must be well above the number in use.
+    """
     rng, size = generator(seed), whole_number("max_states", max_states, 2)
     sweeps = whole_number("draws", draws, 1) + whole_number("warm_up", warm_up, 0)
     if size > MOST_STATES:

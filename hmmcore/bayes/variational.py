@@ -85,7 +85,10 @@ def fit_variational(
     prior: Prior | None = None,
     **options: Any,
 ) -> VariationalFit:
-    """`start` is a family, or a model whose zeros are kept. `options` are those of `fit`."""
+    """Approximate the posterior by variational Bayes.
+
+    `start` is a family, or a model whose zeros are kept. `options` are those of `fit`.
+    """
     max_iter = whole_number("max_iter", checked_limits(max_iter, tol), 1)
     learner, model = point_fit(x, start, n_states, generator(seed), options)
     before = after = Beliefs.prior(learner, model, prior)

@@ -4,7 +4,7 @@ import pickle
 import threading
 import traceback
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, Self, SupportsIndex
 
 import cloudpickle
 
@@ -44,8 +44,10 @@ class Sealed:
                 ) from error
         return self._opened.value
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Sealed, (self.data, self.arrays)
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        """As buffers where the protocol allows, which Dask passes on without copying them."""
+        held: Any = pickle.PickleBuffer if int(protocol) >= 5 else bytes
+        return Sealed, (held(self.data), list(map(held, self.arrays)))
 
     def __sizeof__(self) -> int:
         """Dask weighs by this what it would cost to move."""

@@ -17,8 +17,10 @@ from .gaussian import Gaussian
 
 
 class Additive(Immutable, Emissions):
-    """`contributions` has a table for each chain, (its states,) or (its states, D). `covariance`
-    is a number or (D, D). States are numbered as `Factorial` numbers them.
+    """Normal noise about the sum of several chains' contributions.
+
+    `contributions` has a table for each chain, (its states,) or (its states, D). `covariance` is a
+    number or (D, D). States are numbered as `Factorial` numbers them.
     """
 
     def __init__(self, contributions: Sequence[ArrayLike], covariance: ArrayLike) -> None:

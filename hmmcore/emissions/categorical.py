@@ -32,10 +32,12 @@ _DIRECTIONS = 16
 
 
 class Categorical(Immutable, Emissions):
-    """`probabilities` are states by symbols. Observations are `symbols`, or else 0, 1, 2, ...
+    """Symbols from a finite set.
 
-    `unseen` is the rule for any other observation: "error", "missing" (it says nothing about
-    the state), or a symbol that stands in for it.
+    `probabilities` are states by symbols. Observations are `symbols`, or else 0, 1, 2, ...
+
+    `unseen` is the rule for any other observation: "error", "missing" (it says nothing about the
+    state), or a symbol that stands in for it.
     """
 
     constrainable = distributions = ("probabilities",)

@@ -18,7 +18,9 @@ _LOG_ROOT_TAU = math.log(math.tau) / 2
 
 
 class Gaussian(Immutable, Emissions):
-    """`means` are (N,) or (N, D). `covariances` are variances, (N,) or (N, D), or (N, D, D).
+    """Normal observations.
+
+    `means` are (N,) or (N, D). `covariances` are variances, (N,) or (N, D), or (N, D, D).
 
     With `tied`, every state has the same covariance, and fitting keeps it so.
     """

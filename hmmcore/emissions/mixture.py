@@ -28,7 +28,9 @@ if TYPE_CHECKING:
 
 
 class GaussianMixture(Immutable, Emissions):
-    """`weights` are (N, K); `means` and `covariances` are a Gaussian's, with (N, K) for (N,).
+    """Several normal components in each state.
+
+    `weights` are (N, K); `means` and `covariances` are a Gaussian's, with (N, K) for (N,).
 
     With `tied`, all the components of all states share one covariance.
     """

@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 
 class Poisson(Immutable, Emissions):
-    """`rates` are (N,), or (N, D) for several counts that are independent given the state."""
+    """Counts.
+
+    `rates` are (N,), or (N, D) for several counts that are independent given the state.
+    """
 
     constrainable = keeps_zeros = ("rates",)
 

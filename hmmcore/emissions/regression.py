@@ -151,7 +151,9 @@ class _Linear(Immutable, Emissions):
 
 
 class Regression(_Linear):
-    """In state `j`, an observation is normal about `intercepts[j] + slopes[j] @ inputs`.
+    """Observations that depend linearly on inputs.
+
+    In state `j`, an observation is normal about `intercepts[j] + slopes[j] @ inputs`.
 
     `intercepts` and `covariances` are shaped as a Gaussian's; `slopes` are (N, K) or (N, D, K).
     """
@@ -176,7 +178,9 @@ class Regression(_Linear):
 
 
 class Autoregressive(_Linear):
-    """As `Regression`, plus `coefficients[j, i]` times the observation `i + 1` steps earlier.
+    """Observations that depend linearly on earlier ones.
+
+    As `Regression`, plus `coefficients[j, i]` times the observation `i + 1` steps earlier.
 
     `coefficients` are (N, lags) or (N, lags, D, D). Without `slopes` it takes no inputs.
     """

@@ -18,7 +18,9 @@ DOF_RANGE = (0.5, 1000.0)
 
 
 class StudentT(Immutable, Emissions):
-    """`squared_scales` take the shapes of a Gaussian's covariances; `dof` is one number, or (N,).
+    """Observations with heavy tails.
+
+    `squared_scales` take the shapes of a Gaussian's covariances; `dof` is one number, or (N,).
 
     The covariance is `squared_scales * dof / (dof - 2)`. Fitting keeps `dof` from 0.5 to 1000.
     """

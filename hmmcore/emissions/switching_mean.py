@@ -17,7 +17,9 @@ from .regression import checked_lags, require_stable
 
 
 class SwitchingMean(Immutable, Emissions):
-    """An observation less its state's mean is `coefficients` times the same for the steps before,
+    """Hamilton's autoregression about a mean that switches.
+
+    An observation less its state's mean is `coefficients` times the same for the steps before,
     latest first, plus normal noise. `variances` is one number for all states, or one for each.
     """
 

@@ -35,7 +35,10 @@ def fit_factorial(
     max_iter: int = MAX_ITER,
     tol: float | None = TOL,
 ) -> FactorialFit:
-    """Two starts come from the signal's jumps, and `restarts` more are random."""
+    """Fit a factorial model without starting values.
+
+    Two starts come from the signal's jumps, and `restarts` more are random.
+    """
     rng, n = generator(seed), whole_number("n_states", n_states, 2)
     if whole_number("n_chains", n_chains, 1) > MOST_CHAINS:
         raise InputError(f"n_chains is {n_chains}, but must be {MOST_CHAINS} or less")

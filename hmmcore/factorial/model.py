@@ -39,7 +39,10 @@ class Approximation(NamedTuple):
 
 
 class FactorialHMM(Immutable):
-    """Start probabilities and a transition matrix for each chain, and `Additive` emissions."""
+    """Several chains whose contributions add up to one signal.
+
+    Start probabilities and a transition matrix for each chain, and `Additive` emissions.
+    """
 
     def __init__(
         self, starts: Sequence[ArrayLike], transitions: Sequence[ArrayLike], emissions: Additive

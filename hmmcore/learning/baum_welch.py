@@ -124,8 +124,12 @@ class Learner:
 
     @cached_property
     def _reach(self) -> Floats:
-        inputs = self.batch.inputs
-        return np.zeros(0) if inputs is None else np.asarray(np.abs(inputs).max(axis=0))
+        if (inputs := self.batch.inputs) is None:
+            return np.zeros((2, 0))
+        ends = np.array([inputs.min(axis=0), inputs.max(axis=0)])
+        if self.pseudo is None:
+            return ends
+        return np.array([ends[0].clip(max=0), ends[1].clip(min=0)])  # A prior's inputs are zero.
 
 
 def _counts(model: HMM, wants_emissions: bool, groups: Ints | None, batch: Batch) -> Counts:

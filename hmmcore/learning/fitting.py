@@ -13,6 +13,7 @@ from ..emissions.base import Emissions
 from ..errors import InputError
 from ..model import HMM, MAX_ITER, TOL, Seed
 from ..results import Fit
+from ..sequences import Batch
 from ..transitions.base import Transitions
 from ..transitions.logistic import Logistic
 from .baum_welch import Learner
@@ -91,6 +92,9 @@ def _from_nothing(
 ) -> Fit:
     batch, shape = task.batch, task.grown(task.blank)
     learner, seeder = Learner(shape, batch, task.terms), Seeder(task.blank, batch, rng)
+    if task.kind is Logistic and (tamed := _without_outliers(batch)) is not batch:
+        rough = _from_nothing(task._replace(batch=tamed), rng, restarts, max_iter, tol)
+        return _finished(learner, rough.model, max_iter, tol)
     if seeder.labels_cover_all_states or batch.is_fully_labelled():
         return _finished(learner, task.grown(seeder.from_labels()), max_iter, tol)
     if batch.labels is None and len(batch.values) > 2 * _SEARCH_STEPS:
@@ -100,6 +104,15 @@ def _from_nothing(
         best = _best(task, search, seeder, restarts, max_iter, TOL)
         return _finished(learner, best.model, max_iter, tol)
     return _best(task, learner, seeder, restarts, max_iter, tol)
+
+
+def _without_outliers(batch: Batch) -> Batch:
+    """One far input keeps every step of the slopes so short that a climb seems to have ended."""
+    assert batch.inputs is not None
+    low, high = np.quantile(batch.inputs, [0.01, 0.99], axis=0, method="nearest")
+    slack = np.where(high > low, 10 * (high - low), np.inf)
+    tamed = batch.inputs.clip(low - slack, high + slack)
+    return batch if np.array_equal(tamed, batch.inputs) else replace(batch, inputs=tamed)
 
 
 def _finished(learner: Learner, model: HMM, max_iter: int, tol: float | None) -> Fit:

@@ -144,6 +144,6 @@ class Transitions(Part):
         return statistics
 
     def updated(self, statistics: Floats, rule: Constraint, reach: Floats) -> Self:
-        """No less likely given the statistics. `reach` is the largest size of each input."""
+        """No less likely given the statistics. `reach` has each input's least and most."""
         offsets = self.graph.source_offsets
         return self.with_probabilities(rule.distributions(statistics, self.probabilities, offsets))

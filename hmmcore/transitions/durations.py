@@ -64,7 +64,9 @@ class _Staying(Transitions):
 
 
 class Durations(_Staying):
-    """A stay in state `j` lasts `d` steps with probability `table[j, d - 1]`. `moves[j, k]` is the
+    """Semi-Markov transitions, with a table of the lengths of stays.
+
+    A stay in state `j` lasts `d` steps with probability `table[j, d - 1]`. `moves[j, k]` is the
     probability that state `k` comes next, and is zero for `k == j`.
 
     A stay that reaches its row's last possible length goes on with probability `tails[j]` a step.
@@ -110,7 +112,9 @@ class Durations(_Staying):
 
 
 class SmoothDurations(_Staying):
-    """As `Durations`, with stays of `shortest` steps plus a negative binomial number more.
+    """Semi-Markov transitions, with negative binomial stays.
+
+    As `Durations`, with stays of `shortest` steps plus a negative binomial number more.
 
     `means` are the mean stays. A shape of 1 gives a plain chain's geometric stays, and a large one
     Poisson stays. Past `longest` steps, the tail is the geometric one that keeps the mean.

@@ -16,7 +16,9 @@ from .graph import Graph, require_few_links
 
 
 class Factorial(Transitions):
-    """A matrix for each chain. A state is a state of each, numbered with the last chain fastest.
+    """The transitions of several independent chains.
+
+    A matrix for each chain. A state is a state of each, numbered with the last chain fastest.
 
     A step moves one chain after another, through silent nodes, so it costs the number of states
     times the sum of the chains' sizes.

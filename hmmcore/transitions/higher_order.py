@@ -16,7 +16,9 @@ _HIGHEST = 24
 
 
 class HigherOrder(Transitions):
-    """`table[a, ..., b, c]` is the probability of `c` after `a, ..., b`, oldest first.
+    """Transitions that depend on several earlier states.
+
+    `table[a, ..., b, c]` is the probability of `c` after `a, ..., b`, oldest first.
 
     A table with k + 1 axes is of order k. `opening` has the tables of orders 1 to k - 1, for a
     sequence's first moves; by default they are `table`, averaged over the states that are lacking.

@@ -23,10 +23,12 @@ _LARGEST_CHANGE = 1.5
 
 
 class Logistic(Transitions):
-    """`base` (N, N) holds where all inputs are zero, and `slopes` (N, N, inputs) tilt it.
+    """Transitions that depend on inputs.
 
-    Given a step's inputs `u`, state `j` follows `i` in proportion to
-    `base[i, j] * exp(slopes[i, j] @ u)`. With one input, `slopes` may be (N, N).
+    `base` (N, N) holds where all inputs are zero, and `slopes` (N, N, inputs) tilt it.
+
+    Given a step's inputs `u`, state `j` follows `i` in proportion to `base[i, j] * exp(slopes[i, j]
+    @ u)`. With one input, `slopes` may be (N, N).
     """
 
     distributions = ("base",)
@@ -125,17 +127,18 @@ class Logistic(Transitions):
 
     def updated(self, statistics: Floats, rule: Constraint, reach: Floats) -> Self:
         """A step of Newton's method."""
-        units, coefficients = (
-            np.append(1.0, np.where(reach > 0, reach, 1.0)),
-            self._coefficients.copy(),
-        )
+        middle, half = reach.mean(axis=0), np.ptp(reach, axis=0) / 2
+        # In these units each input runs from -1 to 1.
+        units = np.diag(np.append(1.0, 1 / np.where(half > 0, half, np.inf)))
+        units[0, 1:] = -middle * units.diagonal()[1:]
+        coefficients = self._coefficients.copy()
         for links in self._links_of_sources():
-            scale = np.tile(units, links.stop - links.start)
-            system = statistics[links].reshape(len(scale), -1)[:, : 1 + len(scale)] / scale[:, None]
-            step = np.linalg.lstsq(system[:, 1:] / scale, system[:, 0], rcond=1e-12)[0]
+            turn = np.kron(np.eye(links.stop - links.start), units)
+            system = turn.T @ statistics[links].reshape(len(turn), -1)[:, : 1 + len(turn)]
+            step = np.linalg.lstsq(system[:, 1:] @ turn, system[:, 0], rcond=1e-12)[0]
             step = step.reshape(-1, len(units))
             change = np.abs(step[:, None] - step).sum(axis=2).max()
-            coefficients[links] += (step - step[0]) / units / max(change / _LARGEST_CHANGE, 1.0)
+            coefficients[links] += (step - step[0]) @ units.T / max(change / _LARGEST_CHANGE, 1.0)
             coefficients[links, 0] -= coefficients[links, 0].max()
         base, slopes = np.zeros(self.base.shape), self.slopes.copy()
         links_at = (self.graph.sources, self.graph.targets)

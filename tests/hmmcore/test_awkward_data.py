@@ -178,3 +178,22 @@ BAD = [
 def test_bad_input_is_named(message, call):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("change", ["offset", "outlier"])
+def test_inputs_far_from_zero_give_the_same_fit(change):
+    u = np.random.default_rng(0).normal(size=800)
+    driven = Logistic([[0.9, 0.1], [0.1, 0.9]], [[0, 1], [0, 0]])
+    x = HMM([0.5, 0.5], driven, Gaussian([0, 3], [1, 1])).sample(800, 0, inputs=u).observations
+    moved = u + 300 if change == "offset" else np.where(u == u.max(), 1e6, u)
+    plain, found = (fit(x, Gaussian, 2, inputs=inputs) for inputs in (u, moved))
+    assert found.converged
+    assert found.log_likelihood == pytest.approx(
+        plain.log_likelihood, abs=0.01 if change == "offset" else 3
+    )
+
+
+@pytest.mark.parametrize("unit", [1e-6, 0.1, 1e6])
+def test_no_state_settles_on_one_value_of_rounded_data(unit):
+    x = unit * sticky(Gaussian([0, 4], [1, 1])).sample(1500, 0).observations.round()
+    assert select(x, Gaussian, range(1, 6), restarts=2, tol=0.01).model.n_states == 2

@@ -27,7 +27,10 @@ SeedOption = Annotated[int, "Seeds the starting values."]
 
 
 class SequenceAdapter(Adapter[Recording, "Labeller | HMM", Labelled]):
-    """Give it a `name`, a `summary` and a `read` that yields `Recording`s."""
+    """An adapter whose rows get their labels from one HMM.
+
+    Give it a `name`, a `summary` and a `read` that yields `Recording`s.
+    """
 
     n_states: ClassVar[int] = 2
     """How many states to find where there are no labels."""

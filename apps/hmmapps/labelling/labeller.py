@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Labeller:
+    """An HMM, and the label that each of its states stands for."""
+
     hmm: "HMM"
     labels: Sequence[str]
     """One for each state."""

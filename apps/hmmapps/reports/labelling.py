@@ -43,6 +43,8 @@ class _Textbook(SequenceAdapter):
 
 @dataclass(eq=False)
 class LabellingReport(Report):
+    """The report of a `SequenceAdapter`, from its inputs and a few sentences."""
+
     adapter: SequenceAdapter
     _: KW_ONLY
     train: Inputs

@@ -44,6 +44,8 @@ def percent(share: float | None, interval: Interval = None, digits: int = 1) -> 
 
 
 class Paper:
+    """A report's text, tables and pictures, as they are added."""
+
     def __init__(self, data: Sequence[Metrics] = (), recorded_peers: Collection[str] = ()) -> None:
         self.blocks: list[str] = []
         self.pictures: dict[str, Callable[[Figure], None]] = {}

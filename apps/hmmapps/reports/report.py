@@ -31,7 +31,10 @@ class Peer(NamedTuple):
 
 
 class Report(ABC):
-    """Return one from `Adapter.report`, or register one in the group `hmmsuite.reports`."""
+    """A paper whose figures are computed.
+
+    Return one from `Adapter.report`, or register one in the group `hmmsuite.reports`.
+    """
 
     title: str
     data: Sequence["PathLike | Dataset"] = ()
