@@ -132,9 +132,9 @@ def main() -> None:
     }
     print_table(
         "Minutes, worked out from those",
-        ["Job", "One core", f"{CORES} cores"],
+        ["Job", "One core", f"{CORES} cores", "The same, on shared storage"],
         (
-            [job, *(f"{s / 60:,.1f}" for s in (each.alone, each.on_many_cores))]
+            [job, *(f"{s / 60:,.1f}" for s in (each.alone, each.on_many_cores, each.alone / CORES))]
             for job, each in large.items()
         ),
     )

@@ -1,6 +1,5 @@
 """Frozen and tied entries of a parameter, and the updates that respect them."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -131,14 +130,14 @@ class Rules:
         """For each feature, in the data's own units: far below any spread that the data shows.
 
         It comes from the smaller moves between neighbouring steps, which neither outliers nor
-        distant states inflate. Data that is rounded to a grid has at least the rounding's spread.
+        distant states inflate. On data that is rounded to a grid, it is half a step.
         """
         values = np.asarray(self._observations(), np.float64)
         floors = []
         for column in values.reshape(len(values), -1).T:
             column = column[~np.isnan(column)]
             size, moves = _low_quantile(column), _low_quantile(np.diff(column))
-            rounding = _grid(column) / math.sqrt(12)
+            rounding = _grid(column) / 2  # A narrower state would gain by sitting on one value.
             floors.append(max(1e-3 * (moves or size or 1.0), rounding, 1e-12 * size, 1e-150) ** 2)
         return np.array(floors)
 
