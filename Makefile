@@ -20,7 +20,7 @@ lint: $(VENV)/has-lint
 	$(BIN)/lint-imports
 
 bench: $(VENV)/has-bench
-	$(BIN)/python benchmarks/engine.py
+	$(BIN)/python benchmarks/everything.py
 
 clean:
 	rm -rf $(VENV) hmm-demo
