@@ -28,6 +28,7 @@ from .factorial.fitting import fit_factorial
 from .factorial.model import FactorialHMM
 from .kernels.jit import inlined, kernel, on_compile
 from .lattice import Lattice, Posterior, SecondOrder
+from .learning.climb import on_update
 from .learning.fitting import fit, fit_supervised
 from .learning.prior import Prior
 from .learning.stepwise import OnlineLearner, fit_online
@@ -114,6 +115,7 @@ __all__ = [
     "load",
     "on_cluster",
     "on_compile",
+    "on_update",
     "read_archive",
     "residuals",
     "select",

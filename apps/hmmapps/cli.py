@@ -19,7 +19,7 @@ from hmmapps.errors import BadInputError, FailedCheckError
 from hmmapps.inspection import inspect_model_file
 from hmmapps.messages import logger, say, say_compiling
 from hmmapps.outputs import naming_faults
-from hmmapps.progress import MessageHandler
+from hmmapps.progress import MessageHandler, count_update
 from hmmapps.verbs import adapter_command
 
 CHECK_FAILED = 1
@@ -85,6 +85,7 @@ def _run(arguments: Sequence[str]) -> None:
         import hmmcore
 
         hmmcore.on_compile(say_compiling)
+        hmmcore.on_update(count_update)
         if thread_count is not None:
             hmmcore.set_threads(thread_count)
 

@@ -4,7 +4,7 @@ import logging
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from distributed import Client
@@ -33,8 +33,12 @@ def connected(given: Any) -> Iterator[Client]:
     for log in levels:
         log.setLevel(logging.CRITICAL + 1)  # They tell of faults that are mended or raised here.
     try:
-        with _client_at(given) as client:
+        client = _client_at(given)
+        try:
             yield client
+        finally:
+            with suppress(RuntimeError, OSError):  # Closing may fail once the scheduler has gone.
+                client.close()
     finally:
         for log, level in levels.items():
             log.setLevel(level)

@@ -50,6 +50,10 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
         except Exception:
             return super().load_overload(signature, context)
 
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with contextlib.suppress(OSError):  # A full disk costs only the next run's compiling.
+            super().save_overload(signature, result)
+
 
 def _cached(function: Function, **options: object) -> Function:
     function.__qualname__ += f"_{_version(Path(function.__code__.co_filename).parent)}"
@@ -77,6 +81,11 @@ def summing_kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """Compile a function that only kernels call."""
     compiled = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    # Numba would compile it anew for each constant that it is given, which takes seconds.
+    for_types = compiled.get_call_template
+    compiled.get_call_template = lambda given, named: for_types(
+        tuple(map(numba.types.unliteral, given)), named
+    )
     return cast(Function, compiled)
 
 

@@ -12,8 +12,6 @@ underflow. Messages have a spare row at each end, so row `r` of the tile is thei
 
 import math
 
-import numba
-
 from ..arrays import Bytes, Floats, Pointers
 from .arithmetic import (
     BEST,
@@ -47,7 +45,6 @@ from .simd import (
 )
 from .underflow import LOST, MARGIN, next_bound
 
-_known = numba.int64  # A constant for LLVM, which numba does not type the callee again for.
 _COMPARED_EVERY = 8  # In rows, since comparing two runs costs about as much as a step.
 _SMALL_PRODUCT = 1e-50  # An accurate total is above 1e-250, so the next product is still normal.
 _AGREEMENT = 4e-15  # Two runs have met when they differ by no more than their own rounding.
@@ -228,13 +225,13 @@ def sweep(
     n, arrays = len(scores), (scores, evidence, messages, totals, pointers, scratch)
     # Viterbi does so little for so few states that it pays to tell the compiler the count.
     if origins is None and links[2].ndim == 1:
-        given, best = (backwards, links, restart, entry, cuts, arrays, None), _known(BEST)
+        given = (backwards, links, restart, entry, cuts, arrays, None)
         if arithmetic == BEST and n == 2:
-            return _sweep(best, _known(2), *given)
+            return _sweep(BEST, 2, *given)
         if arithmetic == BEST and n == 3:
-            return _sweep(best, _known(3), *given)
+            return _sweep(BEST, 3, *given)
         if arithmetic == BEST and n == 4:
-            return _sweep(best, _known(4), *given)
+            return _sweep(BEST, 4, *given)
     return _sweep(arithmetic, n, backwards, links, restart, entry, cuts, arrays, origins)
 
 

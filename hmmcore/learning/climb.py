@@ -1,6 +1,7 @@
 """One run of updates, which can be paused and compared with others."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property, partial
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,6 +20,14 @@ if TYPE_CHECKING:
 
 MOST_STEPS_TO_COPY = 200_000  # With more, each worker gets a shard, and not a climb of its own.
 _ROUNDING = 1e-6  # The most that rounding can take from the objective, for each step.
+
+
+_listeners: set[Callable[[], object]] = set()
+
+
+def on_update(callback: Callable[[], object]) -> None:
+    """Call `callback` after each update of every fit from now on, to show progress."""
+    _listeners.add(callback)
 
 
 class _Point(NamedTuple):
@@ -117,6 +126,8 @@ class Climb:
     def _move(self, point: _Point) -> None:
         self._gain, self._point = point.objective - self.objective, point
         self.history.append(point.objective)
+        for listener in _listeners:
+            listener()
 
     def result(self) -> Fit:
         reason = self._stop_reason or f"stopped at max_iter={self.max_iter}, without converging"

@@ -13,6 +13,7 @@ from hmmapps.testing import check_adapter
 
 BUILT_IN = distribution("hmmsuite").entry_points.select(group="hmmsuite.adapters")
 TICKS = count()
+MOTIF = "MKWVTFISLLFLFSSAYSRGVFRRDTHKSEIAHRFKDLGEEHFKGLVLIAFSQYLQQCPFDEHVKLVNELTEFAK"
 
 
 def head(dataset, lines):
@@ -25,6 +26,11 @@ SAMPLES = {
     "ner": lambda: ("names.tsv", "Ann\tB-PER\nLee\tI-PER\nsaw\tO\nRome\tB-LOC\n\n" * 20, {}),
     "cpg": lambda: ("sample-dna", None, {"labels": "sample-dna-islands"}),
     "genes": lambda: ("sample-genome", None, {"labels": "sample-genome-genes"}),
+    "profile": lambda: (
+        "family.afa",
+        "".join(f">s{k}\n{MOTIF[:k]}A{MOTIF[k + 1 :]}\n" for k in range(9)),
+        {},
+    ),
     "regimes": lambda: ("prices.csv", head("sample-prices", 1500), {}),
     "table": lambda: ("t.csv", "x,mode\n" + "0.1,a\n0.3,a\n2.5,b\n2.1,b\n" * 9, {"labels": "mode"}),
 }

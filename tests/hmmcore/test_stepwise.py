@@ -76,7 +76,7 @@ def test_a_stream_is_fitted_from_nothing_in_constant_memory():
         model = fit_online(blocks(count), Gaussian, 3, restarts=2).model
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[1] < 1.2 * peaks[0]
+    assert peaks[1] - peaks[0] < 500_000  # The further blocks hold 8 MB.
     assert model.emissions.means == pytest.approx([0, 2, 5], abs=0.01)
 
 

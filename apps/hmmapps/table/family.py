@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmapps.progress import count_update
 from hmmcore import Categorical, Emissions, Gaussian, Poisson, Rules
 
 Floats = NDArray[np.float64]
@@ -90,7 +89,6 @@ class Mixed(Emissions):
         return tuple(sums)
 
     def updated(self, statistics: tuple[Floats, ...], rules: Rules) -> Self:
-        count_update()
         parts, waiting = [], iter(statistics)
         for part in self._parts:
             own_rules = copy(rules)

@@ -20,7 +20,6 @@ from hmmapps.genome.profile import adapter, counting, domains, reading, targets
 from hmmapps.genome.profile.alphabets import DNA, PROTEIN, reverse_complement
 from hmmapps.genome.profile.hits import Domain, Hit, Search
 from hmmapps.genome.profile.report.searchers import agreement
-from hmmapps.testing import check_adapter
 from shell import hmm, refusal
 
 AMINO = easel.Alphabet.amino()
@@ -110,10 +109,6 @@ def folder(tmp_path_factory):
 @pytest.fixture
 def search(folder):
     return folder / "proteins.faa", "-m", folder / "clan.hmmz"
-
-
-def test_it_keeps_the_adapter_contract(folder):
-    assert "it draws" in check_adapter(adapter, folder / "clan.sto")
 
 
 def test_domains_are_found_where_they_were_planted(search):

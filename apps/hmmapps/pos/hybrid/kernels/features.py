@@ -1,6 +1,6 @@
 """Which weights score each candidate, and each pair of neighbouring candidates."""
 
-from hmmapps.pos.hybrid.kernels.hashing import Array, inlined_once, key, wide
+from hmmapps.pos.hybrid.kernels.hashing import Array, key, wide
 from hmmapps.pos.hybrid.kernels.spelling import (
     AMBIGUITY,
     BEST_TAG,
@@ -26,7 +26,7 @@ PLACE, ROW, LABEL = range(3)
 _EDGE = 0xFFFFFFFF
 
 
-@inlined_once
+@inlined
 def _trait(traits: Array, token: int, begin: int, end: int, trait: int) -> int:
     return wide(traits[wide(token), trait]) if begin <= token < end else wide(_EDGE)
 
@@ -124,7 +124,7 @@ def list_choices(
     return rows, listed, pair_rows, pairs_listed, pair
 
 
-@inlined_once
+@inlined
 def _note(choices: Array, number: int, place: int, row: int, label: int) -> None:
     choice = choices[wide(number)]
     choice[PLACE], choice[ROW], choice[LABEL] = place, row, label

@@ -1,7 +1,7 @@
 """Hashes, and tables from keys to numbers."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numba
 from numpy.typing import NDArray
@@ -9,23 +9,12 @@ from numpy.typing import NDArray
 from hmmcore import inlined, kernel
 
 Array = NDArray[Any]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 wide: Callable[[Any], int] = numba.uint64
 """Unsigned, so that products wrap and indices need no test for counting from the end."""
 
 _ODD = 0x1E3779B97F4A7C15
 _OTHER_ODD = 0x3F58476D1CE4E5B9
-
-
-def inlined_once(function: Function) -> Function:
-    """Numba would compile it anew for each constant that it is given, which takes seconds."""
-    compiled: Any = inlined(function)
-    for_types = compiled.get_call_template
-    compiled.get_call_template = lambda given, named: for_types(
-        tuple(map(numba.types.unliteral, given)), named
-    )
-    return cast(Function, compiled)
 
 
 @inlined
@@ -40,7 +29,7 @@ def prefixed(text_hash: int, place: int, character: int) -> tuple[int, int]:
     return wide(text_hash) + wide(place) * (wide(character) + wide(1)), wide(place) * wide(_ODD)
 
 
-@inlined_once
+@inlined
 def key(kind: int, a: int, b: int, c: int) -> int:
     """A 32-bit hash of four numbers."""
     mixed = ((wide(kind) * wide(_OTHER_ODD) + wide(a)) * wide(_ODD) + wide(b)) * wide(_OTHER_ODD)

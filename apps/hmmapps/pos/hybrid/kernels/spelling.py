@@ -8,7 +8,6 @@ from hmmapps.pos.hybrid.kernels.hashing import (
     Array,
     extended,
     find,
-    inlined_once,
     key,
     prefixed,
     wide,
@@ -28,7 +27,7 @@ MOST_CLUES = 56
 _LOWER_CASE, _DIGIT = ord("a"), ord("0")
 
 
-@inlined_once
+@inlined
 def _shape(kinds: Array, begin: int, end: int, repeats: int, longest: int) -> int:
     shape, length, run = wide(0), 0, 0
     for place in range(begin, end):
@@ -114,7 +113,7 @@ def _place_among(lower: Array, begin: int, end: int, known: Spelling) -> int:
     return low
 
 
-@inlined_once
+@inlined
 def _add(clues: Array, count: int, kind: int, a: int, b: int, c: int) -> int:
     if count == MOST_CLUES:
         return count
