@@ -9,8 +9,8 @@ from .arrays import Floats, Ints, whole_number
 from .emissions.base import as_numbers
 from .errors import InputError
 from .model import HMM
+from .plans import Job
 from .sequences import pack
-from .tiles import Job
 from .trellis import Trellis
 from .workspace import Workspace
 

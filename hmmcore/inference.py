@@ -8,7 +8,7 @@ not grow with it.
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain as joined
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -17,10 +17,11 @@ from .chain import Chain
 from .emissions.base import Emissions
 from .errors import InputError
 from .kernels import paths
+from .plans import Job, is_cut, overlapping, plan
 from .seams import Seams, Unsettled
 from .sequences import Batch
 from .threads import in_threads
-from .tiles import Job, Tile, is_cut, overlapping, plan
+from .tiles import Tile
 from .trellis import LostPrecision, Message, Trellis, pointer_table
 from .workspace import Workspace
 
@@ -42,18 +43,18 @@ class Inference:
         self,
         work: Callable[[Job, Workspace], Result],
         combine: Callable[[Iterator[Result]], Total],
-        looks_ahead: bool = True,
-        may_overlap: bool = True,
+        purpose: Literal["forward", "path", "smoothing", "counting"] = "smoothing",
     ) -> Total:
         """`combine` gets the jobs' results in order. Both may be called for a second plan."""
         links, batch = self.chain.transitions, self.batch
         width = max(self.n_states, len(links.probabilities) // 2 if links.n_inputs else 0)
-        is_whole = self.entry is None and batch.bounds[-1] == self.steps
-        if may_overlap and is_whole and is_cut(batch, width, links.dwell) and links.may_forget:
+        if purpose in ("forward", "path"):  # Half the arrays, and larger tiles suit threads better.
+            width = max(-(-width // 2), 2)
+        is_whole = self.entry is None and batch.bounds[-1] == self.steps and purpose != "counting"
+        if is_whole and is_cut(batch, width, links.dwell) and links.may_forget:
             with suppress(Unsettled):
-                return combine(
-                    self._tried(work, overlapping(batch, width, links.dwell, looks_ahead))
-                )
+                jobs = overlapping(batch, width, links.dwell, looks_ahead=purpose != "forward")
+                return combine(self._tried(work, jobs))
 
         def run(job: Job) -> Result:
             with Workspace.borrow() as space:
@@ -132,7 +133,7 @@ class Inference:
                 total += trellis.weighted_log_score()
             return total
 
-        return self.over_jobs(work, _total, looks_ahead=False)
+        return self.over_jobs(work, _total, "forward")
 
     def filter(self, out: Floats | None) -> tuple[float, Message | None]:
         """Fill `out`; return the log-likelihood and, if the batch is open, the next prediction."""
@@ -146,7 +147,7 @@ class Inference:
                 total += trellis.log_score
             return total, trellis.forward_exit() if trellis.tile.is_open else None
 
-        results = self.over_jobs(work, list, looks_ahead=False)
+        results = self.over_jobs(work, list, "forward")
         return sum(total for total, _ in results), results[-1][1]
 
     def smooth(self, summarise: Callable[[Floats], Array], out: Array) -> Array:
@@ -183,7 +184,7 @@ class Inference:
                 waiting += held
             return total
 
-        log_prob = self.over_jobs(work, _total)
+        log_prob = self.over_jobs(work, _total, "path")
         return self._states_of(path), log_prob
 
     def sample_posterior(self, rng: np.random.Generator) -> Pointers:

@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 
 from .arrays import Array, Bools, Floats, Immutable, Ints, Pointers, read_only, require
 from .errors import InputError, ObservationError
+from .kernels.layout import are_finite
+from .threads import in_threads
 
 if TYPE_CHECKING:
     from .emissions.base import Emissions
@@ -230,8 +232,15 @@ def _bounds(lengths: Ints) -> Ints:
     return bounds
 
 
+def _are_finite(values: Array) -> bool:
+    """A large array is read once, and by every thread, or this would hold up the others."""
+    if values.size < 16 * _CHUNK or values.dtype != np.float64 or not values.flags.forc:
+        return bool(-np.inf < values.min() and values.max() < np.inf)
+    return all(in_threads(are_finite, np.array_split(read_only(values.ravel("K").view()), 8)))
+
+
 def _has_missing(values: Array) -> bool:
-    if values.dtype.kind != "f" or (-np.inf < values.min() and values.max() < np.inf):
+    if values.dtype.kind != "f" or _are_finite(values):
         return False
     for begin in range(0, len(values), _CHUNK):
         for position in np.argwhere(np.isinf(values[begin : begin + _CHUNK]))[:1]:

@@ -57,7 +57,7 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
 
 def _cached(function: Function, **options: object) -> Function:
     function.__qualname__ += f"_{_version(Path(function.__code__.co_filename).parent)}"
-    compiled = numba.njit(**_OPTIONS, **options)(function)
+    compiled = numba.njit(**_OPTIONS | options)(function)
     try:
         compiled._cache = _QuickCache(function)
     except RuntimeError:  # Neither the install nor the home is writable.
@@ -71,6 +71,11 @@ def _cached(function: Function, **options: object) -> Function:
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and keep the result on disk."""
     return _cached(function)
+
+
+def brief_kernel(function: Function) -> Function:
+    """A `kernel` that ends sooner than a thread could get Python's lock back, and so keeps it."""
+    return _cached(function, nogil=False)
 
 
 def summing_kernel(function: Function) -> Function:

@@ -6,7 +6,7 @@ after the last step are padding. There is always one, and it stands for the step
 """
 
 from ..arrays import Bytes, Floats, Ints
-from .jit import inlined, kernel, unsigned
+from .jit import brief_kernel, inlined, kernel, summing_kernel, unsigned
 from .simd import LANES
 
 FEWEST_ROWS = 3
@@ -48,7 +48,7 @@ def unfold(folded: Floats, first: int, values: Floats) -> None:
                     values[unsigned(step), column] = folded[column, unsigned(row * LANES + lane)]
 
 
-@kernel
+@brief_kernel
 def mark_cuts(ends: Ints, begin: int, steps: int, cuts: Bytes) -> None:
     """Set a lane's bit in `cuts[row]` where a sequence ends just before that row.
 
@@ -68,7 +68,7 @@ def mark_cuts(ends: Ints, begin: int, steps: int, cuts: Bytes) -> None:
     cuts[rows] = cuts[0] >> 1 | 1 << LANES - 1
 
 
-@kernel
+@brief_kernel
 def clear_outside(folded: Floats, first: int, last: int) -> None:
     """Write zero into `folded` (columns, places), but for the steps from `first` up to `last`."""
     rows = folded.shape[1] // LANES
@@ -79,3 +79,11 @@ def clear_outside(folded: Floats, first: int, last: int) -> None:
                 folded[column, unsigned(row * LANES + lane)] = 0.0
             for row in range(after, rows):
                 folded[column, unsigned(row * LANES + lane)] = 0.0
+
+
+@summing_kernel
+def are_finite(values: Floats) -> bool:
+    nothing = 0.0
+    for place in range(len(values)):
+        nothing += values[place] * 0.0
+    return nothing == 0.0

@@ -10,7 +10,8 @@ from ..emissions.base import Statistics, summed
 from ..inference import Inference
 from ..kernels import posterior
 from ..model import HMM
-from ..tiles import Job, Scored, Tile
+from ..plans import Job
+from ..tiles import Scored, Tile
 from ..trellis import first_invalid, impossible, invalid_scores
 from ..workspace import Workspace
 
@@ -81,7 +82,9 @@ class Expectation:
 
     def counts(self) -> Counts:
         work = self._counted if self.is_counting else self._inferred
-        total = self.inference.over_jobs(work, _summed, may_overlap=not self.is_counting)
+        total = self.inference.over_jobs(
+            work, _summed, "counting" if self.is_counting else "smoothing"
+        )
         total.start = self.chain.pooled(total.start)
         return total
 

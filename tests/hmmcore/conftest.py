@@ -1,15 +1,15 @@
 import pytest
 
 import hmmcore
-from hmmcore import tiles
+from hmmcore import plans
 
 
 @pytest.fixture(params=["whole", "tiled"])
 def tiling(request, monkeypatch):
     """Runs a test twice, once with tiles so small that short inputs span several."""
     if request.param == "tiled":
-        monkeypatch.setattr(tiles, "_CACHED_SCORES", 1)
-        monkeypatch.setattr(tiles, "_MOST_SCORES", 1)
+        monkeypatch.setattr(plans, "_CACHED_SCORES", 1)
+        monkeypatch.setattr(plans, "_MOST_SCORES", 1)
 
 
 @pytest.fixture

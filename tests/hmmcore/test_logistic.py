@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 from scipy.special import expit, log_softmax
 
-from hmmcore import HMM, Gaussian, InputError, Logistic, Prior, fit, fit_supervised, load, tiles
+from hmmcore import HMM, Gaussian, InputError, Logistic, Prior, fit, fit_supervised, load, plans
 from reference import Scores, never_falls, random_rows
 
 add = np.logaddexp.reduce
@@ -47,8 +47,8 @@ def random_case(seed):
 @pytest.fixture(params=["whole", "in small tiles"])
 def tiling(request, monkeypatch):
     if request.param != "whole":
-        monkeypatch.setattr(tiles, "_CACHED_SCORES", 1)
-        monkeypatch.setattr(tiles, "_MOST_SCORES", 1)
+        monkeypatch.setattr(plans, "_CACHED_SCORES", 1)
+        monkeypatch.setattr(plans, "_MOST_SCORES", 1)
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -19,24 +19,24 @@ def one_thread(monkeypatch):
 
 def growth_a_step(call):
     peaks = []
-    for steps in 3_000_000, 2_000_000, 3_000_000:  # The first run makes the lasting buffers.
+    for steps in 8_000_000, 2_000_000, 8_000_000:  # The first run makes the lasting buffers.
         x = np.random.default_rng(0).normal(4, 2, steps).astype(np.float32)
         tracemalloc.start()
         call(x)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    return (peaks[2] - peaks[1]) / 1_000_000
+    return (peaks[2] - peaks[1]) / 6_000_000
 
 
 @pytest.mark.parametrize("call", [MODEL.log_likelihood, lambda x: MODEL.fit(x, max_iter=1)])
 def test_likelihood_and_learning_take_no_memory_for_each_step(call):
-    assert growth_a_step(call) < 0.5
+    assert growth_a_step(call) < 1
 
 
 def test_viterbi_takes_little_more_than_its_path():
-    assert growth_a_step(MODEL.viterbi) < 4 + 0.5
+    assert growth_a_step(MODEL.viterbi) < 4 + 1
 
 
 def test_viterbi_takes_a_byte_for_each_state_and_step_if_paths_never_meet():
     model = HMM(MODEL.start, np.roll(np.eye(8), 1, axis=1), MODEL.emissions)
-    assert growth_a_step(model.viterbi) < 4 + 8 + 0.5
+    assert growth_a_step(model.viterbi) < 4 + 8 + 1

@@ -13,7 +13,6 @@ from hmmcore import (
     get_threads,
     inference,
     set_threads,
-    tiles,
 )
 from reference import Scores, by_recursion, path_score, random_model, sticky
 
@@ -21,12 +20,14 @@ from reference import Scores, by_recursion, path_score, random_model, sticky
 @pytest.fixture
 def plans(monkeypatch):
     """Makes tiles small, and lists the kinds of plan that were run."""
-    monkeypatch.setattr(tiles, "_CACHED_SCORES", 64)
-    monkeypatch.setattr(tiles, "_MOST_SCORES", 3000)
+    monkeypatch.setattr("hmmcore.plans._CACHED_SCORES", 64)
+    monkeypatch.setattr("hmmcore.plans._MOST_SCORES", 3000)
     used = []
     for name in "plan", "overlapping":
         real = getattr(inference, name)
-        monkeypatch.setattr(inference, name, lambda *a, f=real: used.append(f.__name__) or f(*a))
+        monkeypatch.setattr(
+            inference, name, lambda *a, f=real, **k: used.append(f.__name__) or f(*a, **k)
+        )
     return used
 
 
@@ -130,3 +131,12 @@ def test_a_short_array_is_still_checked():
     assert numbers.log_likelihood(np.array([1, np.nan])) == pytest.approx(
         numbers.log_likelihood([1])
     )
+
+
+def test_a_huge_array_is_still_checked():
+    model, x = sticky(Gaussian([0, 1], [1, 1])), np.zeros(1 << 21)
+    x[-1] = np.nan
+    assert model.log_likelihood(x) == pytest.approx(model.log_likelihood(x[:-1]), abs=1e-5)
+    x[-2] = -np.inf
+    with pytest.raises(InputError, match="is infinite"):
+        model.log_likelihood(x)

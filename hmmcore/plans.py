@@ -1,0 +1,81 @@
+"""Cutting a batch into tiles that stay in cache, and those into jobs for threads.
+
+The cuts depend on the data and the model alone, never on the number of threads. A model's `width`
+is the room that a step takes, counted in states.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from .arrays import Ints
+from .kernels.simd import LANES
+from .sequences import Batch
+from .tiles import Tile
+
+_CACHED_SCORES = 1 << 18
+_MOST_SCORES = 1 << 20
+_MOST_JOBS = 64
+_LONG_LANE = 768
+_FORGETTING = 36  # So many stays forget a guess to rounding, even with no evidence.
+
+Job = list[Tile]
+
+
+def _capacity(batch: Batch, width: int, dwell: float) -> int:
+    # Lanes must be long beside the time that they take to forget their guess.
+    mean_length = len(batch.values) / (len(batch.bounds) - 1)
+    lane = max(256, min(max(32 * dwell, _LONG_LANE), 16 * mean_length))
+    capacity = max(_CACHED_SCORES // width, int(min(LANES * lane, _MOST_SCORES / width)), 3 * LANES)
+    # So that the one place of padding in a full tile is its last, where the backward pass enters.
+    return (capacity // LANES | 1) * LANES - 1
+
+
+def is_cut(batch: Batch, width: int, dwell: float) -> bool:
+    """Whether a sequence is longer than a tile."""
+    if len(batch.values) * width < _CACHED_SCORES // 2:
+        return False
+    return bool(np.diff(batch.bounds).max() > _capacity(batch, width, dwell))
+
+
+def plan(batch: Batch, width: int, dwell: float) -> list[Job]:
+    """Jobs that do not depend on each other, each a run of tiles.
+
+    `dwell` is how many steps the chain tends to stay in a state.
+    """
+    total, bounds = len(batch.values), batch.bounds
+    if bounds[-1] == total and (0 < total * width < _CACHED_SCORES // 2):
+        return [[Tile(0, total, bounds)]]
+    return _jobs(_tiles(bounds, total, _capacity(batch, width, dwell)), total)
+
+
+def overlapping(batch: Batch, width: int, dwell: float, looks_ahead: bool) -> list[Job]:
+    """As `plan`, with long sequences cut into tiles that overlap, and need not wait in turn."""
+    total, capacity = len(batch.values), _capacity(batch, width, dwell)
+    margin = int(min(_FORGETTING * dwell + 32, capacity / LANES))
+    even = -(-total // (2 * -(-total // (2 * capacity))))  # So that two threads get as much each.
+    tiles = _tiles(batch.bounds, total, even)
+    return _jobs(
+        (t.widened(batch.bounds, margin, margin if looks_ahead else 1) for t in tiles), total
+    )
+
+
+def _tiles(bounds: Ints, total: int, capacity: int) -> Iterator[Tile]:
+    begin = first = 0
+    while begin < total:
+        limit = min(begin + capacity, total)
+        stop = int(bounds.searchsorted(limit, side="right"))
+        end = last if (last := int(bounds[stop - 1])) > begin else limit
+        yield (tile := Tile(begin, end, bounds[first:stop]))
+        begin, first = end, stop if tile.is_open else stop - 1
+
+
+def _jobs(tiles: Iterable[Tile], total: int) -> list[Job]:
+    jobs: list[Job] = []
+    for tile in tiles:
+        if not jobs or (
+            not jobs[-1][-1].is_open and tile.begin - jobs[-1][0].begin > total / _MOST_JOBS
+        ):
+            jobs.append([])
+        jobs[-1].append(tile)
+    return jobs
