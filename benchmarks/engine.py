@@ -170,7 +170,7 @@ def plot(leads: dict[str, dict[Shape, float]], path: str) -> None:
         axes.set_xticks(states := [2, 4, 16, 64, 256], map(str, states))
         axes.set_yticks(times := [1, 2, 5, 10, 20], map(str, times))
     picture.axes[0].set_ylabel("times the fastest peer's speed")
-    picture.axes[0].legend(loc="lower right")
+    picture.axes[2].legend(loc="lower right")
     picture.savefig(path, dpi=100)
 
 

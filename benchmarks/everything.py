@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 BENCHMARKS = (
-    *("engine", "memory", "learners", "doors", "tagging", "tagging_command", "cpg", "genes"),
+    *("engine", "memory", "learners", "doors", "tagging", "cpg", "genes"),
     *("spliced", "profiles", "regimes", "table", "cluster"),
 )
 

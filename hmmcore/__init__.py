@@ -3,11 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .alignment import align
 from .atomic import atomic_write
 from .cluster import on_cluster
 from .constraints import Rules
-from .diagnostics import diagnose, residuals
 from .emissions.additive import Additive
 from .emissions.base import Emissions
 from .emissions.categorical import Categorical
@@ -24,20 +22,15 @@ from .errors import (
     ModelFileError,
     ObservationError,
 )
-from .factorial.fitting import fit_factorial
-from .factorial.model import FactorialHMM
 from .kernels.jit import inlined, kernel, on_compile
 from .lattice import Lattice, Posterior, SecondOrder
 from .learning.climb import on_update
 from .learning.fitting import fit, fit_supervised
 from .learning.prior import Prior
-from .learning.stepwise import OnlineLearner, fit_online
 from .model import HMM
 from .online import OnlineFilter
-from .profile import Profile
 from .results import Decoded, Fit, Forecast, Sample
 from .segments import SegmentPosterior, Segments
-from .selection import select
 from .sequences import Sequences
 from .spans import Spans
 from .storage import archive_kind, load, read_archive, write_archive
@@ -47,15 +40,37 @@ from .transitions.factorial import Factorial
 from .transitions.higher_order import HigherOrder
 from .transitions.logistic import Logistic
 
+# These load on first use, so that no command pays for them at start-up.
+_LATER = {
+    ".alignment": ("align",),
+    ".bayes": ("Belief", "fit_gibbs", "fit_infinite", "fit_variational"),
+    ".diagnostics": ("diagnose", "residuals"),
+    ".factorial.fitting": ("fit_factorial",),
+    ".factorial.model": ("FactorialHMM",),
+    ".learning.stepwise": ("OnlineLearner", "fit_online"),
+    ".profile": ("Profile",),
+    ".selection": ("select",),
+}
+
 if TYPE_CHECKING:
+    from .alignment import align
     from .bayes import Belief, fit_gibbs, fit_infinite, fit_variational
+    from .diagnostics import diagnose, residuals
+    from .factorial.fitting import fit_factorial
+    from .factorial.model import FactorialHMM
+    from .learning.stepwise import OnlineLearner, fit_online
+    from .profile import Profile
+    from .selection import select
 else:
 
     def __getattr__(name: str) -> Any:
-        """The Bayesian learners load on first use, since they import much of scipy."""
-        if name in __all__:
-            return getattr(import_module(".bayes", __name__), name)
+        for module, names in _LATER.items():
+            if name in names:
+                return getattr(import_module(module, __name__), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__
 
 
 __all__ = [
