@@ -27,7 +27,7 @@ UPDATES = 50
 
 
 class Job(NamedTuple):
-    steps: tuple[int, int]
+    steps: tuple[int, ...]
     ours: Callable[[int], Call]
     """Prepares the call for so many steps."""
     peer: Callable[[int], Call] | None = None
@@ -40,6 +40,15 @@ def gaussian(n: int, transitions: Any = None) -> hc.HMM:
 
 def on(truth: Any, learner: Callable[..., Any], *more: Any, **options: Any) -> Any:
     return lambda steps: partial(learner, truth.sample(steps, 0).observations, *more, **options)
+
+
+def on_gnp(learner: Callable[..., Any], *more: Any, **options: Any) -> Any:
+    def prepared(steps: int) -> Call:
+        from statsmodels.tsa.regime_switching.tests.test_markov_autoregression import rgnp
+
+        return partial(learner, np.array(rgnp[:steps]), *more, **options)
+
+    return prepared
 
 
 CYCLES = hc.HMM(
@@ -79,6 +88,11 @@ def online(x: Any) -> hc.HMM:
 
 FOUR, USUAL = gaussian(4), (1000, 100_000)
 JOBS = {
+    "hamilton-gnp": Job(
+        (135,),
+        on_gnp(hc.fit, hc.SwitchingMean, 2, lags=4, stationary=True),
+        on_gnp(in_statsmodels),
+    ),
     "hamilton": Job(
         (135, 13_500),
         on(CYCLES, hc.fit, hc.SwitchingMean, 2, lags=4, stationary=True),
