@@ -31,9 +31,14 @@ def _capacity(batch: Batch, width: int, dwell: float) -> int:
     return (capacity // LANES | 1) * LANES - 1
 
 
+def _is_small(batch: Batch, width: int) -> bool:
+    """Whether it surely fits one tile, which spares a short call the rest of the planning."""
+    return len(batch.values) * width < _CACHED_SCORES // 2
+
+
 def is_cut(batch: Batch, width: int, dwell: float) -> bool:
     """Whether a sequence is longer than a tile."""
-    if len(batch.values) * width < _CACHED_SCORES // 2:
+    if _is_small(batch, width):
         return False
     return bool(np.diff(batch.bounds).max() > _capacity(batch, width, dwell))
 
@@ -44,7 +49,7 @@ def plan(batch: Batch, width: int, dwell: float) -> list[Job]:
     `dwell` is how many steps the chain tends to stay in a state.
     """
     total, bounds = len(batch.values), batch.bounds
-    if bounds[-1] == total and (0 < total * width < _CACHED_SCORES // 2):
+    if 0 < total == bounds[-1] and _is_small(batch, width):
         return [[Tile(0, total, bounds)]]
     return _jobs(_tiles(bounds, total, _capacity(batch, width, dwell)), total)
 

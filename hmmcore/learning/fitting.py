@@ -91,10 +91,11 @@ def _from_nothing(
     task: Task, rng: np.random.Generator, restarts: int, max_iter: int, tol: float | None
 ) -> Fit:
     batch, shape = task.batch, task.grown(task.blank)
-    learner, seeder = Learner(shape, batch, task.terms), Seeder(task.blank, batch, rng)
+    learner = Learner(shape, batch, task.terms)
     if task.kind is Logistic and (tamed := _without_outliers(batch)) is not batch:
         rough = _from_nothing(task._replace(batch=tamed), rng, restarts, max_iter, tol)
         return _finished(learner, rough.model, max_iter, tol)
+    seeder = Seeder(task.blank, batch, rng)
     if seeder.labels_cover_all_states or batch.is_fully_labelled():
         return _finished(learner, task.grown(seeder.from_labels()), max_iter, tol)
     if batch.labels is None and len(batch.values) > 2 * _SEARCH_STEPS:
