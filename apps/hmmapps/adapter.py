@@ -19,23 +19,23 @@ share its value.
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TextIO, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
 
 from hmmapps import each_file
 from hmmapps.errors import BadInputError
+from hmmapps.label_call import LabelCall
 from hmmapps.messages import warn
 from hmmapps.metrics import Metrics
 from hmmapps.model_files import read_model, write_model
-from hmmapps.options import Hook, check_options, own_options, with_options
-from hmmapps.outputs import Writer, check_destinations, choose_writer, open_output
+from hmmapps.options import Hook, check_options, with_options
+from hmmapps.outputs import Writer, check_destinations
 from hmmapps.pictures import check_picture_name, save_picture
 from hmmapps.progress import working
-from hmmapps.sources import PathLike, Source
-from hmmapps.spreading import parcels_by_size, predicted_on
+from hmmapps.sources import PathLike, Source, files_among, is_name
+from hmmapps.spreading import parcels_by_size
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -171,7 +171,7 @@ class Adapter(ABC, Generic[Item, Model, Result]):
         from hmmcore import on_cluster
 
         check_options(self.hooks("train"), options)
-        check_destinations([output], _files_among(*inputs, labels, *options.values()))
+        check_destinations([output], files_among(*inputs, labels, *options.values()))
         items, labels = self._items(inputs, options), self._labels(labels)
         with on_cluster(client) as cluster:
             model = with_options(self.fit, options)(items, labels)
@@ -194,7 +194,7 @@ class Adapter(ABC, Generic[Item, Model, Result]):
         """Return a result for each item, and write `output` and `plot` if they are given."""
         if each_file.is_for_each(output):
             raise BadInputError(f"{output}: for an output of each input, call `stream`")
-        return self._label(inputs, model, output, plot, format, client, options, keep=None)
+        return LabelCall(self, plot, format, client, options).run(inputs, model, output, keep=None)
 
     def stream(
         self,
@@ -210,11 +210,11 @@ class Adapter(ABC, Generic[Item, Model, Result]):
 
         With `{name}` in `output`, each input has an output of its own.
         """
+        call = LabelCall(self, plot, format, client, options)
         if each_file.is_for_each(output):
-            self._stream_each(inputs, model, os.fspath(output), plot, format, client, options)
-            return
-        keep = 0 if plot is None else self.results_drawn
-        self._label(inputs, model, output, plot, format, client, options, keep)
+            call.run_each(inputs, model, os.fspath(output))
+        else:
+            call.run(inputs, model, output, keep=0 if plot is None else self.results_drawn)
 
     @working("scoring")
     def evaluate(
@@ -231,7 +231,7 @@ class Adapter(ABC, Generic[Item, Model, Result]):
             if not self.draws_scores:
                 raise BadInputError(f"{self.name} has no plot of its scores; leave out --plot")
             check_picture_name(plot)
-            check_destinations([plot], _files_among(*inputs, labels, model, *options.values()))
+            check_destinations([plot], files_among(*inputs, labels, model, *options.values()))
         items, labels = self._items(inputs, options), self._labels(labels)
         metrics = with_options(self.score, options)(self._model(model, options), items, labels)
         if plot is not None:
@@ -257,141 +257,22 @@ class Adapter(ABC, Generic[Item, Model, Result]):
         """The hooks that a verb calls, and whose options it therefore takes."""
         return [getattr(self, name) for name in HOOKS_OF_VERBS[verb]]
 
-    @working("labelling")
-    def _label(
-        self,
-        inputs: tuple[Any, ...],
-        model: Model | PathLike | None,
-        output: PathLike | None,
-        plot: PathLike | None,
-        format: str | None,
-        client: Any,
-        options: dict[str, Any],
-        keep: int | None,
-    ) -> list[Result]:
-        """Label, write and draw. Returns the first `keep` results, or all."""
-        check_options(self.hooks("label"), options)
-        sides = list(with_options(self.side_outputs, options)())
-        naming_outputs = own_options(self.side_outputs, options)
-        others = [value for name, value in options.items() if name not in naming_outputs]
-        destinations = [output, plot, *(path for path, _ in sides)]
-        check_destinations(destinations, _files_among(*inputs, model, *others))
-        if plot is None:
-            self._refuse_plot_options(options)
-        else:
-            check_picture_name(plot)
-        write = choose_writer(self.writers(), output or "-", format)
-        items = self._items(inputs, options)
-        chosen = self._model(model, options)
-        own = own_options(self.predict, options)
-        with ExitStack() as files:  # around it all, so that any failure leaves none of them
-            results = files.enter_context(self._predicting(chosen, items, client, own))
-            for path, write_side in sides:
-                results = _written(results, write_side, files.enter_context(open_output(path)))
-            kept = list(islice(results, keep))
-            if output is not None:
-                results = _started(chain(kept, results))
-                write(results, files.enter_context(open_output(output)))
-            if plot is not None:
-                if not kept:
-                    raise BadInputError(f"{plot}: the input is empty, so there is nothing to draw")
-                drawing = with_options(self.draw, options)
-                save_picture(plot, lambda figure: drawing(figure, kept[: self.results_drawn]))
-        return kept
-
-    def _stream_each(
-        self,
-        inputs: tuple[Any, ...],
-        model: Model | PathLike | None,
-        pattern: str,
-        plot: PathLike | None,
-        format: str | None,
-        client: Any,
-        options: dict[str, Any],
-    ) -> None:
-        from hmmcore import on_cluster
-
-        check_options(self.hooks("label"), options)
-        if not inputs or plot is not None or any(with_options(self.side_outputs, options)()):
-            raise BadInputError(
-                f"{pattern}: this needs inputs, and takes no plot or further output"
-            )
-        outputs = each_file.outputs_of(inputs, pattern)
-        check_destinations(outputs, _files_among(*inputs, model, *options.values()))
-        choose_writer(self.writers(), pattern, format)
-        chosen, sources = self._model(model, options), list(map(Source, inputs))
-        needs_more_files = any(path.exists() for path in _files_among(*options.values()))
-        with on_cluster(client) as cluster:
-            if cluster and not needs_more_files and all(map(each_file.can_be_sent, sources)):
-                stream = partial(self.stream, model=chosen, format=format, **options)
-                each_file.label_on(cluster, stream, sources, outputs)
-                return
-        for given, output in zip(inputs, outputs, strict=True):
-            self._label((given,), chosen, output, None, format, client, options, keep=0)
-
-    @contextmanager
-    def _predicting(
-        self, model: Model, items: Iterable[Item], client: Any, options: dict[str, Any]
-    ) -> Iterator[Iterator[Result]]:
-        predict: Hook = partial(self.predict_many, model, **options)
-        if client is None:
-            yield iter(predict(items))
-            return
-        from hmmcore import on_cluster
-
-        with on_cluster(client) as cluster:
-            assert cluster is not None
-            yield predicted_on(cluster, predict, self.parcels(model, items, **options))
-
-    def _refuse_plot_options(self, options: dict[str, Any]) -> None:
-        others = [hook for hook in self.hooks("label") if hook != self.draw]
-        for name, value in own_options(self.draw, options).items():
-            if value is not None and not any(name in own_options(hook, options) for hook in others):
-                raise BadInputError(f"--{name.replace('_', '-')} is for the plot; add --plot FILE")
+    # What the verbs' arguments stand for.
 
     def _items(self, inputs: tuple[Any, ...], options: dict[str, Any]) -> Iterator[Item]:
         if not inputs:
             raise BadInputError("no input was given; use - for standard input")
         read, convert = with_options(self.read, options), with_options(self.convert, options)
         return chain.from_iterable(
-            read(Source(given)) if _is_name(given) else convert(given) for given in inputs
+            read(Source(given)) if is_name(given) else convert(given) for given in inputs
         )
 
     def _labels(self, labels: Any) -> Any:
         if labels is not None and self.labels_help is None:
             raise BadInputError(f"{self.name} takes no separate labels; leave out --labels")
-        return Source(labels) if _is_name(labels) else labels
+        return Source(labels) if is_name(labels) else labels
 
     def _model(self, model: Model | PathLike | None, options: dict[str, Any]) -> Model:
         if model is None:
             return with_options(self.default_model, options)()
-        return self.load(cast(PathLike, model)) if _is_name(model) else cast(Model, model)
-
-
-def _is_name(given: object) -> bool:
-    return isinstance(given, str | os.PathLike)
-
-
-def _files_among(*given: Any) -> list[Path]:
-    """The files behind the names, without downloading any."""
-    import hmmdata
-
-    files = []
-    for source in (Source(name) for name in given if _is_name(name)):
-        if source.dataset is None:
-            files.append(Path("/dev/stdin" if source.is_stdin else source.given))
-        elif found := hmmdata.locate(source.dataset):
-            files.append(found)
-    return files
-
-
-def _written(results: Iterator[Result], write: Writer[Result], file: TextIO) -> Iterator[Result]:
-    for result in results:
-        write([result], file)
-        yield result
-        del result  # which may be large, before the next is made
-
-
-def _started(results: Iterator[Result]) -> Iterator[Result]:
-    """Compute the first result now, so that input that is bad from the start prints no header."""
-    return chain(iter(list(islice(results, 1))), results)
+        return self.load(model) if is_name(model) else cast(Model, model)

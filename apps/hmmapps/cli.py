@@ -1,4 +1,4 @@
-"""The `hmm` command: its grammar, and how it ends when something goes wrong."""
+"""The `hmm` command: how it starts, and how it ends when something goes wrong."""
 
 import io
 import logging
@@ -7,17 +7,14 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import EntryPoint, version
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import App, CycloptsError, Group, Parameter, validators
 
 from hmmapps import registry, stopping
-from hmmapps.data_commands import fetch_dataset, list_datasets
-from hmmapps.demo import run_demo
+from hmmapps.commands import add_commands
 from hmmapps.errors import BadInputError, FailedCheckError
-from hmmapps.inspection import inspect_model_file
-from hmmapps.messages import logger, say, say_compiling
+from hmmapps.messages import logger, say_compiling
 from hmmapps.outputs import naming_faults
 from hmmapps.progress import MessageHandler, count_update
 from hmmapps.verbs import adapter_command
@@ -112,86 +109,9 @@ def _run(arguments: Sequence[str]) -> None:
 
     for flag in ("--help", "--version"):
         app[flag].group = app.meta[flag].group = (EVERYWHERE,)
-    _add_commands(app, start_engine)
+    add_commands(app, start_engine)
     _add_apps(app, arguments, start_engine)
     app.meta(arguments)
-
-
-def _add_commands(app: App, start_engine: Callable[[], None]) -> None:
-    @app.command
-    def demo(
-        *,
-        output: Annotated[Path, Parameter(alias="-o", help="The folder to write to.")] = Path(
-            "hmm-demo"
-        ),
-    ) -> None:
-        """Run every app on a small real sample, offline."""
-        start_engine()
-        run_demo(output)
-
-    @app.command
-    def inspect(
-        model: Annotated[str, Parameter(help="A .hmmz file.")],
-        /,
-        *,
-        plot: Annotated[
-            str | None, Parameter(help="Draw the state graph to a .png, .svg or .pdf file.")
-        ] = None,
-    ) -> None:
-        """Show what a model file holds."""
-        print(inspect_model_file(model, plot))
-
-    @app.command
-    def new_adapter(
-        name: Annotated[str, Parameter(help="The new app's name, such as bird-song.")],
-        /,
-        *,
-        output: Annotated[
-            Path | None, Parameter(alias="-o", help="The folder to make. Default: NAME.")
-        ] = None,
-    ) -> None:
-        """Write a small package for a domain of your own."""
-        from hmmapps.scaffold import write_package
-
-        folder = output or Path(name)
-        write_package(name, folder, taken={*app, *registry.installed()})
-        say(f"wrote {folder}; {folder / 'README.md'} says how to install, test and run it")
-
-    @app.command(default_parameter=Parameter(negative=""))
-    def report(
-        *names: str,
-        output: Annotated[Path, Parameter(alias="-o")] = Path("reports"),
-        check: bool = False,
-        html: bool = False,
-        recorded_peers: bool = False,
-        new_data: bool = False,
-    ) -> None:
-        """Rebuild the reports from the data, or check their figures.
-
-        Args:
-            names: The reports. Default: all that are installed.
-            output: The folder of the reports.
-            check: Recompute our figures, compare them with the record, and write nothing.
-            html: Also write all the papers as one page, index.html.
-            recorded_peers: Take the peers' figures from the record, which is much faster.
-            new_data: Accept data that differs from the record's.
-        """
-        from hmmapps.reports.command import build_reports, check_reports
-
-        if check and (html or new_data):
-            raise BadInputError("--check writes nothing; leave out --html and --new-data")
-        start_engine()
-        if check:
-            check_reports(names, output)
-        else:
-            build_reports(
-                names, output, html=html, new_data=new_data, recorded_peers=recorded_peers
-            )
-
-    data = App(name="data", help="List or download the catalogue's data sets.")
-    data.command(list_datasets, name="list")
-    data.command(fetch_dataset, name="fetch")
-    app.command(data)
 
 
 def _add_apps(app: App, arguments: Sequence[str], start_engine: Callable[[], None]) -> None:

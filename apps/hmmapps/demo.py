@@ -1,4 +1,4 @@
-"""`hmm demo`: every app on its shipped sample."""
+"""`hmm demo`: each app that has a shipped sample, on that sample."""
 
 import textwrap
 from pathlib import Path

@@ -6,15 +6,16 @@ writing are spread too.
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hmmapps.errors import BadInputError
-from hmmapps.messages import Message, logger, overheard
+from hmmapps.messages import overheard, tell
 from hmmapps.outputs import open_binary_output
-from hmmapps.sources import Source
+from hmmapps.sources import Source, is_name
+from hmmapps.spreading import predicted_on
 
 if TYPE_CHECKING:
     from hmmcore.cluster.dispatch import Cluster
@@ -23,27 +24,22 @@ PLACE = "{name}"
 MOST_BYTES = 4 * 2**30  # of a file that is sent whole; a larger one goes item by item
 
 
-class _Parcel(NamedTuple):
+class _File(NamedTuple):
     shown: str
-    file_name: str
+    name: str
     content: bytes
     output_name: str
 
 
-class _Outcome(NamedTuple):
-    messages: list[Message]
-    written: bytes | Exception
-
-
 def is_for_each(output: object) -> bool:
-    return isinstance(output, str | os.PathLike) and PLACE in os.fspath(output)
+    return is_name(output) and PLACE in os.fspath(output)
 
 
 def outputs_of(inputs: tuple[Any, ...], pattern: str) -> list[str]:
     """`{name}` is an input's name without its folder, and a file's without its ending."""
     outputs: dict[str, Any] = {}
     for given in inputs:
-        if not isinstance(given, str | os.PathLike) or given == "-":
+        if not is_name(given) or given == "-":
             raise BadInputError(f"{pattern}: {PLACE} needs inputs that have names")
         name = Path(given).resolve().name if Path(given).is_dir() else Path(given).name
         if Path(given).is_file():
@@ -65,37 +61,27 @@ def label_on(
 ) -> None:
     """Outputs, messages and faults come in the order of the files."""
     parcels = (
-        _Parcel(source.name, source.path.name, source.path.read_bytes(), Path(output).name)
+        [_File(source.name, source.path.name, source.path.read_bytes(), Path(output).name)]
         for source, output in zip(sources, outputs, strict=True)
     )
-    outcomes: Iterator[_Outcome] = cluster.map(cluster.keep(partial(_outcome, stream)), parcels)
-    for (messages, written), output in zip(outcomes, outputs, strict=True):
-        for level, message in messages:
-            logger.log(level, message)
-        if isinstance(written, Exception):
-            raise written
+    contents = predicted_on(cluster, partial(_labelled, stream), parcels)
+    for content, output in zip(contents, outputs, strict=True):
         with open_binary_output(output) as file:
-            file.write(written)
+            file.write(content)
 
 
-def _outcome(stream: Callable[..., None], parcel: _Parcel) -> _Outcome:
-    from hmmcore.cluster.sealing import portable
-
-    with (
-        tempfile.TemporaryDirectory() as here,
-        tempfile.TemporaryDirectory() as there,
-        overheard() as messages,
-    ):
-        copy, output = Path(here, parcel.file_name), Path(there, parcel.output_name)
-        written: bytes | Exception
+def _labelled(stream: Callable[..., None], parcel: Iterable[_File]) -> list[bytes]:
+    """A worker labels a copy of the file, but its messages name the user's own."""
+    [file] = parcel
+    with tempfile.TemporaryDirectory() as here, tempfile.TemporaryDirectory() as there:
+        copy, output = Path(here, file.name), Path(there, file.output_name)
+        copy.write_bytes(file.content)
         try:
-            copy.write_bytes(parcel.content)
-            stream(copy, output=output)
-            written = output.read_bytes()
+            with overheard() as messages:
+                stream(copy, output=output)
         except ValueError as error:
-            written = BadInputError(str(error).replace(str(copy), parcel.shown))
-        except Exception as error:
-            written = portable(error)
-    return _Outcome(
-        [(level, text.replace(str(copy), parcel.shown)) for level, text in messages], written
-    )
+            raise BadInputError(str(error).replace(str(copy), file.shown)) from None
+        finally:
+            for level, text in messages:
+                tell(level, text.replace(str(copy), file.shown))
+        return [output.read_bytes()]

@@ -14,15 +14,15 @@ _listener: ContextVar[list[Message] | None] = ContextVar("listener", default=Non
 
 def say(message: str) -> None:
     """Tell the user what is happening. Silent under --quiet, and by default in Python."""
-    _tell(logging.INFO, message)
+    tell(logging.INFO, message)
 
 
 def warn(message: str) -> None:
     """Tell the user something that bears on the result, even under --quiet."""
-    _tell(logging.WARNING, message)
+    tell(logging.WARNING, message)
 
 
-def _tell(level: int, message: str) -> None:
+def tell(level: int, message: str) -> None:
     if (heard := _listener.get()) is None:
         logger.log(level, message)
     else:

@@ -20,20 +20,24 @@ def options_of(hooks: Iterable[Hook]) -> dict[str, inspect.Parameter]:
 
 
 def check_options(hooks: Iterable[Hook], given: Iterable[str]) -> None:
-    known = {parameter.name for hook in hooks for parameter in _keyword_only(hook)}
+    known = _names(hooks)
     for name in given:
         if name not in known:
             raise TypeError(f"unknown option {name!r}; the options are {sorted(known)}")
 
 
-def own_options(hook: Hook, given: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of the given options that `hook` declares."""
-    names = {parameter.name for parameter in _keyword_only(hook)}
+def options_for(hooks: Iterable[Hook], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the given options that any of the hooks declares."""
+    names = _names(hooks)
     return {name: value for name, value in given.items() if name in names}
 
 
 def with_options(hook: Callable[..., T], given: Mapping[str, Any]) -> Callable[..., T]:
-    return partial(hook, **own_options(hook, given))
+    return partial(hook, **options_for([hook], given))
+
+
+def _names(hooks: Iterable[Hook]) -> set[str]:
+    return {parameter.name for hook in hooks for parameter in _keyword_only(hook)}
 
 
 def _keyword_only(hook: Hook) -> list[inspect.Parameter]:

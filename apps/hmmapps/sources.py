@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from typing import BinaryIO, TextIO, cast
+from typing import BinaryIO, TextIO, TypeGuard, cast
 
 from hmmapps.errors import BadInputError
 from hmmapps.messages import logger
@@ -22,6 +22,11 @@ GZIP_MAGIC = b"\x1f\x8b"
 # The empty block that ends a whole bgzip file. Its bytes 0-3 and 12-15 are those of any block.
 BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 LONGEST_FILE_NAME = 255  # in bytes
+
+
+def is_name(given: object) -> TypeGuard[PathLike]:
+    """Whether an argument names its data, rather than holds it."""
+    return isinstance(given, str | os.PathLike)
 
 
 def ending_of(path: PathLike) -> str:
@@ -173,3 +178,16 @@ class Source:
                 except UnicodeDecodeError:
                     return number
         return None
+
+
+def files_among(*given: object) -> list[Path]:
+    """The files behind those arguments that are names, without downloading any."""
+    import hmmdata
+
+    files = []
+    for source in map(Source, filter(is_name, given)):
+        if source.dataset is None:
+            files.append(Path("/dev/stdin" if source.is_stdin else source.given))
+        elif found := hmmdata.locate(source.dataset):
+            files.append(found)
+    return files

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from hmmapps.messages import Message, logger, overheard
+from hmmapps.messages import Message, overheard, tell
 
 if TYPE_CHECKING:
     from hmmcore.cluster.dispatch import Cluster
@@ -52,7 +52,7 @@ def predicted_on(
     )
     for messages, results, fault in outcomes:
         for level, message in messages:
-            logger.log(level, message)
+            tell(level, message)
         yield from results
         if fault is not None:
             raise fault

@@ -16,7 +16,7 @@ import hmmdata
 from hmmapps.adapter import HOOKS_OF_VERBS, Adapter
 from hmmapps.errors import BadInputError
 from hmmapps.model_files import write_model
-from hmmapps.options import options_of, own_options, with_options
+from hmmapps.options import options_for, options_of, with_options
 from hmmapps.printing import format_metrics, metrics_to_json
 from hmmapps.sources import PathLike, Source
 from hmmapps.verbs import adapter_command
@@ -65,8 +65,7 @@ class _Case:
         return self.labelled(self.model)
 
     def run(self, verb: str, source: PathLike, **arguments: Any) -> Any:
-        for hook in self.adapter.hooks(verb):
-            arguments |= own_options(hook, self.options)
+        arguments |= options_for(self.adapter.hooks(verb), self.options)
         return getattr(self.adapter, verb)(source, **arguments)
 
     def labelled(self, model: Any, source: PathLike | None = None, ending: str = "") -> bytes:

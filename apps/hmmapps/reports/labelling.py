@@ -1,8 +1,7 @@
 """The report that a `SequenceAdapter` gets for naming its training and test inputs."""
 
-import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,11 +13,11 @@ from hmmapps.labelling.adapter import SequenceAdapter
 from hmmapps.labelling.labeller import Labeller
 from hmmapps.labelling.recording import Recording
 from hmmapps.metrics import Metrics, ratio
-from hmmapps.options import check_options, own_options
+from hmmapps.options import check_options, options_for, with_options
 from hmmapps.reports.charts import draw_confusions, draw_estimates
 from hmmapps.reports.paper import Paper, escape, percent
 from hmmapps.reports.report import Peer, Report, Tolerance
-from hmmapps.sources import PathLike, Source
+from hmmapps.sources import PathLike, Source, is_name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -70,7 +69,7 @@ class LabellingReport(Report):
         named = self.test if isinstance(self.test, Mapping) else {"test": self.test}
         self._tests = {name: _listed(inputs) for name, inputs in named.items()}
         inputs = [*_listed(self.train), *(given for own in self._tests.values() for given in own)]
-        self.data = self.data or list(dict.fromkeys(filter(_is_name, inputs)))
+        self.data = self.data or list(dict.fromkeys(filter(is_name, inputs)))
         self.title = self.title or self.adapter.summary.rstrip(".")
         self.seeds = {"training": self.options.get("seed", 0), "bootstrap": 0}
         # A fit may end a little elsewhere on another processor, and move a few boundaries.
@@ -154,29 +153,25 @@ class LabellingReport(Report):
         first = self._testing[test][0]
         first = replace(first, name=Path(first.name).name)  # not where its author keeps it
         results = self.adapter.label(first, model=self._model, **self._for("label"))
-        self.adapter.draw(figure, results, **own_options(self.adapter.draw, dict(self.options)))
+        with_options(self.adapter.draw, self.options)(figure, results)
 
     @cached_property
     def _training(self) -> list[Recording]:
-        return list(self._read(_listed(self.train)))
+        return self._read(_listed(self.train))
 
     @cached_property
     def _testing(self) -> dict[str, list[Recording]]:
-        return {name: list(self._read(inputs)) for name, inputs in self._tests.items()}
+        return {name: self._read(inputs) for name, inputs in self._tests.items()}
 
     @cached_property
     def _model(self) -> "Labeller | HMM":
         return self.adapter.train(self._training, **self._for("train"))
 
-    def _read(self, inputs: Sequence[Any]) -> Iterator[Recording]:
-        for given in inputs:
-            hook: Any = self.adapter.read if _is_name(given) else self.adapter.convert
-            options = own_options(hook, dict(self.options))
-            yield from hook(Source(given) if _is_name(given) else given, **options)
+    def _read(self, inputs: Sequence[Any]) -> list[Recording]:
+        return list(self.adapter._items(tuple(inputs), dict(self.options)))
 
     def _for(self, verb: str) -> dict[str, Any]:
-        named = (own_options(hook, dict(self.options)) for hook in self.adapter.hooks(verb))
-        return {name: value for own in named for name, value in own.items()}
+        return options_for(self.adapter.hooks(verb), self.options)
 
 
 def _write_results(paper: Paper, place: int, methods: Mapping[str, Metrics]) -> None:
@@ -260,9 +255,5 @@ def _unit(summary: Metrics) -> str:
     return "recordings" if "label_error_rate" in summary else "rows"
 
 
-def _is_name(given: object) -> bool:
-    return isinstance(given, str | os.PathLike)
-
-
 def _listed(inputs: Any) -> list[Any]:
-    return [inputs] if _is_name(inputs) else list(inputs)
+    return [inputs] if is_name(inputs) else list(inputs)

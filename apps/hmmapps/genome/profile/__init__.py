@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from hmmapps import Adapter, BadInputError, Metrics, Source, Writer, warn
 from hmmapps.outputs import check_destinations, choose_writer, open_output
 from hmmapps.pictures import check_picture_name, save_picture
-from hmmapps.sources import PathLike, ending_of
+from hmmapps.sources import PathLike, ending_of, files_among
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -82,9 +82,7 @@ class ProfileAdapter(Adapter[Any, "list[Family]", "Search"]):
     ) -> list[Family]:
         if (plot := options.get("plot")) is not None:
             check_picture_name(plot)
-            check_destinations(
-                [output, plot], [Path(i) for i in inputs if isinstance(i, str | Path)]
-            )
+            check_destinations([output, plot], files_among(*inputs))
         return super().train(*inputs, labels=labels, output=output, **options)
 
     def predict(

@@ -1,7 +1,5 @@
 """Reads dated indicators, from a file or from pandas."""
 
-import os
-
 import pandas as pd
 
 from hmmapps import Source
@@ -10,6 +8,7 @@ from hmmapps.regimes.reading.choices import DateOrder
 from hmmapps.regimes.reading.errors import PriceError
 from hmmapps.regimes.reading.files import read_columns
 from hmmapps.regimes.reading.quotes import Quotes, local_days, quotes_of_series
+from hmmapps.sources import is_name
 
 MOST_INDICATORS = 10
 _LARGEST = 1e100
@@ -24,7 +23,7 @@ def read_indicators(
     """Every column of numbers is one."""
     if given is None:
         return {}
-    if isinstance(given, str | os.PathLike):
+    if is_name(given):
         source = Source(given)
         try:
             return _by_name(read_columns(source, list, date_order, decimal, None))
