@@ -132,6 +132,10 @@ class Adapter(ABC, Generic[Item, Model, Result]):
         """Import any emission families of the app's own. This precedes reading a model file."""
         return None
 
+    def has_own_format(self, path: PathLike) -> bool:
+        """Whether a file is a model that the app's own `load` reads, although it is no `.hmmz`."""
+        return False
+
     def describe(self, result: Result) -> str:
         """A result in words. `label` then prints this, and writes results only when asked to."""
         raise NotImplementedError

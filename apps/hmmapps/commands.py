@@ -28,7 +28,7 @@ def add_commands(app: App, start_engine: Callable[[], None]) -> None:
 
     @app.command
     def inspect(
-        model: Annotated[str, Parameter(help="A .hmmz file.")],
+        model: Annotated[str, Parameter(help="A .hmmz file, or HMMER's text.")],
         /,
         *,
         plot: Annotated[

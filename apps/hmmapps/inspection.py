@@ -1,11 +1,13 @@
 """`hmm inspect`: what a model file holds, whichever app wrote it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from importlib.metadata import EntryPoint
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hmmapps import registry
+from hmmapps.adapter import Adapter
 from hmmapps.errors import BadInputError
 from hmmapps.messages import say
 from hmmapps.model_files import kind_of
@@ -21,14 +23,8 @@ MOST_VALUES_SHOWN = 12
 
 def inspect_model_file(path: PathLike, plot: PathLike | None = None) -> str:
     """Describe the file. With `plot`, also draw the state graph of the first HMM in it."""
-    from hmmcore import read_archive
-
     check_destinations([plot], [Path(path)])
-    kind = kind_of(path)
-    if entry := registry.installed().get(kind):
-        with suppress(registry.BrokenAdapterError):  # the file may need nothing of its app
-            registry.load_adapter(entry).import_families()
-    content = read_archive(path, kind)
+    kind, content = _kind_and_content(path)
     if plot is not None:
         from hmmapps.diagrams import plot_state_graph
 
@@ -40,6 +36,28 @@ def inspect_model_file(path: PathLike, plot: PathLike | None = None) -> str:
         if len(models) > 1:
             say(f"drew {printable(place)}, the first of the file's {len(models)} HMMs")
     return format_metrics({"kind": kind, "content": _outline(content)})
+
+
+def _kind_and_content(path: PathLike) -> tuple[str, Any]:
+    from hmmcore import ModelFileError, read_archive
+
+    try:
+        kind = kind_of(path)
+    except ModelFileError:
+        for adapter in _usable(registry.installed().values()):
+            if adapter.has_own_format(path):
+                return adapter.name, adapter.pack(adapter.load(path))
+        raise
+    for adapter in _usable(entry for entry in registry.installed().values() if entry.name == kind):
+        adapter.import_families()
+    return kind, read_archive(path, kind)
+
+
+def _usable(entries: Iterable[EntryPoint]) -> Iterator[Adapter[Any, Any, Any]]:
+    """A broken app is passed over, since the file may need nothing of it."""
+    for entry in entries:
+        with suppress(registry.BrokenAdapterError):
+            yield registry.load_adapter(entry)
 
 
 def _models_in(value: Any, place: str) -> Iterator[tuple[str, "HMM"]]:

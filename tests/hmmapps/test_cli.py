@@ -159,6 +159,25 @@ def test_inspect_shows_an_apps_model_and_the_engines():
         assert "0.9000, 0.1000" in hmm("inspect", name).out
 
 
+@pytest.mark.parametrize("name", ["loop.hmm", "loop.hmm.gz", "renamed"])
+def test_inspect_shows_a_hmmer_profile_as_it_does_the_same_in_an_archive(name):
+    Path("loop.afa").write_text(">a\nGEIVALVGPSGSGKSTLLRLL\n>b\nGDFLGIIGENGAGKTT-LKII\n")
+    hmm("profile", "train", "loop.afa", "-o", "loop.hmm")
+    hmm("profile", "train", "loop.hmm", "-o", "loop.hmm.gz")
+    hmm("profile", "train", "loop.hmm", "-o", "loop.hmmz")
+    Path("renamed").write_bytes(Path("loop.hmm").read_bytes())
+    shown = hmm("inspect", name)
+    assert shown == hmm("inspect", "loop.hmmz")
+    assert "21 x 20" in shown.out
+
+
+def test_inspect_names_the_fault_of_a_profile_and_of_any_other_file():
+    Path("old.hmm").write_text("HMMER2.0\n")
+    Path("notes.txt").write_text("no model\n")
+    assert "HMMER2's format" in refusal("inspect", "old.hmm")
+    assert "not a .hmmz file" in refusal("inspect", "notes.txt")
+
+
 def test_evaluate_prints_json():
     out = hmm("coins", "evaluate", "-", "--json", stdin=b"T\n").out
     assert json.loads(out) == {"log_likelihood": pytest.approx(math.log(0.25 + 0.005))}

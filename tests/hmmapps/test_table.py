@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from hmmapps import BadInputError, Source, read_table
-from hmmapps.sheets import sheet
+from hmmapps.sheets import reading
 from hmmapps.table import adapter
 from hmmapps.table.family import Mixed
 from hmmcore import HMM, Categorical, Gaussian, Poisson
@@ -125,6 +125,13 @@ SAVED_OTHERWISE = {
     "commented header": "# " + CLEAN,
     "gaps": HEADER + "\n,,,,,,\n".join(ROWS) + "\n\n",
     "repeated header": HEADER + "".join(ROWS[:9]) + HEADER + "".join(ROWS[9:]),
+    "rule under the header": HEADER + "---,---,---,---,---,---,---\n" + "".join(ROWS),
+    "rules all round": "=" * 30 + "\n" + HEADER + "-" * 30 + "\n" + "".join(ROWS) + "=" * 30,
+    "rule of cells above the header": "---," * 6 + "---\n" + CLEAN,
+    "dashes between blocks": HEADER + "".join(ROWS[:9]) + "-,-,-,--,-,-,-\n" + "".join(ROWS[9:]),
+    "markdown": (HEADER + ":-:," * 6 + "--:\n" + "".join(ROWS)).replace(",", "|"),
+    "psql": (HEADER + "----+" * 6 + "----\n" + "".join(ROWS)).replace(",", " | "),
+    "aligned, with a rule": pumps().to_string(index=False).replace("\n", f"\n{'-' * 50}\n", 1),
     "units": HEADER + ",,°C,rpm,,,\n" + "".join(ROWS),
     "footers": CLEAN + "Total,,1,2,3,,\nSource: our logs\n",
     "footers in other words": CLEAN + "Mittelwert,,1,2,3,,\nMax.,,4,5,6,,\n",
@@ -148,6 +155,18 @@ SAVED_OTHERWISE = {
 def test_a_file_saved_otherwise_gives_the_same_labels(form, model):
     expected = chances(saved(CLEAN), model)
     assert chances(saved(SAVED_OTHERWISE[form]), model) == pytest.approx(expected)
+
+
+def test_rows_of_dashes_are_left_out_with_a_warning():
+    saved("a,b\n--,--\n1.5,2.5\n-,3.5\n-,-\n-2.5,-4.5\n")
+    err = hmm("table", "train", "t.csv", "--numeric", "a,b", "-o", "m.hmmz").err
+    assert "line 2 and 1 more: left out, as a row of dashes" in err
+    assert "to 3 steps" in err
+
+
+@pytest.mark.parametrize("text", ["a,b\n+,-\n-,-\n---,---\n+,+\n", "a\n1.5\n-\n---\n2.5\n"])
+def test_a_dash_that_is_a_symbol_or_a_lone_columns_gap_stays_a_step(text):
+    assert list(reading.read_sheet(Source(saved(text))).lines) == [2, 3, 5]
 
 
 @pytest.mark.parametrize(
@@ -181,7 +200,7 @@ def test_bad_tables_are_refused_with_the_cause(text, options, message):
 
 @pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_LINES"])
 def test_a_table_past_a_limit_is_refused(limit, monkeypatch):
-    monkeypatch.setattr(sheet, limit, 100)
+    monkeypatch.setattr(reading, limit, 100)
     assert "split it" in refusal("table", "train", "-", "-o", "m.hmmz", stdin=CLEAN.encode())
 
 
@@ -247,7 +266,7 @@ def test_cells_are_read_as_the_csv_module_wrote_them(notes, separator):
     rows = [[str(k), note, "0.5"] for k, note in enumerate(notes)]
     with Path("t.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=separator).writerows([["n", "note", "x"], *rows])
-    assert sheet.read_sheet(Source("t.csv")).sample() == rows
+    assert reading.read_sheet(Source("t.csv")).sample() == rows
 
 
 def test_a_word_among_ids_or_a_missing_date_ends_no_table():

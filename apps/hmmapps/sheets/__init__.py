@@ -27,7 +27,7 @@ def read_table(
     import pandas as pd
 
     from hmmapps.sheets.cells import Cells
-    from hmmapps.sheets.sheet import read_sheet
+    from hmmapps.sheets.reading import read_sheet
 
     sheet = read_sheet(source, header_line, decimal)
     absent = {name for name in optional if sheet.find(name) is None}

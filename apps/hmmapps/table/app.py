@@ -38,7 +38,7 @@ class TableAdapter(Adapter["Sheet", "TableModel", "LabelledTable"]):
         header_line: Annotated[int | None, "The line of the columns' names."] = None,
         decimal: Annotated[DecimalMark | None, "The decimal mark."] = None,
     ) -> Iterator["Sheet"]:
-        from hmmapps.sheets.sheet import read_sheet
+        from hmmapps.sheets.reading import read_sheet
 
         if header_line is not None and header_line < 1:
             raise BadInputError("--header-line counts from 1")

@@ -180,6 +180,11 @@ class ProfileAdapter(Adapter[Any, "list[Family]", "Search"]):
         found = (unzip(file.given) if is_archive(file) else read_hmmer(file) for file in files)
         return together(list(chain.from_iterable(found)), str(path))
 
+    def has_own_format(self, path: PathLike) -> bool:
+        from hmmapps.genome.profile.storage import holds_hmmer_text
+
+        return ending_of(path) == HMMER_ENDING or holds_hmmer_text(Source(path))
+
     def report(self) -> Report:
         from hmmapps.genome.profile.report.paper import ProfileReport
 

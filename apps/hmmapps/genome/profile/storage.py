@@ -50,9 +50,11 @@ def check_not_pressed(source: Source) -> None:
 
 def holds_profiles(given: Any) -> bool:
     """Whether an input is a model file, and not sequences."""
-    if not isinstance(given, Source):
-        return False
-    return is_archive(given) or _head(given).lstrip(BOM_UTF8 + b" \t\r\n").startswith(b"HMMER")
+    return isinstance(given, Source) and (is_archive(given) or holds_hmmer_text(given))
+
+
+def holds_hmmer_text(source: Source) -> bool:
+    return _head(source).lstrip(BOM_UTF8 + b" \t\r\n").startswith(b"HMMER")
 
 
 def _head(source: Source) -> bytes:
