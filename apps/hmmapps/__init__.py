@@ -17,10 +17,11 @@ from hmmapps.metrics import (
     scores_by_label,
 )
 from hmmapps.outputs import Writer
-from hmmapps.printing import format_metrics, printable
+from hmmapps.printing import format_metrics
 from hmmapps.progress import track
 from hmmapps.sheets import read_table
 from hmmapps.sources import Source
+from hmmapps.user_text import printable
 
 __all__ = [
     "Adapter",

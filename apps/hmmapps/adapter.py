@@ -243,9 +243,11 @@ class Adapter(ABC, Generic[Item, Model, Result]):
         return metrics
 
     def save(self, model: Model, path: PathLike) -> None:
+        """Write a model file, whole or not at all."""
         write_model(path, self.name, self.pack(model))
 
     def load(self, path: PathLike) -> Model:
+        """Read a model file of this app."""
         self.import_families()
         return read_model(path, self.name, self.unpack)
 

@@ -12,8 +12,9 @@ from hmmapps.errors import BadInputError
 from hmmapps.messages import say
 from hmmapps.model_files import kind_of
 from hmmapps.outputs import check_destinations
-from hmmapps.printing import format_metrics, printable
+from hmmapps.printing import format_metrics
 from hmmapps.sources import PathLike
+from hmmapps.user_text import printable
 
 if TYPE_CHECKING:
     from hmmcore import HMM

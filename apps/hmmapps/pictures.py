@@ -32,6 +32,7 @@ def save_picture(path: PathLike, draw: Callable[["Figure"], None]) -> None:
     from matplotlib import style
     from matplotlib.figure import Figure
 
+    check_picture_name(path)
     with style.context(STYLE), warnings.catch_warnings(record=True) as complaints:
         figure = Figure(figsize=(10, 5), dpi=110, layout="constrained")
         draw(figure)

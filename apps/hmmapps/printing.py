@@ -6,13 +6,16 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from hmmapps.metrics import Table
+from hmmapps.user_text import printable
+
+EVERY_DIGIT = 17  # of a float
 
 
 def format_metrics(metrics: Mapping[str, Any]) -> str:
     """Lay scores out in two columns, nested ones indented under their name. Tables come last."""
     entries = list(_entries(metrics))
     rows = [
-        ("  " * (len(path) - 1) + path[-1], _cell(_plain(value)))
+        ("  " * (len(path) - 1) + path[-1], _cell(plain(value)))
         for path, value in entries
         if not isinstance(value, Table)
     ]
@@ -25,12 +28,20 @@ def format_metrics(metrics: Mapping[str, Any]) -> str:
 
 
 def metrics_to_json(metrics: Mapping[str, Any]) -> str:
-    return json.dumps(_plain(metrics), indent=2, ensure_ascii=False)
+    return json.dumps(plain(metrics), indent=2, ensure_ascii=False)
 
 
-def printable(text: str) -> str:
-    """Spell out what a terminal would obey or hide, such as an escape code."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+def plain(value: Any, digits: int = EVERY_DIGIT) -> Any:
+    """Replace numpy's numbers with Python's, and what JSON cannot say (NaN, inf) with None."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(name): plain(inner, digits) for name, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(inner, digits) for inner in value]
+    if isinstance(value, float):
+        return float(f"{value:.{digits}g}") if math.isfinite(value) else None
+    return value
 
 
 def _entries(metrics: Mapping[str, Any], *path: str) -> Iterator[tuple[tuple[str, ...], Any]]:
@@ -46,7 +57,7 @@ def _entries(metrics: Mapping[str, Any], *path: str) -> Iterator[tuple[tuple[str
 def _table_lines(table: Table) -> Iterator[str]:
     from rich.cells import cell_len  # a Chinese character takes two columns, an accent none
 
-    rows = _plain(table[: table.shown])
+    rows = plain(table[: table.shown])
     columns = []
     for name, first in rows[0].items():
         cells = [_title(name), *(_cell(row[name], separator=" ") for row in rows)]
@@ -68,14 +79,3 @@ def _cell(value: Any, separator: str = ", ") -> str:
     if isinstance(value, float):
         return f"{value:.4f}"
     return "n/a" if value is None else printable(str(value))
-
-
-def _plain(value: Any) -> Any:
-    """Replace numpy's numbers with Python's, and what JSON cannot say (NaN, inf) with None."""
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {str(name): _plain(inner) for name, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(inner) for inner in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

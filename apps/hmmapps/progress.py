@@ -12,7 +12,7 @@ from operator import length_hint
 from typing import TypeVar
 
 from hmmapps.messages import logger
-from hmmapps.printing import printable
+from hmmapps.user_text import printable
 
 T = TypeVar("T")
 

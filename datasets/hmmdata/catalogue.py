@@ -331,7 +331,8 @@ def _markets() -> Iterator[Dataset]:
             licence="BSD-3-Clause",
             how_to_get=(
                 "Write the series in statsmodels/tsa/regime_switching/tests as CSV: Hamilton's "
-                "as the column rgnp_growth, and Filardo's as dlip and dmdlleading."
+                "as the columns quarter (from 1951Q2), rgnp_growth and nber_recession (1 or 0), "
+                "and Filardo's as dlip and dmdlleading."
             ),
         )
 

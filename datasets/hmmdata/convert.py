@@ -7,6 +7,7 @@ from pathlib import Path
 
 CHRX_BASES = 20_000_000
 FSDD_TAKES = 15
+LINE_BASES = 70
 
 
 def compress(source: Path, target: Path) -> None:
@@ -107,8 +108,8 @@ def first_fsdd_takes(source: Path, target: Path) -> None:
     write_gzip(target, packed.getvalue())
 
 
-def fasta(name: str, bases: bytes, width: int = 70) -> bytes:
-    lines = [bases[start : start + width] for start in range(0, len(bases), width)]
+def fasta(name: str, bases: bytes) -> bytes:
+    lines = [bases[start : start + LINE_BASES] for start in range(0, len(bases), LINE_BASES)]
     return b"\n".join([f">{name}".encode(), *lines, b""])
 
 

@@ -8,7 +8,8 @@ from matplotlib.colors import LogNorm
 from matplotlib.patches import Circle, FancyArrowPatch
 from matplotlib.path import Path
 
-from hmmapps.diagrams.words import chance, clipped, state_names
+from hmmapps.diagrams.words import chance, state_names
+from hmmapps.user_text import clipped
 from hmmcore import HMM, Categorical
 
 if TYPE_CHECKING:

@@ -2,17 +2,12 @@
 
 import math
 
-from hmmapps.printing import printable
+from hmmapps.user_text import clipped
 from hmmcore import HMM
 
 
 def state_names(model: HMM) -> list[str]:
     return [clipped(state) for state in model.states or range(model.n_states)]
-
-
-def clipped(value: object, width: int = 20) -> str:
-    text = printable(str(value))
-    return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
 
 
 def chance(probability: float) -> str:

@@ -3,6 +3,10 @@
 import sqlite3
 
 
+def repeated(name: str) -> str:
+    return f"duplicate id {name!r}: each record needs a name of its own"
+
+
 class SeenNames:
     def __init__(self) -> None:
         # An empty file name gives a private database that spills to disk when it grows.

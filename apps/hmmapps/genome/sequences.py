@@ -15,7 +15,7 @@ from Bio.SeqRecord import SeqRecord
 
 from hmmapps import BadInputError, Source
 from hmmapps.genome.records import Record, dna_letters
-from hmmapps.genome.seen_names import SeenNames
+from hmmapps.genome.seen_names import SeenNames, repeated
 
 BLOCK = 2**20  # characters parsed at a time; a longer line is cut, so no header may be longer
 COMMENT_MARKS = ";#"
@@ -37,7 +37,7 @@ def read_records(source: Source, mask: bool = False) -> Iterator[Record]:
             # These formats are lower case by convention, so their case marks no repeats.
             for at, record in flat_records(source, file, number, line):
                 if seen.add([record.name]) is not None:
-                    raise source.error(_repeated(record.name), at)
+                    raise source.error(repeated(record.name), at)
                 yield record
         elif line.startswith("@"):
             raise source.error("this looks like FASTQ or SAM; give FASTA, GenBank or EMBL", number)
@@ -61,7 +61,7 @@ def records_of(data: Any, mask: bool = False) -> Iterator[Record]:
             if not isinstance(sequence, Seq):
                 raise BadInputError(f"expected a SeqRecord or a Seq, not {type(sequence).__name__}")
             if seen.add([name]) is not None:
-                raise BadInputError(_repeated(name))
+                raise BadInputError(repeated(name))
             try:
                 letters = dna_letters(str(sequence), mask)
             except ValueError as error:
@@ -142,7 +142,7 @@ def _fasta(
             raise _fault_among(source, number, lines) from None
         if (repeat := seen.add([record.name for record in records])) is not None:
             headers = [at for at, line in enumerate(lines, number) if line.startswith(">")]
-            raise source.error(_repeated(records[repeat].name), headers[repeat])
+            raise source.error(repeated(records[repeat].name), headers[repeat])
         if records:
             if last is not None:
                 yield last._replace(letters=letters)
@@ -211,7 +211,3 @@ def _parse_entry(entry: io.StringIO, kind: str, only_features: bool) -> Record:
 def _name_of(record: SeqRecord) -> str | None:
     placeholders = (None, "", ".", "unknown", "<unknown id>", "<unknown name>")
     return next((name for name in (record.id, record.name) if name not in placeholders), None)
-
-
-def _repeated(name: str) -> str:
-    return f"duplicate id {name!r}: each record needs a name of its own"

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from hmmapps.errors import BadInputError
 from hmmapps.labelling.recording import Labelled, Segment, segments_of
 from hmmapps.metrics import Metrics
-from hmmapps.printing import printable
+from hmmapps.user_text import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,19 +1,11 @@
 """Labelled recordings as rows, as segments and as transcripts."""
 
 import csv
-import re
 from collections.abc import Iterable
 from typing import TextIO
 
 from hmmapps.labelling.recording import Labelled
-from hmmapps.printing import printable
-
-FORMULA = re.compile(r"(?![-+]?[\d.]*$)[-+=@\t\r]")
-
-
-def as_cell(text: str) -> str:
-    """Text that a spreadsheet will not take for a formula."""
-    return f"'{text}" if FORMULA.match(text) else text
+from hmmapps.user_text import as_cell, printable
 
 
 def write_rows(results: Iterable[Labelled], file: TextIO) -> None:

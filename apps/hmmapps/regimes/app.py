@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -152,9 +153,9 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         return ([prices] for prices in named_apart(items))
 
     def describe(self, result: DataFrame) -> str:
-        from hmmapps.regimes.report import report
+        from hmmapps.regimes.summary import summary
 
-        return report(result)
+        return summary(result)
 
     def score(
         self,
@@ -174,14 +175,15 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
     ) -> Metrics:
         from hmmapps.regimes.scoring.scorecard import checked_warm_up, score_table
         from hmmapps.regimes.scoring.truth import recessions_of
-        from hmmapps.regimes.walk_forward import daily_table
+        from hmmapps.regimes.walk_forward import daily_tables
 
         prices, *others = items
         if others:
             raise BadInputError("evaluate one price series at a time")
         warm_up, recessions = checked_warm_up(prices, warm_up), recessions_of(labels)
         chosen = _chosen(method, states, None, indicators, lag, date_order, decimal)
-        return score_table(daily_table(prices, model, *chosen), warm_up, recessions)
+        [table] = daily_tables([prices], model, *chosen)
+        return score_table(table, warm_up, recessions)
 
     def draw_scores(self, figure: Figure, metrics: Metrics) -> None:
         from hmmapps.regimes.scoring.plots import draw_scorecard
@@ -189,9 +191,9 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         draw_scorecard(figure, metrics)
 
     def writers(self) -> Mapping[str, Writer[DataFrame]]:
-        from hmmapps.regimes.tables import write_csv, write_tsv
+        from hmmapps.regimes.tables import write_tables
 
-        return {".csv": write_csv, ".tsv": write_tsv}
+        return {".csv": write_tables, ".tsv": partial(write_tables, separator="\t")}
 
     def pack(self, model: RegimeModel | None) -> dict[str, Any]:
         if model is None:
@@ -216,7 +218,7 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         return RegimesReport()
 
     def demo(self, folder: Path) -> str:
-        from hmmapps.regimes.report import describe_bears, describe_today
+        from hmmapps.regimes.summary import describe_bears, describe_today
 
         (table,) = self.label(
             "sample-prices", output=folder / "regimes.csv", plot=folder / "regimes.png"

@@ -9,13 +9,14 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
 
-from hmmapps import printable
 from hmmapps.regimes.features import Floats
 from hmmapps.regimes.reading.quotes import local_days
+from hmmapps.user_text import clipped
 
 SHADES = {"bull": "#d7e8f5", "choppy": "#f7ebb5", "bear": "#f6c3ac", "warm-up": "#e8e8e8"}
 FILLS = {"bear": "#dd7a52", "choppy": "#e9cf62", "bull": "#a9cbe6"}
 PRICE_COLOUR = "#1d2733"
+LONGEST_NAME = 45
 
 _VIEWS = {"": "as known on each day", "hindsight_": "WITH HINDSIGHT, from later prices too"}
 
@@ -42,11 +43,6 @@ def scale_for_prices(axes: Axes, prices: Floats, label: str) -> None:
         axes.yaxis.set_major_formatter("{x:,.10g}")
 
 
-def title_of(series: str, subject: str) -> str:
-    name = printable(series)
-    return f"{name if len(name) <= 45 else name[:44] + '…'}, {subject}"
-
-
 def _draw_price(axes: Axes, table: pd.DataFrame, view: str) -> None:
     days, regime = local_days(table.index).to_numpy(), table[f"{view}regime"].fillna("warm-up")
     starts = (regime != regime.shift()).to_numpy()
@@ -61,7 +57,7 @@ def _draw_price(axes: Axes, table: pd.DataFrame, view: str) -> None:
         )
     axes.plot(days, table["price"], color=PRICE_COLOUR, linewidth=0.8)
     scale_for_prices(axes, table["price"].to_numpy(), "Price")
-    axes.set_title(title_of(table.attrs["name"], _VIEWS[view]), loc="left")
+    axes.set_title(f"{clipped(table.attrs['name'], LONGEST_NAME)}, {_VIEWS[view]}", loc="left")
     axes.legend(
         handles=[Patch(color=shade, label=name) for name, shade in shades.items()],
         loc="lower right",

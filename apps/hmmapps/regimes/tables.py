@@ -21,7 +21,7 @@ def as_one(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return long[["series", *tables[0].columns]]
 
 
-def write_csv(tables: Iterable[pd.DataFrame], file: TextIO, separator: str = ",") -> None:
+def write_tables(tables: Iterable[pd.DataFrame], file: TextIO, separator: str = ",") -> None:
     rest = iter(tables)
     leading = list(islice(rest, 2))
     for number, table in enumerate(chain(leading, rest)):
@@ -36,7 +36,3 @@ def write_csv(tables: Iterable[pd.DataFrame], file: TextIO, separator: str = ","
             date_format="%Y-%m-%d",
             lineterminator="\n",
         )
-
-
-def write_tsv(tables: Iterable[pd.DataFrame], file: TextIO) -> None:
-    write_csv(tables, file, "\t")

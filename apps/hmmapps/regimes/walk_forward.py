@@ -21,16 +21,6 @@ from hmmapps.regimes.settings import Settings
 DECIMALS = 6  # the filter's last bits depend on the length of its input
 
 
-def daily_table(
-    prices: "pd.Series[float]",
-    saved: RegimeModel | None,
-    settings: Settings,
-    indicators: Indicators,
-) -> pd.DataFrame:
-    """A row for each price. A saved model serves only the days after those it was fitted to."""
-    return next(daily_tables([prices], saved, settings, indicators))
-
-
 def daily_tables(
     items: Iterable["pd.Series[float]"],
     saved: RegimeModel | None,
@@ -39,7 +29,10 @@ def daily_tables(
     hindsight: bool = False,
     known: Sequence[pd.DataFrame] = (),
 ) -> Iterator[pd.DataFrame]:
-    """A table for each series. `known` has their first rows, by name, which are not made again."""
+    """A table for each series. `known` has their first rows, by name, which are not made again.
+
+    A saved model serves only the days after those it was fitted to.
+    """
     settings = settings.completed(saved.settings if saved else None)
     series = named_apart(items)
     groups: Iterable[list[pd.Series[float]]] = ([prices] for prices in series)

@@ -7,13 +7,15 @@ from pathlib import Path
 from hmmapps.errors import BadInputError
 from hmmapps.messages import hushed, say
 from hmmapps.metrics import Metrics
+from hmmapps.printing import plain
 from hmmapps.reports import comparing, composing, folders, provenance
 from hmmapps.reports.finding import Installed
-from hmmapps.reports.record import FILE_NAME, Record, ordered_like, plain
+from hmmapps.reports.record import FILE_NAME, Record, ordered_like
 from hmmapps.reports.report import Peer, Report
 from hmmdata import DataError, Dataset
 
 MOST_NAMED = 5
+SIGNIFICANT_DIGITS = 6  # keeps the last bits of a machine out of the record
 
 
 class NotReproducibleError(BadInputError):
@@ -125,9 +127,9 @@ def _stated_tolerances(report: Report) -> dict[str, Metrics]:
     return {pattern: rule._asdict() for pattern, rule in comparing.tolerances_of(report).items()}
 
 
-def _measure(report: Report) -> Metrics:
+def _measure(method: Report | Peer) -> Metrics:
     with hushed():
-        figures: Metrics = plain(report.measure())
+        figures: Metrics = plain(method.measure(), SIGNIFICANT_DIGITS)
     return figures
 
 
@@ -136,8 +138,7 @@ def _peer(name: str, peer: Peer, earlier: Metrics | None, prefer_recorded: bool)
     if version is None:
         return earlier and earlier | {"rerun": False}
     say(f"{name}: running {peer.name}")
-    with hushed():
-        return {"version": version, "rerun": True, "figures": plain(peer.measure())}
+    return {"version": version, "rerun": True, "figures": _measure(peer)}
 
 
 def _write_notice(name: str, folder: Path, origin: Path | None, causes: list[str]) -> None:

@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from hmmapps.metrics import Metrics
-from hmmapps.printing import printable
 from hmmapps.reports.paper import Interval
+from hmmapps.user_text import clipped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-OURS, OTHERS = "#0b62a4", "#777777"
+OUR_COLOUR, OTHERS_COLOUR = "#0b62a4", "#777777"
 LONGEST_NAME = 32
+FEWEST_IN_A_BIN = 20
 
 
 def draw_estimates(
@@ -19,12 +20,12 @@ def draw_estimates(
 ) -> None:
     """A dot and its interval for each method, from the top down. `ours` stands out."""
     for level, (name, (value, interval)) in enumerate(estimates.items()):
-        colour = OURS if name == ours else OTHERS
+        colour = OUR_COLOUR if name == ours else OTHERS_COLOUR
         if interval:
             axes.plot(interval, [level, level], color=colour, lw=1.5)
         if value is not None:
             axes.plot(value, level, "o", color=colour, ms=5)
-    axes.set_yticks(range(len(estimates)), [_short(name) for name in estimates])
+    axes.set_yticks(range(len(estimates)), [clipped(name, LONGEST_NAME) for name in estimates])
     axes.set_ylim(len(estimates) - 0.5, -0.5)
     axes.locator_params(axis="x", nbins=5)
     axes.grid(axis="x", color="0.92")
@@ -40,22 +41,18 @@ def draw_confusions(axes: "Axes", counts: Mapping[str, Mapping[str, int]]) -> No
     for row, column in zip(*wrong.nonzero(), strict=True):
         colour = "white" if wrong[row, column] > 0.4 * wrong.max() else "black"
         axes.text(column, row, wrong[row, column], ha="center", va="center", c=colour, size=7)
-    names = [_short(label) for label in labels]
+    names = [clipped(label, LONGEST_NAME) for label in labels]
     axes.set_xticks(range(len(labels)), names, rotation=90 * (max(map(len, names)) > 2))
     axes.set_yticks(range(len(labels)), names)
     axes.set(xlabel="predicted", ylabel="true")
 
 
-def draw_reliability(axes: "Axes", curves: Mapping[str, Metrics], least_count: int = 20) -> None:
+def draw_reliability(axes: "Axes", curves: Mapping[str, Metrics]) -> None:
     """Draw what `hmmapps.calibration` returns, without the bins that hold too little."""
     axes.plot([0, 1], [0, 1], color="0.8", lw=1)
     for name, curve in curves.items():
-        bins = [row for row in curve["reliability"] if row["count"] >= least_count]
+        bins = [row for row in curve["reliability"] if row["count"] >= FEWEST_IN_A_BIN]
         x, y = ([row[key] for row in bins] for key in ("confidence", "accuracy"))
-        axes.plot(x, y, "o-", ms=3, lw=1, label=_short(name))
+        axes.plot(x, y, "o-", ms=3, lw=1, label=clipped(name, LONGEST_NAME))
     axes.set(xlabel="stated confidence", ylabel="share that is right", xlim=(0, 1), ylim=(0, 1.02))
     axes.legend(frameon=False)
-
-
-def _short(name: str) -> str:
-    return printable(name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…")

@@ -7,12 +7,12 @@ from pathlib import Path
 from hmmapps.errors import BadInputError, FailedCheckError
 from hmmapps.messages import say, warn
 from hmmapps.outputs import NO_ROOM, open_output
-from hmmapps.printing import printable
 from hmmapps.progress import working
 from hmmapps.reports import building, composing, folders
 from hmmapps.reports.finding import Installed, installed_reports
 from hmmapps.reports.page import html_page
 from hmmapps.reports.record import FILE_NAME, Record
+from hmmapps.user_text import printable
 from hmmdata import DataError
 
 

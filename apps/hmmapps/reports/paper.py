@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from hmmapps.metrics import Metrics
-from hmmapps.printing import printable
+from hmmapps.user_text import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,8 +1,6 @@
 """metrics.json: a report's figures, and all that is needed to get them again."""
 
 import json
-import math
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +9,6 @@ from hmmapps.errors import BadInputError
 from hmmapps.metrics import Metrics
 
 FILE_NAME = "metrics.json"
-SIGNIFICANT_DIGITS = 6
 WIDTH = 100
 
 
@@ -50,19 +47,6 @@ class Record:
 
     def json(self) -> str:
         return _json(asdict(self), "") + "\n"
-
-
-def plain(value: Any) -> Any:
-    """Figures as JSON holds them. Rounding keeps the last bits of a machine out of the file."""
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {str(name): plain(inner) for name, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(inner) for inner in value]
-    if isinstance(value, float):
-        return float(f"{value:.{SIGNIFICANT_DIGITS}g}") if math.isfinite(value) else None
-    return value
 
 
 def ordered_like(value: Any, model: Any) -> Any:

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from hmmapps.errors import BadInputError
 from hmmapps.numerals import DecimalMark
-from hmmapps.printing import printable
 from hmmapps.sheets.rows import Rows
+from hmmapps.user_text import printable
 
 SAMPLE_ROWS = 500
 

@@ -8,10 +8,10 @@ from typing import TextIO
 import numpy as np
 
 from hmmapps import say, track
-from hmmapps.labelling.writing import as_cell
 from hmmapps.numerals import is_number
 from hmmapps.sheets.sheet import Sheet, joined, listed, plain, split
 from hmmapps.table.model import LabelledTable
+from hmmapps.user_text import as_cell
 
 NEW_COLUMNS = ("predicted", "probability")
 FORMULA_ON_A_LINE = re.compile(r"\n *(?:[=@\t]|[-+](?![\d.,]*(?:[eE][-+]?\d+)?\n))")

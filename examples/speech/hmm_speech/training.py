@@ -4,13 +4,14 @@ from collections import defaultdict
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import block_diag
 
 from hmm_speech import SILENCE
 from hmm_speech.features import Floats
 from hmm_speech.surroundings import examples
 from hmmapps import BadInputError, Labeller, Recording, track
-from hmmcore import HMM, GaussianMixture, Prior, fit
+from hmmcore import HMM, Emissions, GaussianMixture, Prior, fit
 
 MOST_STATES = 500
 MOST_COMPONENTS = 64
@@ -38,16 +39,22 @@ def word_loop(recordings: list[Recording], states: int, components: int, seed: i
     models = {
         SILENCE: start_with(pieces.pop(SILENCE), n_states=SILENT_STATES, max_iter=ROUNDS).model
     }
-    forward = np.eye(states) + np.eye(states, k=1)
-    forward /= forward.sum(axis=1, keepdims=True)
     for word, x in track(sorted(pieces.items()), "fitting words", len(pieces)):
         if max(map(len, x)) < states:
             raise BadInputError(f"no recording of {word!r} lasts {states} frames; lower --states")
-        even_slices = [np.arange(len(frames)) * states // len(frames) for frames in x]
-        rough = start_with(x, labels=even_slices, n_states=states, max_iter=3).model
-        chain = HMM(np.eye(states)[0], forward, rough.emissions)
-        models[word] = chain.fit(x, prior=PRIOR, max_iter=ROUNDS).model
+        rough = start_with(x, labels=even_slices(x, states), n_states=states, max_iter=3).model
+        models[word] = left_to_right(rough.emissions).fit(x, prior=PRIOR, max_iter=ROUNDS).model
     return _joined(models, states)
+
+
+def even_slices(x: list[Floats], states: int) -> list[NDArray[np.int64]]:
+    """A first guess at each frame's state."""
+    return [np.arange(len(frames)) * states // len(frames) for frames in x]
+
+
+def left_to_right(emissions: Emissions) -> HMM:
+    forward = np.eye(n := emissions.n_states) + np.eye(n, k=1)
+    return HMM(np.eye(n)[0], forward / forward.sum(axis=1, keepdims=True), emissions)
 
 
 def _check(recordings: list[Recording], states: int, components: int) -> None:

@@ -10,8 +10,9 @@ from scipy.stats import binomtest
 from hmm_speech import utterance
 from hmm_speech.features import MARGIN, RATE, Floats
 from hmm_speech.surroundings import noise
+from hmm_speech.training import even_slices, left_to_right
 from hmmapps import Metrics, Recording
-from hmmcore import HMM, Gaussian, fit
+from hmmcore import Gaussian, fit
 
 STRING = 5  # words
 PAUSES = 0.05, 0.5  # seconds, from and to
@@ -66,17 +67,14 @@ def one_word_scores(
 
 
 def share_right(right: list[bool]) -> Metrics:
-    """With an exact interval, since a bootstrap of no errors would claim certainty."""
+    """With an exact (Clopper-Pearson) interval."""
     interval = binomtest(sum(right), len(right)).proportion_ci()
     return {"accuracy": np.mean(right), "accuracy_interval": list(interval)}
 
 
 def textbook_word(x: list[Floats]) -> WordModel:
-    slices = [np.arange(len(frames)) * PLAIN_STATES // len(frames) for frames in x]
-    emissions = fit(x, Gaussian, labels=slices, covariance="diagonal").model.emissions
-    forward = np.eye(PLAIN_STATES) + np.eye(PLAIN_STATES, k=1)
-    chain = HMM(np.eye(PLAIN_STATES)[0], forward / forward.sum(axis=1, keepdims=True), emissions)
-    return chain.fit(x, max_iter=PLAIN_ROUNDS).model.log_likelihood
+    rough = fit(x, Gaussian, labels=even_slices(x, PLAIN_STATES), covariance="diagonal").model
+    return left_to_right(rough.emissions).fit(x, max_iter=PLAIN_ROUNDS).model.log_likelihood
 
 
 def hmmlearn_word(x: list[Floats]) -> WordModel:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hmmapps import Source, regimes
+from hmmapps import Source, printing, regimes
 from hmmapps.genome import cpg
 from hmmapps.genome.cpg.report.paper import CpgReport
 from hmmapps.genome.cpg.report.peers import sliding_window, textbook_in_hmmlearn
@@ -23,10 +23,16 @@ from hmmapps.pos.report.tags import PosReport
 from hmmapps.regimes.paper.markets import Market, lead
 from hmmapps.regimes.paper.report import RegimesReport
 from hmmapps.reports import Paper, composing, folders
+from hmmapps.reports.building import SIGNIFICANT_DIGITS
 from hmmapps.reports.finding import installed_reports
-from hmmapps.reports.record import Record, plain
+from hmmapps.reports.record import Record
 
 REPORTS = Path(__file__).parents[3] / "reports"
+
+
+def plain(figures):
+    """As a record holds them."""
+    return printing.plain(figures, SIGNIFICANT_DIGITS)
 
 
 @pytest.mark.parametrize(

@@ -18,9 +18,9 @@ from markdown_it import MarkdownIt
 
 import toy_reports
 from hmmapps import Recording, printable
+from hmmapps.printing import plain
 from hmmapps.reports import LabellingReport, Paper, Peer, Tolerance, escape, number, percent
 from hmmapps.reports.provenance import name_and_version
-from hmmapps.reports.record import plain
 from hmmdata import Dataset
 from shell import hmm, refusal
 

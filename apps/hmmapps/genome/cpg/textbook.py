@@ -39,7 +39,7 @@ WINDOW = 2**21
 MARGIN = 2**15
 
 UNKNOWN = 255  # the engine takes it as missing
-_CODES = np.array(["ACGT".find(chr(letter)) for letter in range(256)]).astype(np.uint8)
+BASE_CODES = np.array(["ACGT".find(chr(letter)) for letter in range(256)]).astype(np.uint8)
 
 
 class TextbookModel(NamedTuple):
@@ -52,7 +52,7 @@ class TextbookModel(NamedTuple):
         for start in range(0, size, WINDOW):
             left, right = max(start - MARGIN, 0), min(start + WINDOW + MARGIN, size)
             lengths = np.diff(np.unique(cuts.clip(left, right)))
-            bases = Sequences(_CODES[batch.ascii[left:right]], lengths)
+            bases = Sequences(BASE_CODES[batch.ascii[left:right]], lengths)
             inside = self.hmm.viterbi(bases).states < len(PLUS)
             posterior = self.hmm.smooth(bases, states=range(len(PLUS)))
             for first, last in merged(gaps.clip(left, right)) - left:
@@ -88,7 +88,7 @@ def counted(labelled: Iterable[tuple[Batch, Intervals]]) -> TextbookModel:
     n = len(STATES)
     counts = np.ones(n * n)
     for batch, islands in labelled:
-        states = _CODES[batch.ascii]
+        states = BASE_CODES[batch.ascii]
         is_known = states != UNKNOWN
         is_pair = is_known[:-1] & is_known[1:]
         is_pair[batch.bounds[(batch.bounds > 0) & (batch.bounds < len(states))] - 1] = False

@@ -11,7 +11,7 @@ from typing import Any, TextIO
 
 from hmmapps import BadInputError, Source
 from hmmapps.genome.profile.alphabets import GAP_LETTERS
-from hmmapps.genome.seen_names import SeenNames
+from hmmapps.genome.seen_names import SeenNames, repeated
 
 BLOCK = 2**22  # characters of FASTA in a batch, unless a record is longer
 NOTES = {"ID": "NAME", "AC": "ACC", "DE": "DESC", "GA": "GA", "TC": "TC", "NC": "NC"}
@@ -78,8 +78,7 @@ def database_of(inputs: Iterable[Any]) -> Iterator[Batch]:
         for batch in chain.from_iterable(map(batches_of, inputs)):
             if (repeat := seen.add(batch.names)) is not None:
                 place = f", line {batch.line_of(repeat)}" if batch.text else ""
-                cause = f"duplicate id {batch.names[repeat]!r}: each record needs a name of its own"
-                raise BadInputError(f"{batch.origin}{place}: {cause}")
+                raise BadInputError(f"{batch.origin}{place}: {repeated(batch.names[repeat])}")
             yield batch
 
 

@@ -11,7 +11,7 @@ from hmmapps import BadInputError, Writer, warn
 from hmmapps.genome.profile.alphabets import GAP
 from hmmapps.genome.profile.hits import Domain, Search
 from hmmapps.genome.profile.stacking import stacked
-from hmmapps.labelling.writing import as_cell
+from hmmapps.user_text import as_cell
 
 COLUMNS = (
     *("target", "family", "bits", "evalue", "bias", "assigned", "domain", "domains"),

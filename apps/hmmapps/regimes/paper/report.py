@@ -14,14 +14,16 @@ from hmmapps.regimes.paper.markets import DELAYS, MARKETS, Market, intervals, le
 from hmmapps.regimes.plots import scale_for_prices
 from hmmapps.regimes.schedule import REFIT_EVERY
 from hmmapps.regimes.scoring import forecasts, rules
+from hmmapps.regimes.scoring.rules import AVERAGE, HOLDING
 from hmmapps.regimes.scoring.scorecard import score_table
 from hmmapps.regimes.scoring.truth import TURN, hindsight_bears
 from hmmapps.reports import Paper, Peer, Report, Tolerance, draw_estimates, number, percent
+from hmmapps.reports.charts import OUR_COLOUR
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-OURS, TEXTBOOK, AVERAGE, HOLDING = "ours", "textbook HMM", "200-day average", "buy and hold"
+OURS, TEXTBOOK = "ours", "textbook HMM"
 
 
 class RegimesReport(Report):
@@ -158,7 +160,7 @@ class RegimesReport(Report):
         scale_for_prices(top, prices[scored], "price")
         top.set_xlim(days[0], days[-1])
         for level, (name, called) in enumerate(tracks.items()):
-            colour = "#0b62a4" if name == OURS else "0.4"
+            colour = OUR_COLOUR if name == OURS else "0.4"
             bottom.fill_between(
                 days, level - 0.35, level + 0.35, called[scored].tolist(), color=colour, lw=0
             )
@@ -207,8 +209,8 @@ def _write_labels(paper: Paper, ours: Metrics, methods: Mapping[str, Metrics]) -
     paper.section("Results: labels")
     paper.text("In brackets are 95% intervals, from a bootstrap over blocks of about a year.")
 
-    def cell(own: Metrics, key: str, digits: int = 2) -> str:
-        return number(own[key], own.get("intervals", {}).get(key), digits)
+    def cell(own: Metrics, key: str) -> str:
+        return number(own[key], own.get("intervals", {}).get(key), digits=2)
 
     paper.table(
         [

@@ -5,7 +5,7 @@ import pandas as pd
 from hmmapps import Source
 from hmmapps.numerals import DecimalMark
 from hmmapps.regimes.reading.choices import DateOrder
-from hmmapps.regimes.reading.errors import PriceError
+from hmmapps.regimes.reading.errors import PriceError, faults_of
 from hmmapps.regimes.reading.files import read_columns
 from hmmapps.regimes.reading.quotes import Quotes, local_days, quotes_of_series
 from hmmapps.sources import is_name
@@ -24,11 +24,8 @@ def read_indicators(
     if given is None:
         return {}
     if is_name(given):
-        source = Source(given)
-        try:
+        with faults_of(source := Source(given)):
             return _by_name(read_columns(source, list, date_order, decimal, None))
-        except PriceError as error:
-            raise source.error(str(error), error.line) from error
     columns = [own for _, own in given.items()] if isinstance(given, pd.DataFrame) else [given]
     try:
         return _by_name([quotes_of_series(column, None) for column in columns])

@@ -11,7 +11,7 @@ from hmmapps.regimes.history import in_period, usable_history
 from hmmapps.regimes.oddities import oddities
 from hmmapps.regimes.reading import names
 from hmmapps.regimes.reading.choices import DateOrder, ValueKind
-from hmmapps.regimes.reading.errors import PriceError
+from hmmapps.regimes.reading.errors import PriceError, faults_of
 from hmmapps.regimes.reading.files import read_quotes
 from hmmapps.regimes.reading.quotes import Quotes, quotes_of_series
 from hmmapps.regimes.reading.tickers import ticker_of
@@ -29,7 +29,7 @@ def prices_of_source(
     end: str | None,
 ) -> Iterator["pd.Series[float]"]:
     """One series is named after its ticker or file, and several after their columns."""
-    try:
+    with faults_of(source):
         if ticker := ticker_of(source):
             if column or values not in (None, "prices"):
                 warn(
@@ -39,8 +39,6 @@ def prices_of_source(
         else:
             columns = read_quotes(source, column, date_order, decimal, values, all_columns)
         checked = _checked(columns, start, end)
-    except PriceError as error:
-        raise source.error(str(error), error.line) from error
     own_name = ticker or Path(Path(source.name).name.removesuffix(".gz")).stem
     for quotes, prices in checked:
         origin = "Yahoo Finance, adjusted" if ticker else f"the column {prices.name!r}"

@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from hmmapps import Metrics
-from hmmapps.regimes.plots import scale_for_prices, title_of
+from hmmapps.regimes.plots import LONGEST_NAME, scale_for_prices
 from hmmapps.regimes.scoring.scorecard import HIGHER_IS_BETTER, Scorecard
+from hmmapps.user_text import clipped
 
 RULE_COLOURS = ("#1d5f9b", "#8a8f98", "#d9902f")
 VERDICT_COLOURS = {"better": "#1d5f9b", "worse": "#c2452d", "the same": "#8a8f98"}
@@ -25,7 +26,8 @@ def draw_scorecard(figure: Figure, metrics: Metrics) -> None:
         growth.plot(own, color=colour, linewidth=0.9, label=rule)
         losses.plot(own / own.cummax() - 1, color=colour, linewidth=0.6)
     scale_for_prices(growth, wealth.to_numpy(), "Growth of 1")
-    growth.set_title(title_of(metrics["series"], "long or cash, after delay and costs"), loc="left")
+    name = clipped(metrics["series"], LONGEST_NAME)
+    growth.set_title(f"{name}, long or cash, after delay and costs", loc="left")
     growth.legend(frameon=False)
     growth.set_xlim(*wealth.index[[0, -1]])
     losses.set_ylabel("Drawdown")

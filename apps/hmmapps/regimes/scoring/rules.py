@@ -11,7 +11,7 @@ from hmmapps.regimes.features import TRADING_DAYS_A_YEAR, Floats
 from hmmapps.regimes.scoring.bootstrap import Blocks, Draws, divided
 from hmmapps.regimes.scoring.truth import Flags, hindsight_bears
 
-OURS = "regimes"
+OURS, HOLDING, AVERAGE = "regimes", "buy and hold", "200-day average"
 AVERAGE_DAYS = 200
 DELAY = 2  # a signal from one close is traded at the next, and so first earns the day after
 SWITCH_COST = 0.001
@@ -23,8 +23,8 @@ def bear_calls(table: pd.DataFrame, steps_a_year: float) -> dict[str, Flags]:
     window = AVERAGE_DAYS if is_daily else ceil(AVERAGE_DAYS * steps_a_year / TRADING_DAYS_A_YEAR)
     return {
         OURS: table["regime"].isin(["bear"]).to_numpy(),
-        "buy and hold": np.zeros(len(table), bool),
-        "200-day average": (prices < prices.rolling(window, min_periods=1).mean()).to_numpy(),
+        HOLDING: np.zeros(len(table), bool),
+        AVERAGE: (prices < prices.rolling(window, min_periods=1).mean()).to_numpy(),
     }
 
 

@@ -143,7 +143,7 @@ def _bear_markets(turns: pd.DataFrame) -> Iterator[Metrics]:
             "trough": f"{bear['to']:%Y-%m-%d}",
             "fall": -float(bear["change"]),
             "days_to_our_call": _whole_days(bear[OURS]),
-            "days_to_the_average's": _whole_days(bear["200-day average"]),
+            "days_to_the_average's": _whole_days(bear[rules.AVERAGE]),
         }
 
 

@@ -11,7 +11,7 @@ from hmmapps import BadInputError, Source, say
 from hmmapps.regimes.features import Floats
 from hmmapps.regimes.reading import dates
 from hmmapps.regimes.reading.cells import read_rows
-from hmmapps.regimes.reading.errors import PriceError
+from hmmapps.regimes.reading.errors import PriceError, faults_of
 
 Flags = NDArray[np.bool_]
 Recessions = list[tuple[pd.Period, pd.Period]]
@@ -54,13 +54,11 @@ def recessions_of(labels: object) -> Recessions:
         labels = Source(NBER)
     if not isinstance(labels, Source):
         raise BadInputError("give the recessions as the name of a file")
-    try:
+    with faults_of(labels):
         rows = read_rows(labels).rows
         found = [_recession(row, line) for line, row in rows.items() if _begins_with_a_date(row)]
         if not found:
             raise PriceError("found no row with a peak and a trough, as in 2007-12,2009-06")
-    except PriceError as error:
-        raise labels.error(str(error), error.line) from error
     return found
 
 

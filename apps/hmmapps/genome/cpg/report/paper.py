@@ -13,6 +13,7 @@ from hmmapps.genome.cpg.report import peers as others
 from hmmapps.genome.cpg.report.stretch import BLOCK, Stretch
 from hmmapps.genome.intervals import Intervals, shared_lengths
 from hmmapps.reports import Paper, Peer, Report, Tolerance, draw_estimates, number, percent
+from hmmapps.reports.charts import OUR_COLOUR
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -151,7 +152,7 @@ class CpgReport(Report):
         for level, (title, islands) in enumerate(tracks.items()):
             bars = [((span[0] + a) / MB, (b - a) / MB) for a, b in islands.tolist()]
             bottom.broken_barh(
-                bars, (level - 0.35, 0.7), color="#0b62a4" if title == OURS else "0.4"
+                bars, (level - 0.35, 0.7), color=OUR_COLOUR if title == OURS else "0.4"
             )
         bottom.set_yticks(range(len(tracks)), list(tracks))
         edges = (span[0] + left) / MB, (span[0] + left + SHOWN_BASES) / MB

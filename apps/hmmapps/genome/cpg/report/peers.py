@@ -28,14 +28,14 @@ def textbook_in_hmmlearn(letters: Letters) -> Intervals:
     """Viterbi on the same numbers as `-m textbook`, between runs of unknown bases."""
     from hmmlearn.hmm import CategoricalHMM
 
-    from hmmapps.genome.cpg.textbook import published
+    from hmmapps.genome.cpg.textbook import BASE_CODES, UNKNOWN, published
 
     ours, model = published().hmm, CategoricalHMM(8, n_features=4)
     model.startprob_, model.transmat_ = ours.start, ours.transitions
     model.emissionprob_ = np.tile(np.eye(4), (2, 1))  # each state emits its own base
-    codes = np.array(["ACGT".find(chr(letter)) for letter in range(256)], np.int8)[letters]
+    codes = BASE_CODES[letters]
     inside = np.zeros(len(codes), bool)
-    for start, end in runs(codes >= 0):
+    for start, end in runs(codes != UNKNOWN):
         inside[start:end] = model.predict(codes[start:end, None]) < 4
     return _long_runs(inside)
 

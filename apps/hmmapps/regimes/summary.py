@@ -12,7 +12,7 @@ REGIMES = ("bull", "choppy", "bear")
 _PERIODS = {"day": 1.0, "week": 7.0, "month": DAYS_A_YEAR / 12, "quarter": DAYS_A_YEAR / 4}
 
 
-def report(table: pd.DataFrame) -> str:
+def summary(table: pd.DataFrame) -> str:
     today, runs = table.iloc[-1], spells(table)
     recent = pd.Series(table.index[-61:]).diff().dt.days
     step = next(
