@@ -62,14 +62,14 @@ def _sorted_out(sheet: Sheet, header_row: str) -> tuple[NDArray[np.intp], NDArra
     # In a table of symbols a dash may be one, and in a lone column of numbers it marks a gap.
     dashes = blank + DASHES * (has_numbers and width > 1)
     is_kept, is_uneven, ruled = np.ones(len(rows), bool), np.zeros(len(rows), bool), []
+    odd_starts = "#" + RULE_MARKS
     odd = (
         (k, row)
         for k, row in enumerate(rows)
         if row.count(separator) != width - 1
         or '"' in row
         or row == header_row
-        or row[:1] == "#"
-        or not row.lstrip(RULE_MARKS)
+        or (row[:1] in odd_starts and not row[1:2].isdigit())  # -1.5 starts an ordinary row
     )
     for k, row in odd:
         cells = split(row, separator)
