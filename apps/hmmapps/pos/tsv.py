@@ -49,17 +49,22 @@ def read_tsv(blocks: Iterable[str], source: Source) -> Iterator[Sentence]:
 
 
 def check_for_title(head: list[str], source: Source) -> None:
-    """Above tagged tokens, a line of several words or a header is no token without a tag."""
+    """Above tagged tokens, a line of several words or a header is no token without a tag.
+
+    Nor is a single word, if it is the only line without a tag in several sentences.
+    """
     lines = [(number, line.strip()) for number, line in enumerate(head, start=1) if line.strip()]
     above = list(takewhile(lambda row: "\t" not in row[1], lines))
     if len(above) == len(lines):
         return
     has_header = HEADER.fullmatch(lines[len(above)][1])
+    has_gap = lines[-1][0] - lines[0][0] >= len(lines)
+    stands_out = has_gap and all("\t" in line for _, line in lines[1:])
     for number, line in above:
         is_known = line.startswith(DOCUMENT_START) or HEADER.fullmatch(line)
-        if (has_header or " " in line) and not is_known:
+        if (has_header or stands_out or " " in line) and not is_known:
             cause = f"expected a tab between token and tag in {line!r:.200}; delete any title"
-            raise source.error(cause, number)
+            raise source.error(f"{cause}, or give a token without a tag the tag _", number)
 
 
 def _tidy_rows(block: str, lines_before: int) -> Rows | None:

@@ -60,6 +60,8 @@ def test_tsv_as_people_save_it(tmp_path, name, text):
         ("a.tsv", "My corpus\n\na\tDT\n", "line 1: .* 'My corpus'; delete any title"),
         ("a.txt", "\nMy corpus\t\n\t\na\tDT\nb\tNN\n", "line 2: .* delete any title"),
         ("a.tsv", "Corpus\nword\ttag\na\tDT\n", "line 1: .* delete any title"),
+        ("a.tsv", "Corpus\n\na\tDT\n", "line 1: .* 'Corpus'; delete any title"),
+        ("a.tsv", "\nCorpus\t\na\tDT\n\nb\tNN\n", "line 2: .* 'Corpus'; delete any title"),
         ("a.tsv", "a dog\nbarks at it\n", "line 1: expected a token a line"),
         ("a.conll", "a DT O\nb NN O\n\nc O\n", "line 4: expected 3 columns, found 2"),
         ("a.txt", "a/DT b/NN\nc/DT /NN\n", "line 2: the tag 'NN' has no token"),
@@ -134,6 +136,14 @@ def test_a_tag_follows_the_last_slash(tmp_path):
         [("1/2", "CD"), ("/", "SYM"), ("#", "#"), ("and/or", "CC")],
         [("dog", None), ("a/b", None)],
     ]
+
+
+@pytest.mark.parametrize(
+    "text", ["a\nb\tX\nc\tY\n\n", "a\nb\tX\n\nc\nd\tY\n", "a\t_\n\nb\tX\n", "a\nb\n\nc\tX\n"]
+)
+def test_a_first_token_without_a_tag_is_not_taken_for_a_title(tmp_path, text):
+    (tmp_path / "a.tsv").write_text(text)
+    assert next(files.read_file(Source(tmp_path / "a.tsv"))).pairs[0] == ("a", None)
 
 
 LINES = ["a", "b", "", "", " ", "a\tX", "b\tY", "a\t", "a\t_", "a b", "a b\tX", "\tX", "a\tX\tY"]
