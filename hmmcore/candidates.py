@@ -18,13 +18,11 @@ def whole_numbers(name: str, value: ArrayLike, least: int, most: int, ndim: int 
     return array
 
 
-def offsets_of(name: str, value: ArrayLike, least: int, total: int, whole: str) -> Ints:
-    sizes = whole_numbers(name, value, least, total)
-    offsets = np.zeros(len(sizes) + 1, np.int64)
-    np.add.accumulate(sizes, dtype=np.int64, out=offsets[1:])
-    if offsets[-1] != total:
-        raise InputError(f"{name} add up to {offsets[-1]}, but {whole} has {total} entries")
-    return offsets
+def sizes_of(name: str, value: ArrayLike, least: int, total: int, whole: str) -> Ints:
+    sizes = whole_numbers(name, value, least, total).astype(np.int64)
+    if sizes.sum() != total:
+        raise InputError(f"{name} add up to {sizes.sum()}, but {whole} has {total} entries")
+    return sizes
 
 
 def log_scores(name: str, value: ArrayLike, dtype: type, ndim: int) -> Array:
@@ -44,6 +42,6 @@ def sized_scores(name: str, value: ArrayLike, size: int) -> Floats:
 
 
 def checked_beam(beam: float) -> float:
-    if not (isinstance(beam, Real) and beam >= 0):
+    if not (isinstance(beam, (float, Real)) and beam >= 0):
         raise InputError(f"beam is {beam!r}, but must be None, or a number, zero or more")
     return float(beam)

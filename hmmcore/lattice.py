@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Floats, Ints, Pointers, largest, smallest, whole_number
-from .candidates import checked_beam, log_scores, offsets_of, sized_scores, whole_numbers
+from .arrays import Floats, Ints, Pointers, largest, whole_number
+from .candidates import checked_beam, log_scores, sized_scores, sizes_of, whole_numbers
 from .errors import ImpossibleSequenceError, InputError
 from .kernels import lattice as kernels
 from .results import Decoded
@@ -66,6 +66,9 @@ class Lattice:
     order of step, earlier candidate, later candidate.
 
     Searches are exact unless given a `beam`, which drops what falls that far behind a step's best.
+
+    `check=False` saves some microseconds, for arrays that are sure to be right: contiguous, with
+    int64 sizes, int32 labels and float64 scores. Wrong ones may then crash the process.
     """
 
     def __init__(
@@ -76,18 +79,24 @@ class Lattice:
         labels: ArrayLike,
         scores: ArrayLike,
         pair_scores: ArrayLike | None = None,
+        *,
+        check: bool = True,
     ) -> None:
+        given: tuple[Any, ...] = lengths, counts, labels
+        lengths, counts, labels = _checked(chain, *given) if check else given
         self.chain = chain
-        self.labels = whole_numbers("labels", labels, 0, chain.n_labels - 1).astype(np.int32)
-        self.offsets = offsets_of("counts", counts, 1, len(self.labels), "labels")
-        self.bounds = offsets_of("lengths", lengths, 0, len(self.offsets) - 1, "counts")
-        self.pair_offsets = np.empty_like(self.offsets)
-        kernels.lay_out_pairs(self.bounds, self.offsets, self.pair_offsets)
-        self.scores = sized_scores("scores", scores, len(self.labels))
-        self.pair_scores = _NO_SCORES
-        if pair_scores is not None:
-            self.pair_scores = sized_scores("pair_scores", pair_scores, self.pair_offsets[-1])
+        self.labels: Pointers = labels
+        self.bounds = np.empty(len(lengths) + 1, np.int64)
+        self.offsets = np.empty(len(counts) + 1, np.int64)
+        self.pair_offsets = np.empty(len(counts) + 1, np.int64)
         self._shape = (self.bounds, self.offsets, self.pair_offsets, self.labels)
+        kernels.lay_out(lengths, counts, self._shape)
+        if check:
+            scores = sized_scores("scores", scores, len(labels))
+            if pair_scores is not None:
+                pair_scores = sized_scores("pair_scores", pair_scores, self.pair_offsets[-1])
+        self.scores: Any = scores
+        self.pair_scores: Any = _NO_SCORES if pair_scores is None else pair_scores
 
     def restricted(self, allowed: ArrayLike) -> "Lattice":
         """The same lattice, in which only the candidates that are `allowed` are possible."""
@@ -101,20 +110,21 @@ class Lattice:
 
     def viterbi(self, beam: float | None = None) -> Decoded:
         """The best label of every step, packed, and the summed score of those paths."""
-        forward, totals = self._sweep(False, beam)
-        chosen = np.empty(len(self.offsets) - 1, np.int64)
-        kernels.trace_pairs(self._shape, self.chain.moves, forward, chosen)
-        return Decoded(self.labels[chosen], float(totals.sum()))
+        forward, _, total = self._sweep(False, beam)
+        path = np.empty(len(self.offsets) - 1, np.int32)
+        kernels.trace_pairs(self._shape, self.chain.moves, forward, path)
+        return Decoded(path, total)
 
     def posterior(self, beam: float | None = None, cells: bool = False) -> Posterior:
         """The probability of each candidate and pair, in the order of their scores."""
-        forward, totals = self._sweep(True, beam)
-        counts, pair_counts = np.diff(self.offsets), np.diff(self.pair_offsets)
-        room = 0
+        forward, totals, _ = self._sweep(True, beam)
+        counts, room = self.offsets[1:] - self.offsets[:-1], 0
         if cells:  # Enough for every triple, also where the step before is another sequence's.
-            room = int(pair_counts[:-1] @ counts[1:] + 2 * len(forward))
+            pair_counts = self.pair_offsets[1:] - self.pair_offsets[:-1]
+            room = int(pair_counts[:-1] @ counts[1:]) + 2 * len(forward)
+        widest = int(largest(counts)) if len(counts) else 1
         found = (np.zeros(len(self.labels)), np.zeros(len(forward)))
-        uses, odds = (np.empty(room, np.int64), np.empty(room)), np.empty(counts.max(initial=1))
+        uses, odds = (np.empty(room, np.int64), np.empty(room)), np.empty(widest)
         used = kernels.share_out(
             self._shape, self.chain.moves, forward, totals, *found, *uses, odds
         )
@@ -122,22 +132,22 @@ class Lattice:
 
     def n_best(self, k: int, beam: float | None = None) -> list[list[Decoded]]:
         """For each sequence its `k` best paths, best first; fewer if fewer are possible."""
-        k, (forward, _) = whole_number("k", k, 1), self._sweep(False, beam)
+        k, (forward, _, _) = whole_number("k", k, 1), self._sweep(False, beam)
         spans = zip(self.bounds[:-1].tolist(), self.bounds[1:].tolist(), strict=True)
         return [list(islice(self._ranked(forward, *span), k)) for span in spans]
 
-    def _sweep(self, summing: bool, beam: float | None) -> tuple[Floats, Floats]:
+    def _sweep(self, summing: bool, beam: float | None) -> tuple[Floats, Floats, float]:
         forward, totals = np.empty(self.pair_offsets[-1]), np.empty(len(self.bounds) - 1)
         given = (self._shape, self.chain.moves, self.scores, self.pair_scores)
-        kernels.sweep_pairs(
+        total = kernels.sweep_pairs(
             summing, *given, math.inf if beam is None else checked_beam(beam), forward, totals
         )
-        if len(totals) and not -math.inf < smallest(totals) <= largest(totals) < math.inf:
+        if not math.isfinite(total):
             if beam is not None:  # The beam may have dropped the only paths that go on.
                 return self._sweep(summing, None)
             sequence = int(np.argmin(np.isfinite(totals)))
             raise ImpossibleSequenceError(f"sequence {sequence} has no path through its candidates")
-        return forward, totals
+        return forward, totals, total
 
     def _ranked(self, forward: Floats, begin: int, end: int) -> Iterator[Decoded]:
         """Paths from best to worst, built from the end.
@@ -184,3 +194,11 @@ class Lattice:
                 label, tail = tail
                 path.append(label)
             yield Decoded(np.array(path, np.int32), -float(cost))
+
+
+def _checked(
+    chain: SecondOrder, lengths: ArrayLike, counts: ArrayLike, labels: ArrayLike
+) -> tuple[Ints, Ints, Pointers]:
+    labels = whole_numbers("labels", labels, 0, chain.n_labels - 1).astype(np.int32)
+    counts = sizes_of("counts", counts, 1, len(labels), "labels")
+    return sizes_of("lengths", lengths, 0, len(counts), "counts"), counts, labels

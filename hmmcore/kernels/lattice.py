@@ -18,15 +18,16 @@ Moves = tuple[Pointers, Array]
 
 
 @kernel
-def lay_out_pairs(bounds: Ints, offsets: Ints, pair_offsets: Ints) -> None:
-    total = 0
-    for sequence in range(len(bounds) - 1):
-        before = 1
+def lay_out(lengths: Ints, counts: Ints, shape: Shape) -> None:
+    """Fill in the bounds and both kinds of offsets."""
+    bounds, offsets, pair_offsets, _ = shape
+    bounds[0] = offsets[0] = pair_offsets[0] = 0
+    for sequence in range(len(lengths)):
+        bounds[sequence + 1], before = bounds[sequence] + lengths[sequence], 1
         for step in range(bounds[sequence], bounds[sequence + 1]):
-            pair_offsets[step] = total
-            count = offsets[step + 1] - offsets[step]
-            total, before = total + before * count, count
-    pair_offsets[len(offsets) - 1] = total
+            offsets[step + 1] = offsets[step] + counts[step]
+            pair_offsets[step + 1] = pair_offsets[step] + before * counts[step]
+            before = counts[step]
 
 
 @inlined
@@ -67,13 +68,15 @@ def sweep_pairs(
     beam: float,
     forward: Floats,
     totals: Floats,
-) -> None:
+) -> float:
     """Score the paths into each pair, and each sequence's total: their sum, or else their best.
 
     A pair more than `beam` below its step's best is dropped. `pair_scores` may be empty.
+    Returns the sum of the totals.
     """
     bounds, offsets, pair_offsets, labels = shape
     rows, table = moves
+    total = 0.0
     for sequence in range(len(totals)):
         begin, end = bounds[sequence], bounds[sequence + 1]
         totals[sequence] = 0.0
@@ -85,12 +88,14 @@ def sweep_pairs(
                 for c in range(n_newest):
                     label = unsigned(labels[unsigned(newest + c)])
                     best, mass = -math.inf, 0.0
-                    for a in range(n_oldest):
+                    for a in range(n_oldest if scores[unsigned(newest + c)] > -math.inf else 0):
                         path = (
                             forward[unsigned(previous + a * n_middle + b)] if previous >= 0 else 0.0
                         )
                         if path > -math.inf:
-                            path += table[_row(rows, labels, oldest + a, middle + b), label]
+                            path += table[
+                                unsigned(_row(rows, labels, oldest + a, middle + b)), label
+                            ]
                             if summing:
                                 best, mass = _log_added(best, mass, path)
                             else:
@@ -109,6 +114,8 @@ def sweep_pairs(
                     best, mass, _ending(shape, moves, forward, begin, end - 1, last)
                 )
             totals[sequence] = best + math.log(mass) if summing else best
+            total += totals[sequence]
+    return total
 
 
 @inlined
@@ -122,8 +129,8 @@ def _log_added(peak: float, mass: float, score: float) -> tuple[float, float]:
 
 
 @kernel
-def trace_pairs(shape: Shape, moves: Moves, forward: Floats, chosen: Ints) -> None:
-    """After a sweep for the best: the candidate that the best path takes at each step."""
+def trace_pairs(shape: Shape, moves: Moves, forward: Floats, path: Pointers) -> None:
+    """After a sweep for the best: the label that the best path takes at each step."""
     bounds, offsets, pair_offsets, labels = shape
     rows, table = moves
     for sequence in range(len(bounds) - 1):
@@ -132,20 +139,20 @@ def trace_pairs(shape: Shape, moves: Moves, forward: Floats, chosen: Ints) -> No
             continue
         best, last = -math.inf, 0
         for pair in range(pair_offsets[end] - pair_offsets[end - 1]):
-            path = _ending(shape, moves, forward, begin, end - 1, pair)
-            if path > best:
-                best, last = path, pair
+            score = _ending(shape, moves, forward, begin, end - 1, pair)
+            if score > best:
+                best, last = score, pair
         b, c = divmod(last, offsets[end] - offsets[end - 1])
         for step in range(end - 1, begin - 1, -1):
-            chosen[step] = offsets[step] + c
+            path[step] = labels[offsets[step] + c]
             oldest, n_oldest = _candidates(offsets, step - 2, begin)
             middle, n_middle = _candidates(offsets, step - 1, begin)
             best, origin = -math.inf, 0
             for a in range(n_oldest if n_oldest > 1 else 0):
-                path = forward[pair_offsets[step - 1] + a * n_middle + b]
-                path += table[_row(rows, labels, oldest + a, middle + b), labels[chosen[step]]]
-                if path > best:
-                    best, origin = path, a
+                score = forward[pair_offsets[step - 1] + a * n_middle + b]
+                score += table[_row(rows, labels, oldest + a, middle + b), path[step]]
+                if score > best:
+                    best, origin = score, a
             b, c = origin, b
 
 
@@ -175,10 +182,10 @@ def share_out(
             oldest, n_oldest = _candidates(offsets, step - 2, begin)
             middle, n_middle = _candidates(offsets, step - 1, begin)
             newest, n_newest = _candidates(offsets, step, begin)
-            previous = pair_offsets[max(step - 1, 0)]
+            here, previous = pair_offsets[unsigned(step)], pair_offsets[unsigned(max(step - 1, 0))]
             for b in range(n_middle):
                 for c in range(n_newest):
-                    pair, label = pair_offsets[step] + b * n_newest + c, labels[newest + c]
+                    pair, label = unsigned(here + b * n_newest + c), labels[unsigned(newest + c)]
                     if step == end - 1:
                         ending = _ending(shape, moves, forward, begin, step, b * n_newest + c)
                         pairs[pair] = math.exp(ending - totals[sequence])
@@ -186,25 +193,27 @@ def share_out(
                             row = _row(rows, labels, middle + b, newest + c)
                             cells[listed], counts[listed] = row * width + width - 1, pairs[pair]
                             listed += 1
-                    if not pairs[pair] > 0:
+                    chance = pairs[pair]
+                    if not chance > 0:
                         continue
-                    candidates[newest + c] += pairs[pair]
+                    candidates[unsigned(newest + c)] += chance
                     odds[0] = mass = 1.0
                     if n_oldest > 1:
                         peak, mass = -math.inf, 0.0
                         for a in range(n_oldest):
-                            move = table[_row(rows, labels, oldest + a, middle + b), label]
-                            odds[a] = forward[previous + a * n_middle + b] + move
+                            row = _row(rows, labels, oldest + a, middle + b)
+                            move = table[unsigned(row), unsigned(label)]
+                            odds[a] = forward[unsigned(previous + a * n_middle + b)] + move
                             peak = max(peak, odds[a])
                         for a in range(n_oldest):
-                            odds[a] = math.exp(odds[a] - peak)
+                            odds[a] = math.exp(odds[a] - peak) if odds[a] > -math.inf else 0.0
                             mass += odds[a]
                     for a in range(n_oldest):
-                        share = pairs[pair] * odds[a] / mass
+                        share = chance * odds[a] / mass
                         if step > begin:
-                            pairs[previous + a * n_middle + b] += share
+                            pairs[unsigned(previous + a * n_middle + b)] += share
                         if len(cells):
-                            row = _row(rows, labels, oldest + a, middle + b)
-                            cells[listed], counts[listed] = row * width + label, share
+                            cell = _row(rows, labels, oldest + a, middle + b) * width + label
+                            cells[unsigned(listed)], counts[unsigned(listed)] = cell, share
                             listed += 1
     return listed

@@ -89,6 +89,13 @@ def test_agrees_with_enumeration(seed):
     )
 
 
+def test_skipping_the_checks_changes_no_result():
+    lattice = random_lattice(3)
+    sizes = np.diff(lattice.bounds), np.diff(lattice.offsets)
+    given = (lattice.chain, *sizes, lattice.labels, lattice.scores, lattice.pair_scores)
+    np.testing.assert_equal(Lattice(*given, check=False).posterior(), lattice.posterior())
+
+
 def garden_path(penalty):
     """Label 0 leads by 3 at first, but costs `penalty` at the end."""
     table = np.zeros((2, 3))

@@ -1,8 +1,9 @@
 """Sentences as the arrays that models are trained on."""
 
 import unicodedata
+from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import count
 
 import numpy as np
@@ -12,31 +13,34 @@ from hmmapps.pos.sentence import Sentence
 
 
 def corpus_of(sentences: Iterable[Sentence]) -> Corpus:
-    """Words are numbered as they first occur, and tags in sorted order."""
-    words: list[str] = []
-    tags: list[str | None] = []
-    lengths = []
+    """Words are numbered as they first occur, and tags in sorted order. No sentence is kept."""
+    spellings: dict[str, int] = defaultdict(count().__next__)
+    tags: dict[str | None, int] = defaultdict(count().__next__)
+    words_read, tags_read, lengths = array("i"), array("i"), array("q")
     for sentence in sentences:
         if sentence.words:
-            words += sentence.words
-            tags += sentence.tags
+            words_read.fromlist([*map(spellings.__getitem__, sentence.words)])
+            tags_read.fromlist([*map(tags.__getitem__, sentence.tags)])
             lengths.append(len(sentence.words))
-    spellings, spelling_numbers = _numbered(words)
-    vocabulary, word_numbers = _numbered(list(map(composed, spellings)))
+    vocabulary: dict[str, int] = defaultdict(count().__next__)
+    word_numbers = np.fromiter(map(vocabulary.__getitem__, map(composed, spellings)), np.int64)
+    names, tag_numbers = numbered_tags(list(tags))
+    return Corpus(
+        list(vocabulary),
+        names,
+        word_numbers[words_read],
+        tag_numbers[tags_read],
+        np.array(lengths, np.int64),
+    )
+
+
+def numbered_tags(tags: Sequence[str | None]) -> tuple[list[str], Ints]:
+    """The distinct tags in order, and each tag's place among them, or -1 if it is missing."""
     names = sorted(filter(None, set(tags)))
     numbers = {None: -1, "": -1} | {name: number for number, name in enumerate(names)}
-    tag_numbers = np.fromiter(map(numbers.__getitem__, tags), np.int64, len(tags))
-    return Corpus(
-        vocabulary, names, word_numbers[spelling_numbers], tag_numbers, np.array(lengths, np.int64)
-    )
+    return names, np.fromiter(map(numbers.__getitem__, tags), np.int64)
 
 
 def composed(text: str) -> str:
     """One spelling for an accent, whether it was typed with its letter or after it."""
     return unicodedata.normalize("NFC", text)
-
-
-def _numbered(words: list[str]) -> tuple[list[str], Ints]:
-    numbers: dict[str, int] = defaultdict(count().__next__)
-    found = np.fromiter(map(numbers.__getitem__, words), np.int64, len(words))
-    return list(numbers), found

@@ -43,9 +43,12 @@ class SpanRules:
         names, numbers = np.unique(written, return_inverse=True)
         self.names: list[str] = names.tolist()
         self._written = numbers.reshape(written.shape)
+        self._stands_alone = bool((self._written == self._written[:, :1]).all())
 
     def written(self, path: Ints, lengths: Ints) -> Ints:
         """The model's tags as positions in `names`. No sentence is empty."""
+        if self._stands_alone:
+            return self._written[:, 0].take(path)
         ends, neighbours = lengths.cumsum(), np.empty_like(path)
         if self.looks_back:
             neighbours[1:], neighbours[ends - lengths] = path[:-1], self.edge

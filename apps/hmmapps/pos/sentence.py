@@ -1,6 +1,7 @@
 """What every reader yields and every writer takes."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, Literal, NamedTuple, cast
@@ -91,8 +92,14 @@ def _is_token(value: object) -> bool:
 def _sentence_of(tokens: Any) -> Sentence:
     if isinstance(tokens, str) or not isinstance(tokens, Iterable):
         raise BadInputError(f"a sentence is a list of words, not {tokens!r}")
-    if type(tokens) is list and set(map(type, tokens)) == {str}:
-        return Sentence.untagged(tokens.copy())
+    kinds = set(map(type, tokens)) if type(tokens) is list else None
+    if kinds == {str}:
+        return Sentence.untagged(list(tokens))
+    if kinds == {tuple}:
+        with suppress(TypeError, ValueError):  # The loop below then finds what is amiss.
+            words, tags = zip(*tokens, strict=True)
+            if "".join(words + tags) and all(tags):  # Only strings can be joined.
+                return Sentence(list(words), list(tags))
     sentence = Sentence([], [])
     for token in tokens:
         if not _is_token(token):

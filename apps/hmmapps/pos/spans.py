@@ -1,7 +1,7 @@
 """Entities and chunks as spans of words, and the schemes that write them as tags."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -73,13 +73,18 @@ def tags_of(spans: Iterable[Span], length: int, scheme: Scheme = "IOB2") -> list
     return tags
 
 
-def scheme_of(taggings: Iterable[Sequence[str | None]]) -> Scheme:
-    """The scheme that these sentences' tags are in, whatever a few slips say."""
-    prefixes: set[str] = set()
+def in_iob2(before: str | None, tag: str | None) -> str | None:
+    """A tag of any scheme in IOB2, which depends only on the tag before it."""
+    return tag and tags_of(spans_of([before, tag]), 2)[1]
+
+
+def scheme_of(neighbours: Mapping[tuple[str | None, str | None], int]) -> Scheme:
+    """The scheme of a text, whatever a few slips say, from how often each tag follows each."""
+    prefixes = {split_tag(tag)[0] for _, tag in neighbours}
     starts: Counter[str] = Counter()
-    for tags in taggings:
-        prefixes.update(split_tag(tag)[0] for tag in set(tags))
-        starts.update(split_tag(tags[span.start])[0] for span in spans_of(tags))
+    for (before, tag), count in neighbours.items():
+        if split_tag(in_iob2(before, tag))[0] == "B":
+            starts[split_tag(tag)[0]] += count
     if prefixes & {"L", "U"}:
         return "BILOU"
     if prefixes & {"E", "S"}:

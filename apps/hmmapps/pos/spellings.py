@@ -37,16 +37,14 @@ class Speller:
             if (spelling := self._first_known(sign, *others)) != sign:
                 self.signs[sign] = spelling
         self.opening_quote = self._first_known('"', *OPENING)
+        self._sought = {*self.signs, APOSTROPHE}
 
     def respelt(self, words: list[str], lengths: Ints) -> list[str]:
         """Searches the joined text, so that only the few words concerned cost anything."""
-        text = "\0".join(words)
-        signs = [sign for sign in {*self.signs, APOSTROPHE} if sign in text]
+        signs = [*filter("".join(words).__contains__, self._sought)]
         if not signs:
             return words
-        if text.count("\0") >= len(words):
-            text = "\0".join(word.replace("\0", " ") for word in words)
-        respelt = words.copy()
+        text, respelt = joined(words), words.copy()
         for sign in signs:
             places = list(_words_with(sign, text))
             for place in places:
@@ -65,6 +63,14 @@ class Speller:
 
     def _first_known(self, *spellings: str) -> str:
         return spellings[int(self.knows(list(spellings)).argmax())]
+
+
+def joined(words: list[str]) -> str:
+    """With a null character after each word. One inside a word becomes a space."""
+    text = "\0".join(words) + "\0"
+    if text.count("\0") == len(words):
+        return text
+    return "".join(word.replace("\0", " ") + "\0" for word in words)
 
 
 def _words_with(sign: str, text: str) -> Iterator[int]:

@@ -56,11 +56,11 @@ class Tagger:
         words, lengths = end_to_end(sentence.words for sentence in sentences)
         if not words:
             return [_empty(sentence, confidence, n_best) for sentence in sentences]
-        given = None
+        sizes, given = _not_empty(lengths), None
         if keep_tags:
             given = [tag for s in sentences for tag in with_tags_from(s, self.column).tags]
         try:
-            lattice = self._lattice(words, lengths, given)
+            lattice = self._lattice(words, sizes, given)
             path = lattice.viterbi(self.scorer.beam).states
         except ImpossibleSequenceError as error:
             if not keep_tags:
@@ -71,7 +71,7 @@ class Tagger:
             shown = " ".join(f"{word}/{tag}" if tag else word for word, tag in pairs)
             raise BadInputError(f"no legal tagging keeps the tags of: {shown:.300}") from error
 
-        tags, column = self._named(path, lengths), self.column
+        tags, column = self._named(path, sizes), self.column
         spans = list(pairwise(accumulate(lengths, initial=0)))
         tagged = [
             Sentence(sentence.words, tags[start:end], sentence.part, sentence.conllu_lines, column)
@@ -91,13 +91,12 @@ class Tagger:
         """The tags of sentences that are given end to end."""
         if not words:
             return []
-        path = self._lattice(words, lengths).viterbi(self.scorer.beam).states
-        return self._named(path, lengths)
+        sizes = _not_empty(lengths)
+        return self._named(self._lattice(words, sizes).viterbi(self.scorer.beam).states, sizes)
 
     def _lattice(
-        self, words: list[str], lengths: list[int], given: list[str | None] | None = None
+        self, words: list[str], sizes: Ints, given: list[str | None] | None = None
     ) -> Lattice:
-        sizes = _not_empty(lengths)
         words, pinned = self._speller.respelt(words, sizes), self._pinned(given)
         if self._rules is None or (pinned is None and self.scorer.keeps_grammar):
             return self.scorer.lattice(words, sizes, pinned)
@@ -112,10 +111,10 @@ class Tagger:
         except KeyError as error:
             raise BadInputError(f"cannot keep the tag {error}: the model lacks it") from error
 
-    def _named(self, path: Any, lengths: list[int]) -> list[Any]:
+    def _named(self, path: Any, sizes: Ints) -> list[Any]:
         if self._rules:
-            path = self._rules.written(path, _not_empty(lengths))
-        names: list[Any] = self._names[path].tolist()
+            path = self._rules.written(path, sizes)
+        names: list[Any] = self._names.take(path).tolist()
         return names
 
     def _confidences(self, lattice: Lattice, path: Any) -> list[float]:
@@ -131,7 +130,7 @@ class Tagger:
         return [
             [
                 Tagging(
-                    self._named(path.states, [len(path.states)]),
+                    self._named(path.states, np.array([len(path.states)])),
                     min(math.exp(path.log_prob - total), 1.0),
                 )
                 for path in paths
@@ -192,7 +191,7 @@ def _empty(sentence: Sentence, confidence: bool, n_best: int) -> Sentence:
 
 
 def _not_empty(lengths: list[int]) -> Ints:
-    return np.fromiter(filter(None, lengths), np.int64)
+    return np.array([*filter(None, lengths)], np.int64)
 
 
 def fingerprint(sentence: Sentence) -> int:

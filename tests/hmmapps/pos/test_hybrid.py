@@ -1,4 +1,5 @@
 import unicodedata
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -9,8 +10,8 @@ from numpy.testing import assert_array_equal
 from hmmapps import Source
 from hmmapps.pos import Sentence, adapter
 from hmmapps.pos.corpus import corpus_of
-from hmmapps.pos.hybrid import Hybrid, train_hybrid
-from hmmcore import read_archive, write_archive
+from hmmapps.pos.hybrid import Hybrid, room, train_hybrid
+from hmmcore import Lattice, read_archive, write_archive
 
 LETTERS = {
     "latin": "bcdfghklmnprst",
@@ -112,6 +113,34 @@ def test_a_sentence_gets_the_same_tags_alone_and_in_a_batch(small, sentences):
         small.tags[label] for label in small.lattice(words, lengths).viterbi(small.beam).states
     ]
     assert together == [tag for words in sentences for tag in tags_of(small, words)]
+
+
+def scores_of(lattice):
+    return lattice.labels, lattice.offsets, lattice.scores, lattice.pair_scores
+
+
+def test_a_lattice_outlives_the_next_call_and_passes_the_engines_checks(small):
+    first = small.lattice(["the", "a\0b", "", "zorked"], np.array([1, 0, 3]))
+    sizes = np.diff(first.bounds), np.diff(first.offsets)
+    checked = Lattice(
+        first.chain, *sizes, first.labels, first.scores.copy(), first.pair_scores.copy()
+    )
+    small.lattice(["blick", "the", "the", "mion", "x"], np.array([5]))
+    np.testing.assert_equal(scores_of(first), scores_of(checked))
+
+
+def test_threads_and_texts_of_any_size_get_the_same_scores(small, monkeypatch):
+    def scored(words):
+        return scores_of(small.lattice(words, np.array([len(words)])))
+
+    texts = [
+        stems(LETTERS["latin"], 1, seed) * seed + stems("abcd", 300, seed) for seed in range(24)
+    ]
+    expected = list(map(scored, texts))
+    with ThreadPoolExecutor(4) as pool:
+        np.testing.assert_equal(list(pool.map(scored, texts * 10)), expected * 10)
+    monkeypatch.setattr(room, "_KEPT_TOKENS", 0)
+    np.testing.assert_equal(list(map(scored, texts)), expected)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
+from collections import Counter
 from functools import cache
-from itertools import product
+from itertools import pairwise, product
 
 import pytest
 from hypothesis import given, settings
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from hmmapps import BadInputError
 from hmmapps.pos.ner import adapter
-from hmmapps.pos.spans import scheme_of, spans_of, tags_of
+from hmmapps.pos.spans import in_iob2, scheme_of, spans_of, tags_of
 from shell import hmm, refusal
 
 WORDS = ["Ann", "van", "Li", "Bo", "saw", "Rome"]
@@ -38,7 +39,14 @@ def test_schemes(scheme):
     tags = WRITTEN[scheme].split()
     assert tags_of(SPANS, 6, scheme) == tags
     assert spans_of(tags) == (SPANS if scheme != "IO" else [(0, 4, "P"), (5, 6, "L")])
-    assert scheme_of([tags]) == scheme
+    assert scheme_of(Counter(pairwise([None, *tags]))) == scheme
+
+
+def test_the_tag_before_is_enough_to_rewrite_a_tag_in_iob2():
+    names = ["O", None, *(f"{prefix}-{kind}" for prefix in "BIESLU" for kind in "XY")]
+    for tags in product(names, repeat=3):
+        expected = [old and new for old, new in zip(tags, tags_of(spans_of(tags), 3), strict=True)]
+        assert list(map(in_iob2, [None, *tags], tags)) == expected
 
 
 def test_a_stray_inside_tag_starts_a_span():

@@ -1,14 +1,17 @@
 """Counting the lexicon and fitting the guesser."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from hmmapps import track
 from hmmapps.pos.hybrid.kernels import guessing
-from hmmapps.pos.hybrid.kernels.guessing import N_FOLDS, Counts
+from hmmapps.pos.hybrid.kernels.folds import N_FOLDS
+from hmmapps.pos.hybrid.kernels.guessing import Counts
 from hmmapps.pos.hybrid.kernels.hashing import Array
 from hmmapps.pos.hybrid.kernels.spelling import MOST_CLUES
+from hmmapps.pos.hybrid.kernels.tokens import Views
 from hmmapps.pos.hybrid.lexicon import Described, Guesser, Lexicon
 from hmmapps.pos.hybrid.spelling import lower_case
 from hmmapps.pos.hybrid.weights import WEIGHT_UNIT, rounded
@@ -18,7 +21,44 @@ _PASSES, _DAMPING = 3, 0.1
 _WEAKEST = 0.1  # A clue with no weight above this is dropped.
 
 
-def counted(corpus: Corpus) -> tuple[Lexicon, Counts, Array]:
+class Words(NamedTuple):
+    lexicon: Lexicon
+    guesser: Guesser
+    known: Views
+    in_training: tuple[Views, Views]
+    """Known words less one sighting of a tag, or of none; and the words that never had a tag."""
+    numbers: Array
+    """Each token's view in training: `n` in the first of those, or `~n` in the second."""
+
+
+def learnt_words(corpus: Corpus, grammar: Grammar | None, rng: np.random.Generator) -> Words:
+    width = len(corpus.tags) + 1
+    lexicon, seen, words = _counted(corpus)
+    folded, described = _fit_guesser(lexicon, seen, len(corpus.tags), grammar, rng)
+    guesser = _averaged(folded)
+
+    whole = np.arange(len(lexicon.words)) * width
+    cells = np.sort(np.append(whole, np.repeat(whole, np.diff(seen[0])) + seen[1] + 1))
+    chosen, left_out = np.divmod(cells, width)
+    held_out = folded.view_known(described, seen, chosen, left_out - 1)
+    numbers = cells.searchsorted(words * width + corpus.tag_numbers + 1)
+
+    unknown, places = np.unique(corpus.word_numbers[words < 0], return_inverse=True)
+    room = guesser.view_new([corpus.vocabulary[k] for k in unknown], lexicon)
+    numbers[words < 0] = room.numbers[places]
+    known, new = (
+        _taken(held_out, cells.searchsorted(whole)),
+        _taken(room.new, np.arange(len(unknown))),
+    )
+    return Words(lexicon, guesser, known, (held_out, new), numbers)
+
+
+def _taken(views: Views, which: Array) -> Views:
+    traits, tags, evidence = (part.take(which, axis=0) for part in views)
+    return traits, tags, evidence
+
+
+def _counted(corpus: Corpus) -> tuple[Lexicon, Counts, Array]:
     """The lexicon of the tagged words, their counts, and each token's number in it, or -1."""
     n_tags, is_tagged = len(corpus.tags), corpus.tag_numbers >= 0
     totals = np.bincount(corpus.word_numbers[is_tagged], minlength=len(corpus.vocabulary))
@@ -48,7 +88,7 @@ def counted(corpus: Corpus) -> tuple[Lexicon, Counts, Array]:
     return lexicon, (offsets, tags, counts), numbers
 
 
-def fit_guesser(
+def _fit_guesser(
     lexicon: Lexicon, seen: Counts, n_tags: int, grammar: Grammar | None, rng: np.random.Generator
 ) -> tuple[Guesser, Described]:
     """A guesser in folds, so that each known word gets a guess that has not seen its tags."""
@@ -56,14 +96,14 @@ def fit_guesser(
     words, tags = np.repeat(np.arange(n_words), np.diff(seen[0])), seen[1]
 
     # Each clue with each tag that it was seen with, and the folds that it was seen in.
-    is_clue = np.arange(MOST_CLUES) < described.n_clues[words, None]
-    pairs = (
-        described.clues[words].astype(np.int64) << 24 | (tags << 8 | 1 << words % N_FOLDS)[:, None]
-    )
-    pairs = np.sort(pairs[is_clue])
-    entries = np.flatnonzero(np.diff(pairs >> 8, prepend=-1))
-    folds, pairs = np.bitwise_or.reduceat(pairs & 255, entries), pairs[entries]
-    rows = np.flatnonzero(np.diff(pairs >> 24, prepend=-1))
+    n_clues = described.n_clues[words]
+    pairs = described.clues[words][np.arange(MOST_CLUES) < n_clues[:, None]].astype(np.int64)
+    pairs <<= 24
+    pairs |= np.repeat((tags << 8 | 1 << words % N_FOLDS).astype(np.int32), n_clues)
+    pairs.sort()
+    entries = _firsts(pairs >> 8)
+    folds, pairs = np.bitwise_or.reduceat(pairs.astype(np.uint8), entries), pairs[entries]
+    rows = _firsts(pairs >> 24)
     guesser = Guesser(
         keys=(pairs[rows] >> 24).astype(np.uint32),
         offsets=np.append(rows, len(pairs)).astype(np.int32),
@@ -76,9 +116,11 @@ def fit_guesser(
 
     described = guesser.numbered(described)
     given = (described.clues, described.n_clues, (guesser.offsets, guesser.tags), seen)
-    cells = np.zeros((len(pairs), 2, N_FOLDS), np.float32)
-    for fold in range(N_FOLDS):
-        cells[:, 1, fold] = np.where(folds & ~(1 << fold), _DAMPING, np.inf)
+    # For each set of folds that saw an entry: a fold learns it only if another one is among them.
+    fresh = np.zeros((1 << N_FOLDS, 2, N_FOLDS), np.float32)
+    others = np.arange(1 << N_FOLDS)[:, None] & ~(1 << np.arange(N_FOLDS))
+    fresh[:, 1] = np.where(others, _DAMPING, np.inf)
+    cells = fresh.take(folds, axis=0)
     errors = np.empty((n_tags, N_FOLDS), np.float32)
     for _ in track(range(_PASSES), "spelling"):
         guessing.learn_guesses(rng.permutation(n_words), *given, cells, errors)
@@ -86,7 +128,12 @@ def fit_guesser(
     return guesser, described
 
 
-def averaged(guesser: Guesser) -> Guesser:
+def _firsts(ordered: Array) -> Array:
+    """Where each run of equal numbers begins."""
+    return np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+
+
+def _averaged(guesser: Guesser) -> Guesser:
     """The mean of the folds, for new words, without the weights that hardly count."""
     weights, starts = (
         rounded(guesser.weights.mean(axis=0)) * np.float32(WEIGHT_UNIT),

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from hmmapps.pos.hybrid.calibration import Calibration
-from hmmapps.pos.hybrid.context import Context, Sentences, lead_ins
+from hmmapps.pos.hybrid.context import NO_TAGS, Context, lead_ins
 from hmmapps.pos.hybrid.kernels.tokens import Views
 from hmmapps.pos.hybrid.lexicon import Guesser, Lexicon
 from hmmapps.pos.scorer import Bools, Floats, Ints
@@ -33,26 +33,25 @@ class Hybrid:
 
     def lattice(self, words: list[str], lengths: Ints, pinned: Ints | None = None) -> Lattice:
         lengths, sizes = np.array(lengths, np.int64), lengths.tolist()
-        if sum(sizes) != len(words) or min(sizes, default=0) < 0:
+        if sum(sizes) != len(words) or (sizes and min(sizes) < 0):
             raise ValueError("the sentences' lengths do not add up to the words")
-        numbers, new_words = self.lexicon.look_up(words)
-        new = self.known
-        if new_words:
-            new = self.guesser.views(self.guesser.numbered(self.lexicon.describe(new_words)))
-        given = (numbers, lengths, self.known, new, self.guesser)
+        extra = NO_TAGS
         if pinned is None or not words:
-            return self.context.lattice(Sentences(*given))
-        pinned = np.array(pinned, np.int64)
-        if pinned.shape != numbers.shape or pinned.max() >= len(self.tags):
-            raise ValueError("there must be a pinned tag of the model, or -1, for each word")
-        extra = lead_ins(pinned, lengths, self.lead_in)
-        return self.context.lattice(Sentences(*given, pinned, extra))
+            pinned = NO_TAGS
+        else:
+            pinned = np.array(pinned, np.int64)
+            if pinned.shape != (len(words),) or pinned.max() >= len(self.tags):
+                raise ValueError("there must be a pinned tag of the model, or -1, for each word")
+            extra = lead_ins(pinned, lengths, self.lead_in)
+        room = self.guesser.view_new(words, self.lexicon)
+        text = (lengths, room.numbers[: len(words)], pinned, extra)
+        return self.context.lattice(text, self.known, room.new, room)
 
     def confidences(self, lattice: Lattice, posteriors: Floats) -> Floats:
         return self.calibration.apply(lattice, posteriors)
 
     def knows(self, words: list[str]) -> Bools:
-        return np.asarray(self.lexicon.look_up(words)[0] >= 0)
+        return self.lexicon.knows(words)
 
     def pack(self) -> dict[str, Any]:
         from hmmapps.pos.hybrid.storage import packed

@@ -6,11 +6,13 @@ import zlib
 
 import numpy as np
 
+from hmmapps.pos.corpus import composed
 from hmmapps.pos.hybrid.kernels.hashing import Array, fill_table, hash_words
-from hmmapps.pos.hybrid.kernels.spelling import N_TRAITS, Spelling, spell_out
+from hmmapps.pos.hybrid.kernels.spelling import KIND, LOWER, Spelling, copy_letters
+from hmmapps.pos.spellings import joined
 
 # Filled in as characters turn up; memory that is never written costs nothing.
-_LOWER, _KINDS = np.zeros((2, sys.maxunicode + 1), np.uint32)
+LETTERS = np.zeros((sys.maxunicode + 1, 2), np.uint32)
 
 
 def _kind(character: str) -> int:
@@ -25,48 +27,37 @@ def _kind(character: str) -> int:
     return ord(character) or 1
 
 
-def _characters(words: list[str]) -> tuple[Array, Array]:
-    ends = np.zeros(len(words) + 1, np.int64)
-    np.add.accumulate(np.fromiter(map(len, words), np.int64, len(words)), out=ends[1:])
-    return ends, np.frombuffer("".join(words).encode("utf-32-le", "surrogatepass"), "<u4")
+def codes_of(words: list[str]) -> Array:
+    """The code points of the words, with composed accents, and a zero after each word."""
+    text = composed(joined(words)).encode("utf-32", "surrogatepass")
+    return np.frombuffer(text, np.uint32, -1, 4)  # From after the byte-order mark.
 
 
-def hashes_of(words: list[str]) -> Array:
-    hashes = np.empty(len(words), np.uint64)
-    hash_words(*_characters(words), hashes)
-    return hashes
+def note_letters(codes: Array) -> None:
+    for code in np.flatnonzero(np.bincount(codes[LETTERS[codes, KIND] == 0])).tolist():
+        LETTERS[code] = ord(chr(code).lower()[0]), _kind(chr(code))
 
 
-def spelling_of(words: list[str]) -> Spelling:
-    ends, codes = _characters(words)
-    kinds = _KINDS.take(codes)
-    if np.count_nonzero(kinds) < len(kinds):
-        for code in np.flatnonzero(np.bincount(codes[kinds == 0])).tolist():
-            _LOWER[code] = ord(chr(code).lower()[0])
-            _KINDS[code] = _kind(chr(code))
-        kinds = _KINDS.take(codes)
-    return ends, _LOWER.take(codes), kinds
+def hashes_and_spelling(words: list[str]) -> tuple[Array, Spelling]:
+    codes, n = codes_of(words), len(words)
+    hashes, (starts, ends) = np.empty(n, np.uint64), np.empty((2, n + 1), np.int64)
+    hash_words(codes, starts, hashes)
+    lower, kinds = np.empty((2, len(codes) - n), np.uint32)
+    spelling = ends, lower, kinds
+    while not copy_letters(codes, starts, np.arange(n), LETTERS, spelling):
+        note_letters(codes)
+    return hashes, spelling
 
 
 def lower_case(words: list[str]) -> list[str]:
     """As the kernels see it: a character for a character."""
-    ends, lower, _ = spelling_of(words)
-    text, bounds = lower.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass"), ends.tolist()
-    return list(map(text.__getitem__, map(slice, bounds, bounds[1:])))
-
-
-def traits_of(spelling: Spelling) -> Array:
-    traits = np.zeros((len(spelling[0]) - 1, N_TRAITS), np.uint32)
-    spell_out(spelling, traits)
-    return traits
-
-
-def room_for(keys: Array) -> Array:
-    return np.zeros((1 << (3 * len(keys) // 2 + 1).bit_length(), 2), keys.dtype)
+    note_letters(codes := codes_of(words))
+    lower: bytes = LETTERS[codes, LOWER].astype("<u4").tobytes()
+    return lower.decode("utf-32-le", "surrogatepass").split("\0")[:-1]
 
 
 def table_of(keys: Array) -> Array:
     """A table in which `find` gives each key's position."""
-    table = room_for(keys)
+    table = np.zeros((1 << (3 * len(keys)).bit_length(), 2), keys.dtype)
     fill_table(np.array(keys), table)
     return table

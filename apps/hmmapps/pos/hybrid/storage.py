@@ -102,7 +102,9 @@ def unpacked(content: dict[str, Any]) -> Hybrid:
         raise ValueError("its table of weights has the wrong size")
     chain = SecondOrder(content["rows"], part("moves", np.float16, (-1, n + 1)).astype(np.float32))
     trust = part("trust", np.float32, (N_FREQUENCIES, N_COUNT_CLASSES + 2), -1e3, 1e3)
-    context = Context(chain, weights.reshape(-1, 1), WEIGHT_UNIT, trust.reshape(*trust.shape, 1))
+    context = Context(
+        chain, guesser.of_spans, weights.reshape(-1, 1), WEIGHT_UNIT, trust.reshape(*trust.shape, 1)
+    )
     calibration = Calibration(*map(float, content["calibration"]))
     if not (np.isfinite(calibration).all() and 0 < calibration.certain <= 1):
         raise ValueError("its calibration is out of range")

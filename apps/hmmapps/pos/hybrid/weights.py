@@ -9,4 +9,5 @@ WEIGHT_UNIT = 1 / 24
 
 def rounded(weights: Array) -> Array:
     """In `WEIGHT_UNIT`s."""
-    return np.asarray(np.rint(weights * np.float32(1 / WEIGHT_UNIT)).clip(-127, 127), np.int8)
+    units = weights * np.float32(1 / WEIGHT_UNIT)
+    return np.asarray(np.rint(units, out=units).clip(-127, 127, out=units), np.int8)

@@ -6,8 +6,7 @@ A clue has weights only for the tags that it was seen with: those of clue `r` ar
 
 import math
 
-import numpy as np
-
+from hmmapps.pos.hybrid.kernels.folds import N_FOLDS, add_folds, nudge_folds
 from hmmapps.pos.hybrid.kernels.hashing import Array, find, key, wide
 from hmmapps.pos.hybrid.kernels.spelling import AMBIGUITY, BEST_TAG
 from hmmcore import inlined, kernel
@@ -15,17 +14,20 @@ from hmmcore import inlined, kernel
 Rows = tuple[Array, Array]
 """`offsets` and `tags`."""
 
+Guessing = tuple[Rows, Array, Array, int]
+"""The rows, their weights for each fold, `families` and `outside`, as in a `Guesser`."""
+
 Counts = tuple[Array, Array, Array]
 """Rows of words, and how often each word had each of its tags."""
 
-MOST_CANDIDATES, N_FOLDS = 6, 4
+MOST_CANDIDATES = 6
 N_FREQUENCIES, N_COUNT_CLASSES = 6, 7
 
 LOG_SHARE, LOG_GUESS, COUNT_CLASS = range(3)
 """The evidence for a candidate. Logarithms are negated, and in steps of `LOG_STEP`."""
 LOG_STEP = 1 / 16
 
-_RATE, _NEGLIGIBLE = np.float32(0.15), 0.005
+_NEGLIGIBLE = 0.005
 _GUESS_WORTH = 2.0  # The guess counts as this many sightings of the word.
 _LEAST_SHARE = 0.005  # Of the best tag's, for a tag to be a candidate.
 _LEAST_SHARE_OF_SPANS = 0.001  # Lower, since any word may be part of a name.
@@ -45,8 +47,8 @@ def number_clues(table: Array, clues: Array, counts: Array) -> None:
 
 
 @inlined
-def _guess(clues: Array, rows: Rows, weights: Array, guess: Array) -> None:
-    offsets, tags = rows
+def guess_tags(clues: Array, guessing: Guessing, fold: int, guess: Array) -> None:
+    (offsets, tags), weights = guessing[0], guessing[1][fold]
     for tag in range(len(guess)):
         guess[tag] = 0.0
     for row in clues:
@@ -90,15 +92,15 @@ def learn_guesses(
                 errors[tag, fold] = 0.0
         for row in clues[word, : n_clues[word]]:
             for entry in range(wide(offsets[row]), wide(offsets[row + wide(1)])):
-                for fold in range(N_FOLDS):
-                    errors[wide(tags[entry]), fold] += cells[entry, 0, fold]
+                add_folds(errors[wide(tags[entry])], cells[entry, 0])
         total = 0.0
         for entry in range(seen[0][word], seen[0][word + 1]):
             total += seen[2][entry]
         worst = 0.0
         for fold in range(N_FOLDS):
             column = errors[:, fold]
-            _normalise(column)
+            if fold != word % N_FOLDS:
+                _normalise(column)
             for entry in range(seen[0][word], seen[0][word + 1]):
                 column[seen[1][entry]] -= seen[2][entry] / total
             for tag in range(len(column)):
@@ -108,11 +110,9 @@ def learn_guesses(
             continue
         for row in clues[word, : n_clues[word]]:
             for entry in range(wide(offsets[row]), wide(offsets[row + wide(1)])):
-                error, cell = errors[wide(tags[entry])], cells[entry]
+                error = errors[wide(tags[entry])]
                 if abs(error[0]) + abs(error[1]) + abs(error[2]) + abs(error[3]) > _NEGLIGIBLE:
-                    for fold in range(N_FOLDS):
-                        cell[1, fold] += error[fold] * error[fold]
-                        cell[0, fold] -= _RATE * error[fold] / math.sqrt(cell[1, fold])
+                    nudge_folds(cells[entry, 0], cells[entry, 1], error)
 
 
 @inlined
@@ -127,65 +127,72 @@ def _count_class(count: float, total: float) -> int:
     return frequency * N_COUNT_CLASSES + own
 
 
-@kernel
+@inlined
 def choose_candidates(
+    guessing: Guessing, scratch: Array, total: float, tags: Array, evidence: Array
+) -> None:
+    """List a word's likeliest tags, best first and ended by -1.
+
+    The first two rows of `scratch` hold its guess and its counts, which add up to `total`.
+    """
+    _, _, families, outside = guessing
+    guess, counts, shares = scratch[0], scratch[1], scratch[2]
+    least_share = _LEAST_SHARE_OF_SPANS if outside >= 0 else _LEAST_SHARE
+    scale = 1 / (total + _GUESS_WORTH)
+    for tag in range(len(shares)):
+        shares[tag] = (counts[tag] + _GUESS_WORTH * guess[tag]) * scale
+    for tag in range(len(families)):
+        pooled = 0.0
+        for other in range(len(families)):
+            pooled += (counts[other] + _GUESS_WORTH * guess[other]) * families[other, tag]
+        shares[tag] += _FAMILY_SHARE * (pooled * scale - shares[tag])
+
+    for rank in range(MOST_CANDIDATES):
+        tags[rank] = -1
+        evidence[rank, LOG_SHARE] = evidence[rank, LOG_GUESS] = evidence[rank, COUNT_CLASS] = 0
+    least, lacks_outside = 0.0, outside >= 0
+    for rank in range(MOST_CANDIDATES):
+        best, peak = 0, shares[0]
+        for tag in range(len(shares)):
+            best, peak = tag if shares[tag] > peak else best, max(peak, shares[tag])
+        least = least if rank else peak * least_share
+        if lacks_outside and (peak <= least or rank == MOST_CANDIDATES - 1):
+            best = outside
+        elif peak <= least:
+            break
+        lacks_outside = lacks_outside and best != outside
+        tags[rank] = best
+        evidence[rank, LOG_SHARE] = _steps(shares[best])
+        evidence[rank, LOG_GUESS] = _steps(guess[best])
+        evidence[rank, COUNT_CLASS] = _count_class(counts[best], total)
+        shares[best] = -1.0
+
+
+@kernel
+def view_known_words(
     words: Array,
     left_out: Array,
     clues: Array,
     n_clues: Array,
-    rows: Rows,
-    weights: Array,
+    guessing: Guessing,
     seen: Counts,
-    families: Array,
-    outside: int,
     scratch: Array,
     tags: Array,
     evidence: Array,
 ) -> None:
-    """List the likeliest tags of each of `words`, best first and ended by -1.
-
-    One sighting of the tag `left_out` is forgotten, if that is not -1. `weights` has a row for
-    each fold of words. `families` is empty, or says how each tag's family divides its mass.
-    """
-    guess, counts, shares = scratch[0], scratch[1], scratch[2]
-    least_share = _LEAST_SHARE_OF_SPANS if outside >= 0 else _LEAST_SHARE
+    """The candidates of each of `words`, less one sighting of the tag `left_out`, unless -1."""
+    guess, counts = scratch[0], scratch[1]
     for view in range(len(words)):
         word = words[view]
         if view == 0 or word != words[view - 1]:
-            _guess(clues[word, : n_clues[word]], rows, weights[word % len(weights)], guess)
+            guess_tags(clues[word, : n_clues[word]], guessing, word % N_FOLDS, guess)
         for tag in range(len(counts)):
             counts[tag] = 0.0
         total = 0.0
         for entry in range(seen[0][word], seen[0][word + 1]):
             counts[seen[1][entry]] = seen[2][entry] - (seen[1][entry] == left_out[view])
             total += counts[seen[1][entry]]
-        scale = 1 / (total + _GUESS_WORTH)
-        for tag in range(len(shares)):
-            shares[tag] = (counts[tag] + _GUESS_WORTH * guess[tag]) * scale
-        for tag in range(len(families)):
-            pooled = 0.0
-            for other in range(len(families)):
-                pooled += (counts[other] + _GUESS_WORTH * guess[other]) * families[other, tag]
-            shares[tag] += _FAMILY_SHARE * (pooled * scale - shares[tag])
-
-        least, lacks_outside, has_ended = 0.0, outside >= 0, False
-        for rank in range(MOST_CANDIDATES):
-            best = 0
-            for tag in range(0 if has_ended else len(shares)):
-                best = tag if shares[tag] > shares[best] else best
-            least = least if rank else shares[best] * least_share
-            has_ended = has_ended or shares[best] <= least
-            if lacks_outside and (has_ended or rank == MOST_CANDIDATES - 1):
-                best = outside
-            elif has_ended:
-                tags[view, rank] = -1
-                continue
-            lacks_outside = lacks_outside and best != outside
-            tags[view, rank] = best
-            evidence[view, rank, LOG_SHARE] = _steps(shares[best])
-            evidence[view, rank, LOG_GUESS] = _steps(guess[best])
-            evidence[view, rank, COUNT_CLASS] = _count_class(counts[best], total)
-            shares[best] = -1.0
+        choose_candidates(guessing, scratch, total, tags[view], evidence[view])
 
 
 @kernel

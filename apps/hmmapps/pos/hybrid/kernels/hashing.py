@@ -13,6 +13,9 @@ Array = NDArray[Any]
 wide: Callable[[Any], int] = numba.uint64
 """Unsigned, so that products wrap and indices need no test for counting from the end."""
 
+Words = tuple[Array, Array, Array, Array, Array]
+"""Room for words' starts and hashes, a table of the new ones, the numbers, and `firsts`."""
+
 _ODD = 0x1E3779B97F4A7C15
 _OTHER_ODD = 0x3F58476D1CE4E5B9
 
@@ -41,7 +44,8 @@ def _slot(table: Array, wanted: int) -> int:
     """Where a key is, or would go. Rows of `table` are a key and its number plus one."""
     mask = wide(len(table) - 1)
     slot = wide(wanted) & mask
-    while table[slot, 1] and table[slot, 0] != wanted:
+    # One test, since a branch on either half would be mispredicted whenever a key is absent.
+    while min(table[slot, 1], table[slot, 0] ^ wanted):
         slot = (slot + wide(1)) & mask
     return slot
 
@@ -62,30 +66,41 @@ def fill_table(keys: Array, table: Array) -> None:
 
 
 @kernel
-def hash_words(ends: Array, characters: Array, hashes: Array) -> None:
-    """64 bits for each word, enough to stand for it."""
-    for word in range(len(hashes)):
+def hash_words(codes: Array, starts: Array, hashes: Array) -> int:
+    """64 bits for each word, enough to stand for it. A zero ends each. Returns how many."""
+    word = place = starts[0] = 0
+    while place < len(codes):
         text = wide(0)
-        for place in range(wide(ends[word]), wide(ends[word + 1])):
-            text = extended(text ^ text >> wide(29), characters[place])
+        while codes[wide(place)]:
+            text, place = extended(text ^ text >> wide(29), codes[wide(place)]), place + 1
         text *= wide(_OTHER_ODD)
-        hashes[word] = text ^ text >> wide(32)
+        hashes[wide(word)] = text ^ text >> wide(32)
+        word, place = word + 1, place + 1
+        starts[wide(word)] = place
+    return word
 
 
 @kernel
-def number_words(hashes: Array, known: Array, new: Array, numbers: Array, firsts: Array) -> int:
+def number_words(codes: Array, known: Array, words: Words) -> int:
     """Each word's number in `known`, or `~k` for the `k`th new one, first seen at `firsts[k]`.
 
-    `new` is an empty table. Returns how many words are new.
+    Returns how many words are new.
     """
-    for word in range(len(hashes)):
-        numbers[word] = find(known, hashes[word])
-    count = 0
-    for word in range(len(hashes)):
-        if numbers[word] < 0:
-            slot = _slot(new, hashes[word])
-            if not new[slot, 1]:
-                new[slot, 0], new[slot, 1], firsts[count] = hashes[word], count + 1, word
-                count += 1
-            numbers[word] = -numba.int64(new[slot, 1])
+    starts, hashes, table, numbers, firsts = words
+    n_words, n_new = hash_words(codes, starts, hashes), 0
+    for word in range(n_words):
+        numbers[word], firsts[wide(n_new)] = find(known, hashes[word]), word
+        n_new += numbers[word] < 0
+    size = 1
+    while size <= 3 * n_new // 2:
+        size *= 2
+    new, count = table[:size], 0
+    for row in range(size):
+        new[row, 1] = 0
+    for word in firsts[:n_new]:
+        slot = _slot(new, hashes[word])
+        if not new[slot, 1]:
+            new[slot, 0], new[slot, 1], firsts[count] = hashes[word], count + 1, word
+            count += 1
+        numbers[word] = -numba.int64(new[slot, 1])
     return count

@@ -7,14 +7,7 @@ is a weight and the sum of its squared gradients.
 
 import math
 
-from hmmapps.pos.hybrid.kernels.features import (
-    LABEL,
-    N_FEATURES,
-    N_PAIR_FEATURES,
-    PLACE,
-    ROW,
-    Choices,
-)
+from hmmapps.pos.hybrid.kernels.features import features_of, pair_features_of
 from hmmapps.pos.hybrid.kernels.guessing import (
     COUNT_CLASS,
     LOG_GUESS,
@@ -23,60 +16,16 @@ from hmmapps.pos.hybrid.kernels.guessing import (
     N_COUNT_CLASSES,
 )
 from hmmapps.pos.hybrid.kernels.hashing import Array, wide
+from hmmapps.pos.hybrid.kernels.tokens import Tokens
 from hmmcore import inlined, kernel
 
+Model = tuple[int, bool, Array, float, Array]
+"""The number of tags, whether they mark spans, the weights, their unit, and the trust."""
+
+_RATE = 0.06
 _SHARE_WEIGHT = 0.6  # Of a word's own tag probabilities, before any learning.
 _LOG_UNIT = -0.3 * LOG_STEP  # Keeps the logarithms near the size of the other features.
 _NEGLIGIBLE = 0.005
-
-
-@inlined
-def _add_weights(
-    choices: Choices, n_features: int, weights: Array, unit: float, scores: Array
-) -> None:
-    keys, listed = choices
-    mask = wide(len(weights) - 1)
-    for number in range(len(listed)):
-        row, label, total = listed[number, ROW], wide(listed[number, LABEL]), 0
-        for feature in range(n_features):
-            total += weights[(keys[row, feature] + label) & mask, 0]
-        scores[listed[number, PLACE]] += total * unit
-
-
-@inlined
-def _evidence(evidence: Array, place: int) -> tuple[int, int, float, float]:
-    """How far to believe counts and guesses is learnt for each frequency of word."""
-    frequency, count = divmod(wide(evidence[place, COUNT_CLASS]), wide(N_COUNT_CLASSES))
-    return (
-        frequency,
-        count,
-        evidence[place, LOG_SHARE] * _LOG_UNIT,
-        evidence[place, LOG_GUESS] * _LOG_UNIT,
-    )
-
-
-@kernel
-def score(
-    singles: Choices,
-    pairs: Choices,
-    evidence: Array,
-    weights: Array,
-    unit: float,
-    trust: Array,
-    scores: Array,
-    pair_scores: Array,
-) -> None:
-    """Fill in the scores of the listed choices, which begin at zero; `weights` count in `unit`s."""
-    for place in singles[1][:, PLACE]:
-        frequency, count, share, guess = _evidence(evidence, place)
-        scores[place] = (
-            trust[frequency, count, 0]
-            + trust[frequency, N_COUNT_CLASSES, 0] * share
-            + trust[frequency, N_COUNT_CLASSES + 1, 0] * guess
-            - _SHARE_WEIGHT * LOG_STEP * evidence[place, LOG_SHARE]
-        )
-    _add_weights(singles, N_FEATURES, weights, unit, scores)
-    _add_weights(pairs, N_PAIR_FEATURES, weights, unit, pair_scores)
 
 
 @inlined
@@ -86,36 +35,93 @@ def _nudge(cell: Array, gradient: float, rate: float) -> None:
 
 
 @inlined
-def _nudge_weights(choices: Choices, weights: Array, rate: float, errors: Array) -> None:
-    keys, listed = choices
+def _by_features(
+    learning: bool, model: Model, keys: tuple[int, ...], label: int, values: Array, place: int
+) -> None:
+    _, _, weights, unit, _ = model
     mask = wide(len(weights) - 1)
-    for number in range(len(listed)):
-        error, label = errors[listed[number, PLACE]], wide(listed[number, LABEL])
-        if abs(error) > _NEGLIGIBLE:
-            for feature in keys[listed[number, ROW]]:
-                _nudge(weights[(feature + label) & mask], error, rate)
+    if not learning:
+        total = 0
+        for key in keys:
+            total += weights[(key + wide(label)) & mask, 0]
+        values[place] += total * unit
+    elif abs(values[place]) > _NEGLIGIBLE:
+        for key in keys:
+            _nudge(weights[(key + wide(label)) & mask], values[place], _RATE)
+
+
+@inlined
+def _by_evidence(learning: bool, trust: Array, evidence: Array, values: Array, place: int) -> None:
+    """How far to believe counts and guesses is learnt for each frequency of word."""
+    frequency, count = divmod(wide(evidence[place, COUNT_CLASS]), wide(N_COUNT_CLASSES))
+    share, guess = evidence[place, LOG_SHARE] * _LOG_UNIT, evidence[place, LOG_GUESS] * _LOG_UNIT
+    if not learning:
+        values[place] = (
+            trust[frequency, count, 0]
+            + trust[frequency, N_COUNT_CLASSES, 0] * share
+            + trust[frequency, N_COUNT_CLASSES + 1, 0] * guess
+            - _SHARE_WEIGHT * LOG_STEP * evidence[place, LOG_SHARE]
+        )
+    elif abs(values[place]) > _NEGLIGIBLE:
+        _nudge(trust[frequency, count], values[place], _RATE / 2)
+        _nudge(trust[frequency, N_COUNT_CLASSES], values[place] * share, _RATE / 2)
+        _nudge(trust[frequency, N_COUNT_CLASSES + 1], values[place] * guess, _RATE / 2)
+
+
+@inlined
+def _candidates(
+    learning: bool, lengths: Array, tokens: Tokens, model: Model, values: Array
+) -> None:
+    """Add up each candidate's score in `values` or, if `learning`, follow its error there.
+
+    A candidate without a rival is skipped, since its score cannot matter.
+    """
+    (traits, counts, labels, evidence), (_, of_spans, _, _, trust) = tokens, model
+    end = first = 0
+    for length in lengths:
+        begin, end = end, end + length
+        for token in range(begin, end):
+            count = counts[wide(token)]
+            if count > 1:
+                keys = features_of(traits, token, begin, end, of_spans)
+                for place in range(wide(first), wide(first + count)):
+                    _by_evidence(learning, trust, evidence, values, place)
+                    _by_features(learning, model, keys, labels[place], values, place)
+            first += count
+
+
+@inlined
+def _pairs(learning: bool, lengths: Array, tokens: Tokens, model: Model, values: Array) -> None:
+    """The same for each pair of neighbouring candidates."""
+    (traits, counts, labels, _), n_tags = tokens, model[0]
+    end = first = pair = 0
+    for length in lengths:
+        begin, end, n_before = end, end + length, 1
+        for token in range(begin, end):
+            count = counts[wide(token)]
+            if count * n_before > 1:
+                keys = pair_features_of(traits, token, begin)
+                for before in range(n_before):
+                    earlier = labels[wide(first - n_before + before)] if token > begin else n_tags
+                    for later in range(count):
+                        label = earlier * (n_tags + 1) + labels[wide(first + later)]
+                        place = wide(pair + before * count + later)
+                        _by_features(learning, model, keys, label, values, place)
+            first, pair, n_before = first + count, pair + count * n_before, count
 
 
 @kernel
-def learn(
-    singles: Choices,
-    pairs: Choices,
-    evidence: Array,
-    weights: Array,
-    rate: float,
-    trust: Array,
-    errors: Array,
-    pair_errors: Array,
-) -> None:
+def score(lengths: Array, tokens: Tokens, model: Model, scores: Array, pair_scores: Array) -> None:
+    """Fill in the scores, which begin at zero."""
+    _candidates(False, lengths, tokens, model, scores)
+    _pairs(False, lengths, tokens, model, pair_scores)
+
+
+@kernel
+def learn(lengths: Array, tokens: Tokens, model: Model, errors: Array, pair_errors: Array) -> None:
     """Move the weights along the errors: true probabilities less the predicted ones."""
-    for place in singles[1][:, PLACE]:
-        if abs(errors[place]) > _NEGLIGIBLE:
-            frequency, count, share, guess = _evidence(evidence, place)
-            _nudge(trust[frequency, count], errors[place], rate / 2)
-            _nudge(trust[frequency, N_COUNT_CLASSES], errors[place] * share, rate / 2)
-            _nudge(trust[frequency, N_COUNT_CLASSES + 1], errors[place] * guess, rate / 2)
-    _nudge_weights(singles, weights, rate, errors)
-    _nudge_weights(pairs, weights, rate, pair_errors)
+    _candidates(True, lengths, tokens, model, errors)
+    _pairs(True, lengths, tokens, model, pair_errors)
 
 
 @kernel

@@ -16,6 +16,12 @@ from hmmcore import inlined, kernel
 
 Spelling = tuple[Array, Array, Array]
 
+Known = tuple[Spelling, Array, Array, Array]
+"""The training words' spelling and traits, a table of their lower case, and their summaries."""
+
+LOWER, KIND = range(2)
+"""The columns of `letters`, which has a row for each code point. A kind of 0 is not filled in."""
+
 WORD, CASED, END1, END2, END3, SHAPE, INITIAL, IN_LOWER_CASE, BEST_TAG, AMBIGUITY = range(10)
 N_TRAITS = 10
 
@@ -25,6 +31,22 @@ COUNT, FIRST_TAG, SECOND_TAG, FIRST_SHARE = range(4)
 MOST_CLUES = 56
 
 _LOWER_CASE, _DIGIT = ord("a"), ord("0")
+
+
+@kernel
+def copy_letters(
+    codes: Array, starts: Array, words: Array, letters: Array, spelling: Spelling
+) -> bool:
+    """Spell these `words` of a text. False if one of their `letters` is not filled in."""
+    ends, lower, kinds = spelling
+    end, is_whole = 0, True
+    ends[0] = 0
+    for number in range(len(words)):
+        for code in codes[starts[words[number]] : starts[words[number] + 1] - 1]:
+            lower[wide(end)], kinds[wide(end)] = letters[code, LOWER], letters[code, KIND]
+            end, is_whole = end + 1, is_whole & (letters[code, KIND] != 0)
+        ends[number + 1] = end
+    return is_whole
 
 
 @inlined
@@ -73,10 +95,9 @@ def _other_case(known_traits: Array, first: int, itself: int) -> int:
 
 
 @kernel
-def note_lower_case(
-    forms: Array, known_traits: Array, summaries: Array, are_known: bool, traits: Array
-) -> None:
+def note_lower_case(known: Known, are_known: bool, traits: Array) -> None:
     """Fill in how often each word was seen with a small initial, in another form than its own."""
+    _, known_traits, forms, summaries = known
     for word in range(len(traits)):
         form, count = find(forms, traits[word, WORD]), 0
         while 0 <= form < len(known_traits) and known_traits[form, WORD] == traits[word, WORD]:
@@ -193,10 +214,7 @@ def gather_clues(
     spelling: Spelling,
     traits: Array,
     are_known: bool,
-    known: Spelling,
-    known_traits: Array,
-    forms: Array,
-    summaries: Array,
+    lexicon: Known,
     all_clues: Array,
     counts: Array,
 ) -> None:
@@ -205,7 +223,7 @@ def gather_clues(
     Known words are in alphabetical order of their lower case, the commonest form first, and
     `forms` finds that first one.
     """
-    ends, lower, _ = spelling
+    (ends, lower, _), (known, known_traits, forms, summaries) = spelling, lexicon
     for word in range(len(traits)):
         begin, end, clues = ends[word], ends[word + 1], all_clues[word]
         initial, shape = traits[word, INITIAL], traits[word, SHAPE]

@@ -8,8 +8,11 @@ from hmmcore import inlined, kernel
 Views = tuple[Array, Array, Array]
 """For each kind of word: its traits, its candidate tags, and their evidence."""
 
-Tokens = tuple[Array, Array, Array, Array, Array]
-"""Sentences' lengths; tokens' traits and numbers of candidates; candidates' tags and evidence."""
+Tokens = tuple[Array, Array, Array, Array]
+"""Tokens' traits and numbers of candidates; candidates' tags and evidence."""
+
+Text = tuple[Array, Array, Array, Array]
+"""Sentences' lengths, and tokens' numbers; then, or else empty, their pinned and extra tags."""
 
 _UNLIKELY = 120
 
@@ -17,7 +20,7 @@ _UNLIKELY = 120
 @inlined
 def _place(views: Views, view: int, token: int, at: int, tokens: Tokens) -> int:
     """All the slots are copied, since a branch on how many are filled would cost more."""
-    _, traits, _, labels, evidence = tokens
+    traits, _, labels, evidence = tokens
     for trait in range(N_TRAITS):
         traits[wide(token), trait] = views[0][view, trait]
     count = 0
@@ -30,14 +33,12 @@ def _place(views: Views, view: int, token: int, at: int, tokens: Tokens) -> int:
 
 
 @kernel
-def lay_out(
-    numbers: Array, known: Views, new: Views, pinned: Array, extra: Array, tokens: Tokens
-) -> int:
-    """Copy each token's view, `known[n]` or `new[~n]`, and return the number of candidates.
+def lay_out(text: Text, known: Views, new: Views, tokens: Tokens) -> tuple[int, int]:
+    """Copy each token's view, `known[n]` or `new[~n]`. Returns how many candidates and pairs.
 
-    `pinned` and `extra` are empty, or give each token -1 or its only, or one more, candidate.
+    A pinned tag is a token's only candidate, and an extra tag one more; -1 is neither.
     """
-    _, _, counts, labels, evidence = tokens
+    (lengths, numbers, pinned, extra), (_, counts, labels, evidence) = text, tokens
     at = 0
     for token in range(len(numbers)):
         if numbers[token] >= 0:
@@ -56,4 +57,9 @@ def lay_out(
                 count += 1
         counts[token] = count
         at += count
-    return at
+    end = n_pairs = 0
+    for length in lengths:
+        end, before = end + length, 1
+        for count in counts[end - length : end]:
+            n_pairs, before = n_pairs + before * count, count
+    return at, n_pairs
