@@ -78,9 +78,9 @@ class Segments:
             raise InputError(f"lengths add up to more than {_LONGEST}")
         begins = whole_numbers("begins", begins, 0, bounds[-1] - 1).astype(np.int64)
         ends = whole_numbers("ends", ends, 1, bounds[-1]).astype(np.int64)
-        kinds = whole_numbers("kinds", kinds, 0, n_kinds - 2).astype(np.int64)
+        kinds = whole_numbers("kinds", kinds, 0, n_kinds - 2).astype(np.int16)
         end_kinds = kinds if end_kinds is None else end_kinds
-        end_kinds = whole_numbers("end_kinds", end_kinds, 0, n_kinds - 2).astype(np.int64)
+        end_kinds = whole_numbers("end_kinds", end_kinds, 0, n_kinds - 2).astype(np.int16)
         if not len(begins) == len(ends) == len(kinds) == len(end_kinds):
             raise InputError("begins, ends and kinds must have an entry for each segment")
         sequences = bounds.searchsorted(begins, "right") - 1
@@ -104,10 +104,11 @@ class Segments:
 
     def posterior(self, scores: ArrayLike) -> SegmentPosterior:
         scores = self._checked(scores)
-        forward, backward = self._forward.sweep(True, scores), self._backward.sweep(True, scores)
-        totals = forward.log_totals[self._starts.searchsorted(self._given[0], "right") - 1]
-        around = forward.entering[self._forward.entries] + backward.entering[self._backward.entries]
-        return SegmentPosterior(forward.log_totals, np.exp(np.minimum(around + scores - totals, 0)))
+        totals, shares = self._forward.summed(scores)
+        shares += self._backward.summed(scores)[1]
+        shares += scores
+        shares -= totals[self._starts.searchsorted(self._given[0], "right") - 1]
+        return SegmentPosterior(totals, np.exp(np.minimum(shares, 0)))
 
     def _checked(self, scores: ArrayLike) -> Floats:
         return sized_scores("scores", scores, len(self._given[0]))
@@ -149,22 +150,31 @@ class _Order:
         self, starts: Ints, begins: Ints, ends: Ints, kinds: Ints, end_kinds: Ints, gaps: _Gaps
     ) -> None:
         n, n_kinds = len(begins), len(gaps.rows)
-        boundaries = np.full(len(starts) - 1, n_kinds - 1)
-        kinds, end_kinds = np.append(kinds, boundaries), np.append(end_kinds, boundaries)
-        begins, ends = np.append(begins, starts[1:] - 1), np.append(ends, starts[:-1])
-        self.segments = np.argsort(begins * n_kinds + kinds, kind="stable")
-        entries = np.empty_like(self.segments)
-        entries[self.segments] = np.arange(len(begins))
-        self.entries, self.last_entries = entries[:n], entries[n:]
-        keys, exit_of = np.unique(ends * n_kinds + end_kinds, return_inverse=True)
-        self._first_exits, self._n_exits = exit_of[n:].copy(), len(keys)
+
+        def keys_of(places: Ints, kinds: Ints, edges: Ints) -> Ints:
+            """The sequences' `edges` come last, with the boundary's kind."""
+            return np.append(places * n_kinds + kinds, edges * n_kinds + n_kinds - 1)
+
+        exits, exit_of = np.unique(keys_of(ends, end_kinds, starts[:-1]), return_inverse=True)
+        self._first_exits, self._n_exits = exit_of[n:].copy(), len(exits)
         exit_of[n:] = -1
+        keys = keys_of(begins, kinds, starts[1:] - 1)
+        self.segments = np.argsort(keys, kind="stable")
+        keys, exit_of = keys[self.segments], exit_of[self.segments]
+        entries = np.empty_like(self.segments)
+        entries[self.segments] = np.arange(len(keys))
+        self.entries, self.last_entries = entries[:n], entries[n:]
         self._shape = (
             *gaps,
-            (begins[self.segments], kinds[self.segments], np.append(0, self.last_entries + 1)),
-            (*np.divmod(keys, n_kinds), np.append(self._first_exits, len(keys))),
-            exit_of[self.segments],
+            (*np.divmod(keys, n_kinds), np.append(0, self.last_entries + 1)),
+            (*np.divmod(exits, n_kinds), np.append(self._first_exits, len(exits))),
+            exit_of,
         )
+
+    def summed(self, scores: Floats) -> tuple[Floats, Floats]:
+        """Each sequence's log total, and that of the paths up to each segment."""
+        sweep = self.sweep(True, scores)
+        return sweep.log_totals, sweep.entering[self.entries]
 
     def sweep(self, summing: bool, scores: Floats) -> _Sweep:
         size, by_tail = len(self.segments), self._shape[1].shape[1:]

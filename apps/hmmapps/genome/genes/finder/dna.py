@@ -49,12 +49,12 @@ class Dna:
         letters = (b"-" * MARGIN).join([b"", *pieces, b""])
         if SHORTEST_GAP in letters:
             letters = re.sub(SHORTEST_GAP + b"+", lambda run: b"-" * len(run[0]), letters)
-        self.codons = np.full(2 * self.size, GAP, np.uint8)
         bases = np.frombuffer(letters.translate(_BASES), np.uint8)
-        read_codons(bases, COMPLEMENTS, self.codons)
         known = np.count_nonzero(bases < 4)
         self.gc = (np.count_nonzero(bases == 1) + np.count_nonzero(bases == 2) + 1) / (known + 2)
         self.n_known = int(known * self.lengths.sum() / max((self.lengths + 2 * extra).sum(), 1))
+        self.codons = np.full(2 * self.size, GAP, np.uint8)
+        read_codons(bases, COMPLEMENTS, self.codons)
         if b"R" in letters or b"Y" in letters:
             self._mark_ambiguous_stops(letters)
 

@@ -45,10 +45,10 @@ def parsed(candidates: Candidates, bodies: Array, sites: Sites, gaps: Array) -> 
     site_scores = sites.scores(candidates.dna.codons, candidates.begins) * ~candidates.lacks_start
     scores = bodies + site_scores
     kept = _kept(candidates, scores, *_HOPELESS)
-    candidates = candidates[kept]
-    starts = candidates.trellis(gap_scores(gaps)).posterior(scores[kept]).segments
+    candidates, scores, site_scores = candidates[kept], scores[kept], site_scores[kept]
+    starts = candidates.trellis(gap_scores(gaps)).posterior(scores).segments
     frames = candidates.by_frame(np.add, starts).clip(max=1)
-    return Parse(candidates, site_scores[kept], starts, frames, candidates.is_best(starts))
+    return Parse(candidates, site_scores, starts, frames, candidates.is_best(starts))
 
 
 def _kept(candidates: Candidates, scores: Array, least: float, behind: float) -> Array:

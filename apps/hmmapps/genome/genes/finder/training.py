@@ -50,14 +50,12 @@ def self_trained(candidates: Candidates, code: int, typical: Typical) -> GeneMod
     model = _untrained(code, typical)
     shortlist = _best_starts(candidates, body_scores(candidates))
     for lap in track(range(_ROUNDS + 1), "self-training"):
-        parse = parsed(*shortlist, model.sites, model.gaps)
-        genes = _sure_genes(parse)
+        genes, rivals = _sure_genes_and_rivals(parsed(*shortlist, model.sites, model.gaps))
         if lap < _ROUNDS_OF_CODING:
             model = _with_coding(model, genes)
             shortlist = plausible(candidates.with_own_odds(model.coding))
         if lap > 0:  # The first parse had no choice of starts.
-            is_rival = (parse.frames > _SURE) & (parse.starts < _RIVAL)
-            model = _with_signals(model, genes, parse.candidates.begins[is_rival])
+            model = _with_signals(model, genes, rivals)
     return model
 
 
@@ -80,9 +78,11 @@ def _best_starts(candidates: Candidates, scores: Array) -> tuple[Candidates, Arr
     return candidates[kept], scores[kept]
 
 
-def _sure_genes(parse: Parse) -> Candidates:
+def _sure_genes_and_rivals(parse: Parse) -> tuple[Candidates, Array]:
+    """The rivals are where the unlikely starts of those genes' frames lie."""
     genes = parse.candidates[parse.is_best & (parse.frames > _SURE)]
-    return genes[~genes.dna.is_repeated(genes.begins, genes.ends)]
+    rivals = parse.candidates.begins[(parse.frames > _SURE) & (parse.starts < _RIVAL)]
+    return genes[~genes.dna.is_repeated(genes.begins, genes.ends)], rivals
 
 
 def _with_coding(model: GeneModel, genes: Candidates) -> GeneModel:
