@@ -8,7 +8,7 @@ import numpy as np
 from hmmapps import track
 from hmmapps.pos.hybrid.kernels import guessing
 from hmmapps.pos.hybrid.kernels.folds import N_FOLDS
-from hmmapps.pos.hybrid.kernels.guessing import Counts
+from hmmapps.pos.hybrid.kernels.guessing import RUN, Counts
 from hmmapps.pos.hybrid.kernels.hashing import Array
 from hmmapps.pos.hybrid.kernels.spelling import MOST_CLUES
 from hmmapps.pos.hybrid.kernels.tokens import Views
@@ -122,8 +122,9 @@ def _fit_guesser(
     fresh[:, 1] = np.where(others, _DAMPING, np.inf)
     cells = fresh.take(folds, axis=0)
     errors = np.empty((n_tags, N_FOLDS), np.float32)
+    room = np.empty(MOST_CLUES * n_tags + RUN, np.uint32)
     for _ in track(range(_PASSES), "spelling"):
-        guessing.learn_guesses(rng.permutation(n_words), *given, cells, errors)
+        guessing.learn_guesses(rng.permutation(n_words), *given, cells, errors, room)
     guesser.weights[:] = cells[:, 0].T
     return guesser, described
 

@@ -20,7 +20,7 @@ Guessing = tuple[Rows, Array, Array, int]
 Counts = tuple[Array, Array, Array]
 """Rows of words, and how often each word had each of its tags."""
 
-MOST_CANDIDATES = 6
+MOST_CANDIDATES, RUN = 6, 8
 N_FREQUENCIES, N_COUNT_CLASSES = 6, 7
 
 LOG_SHARE, LOG_GUESS, COUNT_CLASS = range(3)
@@ -38,11 +38,12 @@ _FAMILY_SHARE = 0.3  # Of a tag's probability, what is spread over its family.
 def number_clues(table: Array, clues: Array, counts: Array) -> None:
     """Replace each word's keys by their rows, dropping those that have none."""
     for word in range(len(counts)):
-        kept = 0
         for place in range(counts[word]):
-            row = find(table, clues[word, place])
-            clues[word, kept] = row
-            kept += row >= 0
+            clues[word, place] = find(table, clues[word, place]) + 1
+        kept = 0
+        for row in clues[word, : counts[word]]:
+            clues[word, wide(kept)] = row - 1
+            kept += row > 0
         counts[word] = kept
 
 
@@ -70,6 +71,21 @@ def _normalise(guess: Array) -> None:
         guess[tag] *= 1 / total
 
 
+@inlined
+def _entries_of(clues: Array, offsets: Array, room: Array) -> int:
+    """List the clues' entries, a whole run at a time, since a row's end is hard to predict."""
+    count = 0
+    for row in clues:
+        first, last = offsets[row], offsets[row + wide(1)]
+        while True:
+            for step in range(RUN):
+                room[wide(count) + wide(step)] = first + step
+            count, first = count + min(last - first, RUN), first + RUN
+            if first >= last:
+                break
+    return count
+
+
 @kernel
 def learn_guesses(
     words: Array,
@@ -79,20 +95,21 @@ def learn_guesses(
     seen: Counts,
     cells: Array,
     errors: Array,
+    room: Array,
 ) -> None:
     """One pass of AdaGrad over `words`, for all folds at once; each skips its own words.
 
     A cell holds an entry's weights and their summed squared gradients, by fold. A weight whose
-    sum is infinite stays as it is.
+    sum is infinite stays as it is. `room` holds a word's entries, and a `RUN` more.
     """
     offsets, tags = rows
     for word in words:
         for tag in range(len(errors)):
             for fold in range(N_FOLDS):
                 errors[tag, fold] = 0.0
-        for row in clues[word, : n_clues[word]]:
-            for entry in range(wide(offsets[row]), wide(offsets[row + wide(1)])):
-                add_folds(errors[wide(tags[entry])], cells[entry, 0])
+        entries = room[: _entries_of(clues[word, : n_clues[word]], offsets, room)]
+        for entry in entries:
+            add_folds(errors[wide(tags[entry])], cells[entry, 0])
         total = 0.0
         for entry in range(seen[0][word], seen[0][word + 1]):
             total += seen[2][entry]
@@ -108,11 +125,13 @@ def learn_guesses(
                 worst = max(worst, abs(column[tag]))
         if worst < _NEGLIGIBLE:
             continue
-        for row in clues[word, : n_clues[word]]:
-            for entry in range(wide(offsets[row]), wide(offsets[row + wide(1)])):
-                error = errors[wide(tags[entry])]
-                if abs(error[0]) + abs(error[1]) + abs(error[2]) + abs(error[3]) > _NEGLIGIBLE:
-                    nudge_folds(cells[entry, 0], cells[entry, 1], error)
+        for tag in range(len(errors)):
+            error = errors[tag]
+            matters = abs(error[0]) + abs(error[1]) + abs(error[2]) + abs(error[3]) > _NEGLIGIBLE
+            for fold in range(N_FOLDS):
+                error[fold] *= matters
+        for entry in entries:
+            nudge_folds(cells[entry, 0], cells[entry, 1], errors[wide(tags[entry])])
 
 
 @inlined

@@ -89,7 +89,9 @@ def number_words(codes: Array, known: Array, words: Words) -> int:
     starts, hashes, table, numbers, firsts = words
     n_words, n_new = hash_words(codes, starts, hashes), 0
     for word in range(n_words):
-        numbers[word], firsts[wide(n_new)] = find(known, hashes[word]), word
+        numbers[word] = find(known, hashes[word])
+    for word in range(n_words):  # Apart from the look-ups, so that those can overlap.
+        firsts[wide(n_new)] = word
         n_new += numbers[word] < 0
     size = 1
     while size <= 3 * n_new // 2:

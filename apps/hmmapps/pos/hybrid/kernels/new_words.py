@@ -1,5 +1,7 @@
 """From a text to its words' numbers, and the views of those that training never saw."""
 
+import numba
+
 from hmmapps.pos.hybrid.kernels.guessing import (
     Guessing,
     choose_candidates,
@@ -39,9 +41,10 @@ def view_new_words(
     if not copy_letters(codes, starts, firsts[:n], letters, spelling):
         return False
     traits, tags, evidence = views[0][:n], views[1], views[2]
+    are_known = numba.boolean(False)  # A plain False would have two kernels compiled twice.
     spell_out(spelling, traits)
-    note_lower_case(known, False, traits)
-    gather_clues(spelling, traits, False, known, clues, n_clues)
+    note_lower_case(known, are_known, traits)
+    gather_clues(spelling, traits, are_known, known, clues, n_clues)
     number_clues(clue_table, clues, n_clues[:n])
     for tag in range(scratch.shape[1]):
         scratch[1, tag] = 0.0
