@@ -11,6 +11,7 @@ import subprocess  # noqa: E402
 import sys  # noqa: E402
 import tempfile  # noqa: E402
 import time  # noqa: E402
+from collections.abc import Iterable  # noqa: E402
 from functools import partial  # noqa: E402
 from pathlib import Path  # noqa: E402
 from statistics import mean  # noqa: E402
@@ -115,13 +116,14 @@ def speed() -> None:
     )
 
 
-def command() -> None:
-    files = {str(hmmdata.fetch(name)): str(code) for name, code in CODES.items()}
+def whole_processes(names: Iterable[str]) -> dict[str, tuple[float, float]]:
+    """The seconds and peak megabytes of each finder's best run in three."""
+    files = {str(hmmdata.fetch(name)): str(CODES[name]) for name in names}
     with tempfile.TemporaryDirectory() as folder:
         gff, faa = Path(folder, "genes.gff"), Path(folder, "proteins.faa")
         scripts = {
-            "hmm genes label": [HMM, "genes", "label", "-q", *files, "-o", gff, "--proteins", faa],
-            "pyrodigal": [PYRODIGAL, gff, faa, *(word for pair in files.items() for word in pair)],
+            "ours": [HMM, "genes", "label", "-q", *files, "-o", gff, "--proteins", faa],
+            "peer": [PYRODIGAL, gff, faa, *(word for pair in files.items() for word in pair)],
         }
         runs = {name: [] for name in scripts}
         for _ in range(3):
@@ -129,14 +131,20 @@ def command() -> None:
                 begin = time.perf_counter()
                 peak = subprocess.check_output([sys.executable, "-c", *script])
                 runs[name].append((time.perf_counter() - begin, int(peak) / 1000))
-    best = {name: min(own) for name, own in runs.items()}
+    return {name: min(own) for name, own in runs.items()}
+
+
+def command() -> None:
+    rows = []
+    for title, names in ({name: [name] for name in CODES} | {"all four": CODES}).items():
+        (a, our_peak), (b, peer_peak) = whole_processes(names).values()
+        rows.append(
+            [title, f"{a:.2f}", f"{b:.2f}", f"{b / a:.1f}", f"{our_peak:.0f}", f"{peer_peak:.0f}"]
+        )
     print_table(
-        "One process from four gzipped genomes to GFF3 and proteins; the best of three.",
-        ["Process", "Seconds", "Lead", "Peak MB"],
-        [
-            [name, f"{seconds:.2f}", f"{best['pyrodigal'][0] / seconds:.1f}", f"{megabytes:.0f}"]
-            for name, (seconds, megabytes) in best.items()
-        ],
+        "Seconds of one process from gzipped genomes to GFF3 and proteins; the best of three.",
+        ["Genome", "Ours", "pyrodigal", "Lead", "Our peak MB", "pyrodigal's"],
+        rows,
     )
 
 

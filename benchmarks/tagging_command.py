@@ -1,4 +1,4 @@
-"""The parts of benchmarks/tagging.py that run the whole `hmm pos label` command."""
+"""The parts of benchmarks/tagging.py that run the whole `hmm pos` command."""
 
 import gc
 import os
@@ -7,7 +7,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from statistics import median
@@ -37,10 +37,10 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def label(*arguments: str | Path, stdin: bytes = b"", all_cores: bool = False) -> Cost:
+def pos(verb: str, *arguments: str | Path, stdin: bytes = b"", all_cores: bool = False) -> Cost:
     begin = time.perf_counter()
     done = subprocess.run(
-        [sys.executable, "-c", HMM, "pos", "label", "--quiet", *arguments],
+        [sys.executable, "-c", HMM, "pos", verb, "--quiet", *arguments],
         input=stdin,
         stdout=subprocess.PIPE,
         check=True,
@@ -48,6 +48,9 @@ def label(*arguments: str | Path, stdin: bytes = b"", all_cores: bool = False) -
         preexec_fn=(lambda: os.sched_setaffinity(0, CORES)) if all_cores else None,
     )
     return Cost(time.perf_counter() - begin, int(done.stdout.split()[-1]) / 1000)
+
+
+label = partial(pos, "label")
 
 
 @cache
@@ -133,4 +136,22 @@ def memory(folder: Path) -> None:
     print_table("Peak memory of `hmm pos label`.", ["Input", "MB", "Seconds"], rows)
 
 
-COMMAND_PARTS = {"command": whole_command, "sentence": one_sentence, "memory": memory}
+def training_memory(folder: Path) -> None:
+    sentences, file, rows = ROWS["brown-universal"].train, folder / "tagged.tsv", []
+    text = "".join("".join(f"{w}\t{tag}\n" for w, tag in pairs) + "\n" for pairs in sentences)
+    pos("train", "sample-text-train", "-o", folder / "trained.hmmz")  # This compiles the kernels.
+    for copies in 1, 10:
+        file.write_text(text * copies, encoding="utf-8")
+        cost = pos("train", file, "-o", folder / "trained.hmmz")
+        tokens = copies * sum(map(len, sentences))
+        rows.append([f"{tokens:,}", f"{cost.megabytes:.0f}", f"{cost.seconds:.1f}"])
+    title = "Peak memory of `hmm pos train`, on copies of Brown with universal tags."
+    print_table(title, ["Tokens", "MB", "Seconds"], rows)
+
+
+COMMAND_PARTS = {
+    "command": whole_command,
+    "sentence": one_sentence,
+    "memory": memory,
+    "training-memory": training_memory,
+}
