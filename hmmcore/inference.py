@@ -21,12 +21,15 @@ from .plans import Job, is_cut, overlapping, plan
 from .seams import Seams, Unsettled
 from .sequences import Batch
 from .threads import in_threads
-from .tiles import Tile
+from .tiles import Tile, bells_for
 from .trellis import LostPrecision, Message, Trellis, pointer_table
 from .workspace import Workspace
 
 Result = TypeVar("Result")
 Total = TypeVar("Total")
+Purpose = Literal["score", "forward", "path", "smoothing", "counting"]
+
+_LIGHTNESS = {"score": 8, "forward": 2, "path": 4}  # How much less these write than smoothing does.
 
 
 class Inference:
@@ -43,17 +46,18 @@ class Inference:
         self,
         work: Callable[[Job, Workspace], Result],
         combine: Callable[[Iterator[Result]], Total],
-        purpose: Literal["forward", "path", "smoothing", "counting"] = "smoothing",
+        purpose: Purpose = "smoothing",
     ) -> Total:
         """`combine` gets the jobs' results in order. Both may be called for a second plan."""
         links, batch = self.chain.transitions, self.batch
         width = max(self.n_states, len(links.probabilities) // 2 if links.n_inputs else 0)
-        if purpose in ("forward", "path"):  # Half the arrays, and larger tiles suit threads better.
-            width = max(-(-width // 2), 2)
+        if purpose in _LIGHTNESS:
+            width = max(-(-width // (2 if self._makes_tables else _LIGHTNESS[purpose])), 2)
         is_whole = self.entry is None and batch.bounds[-1] == self.steps and purpose != "counting"
         if is_whole and is_cut(batch, width, links.dwell) and links.may_forget:
             with suppress(Unsettled):
-                jobs = overlapping(batch, width, links.dwell, looks_ahead=purpose != "forward")
+                looks_ahead = purpose not in ("score", "forward")
+                jobs = overlapping(batch, width, links.dwell, looks_ahead)
                 return combine(self._tried(work, jobs))
 
         def run(job: Job) -> Result:
@@ -67,6 +71,13 @@ class Inference:
                     return work(job, space)
 
         return combine(in_threads(run, plan(batch, width, links.dwell)))
+
+    @property
+    def _makes_tables(self) -> bool:
+        """Of every step's scores or links, as opposed to working them out as they are needed."""
+        return (
+            bool(self.chain.transitions.n_inputs) or bells_for(self.emissions, self.batch) is None
+        )
 
     def _tried(self, work: Callable[[Job, Workspace], Result], jobs: list[Job]) -> Iterator[Result]:
         """A failure is raised only once every thread has stopped writing results."""
@@ -91,12 +102,13 @@ class Inference:
         space: Workspace,
         entry: Message | None = None,
         solve: Callable[[Trellis], None] = Trellis.forward,
+        is_light: bool = False,
     ) -> Iterator[Trellis]:
-        """Each tile's trellis in order, solved."""
+        """Each tile's trellis in order, solved. A light one keeps no step's probabilities."""
         entry = entry if tiles[0].begin else self.entry
         for tile in tiles:
             trellis = Trellis(self.chain, self.emissions, self.batch, tile, entry, space)
-            solve(trellis)
+            solve(trellis.lightly() if is_light else trellis)
             entry = trellis.forward_exit() if tile.is_open else None
             yield trellis
 
@@ -105,7 +117,7 @@ class Inference:
         entries = {0: self.entry}
         for tile in job:
             if tile.is_open:
-                for trellis in self.forwards([tile], space, entries.get(tile.begin)):
+                for trellis in self.forwards([tile], space, entries.get(tile.begin), is_light=True):
                     trellis.require_possible()
                     entries[tile.end] = trellis.forward_exit()
         for tile in reversed(job):
@@ -127,20 +139,20 @@ class Inference:
 
         def work(job: Job, space: Workspace) -> float:
             total = 0.0
-            for trellis in self.forwards(job, space):
+            for trellis in self.forwards(job, space, is_light=True):
                 if step_scores is not None:
                     trellis.tile.unfold(trellis.step_scores(), step_scores)
                 total += trellis.weighted_log_score()
             return total
 
-        return self.over_jobs(work, _total, "forward")
+        return self.over_jobs(work, _total, "score")
 
     def filter(self, out: Floats | None) -> tuple[float, Message | None]:
         """Fill `out`; return the log-likelihood and, if the batch is open, the next prediction."""
 
         def work(job: Job, space: Workspace) -> tuple[float, Message | None]:
             total = 0.0
-            for trellis in self.forwards(job, space):
+            for trellis in self.forwards(job, space, is_light=out is None):
                 trellis.require_possible()
                 if out is not None:
                     trellis.tile.unfold(self.chain.pooled(trellis.filtered()), out)
@@ -167,7 +179,7 @@ class Inference:
             """A tile's pointers wait only until the state of the step after it is certain."""
             total = 0.0
             waiting: list[tuple[Tile, Array]] = []
-            for trellis in self.forwards(job, space, solve=Trellis.maximise):
+            for trellis in self.forwards(job, space, solve=Trellis.maximise, is_light=True):
                 trellis.require_possible()
                 total += trellis.log_score
                 tile = trellis.tile

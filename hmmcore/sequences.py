@@ -234,9 +234,12 @@ def _bounds(lengths: Ints) -> Ints:
 
 def _are_finite(values: Array) -> bool:
     """A large array is read once, and by every thread, or this would hold up the others."""
-    if values.size < 16 * _CHUNK or values.dtype != np.float64 or not values.flags.forc:
+    if values.dtype != np.float64 or not values.flags.forc:
         return bool(-np.inf < values.min() and values.max() < np.inf)
-    return all(in_threads(are_finite, np.array_split(read_only(values.ravel("K").view()), 8)))
+    flat = read_only(values.ravel("K").view())
+    if flat.size < 16 * _CHUNK:
+        return are_finite(flat)
+    return all(in_threads(are_finite, np.array_split(flat, 8)))
 
 
 def _has_missing(values: Array) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Array, Pointers
+from .arrays import Array, Pointers, read_only
 from .chain import Chain
 from .emissions.base import Emissions
 from .emissions.categorical import Categorical
@@ -22,14 +22,14 @@ _idle: deque[tuple[Array, Array, Array]] = deque()
 
 
 class ShortCut:
-    """Its results are those of `Inference`, bit for bit. It gives None for what it cannot do."""
+    """Its results are those of `Inference`. It gives None for what it cannot do."""
 
     def __init__(self, chain: Chain, emissions: Emissions) -> None:
         self.most_steps, self.d, links = 0, emissions.n_features, chain.transitions
         if links.n_inputs or links.graph.n_nodes > links.n_states:
             return
-        if type(emissions) is Gaussian and not emissions.shapes.is_full:
-            tables, symbols = [emissions.means, emissions.shapes.whitening, emissions.peaks], 0
+        if type(emissions) is Gaussian and (bells := emissions.bells):
+            tables, symbols = [*bells], 0
         elif type(emissions) is Categorical and emissions.symbols is None:
             tables, symbols = [emissions.log_table], emissions.n_symbols
         else:
@@ -40,10 +40,9 @@ class ShortCut:
         self.most_steps = (PART // LANES // max(row_slots(n), self.d) - 5) * LANES
         self.shape = (self.d,) if self.d > 1 else ()
         self.indices = np.concatenate([(n, self.d, symbols), *links.graph.layout(False)])
+        self.family = read_only(np.concatenate(tables, axis=None))
         self.numbers = {
-            arithmetic: np.concatenate(
-                [links.links(logs, False)[2], chain.restarts[logs], *tables], axis=None
-            )
+            arithmetic: np.concatenate([links.links(logs, False)[2], chain.restarts[logs]])
             for arithmetic, logs in ((SCALED, False), (BEST, True))
         }
 
@@ -64,8 +63,8 @@ class ShortCut:
                 np.empty(PART, "u1"),
             )
         room[: x.size], steps = x if x.ndim == 1 else x.ravel(), len(x)
-        numbers = self.numbers[arithmetic]
-        score = solve_short(arithmetic, steps, self.indices, numbers, room, pointers, cuts)
+        numbers, family = self.numbers[arithmetic], self.family
+        score = solve_short(arithmetic, steps, self.indices, numbers, family, room, pointers, cuts)
         path = pointers[PART : PART + steps].copy() if arithmetic == BEST else None
         _idle.append(rooms)
         return (score, path) if score > -math.inf else None

@@ -3,11 +3,14 @@
 import numpy as np
 
 from .arrays import Array, Bools, Bytes, Floats, Ints, read_only
-from .emissions.base import Emissions
+from .emissions.base import Bells, Emissions
 from .errors import InputError
 from .kernels import layout
+from .kernels.evidence import Source
 from .kernels.simd import LANES
 from .sequences import Batch
+
+_NO_BELLS = (read_only(np.empty((0, 0))), read_only(np.empty((0, 0))), read_only(np.empty(0)))
 
 
 class Tile:
@@ -100,7 +103,7 @@ def log_densities(
     if missing is not None and missing.all():
         scores = np.zeros(shape)
     else:
-        x = read_only(columns[0] if batch.values.ndim == 1 else columns.T)
+        x = _shown(columns, batch)
         scores = np.asarray(emissions.log_density(x), np.float64).T
         if scores.shape != shape:
             method = f"{type(emissions).__name__}.log_density"
@@ -115,14 +118,29 @@ def log_densities(
     return scores, x, missing
 
 
-class Scored:
-    """A tile's observations, and the log density of each in each state."""
+def bells_for(emissions: Emissions, batch: Batch) -> Bells | None:
+    return None if batch.has_missing or batch.labels is not None else emissions.bells
 
-    __slots__ = ("missing", "scores", "x")
+
+class Scored:
+    """A tile's observations, and what gives the log density of each in each state."""
+
+    __slots__ = ("missing", "n_states", "source", "x")
 
     def __init__(self, emissions: Emissions, batch: Batch, tile: Tile, masked: bool = True) -> None:
         steps, labels = slice(tile.begin, tile.end), None
         if masked and batch.labels is not None:
             labels = tile.fold(batch.labels[steps])
         columns = tile.fold(batch.values[steps])
-        self.scores, self.x, self.missing = log_densities(emissions, batch, columns, labels)
+        bells = bells_for(emissions, batch)
+        self.n_states = emissions.n_states ** (1 + emissions.memory)
+        self.x: Floats | None
+        if bells is None:
+            table, self.x, self.missing = log_densities(emissions, batch, columns, labels)
+            self.source: Source = (table, *_NO_BELLS)
+        else:
+            self.source, self.x, self.missing = (columns, *bells), _shown(columns, batch), None
+
+
+def _shown(columns: Floats, batch: Batch) -> Floats:
+    return read_only(columns[0] if batch.values.ndim == 1 else columns.T)

@@ -2,7 +2,7 @@
 
 import math
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from .arrays import Array, Floats, Pointers, log_of
 from .chain import Chain
 from .emissions.base import Emissions
 from .errors import ImpossibleSequenceError, InputError
-from .kernels import layout, paths, posterior, silent, sweep
+from .kernels import leading, paths, posterior, silent, sweep
 from .kernels.arithmetic import BEST, LOG, SCALED, Links
 from .kernels.simd import LANES
 from .kernels.underflow import LOST, MARGIN
@@ -18,9 +18,11 @@ from .sequences import Batch
 from .tiles import Scored, Tile
 from .workspace import Workspace, row_slots
 
+_FEW_STATES = 16
 _SETTLING_ROWS = 2048
 _COUNTED_ROWS = 24
 _NO_ROOM = np.empty(0)
+_EVERY_ROW = (sweep.EVERY_ROW, sweep.EVERY_ROW)
 
 
 class Message(NamedTuple):
@@ -66,15 +68,13 @@ class Trellis:
         self.chain, self.batch, self.tile, self.entry, self.space = chain, batch, tile, entry, space
         self.emissions, self.moves = emissions, chain.transitions.in_tile(batch.inputs, tile)
         self.scored = Scored(emissions, batch, tile)
-        self.scores = chain.spread(self.scored.scores)
-        self.n, self.n_nodes = len(self.scores), chain.transitions.graph.n_nodes
-        self.cuts = tile.cuts()
+        self.n, self.n_nodes = len(chain.start), chain.transitions.graph.n_nodes
+        self.cuts, self._known, self._kept = tile.cuts(), tile.steps, _EVERY_ROW
         self.arithmetic = SCALED
         self.backward_exit: tuple[Message, Floats] | None = None
-        """After `smooth`, if a tile comes before: the first step's message and scores."""
+        """After `smooth`, if a tile comes before: the first step's message and observation."""
         self.log_score = 0.0
         """The log-likelihood of the tile's steps or, after `maximise`, of their best path."""
-        layout.clear_outside(self.scores, 0, tile.steps)
         space.reserve(tile.rows, self.n, self.n_nodes)
 
     def forward(self) -> None:
@@ -86,14 +86,20 @@ class Trellis:
         self._forward(BEST)
         self._meet(self._at_seams(forward=self.space.forward))
 
+    def lightly(self) -> Self:
+        """For a score, a best path and the exit alone: each step's messages will not be kept."""
+        tile = self.tile
+        self._kept = (tile.first % tile.rows, tile.last % tile.rows)
+        return self
+
     def smooth(self, onward: tuple[Message, Floats] | None, step_weights: Floats) -> Floats:
         """Weighted state probabilities (states, places), given the whole of each sequence.
 
         `onward` is the next tile's `backward_exit`, if this one is open.
         """
-        entry = None
+        entry, table = None, self.scored.source[0]
         if onward is not None:
-            entry, self.scores[:, -1] = onward
+            (entry, table[:, -1]), self._known = onward, self.tile.places
         space, smoothed = self.space, self._states()
         for arithmetic in SCALED, LOG:
             if not self._forward(arithmetic):
@@ -104,7 +110,7 @@ class Trellis:
             if not self._sweep(True, *ends, space.backward, space.back_totals):
                 continue
             if self.entry is not None:
-                self.backward_exit = (self._message(space.backward, 0), self.scores[:, 0].copy())
+                self.backward_exit = (self._message(space.backward, 0), table[:, 0].copy())
                 if space.strict and self.backward_exit[0].bound:
                     continue
             found = self._at_seams(forward=space.forward, backward=space.backward)
@@ -215,14 +221,15 @@ class Trellis:
 
     def _forward(self, arithmetic: int) -> bool:
         self.arithmetic, space, tile = arithmetic, self.space, self.tile
-        if not sweep.prepare_evidence(arithmetic, self.scores, space.evidence, space.peaks):
-            raise invalid_scores(self.emissions, self.batch, first_invalid(tile, self.scores))
         start = self.chain.restarts[arithmetic != SCALED]
         entry = start if self.entry is None else self.entry.entering(arithmetic)
         if tile.first and tile.bounds[0] != tile.begin:
             entry = _ones(self.n, arithmetic)
         if not self._sweep(False, start, entry, space.forward, space.totals):
-            return False
+            if arithmetic == SCALED:
+                return False
+            step = first_invalid(tile, self.scored.source[0])
+            raise invalid_scores(self.emissions, self.batch, step)
         self.log_score = self._score(_NO_ROOM)
         return True
 
@@ -246,11 +253,25 @@ class Trellis:
     def _sweep(
         self, backwards: bool, restart: Floats, entry: Floats, messages: Floats, totals: Floats
     ) -> bool:
-        space = self.space
-        links = self.moves.links(self.arithmetic != SCALED, by_source=backwards, arriving=backwards)
-        given = (links, restart, entry, self.cuts, self.scores, space.evidence)
-        room = (space.pointers, space.scratch, space.origins if self.n_nodes > self.n else None)
-        return sweep.sweep(self.arithmetic, backwards, *given, messages, totals, *room)
+        space, arithmetic, n = self.space, self.arithmetic, self.n
+        links = self.moves.links(arithmetic != SCALED, by_source=backwards, arriving=backwards)
+        arrays = (space.evidence, space.peaks, messages, totals, space.pointers)
+        given = (restart, entry, self.cuts, self.scored.source, self._known, self._kept, arrays)
+        weakest, rows = self.chain.transitions.weakest, _NO_ROOM
+        if weakest is not None and arithmetic == SCALED and n >= leading.FEWEST_STATES:
+            rows = self.moves.links(False, by_source=not backwards)[2]
+        # These spare each step its bound on underflow, and give up if they would need it.
+        if weakest is not None and (arithmetic == BEST or (arithmetic == SCALED and weakest)):
+            task = (backwards, links, (weakest, rows), *given)
+            if n <= _FEW_STATES and n == self.scored.n_states:
+                if sweep.sweep_few(arithmetic, task, (0,) * n):
+                    return True
+            elif sweep.sweep(arithmetic, task, space.scratch, None):
+                return True
+        origins = space.origins if self.n_nodes > n else None
+        return sweep.sweep(
+            arithmetic, (backwards, links, (0.0, rows), *given), space.scratch, origins
+        )
 
     def _entries(self, messages: Floats, step: int) -> Floats:
         lane, row = divmod(step, self.tile.rows)
@@ -264,7 +285,7 @@ class Trellis:
         )
 
     def _states(self) -> Floats:
-        return self.space.states[: self.scores.size].reshape(self.scores.shape)
+        return self.space.states[: self.n * self.tile.places].reshape(self.n, -1)
 
 
 def pointer_table(space: Workspace, tile: Tile, n: int) -> Pointers:

@@ -57,4 +57,4 @@ class Workspace:
             self.peaks, self.totals, self.back_totals, self.step_scores = map(aligned, [rows] * 4)
         if n_nodes > self._nodes:
             self._nodes = n_nodes
-            self.scratch, self.origins = aligned(2 * n_nodes + 2), aligned(n_nodes)
+            self.scratch, self.origins = aligned(4 * n_nodes + 4), aligned(n_nodes)

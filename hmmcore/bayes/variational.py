@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Floats, generator, whole_number
+from ..arrays import Array, Floats, generator, read_only, whole_number
 from ..chain import Chain
-from ..emissions.base import Emissions, Statistics
+from ..emissions.base import Bells, Emissions, Statistics
 from ..emissions.categorical import Categorical
 from ..errors import InputError
 from ..inference import Inference
@@ -131,6 +131,11 @@ class _Offset(Emissions):
             return np.asarray(scores + self.offsets * scores.any(axis=1, keepdims=True))
         scores += self.offsets
         return scores
+
+    @property
+    def bells(self) -> Bells | None:
+        bells = self.family.bells
+        return bells and (bells[0], bells[1], read_only(bells[2] + self.offsets))
 
     def add_statistics(self, total: Statistics | None, x: Floats, weights: Floats) -> Statistics:
         return self.family.add_statistics(total, x, weights)

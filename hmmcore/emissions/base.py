@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 
 Statistics = tuple[Floats, ...]
 
+Bells = tuple[Floats, Floats, Floats]
+"""Read-only: means and scales (states, features), and peaks. A state's log density is its peak
+less the sum of `((x - mean) * scale)**2`."""
+
 FAMILIES: dict[str, type["Emissions"]] = {}
 """Every family defined so far, by the name that model files know it by."""
 
@@ -49,6 +53,11 @@ class Emissions(Part, ABC):
     @abstractmethod
     def log_density(self, x: Floats) -> Floats:
         """(steps, states)."""
+
+    @property
+    def bells(self) -> Bells | None:
+        """Where the densities are diagonal Gaussians, which the kernels work out as they go."""
+        return None
 
     def sample(self, states: Array, rng: np.random.Generator) -> Array:
         """An observation for each of `states`."""

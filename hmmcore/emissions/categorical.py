@@ -15,6 +15,7 @@ from ..arrays import (
     distributions,
     listed,
     log_of,
+    read_only,
     whole_number,
 )
 from ..constraints import Rules
@@ -99,7 +100,7 @@ class Categorical(Immutable, Emissions):
         """Symbols by states, with a last row that gives no evidence."""
         table = np.zeros((self.n_symbols + 1, self.n_states))
         table[:-1] = log_of(self.probabilities.T)
-        return table
+        return read_only(table)
 
     def encode(self, values: Array) -> Array:
         """Codes, of which those past the last symbol are missing."""

@@ -1,14 +1,15 @@
 """Normally distributed observations."""
 
 import math
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, Floats, Immutable, Ints
+from ..arrays import Array, Floats, Immutable, Ints, read_only
 from ..constraints import Rules
-from .base import Emissions, Statistics, as_numbers
+from .base import Bells, Emissions, Statistics, as_numbers
 from .ellipsoids import Ellipsoids, blank_shapes, columns_of, has_gaps, rows_of
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class Gaussian(Immutable, Emissions):
         self.shapes = shapes = Ellipsoids(means, covariances, "covariances", self.tied)
         self.means, self.covariances = shapes.means, shapes.spreads
         self.n_states, self.n_features = shapes.n_states, shapes.n_features
-        self.peaks = -shapes.log_volumes - self.n_features * _LOG_ROOT_TAU
+        self.peaks = read_only(-self.n_features * _LOG_ROOT_TAU - shapes.log_volumes)
 
     @classmethod
     def blank(cls, values: Array, n_states: int, covariance: str = "full") -> Self:
@@ -44,6 +45,12 @@ class Gaussian(Immutable, Emissions):
             return self.shapes.distances(columns, -0.5, self.peaks).T
         squares, log_volumes, dimensions = self.shapes.measure(columns)
         return np.asarray(-squares / 2 - log_volumes - dimensions * _LOG_ROOT_TAU).T
+
+    @cached_property
+    def bells(self) -> Bells | None:
+        if self.shapes.is_full or type(self).log_density is not Gaussian.log_density:
+            return None
+        return self.shapes.centres, read_only(self.shapes.whitening * math.sqrt(0.5)), self.peaks
 
     def sample(self, states: Array, rng: np.random.Generator) -> Array:
         return self.shapes.draw(states, 1.0, rng)

@@ -21,7 +21,6 @@ from .simd import (
     if_greater,
     load,
     maximum,
-    minimum,
     splat,
     splat_bundle,
     store,
@@ -104,8 +103,9 @@ def log_sum(values: Floats, n: int) -> Vector:
 
 
 @inlined
-def _sum_bundle(total: Vector, weights: Floats, weighed: Floats, n: int, state: int) -> Vector:
-    for source in range(n):
+def _sum_bundle(like: Vector, weights: Floats, weighed: Floats, n: int, state: int) -> Vector:
+    total = splat_bundle(like, weights, state * n, n) * load(weighed, 0)
+    for source in range(1, n):
         link = splat_bundle(total, weights, state * n + source, n)
         total = fma(link, load(weighed, source), total)
     return total
@@ -113,46 +113,37 @@ def _sum_bundle(total: Vector, weights: Floats, weighed: Floats, n: int, state: 
 
 @inlined
 def propagate_scaled(
-    links: Links, weighed: Floats, scale: Vector, n: int, messages: Floats, slot: int
-) -> Vector:
-    """Write the next message from `slot` onwards, and return its smallest entry."""
-    offsets, _, weights = links
-    state = 0
-    if is_complete(offsets, weights, n):
-        while state + 8 <= n:
-            store(messages, slot + state, _sum_bundle(zeros(8), weights, weighed, n, state) * scale)
-            state += 8
-        if state + 4 <= n:
-            store(messages, slot + state, _sum_bundle(zeros(4), weights, weighed, n, state) * scale)
-            state += 4
-        if state + 2 <= n:
-            store(messages, slot + state, _sum_bundle(zeros(2), weights, weighed, n, state) * scale)
-            state += 2
-    for rest in range(state, n):
-        store(messages, slot + rest, sum_of(links, weighed, rest) * scale)
-    smallest = splat(1.0)
-    for state in range(n):
-        smallest = minimum(smallest, load(messages, slot + state))
-    return smallest
+    links: Links, is_dense: bool, weighed: Floats, scale: Vector, n: int, message: Floats
+) -> None:
+    if not is_dense:
+        for state in range(n):
+            store(message, state, sum_of(links, weighed, state) * scale)
+        return
+    for state in range(0, n - 7, 8):
+        store(message, state, _sum_bundle(zeros(8), links[2], weighed, n, state) * scale)
+    if n & 4:
+        store(message, n & ~7, _sum_bundle(zeros(4), links[2], weighed, n, n & ~7) * scale)
+    if n & 2:
+        store(message, n & ~3, _sum_bundle(zeros(2), links[2], weighed, n, n & ~3) * scale)
+    if n & 1:
+        store(message, n - 1, _sum_bundle(zeros(1), links[2], weighed, n, n - 1) * scale)
 
 
 @inlined
-def propagate_log(
-    links: Links, weighed: Floats, shift: Vector, n: int, messages: Floats, slot: int
-) -> None:
+def propagate_log(links: Links, weighed: Floats, shift: Vector, n: int, message: Floats) -> None:
     for state in range(n):
-        store(messages, slot + state, log_sum_of(links, weighed, state) - shift)
+        store(message, state, log_sum_of(links, weighed, state) - shift)
 
 
 @inlined
 def _best_bundle(
     origin: Vector,
+    state: int,
     weights: Floats,
     weighed: Floats,
     shift: Vector,
     n: int,
-    state: int,
-    messages: Floats,
+    message: Floats,
     pointers: Pointers,
     slot: int,
 ) -> None:
@@ -163,34 +154,34 @@ def _best_bundle(
         candidate = splat_bundle(origin, weights, state * n + source, n) + load(weighed, source)
         origin = if_greater(candidate, best, index, origin)
         best = maximum(candidate, best)
-    store(messages, slot + state, best - shift)
+    store(message, state, best - shift)
     store(pointers, slot + state, origin)
 
 
 @inlined
 def propagate_best(
     links: Links,
+    is_dense: bool,
     weighed: Floats,
     shift: Vector,
     n: int,
-    messages: Floats,
+    message: Floats,
     pointers: Pointers,
     slot: int,
 ) -> None:
-    """Also note each state's best predecessor, the lowest if several tie."""
-    offsets, _, weights = links
-    state = 0
-    if is_complete(offsets, weights, n):
-        while state + 8 <= n:
-            _best_bundle(zeros(8), weights, weighed, shift, n, state, messages, pointers, slot)
-            state += 8
-        if state + 4 <= n:
-            _best_bundle(zeros(4), weights, weighed, shift, n, state, messages, pointers, slot)
-            state += 4
-        if state + 2 <= n:
-            _best_bundle(zeros(2), weights, weighed, shift, n, state, messages, pointers, slot)
-            state += 2
-    for rest in range(state, n):
-        best, origin = best_of(links, weighed, rest)
-        store(messages, slot + rest, best - shift)
-        store(pointers, slot + rest, origin)
+    """Also note each state's best predecessor from `slot` onwards, the lowest if several tie."""
+    given = (links[2], weighed, shift, n, message, pointers, slot)
+    if not is_dense:
+        for state in range(n):
+            best, origin = best_of(links, weighed, state)
+            store(message, state, best - shift)
+            store(pointers, slot + state, origin)
+        return
+    for state in range(0, n - 7, 8):
+        _best_bundle(zeros(8), state, *given)
+    if n & 4:
+        _best_bundle(zeros(4), n & ~7, *given)
+    if n & 2:
+        _best_bundle(zeros(2), n & ~3, *given)
+    if n & 1:
+        _best_bundle(zeros(1), n - 1, *given)

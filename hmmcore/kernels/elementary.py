@@ -3,32 +3,39 @@
 import math
 
 from .jit import inlined
-from .simd import Vector, biased_exponent, fma, if_greater, maximum, shift_exponent, splat
+from .simd import Vector, biased_exponent, fma, if_greater, shift_exponent, splat
 
 LOG_NEGLIGIBLE = math.log(1e-280)
 """`exp` gives zero below this, which keeps slow denormal numbers out of later products."""
 
 _ROUNDER = 1.5 * 2.0**52  # Adding this leaves a number's integer part in the lowest bits.
 _LN2 = math.log(2)
-_LN2_HIGH = round(_LN2 * 2**32) / 2**32  # Short enough for its integer multiples to be exact.
-_LN2_LOW = -4.2009150726810846e-11
-_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
+# Taylor's series for 2**r, economised by Chebyshev's polynomials for r within a half of zero.
+_POWER_SERIES = (
+    7.072586214560618e-09,
+    1.0205905949661043e-07,
+    1.3215442586429446e-06,
+    1.5252672922171308e-05,
+    0.00015403530441738847,
+    0.001333355820079878,
+    0.009618129107606887,
+    0.05550410866465165,
+    0.24022650695910097,
+    0.6931471805599462,
+    1.0,
+)
 _ATANH_SERIES = tuple(2 / power for power in range(19, 0, -2))
 
 
 @inlined
 def exp(x: Vector) -> Vector:
-    """`e**x` for `x` below 700."""
-    bounded = maximum(x, LOG_NEGLIGIBLE)
-    rounded = fma(bounded, 1 / _LN2, _ROUNDER)
-    doublings = rounded - _ROUNDER
-    rest = fma(doublings, -_LN2_LOW, fma(doublings, -_LN2_HIGH, bounded))
-    square = rest * rest
-    even = fma(square, _EXP_SERIES[0], _EXP_SERIES[2])
-    odd = fma(square, _EXP_SERIES[1], _EXP_SERIES[3])
-    for term in range(4, len(_EXP_SERIES) - 1, 2):  # Two chains, so that neither waits as long.
-        even, odd = fma(even, square, _EXP_SERIES[term]), fma(odd, square, _EXP_SERIES[term + 1])
-    series = fma(fma(even, rest, odd), rest, 1.0)
+    """`e**x` for `x` below 700. As for any `e**x`, a rounding of `x` counts `|x|` times over."""
+    doublings = x * (1 / _LN2)
+    rounded = doublings + _ROUNDER
+    rest = doublings - (rounded - _ROUNDER)
+    series = fma(rest, _POWER_SERIES[0], _POWER_SERIES[1])
+    for term in range(2, len(_POWER_SERIES)):
+        series = fma(series, rest, _POWER_SERIES[term])
     return if_greater(x, LOG_NEGLIGIBLE, shift_exponent(series, rounded), 0.0)
 
 

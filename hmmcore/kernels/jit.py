@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.compiler import Compiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -83,9 +84,23 @@ def summing_kernel(function: Function) -> Function:
     return _cached(function, fastmath={"reassoc", "contract"})
 
 
+class _Unoptimised(Compiler):  # type: ignore[misc]
+    """Leaves a function to be optimised inside its caller, where the counts of its loops are known.
+
+    Loops that were unrolled before then can no longer be laid out for those counts.
+    """
+
+    def __init__(self, typing: Any, target: Any, _: Any, *more: Any) -> None:
+        library = target.codegen().create_library("inlined")
+        library._optimize_final_module = lambda: None
+        super().__init__(typing, target, library, *more)
+
+
 def inlined(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    compiled = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    compiled = numba.njit(
+        forceinline=True, no_cpython_wrapper=True, pipeline_class=_Unoptimised, **_OPTIONS
+    )(function)
     # Numba would compile it anew for each constant that it is given, which takes seconds.
     for_types = compiled.get_call_template
     compiled.get_call_template = lambda given, named: for_types(

@@ -7,7 +7,7 @@ after the last step are padding. There is always one, and it stands for the step
 
 from ..arrays import Bytes, Floats, Ints
 from .jit import brief_kernel, inlined, kernel, summing_kernel, unsigned
-from .simd import LANES
+from .simd import LANES, load_across, store
 
 FEWEST_ROWS = 3
 """Rows whose evidence is prepared together."""
@@ -25,9 +25,12 @@ def fold(values: Floats, folded: Floats) -> None:
     steps, columns = values.shape
     rows = folded.shape[1] // LANES
     whole_rows = max(steps - (LANES - 1) * rows, 0)
+    transposed = whole_rows // LANES * LANES if columns == 1 else 0
+    for row in range(0, transposed, LANES):
+        store(folded, row, load_across(values, row, rows))
     for column in range(columns):
         source, target = values[:, column], folded[column]
-        for row in range(whole_rows):
+        for row in range(transposed, whole_rows):
             for lane in range(LANES):
                 target[unsigned(row * LANES + lane)] = source[unsigned(lane * rows + row)]
         for row in range(whole_rows, rows):

@@ -121,6 +121,26 @@ def zeros(typing: Any, count: Any) -> Any:
 
 
 @intrinsic
+def registers(typing: Any, slots: Any) -> Any:
+    """An array on the stack, with a vector for each item of the tuple `slots`, and one more.
+
+    If every index into it is a constant too, the compiler keeps it in registers.
+    """
+    kind, count = types.float64[::1], len(slots) + 1
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        from numba.np.arrayobj import populate_array
+
+        room = cgutils.alloca_once(builder, ir.ArrayType(_DOUBLES, count))
+        data, size = builder.bitcast(room, ir.DoubleType().as_pointer()), _INT64(8)
+        array = context.make_array(kind)(context, builder)
+        populate_array(array, data, [_INT64(count * LANES)], [size], size, None)
+        return array._getvalue()
+
+    return kind(slots), generate
+
+
+@intrinsic
 def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
     """`a * b + c`."""
 
@@ -198,16 +218,24 @@ def _slot_address(context: Any, builder: Any, kind: Any, array: Any, slot: Any) 
     )
 
 
+def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    like, array = signature.args[:2]
+    first = _slot_address(context, builder, array, values[1], values[2])
+    stride = values[3] if len(values) > 3 else _INT64(1)
+    addresses = [builder.gep(first, [builder.mul(stride, _INT64(k))]) for k in range(like.count)]
+    return cgutils.pack_array(builder, [builder.load(at, align=8) for at in addresses])
+
+
 @intrinsic
 def load_bundle(typing: Any, like: Any, array: Any, slot: Any) -> Any:
     """As many vectors as `like` holds, from `slot` of a contiguous array of doubles onwards."""
+    return like(like, array, types.int64), _load
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = _slot_address(context, builder, array, values[1], values[2])
-        addresses = [builder.gep(first, [_INT64(index)]) for index in range(like.count)]
-        return cgutils.pack_array(builder, [builder.load(at, align=8) for at in addresses])
 
-    return like(like, array, types.int64), generate
+@intrinsic
+def load_apart(typing: Any, like: Any, array: Any, slot: Any, stride: Any) -> Any:
+    """As `load_bundle`, with the vectors `stride` slots apart."""
+    return like(like, array, types.int64, types.int64), _load
 
 
 @intrinsic
@@ -220,6 +248,41 @@ def load(typing: Any, array: Any, slot: Any) -> Any:
         return cgutils.pack_array(builder, [converted])
 
     return Lanes(1)(array, types.int64), generate
+
+
+def _load_at(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+    address = _address(context, builder, kind, array, index)
+    return builder.load(builder.bitcast(address, _DOUBLES.as_pointer()), align=8)
+
+
+@intrinsic
+def load_run(typing: Any, like: Any, array: Any, index: Any) -> Any:
+    """As `load_bundle`, from `array[index]` onwards."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        places = [builder.add(values[2], _INT64(k * LANES)) for k in range(like.count)]
+        vectors = [_load_at(context, builder, array, values[1], place) for place in places]
+        return cgutils.pack_array(builder, vectors)
+
+    return like(like, array, types.int64), generate
+
+
+@intrinsic
+def load_across(typing: Any, array: Any, index: Any, stride: Any) -> Any:
+    """Eight vectors, of which vector `k` has `array[index + lane * stride + k]` in each lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        places = [builder.add(values[1], builder.mul(values[2], _INT64(k))) for k in range(LANES)]
+        runs = [_load_at(context, builder, array, values[0], place) for place in places]
+        for _ in range(3):  # Taking the even and the odd entries of pairs thrice is a transpose.
+            runs = [
+                builder.shuffle_vector(a, b, ir.Constant(_INDICES, [*range(odd, 2 * LANES, 2)]))
+                for odd in (0, 1)
+                for a, b in zip(runs[::2], runs[1::2], strict=True)
+            ]
+        return cgutils.pack_array(builder, runs)
+
+    return Lanes(LANES)(array, types.int64, types.int64), generate
 
 
 @intrinsic

@@ -100,23 +100,24 @@ class Expectation:
             if self.smoothed is not None:
                 trellis.tile.unfold(self.chain.pooled(states), self.smoothed)
             scored = trellis.scored
-            self._add_emissions(total, scored, self.chain.pooled(states, len(scored.scores)))
+            self._add_emissions(total, scored, self.chain.pooled(states, scored.n_states))
         return total
 
     def _counted(self, job: Job, space: Workspace) -> Counts:
         total, batch, emissions = self._none(), self.batch, self.inference.emissions
         for tile in job:
             scored, weights = Scored(emissions, batch, tile, masked=False), tile.step_weights(batch)
-            if not scored.scores.max() < np.inf:
-                raise invalid_scores(emissions, batch, first_invalid(tile, scored.scores))
+            table = scored.source[0]
+            if not table.max() < np.inf:
+                raise invalid_scores(emissions, batch, first_invalid(tile, table))
             inner = tile.fold(self.path[tile.begin : tile.end])[0].astype(np.int64)
             labels, places = inner // self.chain.transitions.block, np.arange(tile.places)
-            scores = scored.scores[labels, places] + self._count_moves(total, tile, inner, weights)
+            scores = table[labels, places] + self._count_moves(total, tile, inner, weights)
             scores[weights == 0] = 0.0
             if scores.min() == -np.inf:
                 raise impossible(batch, tile, scores)
             total.log_likelihood += float(np.sum(scores * weights))
-            states = np.zeros(scored.scores.shape)
+            states = np.zeros(table.shape)
             states[labels, places] = weights
             self._add_emissions(total, scored, states)
         return total

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Pointers, log_of
+from ..arrays import Floats, Ints, Pointers, log_of, smallest
 from ..constraints import Constraint
 from ..errors import InputError
 from ..kernels.arithmetic import Links
@@ -96,6 +96,13 @@ class Transitions(Part):
     def may_forget(self) -> bool:
         """Not if a state is never left, as at the end of a left-to-right chain."""
         return self.n_inner == 1 or not (self.probabilities[self.graph.loops] == 1).any()
+
+    @cached_property
+    def weakest(self) -> float | None:
+        """The least probability of a link, if they are a complete matrix that does not change."""
+        if self.n_inputs or self.has_silent or len(self.probabilities) != self.n_inner**2:
+            return None
+        return smallest(self.probabilities)
 
     def by_step(self, inputs: Floats | None) -> Floats:
         """The probability of each link, with a row for each step if it changes."""

@@ -21,7 +21,8 @@ def test_exp_is_accurate_and_drops_only_what_is_negligible():
     x = np.concatenate([[-np.inf, -1e300, -645, 0], np.linspace(-644, 699, 99_996)])
     found = applied(exp, x)
     assert_array_equal(found[:4], [0, 0, 0, 1])
-    assert_allclose(found[4:], np.exp(x[4:]), rtol=7e-16)
+    # No worse than a few units in the last place, and one rounding of the argument.
+    assert (np.abs(found[4:] / np.exp(x[4:]) - 1) <= 9e-16 + 1.3e-16 * np.abs(x[4:])).all()
 
 
 def test_log_is_accurate():

@@ -140,6 +140,39 @@ def test_agrees_with_hmmlearn(tiling, n, zeros):
     assert_allclose(ours.emissions.covariances, peer.covars_.diagonal(axis1=1, axis2=2), atol=1e-8)
 
 
+@seeded(25)
+@given(problems(states=[64, 75, 130], steps=40, sequences=2))
+def test_many_states_agree_with_the_log_space_recursion(problem):
+    model, batch = problem
+    assert_matches(model, batch, [by_recursion(model, scores) for scores in batch])
+
+
+@pytest.mark.parametrize("decades", [0, 12, 100])
+@pytest.mark.parametrize(("n", "d"), [(2, 1), (3, 4), (16, 1), (17, 2), (64, 1), (109, 1)])
+def test_gaussians_give_even_the_rarest_states_to_rounding(tiling, n, d, decades):
+    """With many states few are in play at a time, and the jumps make the weakest links count."""
+    rng = np.random.default_rng(n)
+    means, variances = 2.0 * np.arange(n * d).reshape(n, d), rng.uniform(0.5, 1.5, (n, d))
+    model = random_model(rng, Gaussian(means, variances), decades=decades)
+    x = model.emissions.sample(rng.integers(n, size=20).repeat(3), rng)
+    scores = stats.norm.logpdf(x[:, None], means, variances**0.5).sum(axis=2)
+    truth, packed = by_recursion(model, scores), Sequences(x, [len(x)])
+    assert_allclose(model.log_likelihood(packed), truth.log_likelihood, rtol=1e-13)
+    assert_allclose(model.viterbi(packed).log_prob, truth.best, rtol=1e-13)
+    assert_allclose(model.filter(x), truth.filtered, rtol=1e-10, atol=1e-150)
+    assert_allclose(model.smooth(x), truth.smoothed, rtol=1e-10, atol=1e-150)
+
+
+def test_a_gaussian_subclass_is_scored_by_its_own_density():
+    class Tempered(Gaussian):
+        def log_density(self, x):
+            return super().log_density(x) / 2
+
+    model, x = sticky(Tempered([0, 3], [1, 1])), np.linspace(-1, 4, 30)
+    truth = by_recursion(model, stats.norm.logpdf(x[:, None], [0, 3]) / 2)
+    assert_allclose(model.log_likelihood(x), truth.log_likelihood)
+
+
 def test_twenty_categorical_updates_agree_with_hmmlearn():
     rng = np.random.default_rng(0)
     model = random_model(rng, Categorical(random_rows(rng, (4, 6), zeros=0.3)), zeros=0.3)
