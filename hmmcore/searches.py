@@ -3,12 +3,12 @@
 import heapq
 import math
 from collections.abc import Iterator
-from itertools import count, pairwise
+from itertools import count, islice, pairwise
 from typing import Any
 
 import numpy as np
 
-from .arrays import Pointers
+from .arrays import Floats, Ints, Pointers
 from .candidates import checked_beam
 from .errors import InputError
 from .inference import Inference
@@ -33,24 +33,46 @@ def ranked_paths(inference: Inference, k: int) -> Iterator[tuple[Pointers, float
     trellis = Trellis(chain, inference.emissions, inference.batch, tile, None, Workspace())
     trellis.maximise()
     trellis.require_possible()
-    given = (*trellis.way_back(), trellis.n, trellis.cuts, trellis.space.scratch)
-    losses, places = np.empty(1024), np.empty((1024, 2), np.int64)
-    order, block = count(), chain.transitions.block
-    waiting: list[tuple[Any, ...]] = [(0.0, next(order), steps, 0, np.zeros(steps + 1, np.int32))]
+    way, block, order = trellis.way_back(), chain.transitions.block, count()
+    best = np.full(steps + 1, -1, np.int32)
+    # A detour from the best path that is not among its `k` best is in none of the `k` best paths.
+    shared_losses, shared_places = np.empty(0), np.empty((0, 2), np.int64)
+    waiting: list[tuple[Any, ...]] = [(0.0, next(order), steps, 0, best)]
     for wanted in range(k - 1, -1, -1):
         if not waiting:
             return
         loss, _, step, node, parent = waiting.pop(0)
         path = parent.copy()
-        worst = waiting[-1][0] if 0 < wanted <= len(waiting) else math.inf
-        search = (*given, step, node, worst - loss if wanted else -1.0, path)
-        while (found := paths.best_from(*search, losses, places)) > len(losses):
-            losses, places = np.empty(found), np.empty((found, 2), np.int64)
+        losses, places, met = _detours(way, step, node, path, best)
+        path[:met], is_shared = best[:met], shared_places[:, 0] < met
         yield path[:-1] if block == 1 else path[:-1] // block, trellis.log_score - loss
-        best = np.argsort(losses[:found], kind="stable")[:wanted]
-        detours = zip(losses[best].tolist(), places[best].tolist(), strict=True)
-        more = [(loss + extra, next(order), *place, path) for extra, place in detours]
-        waiting = list(heapq.merge(waiting, more))[:wanted]
+        losses = np.concatenate([losses, shared_losses[is_shared]])
+        chosen = _lowest(losses, wanted)
+        losses, places = losses[chosen], np.concatenate([places, shared_places[is_shared]])[chosen]
+        if wanted == k - 1:
+            best, shared_losses, shared_places = path, losses, places
+        detours = zip(losses.tolist(), places.tolist(), strict=True)
+        more = ((loss + extra, next(order), *place, path) for extra, place in detours)
+        waiting = list(islice(heapq.merge(waiting, more), wanted))
+
+
+def _detours(
+    way: paths.Way, step: int, node: int, path: Pointers, known: Pointers
+) -> tuple[Floats, Ints, int]:
+    """What each detour on the way back loses, its step and node, and where `known` is met."""
+    found, room = 256, 0
+    while found > room:
+        room = found
+        losses, places = np.empty(room), np.empty((room, 2), np.int64)
+        found, met = paths.best_from(way, step, node, path, known, losses, places)
+    return losses[:found], places[:found], met
+
+
+def _lowest(losses: Floats, count: int) -> Ints:
+    """In rising order, and among equals in the order given."""
+    level = np.partition(losses, count)[count] if count < len(losses) else math.inf
+    near = np.flatnonzero(losses <= level)
+    return near[np.argsort(losses[near], kind="stable")[:count]]
 
 
 def beam_search(inference: Inference, beam: float) -> tuple[Pointers, float]:

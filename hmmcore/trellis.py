@@ -93,14 +93,14 @@ class Trellis:
         return self
 
     def smooth(self, onward: tuple[Message, Floats] | None, step_weights: Floats) -> Floats:
-        """Weighted state probabilities (states, places), given the whole of each sequence.
+        """Weighted probabilities (scored states, places), given the whole of each sequence.
 
         `onward` is the next tile's `backward_exit`, if this one is open.
         """
         entry, table = None, self.scored.source[0]
         if onward is not None:
             (entry, table[:, -1]), self._known = onward, self.tile.places
-        space, smoothed = self.space, self._states()
+        space, smoothed = self.space, self._states(self.scored.n_states)
         for arithmetic in SCALED, LOG:
             if not self._forward(arithmetic):
                 continue
@@ -114,7 +114,14 @@ class Trellis:
                 if space.strict and self.backward_exit[0].bound:
                     continue
             found = self._at_seams(forward=space.forward, backward=space.backward)
-            arrays = (space.forward, space.backward, space.evidence, space.totals, self.cuts)
+            arrays = (
+                self.n,
+                space.forward,
+                space.backward,
+                space.evidence,
+                space.totals,
+                self.cuts,
+            )
             if posterior.smooth_states(arithmetic, *arrays, step_weights, smoothed, space.scratch):
                 self._meet(found)
                 break
@@ -134,7 +141,7 @@ class Trellis:
         return float(np.sum(self.step_scores() * self.tile.step_weights(self.batch)))
 
     def filtered(self) -> Floats:
-        space, filtered = self.space, self._states()
+        space, filtered = self.space, self._states(self.n)
         posterior.filter_states(
             self.arithmetic, space.forward, space.evidence, space.totals, filtered
         )
@@ -184,12 +191,13 @@ class Trellis:
         silent.weigh_nodes(self.arithmetic, backwards, fixed, *given)
         return links
 
-    def way_back(self) -> tuple[Links, Floats]:
-        """After a forward sweep: the links by target, and each node's score at each step."""
+    def way_back(self) -> paths.Way:
+        """After a forward sweep: what a walk back through the tile needs."""
         space, size = self.space, self.tile.rows * row_slots(self.n_nodes) * LANES
         nodes = np.empty(size) if self.n_nodes > self.n else space.backward[:size]
         messages = space.forward[row_slots(self.n) * LANES :]
-        return self._weigh_nodes(False, messages, space.evidence, nodes), nodes
+        links = self._weigh_nodes(False, messages, space.evidence, nodes)
+        return links, nodes, self.n, self.cuts, space.scratch
 
     def pointers(self) -> Array:
         """After `maximise`: each state's best predecessor, in as few bytes as will do."""
@@ -209,8 +217,7 @@ class Trellis:
         if uniforms is None:
             paths.trace_back(space.pointers, self.n, tile.rows, following, states)
         else:
-            given = (*self.way_back(), self.n, self.cuts, space.scratch)
-            paths.sample_back(self.arithmetic, *given, following, uniforms[steps], states)
+            paths.sample_back(self.arithmetic, self.way_back(), following, uniforms[steps], states)
         if tile.joins:
             path[steps][tile.first : tile.last] = states[tile.first : tile.last]
             self._meet({("state", step): [states[step]] for step in tile.joins})
@@ -284,8 +291,8 @@ class Trellis:
             log_of(entries) if self.arithmetic == SCALED else entries.copy(), found[self.n]
         )
 
-    def _states(self) -> Floats:
-        return self.space.states[: self.n * self.tile.places].reshape(self.n, -1)
+    def _states(self, count: int) -> Floats:
+        return self.space.states[: count * self.tile.places].reshape(count, -1)
 
 
 def pointer_table(space: Workspace, tile: Tile, n: int) -> Pointers:

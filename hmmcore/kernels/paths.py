@@ -8,6 +8,9 @@ from .jit import inlined, kernel, unsigned
 from .layout import pitch
 from .simd import LANES
 
+Way = tuple[Links, Floats, int, Bytes, Floats]
+"""The links by target, each node's score at each step, the number of states, the cuts, and room."""
+
 
 @kernel
 def trace_back(pointers: Pointers, n: int, rows: int, following: int, path: Pointers) -> None:
@@ -62,14 +65,11 @@ def _draw(odds: Floats, begin: int, end: int, uniform: float) -> int:
     """An index from `begin` to `end` in proportion to `odds`, never one whose odds are zero."""
     total = 0.0
     for index in range(begin, end):
-        total += odds[index]
-    remaining, drawn = uniform * total, begin
-    for index in range(begin, end):
-        if odds[index] > 0:
-            drawn = index
-            remaining -= odds[index]
-            if remaining < 0:
-                break
+        total += odds[unsigned(index)]
+    passed, drawn = 0.0, begin
+    for index in range(begin, end):  # It counts, since a branch here could not be foreseen.
+        passed += odds[unsigned(index)]
+        drawn += (passed <= uniform * total) & (passed < total)
     return drawn
 
 
@@ -81,41 +81,33 @@ def _weight_at(weights: Floats, row: int, link: int, lane: int) -> float:
 
 
 @inlined
-def _ways_in(
-    arithmetic: int,
-    links: Links,
-    nodes: Floats,
-    n: int,
-    rows: int,
-    step: int,
-    node: int,
-    odds: Floats,
-) -> int:
-    """Score each way from `step` into `node`, or for -1 each state to end in. Returns how many."""
-    offsets, sources, weights = links
-    lane, row = step // rows, step % rows
+def _ways_in(arithmetic: int, way: Way, row: int, lane: int, node: int) -> int:
+    """Score each way from a step into `node`, or for -1 each state to end in. Returns how many."""
+    (offsets, sources, weights), nodes, n, _, odds = way
     here = row * pitch(len(offsets) - 1) * LANES + lane
     if node < 0:
         for state in range(n):
             odds[state] = nodes[here + state * LANES]
         return n
-    for choice in range(offsets[node + 1] - offsets[node]):
-        link = offsets[node] + choice
-        value, weight = nodes[here + sources[link] * LANES], _weight_at(weights, row, link, lane)
+    first = offsets[unsigned(node)]
+    choices = int(offsets[unsigned(node + 1)] - first)
+    for choice in range(choices):
+        link = unsigned(first + choice)
+        value = nodes[unsigned(here + sources[link] * LANES)]
+        weight = _weight_at(weights, row, link, lane)
         odds[choice] = value * weight if arithmetic == SCALED else value + weight
-    return int(offsets[node + 1] - offsets[node])
+    return choices
 
 
 @inlined
-def _following(cuts: Bytes, step: int, node: int) -> int:
-    """`node`, or -1 if `step` ends its sequence."""
-    rows = len(cuts) - 1
-    return -1 if cuts[step % rows + 1] >> step // rows & 1 else node
+def _following(cuts: Bytes, row: int, lane: int, node: int) -> int:
+    """`node`, or -1 if the step ends its sequence."""
+    return -1 if cuts[unsigned(row + 1)] >> lane & 1 else node
 
 
 @inlined
 def _source(links: Links, node: int, choice: int) -> int:
-    return choice if node < 0 else int(links[1][links[0][node] + choice])
+    return choice if node < 0 else int(links[1][unsigned(links[0][unsigned(node)] + choice)])
 
 
 @inlined
@@ -126,67 +118,77 @@ def _highest(odds: Floats, choices: int) -> int:
     return best
 
 
+@inlined
+def _drawn_before(
+    arithmetic: int, way: Way, uniforms: Floats, row: int, lane: int, following: int
+) -> int:
+    links, _, n, cuts, odds = way
+    step, node = unsigned(lane * (len(cuts) - 1) + row), _following(cuts, row, lane, following)
+    for turn in range(uniforms.shape[1]):
+        choices = _ways_in(arithmetic, way, row, lane, node)
+        if not choices:  # Only a guess can be a state that nothing leads to.
+            return -1
+        if arithmetic == LOG:
+            peak = odds[_highest(odds, choices)]
+            for choice in range(choices):
+                odds[choice] = math.exp(odds[choice] - peak)
+        node = _source(links, node, _draw(odds, 0, choices, uniforms[step, turn]))
+        if node < n:
+            break
+    return node
+
+
 @kernel
 def sample_back(
-    arithmetic: int,
-    links: Links,
-    nodes: Floats,
-    n: int,
-    cuts: Bytes,
-    odds: Floats,
-    following: int,
-    uniforms: Floats,
-    path: Pointers,
+    arithmetic: int, way: Way, following: int, uniforms: Floats, path: Pointers
 ) -> None:
     """Fill `path` with a draw from the posterior, given the state of the step after the tile.
 
-    `uniforms` has a row for each step, with one for each link that its move may take.
+    `uniforms` has a row for each step, with one for each link that its move may take. They fix
+    each state given the next, so lanes can start from a guess, as in `trace_back`.
     """
-    node = following
-    for step in range(len(path) - 1, -1, -1):
-        node = _following(cuts, step, node)
-        for uniform in uniforms[step]:
-            choices = _ways_in(arithmetic, links, nodes, n, len(cuts) - 1, step, node, odds)
-            if arithmetic == LOG:
-                peak = odds[_highest(odds, choices)]
-                for choice in range(choices):
-                    odds[choice] = math.exp(odds[choice] - peak)
-            node = _source(links, node, _draw(odds, 0, choices, uniform))
-            if node < n:
+    steps, rows = len(path), len(way[3]) - 1
+    for row in range(rows - 1, -1, -1):
+        for lane in range(LANES):
+            step = lane * rows + row
+            if step < steps:
+                state = path[unsigned(step + 1)] if row + 1 < rows and step + 1 < steps else -1
+                path[unsigned(step)] = _drawn_before(arithmetic, way, uniforms, row, lane, state)
+    for lane in range((steps - 1) // rows, -1, -1):
+        end = min((lane + 1) * rows, steps)
+        state = following if end == steps else path[end]
+        for step in range(end - 1, lane * rows - 1, -1):
+            state = _drawn_before(arithmetic, way, uniforms, step - lane * rows, lane, state)
+            if path[step] == state:
                 break
-        path[step] = node
+            path[step] = state
 
 
 @kernel
 def best_from(
-    links: Links,
-    nodes: Floats,
-    n: int,
-    cuts: Bytes,
-    odds: Floats,
-    step: int,
-    node: int,
-    limit: float,
-    path: Pointers,
-    losses: Floats,
-    places: Ints,
-) -> int:
-    """Put `node` at `step` of `path`, with the best way there, and list the ways passed over.
+    way: Way, step: int, node: int, path: Pointers, known: Pointers, losses: Floats, places: Ints
+) -> tuple[int, int]:
+    """Put `node` at `step` of `path`, with the best way there, until that meets the `known` path.
 
-    Those that lose no more than `limit` are counted, and listed as far as there is room.
+    The ways passed over are listed as far as there is room. Returns how many there are, and the
+    step of the meeting, or else zero.
     """
-    found = 0
+    links, _, n, cuts, odds = way
+    found, rows = 0, len(cuts) - 1
     while True:
-        if node < n:
-            path[step], step = node, step - 1
-            if step < 0:
-                return found
-            node = _following(cuts, step, node)
-        choices = _ways_in(BEST, links, nodes, n, len(cuts) - 1, step, node, odds)
+        is_state = node < n
+        if is_state:
+            path[step] = node
+            if step == 0 or known[step] == node:
+                return found, step
+            step -= 1
+        lane, row = divmod(step, rows)
+        node = _following(cuts, row, lane, node) if is_state else node
+        choices = _ways_in(BEST, way, row, lane, node)
         best = _highest(odds, choices)
         for choice in range(choices):
             loss = odds[best] - odds[choice]
-            if choice != best and loss <= limit and loss < math.inf:
+            if choice != best and loss < math.inf:
                 if found < len(losses):
                     losses[found] = loss
                     places[found, 0], places[found, 1] = step, _source(links, node, choice)

@@ -43,6 +43,7 @@ def filter_states(
 @kernel
 def smooth_states(
     arithmetic: int,
+    n: int,
     forward: Floats,
     backward: Floats,
     evidence: Floats,
@@ -54,33 +55,36 @@ def smooth_states(
 ) -> bool:
     """Fill `smoothed` (states, places) with weighted probabilities given the whole sequence.
 
+    Each of its rows sums an equal share of the `n` inner states, which have the same evidence.
     The messages are overwritten with the two factors that `count_links` needs: a link's
     posterior is `forward[t, source] * weight * backward[t + 1, target]`.
     Returns False if underflow could change a `SCALED` result.
     """
-    n, rows = smoothed.shape[0], smoothed.shape[1] // LANES
-    stride = pitch(n)
+    copies, rows, stride = n // len(smoothed), smoothed.shape[1] // LANES, pitch(n)
     for row in range(rows):
         here = (row + 1) * stride
         weight, last = load(step_weights, row), cuts[row + 1]
         if arithmetic == SCALED:
             scale, overlap = 1.0 / load(totals, row), splat(0.0)
-            for state in range(n):
-                seen = load(evidence, here - stride + state) * scale
-                overlap = fma(
-                    load(forward, here + state) * seen, load(backward, here + state), overlap
-                )
+            for state in range(len(smoothed)):
+                first = here + state * copies
+                seen = load(evidence, first - stride) * scale
+                share = load(forward, first) * seen * load(backward, first)
+                for slot in range(first + 1, first + copies):
+                    share = fma(load(forward, slot) * seen, load(backward, slot), share)
+                store(scratch, state, share)
+                overlap = overlap + share
             error = (load(forward, here + n) + LOST) * scale + load(backward, here + n)
             if overlap < error * MARGIN:
                 return False
             inverse, onward = 1.0 / overlap, where(last, 0.0, weight)
-            for state in range(n):
-                seen = load(evidence, here - stride + state) * scale
-                filtered = load(forward, here + state) * seen
-                later = load(backward, here + state) * inverse
-                store(smoothed, state * rows + row, filtered * later * weight)
-                store(forward, here + state, filtered * onward)
-                store(backward, here + state, seen * later)
+            for state in range(len(smoothed)):
+                store(smoothed, state * rows + row, load(scratch, state) * inverse * weight)
+                first = here + state * copies
+                seen = load(evidence, first - stride) * scale
+                for slot in range(first, first + copies):
+                    store(forward, slot, load(forward, slot) * seen * onward)
+                    store(backward, slot, seen * (load(backward, slot) * inverse))
         else:
             total = maximum(load(totals, row), LOWEST)
             for state in range(n):
@@ -90,9 +94,12 @@ def smooth_states(
                 store(forward, here + state, where(last, -math.inf, filtered))
                 store(backward, here + state, seen + load(backward, here + state))
             overlap = maximum(log_sum(scratch, n), LOWEST)
-            for state in range(n):
-                store(smoothed, state * rows + row, exp(load(scratch, state) - overlap) * weight)
-                store(backward, here + state, load(backward, here + state) - overlap)
+            for state in range(len(smoothed)):
+                share = splat(0.0)
+                for inner in range(state * copies, (state + 1) * copies):
+                    share = share + exp(load(scratch, inner) - overlap)
+                    store(backward, here + inner, load(backward, here + inner) - overlap)
+                store(smoothed, state * rows + row, share * weight)
     # The step after a lane's last is the next lane's first.
     for state in range(n):
         for lane in range(LANES):

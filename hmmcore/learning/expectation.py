@@ -82,25 +82,23 @@ class Expectation:
 
     def counts(self) -> Counts:
         work = self._counted if self.is_counting else self._inferred
-        total = self.inference.over_jobs(
+        return self.inference.over_jobs(
             work, _summed, "counting" if self.is_counting else "smoothing"
         )
-        total.start = self.chain.pooled(total.start)
-        return total
 
     def _none(self) -> Counts:
-        return Counts(0.0, np.zeros(len(self.chain.start)), self.chain.part.no_statistics())
+        return Counts(0.0, np.zeros(self.chain.part.n_states), self.chain.part.no_statistics())
 
     def _inferred(self, job: Job, space: Workspace) -> Counts:
         total = self._none()
         for trellis, weights, states in self.inference.smoothed(job, space):
             total.log_likelihood += trellis.weighted_log_score()
             total.links += trellis.link_statistics(weights)
-            posterior.count_starts(states, trellis.cuts, total.start)
+            pooled = self.chain.pooled(states)
+            posterior.count_starts(pooled, trellis.cuts, total.start)
             if self.smoothed is not None:
-                trellis.tile.unfold(self.chain.pooled(states), self.smoothed)
-            scored = trellis.scored
-            self._add_emissions(total, scored, self.chain.pooled(states, scored.n_states))
+                trellis.tile.unfold(pooled, self.smoothed)
+            self._add_emissions(total, trellis.scored, states)
         return total
 
     def _counted(self, job: Job, space: Workspace) -> Counts:
@@ -129,7 +127,9 @@ class Expectation:
         sources = tile.fold(before)[0].astype(np.int64)
         is_first, transitions = sources < 0, self.chain.transitions
         links = transitions.graph.find(sources.clip(min=0), labels)
-        total.start += np.bincount(labels, weights * is_first, len(total.start))
+        total.start += np.bincount(
+            labels // transitions.block, weights * is_first, len(total.start)
+        )
         np.add.at(total.links, links, weights * ~is_first)
         moves = np.where(links < 0, -np.inf, transitions.links(True, by_source=True)[2][links])
         return np.where(is_first, self.chain.log_start[labels], moves)

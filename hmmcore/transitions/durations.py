@@ -21,6 +21,7 @@ from .base import Transitions
 from .graph import Graph, require_few_links
 
 _TINY = 1e-300
+_RAREST = 1e-30  # A length that was not seen stays possible, and within reach of scaled arithmetic.
 _SHAPES = (1e-2, 1e4)  # From far more spread than a geometric, to all but Poisson.
 _EXCESS = (1e-6, 1e9)
 _LARGEST = 1e12
@@ -105,10 +106,10 @@ class Durations(_Staying):
         counts, moves = self._counts(statistics)
         going, leaving = np.moveaxis(Constraint().distributions(counts, self._ages), 2, 0)
         reached = np.cumprod(np.column_stack([np.ones(self.n_states), going[:, :-1]]), axis=1)
-        table = reached * leaving * (self.table > 0)
+        table = reached * leaving
         last = (np.arange(self.n_states), self._lasts)
-        table[last] = np.maximum(reached[last], _TINY)  # A zero would move the tail.
-        return type(self)(moves, table, going[last])
+        table[last] = reached[last]
+        return type(self)(moves, table.clip(min=_RAREST) * (self.table > 0), going[last])
 
 
 class SmoothDurations(_Staying):
