@@ -1,7 +1,7 @@
 """Array types, and the checks that parameters pass on their way in."""
 
 from collections.abc import Hashable, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from inspect import signature
 from typing import Any, TypeVar
 
@@ -19,15 +19,23 @@ Array = NDArray[Any]
 
 AnyArray = TypeVar("AnyArray", bound=Array)
 
-_DERIVED = (property, cached_property)
 _SUM_TOLERANCE = 1e-6  # Wide enough for rows that were normalised in float32.
+
+
+@cache
+def _derived(kind: type) -> set[str]:
+    return {
+        name
+        for name in dir(kind)
+        if isinstance(getattr(kind, name, None), property | cached_property)
+    }
 
 
 class Immutable:
     """Attributes can be set once, so that what was checked stays as it was."""
 
     def __setattr__(self, name: str, value: object) -> None:
-        if name in self.__dict__ or isinstance(getattr(type(self), name, None), _DERIVED):
+        if name in self.__dict__ or name in _derived(type(self)):
             raise AttributeError(f"a {type(self).__name__} cannot be changed; make a new one")
         self.__dict__[name] = value
 
@@ -91,8 +99,9 @@ def row_divisors(name: str, sums: Floats) -> Floats | None:
 def distributions(name: str, value: ArrayLike, dimensions: int) -> Floats:
     """As `finite_array`, for probabilities that sum to one along the last axis."""
     array = finite_array(name, value, (dimensions,))
-    require(name, array, array >= 0, "zero or more")
-    divisors = row_divisors(name, np.asarray(array.sum(axis=-1)))
+    if smallest(array) < 0:
+        require(name, array, array >= 0, "zero or more")
+    divisors = row_divisors(name, np.asarray(np.add.reduce(array, -1)))
     return array if divisors is None else read_only(array / divisors[..., None])
 
 

@@ -1,5 +1,6 @@
 """The hidden Markov chain alone: where it starts, how it moves, and where it settles."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,12 +20,21 @@ class Chain:
         self.part = part
         """The transitions as they were given, and are learnt."""
         self.transitions = Remembering(part, memory) if memory else part
-        message = np.zeros(self.transitions.n_inner + 1)
-        message[: -1 : self.transitions.block] = start
-        logs = log_of(message)
-        logs[-1] = 0.0
-        self.start, self.log_start, self.restarts = message[:-1], logs[:-1], (message, logs)
-        """`restarts` is the start as a message without underflow: scaled, and in logarithms."""
+        self._restart = np.zeros(self.transitions.n_inner + 1)
+        self._restart[: -1 : self.transitions.block] = start
+        self.start = self._restart[:-1]
+
+    @cached_property
+    def log_start(self) -> Floats:
+        return log_of(self.start)
+
+    def restart(self, logarithms: bool) -> Floats:
+        """The start as a message that has lost nothing to underflow."""
+        return self._log_restart if logarithms else self._restart
+
+    @cached_property
+    def _log_restart(self) -> Floats:
+        return np.append(self.log_start, 0.0)
 
     def spread(self, scores: Floats) -> Floats:
         """With a row for each inner state."""

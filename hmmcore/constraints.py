@@ -8,6 +8,7 @@ import numpy as np
 
 from .arrays import Array, Bools, Floats, Ints
 from .errors import InputError
+from .kernels.shares import share_out
 
 EMPTY = 1e-200
 """A state with less weight than this has no data to learn from, and keeps its parameters."""
@@ -54,15 +55,17 @@ class Constraint:
         shape, old = old.shape, old.ravel()
         if offsets is None:
             offsets = np.arange(0, old.size + 1, shape[-1])
-        starts, sizes = offsets[:-1], offsets[1:] - offsets[:-1]
         free = old > 0 if self.frozen is None else (old > 0) & ~self.frozen
-        counts = np.where(free, counts.ravel(), 0.0)
-        totals = np.add.reduceat(counts, starts)
-        room = np.ones(len(starts)) if self.frozen is None else np.add.reduceat(old * free, starts)
-        shares = counts / np.maximum(totals, EMPTY).repeat(sizes) * room.repeat(sizes)
-        new = np.where(free & (totals > EMPTY).repeat(sizes), shares, old)
+        counts, new, room = (
+            np.array(counts, np.float64).ravel(),
+            old.copy(),
+            np.ones(len(offsets) - 1),
+        )
+        if self.frozen is not None:
+            room = np.add.reduceat(old * free, offsets[:-1])
+        share_out(counts, free, offsets, room, EMPTY, new)
         if self.groups is not None:
-            rows = np.repeat(np.arange(len(starts)), sizes)
+            rows = np.repeat(np.arange(len(room)), np.diff(offsets))
             linked = free & np.isin(rows, rows[free & (self.groups >= 0)])
             if linked.any():
                 tied = _tied_probabilities(counts[linked], rows[linked], self.groups[linked], room)
@@ -114,6 +117,9 @@ def _tied_probabilities(counts: Floats, rows: Ints, groups: Ints, room: Floats) 
     return values[variables] if np.abs(member @ values - room).max() < 1e-9 else None
 
 
+_FREE = Constraint()
+
+
 class Rules:
     """What an update must respect: `rules[name]` for each parameter, and a floor for variances."""
 
@@ -123,7 +129,7 @@ class Rules:
         self._constraints, self._observations = constraints, observations
 
     def __getitem__(self, name: str) -> Constraint:
-        return self._constraints.get(name) or Constraint(name)
+        return self._constraints.get(name, _FREE)
 
     @cached_property
     def smallest_variance(self) -> Floats:

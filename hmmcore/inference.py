@@ -54,10 +54,10 @@ class Inference:
         if purpose in _LIGHTNESS:
             width = max(-(-width // (2 if self._makes_tables else _LIGHTNESS[purpose])), 2)
         is_whole = self.entry is None and batch.bounds[-1] == self.steps and purpose != "counting"
-        if is_whole and is_cut(batch, width, links.dwell) and links.may_forget:
+        if is_whole and is_cut(batch, width, links) and links.may_forget:
             with suppress(Unsettled):
                 looks_ahead = purpose not in ("score", "forward")
-                jobs = overlapping(batch, width, links.dwell, looks_ahead)
+                jobs = overlapping(batch, width, links, looks_ahead)
                 return combine(self._tried(work, jobs))
 
         def run(job: Job) -> Result:
@@ -70,7 +70,7 @@ class Inference:
                     space.strict = True
                     return work(job, space)
 
-        return combine(in_threads(run, plan(batch, width, links.dwell)))
+        return combine(in_threads(run, plan(batch, width, links)))
 
     @property
     def _makes_tables(self) -> bool:

@@ -12,6 +12,7 @@ from .arrays import Ints
 from .kernels.simd import LANES
 from .sequences import Batch
 from .tiles import Tile
+from .transitions.base import Transitions
 
 _CACHED_SCORES = 1 << 18
 _MOST_SCORES = 1 << 20
@@ -22,10 +23,10 @@ _FORGETTING = 36  # So many stays forget a guess to rounding, even with no evide
 Job = list[Tile]
 
 
-def _capacity(batch: Batch, width: int, dwell: float) -> int:
+def _capacity(batch: Batch, width: int, links: Transitions) -> int:
     # Lanes must be long beside the time that they take to forget their guess.
     mean_length = len(batch.values) / (len(batch.bounds) - 1)
-    lane = max(256, min(max(32 * dwell, _LONG_LANE), 16 * mean_length))
+    lane = max(256, min(max(32 * links.dwell, _LONG_LANE), 16 * mean_length))
     capacity = max(_CACHED_SCORES // width, int(min(LANES * lane, _MOST_SCORES / width)), 3 * LANES)
     # So that the one place of padding in a full tile is its last, where the backward pass enters.
     return (capacity // LANES | 1) * LANES - 1
@@ -36,28 +37,25 @@ def _is_small(batch: Batch, width: int) -> bool:
     return len(batch.values) * width < _CACHED_SCORES // 2
 
 
-def is_cut(batch: Batch, width: int, dwell: float) -> bool:
+def is_cut(batch: Batch, width: int, links: Transitions) -> bool:
     """Whether a sequence is longer than a tile."""
     if _is_small(batch, width):
         return False
-    return bool(np.diff(batch.bounds).max() > _capacity(batch, width, dwell))
+    return bool(np.diff(batch.bounds).max() > _capacity(batch, width, links))
 
 
-def plan(batch: Batch, width: int, dwell: float) -> list[Job]:
-    """Jobs that do not depend on each other, each a run of tiles.
-
-    `dwell` is how many steps the chain tends to stay in a state.
-    """
+def plan(batch: Batch, width: int, links: Transitions) -> list[Job]:
+    """Jobs that do not depend on each other, each a run of tiles."""
     total, bounds = len(batch.values), batch.bounds
     if 0 < total == bounds[-1] and _is_small(batch, width):
         return [[Tile(0, total, bounds)]]
-    return _jobs(_tiles(bounds, total, _capacity(batch, width, dwell)), total)
+    return _jobs(_tiles(bounds, total, _capacity(batch, width, links)), total)
 
 
-def overlapping(batch: Batch, width: int, dwell: float, looks_ahead: bool) -> list[Job]:
+def overlapping(batch: Batch, width: int, links: Transitions, looks_ahead: bool) -> list[Job]:
     """As `plan`, with long sequences cut into tiles that overlap, and need not wait in turn."""
-    total, capacity = len(batch.values), _capacity(batch, width, dwell)
-    margin = int(min(_FORGETTING * dwell + 32, capacity / LANES))
+    total, capacity = len(batch.values), _capacity(batch, width, links)
+    margin = int(min(_FORGETTING * links.dwell + 32, capacity / LANES))
     even = -(-total // (2 * -(-total // (2 * capacity))))  # So that two threads get as much each.
     tiles = _tiles(batch.bounds, total, even)
     return _jobs(

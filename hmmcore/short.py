@@ -42,7 +42,7 @@ class ShortCut:
         self.indices = np.concatenate([(n, self.d, symbols), *links.graph.layout(False)])
         self.family = read_only(np.concatenate(tables, axis=None))
         self.numbers = {
-            arithmetic: np.concatenate([links.links(logs, False)[2], chain.restarts[logs]])
+            arithmetic: np.concatenate([links.links(logs, False)[2], chain.restart(logs)])
             for arithmetic, logs in ((SCALED, False), (BEST, True))
         }
 

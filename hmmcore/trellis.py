@@ -228,7 +228,7 @@ class Trellis:
 
     def _forward(self, arithmetic: int) -> bool:
         self.arithmetic, space, tile = arithmetic, self.space, self.tile
-        start = self.chain.restarts[arithmetic != SCALED]
+        start = self.chain.restart(arithmetic != SCALED)
         entry = start if self.entry is None else self.entry.entering(arithmetic)
         if tile.first and tile.bounds[0] != tile.begin:
             entry = _ones(self.n, arithmetic)

@@ -23,6 +23,10 @@ class Leaps:
         largest = [np.abs(table.values).max() or 1.0 for table in self.layout.tables]
         self.units = np.repeat(largest, self.layout.sizes)
         self.updates: deque[tuple[Floats, Floats]] = deque(maxlen=_REMEMBERED)
+        self._shares = (
+            np.flatnonzero(self.layout.rows >= 0),
+            self.layout.rows[self.layout.rows >= 0],
+        )
 
     def beyond(self, before: HMM, after: HMM) -> HMM | None:
         """Note an update, and return a model that is probably better still."""
@@ -31,10 +35,11 @@ class Leaps:
         self.updates.append((point, step))
         if len(self.updates) < 3:
             return None
-        points, steps = np.diff(np.array(self.updates), axis=0).swapaxes(0, 1)
+        updates = np.array(self.updates)
+        points, steps = (updates[1:] - updates[:-1]).swapaxes(0, 1)
         mix = np.linalg.lstsq(steps.T, step, rcond=1e-6)[0]
         target = np.where(step == 0, point, point - mix @ points)
-        is_share, rows = self.layout.rows >= 0, self.layout.rows[self.layout.rows >= 0]
+        is_share, rows = self._shares
         shares = np.maximum(target[is_share], _STEEPEST_FALL * point[is_share])
         target[is_share] = shares / np.bincount(rows, shares)[rows]
         try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -73,14 +74,18 @@ class PseudoData:
 
     def log_density(self, model: HMM) -> float:
         """Of the model's parameters under the prior, up to a constant."""
-        links = model.chain.part.probabilities
-        total = 0.0
-        for counts, probabilities in (self.start, model.start), (self.links, links):
-            total += float(np.sum(counts[counts > 0] * log_of(probabilities[counts > 0])))
+        logs = [log_of(np.concatenate([model.start, model.chain.part.probabilities]))]
         if self.x is not None:
-            used = self.weights > 0
-            total += float(np.sum(self.weights[used] * model.emissions.log_density(self.x)[used]))
-        return total
+            logs.append(model.emissions.log_density(self.x).ravel("F"))
+        used, counts = self._counts
+        return float(counts @ np.concatenate(logs)[used])
+
+    @cached_property
+    def _counts(self) -> tuple[Ints, Floats]:
+        """Where there are any, among the starts, the links and the observations; and how many."""
+        seen = [] if self.x is None else [self.weights.ravel("F")]
+        counts = np.concatenate([self.start, self.links, *seen])
+        return np.flatnonzero(counts), counts[counts > 0]
 
 
 def counts_of(prior: Prior, field: str, shape: tuple[int, ...]) -> Floats:
