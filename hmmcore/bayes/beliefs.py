@@ -95,7 +95,7 @@ class OfCategorical(Belief):
         return self._family(self.rows.mean())
 
     def expected(self) -> tuple[Categorical, Floats]:
-        probabilities, offsets = _normalised(self.rows.expected_logs())
+        probabilities, offsets = _normalised(self.rows.expected_logs)
         return self._family(probabilities), offsets
 
     def divergence(self, prior: Self) -> float:
@@ -164,7 +164,7 @@ class OfGaussian(Belief):
 
     def _family(self, means: Floats, covariances: Floats) -> Gaussian:
         like = self.like
-        spreads = np.broadcast_to(covariances, (like.n_states, *covariances.shape[1:]))
+        spreads = covariances.repeat(like.n_states // len(covariances), axis=0)
         return Gaussian(
             means.reshape(like.means.shape), spreads.reshape(like.covariances.shape), like.tied
         )
@@ -172,7 +172,8 @@ class OfGaussian(Belief):
     def given(self, statistics: Statistics, family: Any, mass: Floats | None = None) -> Self:
         (pull, first, second), shape = statistics, self.joint.centres.shape
         second = second.reshape(*shape, -1)
-        second = np.tril(second) + np.tril(second, -1).swapaxes(2, 3)
+        if second.shape[3] > 1:
+            second = np.tril(second) + np.tril(second, -1).swapaxes(2, 3)
         given = (family.means.reshape(shape), pull, first.reshape(shape), second)
         return replace(self, joint=self.joint.given(*given, pull if mass is None else mass))
 
@@ -280,7 +281,7 @@ class OfMixture(Belief):
         return GaussianMixture.of(self.weights.mean(), self.components.mean())
 
     def expected(self) -> tuple[GaussianMixture, Floats]:
-        (components, offsets), logs = self.components.expected(), self.weights.expected_logs()
+        (components, offsets), logs = self.components.expected(), self.weights.expected_logs
         weights, totals = _normalised(logs + offsets.reshape(logs.shape))
         return GaussianMixture.of(weights, components), totals
 

@@ -45,12 +45,13 @@ class Dirichlet:
     def mean(self) -> Floats:
         return np.asarray(self.concentrations / self._sums[self.rows])
 
+    @cached_property
     def expected_logs(self) -> Floats:
         return np.asarray(digamma(self.concentrations) - digamma(self._sums)[self.rows])
 
     def divergence(self, prior: Self) -> float:
         used = self.concentrations > 0
-        gained = (self.concentrations - prior.concentrations)[used] @ self.expected_logs()[used]
+        gained = (self.concentrations - prior.concentrations)[used] @ self.expected_logs[used]
         return self._log_normaliser - prior._log_normaliser + float(gained)
 
     def draw(self, rng: np.random.Generator) -> Floats:
@@ -96,8 +97,15 @@ class NormalWishart:
     def _size(self) -> int:
         return int(self.centres.shape[2])
 
+    @cached_property
     def _halves(self) -> Floats:
         return (self.freedom[..., None] - np.arange(self._size)) / 2
+
+    @cached_property
+    def _log_determinants(self) -> Floats:
+        if self._size == 1:  # As for every diagonal covariance; LAPACK takes long to get going.
+            return np.log(self.scatter[..., 0, 0])
+        return np.asarray(np.linalg.slogdet(self.scatter)[1])
 
     def mean_covariances(self) -> Floats:
         return self.scatter / (self.freedom - self._size - 1)[..., None, None]
@@ -107,14 +115,14 @@ class NormalWishart:
 
     def log_shrinkage(self) -> Floats:
         """For each state: the expected log of a density's peak, less that at the harmonic mean."""
-        gaps = (digamma(self._halves()) - np.log(self.freedom / 2)[..., None]).sum(axis=2) / 2
+        gaps = (digamma(self._halves) - np.log(self.freedom / 2)[..., None]).sum(axis=2) / 2
         return np.asarray((gaps * np.ones(self.centres.shape[:2])).sum(axis=1))
 
     def divergence(self, prior: Self) -> float:
-        inverse, size = np.linalg.inv(self.scatter), self._size
-        logs = np.linalg.slogdet(self.scatter)[1] - np.linalg.slogdet(prior.scatter)[1]
+        size, logs = self._size, self._log_determinants - prior._log_determinants
+        inverse = 1 / self.scatter if size == 1 else np.linalg.inv(self.scatter)
         trace = (inverse * prior.scatter).sum(axis=(2, 3))
-        ours, theirs = self._halves(), prior._halves()
+        ours, theirs = self._halves, prior._halves
         shapes = gammaln(theirs) - gammaln(ours) + (ours - theirs) * digamma(ours)
         spreads = (prior.freedom * logs + self.freedom * (trace - size)).sum() / 2 + shapes.sum()
         gap, ratio = self.centres - prior.centres, prior.pulls / self.pulls
@@ -125,7 +133,7 @@ class NormalWishart:
     def draw(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Means and covariances, by Bartlett's decomposition."""
         lower = np.tril(rng.standard_normal(self.scatter.shape), -1)
-        lower += np.sqrt(rng.chisquare(2 * self._halves()))[..., None] * np.eye(self._size)
+        lower += np.sqrt(rng.chisquare(2 * self._halves))[..., None] * np.eye(self._size)
         roots = np.linalg.cholesky(self.scatter) @ np.linalg.inv(lower).swapaxes(2, 3)
         noise = roots @ rng.standard_normal((*self.centres.shape, 1))
         means = self.centres + noise[..., 0] / np.sqrt(self.pulls)[:, None, None]

@@ -114,10 +114,8 @@ def fit_variational(
 def _expected_counts(learner: Learner, beliefs: Beliefs, emissions: Emissions) -> Counts:
     """The usual pass, with weights that sum to less than one."""
     part = beliefs.like.chain.part
-    links = Transitions(
-        part.graph, np.exp(beliefs.links.expected_logs()), part.n_states, part.block
-    )
-    chain = Chain(np.exp(beliefs.start.expected_logs()), links)
+    links = Transitions(part.graph, np.exp(beliefs.links.expected_logs), part.n_states, part.block)
+    chain = Chain(np.exp(beliefs.start.expected_logs), links)
     return Expectation(Inference(chain, emissions, learner.batch), True, None).counts()
 
 

@@ -27,7 +27,7 @@ def on_cluster(client: Any) -> Iterator["Cluster | None"]:
         from .dispatch import Cluster
     except ImportError as error:
         raise ClusterError(
-            f"a cluster needs Dask ({error}); install it with: pip install 'hmmsuite[cluster]'"
+            f"a cluster needs Dask ({error}); install hmmsuite with its extra `cluster`"
         ) from error
     with connected(client) as dask_client:
         cluster = Cluster(dask_client)

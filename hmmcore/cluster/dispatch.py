@@ -99,7 +99,10 @@ class Cluster:
             raise fault
 
     def close(self) -> None:
+        """Outright, since a traceback may refer to a task until garbage is next collected."""
         for kept in self._sent:
+            if kept.future is not None:
+                kept.future.release()
             kept.future = None
 
     def _is_full(self, tasks: deque[_Task]) -> bool:
@@ -158,7 +161,7 @@ class Cluster:
                 for task in tasks:
                     if task is tasks[0] or task.future.status == "cancelled":
                         self._start(task, tasks)
-        tasks.popleft()
+        tasks.popleft().future.release()
         self.tasks_done += 1
         result, fault = sealed.opened()
         if fault is not None:

@@ -1,6 +1,7 @@
 """Starting values: a rough guess of each step's state, turned into a model."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -47,9 +48,8 @@ class Seeder:
 
     def from_clusters(self, attempt: int) -> HMM:
         """States that have labelled steps start from those, and the others from clusters."""
-        # An outlier would claim a cluster every time, and swell every variance.
-        x = self.x[_usual(self._points(self.x))] if attempt else self.x
-        guess = cluster(_view(self._points(x), attempt), self.n, self.rng)
+        x, points = self._usual_steps if attempt else (self.x, self._all_points)
+        guess = cluster(_view(points, attempt), self.n, self.rng)
         doubt = (1e-4, 0.1, 0.01)[attempt % 3]
         pooled = 1.0 if attempt or len(self.known_states) else 0.01
         return self._from_guess(x, guess, doubt, pooled)
@@ -59,7 +59,7 @@ class Seeder:
 
         Updates alone cannot leave a fit that has two states on one group and one state on two.
         """
-        n, x = self.n, self.x[_usual(self._points(self.x))]
+        n, (x, points) = self.n, self._usual_steps
         # The sample's stretches are joined by moves that the model may rule out.
         matrix = model.chain.part.as_sparse().toarray() if model.n_inputs else model.transitions
         loose = HMM(self.blank.start, 0.99 * matrix + 0.01 / n, model.emissions)
@@ -77,7 +77,6 @@ class Seeder:
         spare, heir = divmod(int(losses.round(6).argmin()), n)
         guess[guess == spare] = heir
 
-        points = self._points(x)
         members = [np.flatnonzero(guess == state) for state in np.unique(guess)]
         members.sort(key=lambda steps: -round(len(steps) * points[steps].var(axis=0).sum(), 6))
         for attempt in range(count):
@@ -85,6 +84,16 @@ class Seeder:
             steps, split = members[rank], guess.copy()
             split[steps[cluster(_view(points[steps], turn), 2, self.rng) == 1]] = spare
             yield self._from_guess(x, split, doubt=1e-4, pooled=0.1)
+
+    @cached_property
+    def _all_points(self) -> Floats:
+        return self._points(self.x)
+
+    @cached_property
+    def _usual_steps(self) -> tuple[Floats, Floats]:
+        """With their points. An outlier would claim a cluster every time, and swell variances."""
+        x = self.x[_usual(self._all_points)]
+        return x, self._points(x)
 
     def _points(self, x: Floats) -> Floats:
         return standardised(self.blank.emissions.coordinates(x, self.rng))

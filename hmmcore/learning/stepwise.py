@@ -20,7 +20,8 @@ from .fitting import KEEP_POSSIBLE, fit
 from .prior import Prior
 from .restrictions import Frozen, Tied
 
-_STRETCH = 4000  # The steps between updates.
+_STRETCH = 4000  # The steps between updates, at first.
+_MOST_STRETCHES = 16
 _FIRST_STEPS = 50_000
 _FORGETTING = 0.6  # The k-th stretch has a share of about k to the minus this.
 
@@ -77,8 +78,14 @@ class OnlineLearner:
             replace(block, values=block.values[steps].copy(), inputs=inputs, given=None)
         )
         self._waiting_steps += len(self._waiting[-1].values)
-        if self._waiting_steps >= _STRETCH:
+        if self._waiting_steps >= self._interval:
             self._count_waiting()
+
+    @property
+    def _interval(self) -> float:
+        """As the statistics remember more, updates can be rarer: eight for what they remember."""
+        remembered = (self._counted / _STRETCH) ** _FORGETTING
+        return float(_STRETCH * min(max(remembered // 8, 1), _MOST_STRETCHES))
 
     def _count_waiting(self) -> None:
         blocks, steps = self._waiting, self._waiting_steps

@@ -45,7 +45,7 @@ def test_without_dask():
     with closed_port() as address:
         done = python(code, *LABEL, "--scheduler", address)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
-    assert "pip install 'hmmsuite[cluster]'" in done.stderr
+    assert "its extra `cluster`" in done.stderr
 
 
 def test_dask_is_not_imported_unasked():
