@@ -35,7 +35,7 @@ class Immutable:
     """Attributes can be set once, so that what was checked stays as it was."""
 
     def __setattr__(self, name: str, value: object) -> None:
-        if name in self.__dict__ or name in _derived(type(self)):
+        if name in self.__dict__ or name in _derived(type(self)):  # type: ignore[arg-type]
             raise AttributeError(f"a {type(self).__name__} cannot be changed; make a new one")
         self.__dict__[name] = value
 
