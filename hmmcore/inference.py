@@ -17,12 +17,13 @@ from .chain import Chain
 from .emissions.base import Emissions
 from .errors import InputError
 from .kernels import paths
+from .messages import LostPrecision, Message
 from .plans import Job, is_cut, overlapping, plan
 from .seams import Seams, Unsettled
 from .sequences import Batch
 from .threads import in_threads
 from .tiles import Tile, bells_for
-from .trellis import LostPrecision, Message, Trellis, pointer_table
+from .trellis import Trellis, pointer_table
 from .workspace import Workspace
 
 Result = TypeVar("Result")

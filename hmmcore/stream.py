@@ -9,8 +9,8 @@ from .arrays import Floats
 from .errors import InputError
 from .inference import Inference
 from .inputs import with_inputs, with_regressors
+from .messages import Message
 from .sequences import Batch, pack
-from .trellis import Message
 
 if TYPE_CHECKING:
     from .model import HMM

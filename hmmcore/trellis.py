@@ -1,8 +1,6 @@
 """Inference over one tile: in scaled arithmetic where that is safe, and in logarithms otherwise."""
 
-import math
-from functools import lru_cache
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -10,10 +8,11 @@ from .arrays import Array, Floats, Pointers, log_of
 from .chain import Chain
 from .emissions.base import Emissions
 from .errors import ImpossibleSequenceError, InputError
-from .kernels import leading, paths, posterior, silent, sweep
+from .kernels import leading, paths, posterior, scores, silent, sweep
 from .kernels.arithmetic import BEST, LOG, SCALED, Links
 from .kernels.simd import LANES
-from .kernels.underflow import LOST, MARGIN
+from .kernels.step import EVERY_ROW, Sweep
+from .messages import Message, uniform
 from .sequences import Batch
 from .tiles import Scored, Tile
 from .workspace import Workspace, row_slots
@@ -22,34 +21,7 @@ _FEW_STATES = 16
 _SETTLING_ROWS = 2048
 _COUNTED_ROWS = 24
 _NO_ROOM = np.empty(0)
-_EVERY_ROW = (sweep.EVERY_ROW, sweep.EVERY_ROW)
-
-
-class Message(NamedTuple):
-    """What one tile hands to its neighbour."""
-
-    logs: Floats
-    bound: float
-    """How much underflow may have taken from an entry; see `kernels.underflow`."""
-
-    def entering(self, arithmetic: int) -> Floats:
-        if arithmetic != SCALED:
-            if self.bound:
-                raise LostPrecision
-            return np.append(self.logs, 0.0)
-        logs = self.logs - max(self.logs.max(), 0.0)
-        has_tiny = ((logs < math.log(LOST * MARGIN)) & (logs > -np.inf)).any()
-        return np.append(np.exp(logs), max(self.bound, LOST * has_tiny))
-
-
-@lru_cache(maxsize=16)
-def _ones(n: int, arithmetic: int) -> Floats:
-    """The message that favours no state."""
-    return Message(np.zeros(n), 0.0).entering(arithmetic)
-
-
-class LostPrecision(Exception):
-    """A tile needs entries that an earlier one let underflow."""
+_EVERY_ROW = (EVERY_ROW, EVERY_ROW)
 
 
 class Trellis:
@@ -105,7 +77,7 @@ class Trellis:
             if not self._forward(arithmetic):
                 continue
             self.require_possible()
-            ones = _ones(self.n, arithmetic)
+            ones = uniform(self.n, arithmetic)
             ends = (ones, ones if entry is None else entry.entering(arithmetic))
             if not self._sweep(True, *ends, space.backward, space.back_totals):
                 continue
@@ -132,8 +104,8 @@ class Trellis:
         return self._message(self.space.forward, self.tile.steps)
 
     def step_scores(self) -> Floats:
-        self._score(scores := self.space.step_scores[: self.tile.places])
-        return scores
+        self._score(found := self.space.step_scores[: self.tile.places])
+        return found
 
     def weighted_log_score(self) -> float:
         if self.batch.weights is None:
@@ -231,7 +203,7 @@ class Trellis:
         start = self.chain.restart(arithmetic != SCALED)
         entry = start if self.entry is None else self.entry.entering(arithmetic)
         if tile.first and tile.bounds[0] != tile.begin:
-            entry = _ones(self.n, arithmetic)
+            entry = uniform(self.n, arithmetic)
         if not self._sweep(False, start, entry, space.forward, space.totals):
             if arithmetic == SCALED:
                 return False
@@ -243,7 +215,7 @@ class Trellis:
     def _score(self, step_scores: Floats) -> float:
         space, tile = self.space, self.tile
         given = (space.totals, space.peaks, tile.rows, tile.first, tile.last)
-        return sweep.score_steps(self.arithmetic, *given, step_scores)
+        return scores.score_steps(self.arithmetic, *given, step_scores)
 
     def _at_seams(self, **kinds: Floats) -> dict[tuple[str, int], list[float]]:
         return {
@@ -262,23 +234,22 @@ class Trellis:
     ) -> bool:
         space, arithmetic, n = self.space, self.arithmetic, self.n
         links = self.moves.links(arithmetic != SCALED, by_source=backwards, arriving=backwards)
-        arrays = (space.evidence, space.peaks, messages, totals, space.pointers)
-        given = (restart, entry, self.cuts, self.scored.source, self._known, self._kept, arrays)
-        weakest, rows = self.chain.transitions.weakest, _NO_ROOM
+        weakest, transposed = self.chain.transitions.weakest, _NO_ROOM
         if weakest is not None and arithmetic == SCALED and n >= leading.FEWEST_STATES:
-            rows = self.moves.links(False, by_source=not backwards)[2]
+            transposed = self.moves.links(False, by_source=not backwards)[2]
+        given = (restart, entry, self.cuts, self.scored.source, self._known, self._kept)
+        arrays = (space.evidence, space.peaks, messages, totals, space.pointers)
+        task = Sweep(backwards, links, weakest or 0.0, transposed, *given, *arrays)
         # These spare each step its bound on underflow, and give up if they would need it.
         if weakest is not None and (arithmetic == BEST or (arithmetic == SCALED and weakest)):
-            task = (backwards, links, (weakest, rows), *given)
             if n <= _FEW_STATES and n == self.scored.n_states:
                 if sweep.sweep_few(arithmetic, task, (0,) * n):
                     return True
             elif sweep.sweep(arithmetic, task, space.scratch, None):
                 return True
+            task = task._replace(weakest=0.0)
         origins = space.origins if self.n_nodes > n else None
-        return sweep.sweep(
-            arithmetic, (backwards, links, (0.0, rows), *given), space.scratch, origins
-        )
+        return sweep.sweep(arithmetic, task, space.scratch, origins)
 
     def _entries(self, messages: Floats, step: int) -> Floats:
         lane, row = divmod(step, self.tile.rows)

@@ -10,8 +10,10 @@ from .densities import look_up
 from .jit import kernel
 from .layout import FEWEST_ROWS, fold, mark_cuts
 from .paths import trace_back
+from .scores import score_steps
 from .simd import LANES
-from .sweep import EVERY_ROW, score_steps, sweep
+from .step import EVERY_ROW, Sweep
+from .sweep import sweep
 
 PART = 1 << 13
 """The numbers in each part of the room."""
@@ -61,7 +63,7 @@ def solve_short(
     mark_cuts(ends, zero, steps, own_cuts)
     given = (start, start, own_cuts, source, steps, (zero + EVERY_ROW, zero))
     arrays = (evidence, peaks, messages, totals, pointers)
-    task = (numba.boolean(False), links, (0.0, start[:0]), *given, arrays)
+    task = Sweep(numba.boolean(False), links, 0.0, start[:0], *given, *arrays)
     if not sweep(arithmetic, task, scratch, None):
         return math.nan
     if arithmetic == BEST:
