@@ -25,6 +25,8 @@ class Seams:
         if (theirs := self._first.setdefault(place, ours)) is ours:
             return
         del self._first[place]
+        if len(values) != len(theirs[1]):
+            raise Unsettled
         slack = _AGREEMENT * (are_logs or theirs[0])
         pairs = zip(*(_logs(*side) if slack else side[1] for side in (ours, theirs)), strict=True)
         if not all(math.isclose(a, b, rel_tol=_AGREEMENT, abs_tol=slack) for a, b in pairs):

@@ -52,11 +52,11 @@ class Trellis:
     def forward(self) -> None:
         if not self._forward(SCALED) or (self.space.strict and self.forward_exit().bound):
             self._forward(LOG)
-        self._meet(self._at_seams(forward=self.space.forward))
+        self._meet(self._at_seams("forward", self.space.forward))
 
     def maximise(self) -> None:
         self._forward(BEST)
-        self._meet(self._at_seams(forward=self.space.forward))
+        self._meet(self._at_seams("forward", self.space.forward))
 
     def lightly(self) -> Self:
         """For a score, a best path and the exit alone: each step's messages will not be kept."""
@@ -77,6 +77,7 @@ class Trellis:
             if not self._forward(arithmetic):
                 continue
             self.require_possible()
+            found = self._at_seams("forward", space.forward)
             ones = uniform(self.n, arithmetic)
             ends = (ones, ones if entry is None else entry.entering(arithmetic))
             if not self._sweep(True, *ends, space.backward, space.back_totals):
@@ -85,7 +86,7 @@ class Trellis:
                 self.backward_exit = (self._message(space.backward, 0), table[:, 0].copy())
                 if space.strict and self.backward_exit[0].bound:
                     continue
-            found = self._at_seams(forward=space.forward, backward=space.backward)
+            found |= self._at_seams("backward", space.backward)
             arrays = (
                 self.n,
                 space.forward,
@@ -217,12 +218,14 @@ class Trellis:
         given = (space.totals, space.peaks, tile.rows, tile.first, tile.last)
         return scores.score_steps(self.arithmetic, *given, step_scores)
 
-    def _at_seams(self, **kinds: Floats) -> dict[tuple[str, int], list[float]]:
-        return {
-            (kind, step): self._entries(messages, step).tolist()
-            for step in self.tile.joins
-            for kind, messages in kinds.items()
-        }
+    def _at_seams(self, kind: str, messages: Floats) -> dict[tuple[str, int], list[float]]:
+        """After a sweep: each seam's message, with its bound, and with its doubts if it has any."""
+        found = {}
+        for step in self.tile.joins:
+            found[kind, step] = values = self._entries(messages, step).tolist()
+            if values[-1]:
+                values[-1:-1] = self._entries(self.space.doubts, step)[:-1].tolist()
+        return found
 
     def _meet(self, found: dict[tuple[str, int], list[float]]) -> None:
         for (kind, step), values in found.items():
@@ -238,7 +241,7 @@ class Trellis:
         if weakest is not None and arithmetic == SCALED and n >= leading.FEWEST_STATES:
             transposed = self.moves.links(False, by_source=not backwards)[2]
         given = (restart, entry, self.cuts, self.scored.source, self._known, self._kept)
-        arrays = (space.evidence, space.peaks, messages, totals, space.pointers)
+        arrays = (space.evidence, space.peaks, messages, space.doubts, totals, space.pointers)
         task = Sweep(backwards, links, weakest or 0.0, transposed, *given, *arrays)
         # These spare each step its bound on underflow, and give up if they would need it.
         if weakest is not None and (arithmetic == BEST or (arithmetic == SCALED and weakest)):

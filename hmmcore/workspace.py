@@ -51,10 +51,11 @@ class Workspace:
         if slots > self._slots:
             self._slots = slots = slots + slots // 8  # The next tile may be a little longer.
             self.evidence, self.forward, self.backward, self.states = map(aligned, [slots] * 4)
+            self.doubts = aligned(slots)
             self.pointers = aligned(slots // 2 + 1).view(np.int32)
         if rows > self._rows:
             self._rows = rows = rows + rows // 8
             self.peaks, self.totals, self.back_totals, self.step_scores = map(aligned, [rows] * 4)
         if n_nodes > self._nodes:
             self._nodes = n_nodes
-            self.scratch, self.origins = aligned(4 * n_nodes + 4), aligned(n_nodes)
+            self.scratch, self.origins = aligned(5 * n_nodes + 5), aligned(n_nodes)

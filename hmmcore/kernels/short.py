@@ -18,7 +18,7 @@ from .sweep import sweep
 PART = 1 << 13
 """The numbers in each part of the room."""
 
-PARTS = 9
+PARTS = 10
 
 
 @kernel
@@ -62,7 +62,7 @@ def solve_short(
     ends[0], zero = steps, numba.int64(0)
     mark_cuts(ends, zero, steps, own_cuts)
     given = (start, start, own_cuts, source, steps, (zero + EVERY_ROW, zero))
-    arrays = (evidence, peaks, messages, totals, pointers)
+    arrays = (evidence, peaks, messages, room[9 * PART :], totals, pointers)
     task = Sweep(numba.boolean(False), links, 0.0, start[:0], *given, *arrays)
     if not sweep(arithmetic, task, scratch, None):
         return math.nan

@@ -21,8 +21,8 @@ from .jit import inlined
 from .layout import pitch
 from .leading import propagate_leading
 from .silent import pass_silent, point_past_silent
-from .simd import LANES, if_greater, load, maximum, splat, store, where
-from .underflow import is_clear, next_bound
+from .simd import EVERY_LANE, LANES, Vector, if_greater, load, maximum, splat, store, where
+from .underflow import LOST, MARGIN, add_doubts, is_clear, newly_doubtful, weigh_doubts
 
 EVERY_ROW = -1
 
@@ -46,8 +46,39 @@ class Sweep(NamedTuple):
     evidence: Floats
     peaks: Floats
     messages: Floats
+    doubts: Floats
+    """Laid out as the messages, and written only beside those that have a bound."""
     totals: Floats
     pointers: Pointers
+
+
+@inlined
+def _follow_underflow(
+    links: Links,
+    is_dense: bool,
+    n: int,
+    message: Floats,
+    weighed: Floats,
+    task: Sweep,
+    origins: Floats | None,
+    row: int,
+    seen: int,
+    here: int,
+    scale: Vector,
+) -> bool:
+    """Bring the doubts after `message` up to date with its step. False if that was not accurate."""
+    doubts, carried, lost = message[(n + 1) * LANES :], load(message, n) > 0.0, splat(1.0)
+    if carried:
+        lost = lost + weigh_doubts(n, carried, doubts, task.evidence[seen * LANES :], weighed)
+        if origins is not None:
+            pass_silent(SCALED, task.backwards, links, n, weighed, origins)
+        propagate_scaled(links, is_dense, weighed, scale, n, doubts)
+    before, lanes = task.messages[here * LANES :], carried
+    if carried != EVERY_LANE:
+        lanes |= newly_doubtful(links, n, task.source, row, before, message, scale)
+    if lanes:
+        add_doubts(n, carried, lanes, scale, message, doubts)
+    return not lost * scale > 1 / (LOST * MARGIN)
 
 
 @inlined
@@ -89,10 +120,8 @@ def advance(
         if not is_clear(splat(task.weakest), scale, load(message, n)):
             if room is None or task.weakest:
                 return False
-            given = (task.evidence[seen * LANES :], task.messages[here * LANES :], message, scale)
-            bound, is_accurate = next_bound(links, n, task.source, row, *given)
-            store(message, n, bound)
-            if not is_accurate:
+            given = (links, is_dense, n, message, weighed, task, origins, row, seen, here, scale)
+            if not _follow_underflow(*given):
                 return False
     elif arithmetic == LOG:
         total = log_sum(weighed, n)

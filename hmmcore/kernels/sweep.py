@@ -7,7 +7,8 @@ forgets takes eight runs, the cost of not folding. Either way the result is the 
 
 A message is what arrives at a step, before that step's evidence: forwards, the prediction;
 backwards, the likelihood of the later steps. Its `n` entries are followed by a bound on their
-underflow. Messages have a spare row at each end, so row `r` of the tile is their row `r + 1`.
+underflow, and in the message under way by its doubts; see `underflow`.
+Messages have a spare row at each end, so row `r` of the tile is their row `r + 1`.
 """
 
 from ..arrays import Floats
@@ -17,18 +18,30 @@ from .jit import inlined, kernel, unsigned
 from .layout import FEWEST_ROWS, pitch
 from .simd import EVERY_LANE, LANES, load, maximum, registers, store, where
 from .step import EVERY_ROW, Sweep, advance, begin_anew
+from .underflow import assume_doubts
 
 _COMPARED_EVERY = 8  # In rows, since comparing two runs costs about as much as a step.
 _AGREEMENT = 4e-15  # Two runs have met when they differ by no more than their own rounding.
 
 
 @inlined
-def _agree(arithmetic: int, n: int, message: Floats, messages: Floats, slot: int) -> bool:
+def _agreeing(arithmetic: int, count: int, new: Floats, first: int, old: Floats, slot: int) -> int:
     lanes = EVERY_LANE
-    for state in range(n + 1):
-        old, new = load(messages, slot + state), load(message, state)
-        size = new if arithmetic == SCALED else maximum(new, 0.0 - new) + 1.0
-        lanes &= (maximum(old - new, new - old) < size * _AGREEMENT) | (old == new)
+    for place in range(count):
+        was, now = load(old, slot + place), load(new, first + place)
+        size = now if arithmetic == SCALED else maximum(now, 0.0 - now) + 1.0
+        lanes &= (maximum(was - now, now - was) < size * _AGREEMENT) | (was == now)
+    return lanes
+
+
+@inlined
+def _has_met(
+    arithmetic: int, n: int, message: Floats, task: Sweep, here: int, doubted: int
+) -> bool:
+    """Whether the run before had the same message at the slot `here`, and the same doubts."""
+    lanes = _agreeing(arithmetic, n + 1, message, 0, task.messages, here)
+    if doubted:
+        lanes &= _agreeing(arithmetic, n, message, n + 1, task.doubts, here) | ~doubted
     return lanes == EVERY_LANE
 
 
@@ -59,12 +72,18 @@ def _sweep(
     for run in range(LANES):
         # The first run may overwrite its evidence as it goes. Later ones keep theirs for the next.
         is_passing, first_held = not run and not keeps_all, 0
+        if looks_back:
+            assume_doubts(n, message, message[(n + 1) * LANES :])
         for done in range(rows):
             row, is_compared = first_row + direction * done, done & (_COMPARED_EVERY - 1) == 0
             is_kept = keeps_all | is_compared | (row == kept[0]) | (row == kept[1])
             here = (row + 1) * pitch(n) if is_kept else 0
-            if run and is_compared and _agree(arithmetic, n, message, messages, here):
+            doubted = load(message, n) > 0.0 if looks_back else 0
+            if run and is_compared and _has_met(arithmetic, n, message, task, here, doubted):
                 return True
+            if is_kept and doubted:
+                for state in range(n):
+                    store(task.doubts, here + state, load(message, n + 1 + state))
             if is_kept or looks_back:
                 for state in range(n + 1):
                     store(messages, here + state, load(message, state))
@@ -99,7 +118,7 @@ def sweep(arithmetic: int, task: Sweep, scratch: Floats, origins: Floats | None)
     Returns False if a score is invalid, or as soon as underflow could change a `SCALED` result.
     """
     n, nodes = len(task.restart) - 1, len(task.links[0])
-    message, room = scratch[nodes * LANES :], scratch[2 * nodes * LANES :]
+    message, room = scratch[nodes * LANES :], scratch[3 * nodes * LANES :]
     return _sweep(arithmetic, n, message, scratch, task, room, origins)
 
 

@@ -1,9 +1,10 @@
 """A bound on what underflow has cost a scaled message, carried along with it.
 
 Each step loses at most `LOST` of its sum before normalising. That is harmless for an entry far
-above it. An entry within `MARGIN` of the bound is *doubtful*: it may be wrong by the whole bound,
-and passes that error on, multiplied by its evidence. So the bound grows only while the data
-favour a doubtful state, and scaled arithmetic is given up once the bound itself is not negligible.
+above it. An entry within `MARGIN` of what it may have lost is *doubtful*, and that amount, its
+*doubt*, goes through the later steps as the message does. So a doubt grows only while the data
+favour its state. The *bound* is the sum of the doubts, and scaled arithmetic is given up once it is
+not negligible. Doubts are counted in units of `LOST`, and mean nothing where the bound is zero.
 
 A bound of zero says more: every entry is accurate, and every zero is an impossible state.
 """
@@ -14,7 +15,7 @@ from ..arrays import Floats
 from .arithmetic import Links, weight_of
 from .evidence import Source, score_of, scored_states
 from .jit import inlined
-from .simd import EVERY_LANE, Vector, if_greater, load, maximum, minimum, splat, where
+from .simd import EVERY_LANE, Vector, if_greater, load, minimum, splat, store, where
 
 LOST = 1e-270
 """`exp` drops terms below 1e-280, and a step sums fewer than 1e10 of them."""
@@ -57,30 +58,44 @@ def is_clear(smallest: Vector, scale: Vector, bound: Vector) -> bool:
 
 
 @inlined
-def next_bound(
-    links: Links,
-    n: int,
-    scores: Source,
-    row: int,
-    evidence: Floats,
-    before: Floats,
-    after: Floats,
-    scale: Vector,
-) -> tuple[Vector, bool]:
-    """The bound for the message `after` a step, and whether the step itself was accurate."""
-    bound, smallest = load(before, n), splat(1.0)
+def assume_doubts(n: int, message: Floats, doubts: Floats) -> None:
+    """For a message that has come with its bound alone: any doubtful entry may have it all."""
+    bound = load(message, n)
+    for state in range(n):
+        store(doubts, state, if_greater(bound * MARGIN, load(message, state), bound / LOST, 0.0))
+
+
+@inlined
+def weigh_doubts(n: int, lanes: int, doubts: Floats, evidence: Floats, weighed: Floats) -> Vector:
+    total = splat(0.0)
+    for state in range(n):
+        product = where(lanes, load(doubts, state) * load(evidence, state), 0.0)
+        store(weighed, state, product)
+        total = total + product
+    return total
+
+
+@inlined
+def newly_doubtful(
+    links: Links, n: int, scores: Source, row: int, before: Floats, after: Floats, scale: Vector
+) -> int:
+    """The lanes that were accurate `before` a step, and are not `after` it."""
+    smallest, limit = splat(1.0), scale * (LOST * MARGIN)
     for state in range(n):
         smallest = minimum(smallest, load(after, state))
-    if is_clear(smallest, scale, bound):
-        return bound, True
-    doubted = splat(0.0)
+    lanes = (smallest < limit) & (load(before, n) == 0.0)
+    return _false_zeros(links, n, scores, row, before, after, limit, lanes) if lanes else 0
+
+
+@inlined
+def add_doubts(
+    n: int, carried: int, lanes: int, scale: Vector, message: Floats, doubts: Floats
+) -> None:
+    """Add a step's own loss, in `lanes`, to the doubts `carried` through it, and sum the bound."""
+    bound = splat(0.0)
     for state in range(n):
-        seen = if_greater(bound * MARGIN, load(before, state), load(evidence, state), 0.0)
-        doubted = maximum(doubted, seen)
-    grown = (bound * doubted + LOST) * scale
-    limit = grown * MARGIN
-    small, exact = smallest < limit, bound == 0.0
-    doubtful = small & ~exact | _false_zeros(
-        links, n, scores, row, before, after, limit, small & exact
-    )
-    return where(doubtful, grown, 0.0), not limit > 1.0
+        doubt = where(carried, load(doubts, state), 0.0) + scale
+        doubt = if_greater(doubt * (LOST * MARGIN), load(message, state), doubt, 0.0)
+        store(doubts, state, doubt)
+        bound = bound + doubt
+    store(message, n, where(lanes, bound * LOST, 0.0))

@@ -11,6 +11,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
 
 from hmmcore import HMM, Categorical, Gaussian, ImpossibleSequenceError, Sequences
+from hmmcore.kernels.arithmetic import LOG
+from hmmcore.trellis import Trellis
 from reference import (
     Scores,
     by_enumeration,
@@ -207,6 +209,22 @@ def test_left_to_right_chain_that_must_wait(tiling, order):
     assert_matches(
         HMM(model.start, transitions, Scores(4)), [scores], [by_recursion(model, scores)]
     )
+
+
+@pytest.mark.parametrize("returns", [False, True])
+def test_states_left_far_behind_need_logarithms_only_if_they_return(monkeypatch, returns):
+    """Some symbol favours one of them at most steps, but none gains in the long run."""
+    rng, n, stay = np.random.default_rng(0), 8, 1500
+    moves = (1 - 1 / stay) * np.eye(n) + np.eye(n, k=1) / stay
+    moves[-1, -1] = 1.0
+    model = HMM(np.eye(n)[0], moves, Categorical(rng.dirichlet(np.ones(20), n)))
+    path = np.append(np.arange(n).repeat(stay), [0] * 20_000 * returns).astype(int)
+    x, used, sweep = model.emissions.sample(path, rng), set(), Trellis._sweep
+    monkeypatch.setattr(Trellis, "_sweep", lambda s, *a: used.add(s.arithmetic) or sweep(s, *a))
+    truth = by_recursion(model, np.log(model.emissions.probabilities.T[x]))
+    assert_allclose(model.log_likelihood(x), truth.log_likelihood, rtol=1e-12)
+    assert (LOG in used) == returns
+    assert_allclose(model.smooth(x), truth.smoothed, atol=1e-7)
 
 
 def test_a_chain_that_never_forgets(tiling):
