@@ -1,7 +1,6 @@
 """What every reader yields and every writer takes."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, Literal, NamedTuple, cast
@@ -96,10 +95,12 @@ def _sentence_of(tokens: Any) -> Sentence:
     if kinds == {str}:
         return Sentence.untagged(list(tokens))
     if kinds == {tuple}:
-        with suppress(TypeError, ValueError):  # The loop below then finds what is amiss.
+        try:
             words, tags = zip(*tokens, strict=True)
             if "".join(words + tags) and all(tags):  # Only strings can be joined.
                 return Sentence(list(words), list(tags))
+        except (TypeError, ValueError):
+            pass  # The loop below finds what is amiss.
     sentence = Sentence([], [])
     for token in tokens:
         if not _is_token(token):

@@ -32,25 +32,20 @@ class Words(NamedTuple):
 
 
 def learnt_words(corpus: Corpus, grammar: Grammar | None, rng: np.random.Generator) -> Words:
-    width = len(corpus.tags) + 1
-    lexicon, seen, words = _counted(corpus)
+    lexicon, seen, numbers = _counted(corpus)
     folded, described = _fit_guesser(lexicon, seen, len(corpus.tags), grammar, rng)
     guesser = _averaged(folded)
 
-    whole = np.arange(len(lexicon.words)) * width
-    cells = np.sort(np.append(whole, np.repeat(whole, np.diff(seen[0])) + seen[1] + 1))
-    chosen, left_out = np.divmod(cells, width)
-    held_out = folded.view_known(described, seen, chosen, left_out - 1)
-    numbers = cells.searchsorted(words * width + corpus.tag_numbers + 1)
+    offsets, words = seen[0], np.arange(len(lexicon.words))
+    firsts, left_out = offsets[:-1] + words, np.insert(seen[1], offsets[:-1], -1)
+    held_out = folded.view_known(described, seen, words.repeat(np.diff(offsets) + 1), left_out)
+    guessing.find_views(numbers, corpus.tag_numbers, firsts, left_out)
 
-    unknown, places = np.unique(corpus.word_numbers[words < 0], return_inverse=True)
+    unknown, places = np.unique(corpus.word_numbers[numbers < 0], return_inverse=True)
     room = guesser.view_new([corpus.vocabulary[k] for k in unknown], lexicon)
-    numbers[words < 0] = room.numbers[places]
-    known, new = (
-        _taken(held_out, cells.searchsorted(whole)),
-        _taken(room.new, np.arange(len(unknown))),
-    )
-    return Words(lexicon, guesser, known, (held_out, new), numbers)
+    numbers[numbers < 0] = room.numbers[places]
+    new = _taken(room.new, np.arange(len(unknown)))
+    return Words(lexicon, guesser, _taken(held_out, firsts), (held_out, new), numbers)
 
 
 def _taken(views: Views, which: Array) -> Views:

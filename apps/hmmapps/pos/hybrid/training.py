@@ -88,7 +88,7 @@ class _Batch(NamedTuple):
 
 def _batch(numbers: Ints, lengths: Ints, gold: Ints, known: Views, lead_in: Ints) -> _Batch:
     # A true tag that is no candidate is pinned: it teaches nothing, but its neighbours see it.
-    is_missed = ~(known[1][numbers.clip(min=0)] == gold[:, None]).any(axis=1)
+    is_missed = (known[1].take(numbers, axis=0, mode="clip").T != gold).all(axis=0)
     pinned, extra = np.where(is_missed, gold, -1), lead_ins(gold, lengths, lead_in)
     return _Batch(lengths, np.array([numbers, pinned, extra, gold], np.int32))
 
@@ -121,9 +121,8 @@ class _Learner:
         true = lattice.restricted((lattice.labels == truth) | (truth < 0)).posterior(cells=True)
         errors = (true.candidates - free.candidates, true.pairs - free.pairs)
         scoring.learn(batch.lengths, room.tokens, context.model, *errors)
-        cells = np.concatenate([true.cells, free.cells])
-        counts = np.concatenate([true.cell_counts, -free.cell_counts])
-        scoring.learn_moves(cells, counts, _MOVE_RATE, *self._moves)
+        uses = (true.cells, true.cell_counts), (free.cells, free.cell_counts)
+        scoring.learn_moves(*uses, _MOVE_RATE, *self._moves)
 
     def finished(self) -> Context:
         """Rounded as a model file holds it, so that saving changes nothing."""

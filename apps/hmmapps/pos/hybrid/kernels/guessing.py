@@ -215,6 +215,17 @@ def view_known_words(
 
 
 @kernel
+def find_views(numbers: Array, tags: Array, firsts: Array, left_out: Array) -> None:
+    """Replace each known word's number by that of its view in which its tag is left out."""
+    for token in range(len(numbers)):
+        if numbers[token] >= 0:
+            view = firsts[numbers[token]]
+            while left_out[view] != tags[token]:
+                view += 1
+            numbers[token] = view
+
+
+@kernel
 def note_ambiguity(tags: Array, evidence: Array, traits: Array) -> None:
     """Fill in the traits that tell a word's neighbours which tags it is likely to have."""
     for view in range(len(traits)):

@@ -22,6 +22,9 @@ from hmmcore import inlined, kernel
 Model = tuple[int, bool, Array, float, Array]
 """The number of tags, whether they mark spans, the weights, their unit, and the trust."""
 
+Uses = tuple[Array, Array]
+"""Cells of the trigram table, which repeat, and the probability of each use."""
+
 _RATE = 0.06
 _SHARE_WEIGHT = 0.6  # Of a word's own tag probabilities, before any learning.
 _LOG_UNIT = -0.3 * LOG_STEP  # Keeps the logarithms near the size of the other features.
@@ -126,13 +129,16 @@ def learn(lengths: Array, tokens: Tokens, model: Model, errors: Array, pair_erro
 
 @kernel
 def learn_moves(
-    cells: Array, errors: Array, rate: float, table: Array, pending: Array, squares: Array
+    true: Uses, predicted: Uses, rate: float, table: Array, pending: Array, squares: Array
 ) -> None:
     """A step of AdaGrad on the trigram table, after summing the errors of each cell."""
-    for use in range(len(cells)):
-        pending[cells[use]] += errors[use]
-    for cell in cells:
-        if abs(pending[cell]) > _NEGLIGIBLE:
-            squares[cell] += pending[cell] ** 2
-            table[cell] += rate * pending[cell] / math.sqrt(squares[cell])
-        pending[cell] = 0.0
+    for (cells, counts), sign in (true, 1.0), (predicted, -1.0):
+        for use in range(len(cells)):
+            pending[wide(cells[use])] += sign * counts[use]
+    for cells, _ in true, predicted:
+        for use in range(len(cells)):
+            cell = wide(cells[use])
+            if abs(pending[cell]) > _NEGLIGIBLE:
+                squares[cell] += pending[cell] ** 2
+                table[cell] += rate * pending[cell] / math.sqrt(squares[cell])
+            pending[cell] = 0.0
