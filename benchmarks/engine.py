@@ -1,6 +1,6 @@
 """The engine beside its peers and beside the machine's limits, as tables of Markdown.
 
-python benchmarks/engine.py [shapes] [families] [calls] [cores] [--plot FILE]
+python benchmarks/engine.py [shapes] [blurred] [families] [calls] [cores] [--plot FILE]
 """
 
 import argparse
@@ -16,14 +16,22 @@ import numpy as np  # noqa: E402
 from engine_peers import JOBS, PEERS, hmmcore_jobs, hmmlearn_jobs  # noqa: E402
 
 from hmmcore import HMM, Categorical, Gaussian, GaussianMixture, set_threads  # noqa: E402
+from hmmcore.kernels.leading import FEWEST_STATES  # noqa: E402
 
 Shape = tuple[int, int, int]  # States, sequences and steps.
 
 LONG = [(2, 1, 500_000), (5, 1, 200_000), (16, 1, 50_000), (64, 1, 10_000), (256, 1, 1000)]
 SHORT = [(2, 5000, 25), (4, 5000, 25), (13, 2000, 25), (32, 500, 50), (101, 1000, 10)]
 TWO_CORES = [(2, 1, 8_000_000), (16, 1, 1_000_000), (256, 1, 16_000), (4, 200_000, 25)]
+LEFT_TO_RIGHT = [
+    ("Gaussian, 13 diagonal", 500, 80),
+    ("Gaussian, 13 diagonal", 1, 40_000),
+    ("Gaussian, 1 feature", 1, 40_000),
+    ("categorical, 50 symbols", 1, 40_000),
+]
 # For each link: one multiply-add; an addition and a maximum; two sweeps and a count.
 OPERATIONS = {"likelihood": 1, "viterbi": 2, "em": 3}
+EXPONENTIAL = 11  # The multiply-adds in one of double precision.
 
 
 def chain(n: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -36,10 +44,10 @@ def sampled(model: HMM, sequences: int, steps: int) -> np.ndarray:
     return np.stack([model.sample(steps, rng).observations for _ in range(sequences)])
 
 
-def problem(n: int, sequences: int, steps: int) -> tuple[HMM, np.ndarray]:
+def problem(n: int, sequences: int, steps: int, gap: float = 1.5) -> tuple[HMM, np.ndarray]:
     """Neighbouring states overlap."""
     rng = np.random.default_rng(0)
-    model = HMM(*chain(n, rng), Gaussian(1.5 * np.arange(n), rng.uniform(0.5, 1.5, n)))
+    model = HMM(*chain(n, rng), Gaussian(gap * np.arange(n), rng.uniform(0.5, 1.5, n)))
     return model, sampled(model, sequences, steps)
 
 
@@ -56,30 +64,28 @@ def other_problems() -> Iterator[tuple[str, HMM, np.ndarray]]:
     for name, family in families.items():
         model = HMM(*chain(n, rng), family)
         yield name, model, sampled(model, 1, 50_000)
-    for sequences, steps in (500, 80), (1, 40_000):
+    families["Gaussian, 1 feature"] = Gaussian(1.5 * np.arange(n), np.ones(n))
+    for name, sequences, steps in LEFT_TO_RIGHT:
         moves = (1 - n / steps) * np.eye(n) + n / steps * np.eye(n, k=1)
         moves[-1, -1] = 1.0
-        model = HMM(np.eye(n)[0], moves, families["Gaussian, 13 diagonal"])
-        yield f"left to right, {sequences} x {steps:,}", model, sampled(model, sequences, steps)
+        model = HMM(np.eye(n)[0], moves, families[name])
+        title = f"left to right, {sequences} x {steps:,}; {name}"
+        yield title, model, sampled(model, sequences, steps)
 
 
 def machine() -> dict[str, float]:
-    """Nanoseconds for a multiply-add in BLAS, an exponential in cache, and a byte from memory."""
-    square, few, many = np.ones((512, 512)), np.linspace(-9, 0, 2048), np.ones(1 << 25)
-    out = np.empty_like(few)
-    times = best_times(
-        {"*": lambda: square @ square, "exp": lambda: np.exp(few, out), "read": many.max}
-    )
-    sizes = {"*": 512**3, "exp": len(few), "read": many.nbytes}
-    return {name: seconds * 1e9 / sizes[name] for name, seconds in times.items()}
+    """Nanoseconds for a multiply-add in BLAS, and for a byte from memory."""
+    square, many = np.ones((512, 512)), np.ones(1 << 25)
+    times = best_times({"*": lambda: square @ square, "read": many.max})
+    return {"*": times["*"] * 1e9 / 512**3, "read": times["read"] * 1e9 / many.nbytes}
 
 
 def limit(job: str, n: int, costs: dict[str, float]) -> tuple[float, str]:
-    return max(
-        (OPERATIONS[job] * n * n * costs["*"], "multiply-adds"),
-        (n * costs["exp"] * (job != "viterbi"), "exponentials"),
-        ((12 if job == "viterbi" else 8) * costs["read"], "memory"),
-    )
+    """Links and exponentials take turns on the same units, so their times add."""
+    links, exponentials = OPERATIONS[job] * n * n, EXPONENTIAL * n * (job != "viterbi")
+    cause = "multiply-adds" if links > exponentials else "exponentials"
+    memory = (12 if job == "viterbi" else 8) * costs["read"]
+    return max(((links + exponentials) * costs["*"], cause), (memory, "memory"))
 
 
 def figure(value: float) -> str:
@@ -97,8 +103,8 @@ def compared(jobs: dict[str, dict], job: str, unit: float) -> tuple[list[str], f
     return cells, min(times.values()) / ours
 
 
-def all_libraries(shape: Shape) -> dict[str, dict]:
-    given = problem(*shape)
+def all_libraries(shape: Shape, gap: float = 1.5) -> dict[str, dict]:
+    given = problem(*shape, gap)
     return {name: jobs(*given) for name, jobs in ({"hmmcore": hmmcore_jobs} | PEERS).items()}
 
 
@@ -118,6 +124,19 @@ def shapes() -> dict[str, dict[Shape, float]]:
         header = ["States", "Sequences x steps", "hmmcore", *PEERS, "Lead", "Limit"]
         print_table(f"{job}, nanoseconds a step. The mean lead is {mean:.1f}.", header, rows)
     return leads
+
+
+def blurred() -> None:
+    """With many states we gain from evidence that rules most of them out. Here none does."""
+    rows = []
+    for n, sequences, steps in LONG + SHORT:
+        if n >= FEWEST_STATES:
+            jobs = all_libraries((n, sequences, steps), gap=3 / n)
+            found = [compared(jobs, job, 1e-9 * sequences * steps) for job in JOBS]
+            cells = [f"{times[0]}, lead {lead:.1f}" for times, lead in found]
+            rows.append([str(n), f"{sequences:,} x {steps:,}", *cells])
+    title = "All states overlap: our nanoseconds a step, and the lead over the fastest peer"
+    print_table(title, ["States", "Sequences x steps", *JOBS], rows)
 
 
 def families() -> None:
@@ -175,7 +194,7 @@ def plot(leads: dict[str, dict[Shape, float]], path: str) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (shapes, families, calls, cores)}
+    parts = {part.__name__: part for part in (shapes, blurred, families, calls, cores)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--plot", help="a picture of the leads in `shapes`")

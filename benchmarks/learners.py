@@ -104,7 +104,7 @@ JOBS = {
         on(CYCLES, in_statsmodels),
     ),
     "variational": Job(
-        USUAL,
+        (1000, 10_000, 100_000),
         on(FOUR, hc.fit_variational, hc.Gaussian, 4),
         on(FOUR, in_hmmlearn, 4, n_iter=1000, tol=1e-4),
     ),
