@@ -8,16 +8,16 @@ from .arrays import Array, Floats, Pointers, log_of
 from .chain import Chain
 from .emissions.base import Emissions
 from .errors import ImpossibleSequenceError, InputError
-from .kernels import leading, paths, posterior, scores, silent, sweep
+from .kernels import paths, posterior, scores, silent
 from .kernels.arithmetic import BEST, LOG, SCALED, Links
 from .kernels.simd import LANES
 from .kernels.step import EVERY_ROW, Sweep
 from .messages import Message, uniform
 from .sequences import Batch
+from .sweeping import swept
 from .tiles import Scored, Tile
 from .workspace import Workspace, row_slots
 
-_FEW_STATES = 16
 _SETTLING_ROWS = 2048
 _COUNTED_ROWS = 24
 _NO_ROOM = np.empty(0)
@@ -235,24 +235,12 @@ class Trellis:
     def _sweep(
         self, backwards: bool, restart: Floats, entry: Floats, messages: Floats, totals: Floats
     ) -> bool:
-        space, arithmetic, n = self.space, self.arithmetic, self.n
+        space, arithmetic, transitions = self.space, self.arithmetic, self.chain.transitions
         links = self.moves.links(arithmetic != SCALED, by_source=backwards, arriving=backwards)
-        weakest, transposed = self.chain.transitions.weakest, _NO_ROOM
-        if weakest is not None and arithmetic == SCALED and n >= leading.FEWEST_STATES:
-            transposed = self.moves.links(False, by_source=not backwards)[2]
         given = (restart, entry, self.cuts, self.scored.source, self._known, self._kept)
         arrays = (space.evidence, space.peaks, messages, space.doubts, totals, space.pointers)
-        task = Sweep(backwards, links, weakest or 0.0, transposed, *given, *arrays)
-        # These spare each step its bound on underflow, and give up if they would need it.
-        if weakest is not None and (arithmetic == BEST or (arithmetic == SCALED and weakest)):
-            if n <= _FEW_STATES and n == self.scored.n_states:
-                if sweep.sweep_few(arithmetic, task, (0,) * n):
-                    return True
-            elif sweep.sweep(arithmetic, task, space.scratch, None):
-                return True
-            task = task._replace(weakest=0.0)
-        origins = space.origins if self.n_nodes > n else None
-        return sweep.sweep(arithmetic, task, space.scratch, origins)
+        task = Sweep(backwards, links, transitions.weakest or 0.0, _NO_ROOM, *given, *arrays)
+        return swept(arithmetic, task, transitions, self.scored.n_states, space)
 
     def _entries(self, messages: Floats, step: int) -> Floats:
         lane, row = divmod(step, self.tile.rows)

@@ -137,8 +137,10 @@ def propagate_log(links: Links, weighed: Floats, shift: Vector, n: int, message:
 
 @inlined
 def _best_bundle(
-    origin: Vector,
+    like: Vector,
     state: int,
+    first: int,
+    count: int,
     weights: Floats,
     weighed: Floats,
     shift: Vector,
@@ -147,11 +149,12 @@ def _best_bundle(
     pointers: Pointers,
     slot: int,
 ) -> None:
-    best = splat_bundle(origin, weights, state * n, n) + load(weighed, 0)
-    index = splat(0.0)
-    for source in range(1, n):
-        index = index + 1.0
-        candidate = splat_bundle(origin, weights, state * n + source, n) + load(weighed, source)
+    best = splat_bundle(like, weights, state * n + first, n) + load(weighed, first)
+    index = splat(first)
+    origin = like + index
+    for later in range(1, count):
+        source, index = first + later, index + 1.0
+        candidate = splat_bundle(like, weights, state * n + source, n) + load(weighed, source)
         origin = if_greater(candidate, best, index, origin)
         best = maximum(candidate, best)
     store(message, state, best - shift)
@@ -162,6 +165,7 @@ def _best_bundle(
 def propagate_best(
     links: Links,
     is_dense: bool,
+    band: int,
     weighed: Floats,
     shift: Vector,
     n: int,
@@ -169,19 +173,25 @@ def propagate_best(
     pointers: Pointers,
     slot: int,
 ) -> None:
-    """Also note each state's best predecessor from `slot` onwards, the lowest if several tie."""
+    """Also note each state's best predecessor from `slot` onwards, the lowest if several tie.
+
+    With a `band`, a complete matrix leads to each state from only so many, which end with itself.
+    """
     given = (links[2], weighed, shift, n, message, pointers, slot)
-    if not is_dense:
+    if band:
+        for state in range(n):
+            _best_bundle(zeros(1), state, max(state + 1 - band, 0), band, *given)
+    elif is_dense:
+        for state in range(0, n - 7, 8):
+            _best_bundle(zeros(8), state, 0, n, *given)
+        if n & 4:
+            _best_bundle(zeros(4), n & ~7, 0, n, *given)
+        if n & 2:
+            _best_bundle(zeros(2), n & ~3, 0, n, *given)
+        if n & 1:
+            _best_bundle(zeros(1), n - 1, 0, n, *given)
+    else:
         for state in range(n):
             best, origin = best_of(links, weighed, state)
             store(message, state, best - shift)
             store(pointers, slot + state, origin)
-        return
-    for state in range(0, n - 7, 8):
-        _best_bundle(zeros(8), state, *given)
-    if n & 4:
-        _best_bundle(zeros(4), n & ~7, *given)
-    if n & 2:
-        _best_bundle(zeros(2), n & ~3, *given)
-    if n & 1:
-        _best_bundle(zeros(1), n - 1, *given)

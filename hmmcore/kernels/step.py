@@ -85,6 +85,7 @@ def _follow_underflow(
 def advance(
     arithmetic: int,
     n: int,
+    band: int,
     message: Floats,
     weighed: Floats,
     task: Sweep,
@@ -128,7 +129,7 @@ def advance(
         propagate_log(links, weighed, maximum(total, LOWEST), n, message)
     else:
         there, shift = (row + 2) * pitch(n), maximum(total, LOWEST)
-        propagate_best(links, is_dense, weighed, shift, n, message, task.pointers, there)
+        propagate_best(links, is_dense, band, weighed, shift, n, message, task.pointers, there)
         if origins is not None:
             point_past_silent(n, origins, task.pointers, there)
     store(task.totals, row, total)

@@ -49,6 +49,7 @@ def _has_met(
 def _sweep(
     arithmetic: int,
     n: int,
+    band: int,
     message: Floats,
     weighed: Floats,
     task: Sweep,
@@ -96,7 +97,8 @@ def _sweep(
                 ):
                     return False
             seen = (row - first_held) * pitch(n)
-            if not advance(arithmetic, n, message, weighed, task, room, origins, row, seen, here):
+            given = (message, weighed, task, room, origins, row, seen, here)
+            if not advance(arithmetic, n, band, *given):
                 return False
             cut = cuts[unsigned(row if backwards else row + 1)]
             if cut:
@@ -119,14 +121,15 @@ def sweep(arithmetic: int, task: Sweep, scratch: Floats, origins: Floats | None)
     """
     n, nodes = len(task.restart) - 1, len(task.links[0])
     message, room = scratch[nodes * LANES :], scratch[3 * nodes * LANES :]
-    return _sweep(arithmetic, n, message, scratch, task, room, origins)
+    return _sweep(arithmetic, n, 0, message, scratch, task, room, origins)
 
 
 @kernel
-def sweep_few(arithmetic: int, task: Sweep, states: tuple[int, ...]) -> bool:
+def sweep_few(arithmetic: int, task: Sweep, states: tuple[int, ...], band: tuple[int, ...]) -> bool:
     """`sweep`, scaled or best, through a small complete matrix. It is compiled for each size.
 
     With few states each step waits for the one before, unless its numbers stay in registers.
+    `states` and `band` are as long as the numbers that they stand for; see `propagate_best`.
     """
-    given = (len(states), registers(states), registers(states), task, None, None)
+    given = (len(states), len(band), registers(states), registers(states), task, None, None)
     return _sweep(BEST, *given) if arithmetic == BEST else _sweep(SCALED, *given)

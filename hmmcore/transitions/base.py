@@ -10,7 +10,7 @@ from ..constraints import Constraint
 from ..errors import InputError
 from ..kernels.arithmetic import Links
 from ..parts import Part
-from .graph import Graph
+from .graph import Graph, complete_graph
 
 if TYPE_CHECKING:
     from ..tiles import Tile
@@ -103,6 +103,18 @@ class Transitions(Part):
         if self.n_inputs or self.has_silent or len(self.probabilities) != self.n_inner**2:
             return None
         return smallest(self.probabilities)
+
+    @cached_property
+    def band(self) -> tuple[int, Links] | None:
+        """If no move leads back or skips more than a state: how many lead to each at most, and
+        the complete matrix's links by target, in logarithms."""
+        graph, n = self.graph, self.n_inner
+        strides = (graph.targets - graph.sources)[self.probabilities > 0]
+        if self.n_inputs or self.has_silent or strides.min() < 0 or strides.max() > 2:
+            return None
+        matrix = np.zeros((n, n))
+        matrix[graph.targets, graph.sources] = self.probabilities
+        return int(strides.max()) + 1, (*complete_graph(n).layout(False), log_of(matrix.ravel()))
 
     def by_step(self, inputs: Floats | None) -> Floats:
         """The probability of each link, with a row for each step if it changes."""

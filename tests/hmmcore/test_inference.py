@@ -227,6 +227,15 @@ def test_states_left_far_behind_need_logarithms_only_if_they_return(monkeypatch,
     assert_allclose(model.smooth(x), truth.smoothed, atol=1e-7)
 
 
+@pytest.mark.parametrize(("n", "stride"), [(2, 0), (2, 1), (3, 2), (9, 1), (9, 2), (9, 3)])
+def test_left_to_right_chains_agree_with_the_recursion(tiling, n, stride):
+    rng = np.random.default_rng(n)
+    moves = np.tril(np.triu(rng.random((n, n)) + 20 * np.eye(n)), stride)
+    model = HMM(random_rows(rng, (n,)), moves / moves.sum(axis=1, keepdims=True), Scores(n))
+    batch = [rng.normal(0, 3, (steps, n)) for steps in (1, 300, 7)]
+    assert_matches(model, batch, [by_recursion(model, scores) for scores in batch])
+
+
 def test_a_chain_that_never_forgets(tiling):
     model = HMM([0.2, 0.3, 0.5], np.roll(np.eye(3), 1, axis=1), Scores(3))
     scores = np.random.default_rng(0).normal(0, 0.05, (3000, 3))
