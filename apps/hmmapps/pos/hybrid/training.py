@@ -88,7 +88,8 @@ class _Batch(NamedTuple):
 
 def _batch(numbers: Ints, lengths: Ints, gold: Ints, known: Views, lead_in: Ints) -> _Batch:
     # A true tag that is no candidate is pinned: it teaches nothing, but its neighbours see it.
-    is_missed = (known[1].take(numbers, axis=0, mode="clip").T != gold).all(axis=0)
+    candidates = known[1].take(numbers, axis=0, mode="clip")
+    is_missed = (candidates != gold[:, None]).all(axis=1)
     pinned, extra = np.where(is_missed, gold, -1), lead_ins(gold, lengths, lead_in)
     return _Batch(lengths, np.array([numbers, pinned, extra, gold], np.int32))
 
