@@ -28,6 +28,11 @@ class Chain:
     def log_start(self) -> Floats:
         return log_of(self.start)
 
+    @cached_property
+    def reaches_all(self) -> bool:
+        """Whether every state may be taken at every step."""
+        return bool(self.transitions.weakest and self.start.all())
+
     def restart(self, logarithms: bool) -> Floats:
         """The start as a message that has lost nothing to underflow."""
         return self._log_restart if logarithms else self._restart

@@ -52,7 +52,9 @@ class Constraint:
 
         Each distribution is a row or, in flat arrays, runs from one of `offsets` to the next.
         """
-        shape, old = old.shape, old.ravel()
+        if np.size(counts) != old.size:
+            raise InputError(f"the counts have shape {np.shape(counts)}, but need {old.shape}")
+        shape, old = old.shape, old.astype(np.float64, copy=False).ravel()
         if offsets is None:
             offsets = np.arange(0, old.size + 1, shape[-1])
         free = old > 0 if self.frozen is None else (old > 0) & ~self.frozen

@@ -1,9 +1,9 @@
 """Searches beyond the one exact best path: the runners-up, and a pruned search."""
 
-import heapq
 import math
+from bisect import insort
 from collections.abc import Iterator
-from itertools import count, islice, pairwise
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
@@ -47,13 +47,14 @@ def ranked_paths(inference: Inference, k: int) -> Iterator[tuple[Pointers, float
         path[:met], is_shared = best[:met], shared_places[:, 0] < met
         yield path[:-1] if block == 1 else path[:-1] // block, trellis.log_score - loss
         losses = np.concatenate([losses, shared_losses[is_shared]])
-        chosen = _lowest(losses, wanted)
+        worst = waiting[-1][0] if 0 < wanted <= len(waiting) else math.inf
+        chosen = _lowest(losses, wanted, worst - loss)
         losses, places = losses[chosen], np.concatenate([places, shared_places[is_shared]])[chosen]
         if wanted == k - 1:
             best, shared_losses, shared_places = path, losses, places
-        detours = zip(losses.tolist(), places.tolist(), strict=True)
-        more = ((loss + extra, next(order), *place, path) for extra, place in detours)
-        waiting = list(islice(heapq.merge(waiting, more), wanted))
+        for extra, place in zip(losses.tolist(), places.tolist(), strict=True):
+            insort(waiting, (loss + extra, next(order), *place, path))
+        del waiting[wanted:]
 
 
 def _detours(
@@ -68,10 +69,11 @@ def _detours(
     return losses[:found], places[:found], met
 
 
-def _lowest(losses: Floats, count: int) -> Ints:
-    """In rising order, and among equals in the order given."""
-    level = np.partition(losses, count)[count] if count < len(losses) else math.inf
-    near = np.flatnonzero(losses <= level)
+def _lowest(losses: Floats, count: int, limit: float) -> Ints:
+    """Up to `limit`, in rising order, and among equals in the order given."""
+    near = np.flatnonzero(losses <= limit)
+    if count < len(near):
+        near = near[losses[near] <= np.partition(losses[near], count)[count]]
     return near[np.argsort(losses[near], kind="stable")[:count]]
 
 

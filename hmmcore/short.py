@@ -1,6 +1,5 @@
 """The likelihood and the best path of one short array, in a single call of a kernel."""
 
-import math
 from collections import deque
 from typing import Any
 
@@ -11,7 +10,7 @@ from .chain import Chain
 from .emissions.base import Emissions
 from .emissions.categorical import Categorical
 from .emissions.gaussian import Gaussian
-from .kernels.arithmetic import BEST, SCALED
+from .kernels.arithmetic import BEST, FAR, SCALED
 from .kernels.short import PART, PARTS, solve_short
 from .kernels.simd import LANES
 from .workspace import aligned, row_slots
@@ -28,7 +27,7 @@ class ShortCut:
         self.most_steps, self.d, links = 0, emissions.n_features, chain.transitions
         if links.n_inputs or links.graph.n_nodes > links.n_states:
             return
-        if type(emissions) is Gaussian and (bells := emissions.bells):
+        if type(emissions) is Gaussian and (bells := emissions._bells):
             tables, symbols = [*bells], 0
         elif type(emissions) is Categorical and emissions.symbols is None:
             tables, symbols = [emissions.log_table], emissions.n_symbols
@@ -67,4 +66,4 @@ class ShortCut:
         score = solve_short(arithmetic, steps, self.indices, numbers, family, room, pointers, cuts)
         path = pointers[PART : PART + steps].copy() if arithmetic == BEST else None
         _idle.append(rooms)
-        return (score, path) if score > -math.inf else None
+        return (score, path) if score > -FAR else None

@@ -10,7 +10,7 @@ from .kernels.evidence import Source
 from .kernels.simd import LANES
 from .sequences import Batch
 
-_NO_BELLS = (read_only(np.empty((0, 0))), read_only(np.empty((0, 0))), read_only(np.empty(0)))
+NO_BELLS = (read_only(np.empty((0, 0))), read_only(np.empty((0, 0))), read_only(np.empty(0)))
 
 
 class Tile:
@@ -111,6 +111,7 @@ def log_densities(
         if not scores.flags.carray:
             scores = np.array(scores, order="C")
         if missing is not None:
+            scores = scores.copy()  # The family may keep its own.
             scores[:, missing] = 0.0
     if labels is not None:
         states = np.arange(len(scores))[:, None] // (len(scores) // emissions.n_states)
@@ -119,7 +120,7 @@ def log_densities(
 
 
 def bells_for(emissions: Emissions, batch: Batch) -> Bells | None:
-    return None if batch.has_missing or batch.labels is not None else emissions.bells
+    return None if batch.has_missing or batch.labels is not None else emissions._bells
 
 
 class Scored:
@@ -137,7 +138,7 @@ class Scored:
         self.x: Floats | None
         if bells is None:
             table, self.x, self.missing = log_densities(emissions, batch, columns, labels)
-            self.source: Source = (table, *_NO_BELLS)
+            self.source: Source = (table, *NO_BELLS)
         else:
             self.source, self.x, self.missing = (columns, *bells), _shown(columns, batch), None
 

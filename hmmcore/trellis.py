@@ -9,13 +9,13 @@ from .chain import Chain
 from .emissions.base import Emissions
 from .errors import ImpossibleSequenceError, InputError
 from .kernels import paths, posterior, scores, silent
-from .kernels.arithmetic import BEST, LOG, SCALED, Links
+from .kernels.arithmetic import BEST, FAR, LOG, SCALED, Links
 from .kernels.simd import LANES
 from .kernels.step import EVERY_ROW, Sweep
 from .messages import Message, uniform
 from .sequences import Batch
 from .sweeping import swept
-from .tiles import Scored, Tile
+from .tiles import NO_BELLS, Scored, Tile
 from .workspace import Workspace, row_slots
 
 _SETTLING_ROWS = 2048
@@ -42,7 +42,7 @@ class Trellis:
         self.scored = Scored(emissions, batch, tile)
         self.n, self.n_nodes = len(chain.start), chain.transitions.graph.n_nodes
         self.cuts, self._known, self._kept = tile.cuts(), tile.steps, _EVERY_ROW
-        self.arithmetic = SCALED
+        self.arithmetic, self._source = SCALED, self.scored.source
         self.backward_exit: tuple[Message, Floats] | None = None
         """After `smooth`, if a tile comes before: the first step's message and observation."""
         self.log_score = 0.0
@@ -69,9 +69,10 @@ class Trellis:
 
         `onward` is the next tile's `backward_exit`, if this one is open.
         """
-        entry, table = None, self.scored.source[0]
+        entry, (table, *bells) = None, self.scored.source
         if onward is not None:
-            (entry, table[:, -1]), self._known = onward, self.tile.places
+            entry, table = onward[0], np.column_stack([table[:, :-1], onward[1]])
+            self._source, self._known = (table, *bells), self.tile.places  # type: ignore[assignment]
         space, smoothed = self.space, self._states(self.scored.n_states)
         for arithmetic in SCALED, LOG:
             if not self._forward(arithmetic):
@@ -116,15 +117,13 @@ class Trellis:
     def filtered(self) -> Floats:
         space, filtered = self.space, self._states(self.n)
         posterior.filter_states(
-            self.arithmetic, space.forward, space.evidence, space.totals, filtered
+            self.arithmetic, space.forward, space.evidence, space.totals, filtered, space.scratch
         )
         return filtered
 
     def predicted(self) -> Floats:
         """After `forward`: state probabilities (states, places), given the earlier steps alone."""
-        rows, slots = self.tile.rows, row_slots(self.n)
-        table = self.space.forward[: (rows + 1) * slots * LANES].reshape(rows + 1, slots, LANES)
-        messages = table[1:, : self.n].swapaxes(0, 1).reshape(self.n, -1)
+        messages = self._by_state(self.space.forward[row_slots(self.n) * LANES :])
         return messages if self.arithmetic == SCALED else np.exp(messages)
 
     def link_statistics(self, step_weights: Floats) -> Floats:
@@ -211,7 +210,28 @@ class Trellis:
             step = first_invalid(tile, self.scored.source[0])
             raise invalid_scores(self.emissions, self.batch, step)
         self.log_score = self._score(_NO_ROOM)
+        if arithmetic != SCALED and self._is_far_below_a_peak():
+            # Beside such a gap the messages and links are lost in rounding, so leave that peak out.
+            self._kept = _EVERY_ROW
+            self._sweep(False, start, entry, space.forward, space.totals)
+            scores = self._by_state(space.evidence) + space.peaks[: tile.places]
+            scores[self._by_state(space.forward[row_slots(self.n) * LANES :]) == -np.inf] = -np.inf
+            self._source = (scores, *NO_BELLS)
+            self._sweep(False, start, entry, space.forward, space.totals)
+            self.log_score = self._score(_NO_ROOM)
         return True
+
+    def _is_far_below_a_peak(self) -> bool:
+        """As when an outlier is best fitted by a state that no path can reach."""
+        may_be = self.log_score < -FAR or self._known > self.tile.steps
+        if not may_be or self.log_score == -np.inf or self.chain.reaches_all:
+            return False
+        return bool(self.space.totals[: self.tile.places].min() < -FAR)
+
+    def _by_state(self, slots: Floats) -> Floats:
+        """A copy of the tile's rows of evidence or messages, as (states, places)."""
+        rows = slots[: self.tile.places * row_slots(self.n)].reshape(self.tile.rows, -1, LANES)
+        return rows[:, : self.n].swapaxes(0, 1).copy().reshape(self.n, -1)
 
     def _score(self, step_scores: Floats) -> float:
         space, tile = self.space, self.tile
@@ -237,7 +257,7 @@ class Trellis:
     ) -> bool:
         space, arithmetic, transitions = self.space, self.arithmetic, self.chain.transitions
         links = self.moves.links(arithmetic != SCALED, by_source=backwards, arriving=backwards)
-        given = (restart, entry, self.cuts, self.scored.source, self._known, self._kept)
+        given = (restart, entry, self.cuts, self._source, self._known, self._kept)
         arrays = (space.evidence, space.peaks, messages, space.doubts, totals, space.pointers)
         task = Sweep(backwards, links, transitions.weakest or 0.0, _NO_ROOM, *given, *arrays)
         return swept(arithmetic, task, transitions, self.scored.n_states, space)

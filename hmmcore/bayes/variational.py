@@ -127,12 +127,11 @@ class _Offset(Emissions):
         scores = self.family.log_density(x)
         if isinstance(self.family, Categorical):  # An unseen symbol says nothing.
             return np.asarray(scores + self.offsets * scores.any(axis=1, keepdims=True))
-        scores += self.offsets
-        return scores
+        return scores + self.offsets
 
     @property
-    def bells(self) -> Bells | None:
-        bells = self.family.bells
+    def _bells(self) -> Bells | None:
+        bells = self.family._bells
         return bells and (bells[0], bells[1], read_only(bells[2] + self.offsets))
 
     def add_statistics(self, total: Statistics | None, x: Floats, weights: Floats) -> Statistics:

@@ -55,7 +55,7 @@ class Emissions(Part, ABC):
         """(steps, states)."""
 
     @property
-    def bells(self) -> Bells | None:
+    def _bells(self) -> Bells | None:
         """Where the densities are diagonal Gaussians, which the kernels work out as they go."""
         return None
 

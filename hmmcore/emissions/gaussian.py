@@ -47,7 +47,7 @@ class Gaussian(Immutable, Emissions):
         return np.asarray(-squares / 2 - log_volumes - dimensions * _LOG_ROOT_TAU).T
 
     @cached_property
-    def bells(self) -> Bells | None:
+    def _bells(self) -> Bells | None:
         if self.shapes.is_full or type(self).log_density is not Gaussian.log_density:
             return None
         return self.shapes.centres, read_only(self.shapes.whitening * math.sqrt(0.5)), self.peaks

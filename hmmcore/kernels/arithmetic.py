@@ -32,6 +32,9 @@ SCALED, LOG, BEST = range(3)
 LOWEST = -sys.float_info.max
 """Subtracted in place of minus infinity, so that what is impossible does not become NaN."""
 
+FAR = 1e5
+"""A gap between logarithms beside which others lose too many digits."""
+
 Links = tuple[Ints, Ints, Floats]
 
 
@@ -91,15 +94,21 @@ def best_of(links: Links, weighed: Floats, node: int) -> tuple[Vector, Vector]:
 
 
 @inlined
-def log_sum(values: Floats, n: int) -> Vector:
-    """The logarithm of the summed exponentials of the first `n` slots."""
+def normalise_logs(values: Floats, n: int) -> Vector:
+    """Make the exponentials of the first `n` slots sum to one, and return the log of their sum.
+
+    The peak is taken off by itself, since beside a huge one the rest would be lost in rounding.
+    """
     peak = splat(LOWEST)
     for state in range(n):
         peak = maximum(peak, load(values, state))
     total = splat(0.0)
     for state in range(n):
         total = total + exp(load(values, state) - peak)
-    return peak + log(total)
+    rest = log(total)
+    for state in range(n):
+        store(values, state, load(values, state) - peak - maximum(rest, 0.0))
+    return peak + rest
 
 
 @inlined
@@ -130,9 +139,9 @@ def propagate_scaled(
 
 
 @inlined
-def propagate_log(links: Links, weighed: Floats, shift: Vector, n: int, message: Floats) -> None:
+def propagate_log(links: Links, weighed: Floats, n: int, message: Floats) -> None:
     for state in range(n):
-        store(message, state, log_sum_of(links, weighed, state) - shift)
+        store(message, state, log_sum_of(links, weighed, state))
 
 
 @inlined

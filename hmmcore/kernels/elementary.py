@@ -1,4 +1,4 @@
-"""`exp` and `log` of vectors, to within a few units in the last place. Numba's own are scalar."""
+"""`exp` and `log` of vectors, accurate to rounding. Numba's own are scalar."""
 
 import math
 

@@ -8,6 +8,8 @@ from .jit import inlined, kernel, unsigned
 from .layout import pitch
 from .simd import LANES
 
+_FEW_CHOICES = 24  # Up to so many, counting through all beats a branch that cannot be foreseen.
+
 Way = tuple[Links, Floats, int, Bytes, Floats]
 """The links by target, each node's score at each step, the number of states, the cuts, and room."""
 
@@ -67,8 +69,10 @@ def _draw(odds: Floats, begin: int, end: int, uniform: float) -> int:
     for index in range(begin, end):
         total += odds[unsigned(index)]
     passed, drawn = 0.0, begin
-    for index in range(begin, end):  # It counts, since a branch here could not be foreseen.
+    for index in range(begin, end):
         passed += odds[unsigned(index)]
+        if end - begin > _FEW_CHOICES and passed > uniform * total:
+            break
         drawn += (passed <= uniform * total) & (passed < total)
     return drawn
 

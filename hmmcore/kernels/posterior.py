@@ -3,7 +3,7 @@
 import math
 
 from ..arrays import Bytes, Floats
-from .arithmetic import LOWEST, SCALED, Links, log_sum
+from .arithmetic import LOWEST, SCALED, Links, normalise_logs
 from .elementary import LOG_NEGLIGIBLE, exp
 from .jit import inlined, kernel
 from .layout import pitch
@@ -27,7 +27,12 @@ _CACHED_ROWS = 48  # So many rows of a bundle stay in the first-level cache.
 
 @kernel
 def filter_states(
-    arithmetic: int, forward: Floats, evidence: Floats, totals: Floats, filtered: Floats
+    arithmetic: int,
+    forward: Floats,
+    evidence: Floats,
+    totals: Floats,
+    filtered: Floats,
+    scratch: Floats,
 ) -> None:
     """Fill `filtered` (states, places) with each step's probabilities given the steps so far."""
     n, rows = filtered.shape[0], filtered.shape[1] // LANES
@@ -36,8 +41,14 @@ def filter_states(
         for state in range(n):
             arrived = load(forward, (row + 1) * pitch(n) + state)
             seen = load(evidence, row * pitch(n) + state)
-            share = arrived * seen / total if arithmetic == SCALED else exp(arrived + seen - total)
-            store(filtered, state * rows + row, share)
+            if arithmetic == SCALED:
+                store(filtered, state * rows + row, arrived * seen / total)
+            else:
+                store(scratch, state, arrived + seen)
+        if arithmetic != SCALED:
+            normalise_logs(scratch, n)
+            for state in range(n):
+                store(filtered, state * rows + row, exp(load(scratch, state)))
 
 
 @kernel
@@ -93,11 +104,11 @@ def smooth_states(
                 store(scratch, state, filtered + load(backward, here + state))
                 store(forward, here + state, where(last, -math.inf, filtered))
                 store(backward, here + state, seen + load(backward, here + state))
-            overlap = maximum(log_sum(scratch, n), LOWEST)
+            overlap = maximum(normalise_logs(scratch, n), LOWEST)
             for state in range(len(smoothed)):
                 share = splat(0.0)
                 for inner in range(state * copies, (state + 1) * copies):
-                    share = share + exp(load(scratch, inner) - overlap)
+                    share = share + exp(load(scratch, inner))
                     store(backward, here + inner, load(backward, here + inner) - overlap)
                 store(smoothed, state * rows + row, share * weight)
     # The step after a lane's last is the next lane's first.

@@ -11,7 +11,7 @@ from .arithmetic import (
     Links,
     is_complete,
     links_at,
-    log_sum,
+    normalise_logs,
     propagate_best,
     propagate_log,
     propagate_scaled,
@@ -109,6 +109,8 @@ def advance(
             total = product
         else:
             total = total + product if arithmetic == SCALED else maximum(product, total)
+    if arithmetic == LOG:
+        total = normalise_logs(weighed, n)
     if origins is not None:
         pass_silent(arithmetic, task.backwards, links, n, weighed, origins)
     if arithmetic == SCALED:
@@ -125,8 +127,7 @@ def advance(
             if not _follow_underflow(*given):
                 return False
     elif arithmetic == LOG:
-        total = log_sum(weighed, n)
-        propagate_log(links, weighed, maximum(total, LOWEST), n, message)
+        propagate_log(links, weighed, n, message)
     else:
         there, shift = (row + 2) * pitch(n), maximum(total, LOWEST)
         propagate_best(links, is_dense, band, weighed, shift, n, message, task.pointers, there)

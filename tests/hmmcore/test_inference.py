@@ -236,6 +236,19 @@ def test_left_to_right_chains_agree_with_the_recursion(tiling, n, stride):
     assert_matches(model, batch, [by_recursion(model, scores) for scores in batch])
 
 
+@pytest.mark.parametrize("far", [1e6, 1e9, 1e100])
+@pytest.mark.parametrize("step", [0, 23, 24, 59])
+def test_an_outlier_that_only_an_unreachable_state_fits_says_nothing(tiling, far, step):
+    moves = [[0.6, 0.4, 0], [0.1, 0.9, 0], [0.2, 0.3, 0.5]]
+    model = HMM([0.8, 0.2, 0], moves, Gaussian([[0, 0], [0, 2], [0, 1]], [[1, 1], [1, 1], [4, 1]]))
+    calm = model.sample(60, 0).observations
+    calm[step] = 0, 1  # The states that can be reached fit it equally, however far it moves.
+    wild = calm + far * (np.arange(60) == step)[:, None] * [1, 0]
+    assert_allclose(model.filter(wild), model.filter(calm), atol=1e-12)
+    assert_allclose(model.smooth(wild), model.smooth(calm), atol=1e-12)
+    assert_array_equal(model.viterbi(wild).states, model.viterbi(calm).states)
+
+
 def test_a_chain_that_never_forgets(tiling):
     model = HMM([0.2, 0.3, 0.5], np.roll(np.eye(3), 1, axis=1), Scores(3))
     scores = np.random.default_rng(0).normal(0, 0.05, (3000, 3))
