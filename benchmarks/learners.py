@@ -7,14 +7,13 @@ import argparse
 import cProfile
 import logging
 import pstats
-import time
 import tracemalloc
 import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from timing import print_table, use_one_core
+from timing import least_time, print_table, use_one_core
 
 use_one_core()
 
@@ -138,16 +137,6 @@ JOBS = {
 }
 
 
-def seconds(call: Call) -> float:
-    """Of the processor: the least of as many calls as a second allows."""
-    times: list[float] = []
-    while sum(times) < 1:
-        begin = time.process_time()
-        call()
-        times.append(time.process_time() - begin)
-    return min(times)
-
-
 def peak_megabytes(call: Call) -> float:
     tracemalloc.start()
     call()
@@ -159,12 +148,12 @@ def peak_megabytes(call: Call) -> float:
 def row(name: str, steps: int, alone: bool) -> list[str]:
     job = JOBS[name]
     call = job.ours(steps)
-    megabytes, ours = peak_megabytes(call), seconds(call)
+    megabytes, ours = peak_megabytes(call), least_time(call, seconds=1)
     cells = [name, f"{steps:,}", f"{ours:.3f}", f"{megabytes:.1f}"]
     if alone or job.peer is None:
         return [*cells, "", ""]
     job.peer(job.steps[0])()
-    theirs = seconds(job.peer(steps))
+    theirs = least_time(job.peer(steps), seconds=1)
     return [*cells, f"{theirs:.3f}", f"{theirs / ours:.1f}"]
 
 
