@@ -5,12 +5,10 @@ on one core, after a first call.
 """
 
 import argparse
-import time
-from collections.abc import Callable
 from functools import partial
 from statistics import mean
 
-from timing import print_table, use_one_core
+from timing import least_time, print_table, use_one_core
 
 use_one_core()
 
@@ -19,7 +17,7 @@ import pandas as pd
 from arch.data import nasdaq, wti
 
 from hmmapps import Metrics, Source, regimes
-from hmmapps.regimes.paper import peers
+from hmmapps.regimes.report import peers
 from hmmapps.regimes.scoring.scorecard import score_table
 from hmmcore import Gaussian, fit
 
@@ -32,15 +30,6 @@ MOST_SWITCHES = 3
 def prices_of(name: str, **period: str) -> pd.Series:
     (prices,) = regimes.adapter.read(Source(name), **period)
     return prices
-
-
-def timed(call: Callable[[], object], rounds: int = 3) -> float:
-    seconds = []
-    for _ in range(rounds):
-        begin = time.process_time()
-        call()
-        seconds.append(time.process_time() - begin)
-    return min(seconds)
 
 
 def print_targets(*targets: tuple[str, bool]) -> None:
@@ -68,7 +57,7 @@ def sp500() -> None:
     garches = {n: partial(peers.garch_log_scores, prices, LONG_WARM_UP, n) for n in peers.GARCHES}
     scores = {name: score_table(make(), LONG_WARM_UP, []) for name, make in tables.items()}
     forecasts = {name: score().mean() for name, score in garches.items()}
-    seconds = {name: timed(call, rounds=2) for name, call in (tables | garches).items()}
+    seconds = {name: least_time(call, rounds=2) for name, call in (tables | garches).items()}
     ours = scores["`hmm regimes`"]
     print_table(
         f"S&P 500, scored from {ours['first_day']} to {ours['last_day']}",
@@ -167,9 +156,7 @@ def gaussian_fit() -> None:
     optima = {name: [call(seed) for seed in SEEDS] for name, call in fits.items()}
     best = max(map(max, optima.values()))
     hits = {name: sum(best - one < SAME_OPTIMUM for one in own) for name, own in optima.items()}
-    seconds = {
-        n: mean(timed(partial(call, s), rounds=1) for s in SEEDS) for n, call in fits.items()
-    }
+    seconds = {n: mean(least_time(partial(call, s)) for s in SEEDS) for n, call in fits.items()}
     print_table(
         f"A two-state Gaussian fit to {len(returns):,} returns",
         ["Fit", "Mean seconds", f"Best optimum, of {len(SEEDS)} seeds"],

@@ -213,7 +213,7 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         draw_regimes(figure, results[:MOST_DRAWN])
 
     def report(self) -> Report:
-        from hmmapps.regimes.paper.report import RegimesReport
+        from hmmapps.regimes.report.paper import RegimesReport
 
         return RegimesReport()
 

@@ -20,8 +20,8 @@ from hmmapps.pos.report.comparison import score
 from hmmapps.pos.report.corpora import Row
 from hmmapps.pos.report.entities import NerReport
 from hmmapps.pos.report.tags import PosReport
-from hmmapps.regimes.paper.markets import Market, lead
-from hmmapps.regimes.paper.report import RegimesReport
+from hmmapps.regimes.report.markets import Market, lead
+from hmmapps.regimes.report.paper import RegimesReport
 from hmmapps.reports import Paper, composing, folders
 from hmmapps.reports.building import SIGNIFICANT_DIGITS
 from hmmapps.reports.finding import installed_reports

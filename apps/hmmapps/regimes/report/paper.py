@@ -9,9 +9,9 @@ import pandas as pd
 
 from hmmapps import Metrics, regimes
 from hmmapps.regimes.features import TRADING_DAYS_A_YEAR
-from hmmapps.regimes.paper import peers as others
-from hmmapps.regimes.paper.markets import DELAYS, MARKETS, Market, intervals, lead, rule_figures
 from hmmapps.regimes.plots import scale_for_prices
+from hmmapps.regimes.report import peers as others
+from hmmapps.regimes.report.markets import DELAYS, MARKETS, Market, intervals, lead, rule_figures
 from hmmapps.regimes.schedule import REFIT_EVERY
 from hmmapps.regimes.scoring import forecasts, rules
 from hmmapps.regimes.scoring.rules import AVERAGE, HOLDING
