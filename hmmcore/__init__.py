@@ -22,7 +22,7 @@ from .errors import (
     ModelFileError,
     ObservationError,
 )
-from .kernels.jit import inlined, kernel, on_compile
+from .kernels.jit import inlined, kernel, on_compile, unsigned
 from .lattice import Lattice, Posterior, SecondOrder
 from .learning.climb import on_update
 from .learning.fitting import fit, fit_supervised
@@ -135,5 +135,6 @@ __all__ = [
     "residuals",
     "select",
     "set_threads",
+    "unsigned",
     "write_archive",
 ]

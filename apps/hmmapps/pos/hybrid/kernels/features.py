@@ -1,6 +1,6 @@
 """The keys of the weights that score a token's candidates, and their pairs with those before."""
 
-from hmmapps.pos.hybrid.kernels.hashing import Array, key, wide
+from hmmapps.pos.hybrid.kernels.hashing import Array, key
 from hmmapps.pos.hybrid.kernels.spelling import (
     AMBIGUITY,
     BEST_TAG,
@@ -13,14 +13,14 @@ from hmmapps.pos.hybrid.kernels.spelling import (
     SHAPE,
     WORD,
 )
-from hmmcore import inlined
+from hmmcore import inlined, unsigned
 
 _EDGE = 0xFFFFFFFF
 
 
 @inlined
 def _trait(traits: Array, token: int, begin: int, end: int, trait: int) -> int:
-    return wide(traits[wide(token), trait]) if begin <= token < end else wide(_EDGE)
+    return unsigned(traits[unsigned(token), trait]) if begin <= token < end else unsigned(_EDGE)
 
 
 @inlined

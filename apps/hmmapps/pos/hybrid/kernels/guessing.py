@@ -7,9 +7,9 @@ A clue has weights only for the tags that it was seen with: those of clue `r` ar
 import math
 
 from hmmapps.pos.hybrid.kernels.folds import N_FOLDS, add_folds, nudge_folds
-from hmmapps.pos.hybrid.kernels.hashing import Array, find, key, wide
+from hmmapps.pos.hybrid.kernels.hashing import Array, find, key
 from hmmapps.pos.hybrid.kernels.spelling import AMBIGUITY, BEST_TAG
-from hmmcore import inlined, kernel
+from hmmcore import inlined, kernel, unsigned
 
 Rows = tuple[Array, Array]
 """`offsets` and `tags`."""
@@ -42,7 +42,7 @@ def number_clues(table: Array, clues: Array, counts: Array) -> None:
             clues[word, place] = find(table, clues[word, place]) + 1
         kept = 0
         for row in clues[word, : counts[word]]:
-            clues[word, wide(kept)] = row - 1
+            clues[word, unsigned(kept)] = row - 1
             kept += row > 0
         counts[word] = kept
 
@@ -53,8 +53,8 @@ def guess_tags(clues: Array, guessing: Guessing, fold: int, guess: Array) -> Non
     for tag in range(len(guess)):
         guess[tag] = 0.0
     for row in clues:
-        for entry in range(wide(offsets[row]), wide(offsets[row + wide(1)])):
-            guess[wide(tags[entry])] += weights[entry]
+        for entry in range(unsigned(offsets[row]), unsigned(offsets[row + unsigned(1)])):
+            guess[unsigned(tags[entry])] += weights[entry]
     _normalise(guess)
 
 
@@ -76,10 +76,10 @@ def _entries_of(clues: Array, offsets: Array, room: Array) -> int:
     """List the clues' entries, a whole run at a time, since a row's end is hard to predict."""
     count = 0
     for row in clues:
-        first, last = offsets[row], offsets[row + wide(1)]
+        first, last = offsets[row], offsets[row + unsigned(1)]
         while True:
             for step in range(RUN):
-                room[wide(count) + wide(step)] = first + step
+                room[unsigned(count) + unsigned(step)] = first + step
             count, first = count + min(last - first, RUN), first + RUN
             if first >= last:
                 break
@@ -109,7 +109,7 @@ def learn_guesses(
                 errors[tag, fold] = 0.0
         entries = room[: _entries_of(clues[word, : n_clues[word]], offsets, room)]
         for entry in entries:
-            add_folds(errors[wide(tags[entry])], cells[entry, 0])
+            add_folds(errors[unsigned(tags[entry])], cells[entry, 0])
         total = 0.0
         for entry in range(seen[0][word], seen[0][word + 1]):
             total += seen[2][entry]
@@ -131,7 +131,7 @@ def learn_guesses(
             for fold in range(N_FOLDS):
                 error[fold] *= matters
         for entry in entries:
-            nudge_folds(cells[entry, 0], cells[entry, 1], errors[wide(tags[entry])])
+            nudge_folds(cells[entry, 0], cells[entry, 1], errors[unsigned(tags[entry])])
 
 
 @inlined

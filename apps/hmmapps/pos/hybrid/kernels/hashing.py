@@ -1,17 +1,13 @@
 """Hashes, and tables from keys to numbers."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numba
 from numpy.typing import NDArray
 
-from hmmcore import inlined, kernel
+from hmmcore import inlined, kernel, unsigned
 
 Array = NDArray[Any]
-
-wide: Callable[[Any], int] = numba.uint64
-"""Unsigned, so that products wrap and indices need no test for counting from the end."""
 
 Words = tuple[Array, Array, Array, Array, Array]
 """Room for words' starts and hashes, a table of the new ones, the numbers, and `firsts`."""
@@ -23,30 +19,32 @@ _OTHER_ODD = 0x3F58476D1CE4E5B9
 @inlined
 def extended(text_hash: int, character: int) -> int:
     """The hash of a text with one more character at its end."""
-    return wide(text_hash) * wide(_ODD) + wide(character) + wide(1)
+    return unsigned(text_hash) * unsigned(_ODD) + unsigned(character) + unsigned(1)
 
 
 @inlined
 def prefixed(text_hash: int, place: int, character: int) -> tuple[int, int]:
     """The hash with one more character in front, and the next `place`, which begins as 1."""
-    return wide(text_hash) + wide(place) * (wide(character) + wide(1)), wide(place) * wide(_ODD)
+    longer = unsigned(text_hash) + unsigned(place) * (unsigned(character) + unsigned(1))
+    return longer, unsigned(place) * unsigned(_ODD)
 
 
 @inlined
 def key(kind: int, a: int, b: int, c: int) -> int:
     """A 32-bit hash of four numbers."""
-    mixed = ((wide(kind) * wide(_OTHER_ODD) + wide(a)) * wide(_ODD) + wide(b)) * wide(_OTHER_ODD)
-    return ((mixed ^ mixed >> wide(31)) + wide(c)) * wide(_ODD) >> wide(32)
+    first = unsigned(kind) * unsigned(_OTHER_ODD) + unsigned(a)
+    mixed = (first * unsigned(_ODD) + unsigned(b)) * unsigned(_OTHER_ODD)
+    return ((mixed ^ mixed >> unsigned(31)) + unsigned(c)) * unsigned(_ODD) >> unsigned(32)
 
 
 @inlined
 def _slot(table: Array, wanted: int) -> int:
     """Where a key is, or would go. Rows of `table` are a key and its number plus one."""
-    mask = wide(len(table) - 1)
-    slot = wide(wanted) & mask
+    mask = unsigned(len(table) - 1)
+    slot = unsigned(wanted) & mask
     # One test, since a branch on either half would be mispredicted whenever a key is absent.
     while min(table[slot, 1], table[slot, 0] ^ wanted):
-        slot = (slot + wide(1)) & mask
+        slot = (slot + unsigned(1)) & mask
     return slot
 
 
@@ -70,13 +68,13 @@ def hash_words(codes: Array, starts: Array, hashes: Array) -> int:
     """64 bits for each word, enough to stand for it. A zero ends each. Returns how many."""
     word = place = starts[0] = 0
     while place < len(codes):
-        text = wide(0)
-        while codes[wide(place)]:
-            text, place = extended(text ^ text >> wide(29), codes[wide(place)]), place + 1
-        text *= wide(_OTHER_ODD)
-        hashes[wide(word)] = text ^ text >> wide(32)
+        text = unsigned(0)
+        while codes[unsigned(place)]:
+            text, place = extended(text ^ text >> unsigned(29), codes[unsigned(place)]), place + 1
+        text *= unsigned(_OTHER_ODD)
+        hashes[unsigned(word)] = text ^ text >> unsigned(32)
         word, place = word + 1, place + 1
-        starts[wide(word)] = place
+        starts[unsigned(word)] = place
     return word
 
 
@@ -91,7 +89,7 @@ def number_words(codes: Array, known: Array, words: Words) -> int:
     for word in range(n_words):
         numbers[word] = find(known, hashes[word])
     for word in range(n_words):  # Apart from the look-ups, so that those can overlap.
-        firsts[wide(n_new)] = word
+        firsts[unsigned(n_new)] = word
         n_new += numbers[word] < 0
     size = 1
     while size <= 3 * n_new // 2:

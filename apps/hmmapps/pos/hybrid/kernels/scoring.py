@@ -15,9 +15,9 @@ from hmmapps.pos.hybrid.kernels.guessing import (
     LOG_STEP,
     N_COUNT_CLASSES,
 )
-from hmmapps.pos.hybrid.kernels.hashing import Array, wide
+from hmmapps.pos.hybrid.kernels.hashing import Array
 from hmmapps.pos.hybrid.kernels.tokens import Tokens
-from hmmcore import inlined, kernel
+from hmmcore import inlined, kernel, unsigned
 
 Model = tuple[int, bool, Array, float, Array]
 """The number of tags, whether they mark spans, the weights, their unit, and the trust."""
@@ -42,21 +42,21 @@ def _by_features(
     learning: bool, model: Model, keys: tuple[int, ...], label: int, values: Array, place: int
 ) -> None:
     _, _, weights, unit, _ = model
-    mask = wide(len(weights) - 1)
+    mask = unsigned(len(weights) - 1)
     if not learning:
         total = 0
         for key in keys:
-            total += weights[(key + wide(label)) & mask, 0]
+            total += weights[(key + unsigned(label)) & mask, 0]
         values[place] += total * unit
     elif abs(values[place]) > _NEGLIGIBLE:
         for key in keys:
-            _nudge(weights[(key + wide(label)) & mask], values[place], _RATE)
+            _nudge(weights[(key + unsigned(label)) & mask], values[place], _RATE)
 
 
 @inlined
 def _by_evidence(learning: bool, trust: Array, evidence: Array, values: Array, place: int) -> None:
     """How far to believe counts and guesses is learnt for each frequency of word."""
-    frequency, count = divmod(wide(evidence[place, COUNT_CLASS]), wide(N_COUNT_CLASSES))
+    frequency, count = divmod(unsigned(evidence[place, COUNT_CLASS]), unsigned(N_COUNT_CLASSES))
     share, guess = evidence[place, LOG_SHARE] * _LOG_UNIT, evidence[place, LOG_GUESS] * _LOG_UNIT
     if not learning:
         values[place] = (
@@ -84,10 +84,10 @@ def _candidates(
     for length in lengths:
         begin, end = end, end + length
         for token in range(begin, end):
-            count = counts[wide(token)]
+            count = counts[unsigned(token)]
             if count > 1:
                 keys = features_of(traits, token, begin, end, of_spans)
-                for place in range(wide(first), wide(first + count)):
+                for place in range(unsigned(first), unsigned(first + count)):
                     _by_evidence(learning, trust, evidence, values, place)
                     _by_features(learning, model, keys, labels[place], values, place)
             first += count
@@ -101,14 +101,16 @@ def _pairs(learning: bool, lengths: Array, tokens: Tokens, model: Model, values:
     for length in lengths:
         begin, end, n_before = end, end + length, 1
         for token in range(begin, end):
-            count = counts[wide(token)]
+            count = counts[unsigned(token)]
             if count * n_before > 1:
                 keys = pair_features_of(traits, token, begin)
                 for before in range(n_before):
-                    earlier = labels[wide(first - n_before + before)] if token > begin else n_tags
+                    earlier = (
+                        labels[unsigned(first - n_before + before)] if token > begin else n_tags
+                    )
                     for later in range(count):
-                        label = earlier * (n_tags + 1) + labels[wide(first + later)]
-                        place = wide(pair + before * count + later)
+                        label = earlier * (n_tags + 1) + labels[unsigned(first + later)]
+                        place = unsigned(pair + before * count + later)
                         _by_features(learning, model, keys, label, values, place)
             first, pair, n_before = first + count, pair + count * n_before, count
 
@@ -134,10 +136,10 @@ def learn_moves(
     """A step of AdaGrad on the trigram table, after summing the errors of each cell."""
     for (cells, counts), sign in (true, 1.0), (predicted, -1.0):
         for use in range(len(cells)):
-            pending[wide(cells[use])] += sign * counts[use]
+            pending[unsigned(cells[use])] += sign * counts[use]
     for cells, _ in true, predicted:
         for use in range(len(cells)):
-            cell = wide(cells[use])
+            cell = unsigned(cells[use])
             if abs(pending[cell]) > _NEGLIGIBLE:
                 squares[cell] += pending[cell] ** 2
                 table[cell] += rate * pending[cell] / math.sqrt(squares[cell])

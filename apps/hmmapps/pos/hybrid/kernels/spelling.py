@@ -10,9 +10,8 @@ from hmmapps.pos.hybrid.kernels.hashing import (
     find,
     key,
     prefixed,
-    wide,
 )
-from hmmcore import inlined, kernel
+from hmmcore import inlined, kernel, unsigned
 
 Spelling = tuple[Array, Array, Array]
 
@@ -43,7 +42,7 @@ def copy_letters(
     ends[0] = 0
     for number in range(len(words)):
         for code in codes[starts[words[number]] : starts[words[number] + 1] - 1]:
-            lower[wide(end)], kinds[wide(end)] = letters[code, LOWER], letters[code, KIND]
+            lower[unsigned(end)], kinds[unsigned(end)] = letters[code, LOWER], letters[code, KIND]
             end, is_whole = end + 1, is_whole & (letters[code, KIND] != 0)
         ends[number + 1] = end
     return is_whole
@@ -51,7 +50,7 @@ def copy_letters(
 
 @inlined
 def _shape(kinds: Array, begin: int, end: int, repeats: int, longest: int) -> int:
-    shape, length, run = wide(0), 0, 0
+    shape, length, run = unsigned(0), 0, 0
     for place in range(begin, end):
         run = run + 1 if place > begin and kinds[place] == kinds[place - 1] else 1
         if run <= repeats and length < longest:
@@ -61,7 +60,7 @@ def _shape(kinds: Array, begin: int, end: int, repeats: int, longest: int) -> in
 
 @inlined
 def _hash(lower: Array, begin: int, end: int) -> int:
-    text = wide(0)
+    text = unsigned(0)
     for place in range(begin, end):
         text = extended(text, lower[place])
     return text
@@ -111,7 +110,9 @@ def note_lower_case(known: Known, are_known: bool, traits: Array) -> None:
 def _shared_start(lower: Array, begin: int, end: int, known: Spelling, other: int) -> int:
     first, shared = known[0][other], 0
     longest = min(end - begin, known[0][other + 1] - first)
-    while shared < longest and lower[wide(begin + shared)] == known[1][wide(first + shared)]:
+    while (
+        shared < longest and lower[unsigned(begin + shared)] == known[1][unsigned(first + shared)]
+    ):
         shared += 1
     return shared
 
@@ -150,7 +151,7 @@ def _own_clues(spelling: Spelling, word: int, traits: Array, clues: Array) -> in
     count = _add(clues, count, 2, _shape(kinds, begin, end, 2, 8), 0, 0)
     count = _add(clues, count, 3, traits[word, SHAPE], 0, 0)
     count = _add(clues, count, 4, min(end - begin, 12), initial, 0)
-    ending, place, start = wide(0), wide(1), wide(0)
+    ending, place, start = unsigned(0), unsigned(1), unsigned(0)
     for length in range(1, min(end - begin, 6) + 1):
         ending, place = prefixed(ending, place, lower[end - length])
         start = extended(start, lower[begin + length - 1])
@@ -178,7 +179,7 @@ def _part_clues(
     ends, lower, kinds = spelling
     begin, end = ends[word], ends[word + 1]
     initial = kinds[begin] if end > begin else 0
-    stem, head_tag, head_length = wide(0), -1, 0
+    stem, head_tag, head_length = unsigned(0), -1, 0
     for cut in range(begin + 1, end):
         stem, is_joint = extended(stem, lower[cut - 1]), kinds[cut] < _DIGIT
         is_inflection = cut - begin >= 2 and end - cut <= 4
@@ -197,7 +198,7 @@ def _part_clues(
             head_tag, head_length = tag, -1 if is_joint else min(cut - begin, 6)
     if head_tag >= 0:
         count = _add(clues, count, 20, head_tag, head_length, initial)
-    ending, place, tag, length = wide(0), wide(1), -1, 0
+    ending, place, tag, length = unsigned(0), unsigned(1), -1, 0
     for cut in range(end - 1, max(begin, end - 13), -1):
         ending, place = prefixed(ending, place, lower[cut])
         is_joint = kinds[cut - 1] < _DIGIT  # A hyphen, a slash, an apostrophe and the like.
@@ -256,7 +257,9 @@ def gather_clues(
                 if shared >= 3 and rest <= 5:
                     tag, ending = summaries[other, FIRST_TAG], _hash(lower, begin + shared, end)
                     stop = known[0][other + 1]
-                    their_ending = _hash(known[1], theirs, stop) if stop - theirs < 5 else wide(1)
+                    their_ending = (
+                        _hash(known[1], theirs, stop) if stop - theirs < 5 else unsigned(1)
+                    )
                     count = _add(clues, count, 16, tag, min(shared, 7) * 4 + min(rest, 3), initial)
                     count = _add(clues, count, 17, ending, their_ending, 0)
                     count = _add(clues, count, 18, ending, tag, 0)

@@ -1,9 +1,9 @@
 """From the kinds of word to a sentence's tokens and their candidates."""
 
 from hmmapps.pos.hybrid.kernels.guessing import COUNT_CLASS, LOG_GUESS, LOG_SHARE, MOST_CANDIDATES
-from hmmapps.pos.hybrid.kernels.hashing import Array, wide
+from hmmapps.pos.hybrid.kernels.hashing import Array
 from hmmapps.pos.hybrid.kernels.spelling import N_TRAITS
-from hmmcore import inlined, kernel
+from hmmcore import inlined, kernel, unsigned
 
 Views = tuple[Array, Array, Array]
 """For each kind of word: its traits, its candidate tags, and their evidence."""
@@ -22,13 +22,13 @@ def _place(views: Views, view: int, token: int, at: int, tokens: Tokens) -> int:
     """All the slots are copied, since a branch on how many are filled would cost more."""
     traits, _, labels, evidence = tokens
     for trait in range(N_TRAITS):
-        traits[wide(token), trait] = views[0][view, trait]
+        traits[unsigned(token), trait] = views[0][view, trait]
     count = 0
     for rank in range(MOST_CANDIDATES):
-        labels[wide(at + rank)] = views[1][view, rank]
+        labels[unsigned(at + rank)] = views[1][view, rank]
         count += views[1][view, rank] >= 0
         for column in range(3):
-            evidence[wide(at + rank), column] = views[2][view, rank, column]
+            evidence[unsigned(at + rank), column] = views[2][view, rank, column]
     return count
 
 
@@ -42,9 +42,9 @@ def lay_out(text: Text, known: Views, new: Views, tokens: Tokens) -> tuple[int, 
     at = 0
     for token in range(len(numbers)):
         if numbers[token] >= 0:
-            count = _place(known, wide(numbers[token]), token, at, tokens)
+            count = _place(known, unsigned(numbers[token]), token, at, tokens)
         else:
-            count = _place(new, wide(~numbers[token]), token, at, tokens)
+            count = _place(new, unsigned(~numbers[token]), token, at, tokens)
         if len(pinned) and max(pinned[token], extra[token]) >= 0:
             added = pinned[token] if pinned[token] >= 0 else extra[token]
             count = 0 if pinned[token] >= 0 else count

@@ -4,23 +4,19 @@ Candidates are `(begins, ends)`. Those of one frame share an end and are listed 
 first, so that one walk from the end serves them all.
 """
 
-from collections.abc import Callable
 from typing import Any
 
-import numba
 from numpy.typing import NDArray
 
-from hmmcore import kernel
+from hmmcore import kernel, unsigned
 
 Array = NDArray[Any]
-at: Callable[[Any], int] = numba.uint64
-"""Marks an index as not negative, which spares numba's test for counting from the end."""
 
 AMBIGUOUS_BASE, NO_BASE = 64, 128
 UNKNOWN, GAP, N_CODONS = 64, 65, 66
 """A codon is three bases of two bits each, in the order ACGT, or one of these."""
 
-SENSE, START, STOP, EDGE = range(4)
+START, STOP, EDGE = 1, 2, 3  # The roles of codons; any other has 0.
 SHORTEST = 90
 WORD_CODONS, NUMBER_BITS = 7, 21
 
@@ -30,13 +26,13 @@ def read_codons(bases: Array, complements: Array, codons: Array) -> None:
     """The codon at each place of one strand, and then of the other."""
     last = len(codons) - 3
     for place in range(len(bases) - 2):
-        a, b, c = bases[at(place)], bases[at(place + 1)], bases[at(place + 2)]
+        a, b, c = bases[unsigned(place)], bases[unsigned(place + 1)], bases[unsigned(place + 2)]
         flaws = a | b | c
-        codons[at(place)] = (
+        codons[unsigned(place)] = (
             GAP if flaws >= NO_BASE else UNKNOWN if flaws > 3 else a << 4 | b << 2 | c
         )
     for place in range(len(bases) - 2):
-        codons[at(last - place)] = complements[codons[at(place)]]
+        codons[unsigned(last - place)] = complements[codons[unsigned(place)]]
 
 
 @kernel
@@ -46,15 +42,15 @@ def list_candidates(codons: Array, roles: Array, begins: Array, ends: Array) -> 
     for frame in range(3):
         end = 0
         for place in range(len(codons) - 1 - frame, 2, -3):
-            role = roles[codons[at(place)]]
+            role = roles[codons[unsigned(place)]]
             if role >= STOP:
-                is_listed = count > 0 and begins[at(count - 1)] == place + 3
+                is_listed = count > 0 and begins[unsigned(count - 1)] == place + 3
                 if role == EDGE and end - place - 3 >= SHORTEST and not is_listed:
-                    begins[at(count)], ends[at(count)] = place + 3, end
+                    begins[unsigned(count)], ends[unsigned(count)] = place + 3, end
                     count += 1
                 end = place + 3 if role == STOP else place
             else:  # Written either way, since a branch here would often be mispredicted.
-                begins[at(count)], ends[at(count)] = place, end
+                begins[unsigned(count)], ends[unsigned(count)] = place, end
                 count += (role == START) & (end - place >= SHORTEST)
     return count
 
@@ -70,7 +66,7 @@ def sum_pairs(
             end, place, total = ends[number], ends[number] - 3, 0.0
         table = tables[chosen[number]]
         while place > begins[number]:
-            total += table[codons[at(place - 3)], codons[at(place)]]
+            total += table[codons[unsigned(place - 3)], codons[unsigned(place)]]
             place -= 3
         sums[number] = total
 
@@ -82,7 +78,8 @@ def count_pairs(codons: Array, begins: Array, ends: Array, groups: Array, counts
         table = counts[groups[gene]]
         for place in range(begins[gene] + 3, ends[gene] - 8, 3):
             for phase in range(3):
-                table[phase, codons[at(place + phase)], codons[at(place + phase + 3)]] += 1
+                first = place + phase
+                table[phase, codons[unsigned(first)], codons[unsigned(first + 3)]] += 1
 
 
 @kernel
@@ -92,8 +89,8 @@ def sample_words(codons: Array, begins: Array, ends: Array, words: Array) -> int
     for gene in range(len(begins)):
         word = 0
         for place in range(begins[gene], ends[gene], 3):
-            word = (word << 6 | codons[at(place)] & 63) & (1 << 6 * WORD_CODONS) - 1
-            words[at(count)] = word << NUMBER_BITS | gene
+            word = (word << 6 | codons[unsigned(place)] & 63) & (1 << 6 * WORD_CODONS) - 1
+            words[unsigned(count)] = word << NUMBER_BITS | gene
             is_whole = place - begins[gene] >= 3 * WORD_CODONS
-            count += is_whole & (at(word) * at(0x1E3779B97F4A7C15) >> at(61) == 0)
+            count += is_whole & (unsigned(word) * unsigned(0x1E3779B97F4A7C15) >> unsigned(61) == 0)
     return count

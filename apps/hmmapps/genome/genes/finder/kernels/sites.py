@@ -2,8 +2,8 @@
 
 import math
 
-from hmmapps.genome.genes.finder.kernels.frames import Array, at
-from hmmcore import kernel
+from hmmapps.genome.genes.finder.kernels.frames import Array
+from hmmcore import kernel, unsigned
 
 UPSTREAM, DOWNSTREAM = 45, 18
 MOTIF, SHORTEST_SPACER, N_SPACERS = 6, 2, 15
@@ -23,10 +23,12 @@ def score_sites(
     for number in range(len(begins)):
         begin, total, odds = begins[number], 0.0, spacers[N_SPACERS]
         for place in range(UPSTREAM + DOWNSTREAM):
-            total += by_place[place, codons[at(begin - UPSTREAM + place)] >> 2]
+            total += by_place[place, codons[unsigned(begin - UPSTREAM + place)] >> 2]
         for spacer in range(N_SPACERS):
             first = begin - MOTIF - SHORTEST_SPACER - spacer
-            odds += spacers[spacer] * motif_odds[codons[at(first)], codons[at(first + 3)]]
+            odds += (
+                spacers[spacer] * motif_odds[codons[unsigned(first)], codons[unsigned(first + 3)]]
+            )
         scores[number] = total + motif_weight * math.log(odds)
 
 
@@ -34,4 +36,4 @@ def score_sites(
 def count_sites(codons: Array, begins: Array, counts: Array) -> None:
     for begin in begins:
         for place in range(UPSTREAM + DOWNSTREAM):
-            counts[place, codons[at(begin - UPSTREAM + place)] >> 2] += 1
+            counts[place, codons[unsigned(begin - UPSTREAM + place)] >> 2] += 1
