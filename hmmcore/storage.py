@@ -128,7 +128,7 @@ def _encoded(value: Any, arrays: list[Array]) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, list | tuple):
-        return [_encoded(item, arrays) for item in value]
+        return [item if type(item) is str else _encoded(item, arrays) for item in value]
     if isinstance(value, np.ndarray) and value.dtype.kind in _NUMERIC:
         arrays.append(value)
         return {"$array": f"{len(arrays) - 1}.npy"}
