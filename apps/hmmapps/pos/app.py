@@ -11,8 +11,6 @@ from hmmapps.pos.conllu import UPOS_TAGS, write_conllu
 from hmmapps.pos.corpora import Tagset
 from hmmapps.pos.files import write_like_input
 from hmmapps.pos.sentence import Column, Sentence
-from hmmapps.pos.slashed import write_slashed
-from hmmapps.pos.tsv import write_tsv
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -120,13 +118,7 @@ class PosAdapter(shared.TaggingAdapter):
         return PosReport()
 
     def writers(self) -> Mapping[str, Writer[Sentence]]:
-        return {
-            "": write_like_input,
-            ".tsv": write_tsv,
-            ".conllu": write_conllu,
-            ".txt": write_slashed,
-            ".slash": write_slashed,
-        }
+        return {"": write_like_input, **super().writers(), ".conllu": write_conllu}
 
     def demo(self, folder: Path) -> str:
         from hmmapps.pos.shipped.penn import classic

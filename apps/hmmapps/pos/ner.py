@@ -7,8 +7,6 @@ from hmmapps import BadInputError, Metrics, Source, Writer
 from hmmapps.pos import tagging_adapter as shared
 from hmmapps.pos.columns import Choice
 from hmmapps.pos.sentence import Sentence
-from hmmapps.pos.slashed import write_slashed
-from hmmapps.pos.tsv import write_tsv
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -73,12 +71,7 @@ class NerAdapter(shared.TaggingAdapter):
         return NerReport()
 
     def writers(self) -> Mapping[str, Writer[Sentence]]:
-        return {
-            ".tsv": write_tsv,
-            ".spans": write_spans,
-            ".txt": write_slashed,
-            ".slash": write_slashed,
-        }
+        return {**super().writers(), ".spans": write_spans}
 
     def unpack(self, content: dict[str, Any]) -> "Tagger":
         if content["scheme"] is None:

@@ -7,6 +7,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from hmmapps.pos.sentence import Sentence
+from hmmapps.user_text import clipped
 
 ROW_CHARACTERS = 112
 MOST_ROWS = 7
@@ -38,7 +39,7 @@ def _rows(sentence: Sentence) -> Iterator[list[Placed]]:
     row: list[Placed] = []
     used = 0
     for word, tag in sentence.pairs:
-        word, tag = _shortened(word), _shortened(tag or "")
+        word, tag = clipped(word, LONGEST_TEXT), clipped(tag or "", LONGEST_TEXT)
         width = max(len(word), len(tag))
         if used + width > ROW_CHARACTERS:
             yield row
@@ -47,7 +48,3 @@ def _rows(sentence: Sentence) -> Iterator[list[Placed]]:
         used += width + 1
     if row:
         yield row
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= LONGEST_TEXT else text[: LONGEST_TEXT - 1] + "\u2026"

@@ -4,7 +4,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from hmmapps import Metrics, printable
+from hmmapps import Metrics
+from hmmapps.user_text import clipped
 
 MOST_CONFUSIONS = 15
 MOST_TAGS = 50
@@ -34,9 +35,13 @@ def draw_entity_scores(figure: Figure, scores: Metrics) -> None:
 
 
 def _draw_confusions(axes: Axes, rows: list[Metrics]) -> None:
-    names = [f"{_short(row['actual'])} \u2192 {_short(row['predicted'])}" for row in rows]
+    names = [
+        f"{clipped(row['actual'], LONGEST_TAG)} \u2192 {clipped(row['predicted'], LONGEST_TAG)}"
+        for row in rows
+    ]
+    words = [clipped(row["examples"][0], LONGEST_TAG) for row in rows]
     bars = axes.barh(range(len(rows)), [row["count"] for row in rows], color=ORANGE)
-    axes.bar_label(bars, [_short(row["examples"][0]) for row in rows], padding=3, color=GREY)
+    axes.bar_label(bars, words, padding=3, color=GREY)
     axes.set_yticks(range(len(rows)), names)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.margins(x=0.2)
@@ -92,9 +97,4 @@ def _title(subject: str, rows: list[Metrics], all_rows: list[Metrics]) -> str:
 
 
 def _label(row: Metrics, heading: str) -> str:
-    return f"{_short(row[heading])} ({row['actual']:,})"
-
-
-def _short(text: str) -> str:
-    text = printable(text)
-    return text if len(text) <= LONGEST_TAG else text[: LONGEST_TAG - 1] + "\u2026"
+    return f"{clipped(row[heading], LONGEST_TAG)} ({row['actual']:,})"

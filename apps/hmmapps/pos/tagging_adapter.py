@@ -1,14 +1,16 @@
 """What `hmm pos` and `hmm ner` share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from hmmapps import Adapter, BadInputError, Source, warn
+from hmmapps import Adapter, BadInputError, Source, Writer, warn
 from hmmapps.pos.columns import Choice
 from hmmapps.pos.corpora import Tagset, is_corpus, read_corpus
 from hmmapps.pos.files import InputFormat, read_file
 from hmmapps.pos.sentence import Method, Sentence, batches, sentences_from_python
+from hmmapps.pos.slashed import write_slashed
+from hmmapps.pos.tsv import write_tsv
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -65,6 +67,9 @@ class TaggingAdapter(Adapter[Sentence, "Tagger", Sentence]):
         self, model: "Tagger", items: Iterable[Sentence], **options: Any
     ) -> Iterable[list[Sentence]]:
         return batches(items, copies=max(options.get("n_best") or 1, 1))
+
+    def writers(self) -> Mapping[str, Writer[Sentence]]:
+        return {".tsv": write_tsv, ".txt": write_slashed, ".slash": write_slashed}
 
     def draw(self, figure: "Figure", results: list[Sentence]) -> None:
         from hmmapps.pos.plot import draw_sentences

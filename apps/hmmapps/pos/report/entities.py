@@ -11,13 +11,14 @@ from hmmapps.pos.report.corpora import ROWS, Row
 from hmmapps.pos.spans import Span, spans_of
 from hmmapps.pos.tagger import Tagger
 from hmmapps.reports import Paper, Tolerance, escape, percent
+from hmmapps.reports.charts import OUR_COLOUR
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 ENTITIES, CHUNKS = "da_ddt", "conll2000"
 FATES = {
-    "right": "#0b62a4",
+    "right": OUR_COLOUR,
     "wrong kind": "#e69f00",
     "wrong edges": "#56b4e9",
     "missed": "#999999",

@@ -22,6 +22,7 @@ from hmmapps.reports import (
     number,
     percent,
 )
+from hmmapps.reports.charts import OUR_COLOUR
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -218,7 +219,7 @@ def _draw_errors(methods: Mapping[str, Metrics], calibration: Metrics, figure: "
     left, right = figure.subplots(1, 2, width_ratios=[3, 2])
     for title, own in methods.items():
         recall = [1 - b["missed"] / b["known"] for b in own["by_length"].values()]
-        colour = "#0b62a4" if title == OURS else "0.5"
+        colour = OUR_COLOUR if title == OURS else "0.5"
         left.plot(list(own["by_length"]), recall, "o-", ms=4, color=colour, label=title)
     left.set(xlabel="length of the known gene, bases", ylabel="recall", ylim=(0, 1.02))
     left.legend(frameon=False, loc="lower right")
