@@ -7,7 +7,6 @@ report's 20 Mb, give --debian the folder where smalt-examples and chromhmm-examp
 
 import argparse
 import gzip
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -15,7 +14,7 @@ from pathlib import Path
 
 import cpg_peers
 import numpy as np
-from timing import print_table, use_one_core
+from timing import HMM, print_table, run_process, use_one_core
 
 from hmmapps.genome.cpg import adapter
 from hmmapps.genome.cpg.report.peers import emboss, emboss_command, sliding_window
@@ -41,7 +40,7 @@ def write_fasta(path: Path, records: Iterable[bytes]) -> Path:
 
 def ours(fasta: Path, out: Path, model: str | Path = "human") -> Command:
     options: Command = ["-m", model, "-o", out, "--threads", "1", "--quiet"]
-    return [sys.executable, "-m", "hmmapps", "cpg", "label", fasta, *options]
+    return [*HMM, "cpg", "label", fasta, *options]
 
 
 def peers(fasta: Path, out: Path) -> dict[str, Command]:
@@ -49,13 +48,6 @@ def peers(fasta: Path, out: Path) -> dict[str, Command]:
         name: [sys.executable, cpg_peers.__file__, method, fasta, out]
         for name, method in PEERS.items()
     }
-
-
-def run(command: Command) -> tuple[float, float]:
-    """Seconds on the clock, and peak megabytes."""
-    done = subprocess.run(["time", "-f", "%e %M", *command], stderr=subprocess.PIPE, check=True)
-    seconds, kibibytes = map(float, done.stderr.split()[-2:])
-    return seconds, kibibytes * 1024 / MB
 
 
 def accuracy(dna: Stretch, span: tuple[int, int]) -> None:
@@ -99,7 +91,8 @@ def timed_commands(folder: Path, letters: bytes) -> Iterator[tuple[str, int, Com
 def speed(folder: Path, letters: bytes) -> None:
     rows = []
     for name, megabases, command, runs in timed_commands(folder, letters):
-        seconds, peak = min(run(command) for _ in range(runs))
+        best = min((run_process(*command) for _ in range(runs)), key=lambda run: run.wall_seconds)
+        seconds, peak = best.wall_seconds, best.peak_kib * 1024 / MB
         figures = f"{seconds:.2f}", f"{megabases / seconds:.1f}", f"{peak:.0f}"
         rows.append([name, str(megabases), *figures])
     header = ["Command", "Mb", "Seconds", "Mb/s", "Peak MB"]

@@ -8,7 +8,6 @@ Each run has one core, and each core takes one app at a time.
 import argparse
 import json
 import os
-import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +16,7 @@ from queue import SimpleQueue
 from typing import NamedTuple
 
 from doors_inputs import INPUTS, SIZES
-from timing import CORES, print_table
+from timing import CORES, print_table, run_process
 
 OTHERS = "others"
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")
@@ -119,19 +118,8 @@ class Bench:
         self.environment = os.environ | ONE_THREAD | {"NUMBA_CACHE_DIR": str(folder / "kernels")}
 
     def python(self, *arguments: str) -> tuple[Cost, str]:
-        with subprocess.Popen(
-            [sys.executable, *arguments],
-            cwd=self.folder,
-            env=self.environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        ) as process:
-            printed = process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise RuntimeError(f"{' '.join(arguments)} failed:\n{printed}")
-        return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000), printed
+        run = run_process(sys.executable, *arguments, cwd=self.folder, env=self.environment)
+        return Cost(run.cpu_seconds, run.megabytes), run.printed
 
     def command(self, arguments: list[str]) -> Cost:
         return self.python("-m", "hmmapps", "--quiet", *arguments)[0]

@@ -3,14 +3,12 @@
 It needs the extra `bench`, and the four annotated genomes of `hmm data list`.
 """
 
-from timing import best_times, print_table, use_one_core
+from timing import HMM, Run, best_times, print_table, run_process, use_one_core
 
 use_one_core()
 
-import subprocess  # noqa: E402
 import sys  # noqa: E402
 import tempfile  # noqa: E402
-import time  # noqa: E402
 from collections.abc import Iterable  # noqa: E402
 from functools import partial  # noqa: E402
 from pathlib import Path  # noqa: E402
@@ -30,10 +28,7 @@ SHORT_INPUTS = {1_500: 100, 5_000: 60, 40_000: 12}  # bases: how many from each 
 DRAFT_CONTIGS = 2_000, 20_000
 SHORTEST_PART = 60  # of a known gene that a cut leaves, to be counted
 
-# Each process reports its own peak, since the one from getrusage includes the parent's.
-PEAK = 'print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])'
-HMM = f"from hmmapps.__main__ import run\nassert run() == 0\n{PEAK}"
-PYRODIGAL = f"""
+PYRODIGAL = """
 import gzip, sys, pyrodigal
 with open(sys.argv[1], "w") as gff, open(sys.argv[2], "w") as proteins:
     for path, code in zip(sys.argv[3::2], sys.argv[4::2]):
@@ -45,7 +40,6 @@ with open(sys.argv[1], "w") as gff, open(sys.argv[2], "w") as proteins:
         genes.write_gff(gff, name)
         genes.write_translations(proteins, name)
         del dna, finder, genes  # or they would count towards the next genome's peak
-{PEAK}
 """
 
 
@@ -116,31 +110,30 @@ def speed() -> None:
     )
 
 
-def whole_processes(names: Iterable[str]) -> dict[str, tuple[float, float]]:
-    """The seconds and peak megabytes of each finder's best run in three."""
+def whole_processes(names: Iterable[str]) -> dict[str, Run]:
+    """Each finder's best run in three."""
     files = {str(hmmdata.fetch(name)): str(CODES[name]) for name in names}
     with tempfile.TemporaryDirectory() as folder:
         gff, faa = Path(folder, "genes.gff"), Path(folder, "proteins.faa")
-        scripts = {
-            "ours": [HMM, "genes", "label", "-q", *files, "-o", gff, "--proteins", faa],
-            "peer": [PYRODIGAL, gff, faa, *(word for pair in files.items() for word in pair)],
+        pairs = (word for pair in files.items() for word in pair)
+        commands = {
+            "ours": [*HMM, "genes", "label", "-q", *files, "-o", gff, "--proteins", faa],
+            "peer": [sys.executable, "-c", PYRODIGAL, gff, faa, *pairs],
         }
-        runs = {name: [] for name in scripts}
+        runs = {name: [] for name in commands}
         for _ in range(3):
-            for name, script in scripts.items():
-                begin = time.perf_counter()
-                peak = subprocess.check_output([sys.executable, "-c", *script])
-                runs[name].append((time.perf_counter() - begin, int(peak) / 1000))
-    return {name: min(own) for name, own in runs.items()}
+            for name, words in commands.items():
+                runs[name].append(run_process(*words))
+    return {name: min(own, key=lambda run: run.wall_seconds) for name, own in runs.items()}
 
 
 def command() -> None:
     rows = []
     for title, names in ({name: [name] for name in CODES} | {"all four": CODES}).items():
-        (a, our_peak), (b, peer_peak) = whole_processes(names).values()
-        rows.append(
-            [title, f"{a:.2f}", f"{b:.2f}", f"{b / a:.1f}", f"{our_peak:.0f}", f"{peer_peak:.0f}"]
-        )
+        runs = whole_processes(names).values()
+        a, b = (run.wall_seconds for run in runs)
+        peaks = (f"{run.megabytes:.0f}" for run in runs)
+        rows.append([title, f"{a:.2f}", f"{b:.2f}", f"{b / a:.1f}", *peaks])
     print_table(
         "Seconds of one process from gzipped genomes to GFF3 and proteins; the best of three.",
         ["Genome", "Ours", "pyrodigal", "Lead", "Our peak MB", "pyrodigal's"],

@@ -3,13 +3,11 @@
 It needs the extra `bench`, and `proteins` and the six families of `hmm data list`.
 """
 
-from timing import best_times, print_table, use_one_core
+from timing import HMM, best_times, print_table, run_process, use_one_core
 
 use_one_core()
 
 import gzip  # noqa: E402
-import os  # noqa: E402
-import subprocess  # noqa: E402
 import sys  # noqa: E402
 import tempfile  # noqa: E402
 from functools import partial  # noqa: E402
@@ -22,17 +20,13 @@ from hmmapps.genome.profile import adapter  # noqa: E402
 from hmmapps.genome.profile.report import searchers  # noqa: E402
 from hmmapps.genome.profile.report.searchers import FAMILIES, agreement, alignment  # noqa: E402
 
-# Each process reports its own peak, since the one from getrusage includes the parent's.
-PEAK = 'print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])'
-HMM = f"from hmmapps.__main__ import run\nassert run() == 0\n{PEAK}"
-PYHMMER = f"""
+PYHMMER = """
 import sys, pyhmmer
 with pyhmmer.easel.SequenceFile(sys.argv[1], digital=True) as file:
     proteins = file.read_block()
 with pyhmmer.plan7.HMMFile(sys.argv[2]) as profiles, open(sys.argv[3], "wb") as table:
     for hits in pyhmmer.hmmsearch(profiles, proteins, cpus=1):
         hits.write(table, format="domains")
-{PEAK}
 """
 OTHER_PROFILES = "PF02826", "LuxC", "KR", "Thioesterase", "RREFam"  # in pyhmmer's test data
 
@@ -68,20 +62,16 @@ def command() -> None:
             Path(proteins).write_bytes(
                 b"".join(text.replace(b">", b">%d" % n) for n in range(copies))
             )
-            own = measured(HMM, "profile", "label", proteins, "-m", model, "-o", table)
-            theirs = measured(PYHMMER, proteins, model, table)
+            own = measured(*HMM, "profile", "label", proteins, "-m", model, "-o", table)
+            theirs = measured(sys.executable, "-c", PYHMMER, proteins, model, table)
             rows.append([str(len(families)), f"{copies * text.count(b'>'):,}", *own, *theirs])
     header = ["Profiles", "Proteins", "Seconds", "MB", "pyhmmer's seconds", "MB"]
     print_table("The whole command, start-up included, in processor time", header, rows)
 
 
-def measured(program: str, *arguments: str) -> list[str]:
-    runs = []
-    for _ in range(2):
-        start = sum(os.times()[2:4])
-        peak = subprocess.check_output([sys.executable, "-c", program, *arguments])
-        runs.append(sum(os.times()[2:4]) - start)
-    return [f"{min(runs):.2f}", f"{int(peak) / 1024:.0f}"]
+def measured(*command: str) -> list[str]:
+    runs = [run_process(*command) for _ in range(2)]
+    return [f"{min(run.cpu_seconds for run in runs):.2f}", f"{runs[-1].peak_kib / 1024:.0f}"]
 
 
 def others() -> None:

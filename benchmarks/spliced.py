@@ -4,12 +4,10 @@ It needs Debian's augustus, and `fly-train`, `fly-test` and their genes from `hm
 `hmm report spliced` measures the accuracy.
 """
 
-from timing import print_table, use_one_core
+from timing import HMM, print_table, run_process, use_one_core
 
 use_one_core()
 
-import resource  # noqa: E402
-import subprocess  # noqa: E402
 import sys  # noqa: E402
 import tempfile  # noqa: E402
 from pathlib import Path  # noqa: E402
@@ -17,27 +15,12 @@ from pathlib import Path  # noqa: E402
 from hmmapps.genome.genes.spliced.report.augustus import Augustus  # noqa: E402
 from hmmapps.genome.genes.spliced.report.cases import load  # noqa: E402
 
-# The process reports its own peak, since the one from getrusage includes the parent's.
-HMM = """from hmmapps.__main__ import run
-assert run() == 0
-print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])"""
 MEGABASES = 2, 5, 20
-
-
-def timed(command: list) -> tuple[float, bytes]:
-    """CPU seconds, and what it printed."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    printed = subprocess.run(command, check=True, capture_output=True).stdout
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, printed
-
-
-def hmm_genes(*arguments: str | Path) -> list:
-    return [sys.executable, "-c", HMM, "genes", *arguments]
 
 
 def labelling(fasta: Path) -> list:
     outputs = "-o", fasta.with_suffix(".gff"), "--proteins", fasta.with_suffix(".faa")
-    return hmm_genes("label", fasta, "-m", "fly", *outputs)
+    return [*HMM, "genes", "label", fasta, "-m", "fly", *outputs]
 
 
 def speed(folder: Path) -> None:
@@ -45,7 +28,7 @@ def speed(folder: Path) -> None:
     fasta.write_bytes(b"".join(b">%s\n%s\n" % (r.name.encode(), r.letters) for r in records))
     peer = Augustus(load("fly-train"))
     commands = {"hmm genes label": labelling(fasta), "augustus": peer.command(fasta)}
-    runs = [[timed(command)[0] for command in commands.values()] for _ in range(3)]
+    runs = [[run_process(*command).cpu_seconds for command in commands.values()] for _ in range(3)]
     best = dict(zip(commands, map(min, zip(*runs, strict=True)), strict=True))
     print_table(
         "One process from fly-test to genes and proteins, start-up included; the best of three.",
@@ -59,17 +42,17 @@ def scale(folder: Path) -> None:
     rows = []
 
     def measure(job: str, command: list) -> None:
-        seconds, peak = timed(command)
-        rows.append([job, f"{seconds:.1f}", f"{int(peak) / 1000:.0f}"])
+        run = run_process(*command)
+        rows.append([job, f"{run.cpu_seconds:.1f}", f"{run.megabytes:.0f}"])
 
     for megabases in MEGABASES:
         letters = joined.letters * (megabases * 10**6 // len(joined.letters) + 1)
         fasta.write_bytes(b">long\n" + letters[: megabases * 10**6])
         if not rows:
-            timed(labelling(fasta))  # which may have to compile
+            run_process(*labelling(fasta))  # which may have to compile
         measure(f"label a record of {megabases} Mb", labelling(fasta))
     training = "train", "fly-train", "--labels", "fly-train-genes", "-o", folder / "fly.hmmz"
-    measure("train on fly-train", hmm_genes(*training))
+    measure("train on fly-train", [*HMM, "genes", *training])
     print_table(
         "The long records are fly-train, joined and repeated.",
         ["Job", "CPU seconds", "Peak MB"],

@@ -1,11 +1,10 @@
 """`hmm table` on a million rows, beside a script of pandas and hmmlearn. Start-up is included."""
 
 import os
-import subprocess
 import sys
 import tempfile
 
-from timing import print_table, use_one_core
+from timing import HMM, print_table, run_process, use_one_core
 
 ROWS = 1_000_000
 PEER = """
@@ -39,20 +38,16 @@ def write_rows() -> None:
     table.assign(machine=np.arange(ROWS) // 10_000, state=states).to_csv("rows.csv", index=False)
 
 
-def cost(*arguments: str) -> str:
+def cost(*command: str) -> str:
     """The lesser CPU time of two runs, and the memory."""
-    runs = []
-    for _ in range(2):
-        _, status, usage = os.wait4(subprocess.Popen([sys.executable, *arguments]).pid, 0)
-        if status:
-            sys.exit(f"{arguments} failed")
-        runs.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000))
-    return "{:.1f} s, {:.0f} MB".format(*min(runs))
+    best = min((run_process(*command) for _ in range(2)), key=lambda run: run.cpu_seconds)
+    return f"{best.cpu_seconds:.1f} s, {best.megabytes:.0f} MB"
 
 
 def main() -> None:
     use_one_core()
-    hmm = ["-m", "hmmapps", "--quiet", "--threads", "1", "table"]
+    hmm = [*HMM, "--quiet", "--threads", "1", "table"]
+    peer = [sys.executable, "-c", PEER]
     train = [*hmm, "train", "rows.csv", "--features=x,y,z", "--sequence=machine", "-o", "m.hmmz"]
     label = [*hmm, "label", "rows.csv", "-m", "m.hmmz", "-o", "ours.csv"]
     with tempfile.TemporaryDirectory() as folder:
@@ -60,8 +55,8 @@ def main() -> None:
         write_rows()
         rows = [
             ["train with labels", cost(*train, "--labels=state"), "cannot"],
-            ["train without", cost(*train, "--states=3"), cost("-c", PEER, "train")],
-            ["label", cost(*label), cost("-c", PEER, "label")],
+            ["train without", cost(*train, "--states=3"), cost(*peer, "train")],
+            ["label", cost(*label), cost(*peer, "label")],
         ]
     print_table(f"{ROWS:,} rows", ["Job", "`hmm table`", "pandas and hmmlearn"], rows)
 

@@ -2,8 +2,6 @@
 
 import gc
 import os
-import subprocess
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -11,9 +9,8 @@ from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
 
-from timing import CORES, ENVIRONMENT, print_table
+from timing import CORES, ENVIRONMENT, HMM, Run, print_table, run_process
 
 from hmmapps.pos import adapter
 from hmmapps.pos.report.corpora import ROWS, read
@@ -22,32 +19,14 @@ from hmmapps.pos.report.peers import train_tnt
 TRAINING_ROW = "en_ewt"
 OTHER_CORPORA = ["brown", "masc_tagged", "conll2000", "treebank"]  # 2.1 million tokens
 
-# The command reports its own peak, since the one from getrusage includes the parent's.
-HMM = """
-import sys
-from hmmapps.__main__ import run
-status = run()
-print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
-sys.exit(status)
-"""
 
-
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
-
-
-def pos(verb: str, *arguments: str | Path, stdin: bytes = b"", all_cores: bool = False) -> Cost:
-    begin = time.perf_counter()
-    done = subprocess.run(
-        [sys.executable, "-c", HMM, "pos", verb, "--quiet", *arguments],
-        input=stdin,
-        stdout=subprocess.PIPE,
-        check=True,
+def pos(verb: str, *arguments: str | Path, stdin: bytes = b"", all_cores: bool = False) -> Run:
+    return run_process(
+        *(*HMM, "pos", verb, "--quiet", *arguments),
+        stdin=stdin,
         env=ENVIRONMENT if all_cores else None,
         preexec_fn=(lambda: os.sched_setaffinity(0, CORES)) if all_cores else None,
     )
-    return Cost(time.perf_counter() - begin, int(done.stdout.split()[-1]) / 1000)
 
 
 label = partial(pos, "label")
@@ -101,7 +80,7 @@ def whole_command(folder: Path) -> None:
     options = ["-m", trained_model(folder), "-o", folder / "tagged.tsv"]
     for kind, file in files.items():
         for cores, all_cores in ("one core", False), (f"all {len(CORES)} cores", True):
-            runs = [label(file, *options, all_cores=all_cores).seconds for _ in range(3)]
+            runs = [label(file, *options, all_cores=all_cores).wall_seconds for _ in range(3)]
             times[f"`hmm pos label`, {kind}, {cores}"] = min(runs)
     print_table(
         f"{tokens:,} tokens of other corpora, with models trained on {TRAINING_ROW}.",
@@ -114,7 +93,9 @@ def whole_command(folder: Path) -> None:
 
 
 def one_sentence(_: Path) -> None:
-    _first, *runs = [label("-", stdin=b"Time flies like an arrow.\n").seconds for _ in range(6)]
+    _first, *runs = [
+        label("-", stdin=b"Time flies like an arrow.\n").wall_seconds for _ in range(6)
+    ]
     print_table(
         "One sentence from the shell, with the shipped model and compiled kernels.",
         ["Runs", "Median seconds", "Slowest"],
@@ -132,7 +113,7 @@ def memory(folder: Path) -> None:
     for name, sentences in texts.items():
         file = write_text(folder / "tokens.tsv", sentences)
         cost = label(file, "-m", trained_model(folder), "-o", os.devnull)
-        rows.append([name, f"{cost.megabytes:.0f}", f"{cost.seconds:.1f}"])
+        rows.append([name, f"{cost.megabytes:.0f}", f"{cost.wall_seconds:.1f}"])
     print_table("Peak memory of `hmm pos label`.", ["Input", "MB", "Seconds"], rows)
 
 
@@ -144,7 +125,7 @@ def training_memory(folder: Path) -> None:
         file.write_text(text * copies, encoding="utf-8")
         cost = pos("train", file, "-o", folder / "trained.hmmz")
         tokens = copies * sum(map(len, sentences))
-        rows.append([f"{tokens:,}", f"{cost.megabytes:.0f}", f"{cost.seconds:.1f}"])
+        rows.append([f"{tokens:,}", f"{cost.megabytes:.0f}", f"{cost.wall_seconds:.1f}"])
     title = "Peak memory of `hmm pos train`, on copies of Brown with universal tags."
     print_table(title, ["Tokens", "MB", "Seconds"], rows)
 
