@@ -92,7 +92,7 @@ def speed(folder: Path, letters: bytes) -> None:
     rows = []
     for name, megabases, command, runs in timed_commands(folder, letters):
         best = min((run_process(*command) for _ in range(runs)), key=lambda run: run.wall_seconds)
-        seconds, peak = best.wall_seconds, best.peak_kib * 1024 / MB
+        seconds, peak = best.wall_seconds, best.megabytes
         figures = f"{seconds:.2f}", f"{megabases / seconds:.1f}", f"{peak:.0f}"
         rows.append([name, str(megabases), *figures])
     header = ["Command", "Mb", "Seconds", "Mb/s", "Peak MB"]

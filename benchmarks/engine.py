@@ -170,7 +170,7 @@ def cores() -> None:
     for n, sequences, steps in TWO_CORES:
         model, x = problem(n, 1, sequences * steps)
         jobs = hmmcore_jobs(model, x.reshape(sequences, steps)).values()
-        times = [best_times({"one": on(1, call), "two": on(2, call)}, 0.3) for call in jobs]
+        times = [best_times({"one": on(1, call), "two": on(2, call)}, 0.6) for call in jobs]
         gains = [f"{each['one'] / each['two']:.2f}" for each in times]
         rows.append([str(n), f"{sequences:,} x {steps:,}", *gains])
     print_table("Two cores over one", ["States", "Sequences x steps", *JOBS], rows)

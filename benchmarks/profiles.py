@@ -71,7 +71,7 @@ def command() -> None:
 
 def measured(*command: str) -> list[str]:
     runs = [run_process(*command) for _ in range(2)]
-    return [f"{min(run.cpu_seconds for run in runs):.2f}", f"{runs[-1].peak_kib / 1024:.0f}"]
+    return [f"{min(run.cpu_seconds for run in runs):.2f}", f"{runs[-1].megabytes:.0f}"]
 
 
 def others() -> None:

@@ -20,6 +20,8 @@ def use_one_core() -> None:
     """Call before importing numpy, numba or jax, which size their thread pools on import."""
     for name in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS":
         os.environ[name] = "1"
+    for name in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":  # BLAS is to run at its best.
+        os.environ.pop(name, None)
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
