@@ -132,6 +132,9 @@ class Bench:
 
     def row(self, name: str, door: Door) -> list[str]:
         first = self.command(door.arguments("usual"))
+        self.command(
+            door.arguments(SIZES[0])
+        )  # It may need a kernel that the usual input does not.
         costs, twins = [self.command(door.arguments(size)) for size in SIZES], self.twin(door)
         title = f"{name} {door.verb}" + " --plot" * ("plot" in door.options)
         print(title, file=sys.stderr)
