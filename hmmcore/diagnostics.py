@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .alignment import require_model
-from .arrays import Floats, Ints, whole_number
+from .arrays import Floats, Ints, generator, whole_number
 from .emissions.base import as_numbers
 from .errors import InputError
-from .model import HMM
+from .model import HMM, Seed
 from .plans import Job
 from .sequences import pack
 from .trellis import Trellis
@@ -34,14 +34,17 @@ class Diagnostics(NamedTuple):
     """Ljung and Box's on the squares: whether large residuals come together."""
 
 
-def residuals(model: HMM, x: Any, kind: str = "quantile", *, inputs: Any = None) -> Any:
+def residuals(
+    model: HMM, x: Any, kind: str = "quantile", *, inputs: Any = None, seed: Seed = 0
+) -> Any:
     """What a model leaves unexplained at each step.
 
     In the form of `x`, with NaN where a step is missing.
 
     "quantile" is each observation's place in its one-step forecast, as a normal score: under a
     right model these are independent and standard normal. "forecast" is the observation less that
-    forecast's mean, and "smoothed" less its mean given the whole sequence's states.
+    forecast's mean, and "smoothed" less its mean given the whole sequence's states. A count
+    covers a range of places, of which `seed` draws one.
     """
     from scipy.special import ndtri
 
@@ -51,6 +54,7 @@ def residuals(model: HMM, x: Any, kind: str = "quantile", *, inputs: Any = None)
     inference, family = model.inference(x, inputs=inputs), model.emissions
     d = family.n_features
     found = np.full((inference.steps, d), np.nan)
+    shares = generator(seed).random((inference.steps, d))
 
     def write(trellis: Trellis, inner: Floats) -> None:
         scored = trellis.scored
@@ -59,6 +63,9 @@ def residuals(model: HMM, x: Any, kind: str = "quantile", *, inputs: Any = None)
         values = family.cumulative(scored.x) if kind == "quantile" else family.predictions(scored.x)
         if values.shape[2] != d:
             raise InputError(f"{type(family).__name__} emissions have no residuals")
+        if kind == "quantile":
+            drawn = trellis.tile.fold(shares[trellis.tile.begin : trellis.tile.end])
+            values = values - np.multiply(family.masses(scored.x), drawn.T[:, None])
         mixed = np.einsum("ns,snd->ds", model.chain.pooled(inner, values.shape[1]), values)
         if kind == "quantile":
             mixed = ndtri(mixed.clip(_RAREST, 1 - _RAREST))

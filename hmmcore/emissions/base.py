@@ -114,8 +114,12 @@ class Emissions(Part, ABC):
         return np.broadcast_to(table, (len(x), *table.shape))
 
     def cumulative(self, x: Floats) -> Floats:
-        """(steps, states, features): the probability of a smaller value, and half of an equal."""
+        """(steps, states, features): the probability of a value no larger."""
         raise _lacks(type(self), "cumulative", "for residuals")
+
+    def masses(self, x: Floats) -> Floats | float:
+        """As `cumulative`, the probability of this very value: zero, unless values are discrete."""
+        return 0.0
 
     def carried(self, statistics: Statistics, earlier: Self) -> Statistics:
         """Statistics that were gathered under `earlier`, as this family would state them."""

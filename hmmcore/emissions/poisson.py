@@ -78,6 +78,8 @@ class Poisson(Immutable, Emissions):
     def cumulative(self, x: Floats) -> Floats:
         from scipy.special import gammaincc
 
-        counts = x.reshape(len(x), 1, -1)
-        below = np.where(counts == 0, 0.0, gammaincc(counts, self._table))
-        return np.asarray((below + gammaincc(counts + 1, self._table)) / 2)
+        return np.asarray(gammaincc(x.reshape(len(x), 1, -1) + 1, self._table))
+
+    def masses(self, x: Floats) -> Floats:
+        is_least = x.reshape(len(x), 1, -1) == 0
+        return self.cumulative(x) - np.where(is_least, 0.0, self.cumulative(x - 1))

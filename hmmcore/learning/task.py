@@ -35,8 +35,8 @@ class Task(NamedTuple):
     kind_options: dict[str, Any]
 
     def grown(self, plain: HMM) -> HMM:
-        """With transitions of the kind asked for."""
-        if self.kind is None:
+        """With transitions of the kind asked for, unless there are too few states to have them."""
+        if self.kind is None or plain.n_states < self.kind.fewest_states:
             return plain
         # A move that is all but impossible on average may be likely in some circumstances.
         matrix = 0.99 * plain.transitions + 0.01 / plain.n_states

@@ -39,6 +39,7 @@ class Transitions(Part):
     """
 
     n_inputs = 0
+    fewest_states: ClassVar[int] = 1
     is_countable: ClassVar[bool] = False
     """Whether each link is a parameter of its own, and a path of states shows which are taken."""
 

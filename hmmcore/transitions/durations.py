@@ -30,6 +30,8 @@ _LARGEST = 1e12
 class _Staying(Transitions):
     """An inner state is the age of a stay, and each state is left through a silent node."""
 
+    fewest_states = 2
+
     def __init__(self, moves: Floats, lengths: Floats, tails: Floats) -> None:
         n, width = lengths.shape
         self._lasts = width - 1 - (lengths[:, ::-1] > 0).argmax(axis=1)

@@ -56,13 +56,17 @@ class Logistic(Transitions):
         return cls(matrix, np.zeros((*matrix.shape, n_inputs)))
 
     def selected(self, order: Ints) -> Self:
-        return type(self)(self.base[order][:, order], self.slopes[order][:, order])
+        """Each row's first link is still the one that the others' slopes are measured from."""
+        base, slopes = self.base[order][:, order], self.slopes[order][:, order]
+        shifts = self.slopes[_first_links(self.base)][order] - slopes[_first_links(base)]
+        slopes[base > 0] += shifts[base.nonzero()[0]]
+        return type(self)(base, slopes)
 
     def variables(self, name: str, values: Floats) -> Ints:
         numbers = super().variables(name, values)
         if name == "slopes":  # Only differences within a row matter, so its first link is held.
             numbers[self.base == 0] = -1
-            numbers[np.arange(self.n_states), (self.base > 0).argmax(axis=1)] = -1
+            numbers[_first_links(self.base)] = -1
         return numbers
 
     def at(self, inputs: ArrayLike) -> Floats:
@@ -149,6 +153,10 @@ class Logistic(Transitions):
     def _links_of_sources(self) -> list[slice]:
         offsets = self.graph.source_offsets.tolist()
         return list(map(slice, offsets[:-1], offsets[1:]))
+
+
+def _first_links(base: Floats) -> tuple[Ints, Ints]:
+    return np.arange(len(base)), (base > 0).argmax(axis=1)
 
 
 class InTile:

@@ -147,3 +147,23 @@ def test_bad_inputs_are_named(inputs, message):
 def test_a_plain_model_refuses_inputs():
     with pytest.raises(InputError, match="takes no inputs"):
         HMM([1], [[1]], Gaussian([0], [1])).filter([0], inputs=[1])
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_errors_sit_on_the_slopes_that_were_learnt_whatever_the_order_of_states(sign):
+    """The data and its mirror image start alike, so one of the two fits has to be reordered."""
+    u = np.random.default_rng(0).normal(size=1000)
+    moves = Logistic([[0.9, 0.1], [0.2, 0.8]], [[0, 1.5], [0, -1]])
+    x = HMM([0.5, 0.5], moves, Gaussian([0, 5], [1, 1])).sample(1000, 0, inputs=u).observations
+    found = fit(sign * x, Gaussian, 2, inputs=u, restarts=1)
+    slopes = found.model.transitions.slopes[..., 0]
+    errors = found.standard_errors()["transitions.slopes"][..., 0]
+    assert not slopes[:, 0].any()
+    assert (np.abs(slopes - sign * moves.slopes[::sign]) <= 3 * errors).all()
+
+
+def test_reordering_keeps_every_steps_moves():
+    rng, order = np.random.default_rng(0), np.array([2, 0, 1])
+    moves = Logistic([[0, 0.5, 0.5], [0.2, 0.8, 0], [0.1, 0.2, 0.7]], rng.normal(size=(3, 3, 2)))
+    u = rng.normal(size=(5, 2))
+    assert_allclose(moves.selected(order).at(u), moves.at(u)[:, order][:, :, order])

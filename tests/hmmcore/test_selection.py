@@ -148,6 +148,7 @@ def test_states_are_aligned_with_a_model_or_with_labels():
         StudentT(PLANE, ROUND + 0.5, 4),
         GaussianMixture([[0.3, 0.7]] * 3, 2 * PLANE, np.ones((3, 2))),
         Poisson([30, 60]),
+        Poisson([0.3, 3]),
         Autoregressive([0, 3], [[0.5], [-0.4]], [1, 3]),
     ],
     ids=repr,
@@ -157,6 +158,15 @@ def test_a_true_models_quantile_residuals_are_white_and_normal(family):
     found = residuals(model, [model.sample(n, n).observations for n in (3000, 1000)])
     assert np.nanstd(np.concatenate(found), axis=0) == pytest.approx(1, abs=0.04)
     assert np.min([test.p_value for test in diagnose(found)]) > 0.002
+
+
+def test_one_state_can_be_compared_with_models_of_durations():
+    x = sticky(Poisson([1, 9])).sample(300, 0).observations
+    chosen = select(x, Poisson, [1, 2], transitions=Durations, longest=3)
+    assert isinstance(chosen.model.transitions, Durations)
+    assert chosen.table["log_likelihood"][1] == pytest.approx(
+        stats.poisson.logpmf(x, x.mean()).sum()
+    )
 
 
 def test_a_wrong_model_is_caught():

@@ -258,7 +258,7 @@ BAD = {
     "tails": lambda: Durations(1 - np.eye(2), np.ones((2, 1)), 1.5),
     "above shortest": lambda: SmoothDurations(1 - np.eye(2), 2, 1, longest=9, shortest=3),
     "the limit is": lambda: Durations.at_least(10**9, np.full((2, 2), 0.5)),
-    "two states or more": lambda: fit([1.0, 2, 3], Gaussian, 1, transitions=Durations),
+    "two states or more": lambda: Durations.at_least(2, [[1.0]]),
     "on 40 chains": lambda: Factorial([np.eye(2)] * 40),
     "must be a class": lambda: fit([1.0, 2, 3], Gaussian, 2, transitions="higher"),
 }
