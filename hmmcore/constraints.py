@@ -58,13 +58,9 @@ class Constraint:
         if offsets is None:
             offsets = np.arange(0, old.size + 1, shape[-1])
         free = old > 0 if self.frozen is None else (old > 0) & ~self.frozen
-        counts, new, room = (
-            np.array(counts, np.float64).ravel(),
-            old.copy(),
-            np.ones(len(offsets) - 1),
-        )
-        if self.frozen is not None:
-            room = np.add.reduceat(old * free, offsets[:-1])
+        counts, new = np.array(counts, np.float64).ravel(), old.copy()
+        starts = offsets[:-1]
+        room = np.ones(len(starts)) if self.frozen is None else np.add.reduceat(old * free, starts)
         share_out(counts, free, offsets, room, EMPTY, new)
         if self.groups is not None:
             rows = np.repeat(np.arange(len(room)), np.diff(offsets))

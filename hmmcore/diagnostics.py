@@ -54,7 +54,7 @@ def residuals(
     inference, family = model.inference(x, inputs=inputs), model.emissions
     d = family.n_features
     found = np.full((inference.steps, d), np.nan)
-    shares = generator(seed).random((inference.steps, d))
+    shares = generator(seed).random((inference.steps if kind == "quantile" else 0, d))
 
     def write(trellis: Trellis, inner: Floats) -> None:
         scored = trellis.scored
@@ -63,9 +63,9 @@ def residuals(
         values = family.cumulative(scored.x) if kind == "quantile" else family.predictions(scored.x)
         if values.shape[2] != d:
             raise InputError(f"{type(family).__name__} emissions have no residuals")
-        if kind == "quantile":
+        if kind == "quantile" and np.any(masses := family.masses(scored.x)):
             drawn = trellis.tile.fold(shares[trellis.tile.begin : trellis.tile.end])
-            values = values - np.multiply(family.masses(scored.x), drawn.T[:, None])
+            values = values - masses * drawn.T[:, None]
         mixed = np.einsum("ns,snd->ds", model.chain.pooled(inner, values.shape[1]), values)
         if kind == "quantile":
             mixed = ndtri(mixed.clip(_RAREST, 1 - _RAREST))

@@ -25,11 +25,11 @@ def swept(
         task = task._replace(transposed=moves.links(False, by_source=not task.backwards)[2])
     if arithmetic == SCALED and task.weakest:
         # This spares each step its bound on underflow, and gives up if it would need one.
-        if (
-            sweep_few(SCALED, task, (0,) * n, ())
-            if is_few
-            else sweep(SCALED, task, space.scratch, None)
-        ):
+        if is_few:
+            is_done = sweep_few(SCALED, task, (0,) * n, ())
+        else:
+            is_done = sweep(SCALED, task, space.scratch, None)
+        if is_done:
             return True
         task = task._replace(weakest=0.0)
     return sweep(arithmetic, task, space.scratch, space.origins if moves.has_silent else None)

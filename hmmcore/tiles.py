@@ -134,13 +134,14 @@ class Scored:
             labels = tile.fold(batch.labels[steps])
         columns = tile.fold(batch.values[steps])
         bells = bells_for(emissions, batch)
-        self.n_states = emissions.n_states ** (1 + emissions.memory)
         self.x: Floats | None
         if bells is None:
             table, self.x, self.missing = log_densities(emissions, batch, columns, labels)
             self.source: Source = (table, *NO_BELLS)
+            self.n_states = len(table)
         else:
             self.source, self.x, self.missing = (columns, *bells), _shown(columns, batch), None
+            self.n_states = emissions.n_states
 
 
 def _shown(columns: Floats, batch: Batch) -> Floats:

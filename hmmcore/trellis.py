@@ -123,7 +123,7 @@ class Trellis:
 
     def predicted(self) -> Floats:
         """After `forward`: state probabilities (states, places), given the earlier steps alone."""
-        messages = self._by_state(self.space.forward[row_slots(self.n) * LANES :])
+        messages = self._by_state(self._arrivals())
         return messages if self.arithmetic == SCALED else np.exp(messages)
 
     def link_statistics(self, step_weights: Floats) -> Floats:
@@ -167,8 +167,7 @@ class Trellis:
         """After a forward sweep: what a walk back through the tile needs."""
         space, size = self.space, self.tile.rows * row_slots(self.n_nodes) * LANES
         nodes = np.empty(size) if self.n_nodes > self.n else space.backward[:size]
-        messages = space.forward[row_slots(self.n) * LANES :]
-        links = self._weigh_nodes(False, messages, space.evidence, nodes)
+        links = self._weigh_nodes(False, self._arrivals(), space.evidence, nodes)
         return links, nodes, self.n, self.cuts, space.scratch
 
     def pointers(self) -> Array:
@@ -214,9 +213,9 @@ class Trellis:
             # Beside such a gap the messages and links are lost in rounding, so leave that peak out.
             self._kept = _EVERY_ROW
             self._sweep(False, start, entry, space.forward, space.totals)
-            scores = self._by_state(space.evidence) + space.peaks[: tile.places]
-            scores[self._by_state(space.forward[row_slots(self.n) * LANES :]) == -np.inf] = -np.inf
-            self._source = (scores, *NO_BELLS)
+            table = self._by_state(space.evidence) + space.peaks[: tile.places]
+            table[self._by_state(self._arrivals()) == -np.inf] = -np.inf
+            self._source = (table, *NO_BELLS)
             self._sweep(False, start, entry, space.forward, space.totals)
             self.log_score = self._score(_NO_ROOM)
         return True
@@ -227,6 +226,10 @@ class Trellis:
         if not may_be or self.log_score == -np.inf or self.chain.reaches_all:
             return False
         return bool(self.space.totals[: self.tile.places].min() < -FAR)
+
+    def _arrivals(self) -> Floats:
+        """The forward messages, from the tile's first row on."""
+        return self.space.forward[row_slots(self.n) * LANES :]
 
     def _by_state(self, slots: Floats) -> Floats:
         """A copy of the tile's rows of evidence or messages, as (states, places)."""

@@ -218,12 +218,22 @@ def _slot_address(context: Any, builder: Any, kind: Any, array: Any, slot: Any) 
     )
 
 
+def _load_spaced(
+    context: Any, builder: Any, kind: Any, array: Any, index: Any, gap: Any, count: int
+) -> list[Any]:
+    """So many vectors of doubles from `array[index]` onwards, each `gap` numbers after the last."""
+    first = _address(context, builder, kind, array, index)
+    addresses = [builder.gep(first, [builder.mul(gap, _INT64(k))]) for k in range(count)]
+    return [builder.load(builder.bitcast(at, _DOUBLES.as_pointer()), align=8) for at in addresses]
+
+
 def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     like, array = signature.args[:2]
-    first = _slot_address(context, builder, array, values[1], values[2])
     stride = values[3] if len(values) > 3 else _INT64(1)
-    addresses = [builder.gep(first, [builder.mul(stride, _INT64(k))]) for k in range(like.count)]
-    return cgutils.pack_array(builder, [builder.load(at, align=8) for at in addresses])
+    index, gap = (builder.mul(slots, _INT64(LANES)) for slots in (values[2], stride))
+    return cgutils.pack_array(
+        builder, _load_spaced(context, builder, array, values[1], index, gap, like.count)
+    )
 
 
 @intrinsic
@@ -250,18 +260,14 @@ def load(typing: Any, array: Any, slot: Any) -> Any:
     return Lanes(1)(array, types.int64), generate
 
 
-def _load_at(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
-    address = _address(context, builder, kind, array, index)
-    return builder.load(builder.bitcast(address, _DOUBLES.as_pointer()), align=8)
-
-
 @intrinsic
 def load_run(typing: Any, like: Any, array: Any, index: Any) -> Any:
     """As `load_bundle`, from `array[index]` onwards."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        places = [builder.add(values[2], _INT64(k * LANES)) for k in range(like.count)]
-        vectors = [_load_at(context, builder, array, values[1], place) for place in places]
+        vectors = _load_spaced(
+            context, builder, array, values[1], values[2], _INT64(LANES), like.count
+        )
         return cgutils.pack_array(builder, vectors)
 
     return like(like, array, types.int64), generate
@@ -272,8 +278,7 @@ def load_across(typing: Any, array: Any, index: Any, stride: Any) -> Any:
     """Eight vectors, of which vector `k` has `array[index + lane * stride + k]` in each lane."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        places = [builder.add(values[1], builder.mul(values[2], _INT64(k))) for k in range(LANES)]
-        runs = [_load_at(context, builder, array, values[0], place) for place in places]
+        runs = _load_spaced(context, builder, array, values[0], values[1], values[2], LANES)
         for _ in range(3):  # Taking the even and the odd entries of pairs thrice is a transpose.
             runs = [
                 builder.shuffle_vector(a, b, ir.Constant(_INDICES, [*range(odd, 2 * LANES, 2)]))

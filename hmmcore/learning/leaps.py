@@ -23,10 +23,8 @@ class Leaps:
         largest = [np.abs(table.values).max() or 1.0 for table in self.layout.tables]
         self.units = np.repeat(largest, self.layout.sizes)
         self.updates: deque[tuple[Floats, Floats]] = deque(maxlen=_REMEMBERED)
-        self._shares = (
-            np.flatnonzero(self.layout.rows >= 0),
-            self.layout.rows[self.layout.rows >= 0],
-        )
+        self._is_share = self.layout.rows >= 0
+        self._rows = self.layout.rows[self._is_share]
 
     def beyond(self, before: HMM, after: HMM) -> HMM | None:
         """Note an update, and return a model that is probably better still."""
@@ -39,7 +37,7 @@ class Leaps:
         points, steps = (updates[1:] - updates[:-1]).swapaxes(0, 1)
         mix = np.linalg.lstsq(steps.T, step, rcond=1e-6)[0]
         target = np.where(step == 0, point, point - mix @ points)
-        is_share, rows = self._shares
+        is_share, rows = self._is_share, self._rows
         shares = np.maximum(target[is_share], _STEEPEST_FALL * point[is_share])
         target[is_share] = shares / np.bincount(rows, shares)[rows]
         try:
