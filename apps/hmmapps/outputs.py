@@ -38,6 +38,12 @@ def choose_writer(
     return writers[ending]
 
 
+def _identity(path: Path) -> tuple[int, int]:
+    """What `samefile` compares, so that many outputs need not each be tried against every input."""
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
 def check_destinations(destinations: Iterable[PathLike | None], inputs: Iterable[Path]) -> None:
     """Refuse, before any work is done, what could not be written or would destroy an input."""
     given = [os.fspath(path) for path in destinations if path is not None]
@@ -48,12 +54,13 @@ def check_destinations(destinations: Iterable[PathLike | None], inputs: Iterable
     uses = Counter(file.resolve() for file in files)
     existing_inputs = [path for path in inputs if path.exists()]
     input_places = {path.resolve() for path in existing_inputs}
+    input_identities = set(map(_identity, existing_inputs))
     for name, file in zip(names, files, strict=True):
         if file.is_dir() or name.endswith(("/", os.sep)):
             raise BadInputError(f"{name or file}: this is a folder; give a file name")
         if not file.parent.is_dir():
             raise BadInputError(f"{file}: there is no folder {file.parent}")
-        if file.exists() and any(map(file.samefile, existing_inputs)):
+        if file.exists() and _identity(file) in input_identities:
             raise BadInputError(f"{file}: this is also an input; choose another name")
         if file.exists() and not input_places.isdisjoint(file.resolve().parents):
             raise BadInputError(f"{file}: this is in an input folder; choose another name")
