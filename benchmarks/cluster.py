@@ -13,10 +13,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from timing import print_table
+from timing import ONE_THREAD, print_table
 
-for name in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS":
-    os.environ[name] = "1"
+os.environ.update(ONE_THREAD)
 # For the workers, as docs/cluster.md starts them.
 os.environ |= {"MALLOC_TRIM_THRESHOLD_": "268435456", "MALLOC_MMAP_THRESHOLD_": "33554432"}
 

@@ -16,10 +16,9 @@ from queue import SimpleQueue
 from typing import NamedTuple
 
 from doors_inputs import INPUTS, SIZES
-from timing import CORES, print_table, run_process
+from timing import CORES, ONE_THREAD, print_table, run_process
 
 OTHERS = "others"
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")
 # A process that has made the call once, so that imports and loading kernels are left out.
 TWIN = """
 import json, resource, sys, time

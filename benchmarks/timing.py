@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 HMM = sys.executable, "-m", "hmmapps"
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")
 
 # As they were before `use_one_core`, for a command that is to have the whole machine.
 ENVIRONMENT = dict(os.environ)
@@ -18,8 +19,7 @@ CORES = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
 
 def use_one_core() -> None:
     """Call before importing numpy, numba or jax, which size their thread pools on import."""
-    for name in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS":
-        os.environ[name] = "1"
+    os.environ.update(ONE_THREAD)
     for name in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":  # BLAS is to run at its best.
         os.environ.pop(name, None)
     if hasattr(os, "sched_setaffinity"):
