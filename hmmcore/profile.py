@@ -176,7 +176,7 @@ class Profile:
     def usage(self, x: Spans, loop: ArrayLike, repeat: float) -> Usage:
         def work(job: Job) -> tuple[Floats, Floats]:
             matches = np.zeros((len(job.lengths), self.n_columns))
-            return job.tally(self._tables, self._mirror, 1.0, False, matches), matches
+            return job.tally(self._tables, self._mirror, 1.0, matches), matches
 
         parts = self._run(work, x, loop, repeat, _KEPT_JOB)
         return Usage(*map(np.concatenate, zip(*parts, strict=True)))
@@ -189,7 +189,7 @@ class Profile:
 
         def work(job: Job) -> tuple[Floats, Floats, Floats]:
             matches, links = np.zeros(self.odds.T.shape), np.zeros(self.links.T.shape)
-            log_odds = job.tally(self._tables, self._mirror, each[job.part], True, matches, links)
+            log_odds = job.tally(self._tables, self._mirror, each[job.part], matches, links)
             return log_odds, matches, links
 
         log_odds, matches, links = zip(*self._run(work, x, loop, repeat, _KEPT_JOB), strict=True)

@@ -98,12 +98,14 @@ class Job:
         tables: Tables,
         mirror: Tables,
         weights: Floats | float,
-        by_symbol: bool,
         matches: Floats,
         links: Floats | None = None,
     ) -> Floats:
-        """Add the expected uses to `matches` and `links`, and give the log odds."""
-        kept = "M" if links is None else "MID"
+        """Add the expected uses to `matches` and `links`, and give the log odds.
+
+        With `links`, matches are tallied by symbol, and without, by sequence.
+        """
+        kept, by_symbol = "M" if links is None else "MID", links is not None
         sweeps = self.sweep(tables, kept), self.sweep(mirror, kept, direction=-1)
         flanks = sweeps[0][1]
         # Both sweeps have paid for entering the pass.
@@ -123,7 +125,8 @@ class Job:
         return np.where(totals > -np.inf, -totals, -np.inf)
 
     def _log_totals(self, flanks: Floats) -> Floats:
-        return np.asarray(log_of(flanks[self.tops, FINISHED]) + flanks[self.tops, LOG_SCALE])
+        last = flanks[self.tops]
+        return np.asarray(log_of(last[:, FINISHED]) + last[:, LOG_SCALE])
 
 
 def job_parts(x: Spans, width: int, cells: int) -> list[slice]:

@@ -44,15 +44,21 @@ class Lesson:
         loops, spare = self.flanks[0], self.x.lengths - (1 if self.partial else n_columns)
         return np.asarray(spare * np.log(loops) + 2 * np.log1p(-loops) + np.log1p(spare))
 
+    def membership(self, trellis: Profile, prevalence: float) -> tuple[Floats, Floats]:
+        """For each sequence, the probability that it holds the profile, and its own log odds.
+
+        `prevalence` is the prior chance that a sequence holds the profile.
+        """
+        log_odds = trellis.log_odds(self.x, *self.flanks) - self._log_placements(trellis.n_columns)
+        holding = log_odds + np.log(prevalence)
+        either = np.logaddexp(holding, np.log1p(-prevalence))
+        return np.exp(holding - either), either
+
     def expected(
         self, emissions: Floats, links: Floats, prevalence: float, weights: Floats | float = 1.0
     ) -> Expectation:
-        """`prevalence` is the prior chance that a sequence holds the profile."""
         trellis = self.trellis(emissions, links)
-        log_odds = trellis.log_odds(self.x, *self.flanks) - self._log_placements(len(emissions))
-        holding = log_odds + np.log(prevalence)
-        either = np.logaddexp(holding, np.log1p(-prevalence))
-        members = np.exp(holding - either)
+        members, either = self.membership(trellis, prevalence)
         _, matches, inner = trellis.counts(self.x, *self.flanks, members * weights)
         uses = np.pad(inner, ((1, 1), (0, 0)))
         uses[[0, -1], MM] = (members * weights).sum()

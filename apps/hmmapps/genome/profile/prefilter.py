@@ -27,7 +27,8 @@ def promising(family: Family, trellis: Profile, x: Spans, most: float) -> tuple[
     costs = -diagonal_bits(np.zeros(len(x)), trellis.n_columns, x.lengths)
     stretches = trellis.best_diagonals(x) / BIT
     passed = chance_of_best(tails.diagonal, stretches - costs) <= share
-    x, costs, scales = x[passed], costs[passed], _scales(family, trellis, x[passed])
+    x, costs = x[passed], costs[passed]
+    scales = _scales(family, trellis, x)
     passed = chance_of_best(tails.diagonal, stretches[passed] * scales - costs) <= share
     x, costs, scales = x[passed], costs[passed], scales[passed]
     scaled = (least_sum(tails.forward, max(_BY_FORWARD, most)) + costs) / scales - costs

@@ -61,6 +61,7 @@ class Targets:
         if alphabet is DNA:
             symbols = np.concatenate([forward.symbols, reverse_complement(forward.symbols)])
             self.strands = Spans.packed(symbols, np.append(forward.lengths, forward.lengths[::-1]))
+        self._filled = self.strands[self.strands.lengths > 0]
 
     @classmethod
     def of(cls, alphabet: Alphabet, batch: Batch) -> "Targets":
@@ -82,7 +83,7 @@ class Targets:
 
     def windows(self, n_columns: int) -> Spans:
         """What gets a score: each protein, or windows on DNA that overlap by two profiles."""
-        x = self.strands[self.strands.lengths > 0]
+        x = self._filled
         if self.alphabet is PROTEIN:
             return x
         overlap = 2 * n_columns

@@ -35,7 +35,7 @@ def learnt_family(alphabet: Alphabet, x: Spans) -> Expectation:
         if not 0 < len(counts.emissions) <= MOST_COLUMNS:
             break
         model = estimated(alphabet, _trimmed(alphabet, counts))
-    members = whole.expected(model.emissions, model.links, _PREVALENCE).members
+    members, _ = whole.membership(whole.trellis(model.emissions, model.links), _PREVALENCE)
     return _converged(whole, model, _realigned(whole, model, members)[1])
 
 

@@ -40,15 +40,16 @@ class SplicedReport(Report):
         return load("fly-train"), load("fly-test")
 
     def measure(self) -> Metrics:
+        cases = self.cases()
         sizes = {
             part: {
                 "genes": len(case.known),
                 "exons": sum(len(gene.parts) for gene in case.known),
                 "bases": case.genome.n_bases,
             }
-            for part, case in zip(("training", "test"), self.cases(), strict=True)
+            for part, case in zip(("training", "test"), cases, strict=True)
         }
-        return {"sizes": sizes, OURS: compared(ours, *self.cases())}
+        return {"sizes": sizes, OURS: compared(ours, *cases)}
 
     def headline(self, ours: Metrics) -> str:
         nucleotide, exon, gene = (number(ours[OURS][TEST][level]["f1"]) for level in LEVELS)
