@@ -12,11 +12,11 @@ from timing import CORES, best_times, print_table, use_one_core
 
 use_one_core()
 
-import numpy as np  # noqa: E402
-from engine_peers import JOBS, PEERS, hmmcore_jobs, hmmlearn_jobs  # noqa: E402
+import numpy as np
+from engine_peers import JOBS, PEERS, hmmcore_jobs, hmmlearn_jobs
 
-from hmmcore import HMM, Categorical, Gaussian, GaussianMixture, set_threads  # noqa: E402
-from hmmcore.kernels.leading import FEWEST_STATES  # noqa: E402
+from hmmcore import HMM, Categorical, Gaussian, GaussianMixture, set_threads
+from hmmcore.kernels.sweep.dominant import FEWEST_STATES
 
 Shape = tuple[int, int, int]  # States, sequences and steps.
 

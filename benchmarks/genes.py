@@ -7,22 +7,22 @@ from timing import HMM, Run, best_times, print_table, run_process, use_one_core
 
 use_one_core()
 
-import sys  # noqa: E402
-import tempfile  # noqa: E402
-from collections.abc import Iterable  # noqa: E402
-from functools import partial  # noqa: E402
-from pathlib import Path  # noqa: E402
-from statistics import mean  # noqa: E402
+import sys
+import tempfile
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from statistics import mean
 
-import numpy as np  # noqa: E402
+import numpy as np
 
-import hmmdata  # noqa: E402
-from hmmapps.genome.genes.evaluation import score_genes  # noqa: E402
-from hmmapps.genome.genes.finder.rebuild import CODES  # noqa: E402
-from hmmapps.genome.genes.genome import Genome  # noqa: E402
-from hmmapps.genome.genes.known import Known  # noqa: E402
-from hmmapps.genome.genes.report.finders import load, ours, pyrodigal, typical_without  # noqa: E402
-from hmmapps.genome.records import Record  # noqa: E402
+import hmmdata
+from hmmapps.genome.formats.records import Record
+from hmmapps.genome.genes.evaluation.microbial import score_genes
+from hmmapps.genome.genes.finder.rebuild import CODES
+from hmmapps.genome.genes.formats.genome import Genome
+from hmmapps.genome.genes.formats.known import Known
+from hmmapps.genome.genes.report.microbial.finders import load, ours, pyrodigal, typical_without
 
 SHORT_INPUTS = {1_500: 100, 5_000: 60, 40_000: 12}  # bases: how many from each genome
 DRAFT_CONTIGS = 2_000, 20_000

@@ -17,9 +17,9 @@ from timing import least_time, print_table, use_one_core
 
 use_one_core()
 
-import numpy as np  # noqa: E402
+import numpy as np
 
-import hmmcore as hc  # noqa: E402
+import hmmcore as hc
 
 Call = Callable[[], Any]
 UPDATES = 50

@@ -7,18 +7,18 @@ from timing import HMM, best_times, print_table, run_process, use_one_core
 
 use_one_core()
 
-import gzip  # noqa: E402
-import sys  # noqa: E402
-import tempfile  # noqa: E402
-from functools import partial  # noqa: E402
-from pathlib import Path  # noqa: E402
+import gzip
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
 
-import pyhmmer  # noqa: E402
+import pyhmmer
 
-import hmmdata  # noqa: E402
-from hmmapps.genome.profile import adapter  # noqa: E402
-from hmmapps.genome.profile.report import searchers  # noqa: E402
-from hmmapps.genome.profile.report.searchers import FAMILIES, agreement, alignment  # noqa: E402
+import hmmdata
+from hmmapps.genome.profile import adapter
+from hmmapps.genome.profile.report import searchers
+from hmmapps.genome.profile.report.searchers import FAMILIES, agreement, alignment
 
 PYHMMER = """
 import sys, pyhmmer

@@ -12,13 +12,12 @@ from timing import least_time, print_table, use_one_core
 
 use_one_core()
 
-# ruff: noqa: E402
 import pandas as pd
 from arch.data import nasdaq, wti
 
 from hmmapps import Metrics, Source, regimes
+from hmmapps.regimes.evaluation.scorecard import score_table
 from hmmapps.regimes.report import peers
-from hmmapps.regimes.scoring.scorecard import score_table
 from hmmcore import Gaussian, fit
 
 LONG_WARM_UP, WARM_UP = 2520, 252

@@ -8,12 +8,12 @@ from timing import HMM, print_table, run_process, use_one_core
 
 use_one_core()
 
-import sys  # noqa: E402
-import tempfile  # noqa: E402
-from pathlib import Path  # noqa: E402
+import sys
+import tempfile
+from pathlib import Path
 
-from hmmapps.genome.genes.spliced.report.augustus import Augustus  # noqa: E402
-from hmmapps.genome.genes.spliced.report.cases import load  # noqa: E402
+from hmmapps.genome.genes.report.spliced.augustus import Augustus
+from hmmapps.genome.genes.report.spliced.cases import load
 
 MEGABASES = 2, 5, 20
 

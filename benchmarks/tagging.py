@@ -17,12 +17,12 @@ from timing import print_table, use_one_core
 
 use_one_core()
 
-from nltk.tag import TaggerI  # noqa: E402
-from tagging_command import COMMAND_PARTS  # noqa: E402
+from nltk.tag import TaggerI
+from tagging_command import COMMAND_PARTS
 
-from hmmapps.pos.nltk_tagger import NltkTagger  # noqa: E402
-from hmmapps.pos.report.corpora import ROWS, Row, Tagged  # noqa: E402
-from hmmapps.pos.report.peers import PEERS, TOO_SLOW, Fresh  # noqa: E402
+from hmmapps.pos.nltk_tagger import NltkTagger
+from hmmapps.pos.report.corpora import ROWS, Row, Tagged
+from hmmapps.pos.report.peers import PEERS, TOO_SLOW, Fresh
 
 METHODS = ["first-order", "trigram", "hybrid"]
 DEFAULT = "hybrid"

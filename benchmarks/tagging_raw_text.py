@@ -10,12 +10,12 @@ from timing import print_table, use_one_core
 
 use_one_core()
 
-from hmmapps.pos.corpus import corpus_of  # noqa: E402
-from hmmapps.pos.hybrid import train_hybrid  # noqa: E402
-from hmmapps.pos.report.corpora import ROWS, Tagged  # noqa: E402
-from hmmapps.pos.scorer import Corpus, Scorer  # noqa: E402
-from hmmapps.pos.sentence import sentences_from_python  # noqa: E402
-from hmmapps.pos.textbook.semi_supervised import Learner, best_tags, reestimate  # noqa: E402
+from hmmapps.pos.formats.sentence import sentences_from_python
+from hmmapps.pos.model.corpus import corpus_of
+from hmmapps.pos.model.hybrid import train_hybrid
+from hmmapps.pos.model.scorer import Corpus, Scorer
+from hmmapps.pos.model.textbook.semi_supervised import Learner, best_tags, reestimate
+from hmmapps.pos.report.corpora import ROWS, Tagged
 
 CORPORA = ["treebank", "en_ewt", "lt_alksnis", "brown"]
 SIZES = [50, 200, 500, 2000]

@@ -7,7 +7,7 @@ from timing import print_table
 
 from hmmapps import Source
 from hmmapps.pos import adapter
-from hmmapps.pos.conllu import with_tags_from
+from hmmapps.pos.formats.conllu import with_tags_from
 from hmmapps.pos.shipped import english
 from hmmapps.pos.shipped.penn import classic
 

@@ -7,7 +7,7 @@ from typing import Any
 
 MODULES = [
     "hmmcore",
-    "hmmcore.testing",
+    "hmmcore.testing.families",
     "hmmapps",
     "hmmapps.reports",
     "hmmapps.diagrams",

@@ -3,64 +3,64 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .atomic import atomic_write
-from .cluster import on_cluster
-from .constraints import Rules
-from .emissions.additive import Additive
-from .emissions.base import Emissions
-from .emissions.categorical import Categorical
-from .emissions.gaussian import Gaussian
-from .emissions.mixture import GaussianMixture
-from .emissions.poisson import Poisson
-from .emissions.regression import Autoregressive, Regression
-from .emissions.student_t import StudentT
-from .emissions.switching_mean import SwitchingMean
-from .errors import (
+from hmmcore.constraints import Rules
+from hmmcore.data.sequences import Sequences
+from hmmcore.data.spans import Spans
+from hmmcore.em.prior import Prior
+from hmmcore.em.run import on_update
+from hmmcore.emissions.base import Emissions
+from hmmcore.emissions.continuous.additive import Additive
+from hmmcore.emissions.continuous.gaussian import Gaussian
+from hmmcore.emissions.continuous.mixture import GaussianMixture
+from hmmcore.emissions.continuous.regression import Autoregressive, Regression
+from hmmcore.emissions.continuous.student_t import StudentT
+from hmmcore.emissions.continuous.switching_mean import SwitchingMean
+from hmmcore.emissions.discrete.categorical import Categorical
+from hmmcore.emissions.discrete.poisson import Poisson
+from hmmcore.errors import (
     ClusterError,
     ImpossibleSequenceError,
     InputError,
     ModelFileError,
     ObservationError,
 )
-from .kernels.jit import inlined, kernel, on_compile, unsigned
-from .lattice import Lattice, Posterior, SecondOrder
-from .learning.climb import on_update
-from .learning.fitting import fit, fit_supervised
-from .learning.prior import Prior
-from .model import HMM
-from .online import OnlineFilter
-from .results import Decoded, Fit, Forecast, Sample
-from .segments import SegmentPosterior, Segments
-from .sequences import Sequences
-from .spans import Spans
-from .storage import archive_kind, load, read_archive, write_archive
-from .threads import get_threads, set_threads
-from .transitions.durations import Durations, SmoothDurations
-from .transitions.factorial import Factorial
-from .transitions.higher_order import HigherOrder
-from .transitions.logistic import Logistic
+from hmmcore.inference.online import OnlineFilter
+from hmmcore.inference.results import Decoded, Fit, Forecast, Sample
+from hmmcore.kernels.jit import inlined, kernel, on_compile, unsigned
+from hmmcore.learning.fitting import fit, fit_supervised
+from hmmcore.models.hmm import HMM
+from hmmcore.models.lattice import Lattice, Posterior, SecondOrder
+from hmmcore.models.segments import SegmentPosterior, Segments
+from hmmcore.parallel.cluster import on_cluster
+from hmmcore.parallel.threads import get_threads, set_threads
+from hmmcore.storage.archive import archive_kind, load, read_archive, write_archive
+from hmmcore.storage.atomic import atomic_write
+from hmmcore.transitions.durations import Durations, SmoothDurations
+from hmmcore.transitions.factorial import Factorial
+from hmmcore.transitions.higher_order import HigherOrder
+from hmmcore.transitions.logistic import Logistic
 
 # These load on first use, so that no command pays for them at start-up.
 _LATER = {
-    ".alignment": ("align",),
-    ".bayes": ("Belief", "fit_gibbs", "fit_infinite", "fit_variational"),
-    ".diagnostics": ("diagnose", "residuals"),
-    ".factorial.fitting": ("fit_factorial",),
-    ".factorial.model": ("FactorialHMM",),
-    ".learning.stepwise": ("OnlineLearner", "fit_online"),
-    ".profile": ("Profile",),
-    ".selection": ("select",),
+    ".assessment.relabelling": ("align",),
+    ".learning.bayes": ("Belief", "fit_gibbs", "fit_infinite", "fit_variational"),
+    ".assessment.diagnostics": ("diagnose", "residuals"),
+    ".learning.factorial.fitting": ("fit_factorial",),
+    ".models.factorial": ("FactorialHMM",),
+    ".learning.online": ("OnlineLearner", "fit_online"),
+    ".models.profile": ("Profile",),
+    ".assessment.selection": ("select",),
 }
 
 if TYPE_CHECKING:
-    from .alignment import align
-    from .bayes import Belief, fit_gibbs, fit_infinite, fit_variational
-    from .diagnostics import diagnose, residuals
-    from .factorial.fitting import fit_factorial
-    from .factorial.model import FactorialHMM
-    from .learning.stepwise import OnlineLearner, fit_online
-    from .profile import Profile
-    from .selection import select
+    from hmmcore.assessment.diagnostics import diagnose, residuals
+    from hmmcore.assessment.relabelling import align
+    from hmmcore.assessment.selection import select
+    from hmmcore.learning.bayes import Belief, fit_gibbs, fit_infinite, fit_variational
+    from hmmcore.learning.factorial.fitting import fit_factorial
+    from hmmcore.learning.online import OnlineLearner, fit_online
+    from hmmcore.models.factorial import FactorialHMM
+    from hmmcore.models.profile import Profile
 else:
 
     def __getattr__(name: str) -> Any:

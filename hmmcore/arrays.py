@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .errors import InputError
+from hmmcore.errors import InputError
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Array, Bools, Floats, Ints
-from .errors import InputError
-from .kernels.shares import share_out
+from hmmcore.arrays import Array, Bools, Floats, Ints
+from hmmcore.errors import InputError
+from hmmcore.kernels.normalise import share_out
 
 EMPTY = 1e-200
 """A state with less weight than this has no data to learn from, and keeps its parameters."""

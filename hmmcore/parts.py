@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .arrays import Floats, Ints
-from .errors import InputError
+from hmmcore.arrays import Floats, Ints
+from hmmcore.errors import InputError
 
 
 class Part:
@@ -15,6 +15,15 @@ class Part:
     """The parameters that sum to one along their last axis."""
     keeps_zeros: ClassVar[tuple[str, ...]] = ()
     """The other parameters whose zeros no update changes."""
+
+    saved_as: ClassVar[str]
+    """The name that model files know this class by."""
+
+    def __init_subclass__(cls, saved_as: str | None = None) -> None:
+        """`class Mine(Emissions, saved_as="lab.Mine")` may move without breaking saved models."""
+        is_built_in = cls.__module__.startswith("hmmcore.")
+        default = cls.__name__ if is_built_in else f"{cls.__module__}.{cls.__qualname__}"
+        cls.saved_as = saved_as or default
 
     def parameters(self) -> dict[str, Any]:
         """The arguments that make this part again."""

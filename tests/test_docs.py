@@ -1,8 +1,11 @@
 """Every `python` and `console` block of the manual runs, offline, in an empty folder.
 
-A block with `title="PATH"` is saved as that file instead.
+A block with `title="PATH"` is saved as that file instead. Output that a page shows must be the real
+one: the lines under a `$` command (messages first, then standard output), or an `output` block
+after a `python` block. `...` stands for any text, and runs of white space count as one space.
 """
 
+import doctest
 import os
 import re
 import runpy
@@ -15,7 +18,10 @@ import pytest
 from environments import use_own_environment
 
 ROOT = Path(__file__).parent.parent
-BLOCK = re.compile(r"^```(python|console)(?: title=.(.+?).)?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(
+    r"^```(python|console|output)(?: title=.(.+?).)?\n(.*?)^```$", re.MULTILINE | re.DOTALL
+)
+COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 PAGES = [
     page
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -23,8 +29,14 @@ PAGES = [
 ]
 
 
+def assert_shows(shown, printed):
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    is_real = doctest.OutputChecker().check_output(shown, printed, flags)
+    assert is_real, f"the page shows\n{shown}\nbut the example prints\n{printed}"
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("HMM_DATA", raising=False)
     monkeypatch.setenv("HMM_CACHE", str(tmp_path / "cache"))
@@ -37,12 +49,19 @@ def test_examples_run(page, tmp_path, monkeypatch):
             Path(title).write_text(code, encoding="utf-8")
             continue
         if language == "python":
+            capsys.readouterr()
             exec(compile(code, page.name, "exec"), namespace)
             continue
-        for command in re.findall(r"^\$ (.*)", code, re.MULTILINE):
+        if language == "output":
+            assert_shows(code, capsys.readouterr().out)
+            continue
+        for command, shown in COMMAND.findall(code):
             shell = ["bash", "-o", "pipefail", "-c", command]
             result = subprocess.run(shell, capture_output=True, text=True, check=False)
             assert result.returncode == 0, f"{command}\n{result.stdout}\n{result.stderr}"
+            if shown.strip():
+                messages = re.sub(r"hmm: compiling .*\n", "", result.stderr)
+                assert_shows(shown, messages + result.stdout)
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,14 @@
 """Applications of the engine: the adapter contract, the command line and the built-in apps."""
 
-from hmmapps.adapter import Adapter
+from hmmapps.adapter.contract import Adapter
+from hmmapps.console.messages import say, warn
+from hmmapps.console.printing import format_metrics
+from hmmapps.console.progress import track
+from hmmapps.console.user_text import printable
 from hmmapps.errors import BadInputError
-from hmmapps.labelling.adapter import SequenceAdapter
-from hmmapps.labelling.labeller import Labeller
-from hmmapps.labelling.recording import Labelled, Recording, Segment
-from hmmapps.labelling.scoring import score_labels
-from hmmapps.messages import say, warn
+from hmmapps.io.outputs import Writer
+from hmmapps.io.sources import Source
+from hmmapps.io.tables import read_table
 from hmmapps.metrics import (
     Metrics,
     Table,
@@ -16,12 +18,10 @@ from hmmapps.metrics import (
     ratio,
     scores_by_label,
 )
-from hmmapps.outputs import Writer
-from hmmapps.printing import format_metrics
-from hmmapps.progress import track
-from hmmapps.sheets import read_table
-from hmmapps.sources import Source
-from hmmapps.user_text import printable
+from hmmapps.sequence.app import SequenceAdapter
+from hmmapps.sequence.evaluation import score_labels
+from hmmapps.sequence.labeller import Labeller
+from hmmapps.sequence.recording import Labelled, Recording, Segment
 
 __all__ = [
     "Adapter",

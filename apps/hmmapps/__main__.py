@@ -3,7 +3,8 @@
 import gc
 import sys
 
-from hmmapps import light_imports, stopping
+from hmmapps import light_imports
+from hmmapps.console import signals as stopping
 
 # Streaming holds thousands of small objects at a time. At Python's usual threshold they set off
 # collections that walk all of numba's objects, which took a fifth of the tagger's time.

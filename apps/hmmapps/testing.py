@@ -13,14 +13,14 @@ from typing import Any
 
 import hmmcore
 import hmmdata
-from hmmapps.adapter import HOOKS_OF_VERBS, Adapter
+from hmmapps.adapter.contract import HOOKS_OF_VERBS, Adapter
+from hmmapps.adapter.options import options_for, options_of, with_options
+from hmmapps.cli.verbs import adapter_command
+from hmmapps.console.printing import format_metrics, metrics_to_json
 from hmmapps.errors import BadInputError
-from hmmapps.model_files import write_model
-from hmmapps.options import options_for, options_of, with_options
-from hmmapps.printing import format_metrics, metrics_to_json
-from hmmapps.sources import PathLike, Source
-from hmmapps.verbs import adapter_command
-from hmmcore.testing import require, run_checks
+from hmmapps.io.model_files import write_model
+from hmmapps.io.sources import PathLike, Source
+from hmmcore.testing.families import require, run_checks
 
 __all__ = ["check_adapter"]
 

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
-from ..arrays import Array, Floats
-from ..constraints import Rules
-from ..errors import InputError, ObservationError
-from ..parts import Part
+from hmmcore.arrays import Array, Floats
+from hmmcore.constraints import Rules
+from hmmcore.errors import InputError, ObservationError
+from hmmcore.parts import Part
 
 if TYPE_CHECKING:
-    from ..bayes.beliefs import Belief
+    from hmmcore.emissions.beliefs import Belief
 
 Statistics = tuple[Floats, ...]
 
@@ -47,8 +47,9 @@ class Emissions(Part, ABC):
     constrainable: ClassVar[tuple[str, ...]] = ()
     """The parameters for which `updated` follows `rules`, so that they can be frozen or tied."""
 
-    def __init_subclass__(cls) -> None:
-        FAMILIES[family_name(cls)] = cls
+    def __init_subclass__(cls, saved_as: str | None = None) -> None:
+        super().__init_subclass__(saved_as)
+        FAMILIES[cls.saved_as] = cls
 
     @abstractmethod
     def log_density(self, x: Floats) -> Floats:
@@ -148,11 +149,6 @@ class Emissions(Part, ABC):
 
     def _is_by_state(self, value: object) -> bool:
         return isinstance(value, np.ndarray) and value.shape[:1] == (self.n_states,)
-
-
-def family_name(family: type) -> str:
-    is_built_in = family.__module__.startswith(__package__ or "")
-    return family.__name__ if is_built_in else f"{family.__module__}.{family.__qualname__}"
 
 
 def _lacks(family: type, method: str, purpose: str) -> InputError:

@@ -1,7 +1,7 @@
 """Inner loops of the built-in emission families. Observations are (features, steps)."""
 
-from ..arrays import Floats
-from .jit import kernel, summing_kernel, unsigned
+from hmmcore.arrays import Floats
+from hmmcore.kernels.jit import kernel, summing_kernel, unsigned
 
 CHUNK = 512
 """Steps worked on at a time, so that all their features stay in the first-level cache."""

@@ -2,8 +2,8 @@
 
 import math
 
-from .jit import inlined
-from .simd import Vector, biased_exponent, fma, if_greater, shift_exponent, splat
+from hmmcore.kernels.jit import inlined
+from hmmcore.kernels.simd import Vector, biased_exponent, fma, if_greater, shift_exponent, splat
 
 LOG_NEGLIGIBLE = math.log(1e-280)
 """`exp` gives zero below this, which keeps slow denormal numbers out of later products."""

@@ -24,7 +24,11 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 @cache
 def _version(folder: Path) -> str:
     """Numba drops a cached kernel when its own file changes, but not if a file it inlines does."""
-    files = {*folder.glob("*.py"), Path(__file__).with_name("simd.py")}
+    engine = Path(__file__).parent
+    if folder.is_relative_to(engine):
+        files = set(engine.rglob("*.py"))
+    else:
+        files = {*folder.glob("*.py"), engine / "simd.py"}
     sources = b"".join(path.read_bytes() for path in sorted(files))
     return hashlib.sha256(sources).hexdigest()[:10]
 

@@ -7,8 +7,8 @@ candidate first. Before a sequence stands a single boundary label, the last of `
 
 import math
 
-from ..arrays import Array, Floats, Ints, Pointers
-from .jit import inlined, kernel, unsigned
+from hmmcore.arrays import Array, Floats, Ints, Pointers
+from hmmcore.kernels.jit import inlined, kernel, unsigned
 
 Shape = tuple[Ints, Ints, Ints, Pointers]
 """The bounds of the sequences, `offsets`, `pair_offsets`, and each candidate's label."""

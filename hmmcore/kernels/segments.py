@@ -6,8 +6,8 @@ complete before any later segment looks at it, because no overlap is as long as 
 
 import math
 
-from ..arrays import Floats, Ints
-from .jit import inlined, kernel
+from hmmcore.arrays import Floats, Ints
+from hmmcore.kernels.jit import inlined, kernel
 
 Places = tuple[Ints, Ints, Ints]
 """Positions in rising order, a kind for each, and where each sequence's own begin."""

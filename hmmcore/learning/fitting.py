@@ -7,21 +7,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import generator, order_by, whole_number
-from ..cluster import on_cluster
-from ..emissions.base import Emissions
-from ..errors import InputError
-from ..model import HMM, MAX_ITER, TOL, Seed
-from ..results import Fit
-from ..sequences import Batch
-from ..transitions.base import Transitions
-from ..transitions.logistic import Logistic
-from .baum_welch import Learner
-from .climb import Climb, advance_all
-from .prior import Prior
-from .restrictions import Tied
-from .starting import Seeder
-from .task import Task, posed
+from hmmcore.arrays import generator, order_by, whole_number
+from hmmcore.data.sequences import Batch
+from hmmcore.em.baum_welch import Learner
+from hmmcore.em.prior import Prior
+from hmmcore.em.restrictions import Tied
+from hmmcore.em.run import Climb, advance_all
+from hmmcore.emissions.base import Emissions
+from hmmcore.errors import InputError
+from hmmcore.inference.results import Fit
+from hmmcore.learning.initialisation import Seeder
+from hmmcore.learning.problem import Task, posed
+from hmmcore.models.hmm import HMM, MAX_ITER, TOL, Seed
+from hmmcore.parallel.cluster import on_cluster
+from hmmcore.transitions.base import Transitions
+from hmmcore.transitions.logistic import Logistic
 
 RESTARTS = 8
 

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Pointers, log_of, smallest
-from ..constraints import Constraint
-from ..errors import InputError
-from ..kernels.arithmetic import Links
-from ..parts import Part
-from .graph import Graph, complete_graph
+from hmmcore.arrays import Floats, Ints, Pointers, log_of, smallest
+from hmmcore.constraints import Constraint
+from hmmcore.errors import InputError
+from hmmcore.kernels.sweep.arithmetic import Links
+from hmmcore.parts import Part
+from hmmcore.transitions.graph import Graph, complete_graph
 
 if TYPE_CHECKING:
-    from ..tiles import Tile
+    from hmmcore.inference.tiling.tiles import Tile
 
 KINDS: dict[str, type["Transitions"]] = {}
 """By the name that model files know them by."""

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import (
+from hmmcore.arrays import (
     Floats,
     Ints,
     distributions,
@@ -15,10 +15,10 @@ from ..arrays import (
     require,
     whole_number,
 )
-from ..constraints import Constraint
-from ..errors import InputError
-from .base import Transitions
-from .graph import Graph, require_few_links
+from hmmcore.constraints import Constraint
+from hmmcore.errors import InputError
+from hmmcore.transitions.base import Transitions
+from hmmcore.transitions.graph import Graph, require_few_links
 
 _TINY = 1e-300
 _RAREST = 1e-30  # A length that was not seen stays possible, and within reach of scaled arithmetic.

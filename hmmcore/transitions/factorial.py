@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Ints, distributions
-from ..constraints import Constraint
-from ..errors import InputError
-from .base import Transitions
-from .graph import Graph, require_few_links
+from hmmcore.arrays import Floats, Ints, distributions
+from hmmcore.constraints import Constraint
+from hmmcore.errors import InputError
+from hmmcore.transitions.base import Transitions
+from hmmcore.transitions.graph import Graph, require_few_links
 
 
 class Factorial(Transitions):

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Ints
-from ..errors import InputError
+from hmmcore.arrays import Ints
+from hmmcore.errors import InputError
 
 MOST_LINKS = 1 << 23
 """In a graph that is grown from fewer numbers than it has links."""

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Ints, Pointers, distributions, finite_array, whole_number
-from ..errors import InputError
-from .base import Transitions
-from .graph import Graph, require_few_links
+from hmmcore.arrays import Floats, Ints, Pointers, distributions, finite_array, whole_number
+from hmmcore.errors import InputError
+from hmmcore.transitions.base import Transitions
+from hmmcore.transitions.graph import Graph, require_few_links
 
 _HIGHEST = 24
 

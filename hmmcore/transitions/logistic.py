@@ -6,16 +6,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Ints, distributions, finite_array, require
-from ..constraints import Constraint
-from ..errors import InputError
-from ..inputs import checked_inputs
-from ..kernels.arithmetic import LOG, SCALED, Links
-from ..kernels.logistic import weigh_links
-from ..kernels.simd import LANES
-from ..tiles import Tile
-from .base import Transitions
-from .graph import Graph, complete_graph
+from hmmcore.arrays import Floats, Ints, distributions, finite_array, require
+from hmmcore.constraints import Constraint
+from hmmcore.data.covariates import checked_inputs
+from hmmcore.errors import InputError
+from hmmcore.inference.tiling.tiles import Tile
+from hmmcore.kernels.simd import LANES
+from hmmcore.kernels.sweep.arithmetic import LOG, SCALED, Links
+from hmmcore.kernels.sweep.logistic import weigh_links
+from hmmcore.transitions.base import Transitions
+from hmmcore.transitions.graph import Graph, complete_graph
 
 _STEEPEST = 1e100
 _LARGEST_CHANGE = 1.5

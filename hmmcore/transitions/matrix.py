@@ -5,10 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..arrays import Floats, Ints, distributions, read_only, row_divisors
-from ..errors import InputError
-from .base import Transitions
-from .graph import Graph, complete_graph
+from hmmcore.arrays import Floats, Ints, distributions, read_only, row_divisors
+from hmmcore.errors import InputError
+from hmmcore.transitions.base import Transitions
+from hmmcore.transitions.graph import Graph, complete_graph
 
 _SPARSE_SHARE = 0.25  # With fewer links than this, visiting each beats the dense kernel.
 

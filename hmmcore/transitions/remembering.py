@@ -4,12 +4,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..errors import InputError
-from ..kernels.arithmetic import Links
-from ..tiles import Tile
-from .base import Moves, Transitions
-from .graph import Graph, require_few_links
+from hmmcore.arrays import Floats, Ints
+from hmmcore.errors import InputError
+from hmmcore.inference.tiling.tiles import Tile
+from hmmcore.kernels.sweep.arithmetic import Links
+from hmmcore.transitions.base import Moves, Transitions
+from hmmcore.transitions.graph import Graph, require_few_links
 
 
 class Remembering(Transitions):

@@ -10,7 +10,7 @@ import pytest
 
 from clusters import Processes, closed_port
 from hmmcore import ClusterError, InputError, on_cluster
-from hmmcore.cluster import connection
+from hmmcore.parallel import connection
 from shell import refusal
 
 LABEL = ["cpg", "label", "sample-dna", "--quiet"]

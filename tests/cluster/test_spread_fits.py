@@ -23,9 +23,9 @@ from hmmcore import (
     fit_supervised,
     select,
 )
-from hmmcore.learning import shards
-from hmmcore.parameters import vector_of
-from hmmcore.sequences import pack
+from hmmcore.data.sequences import pack
+from hmmcore.em import shards
+from hmmcore.em.parameters import vector_of
 
 MOVES = [[0.9, 0.05, 0.05], [0.1, 0.8, 0.1], [0.05, 0.15, 0.8]]
 TRUTH = HMM([0.2, 0.3, 0.5], MOVES, Gaussian([0, 3, 7], [1, 1, 2]))

@@ -13,11 +13,11 @@ from clusters import FussyCoins, Grumbler, MortalCoins
 from coin_adapter import adapter as coins
 from genomes import planted
 from hmmapps import BadInputError, Recording
+from hmmapps.adapter.distributed import PARCEL_BYTES, parcels_by_size
 from hmmapps.genome import cpg
-from hmmapps.spreading import PARCEL_BYTES, parcels_by_size
 from hmmcore import HMM, Gaussian, on_cluster
-from hmmcore.cluster import dispatch
-from hmmcore.parameters import vector_of
+from hmmcore.em.parameters import vector_of
+from hmmcore.parallel import dispatch
 from shell import hmm, refusal
 
 LEVELS = HMM([0.5, 0.5], [[0.95, 0.05], [0.1, 0.9]], Gaussian([0, 4], [1, 1]))

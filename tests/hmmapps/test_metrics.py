@@ -15,7 +15,7 @@ from hmmapps import (
     precision_recall_f1,
     scores_by_label,
 )
-from hmmapps.printing import metrics_to_json
+from hmmapps.console.printing import metrics_to_json
 
 
 @settings(derandomize=True)

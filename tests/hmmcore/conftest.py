@@ -1,7 +1,7 @@
 import pytest
 
 import hmmcore
-from hmmcore import plans
+from hmmcore.inference.tiling import plans
 
 
 @pytest.fixture(params=["whole", "tiled"])

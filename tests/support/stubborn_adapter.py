@@ -8,7 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from hmmapps import Adapter, track, warn
-from hmmapps.progress import count_update
+from hmmapps.console.progress import count_update
 
 
 def _announce():

@@ -4,8 +4,8 @@ from typing import Any
 
 from hmmapps.diagrams.state_graph import draw_state_graph
 from hmmapps.diagrams.trellis import draw_trellis
-from hmmapps.pictures import save_picture
-from hmmapps.sources import PathLike
+from hmmapps.io.pictures import save_picture
+from hmmapps.io.sources import PathLike
 from hmmcore import HMM
 
 __all__ = ["draw_state_graph", "draw_trellis", "plot_state_graph", "plot_trellis"]

@@ -8,8 +8,8 @@ from matplotlib.colors import LogNorm
 from matplotlib.patches import Circle, FancyArrowPatch
 from matplotlib.path import Path
 
-from hmmapps.diagrams.words import chance, state_names
-from hmmapps.user_text import clipped
+from hmmapps.console.user_text import clipped
+from hmmapps.diagrams.captions import chance, state_names
 from hmmcore import HMM, Categorical
 
 if TYPE_CHECKING:

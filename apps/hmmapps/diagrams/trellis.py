@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.collections import LineCollection
 
-from hmmapps.diagrams.words import state_names
+from hmmapps.console.user_text import clipped
+from hmmapps.diagrams.captions import state_names
 from hmmapps.errors import BadInputError
-from hmmapps.user_text import clipped
 from hmmcore import HMM
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from hmmapps.pos.app import PosAdapter
-from hmmapps.pos.raw_text import split_text
-from hmmapps.pos.sentence import Sentence
+from hmmapps.pos.formats.raw_text import split_text
+from hmmapps.pos.formats.sentence import Sentence
 
 if TYPE_CHECKING:
     from hmmapps.pos.nltk_tagger import NltkTagger

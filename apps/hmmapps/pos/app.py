@@ -6,17 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from hmmapps import BadInputError, Metrics, Source, Writer
 from hmmapps.pos import tagging_adapter as shared
-from hmmapps.pos.columns import Choice
-from hmmapps.pos.conllu import UPOS_TAGS, write_conllu
-from hmmapps.pos.corpora import Tagset
-from hmmapps.pos.files import write_like_input
-from hmmapps.pos.sentence import Column, Sentence
+from hmmapps.pos.formats.columns import Choice
+from hmmapps.pos.formats.conllu import UPOS_TAGS, write_conllu
+from hmmapps.pos.formats.corpora import Tagset
+from hmmapps.pos.formats.files import write_like_input
+from hmmapps.pos.formats.sentence import Column, Sentence
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from hmmapps.pos.tagger import Tagger
-    from hmmapps.reports import Report
+    from hmmapps.pos.model.tagger import Tagger
 
 TagsetOption = Annotated[
     Tagset, "For NLTK corpora and the shipped model: their own tags, NLTK's twelve, or UD's."
@@ -58,8 +57,8 @@ class PosAdapter(shared.TaggingAdapter):
         tagset: TagsetOption = "native",
         part: shared.Part = "train",
     ) -> "Tagger":
-        from hmmapps.pos.dictionary import dictionary_of
-        from hmmapps.pos.learning import train_tagger
+        from hmmapps.pos.formats.dictionary import dictionary_of
+        from hmmapps.pos.model.training import train_tagger
 
         entries = None if dictionary is None else dictionary_of(dictionary)
         sentences, text = shared.in_part(items, part), self._raw_text(raw, part)
@@ -102,20 +101,15 @@ class PosAdapter(shared.TaggingAdapter):
         tagset: TagsetOption = "native",
         part: shared.Part = "test",
     ) -> Metrics:
-        from hmmapps.pos.scoring import score_tagger
+        from hmmapps.pos.evaluation import score_tagger
 
         _check_tagset(model, tagset)
         return score_tagger(model, shared.in_part(items, part))
 
     def draw_scores(self, figure: "Figure", metrics: Metrics) -> None:
-        from hmmapps.pos.score_plots import draw_tagging_scores
+        from hmmapps.pos.plot.scores import draw_tagging_scores
 
         draw_tagging_scores(figure, metrics)
-
-    def report(self) -> "Report":
-        from hmmapps.pos.report.tags import PosReport
-
-        return PosReport()
 
     def writers(self) -> Mapping[str, Writer[Sentence]]:
         return {"": write_like_input, **super().writers(), ".conllu": write_conllu}

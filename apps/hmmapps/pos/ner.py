@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from hmmapps import BadInputError, Metrics, Source, Writer
 from hmmapps.pos import tagging_adapter as shared
-from hmmapps.pos.columns import Choice
-from hmmapps.pos.sentence import Sentence
+from hmmapps.pos.formats.columns import Choice
+from hmmapps.pos.formats.sentence import Sentence
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from hmmapps.pos.tagger import Tagger
-    from hmmapps.reports import Report
+    from hmmapps.pos.model.tagger import Tagger
 
 
 class NerAdapter(shared.TaggingAdapter):
@@ -43,7 +42,7 @@ class NerAdapter(shared.TaggingAdapter):
         raw: shared.Raw = None,
         part: shared.Part = "train",
     ) -> "Tagger":
-        from hmmapps.pos.learning import train_tagger
+        from hmmapps.pos.model.training import train_tagger
 
         sentences = shared.in_part(items, part)
         return train_tagger(sentences, method, raw=self._raw_text(raw, part), marks_spans=True)
@@ -56,19 +55,14 @@ class NerAdapter(shared.TaggingAdapter):
         *,
         part: shared.Part = "test",
     ) -> Metrics:
-        from hmmapps.pos.scoring import score_entities
+        from hmmapps.pos.evaluation import score_entities
 
         return score_entities(model, shared.in_part(items, part))
 
     def draw_scores(self, figure: "Figure", metrics: Metrics) -> None:
-        from hmmapps.pos.score_plots import draw_entity_scores
+        from hmmapps.pos.plot.scores import draw_entity_scores
 
         draw_entity_scores(figure, metrics)
-
-    def report(self) -> "Report":
-        from hmmapps.pos.report.entities import NerReport
-
-        return NerReport()
 
     def writers(self) -> Mapping[str, Writer[Sentence]]:
         return {**super().writers(), ".spans": write_spans}

@@ -9,9 +9,9 @@ from typing import Any
 from nltk.tag import SequentialBackoffTagger
 
 from hmmapps import BadInputError
-from hmmapps.pos.sentence import Sentence
-from hmmapps.pos.tagger import Tagger, end_to_end
-from hmmapps.sources import PathLike
+from hmmapps.io.sources import PathLike
+from hmmapps.pos.formats.sentence import Sentence
+from hmmapps.pos.model.tagger import Tagger, end_to_end
 
 SENTENCES_IN_A_BATCH = 1_000
 
@@ -108,7 +108,7 @@ def _listed(tokens: Iterable[str]) -> list[str]:
 
 
 def _load(path: PathLike | None) -> Tagger:
-    from hmmapps.model_files import kind_of
+    from hmmapps.io.model_files import kind_of
     from hmmapps.pos.app import PosAdapter
     from hmmapps.pos.ner import NerAdapter
 

@@ -5,17 +5,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from hmmapps import Adapter, BadInputError, Source, Writer, warn
-from hmmapps.pos.columns import Choice
-from hmmapps.pos.corpora import Tagset, is_corpus, read_corpus
-from hmmapps.pos.files import InputFormat, read_file
-from hmmapps.pos.sentence import Method, Sentence, batches, sentences_from_python
-from hmmapps.pos.slashed import write_slashed
-from hmmapps.pos.tsv import write_tsv
+from hmmapps.pos.formats.columns import Choice
+from hmmapps.pos.formats.corpora import Tagset, is_corpus, read_corpus
+from hmmapps.pos.formats.files import InputFormat, read_file
+from hmmapps.pos.formats.sentence import Method, Sentence, batches, sentences_from_python
+from hmmapps.pos.formats.slashed import write_slashed
+from hmmapps.pos.formats.tsv import write_tsv
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from hmmapps.pos.tagger import Tagger
+    from hmmapps.pos.model.tagger import Tagger
 
 MOST_TAGGINGS = 1_000
 
@@ -72,7 +72,7 @@ class TaggingAdapter(Adapter[Sentence, "Tagger", Sentence]):
         return {".tsv": write_tsv, ".txt": write_slashed, ".slash": write_slashed}
 
     def draw(self, figure: "Figure", results: list[Sentence]) -> None:
-        from hmmapps.pos.plot import draw_sentences
+        from hmmapps.pos.plot.sentences import draw_sentences
 
         draw_sentences(figure, results)
 
@@ -80,7 +80,7 @@ class TaggingAdapter(Adapter[Sentence, "Tagger", Sentence]):
         return model.pack()
 
     def unpack(self, content: dict[str, Any]) -> "Tagger":
-        from hmmapps.pos.tagger import Tagger
+        from hmmapps.pos.model.tagger import Tagger
 
         return Tagger.unpack(content)
 

@@ -9,7 +9,7 @@ from hmmapps.regimes.app import RegimesAdapter
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hmmapps.regimes.model import RegimeModel
+    from hmmapps.regimes.model.regime_model import RegimeModel
 
 adapter = RegimesAdapter()
 
@@ -21,7 +21,7 @@ def label(*prices: Any, **options: Any) -> "pd.DataFrame":
 
     The inputs and options are those of `adapter.label`.
     """
-    from hmmapps.regimes.tables import as_one
+    from hmmapps.regimes.formats.writing import as_one
 
     return as_one(adapter.label(*prices, **options))
 
@@ -37,8 +37,8 @@ def update(
     `prices` is a Series, or a dict from dates to prices; for several series, a DataFrame.
     A model that has `indicators` needs their whole history again.
     """
-    from hmmapps.regimes.reading.indicators import read_indicators
-    from hmmapps.regimes.updating import updated
+    from hmmapps.regimes.formats.indicators import read_indicators
+    from hmmapps.regimes.model.updating import updated
 
     saved = adapter.load(model) if isinstance(model, str | os.PathLike) else model
     if saved is None:

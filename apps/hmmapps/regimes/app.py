@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from hmmapps import Adapter, BadInputError, Metrics, Source, Writer, warn
-from hmmapps.numerals import DecimalMark
-from hmmapps.regimes.reading.choices import DateOrder, ValueKind
-from hmmapps.regimes.settings import (
+from hmmapps.io.tables.numerals import DecimalMark
+from hmmapps.regimes.formats.choices import DateOrder, ValueKind
+from hmmapps.regimes.model.settings import (
     IndicatorsOption,
     JointOption,
     LagOption,
@@ -23,9 +23,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame, Series
 
-    from hmmapps.regimes.model import RegimeModel
-    from hmmapps.regimes.reading.indicators import Indicators
-    from hmmapps.reports import Report
+    from hmmapps.regimes.formats.indicators import Indicators
+    from hmmapps.regimes.model.regime_model import RegimeModel
 
 Columns = Annotated[
     list[str] | None,
@@ -49,7 +48,7 @@ def _chosen(
     date_order: Order = None,
     decimal: Decimal = None,
 ) -> tuple[Settings, Indicators]:
-    from hmmapps.regimes.reading.indicators import read_indicators
+    from hmmapps.regimes.formats.indicators import read_indicators
 
     found = read_indicators(indicators, date_order, decimal)
     return Settings(method, states, joint, lag, tuple(found)), found
@@ -74,7 +73,7 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         start: Start = None,
         end: End = None,
     ) -> Iterator[Series[float]]:
-        from hmmapps.regimes.reading.inputs import prices_of_source
+        from hmmapps.regimes.formats.inputs import prices_of_source
 
         return prices_of_source(
             source, column, all_columns, date_order, decimal, values, start, end
@@ -89,7 +88,7 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         start: Start = None,
         end: End = None,
     ) -> list[Series[float]]:
-        from hmmapps.regimes.reading.inputs import prices_of_object
+        from hmmapps.regimes.formats.inputs import prices_of_object
 
         return prices_of_object(data, column, values, start, end)
 
@@ -109,7 +108,7 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         date_order: Order = None,
         decimal: Decimal = None,
     ) -> RegimeModel:
-        from hmmapps.regimes.model import train
+        from hmmapps.regimes.model.regime_model import train
 
         if labels is not None:
             raise BadInputError("regimes are learnt from prices alone; leave out --labels")
@@ -129,7 +128,7 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         decimal: Decimal = None,
         hindsight: Annotated[bool, "Add the view that uses later prices too."] = False,
     ) -> DataFrame:
-        from hmmapps.regimes.walk_forward import daily_tables
+        from hmmapps.regimes.model.walk_forward import daily_tables
 
         chosen = _chosen(method, states, joint, indicators, lag, date_order, decimal)
         return next(daily_tables([item], model, *chosen, hindsight))
@@ -137,7 +136,7 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
     def predict_many(
         self, model: RegimeModel | None, items: Iterable[Series[float]], **options: Any
     ) -> Iterator[DataFrame]:
-        from hmmapps.regimes.walk_forward import daily_tables
+        from hmmapps.regimes.model.walk_forward import daily_tables
 
         hindsight = options.pop("hindsight", False)
         return daily_tables(items, model, *_chosen(**options), hindsight)
@@ -145,7 +144,7 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
     def parcels(
         self, model: RegimeModel | None, items: Iterable[Series[float]], **options: Any
     ) -> Iterable[list[Series[float]]]:
-        from hmmapps.regimes.series import named_apart
+        from hmmapps.regimes.model.series import named_apart
 
         if options.get("joint") or (model is not None and model.settings.joint):
             warn("a joint model cannot be spread; one worker labels all the series")
@@ -173,9 +172,9 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         date_order: Order = None,
         decimal: Decimal = None,
     ) -> Metrics:
-        from hmmapps.regimes.scoring.scorecard import checked_warm_up, score_table
-        from hmmapps.regimes.scoring.truth import recessions_of
-        from hmmapps.regimes.walk_forward import daily_tables
+        from hmmapps.regimes.evaluation.scorecard import checked_warm_up, score_table
+        from hmmapps.regimes.evaluation.truth import recessions_of
+        from hmmapps.regimes.model.walk_forward import daily_tables
 
         prices, *others = items
         if others:
@@ -186,12 +185,12 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         return score_table(table, warm_up, recessions)
 
     def draw_scores(self, figure: Figure, metrics: Metrics) -> None:
-        from hmmapps.regimes.scoring.plots import draw_scorecard
+        from hmmapps.regimes.evaluation.plot import draw_scorecard
 
         draw_scorecard(figure, metrics)
 
     def writers(self) -> Mapping[str, Writer[DataFrame]]:
-        from hmmapps.regimes.tables import write_tables
+        from hmmapps.regimes.formats.writing import write_tables
 
         return {".csv": write_tables, ".tsv": partial(write_tables, separator="\t")}
 
@@ -201,21 +200,16 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         return model.pack()
 
     def unpack(self, content: dict[str, Any]) -> RegimeModel:
-        from hmmapps.regimes.model import RegimeModel
+        from hmmapps.regimes.model.regime_model import RegimeModel
 
         return RegimeModel.unpack(content)
 
     def draw(self, figure: Figure, results: list[DataFrame]) -> None:
-        from hmmapps.regimes.plots import draw_regimes
+        from hmmapps.regimes.plot import draw_regimes
 
         if len(results) > MOST_DRAWN:
             warn(f"the plot shows the first {MOST_DRAWN} series")
         draw_regimes(figure, results[:MOST_DRAWN])
-
-    def report(self) -> Report:
-        from hmmapps.regimes.report.paper import RegimesReport
-
-        return RegimesReport()
 
     def demo(self, folder: Path) -> str:
         from hmmapps.regimes.summary import describe_bears, describe_today

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from hmmapps import Metrics, Table, format_metrics, printable
-from hmmapps.regimes.odds import HORIZONS
-from hmmapps.regimes.pace import DAYS_A_YEAR, yearly_steps
-from hmmapps.regimes.reading.quotes import local_days
+from hmmapps.regimes.formats.frequency import DAYS_A_YEAR, yearly_steps
+from hmmapps.regimes.formats.quotes import local_days
+from hmmapps.regimes.model.odds import HORIZONS
 
 REGIMES = ("bull", "choppy", "bear")
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from hmmapps.console.user_text import clipped
 from hmmapps.metrics import Metrics
 from hmmapps.reports.paper import Interval
-from hmmapps.user_text import clipped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

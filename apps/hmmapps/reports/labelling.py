@@ -7,17 +7,17 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hmmapps.adapter import HOOKS_OF_VERBS
+from hmmapps.adapter.contract import HOOKS_OF_VERBS
+from hmmapps.adapter.options import check_options, options_for, with_options
 from hmmapps.errors import BadInputError
-from hmmapps.labelling.adapter import SequenceAdapter
-from hmmapps.labelling.labeller import Labeller
-from hmmapps.labelling.recording import Recording
+from hmmapps.io.sources import PathLike, Source, is_name
 from hmmapps.metrics import Metrics, ratio
-from hmmapps.options import check_options, options_for, with_options
 from hmmapps.reports.charts import draw_confusions, draw_estimates
 from hmmapps.reports.paper import Paper, escape, percent
 from hmmapps.reports.report import Peer, Report, Tolerance
-from hmmapps.sources import PathLike, Source, is_name
+from hmmapps.sequence.app import SequenceAdapter
+from hmmapps.sequence.labeller import Labeller
+from hmmapps.sequence.recording import Recording
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

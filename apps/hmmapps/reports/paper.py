@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from hmmapps.console.user_text import printable
 from hmmapps.metrics import Metrics
-from hmmapps.user_text import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from hmmapps.metrics import Metrics
 
 if TYPE_CHECKING:
+    from hmmapps.io.sources import PathLike
     from hmmapps.reports.paper import Paper
-    from hmmapps.sources import PathLike
     from hmmdata import Dataset
 
 

@@ -7,15 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TextIO
 
 from hmmapps import Adapter, BadInputError, Labelled, Labeller, Metrics, Source, Writer, warn
-from hmmapps.labelling.adapter import SeedOption, StatesOption
-from hmmapps.numerals import DecimalMark
-from hmmapps.table.columns import Columns
+from hmmapps.io.tables.numerals import DecimalMark
+from hmmapps.sequence.app import SeedOption, StatesOption
+from hmmapps.table.formats.columns import Columns
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from hmmapps.sheets.sheet import Sheet
-    from hmmapps.table.model import LabelledTable, TableModel
+    from hmmapps.io.tables.sheet import Sheet
+    from hmmapps.table.model.table_model import LabelledTable, TableModel
 
 Names = str | list[str] | None
 """In Python, a list may stand for the names with commas between them."""
@@ -38,7 +38,7 @@ class TableAdapter(Adapter["Sheet", "TableModel", "LabelledTable"]):
         header_line: Annotated[int | None, "The line of the columns' names."] = None,
         decimal: Annotated[DecimalMark | None, "The decimal mark."] = None,
     ) -> Iterator["Sheet"]:
-        from hmmapps.sheets.reading import read_sheet
+        from hmmapps.io.tables.reading import read_sheet
 
         if header_line is not None and header_line < 1:
             raise BadInputError("--header-line counts from 1")
@@ -49,7 +49,7 @@ class TableAdapter(Adapter["Sheet", "TableModel", "LabelledTable"]):
         """A DataFrame, or what makes one, such as a dict of columns."""
         import pandas as pd
 
-        from hmmapps.sheets.sheet import sheet_of_frame
+        from hmmapps.io.tables.sheet import sheet_of_frame
 
         return [sheet_of_frame(pd.DataFrame(data))]
 
@@ -71,7 +71,7 @@ class TableAdapter(Adapter["Sheet", "TableModel", "LabelledTable"]):
         covariance: Annotated[Literal["full", "diagonal"], "Of the numeric features."] = "full",
         seed: SeedOption = 0,
     ) -> "TableModel":
-        from hmmapps.table.model import fit_tables
+        from hmmapps.table.model.table_model import fit_tables
 
         sheets = list(items)
         names = partial(_names, sheets[0])
@@ -100,7 +100,7 @@ class TableAdapter(Adapter["Sheet", "TableModel", "LabelledTable"]):
         time: TimeOption = None,
         ignore: IgnoreOption = None,
     ) -> Metrics:
-        from hmmapps.labelling.scoring import score_model
+        from hmmapps.sequence.evaluation import score_model
 
         results: list[Labelled] = []
         for sheet in items:
@@ -115,31 +115,31 @@ class TableAdapter(Adapter["Sheet", "TableModel", "LabelledTable"]):
         return {ending: partial(_write, separators=marks) for ending, marks in kept.items()}
 
     def import_families(self) -> None:
-        import_module("hmmapps.table.family")
+        import_module("hmmapps.table.model.family")
 
     def pack(self, model: "TableModel") -> dict[str, Any]:
         labeller, columns = vars(model.labeller), asdict(model.columns)
         return {"columns": columns, "categories": model.categories, "labeller": labeller}
 
     def unpack(self, content: dict[str, Any]) -> "TableModel":
-        from hmmapps.table.model import TableModel
+        from hmmapps.table.model.table_model import TableModel
 
         labeller, columns = Labeller(**content["labeller"]), Columns(**content["columns"])
         return TableModel(labeller, columns, content["categories"])
 
     def draw(self, figure: "Figure", results: list["LabelledTable"]) -> None:
-        from hmmapps.labelling.drawing import draw_labelled
+        from hmmapps.sequence.plot import draw_labelled
 
         draw_labelled(figure, results[0].as_one())
 
     def draw_scores(self, figure: "Figure", metrics: Metrics) -> None:
-        from hmmapps.labelling.drawing import draw_label_scores
+        from hmmapps.sequence.plot import draw_label_scores
 
         draw_label_scores(figure, metrics)
 
 
 def _write(tables: Iterable["LabelledTable"], file: TextIO, separators: str | None) -> None:
-    from hmmapps.table.writing import write_tables
+    from hmmapps.table.formats.writing import write_tables
 
     write_tables(tables, file, separators)
 
@@ -153,7 +153,7 @@ def _given(
 
 
 def _names(sheet: "Sheet", given: Names) -> list[str]:
-    from hmmapps.sheets.sheet import split
+    from hmmapps.io.tables.sheet import split
 
     if not isinstance(given, str):
         return list(given or ())

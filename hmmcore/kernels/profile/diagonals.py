@@ -5,9 +5,9 @@ diagonal round the ring, so no score moves between lanes and no lane idles at a 
 `FLOOR` stands for a score of zero, so saturation is what lets a run start anywhere.
 """
 
-from ...arrays import Array, Bytes, Floats, Ints
-from ..jit import kernel, unsigned
-from .vectors import BAND, FLOOR, add_saturating, floor_band, higher, highest
+from hmmcore.arrays import Array, Bytes, Floats, Ints
+from hmmcore.kernels.jit import kernel, unsigned
+from hmmcore.kernels.profile.vectors import BAND, FLOOR, add_saturating, floor_band, higher, highest
 
 
 @kernel

@@ -9,10 +9,10 @@ needed afterwards has one row, which is written over.
 
 import math
 
-from ...arrays import Bytes, Floats, Ints
-from ..jit import inlined, kernel, unsigned
-from ..simd import LANES, Vector, fma, load, maximum, splat, store, sum_lanes
-from .vectors import slide
+from hmmcore.arrays import Bytes, Floats, Ints
+from hmmcore.kernels.jit import inlined, kernel, unsigned
+from hmmcore.kernels.profile.vectors import slide
+from hmmcore.kernels.simd import LANES, Vector, fma, load, maximum, splat, store, sum_lanes
 
 MATCH, INSERT, DELETE = range(3)
 Cells = tuple[Floats, Floats, Floats]  # For each kind of state: rows x columns.

@@ -2,9 +2,22 @@
 
 import math
 
-from ...arrays import Bytes, Floats, Ints
-from ..jit import kernel, unsigned
-from .sweep import DD, DELETE, DM, II, IM, INSERT, LOG_SCALE, MATCH, MD, MI, MM, Cells
+from hmmcore.arrays import Bytes, Floats, Ints
+from hmmcore.kernels.jit import kernel, unsigned
+from hmmcore.kernels.profile.sweep import (
+    DD,
+    DELETE,
+    DM,
+    II,
+    IM,
+    INSERT,
+    LOG_SCALE,
+    MATCH,
+    MD,
+    MI,
+    MM,
+    Cells,
+)
 
 
 @kernel

@@ -1,9 +1,8 @@
 """The best path, read back from the cells of a maximising sweep."""
 
-from ...arrays import Bools, Floats, Ints
-from ..jit import kernel
-from ..simd import LANES
-from .sweep import (
+from hmmcore.arrays import Bools, Floats, Ints
+from hmmcore.kernels.jit import kernel
+from hmmcore.kernels.profile.sweep import (
     DD,
     DELETE,
     DM,
@@ -21,6 +20,7 @@ from .sweep import (
     WAITING,
     Cells,
 )
+from hmmcore.kernels.simd import LANES
 
 _ALMOST = 1 - 1e-12  # Rescaling rounds the two sides of an equality apart.
 _OUTSIDE = -1

@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
-from ..simd import LANES, intrinsic
+from hmmcore.kernels.simd import LANES, intrinsic
 
 BAND = 128  # Two registers of AVX-512, four of AVX2, eight of SSE or NEON.
 FLOOR = -128

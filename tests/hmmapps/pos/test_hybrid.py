@@ -9,8 +9,8 @@ from numpy.testing import assert_array_equal
 
 from hmmapps import Source
 from hmmapps.pos import Sentence, adapter
-from hmmapps.pos.corpus import corpus_of
-from hmmapps.pos.hybrid import Hybrid, room, train_hybrid
+from hmmapps.pos.model.corpus import corpus_of
+from hmmapps.pos.model.hybrid import Hybrid, room, train_hybrid
 from hmmcore import Lattice, read_archive, write_archive
 
 LETTERS = {

@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hmmapps import BadInputError, Source
-from hmmapps.pos import adapter, files, ner, raw_text, split_text
-from hmmapps.pos.dictionary import dictionary_of
-from hmmapps.pos.sentence import sentences_from_python
+from hmmapps.pos import adapter, ner, split_text
+from hmmapps.pos.formats import files, raw_text
+from hmmapps.pos.formats.dictionary import dictionary_of
+from hmmapps.pos.formats.sentence import sentences_from_python
 
 TSV = '#\t#\n"\t``\nNew York\tNNP\n1/2\tCD\n\nbark\n.\t.\n\n'
 PAIRS = [

@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hmmapps import BadInputError, Source
-from hmmapps.pos import Sentence, adapter, learning
-from hmmapps.pos.corpus import corpus_of
+from hmmapps.pos import Sentence, adapter
+from hmmapps.pos.model import training as learning
+from hmmapps.pos.model.corpus import corpus_of
 from hmmcore import write_archive
 from shell import hmm, refusal
 

@@ -12,7 +12,7 @@ from nltk.metrics import ConfusionMatrix
 
 from hmmapps import BadInputError, Source
 from hmmapps.pos import Sentence, adapter, ner
-from hmmapps.pos.scoring import score_entities, score_tagger
+from hmmapps.pos.evaluation import score_entities, score_tagger
 from shell import hmm, refusal
 
 IOB2 = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]

@@ -5,10 +5,10 @@ import pytest
 
 from hmmapps import Source
 from hmmapps.pos import adapter, split_text
-from hmmapps.pos.sentence import Sentence
+from hmmapps.pos.formats.sentence import Sentence
+from hmmapps.pos.model.tagger import fingerprint
 from hmmapps.pos.shipped import english, path_of
 from hmmapps.pos.shipped.penn import classic
-from hmmapps.pos.tagger import fingerprint
 
 TAGSETS = ["native", "universal", "upos"]
 

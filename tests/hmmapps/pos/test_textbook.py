@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hmmapps.pos.corpus import corpus_of
-from hmmapps.pos.scorer import Grammar
-from hmmapps.pos.sentence import Sentence
-from hmmapps.pos.textbook import Textbook, reestimate, train_textbook
-from hmmapps.pos.textbook.baum_welch import TOKENS_IN_A_BLOCK, blocks, expected_counts
+from hmmapps.pos.formats.sentence import Sentence
+from hmmapps.pos.model.corpus import corpus_of
+from hmmapps.pos.model.scorer import Grammar
+from hmmapps.pos.model.textbook import Textbook, reestimate, train_textbook
+from hmmapps.pos.model.textbook.baum_welch import TOKENS_IN_A_BLOCK, blocks, expected_counts
 from hmmcore import read_archive, write_archive
 
 ORDERS = pytest.mark.parametrize("order", [1, 2])

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from hmmapps.regimes import adapter
-from hmmapps.regimes.scoring.bootstrap import Blocks, interval
-from hmmapps.regimes.scoring.scorecard import score_table
-from hmmapps.regimes.scoring.truth import hindsight_bears
+from hmmapps.regimes.evaluation.bootstrap import Blocks, interval
+from hmmapps.regimes.evaluation.scorecard import score_table
+from hmmapps.regimes.evaluation.truth import hindsight_bears
 from shell import hmm, refusal
 
 

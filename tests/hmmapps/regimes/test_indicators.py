@@ -10,8 +10,8 @@ from scipy import stats
 
 from hmmapps import BadInputError
 from hmmapps.regimes import adapter, label, update
-from hmmapps.regimes.indicators import inputs_on
-from hmmapps.regimes.reading.indicators import read_indicators
+from hmmapps.regimes.formats.indicators import read_indicators
+from hmmapps.regimes.model.indicators import inputs_on
 from hmmcore import HMM, Gaussian, Logistic
 from shell import hmm, refusal
 

@@ -13,8 +13,8 @@ from scipy import optimize, stats
 
 from hmmapps import BadInputError
 from hmmapps.regimes import adapter, label, update
-from hmmapps.regimes.odds import switch_odds
-from hmmapps.regimes.risk import spread_of
+from hmmapps.regimes.model.odds import switch_odds
+from hmmapps.regimes.model.risk import spread_of
 from shell import hmm, refusal
 
 IS_BEAR = np.repeat([False, True, False, True, False], [200, 100, 200, 100, 150])
@@ -112,8 +112,8 @@ def test_a_saved_model_updates_as_if_it_had_labelled_the_whole(kind, tmp_path):
 @pytest.mark.parametrize("kind", ["trend", "gaussian"])
 def test_an_update_fits_nothing(kind, monkeypatch):
     table, model = served_table_of(kind), model_of(kind)
-    monkeypatch.delattr("hmmapps.regimes.ladder.Ladder.learnt")
-    monkeypatch.delattr("hmmapps.regimes.switching.Refitter.fitted")
+    monkeypatch.delattr("hmmapps.regimes.model.volatility.Ladder.learnt")
+    monkeypatch.delattr("hmmapps.regimes.model.switching.Refitter.fitted")
     today = update(table, {"2003-11-17": table["price"].iloc[-1] * 0.9}, model).iloc[-1]
     assert today["fitted_until"] == DAYS[TRAINED_ROWS - 1]
     assert today["volatility"] > table["volatility"].iloc[-1]

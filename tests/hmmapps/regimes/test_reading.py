@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hmmapps import Source
-from hmmapps.regimes.reading import cells
-from hmmapps.regimes.reading.errors import PriceError
-from hmmapps.regimes.reading.files import read_quotes
-from hmmapps.regimes.reading.quotes import quotes_of_series
+from hmmapps.regimes.formats import cells
+from hmmapps.regimes.formats.errors import PriceError
+from hmmapps.regimes.formats.files import read_quotes
+from hmmapps.regimes.formats.quotes import quotes_of_series
 
 EXPECTED = {"2021-03-12": 1200.5, "2021-03-15": 1210.25, "2021-03-16": 990.0}
 

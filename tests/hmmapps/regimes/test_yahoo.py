@@ -11,7 +11,7 @@ import yfinance
 from curl_cffi import requests
 
 from hmmapps.regimes import label
-from hmmapps.regimes.reading import yahoo
+from hmmapps.regimes.formats import yahoo
 from shell import hmm, refusal
 
 NEW_YORK = "America/New_York"

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from hmmapps.models_report import coverage, factorial, states
+from hmmapps.reports.engine import coverage, factorial, states
 
 
 def test_separation_ignores_the_order_of_chains_and_of_their_states():

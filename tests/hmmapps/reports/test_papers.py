@@ -6,26 +6,28 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hmmapps import Source, printing, regimes
+from hmmapps import Source, regimes
+from hmmapps.console import printing
 from hmmapps.genome import cpg
 from hmmapps.genome.cpg.report.paper import CpgReport
 from hmmapps.genome.cpg.report.peers import sliding_window, textbook_in_hmmlearn
 from hmmapps.genome.cpg.report.stretch import Stretch
-from hmmapps.genome.genes.evaluation import score_genes
-from hmmapps.genome.genes.report import finders
-from hmmapps.genome.genes.report.scores import errors_by_length, scores
-from hmmapps.genome.genes.report.textbook import textbook
-from hmmapps.genome.sequences import read_records
+from hmmapps.genome.formats.sequences import read_records
+from hmmapps.genome.genes.evaluation.microbial import score_genes
+from hmmapps.genome.genes.report.microbial import finders
+from hmmapps.genome.genes.report.microbial.scores import errors_by_length, scores
+from hmmapps.genome.genes.report.microbial.textbook import textbook
 from hmmapps.pos.report.comparison import score
 from hmmapps.pos.report.corpora import Row
 from hmmapps.pos.report.entities import NerReport
 from hmmapps.pos.report.tags import PosReport
 from hmmapps.regimes.report.markets import Market, lead
 from hmmapps.regimes.report.paper import RegimesReport
-from hmmapps.reports import Paper, composing, folders
-from hmmapps.reports.building import SIGNIFICANT_DIGITS
-from hmmapps.reports.finding import installed_reports
-from hmmapps.reports.record import Record
+from hmmapps.reports import Paper
+from hmmapps.reports.building import composing, folders
+from hmmapps.reports.building.builder import SIGNIFICANT_DIGITS
+from hmmapps.reports.building.finding import installed_reports
+from hmmapps.reports.building.record import Record
 
 REPORTS = Path(__file__).parents[3] / "reports"
 

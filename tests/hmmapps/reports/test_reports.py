@@ -18,9 +18,9 @@ from markdown_it import MarkdownIt
 
 import toy_reports
 from hmmapps import Recording, printable
-from hmmapps.printing import plain
+from hmmapps.console.printing import plain
 from hmmapps.reports import LabellingReport, Paper, Peer, Tolerance, escape, number, percent
-from hmmapps.reports.provenance import name_and_version
+from hmmapps.reports.building.provenance import name_and_version
 from hmmdata import Dataset
 from shell import hmm, refusal
 
@@ -42,7 +42,7 @@ def package(tmp_path, monkeypatch):
     info.mkdir(parents=True)
     (info / "METADATA").write_text("Name: toys\nVersion: 1\n")
     (info / "entry_points.txt").write_text(ENTRY_POINTS)
-    for module in "hmmapps.registry", "hmmapps.reports.finding":
+    for module in "hmmapps.adapter.registry", "hmmapps.reports.building.finding":
         monkeypatch.setattr(f"{module}.entry_points", Distribution.at(info).entry_points.select)
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")

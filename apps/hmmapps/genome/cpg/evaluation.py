@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from hmmapps import BadInputError, Metrics, precision_recall_f1, ratio
-from hmmapps.genome.batches import Batch
-from hmmapps.genome.intervals import Intervals, shared_lengths, total_length
+from hmmapps.genome.formats.batches import Batch
+from hmmapps.genome.formats.intervals import Intervals, shared_lengths, total_length
 
 NEAR = 1_000  # bases from an island to a transcription start
 

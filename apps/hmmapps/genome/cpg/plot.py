@@ -6,10 +6,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
 from hmmapps import Source, warn
-from hmmapps.genome.cpg.islands import Calls
-from hmmapps.genome.cpg.labels import read_islands
-from hmmapps.genome.cpg.track import Track
-from hmmapps.genome.records import Record
+from hmmapps.genome.cpg.formats.labels import read_islands
+from hmmapps.genome.cpg.model.islands import Calls
+from hmmapps.genome.cpg.model.track import Track
+from hmmapps.genome.formats.records import Record
 
 MOST_BINS = 1_500
 NARROWEST_BIN = 100

@@ -12,9 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
 from hmmapps import printable
-from hmmapps.genome.genes.gene import Annotation, Gene
-from hmmapps.genome.records import Record
-from hmmapps.genome.regions import select
+from hmmapps.genome.formats.records import Record
+from hmmapps.genome.formats.regions import select
+from hmmapps.genome.genes.formats.gene import Annotation, Gene
 
 STRETCH, MARGIN, ROW_BASES, MOST_ROWS = 60_000, 500, 15_000, 4
 LONGEST_TITLE = 50

@@ -8,12 +8,17 @@ from typing import Any
 import numpy as np
 
 from hmmapps import BadInputError, Metrics, Table, precision_recall_f1, scores_by_label, warn
-from hmmapps.genome.profile.family import Family
-from hmmapps.genome.profile.hits import Hit
-from hmmapps.genome.profile.known import Member, members_of
-from hmmapps.genome.profile.reading import Batch
-from hmmapps.genome.profile.searching import BELIEVED, REPORTED, Settings, search_targets
-from hmmapps.genome.profile.targets import Targets
+from hmmapps.genome.profile.formats.known import Member, members_of
+from hmmapps.genome.profile.formats.reading import Batch
+from hmmapps.genome.profile.model.family import Family
+from hmmapps.genome.profile.model.hits import Hit
+from hmmapps.genome.profile.model.search.searching import (
+    BELIEVED,
+    REPORTED,
+    Settings,
+    search_targets,
+)
+from hmmapps.genome.profile.model.targets import Targets
 
 LEVELS = 0.1, 1.0, REPORTED
 

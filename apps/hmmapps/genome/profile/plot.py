@@ -17,9 +17,9 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
 from hmmapps import printable
-from hmmapps.genome.profile.alphabets import DNA
-from hmmapps.genome.profile.family import Family, information
-from hmmapps.genome.profile.hits import Hit, Search
+from hmmapps.genome.profile.model.alphabets import DNA
+from hmmapps.genome.profile.model.family import Family, information
+from hmmapps.genome.profile.model.hits import Hit, Search
 
 MOST_COLUMNS_DRAWN, MOST_TARGETS_DRAWN, MOST_FAMILIES_NAMED = 1200, 40, 10
 

@@ -9,10 +9,10 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from hmmapps import Metrics, bootstrap_interval
+from hmmapps.pos.model.tagger import Tagger
 from hmmapps.pos.report.corpora import Row, Tagged
 from hmmapps.pos.report.peers import PACKAGES, PEERS, SEED, TOO_SLOW
 from hmmapps.pos.spans import spans_of
-from hmmapps.pos.tagger import Tagger
 from hmmapps.reports import Paper, Peer, Report, draw_estimates, percent
 
 if TYPE_CHECKING:

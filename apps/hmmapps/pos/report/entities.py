@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from hmmapps import Metrics, ratio
+from hmmapps.pos.model.tagger import Tagger
 from hmmapps.pos.report import comparison
 from hmmapps.pos.report.comparison import OURS, TEXTBOOK, TaggingReport, Tags, tags_in
 from hmmapps.pos.report.corpora import ROWS, Row
 from hmmapps.pos.spans import Span, spans_of
-from hmmapps.pos.tagger import Tagger
 from hmmapps.reports import Paper, Tolerance, escape, percent
 from hmmapps.reports.charts import OUR_COLOUR
 
@@ -149,3 +149,6 @@ def _write_errors(paper: Paper, ours: Metrics) -> None:
         figure.legend(*keys, loc="outside lower center", ncols=len(FATES), frameon=False)
 
     paper.picture("errors", "The same shares of the true spans.", draw)
+
+
+report = NerReport()

@@ -6,10 +6,10 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from hmmapps import Metrics
+from hmmapps.pos.model.tagger import Tagger
 from hmmapps.pos.report import comparison
 from hmmapps.pos.report.comparison import OURS, TEXTBOOK, TaggingReport, Tags
 from hmmapps.pos.report.corpora import ROWS, Row
-from hmmapps.pos.tagger import Tagger
 from hmmapps.reports import Paper, Tolerance, draw_confusions, draw_reliability, escape, percent
 
 if TYPE_CHECKING:
@@ -177,3 +177,6 @@ def _write_errors_removed(paper: Paper, ours: Metrics, peers: Mapping[str, Metri
 
 def _errors_removed(ours: Metrics, theirs: Metrics) -> float:
     return float((ours["score"] - theirs["score"]) / (1 - theirs["score"]))
+
+
+report = PosReport()

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from hmmapps.pos.tagger import Tagger
+from hmmapps.pos.model.tagger import Tagger
 from hmmcore import read_archive
 
 Tags = Literal["native", "universal", "upos"]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hmmapps.pos.sentence import Sentence
+from hmmapps.pos.formats.sentence import Sentence
 
 Token = tuple[str, str | None]
 

@@ -8,15 +8,15 @@ import numpy as np
 from nltk.tag import map_tag
 
 from hmmapps import Source, say
-from hmmapps.model_files import write_model
+from hmmapps.io.model_files import write_model
 from hmmapps.pos import adapter
-from hmmapps.pos.conllu import with_tags_from
-from hmmapps.pos.corpus import corpus_of
-from hmmapps.pos.hybrid import train_hybrid
-from hmmapps.pos.sentence import Column, Sentence
+from hmmapps.pos.formats.conllu import with_tags_from
+from hmmapps.pos.formats.sentence import Column, Sentence
+from hmmapps.pos.model.corpus import corpus_of
+from hmmapps.pos.model.hybrid import train_hybrid
+from hmmapps.pos.model.tagger import Tagger, fingerprint
 from hmmapps.pos.shipped import Tags, path_of
 from hmmapps.pos.shipped.penn import classic
-from hmmapps.pos.tagger import Tagger, fingerprint
 from hmmdata import fetch
 
 

@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from hmmapps import Metrics, Source, regimes
-from hmmapps.regimes.features import TRADING_DAYS_A_YEAR
-from hmmapps.regimes.scoring.scorecard import Scorecard
+from hmmapps.regimes.evaluation.scorecard import Scorecard
+from hmmapps.regimes.model.features import TRADING_DAYS_A_YEAR
 
 RULE_MEASURES = "balanced_accuracy", "switches_a_year", "worst_drawdown", "sharpe"
 DELAYS = "bears_missed", "days_to_bear", "days_to_bull"

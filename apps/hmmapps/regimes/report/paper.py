@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from hmmapps import Metrics, regimes
-from hmmapps.regimes.features import TRADING_DAYS_A_YEAR
-from hmmapps.regimes.plots import scale_for_prices
+from hmmapps.regimes.evaluation import forecasts, rules
+from hmmapps.regimes.evaluation.rules import AVERAGE, HOLDING
+from hmmapps.regimes.evaluation.scorecard import score_table
+from hmmapps.regimes.evaluation.truth import TURN, hindsight_bears
+from hmmapps.regimes.model.features import TRADING_DAYS_A_YEAR
+from hmmapps.regimes.model.schedule import REFIT_EVERY
+from hmmapps.regimes.plot import scale_for_prices
 from hmmapps.regimes.report import peers as others
 from hmmapps.regimes.report.markets import DELAYS, MARKETS, Market, intervals, lead, rule_figures
-from hmmapps.regimes.schedule import REFIT_EVERY
-from hmmapps.regimes.scoring import forecasts, rules
-from hmmapps.regimes.scoring.rules import AVERAGE, HOLDING
-from hmmapps.regimes.scoring.scorecard import score_table
-from hmmapps.regimes.scoring.truth import TURN, hindsight_bears
 from hmmapps.reports import Paper, Peer, Report, Tolerance, draw_estimates, number, percent
 from hmmapps.reports.charts import OUR_COLOUR
 
@@ -305,3 +305,6 @@ def _write_errors(paper: Paper, ours: Metrics) -> None:
         for name, own in ours.items()
     )
     paper.text(f"Our spells of bear calls that touch no bear market: {alarms}.")
+
+
+report = RegimesReport()

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hmmapps.regimes import switching
-from hmmapps.regimes.features import Floats
-from hmmapps.regimes.schedule import REFIT_EVERY
+from hmmapps.regimes.model import switching
+from hmmapps.regimes.model.features import Floats
+from hmmapps.regimes.model.schedule import REFIT_EVERY
 from hmmcore import HMM, Gaussian
 
 SEED = 0

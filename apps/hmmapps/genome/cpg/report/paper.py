@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hmmapps import Metrics, ratio
-from hmmapps.genome.cpg import MIN_LENGTH, adapter
+from hmmapps.genome.cpg.app import MIN_LENGTH, adapter
 from hmmapps.genome.cpg.evaluation import NEAR
 from hmmapps.genome.cpg.report import peers as others
 from hmmapps.genome.cpg.report.stretch import BLOCK, Stretch
-from hmmapps.genome.intervals import Intervals, shared_lengths
+from hmmapps.genome.formats.intervals import Intervals, shared_lengths
 from hmmapps.reports import Paper, Peer, Report, Tolerance, draw_estimates, number, percent
 from hmmapps.reports.charts import OUR_COLOUR
 
@@ -248,3 +248,6 @@ def _draw_scores(methods: Mapping[str, Mapping[str, Metrics]], figure: "Figure")
         draw_estimates(axes, estimates, OURS)
         axes.set_title(name, loc="left")
         axes.set_xlabel("base F1")
+
+
+report = CpgReport()

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmapps.genome.cpg import MIN_LENGTH
-from hmmapps.genome.intervals import Intervals, runs
+from hmmapps.genome.cpg.app import MIN_LENGTH
+from hmmapps.genome.formats.intervals import Intervals, runs
 
 WINDOW = 300
 LEAST_CPG_SHARE = 0.06
@@ -28,7 +28,7 @@ def textbook_in_hmmlearn(letters: Letters) -> Intervals:
     """Viterbi on the same numbers as `-m textbook`, between runs of unknown bases."""
     from hmmlearn.hmm import CategoricalHMM
 
-    from hmmapps.genome.cpg.textbook import BASE_CODES, UNKNOWN, published
+    from hmmapps.genome.cpg.model.textbook import BASE_CODES, UNKNOWN, published
 
     ours, model = published().hmm, CategoricalHMM(8, n_features=4)
     model.startprob_, model.transmat_ = ours.start, ours.transitions

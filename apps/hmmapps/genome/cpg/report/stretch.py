@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmapps import Metrics, Source, bootstrap_interval
-from hmmapps.genome.batches import Batch
-from hmmapps.genome.bed import read_bed
 from hmmapps.genome.cpg.evaluation import NEAR, score_islands
-from hmmapps.genome.intervals import Intervals, merged, shared_lengths
-from hmmapps.genome.records import Record
-from hmmapps.genome.sequences import read_records
-from hmmapps.sources import PathLike
+from hmmapps.genome.formats.batches import Batch
+from hmmapps.genome.formats.bed import read_bed
+from hmmapps.genome.formats.intervals import Intervals, merged, shared_lengths
+from hmmapps.genome.formats.records import Record
+from hmmapps.genome.formats.sequences import read_records
+from hmmapps.io.sources import PathLike
 
 BLOCK = 100_000  # neighbouring islands are alike, so the bootstrap draws blocks of DNA
 

@@ -9,22 +9,33 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmapps import Source
-from hmmapps.genome.genes.finder import MOST_BASES, TYPICAL_FILE, TYPICAL_KIND, packed, prepared
-from hmmapps.genome.genes.finder.calling import parse_under
-from hmmapps.genome.genes.finder.codes import STOPS, TGA, TGG, shares
-from hmmapps.genome.genes.finder.coding import GC_LEVELS, TypicalCoding, gc_level, gc_powers
-from hmmapps.genome.genes.finder.confidence import N_EVIDENCE, evidence, worth_judging
-from hmmapps.genome.genes.finder.dna import Dna
-from hmmapps.genome.genes.finder.kernels.frames import Array
-from hmmapps.genome.genes.finder.model import Typical
-from hmmapps.genome.genes.finder.sites import Sites, shine_dalgarno
-from hmmapps.genome.genes.finder.spacing import gap_counts, gap_shares
-from hmmapps.genome.genes.finder.training import self_trained, trained_on
-from hmmapps.genome.genes.genome import gathered
-from hmmapps.genome.genes.known import as_rows, with_known_genes
-from hmmapps.genome.records import Record
-from hmmapps.genome.sequences import read_records
-from hmmapps.model_files import write_model
+from hmmapps.genome.formats.records import Record
+from hmmapps.genome.formats.sequences import read_records
+from hmmapps.genome.genes.formats.codes import STOPS, TGA, TGG, shares
+from hmmapps.genome.genes.formats.genome import gathered
+from hmmapps.genome.genes.formats.known import as_rows, with_known_genes
+from hmmapps.genome.genes.model.microbial.calling import parse_under
+from hmmapps.genome.genes.model.microbial.coding import (
+    GC_LEVELS,
+    TypicalCoding,
+    gc_level,
+    gc_powers,
+)
+from hmmapps.genome.genes.model.microbial.confidence import N_EVIDENCE, evidence, worth_judging
+from hmmapps.genome.genes.model.microbial.dna import Dna
+from hmmapps.genome.genes.model.microbial.finder import (
+    MOST_BASES,
+    TYPICAL_FILE,
+    TYPICAL_KIND,
+    packed,
+    prepared,
+)
+from hmmapps.genome.genes.model.microbial.kernels.orfs import Array
+from hmmapps.genome.genes.model.microbial.model import Typical
+from hmmapps.genome.genes.model.microbial.sites import Sites, shine_dalgarno
+from hmmapps.genome.genes.model.microbial.spacing import gap_counts, gap_shares
+from hmmapps.genome.genes.model.microbial.training import self_trained, trained_on
+from hmmapps.io.model_files import write_model
 
 CODES = {"ecoli": 11, "bsub": 11, "mtb": 11, "mgen": 4}
 

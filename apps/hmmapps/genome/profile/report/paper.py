@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import hmmdata
 from hmmapps import Metrics, Source
-from hmmapps.genome.profile.known import members_of
+from hmmapps.genome.profile.formats.known import members_of
 from hmmapps.genome.profile.plot import draw_logo
 from hmmapps.genome.profile.report import searchers
 from hmmapps.genome.profile.report.searchers import FAMILIES, Searcher, agreement, alignment
@@ -180,3 +180,6 @@ def _draw_chance_hits(figure: "Figure", trials: Mapping[str, Metrics]) -> None:
     for axis in axes.xaxis, axes.yaxis:
         axis.set_major_formatter("{x:g}")
     axes.legend()
+
+
+report = ProfileReport()

@@ -8,13 +8,13 @@ import numpy as np
 
 import hmmdata
 from hmmapps import Source
+from hmmapps.console.messages import hushed
 from hmmapps.genome.profile import adapter
-from hmmapps.genome.profile.alphabets import PROTEIN
-from hmmapps.genome.profile.family import Family
-from hmmapps.genome.profile.reading import batches_of
-from hmmapps.genome.profile.searching import Settings, search_targets
-from hmmapps.genome.profile.targets import Targets
-from hmmapps.messages import hushed
+from hmmapps.genome.profile.formats.reading import batches_of
+from hmmapps.genome.profile.model.alphabets import PROTEIN
+from hmmapps.genome.profile.model.family import Family
+from hmmapps.genome.profile.model.search.searching import Settings, search_targets
+from hmmapps.genome.profile.model.targets import Targets
 
 FAMILIES = "globins4", "fn3", "RRM_1", "Pkinase", "PF00171", "SMC_N"
 STRONG = 1e-5

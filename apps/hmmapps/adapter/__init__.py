@@ -1,0 +1,1 @@
+"""The adapter contract, in `contract.py`, and the code that runs it."""

@@ -1,0 +1,5 @@
+"""The `hmm` command."""
+
+from hmmapps.cli.program import main
+
+__all__ = ["main"]

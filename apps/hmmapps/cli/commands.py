@@ -1,0 +1,119 @@
+"""The commands that belong to no app."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+from hmmapps.adapter import registry
+from hmmapps.cli.demo import run_demo
+from hmmapps.cli.inspection import inspect_model_file
+from hmmapps.console.messages import say
+from hmmapps.errors import BadInputError
+from hmmapps.io.sources import fetch
+
+
+def add_commands(app: App, start_engine: Callable[[], None]) -> None:
+    @app.command
+    def demo(
+        *,
+        output: Annotated[Path, Parameter(alias="-o", help="The folder to write to.")] = Path(
+            "hmm-demo"
+        ),
+    ) -> None:
+        """Label small real samples of text, DNA and prices, offline."""
+        start_engine()
+        run_demo(output)
+
+    @app.command
+    def inspect(
+        model: Annotated[str, Parameter(help="A .hmmz file, or HMMER's text.")],
+        /,
+        *,
+        plot: Annotated[
+            str | None, Parameter(help="Draw the state graph to a .png, .svg or .pdf file.")
+        ] = None,
+    ) -> None:
+        """Show what a model file holds."""
+        print(inspect_model_file(model, plot))
+
+    @app.command
+    def new_adapter(
+        name: Annotated[str, Parameter(help="The new app's name, such as bird-song.")],
+        /,
+        *,
+        output: Annotated[
+            Path | None, Parameter(alias="-o", help="The folder to make. Default: NAME.")
+        ] = None,
+    ) -> None:
+        """Write a small package for a domain of your own."""
+        from hmmapps.cli.scaffold import write_package
+
+        folder = output or Path(name)
+        write_package(name, folder, taken={*app, *registry.installed()})
+        say(f"wrote {folder}; {folder / 'README.md'} says how to install, test and run it")
+
+    @app.command(default_parameter=Parameter(negative=""))
+    def report(
+        *names: str,
+        output: Annotated[Path, Parameter(alias="-o")] = Path("reports"),
+        check: bool = False,
+        html: bool = False,
+        recorded_peers: bool = False,
+        new_data: bool = False,
+    ) -> None:
+        """Rebuild the reports from the data, or check their figures.
+
+        Args:
+            names: The reports. Default: all that are installed.
+            output: The folder of the reports.
+            check: Recompute our figures, compare them with the record, and write nothing.
+            html: Also write all the papers as one page, index.html.
+            recorded_peers: Take the peers' figures from the record, which is much faster.
+            new_data: Accept data that differs from the record's.
+        """
+        from hmmapps.reports.building.command import build_reports, check_reports
+
+        if check and (html or new_data):
+            raise BadInputError("--check writes nothing; leave out --html and --new-data")
+        start_engine()
+        if check:
+            check_reports(names, output)
+        else:
+            build_reports(
+                names, output, html=html, new_data=new_data, recorded_peers=recorded_peers
+            )
+
+    data = App(name="data", help="List or download the catalogue's data sets.")
+    data.command(_list_datasets, name="list")
+    data.command(_fetch_dataset, name="fetch")
+    app.command(data)
+
+
+def _list_datasets() -> None:
+    """Show every name in the catalogue, and whether its data is on this machine."""
+    from hmmdata import CATALOGUE, locate
+
+    width = max(map(len, CATALOGUE))
+    print(f"{'name':<{width}}  {'where':<8}  what [licence]")
+    for name, dataset in CATALOGUE.items():
+        if dataset.shipped:
+            where = "shipped"
+        elif locate(name):
+            where = "here"
+        else:
+            where = "download" if dataset.url else "by hand"
+        print(f"{name:<{width}}  {where:<8}  {dataset.description} [{dataset.licence}]")
+
+
+def _fetch_dataset(name: str, /) -> None:
+    """Download a data set if it is not here yet, and print its path.
+
+    Args:
+        name: A name from `hmm data list`.
+    """
+    from hmmdata import CATALOGUE
+
+    print(fetch(name))
+    say(f"credit: {CATALOGUE[name].credit}; licence: {CATALOGUE[name].licence}")

@@ -1,0 +1,27 @@
+"""`hmm demo`: each app that has a shipped sample, on that sample."""
+
+import textwrap
+from pathlib import Path
+
+from hmmapps.adapter import registry
+from hmmapps.console.messages import hushed, warn
+from hmmapps.console.progress import working
+from hmmapps.errors import BadInputError
+
+
+def run_demo(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise BadInputError(f"{folder}: this is a file; give a folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, entry in registry.installed().items():
+        try:
+            adapter = registry.load_adapter(entry)
+        except registry.BrokenAdapterError as error:
+            warn(str(error))
+            continue
+        with hushed(), working(name):  # the findings would repeat the messages
+            findings = adapter.demo(folder)
+        if findings is not None:
+            files = ", ".join(str(path) for path in sorted(folder.glob(f"{name}.*")))
+            print(f"hmm {name}: {adapter.summary}")
+            print(textwrap.indent(f"{findings.rstrip()}\nWrote {files}\n", "  "), flush=True)

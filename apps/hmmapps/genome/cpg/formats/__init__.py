@@ -1,0 +1,1 @@
+"""Reading known islands, and writing called ones."""

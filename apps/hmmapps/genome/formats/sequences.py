@@ -1,0 +1,213 @@
+"""Read DNA records from FASTA, GenBank or EMBL, whichever the content turns out to be."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from itertools import chain
+from typing import Any, TextIO
+
+from Bio import SeqIO
+from Bio.Seq import Seq, UndefinedSequenceError
+from Bio.SeqIO.FastaIO import SimpleFastaParser
+from Bio.SeqRecord import SeqRecord
+
+from hmmapps import BadInputError, Source
+from hmmapps.genome.formats.records import Record, dna_letters
+from hmmapps.genome.formats.seen_names import SeenNames, repeated
+
+BLOCK = 2**20  # characters parsed at a time; a longer line is cut, so no header may be longer
+COMMENT_MARKS = ";#"
+FLAT_FILE_MARKS = ("LOCUS ", "ID   ")
+# As Unicycler, Canu and NCBI write it.
+_CIRCULAR = re.compile(
+    r"[\s\[;,]((suggest)?circular\s*=\s*(true|yes|y)|topology\s*=\s*circular)\b", re.IGNORECASE
+)
+
+
+def read_records(source: Source, mask: bool = False) -> Iterator[Record]:
+    """Yield each record, empty ones too. Memory grows only with the longest."""
+    with source.open() as file, closing(SeenNames()) as seen:
+        number, line = first_content(source, file)
+        if line.startswith(">"):
+            records = _fasta(source, _blocks(file, number, line), seen, mask)
+            yield from _not_all_masked(source, records) if mask else records
+        elif line.startswith(FLAT_FILE_MARKS):
+            # These formats are lower case by convention, so their case marks no repeats.
+            for at, record in flat_records(source, file, number, line):
+                if seen.add([record.name]) is not None:
+                    raise source.error(repeated(record.name), at)
+                yield record
+        elif line.startswith("@"):
+            raise source.error("this looks like FASTQ or SAM; give FASTA, GenBank or EMBL", number)
+        else:
+            cause = (
+                "a header is missing: FASTA starts with '>name', GenBank with LOCUS, EMBL with ID"
+            )
+            raise source.error(cause, number)
+
+
+def records_of(data: Any, mask: bool = False) -> Iterator[Record]:
+    """The records of a `SeqRecord`, a `Seq`, or an iterable of these."""
+    if isinstance(data, SeqRecord | Seq) or not isinstance(data, Iterable):
+        data = [data]
+    with closing(SeenNames()) as seen:
+        for number, given in enumerate(data, start=1):
+            if isinstance(given, SeqRecord):
+                name, sequence = _name_of(given) or f"sequence{number}", given.seq
+            else:
+                name, sequence = f"sequence{number}", given
+            if not isinstance(sequence, Seq):
+                raise BadInputError(f"expected a SeqRecord or a Seq, not {type(sequence).__name__}")
+            if seen.add([name]) is not None:
+                raise BadInputError(repeated(name))
+            try:
+                letters = dna_letters(str(sequence), mask)
+            except ValueError as error:
+                raise BadInputError(f"{name}: {error}") from error
+            is_annotated = isinstance(given, SeqRecord)
+            yield _annotated(name, letters, given) if is_annotated else Record(name, letters)
+
+
+def _annotated(name: str, letters: bytes, given: SeqRecord) -> Record:
+    topology = str(given.annotations.get("topology", "")).lower()
+    is_circular = topology == "circular" if topology else _says_circular(given.description)
+    description = given.description.removeprefix(f"{name} ")
+    return Record(
+        name,
+        letters,
+        is_circular=is_circular,
+        features=given.features,
+        description="" if description in (name, "<unknown description>") else description,
+        organism=str(given.annotations.get("organism", "")).strip(". "),
+    )
+
+
+def _titled(title: str, letters: bytes) -> Record:
+    name, *rest = title.split(maxsplit=1)
+    return Record(name, letters, 0, True, _says_circular(title), (), "".join(rest))
+
+
+def _not_all_masked(source: Source, records: Iterable[Record]) -> Iterator[Record]:
+    has_bases = False
+    for record in records:
+        has_bases = has_bases or record.letters.count(b"N") < len(record.letters)
+        yield record
+    if not has_bases:
+        raise source.error("it has no upper-case bases, so --mask leaves nothing; leave --mask out")
+
+
+def _says_circular(title: str) -> bool:
+    return "=" in title and _CIRCULAR.search(" " + title) is not None
+
+
+def first_content(source: Source, file: TextIO, wanted: str = "sequence") -> tuple[int, str]:
+    """The first line that is neither empty nor a comment, after its number."""
+    for number, line in enumerate(iter(lambda: file.readline(BLOCK), ""), start=1):
+        if _is_content(line.strip()):
+            return number, line.lstrip()
+    raise source.error(f"it holds no {wanted}")
+
+
+def _is_content(stripped_line: str) -> bool:
+    return stripped_line != "" and stripped_line[0] not in COMMENT_MARKS
+
+
+def _blocks(file: TextIO, number: int, first_line: str) -> Iterator[tuple[int, str]]:
+    """Lines, a block at a time, with the number of the first."""
+    while text := first_line + file.read(BLOCK) + file.readline(BLOCK):
+        yield number, text
+        number, first_line = number + text.count("\n"), ""
+
+
+def _fasta(
+    source: Source, blocks: Iterable[tuple[int, str]], seen: SeenNames, mask: bool
+) -> Iterator[Record]:
+    # Biopython holds a record's lines and their join, three bytes a base, so it gets blocks.
+    last, letters = None, bytearray()
+    for number, block in blocks:
+        if ">" not in block:  # the inside of a long record, where there is seldom anything to parse
+            with suppress(ValueError):
+                letters += dna_letters(block, mask)
+                continue
+        lines = list(map(str.strip, block.split("\n")))
+        # The made-up header collects the lines that continue the previous block's last record.
+        content = chain([">"], filter(_is_content, lines))
+        (_, rest), *parsed = SimpleFastaParser(content)  # type: ignore[no-untyped-call]
+        try:
+            letters += dna_letters(rest, mask)
+            records = [_titled(title, dna_letters(text, mask)) for title, text in parsed]
+        except ValueError:
+            raise _fault_among(source, number, lines) from None
+        if (repeat := seen.add([record.name for record in records])) is not None:
+            headers = [at for at, line in enumerate(lines, number) if line.startswith(">")]
+            raise source.error(repeated(records[repeat].name), headers[repeat])
+        if records:
+            if last is not None:
+                yield last._replace(letters=letters)
+            yield from records[:-1]
+            last, letters = records[-1], bytearray(records[-1].letters)
+    if last is not None:
+        yield last._replace(letters=letters)
+
+
+def _fault_among(source: Source, first_number: int, lines: list[str]) -> BadInputError:
+    for number, line in enumerate(lines, first_number):
+        if line == ">":
+            return source.error("the header has no name", number)
+        if _is_content(line) and not line.startswith(">"):
+            try:
+                dna_letters(line)
+            except ValueError as error:
+                return source.error(str(error), number)
+    return source.error("this is not FASTA", first_number)
+
+
+def flat_records(
+    source: Source, file: TextIO, start: int, first_line: str, only_features: bool = False
+) -> Iterator[tuple[int, Record]]:
+    """Each GenBank or EMBL record from what `first_content` gave on, after its line's number."""
+    kind = "GenBank" if first_line.startswith("LOCUS") else "EMBL"
+    entry, first_number = io.StringIO(), None
+    for number, line in enumerate(chain([first_line], file), start):
+        if line.isspace() or line[0] in COMMENT_MARKS:
+            continue
+        first_number = first_number or number
+        entry.write(line)
+        if line.startswith("//"):
+            try:
+                record = _parse_entry(entry, kind, only_features)
+            except ValueError as error:
+                raise source.error(f"in this {kind} record, {error}", first_number) from error
+            yield first_number, record
+            entry, first_number = io.StringIO(), None
+    if first_number is not None:
+        raise source.error(f"this {kind} record has no closing //; is it truncated?", first_number)
+
+
+def _parse_entry(entry: io.StringIO, kind: str, only_features: bool) -> Record:
+    entry.seek(0)
+    with warnings.catch_warnings(record=True) as complaints:
+        warnings.simplefilter("always")
+        try:
+            parsed = SeqIO.read(entry, kind.lower())  # type: ignore[no-untyped-call]
+        except UnicodeEncodeError as error:
+            raise ValueError(f"{error.object[error.start]!r} is not a DNA letter") from error
+        except (AssertionError, IndexError) as error:  # Biopython's other ways to refuse
+            raise ValueError("the layout is malformed") from error
+    # Most complaints are about annotation. This one means that bases were lost.
+    if any("Expected sequence length" in str(complaint.message) for complaint in complaints):
+        raise ValueError("the sequence's length differs from that on its first line")
+    try:
+        letters = b"" if only_features else dna_letters(str(parsed.seq))
+    except UndefinedSequenceError as error:
+        raise ValueError("there is no sequence; download it with its bases") from error
+    if (name := _name_of(parsed)) is None:
+        raise ValueError("the name is missing")
+    return _annotated(name, letters, parsed)
+
+
+def _name_of(record: SeqRecord) -> str | None:
+    placeholders = (None, "", ".", "unknown", "<unknown id>", "<unknown name>")
+    return next((name for name in (record.id, record.name) if name not in placeholders), None)

@@ -1,0 +1,1 @@
+"""Predicted genes against known ones."""

@@ -1,0 +1,1 @@
+"""Genomes and genes, and the files that hold them."""

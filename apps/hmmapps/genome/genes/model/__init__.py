@@ -1,0 +1,1 @@
+"""The two gene finders, `microbial` and `spliced`, and the choice between them."""

@@ -1,0 +1,1 @@
+"""The report on genes without introns, and its peer."""

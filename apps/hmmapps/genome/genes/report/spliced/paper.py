@@ -1,0 +1,148 @@
+"""The report on genes with introns."""
+
+from collections.abc import Mapping
+
+from hmmapps import Metrics
+from hmmapps.genome.genes.evaluation.spliced import LEVELS
+from hmmapps.genome.genes.report.spliced.augustus import Augustus
+from hmmapps.genome.genes.report.spliced.cases import CONTIG, FOLDS, Case, load
+from hmmapps.genome.genes.report.spliced.comparison import FOLDED, FORMS, TEST, compared, ours
+from hmmapps.reports import (
+    Paper,
+    Peer,
+    Report,
+    Tolerance,
+    draw_estimates,
+    draw_reliability,
+    number,
+    percent,
+)
+
+OURS, AUGUSTUS = "ours", "AUGUSTUS"
+
+
+class SplicedReport(Report):
+    title = "Genes with introns"
+
+    def __init__(self) -> None:
+        self.data = ["fly-train", "fly-train-genes", "fly-test", "fly-test-genes"]
+        self.seeds = {"bootstrap": 0}
+        self.peers = [Peer(AUGUSTUS, lambda: compared(Augustus, *self.cases()), program="augustus")]
+        # The fits stop after a set number of steps, so another processor decides a few exons anew.
+        self.tolerances = {
+            "*/reliability/*/count": Tolerance(10, 0.05),
+            "*/reliability/*": Tolerance(0.2),
+            "*/gene/*": Tolerance(0.025),
+            "*": Tolerance(0.008),
+        }
+
+    def cases(self) -> tuple[Case, Case]:
+        return load("fly-train"), load("fly-test")
+
+    def measure(self) -> Metrics:
+        cases = self.cases()
+        sizes = {
+            part: {
+                "genes": len(case.known),
+                "exons": sum(len(gene.parts) for gene in case.known),
+                "bases": case.genome.n_bases,
+            }
+            for part, case in zip(("training", "test"), cases, strict=True)
+        }
+        return {"sizes": sizes, OURS: compared(ours, *cases)}
+
+    def headline(self, ours: Metrics) -> str:
+        nucleotide, exon, gene = (number(ours[OURS][TEST][level]["f1"]) for level in LEVELS)
+        return (
+            f"Trained on {ours['sizes']['training']['genes']} genes of the fly, the finder reaches "
+            f"an F1 of {nucleotide} for bases, {exon} for exons and {gene} for whole genes."
+        )
+
+    def write(self, paper: Paper, ours: Metrics, peers: Mapping[str, Metrics]) -> None:
+        paper.section("Question")
+        paper.text("""
+            A few hundred genes of a species are known. Can a generalised HMM learn from them to
+            find the exons of the others, as well as AUGUSTUS does from the same genes?
+            """)
+        paper.section("Data")
+        paper.text("""
+            Genes of *Drosophila melanogaster*, each in a record of its own with up to 1 kb on
+            either side. Their structures come from alignments of proteins.
+            """)
+        paper.table(
+            ["Part", "Genes", "Exons", "Bases"],
+            ([part, n["genes"], n["exons"], n["bases"]] for part, n in ours["sizes"].items()),
+        )
+        paper.credits()
+        paper.section("Method")
+        paper.text(f"""
+            - **Ours** is `hmm genes train` with its defaults. It scores candidate exons by their
+              signals, codons and lengths, and weighs these as a conditional random field.
+            - **AUGUSTUS** is trained by `etraining` with the settings of a new species. Its
+              `optimize_augustus.pl`, which tunes those settings, is not run.
+
+            Both may call any number of genes on both strands, partial ones included. A base
+            matches if it codes on the same strand, an exon if both its ends are right, and a gene
+            if all its exons are.
+
+            Cross-validation has {FOLDS} folds of the training genes. Each is scored as it is;
+            *joined* into one record of many genes; and with that record cut into *contigs* of
+            {CONTIG // 1000} kb, which leaves partial genes.
+            """)
+        _write_results(paper, {**peers, OURS: ours[OURS]})
+        paper.section("Confidence")
+        calibration = ours[OURS][FOLDED]["calibration"]
+        paper.text(f"""
+            In cross-validation, an exon's posterior differs from the share of such exons that are
+            right by {percent(calibration["expected_error"])} on average. A real exon that the
+            labels lack counts as wrong.
+            """)
+        paper.picture(
+            "calibration",
+            "Exons' posteriors against the share that match.",
+            lambda figure: draw_reliability(figure.subplots(), {OURS: calibration}),
+        )
+        paper.section("Limits")
+        paper.text("""
+            - Our settings were chosen by cross-validation on the training genes, which flatters
+              those rows. The test genes had no part in any choice, but they are few.
+            - The labels have one gene in each record. Long introns hold other open frames, and a
+              call on one counts as wrong, for both finders.
+            - There is one species, and no long stretch between genes. On a whole chromosome more
+              calls will be false, above all in transposons that are not masked.
+            """)
+
+
+def _write_results(paper: Paper, methods: Mapping[str, Metrics]) -> None:
+    paper.section("Results")
+    paper.text("F1, with 95% intervals from a bootstrap over records.")
+    paper.table(
+        ["Input", "Finder", "Bases", "Exons", "Genes"],
+        (
+            [form, name, *(number(own[form][k]["f1"], own[form][k]["interval"]) for k in LEVELS)]
+            for form in (TEST, *FORMS)
+            for name, own in methods.items()
+        ),
+    )
+    estimates = {
+        f"{level}s, {name}": (own[TEST][level]["f1"], own[TEST][level]["interval"])
+        for level in LEVELS
+        for name, own in methods.items()
+    }
+    paper.picture(
+        "accuracy",
+        "F1 on the test genes, with 95% intervals.",
+        lambda figure: draw_estimates(figure.subplots(), estimates),
+    )
+    paper.text("Recall and precision on the test genes:")
+    paper.table(
+        ["Level", "Finder", "Recall", "Precision"],
+        (
+            [level, name, number(own[TEST][level]["recall"]), number(own[TEST][level]["precision"])]
+            for level in LEVELS
+            for name, own in methods.items()
+        ),
+    )
+
+
+report = SplicedReport()

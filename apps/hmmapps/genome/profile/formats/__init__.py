@@ -1,0 +1,1 @@
+"""Sequences, alignments, profiles and hits in files."""

@@ -1,0 +1,1 @@
+"""Profile HMMs of families: their training, and the search."""

@@ -1,0 +1,1 @@
+"""Searching sequences with profiles."""

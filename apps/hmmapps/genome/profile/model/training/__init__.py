@@ -1,0 +1,1 @@
+"""Training a profile from an alignment, or from unaligned sequences."""

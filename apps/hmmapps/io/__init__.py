@@ -1,0 +1,1 @@
+"""Inputs, outputs, model files and tables."""

@@ -1,0 +1,1 @@
+"""Sentences, and the files and corpora that hold them."""

@@ -1,0 +1,1 @@
+"""The taggers: their training, and the search that they share."""

@@ -1,0 +1,1 @@
+"""Pictures of tagged sentences and of scores."""

@@ -1,0 +1,122 @@
+"""A ticker's adjusted daily closes, from Yahoo Finance through yfinance and a cache."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.parse import quote
+
+import pandas as pd
+
+import hmmdata
+from hmmapps import warn
+from hmmapps.regimes.formats.errors import PriceError
+from hmmapps.regimes.formats.quotes import Quotes, local_days
+from hmmcore import atomic_write
+
+FIRST_DAY = "1900-01-01"  # yfinance's period "max" reaches back only 99 years
+SETTLING = pd.Timedelta(hours=1)  # quotes are delayed, and closing auctions run late
+LONGEST_KEPT = pd.Timedelta(hours=6)  # Yahoo adds some closes late, and corrects others
+COLUMN = "Adj Close"
+_STAMP = "# fresh until "
+
+
+def ticker_quotes(ticker: str) -> Quotes:
+    """A dividend rescales all earlier prices, so a stale copy is replaced and never extended."""
+    path = hmmdata.cache_folder() / "yahoo" / f"{quote(ticker, safe='')}.csv"
+    closes = _fresh_copy(path)
+    if closes is None:
+        try:
+            closes, fresh_until = _download(ticker)
+        except PriceError as error:
+            older = f"; an older copy can be given as the file {path}" if path.is_file() else ""
+            raise PriceError(f"{error}{older}") from error
+        _keep(path, closes, fresh_until)
+    return Quotes(closes.set_axis(closes.index.to_numpy("datetime64[s]")), "prices")
+
+
+def now() -> pd.Timestamp:
+    return pd.Timestamp.now("UTC")
+
+
+def _download(ticker: str) -> tuple["pd.Series[float]", pd.Timestamp]:
+    """The closes of finished days, and the time until which no other day will finish."""
+    import yfinance
+
+    asked = now()
+    with _failures_named():
+        security = yfinance.Ticker(ticker)
+        bars = security.history(
+            start=FIRST_DAY,
+            period=None,
+            interval="1d",
+            auto_adjust=True,
+            back_adjust=False,
+            actions=False,
+            prepost=False,
+            repair=False,
+            keepna=False,
+            rounding=False,
+            timeout=20,
+        )
+        about = security.get_history_metadata()
+        asked = asked.tz_convert(about["exchangeTimezoneName"])
+        session_end = about.get("currentTradingPeriod", {}).get("regular", {}).get("end")
+
+    today = asked.tz_localize(None).normalize()
+    midnight = asked + (today + pd.Timedelta(days=1) - asked.tz_localize(None))
+    # A coin's session ends at midnight, so its bar for today is never finished.
+    ends_today = session_end is not None and session_end.date() == asked.date()
+    settled = min(session_end + SETTLING, midnight) if ends_today else midnight
+    days = local_days(bars.index).rename("Date")
+    closes = bars["Close"].astype(float).set_axis(days).rename(COLUMN)
+    if asked >= settled:
+        return closes[days <= today], min(midnight, asked + LONGEST_KEPT)
+    return closes[days < today], min(settled, asked + LONGEST_KEPT)
+
+
+@contextmanager
+def _failures_named() -> Iterator[None]:
+    """Left to itself, yfinance logs most failures and returns an empty frame for them all."""
+    import yfinance
+    from yfinance.exceptions import YFRateLimitError, YFTickerMissingError
+
+    unknown = "no such file, and Yahoo Finance has no prices for such a ticker"
+    debug, logger = yfinance.config.debug, logging.getLogger("yfinance")
+    before = debug.hide_exceptions, logger.disabled
+    debug.hide_exceptions, logger.disabled = False, True
+    try:
+        yield
+    except YFRateLimitError as error:
+        raise PriceError("Yahoo Finance's rate limit is reached; try again later") from error
+    except YFTickerMissingError as error:
+        raise PriceError(unknown) from error
+    except Exception as error:  # yfinance passes on whatever a strange answer leads to
+        status = getattr(getattr(error, "response", None), "status_code", 0)
+        if status in (401, 404):  # from its second look for a ticker that has no chart
+            raise PriceError(unknown) from error
+        if isinstance(error, OSError) and not isinstance(error, ValueError) and status < 400:
+            raise PriceError("cannot reach Yahoo Finance; check the network connection") from error
+        raise PriceError(
+            f"Yahoo Finance gave no usable answer ({type(error).__name__}); try again later"
+        ) from error
+    finally:
+        debug.hide_exceptions, logger.disabled = before
+
+
+def _fresh_copy(path: Path) -> "pd.Series[float] | None":
+    with suppress(OSError, ValueError, KeyError, TypeError), path.open(encoding="utf-8") as file:
+        if now() < pd.Timestamp(file.readline().removeprefix(_STAMP)):
+            table = pd.read_csv(file, dtype=str)  # its own parser may change a float's last bit
+            return table[COLUMN].astype(float).set_axis(pd.DatetimeIndex(table["Date"]))
+    return None
+
+
+def _keep(path: Path, closes: "pd.Series[float]", fresh_until: pd.Timestamp) -> None:
+    text = f"{_STAMP}{fresh_until.isoformat()}\n" + closes.to_csv(lineterminator="\n")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_write(path) as file:
+            file.write(text.encode())
+    except OSError as error:
+        warn(f"{path}: the prices are not cached ({error.strerror}); set HMM_CACHE to a folder")

@@ -1,0 +1,1 @@
+"""The models of trend and volatility, and the walk-forward that applies them."""

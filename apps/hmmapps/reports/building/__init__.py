@@ -1,0 +1,1 @@
+"""`hmm report`: finds the installed reports, and builds or checks them."""

@@ -1,0 +1,1 @@
+"""A table's HMM and its emission family."""

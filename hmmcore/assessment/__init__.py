@@ -1,0 +1,1 @@
+"""Judging a fitted model: the number of states, residuals, and label switching."""

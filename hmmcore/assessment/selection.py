@@ -1,0 +1,119 @@
+"""Choosing the number of states."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from hmmcore.arrays import Floats, generator, whole_number
+from hmmcore.emissions.base import Emissions
+from hmmcore.errors import InputError
+from hmmcore.inference.batch import Inference
+from hmmcore.inference.results import Fit
+from hmmcore.learning.fitting import KEEP_POSSIBLE, RESTARTS, solved
+from hmmcore.learning.problem import Task, named_states, posed
+from hmmcore.models.hmm import HMM, MAX_ITER, TOL, Seed
+from hmmcore.parallel.cluster import on_cluster
+
+_CRITERIA = {"bic": "BIC", "aic": "AIC", "cv": "held-out loss a step"}
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    model: HMM
+    table: Any
+    """A DataFrame with a row for each number of states. For each criterion, lower is better."""
+    criterion: str
+    fits: dict[int, Fit] = field(repr=False)
+
+    def plot(self) -> Any:
+        """A matplotlib figure of the criteria, with the choice marked."""
+        from matplotlib.figure import Figure
+
+        shown = [name for name in _CRITERIA if name in self.table]
+        figure = Figure(figsize=(3.6 * len(shown), 3.2), layout="constrained")
+        for axes, name in zip(figure.subplots(1, len(shown)), shown, strict=True):
+            errors = self.table["cv_error"] if name == "cv" else None
+            axes.errorbar(self.table.index, self.table[name], errors, marker="o")
+            axes.axvline(self.model.n_states, color="grey", linestyle=":")
+            axes.set(xlabel="states", ylabel=_CRITERIA[name], xticks=self.table.index)
+        figure.suptitle(f"{self.model.n_states} states, chosen by {_CRITERIA[self.criterion]}")
+        return figure
+
+
+def select(
+    x: Any,
+    family: type[Emissions],
+    n_states: Iterable[int] = range(1, 8),
+    *,
+    criterion: str = "bic",
+    folds: int = 4,
+    seed: Seed = 0,
+    restarts: int = RESTARTS,
+    max_iter: int = MAX_ITER,
+    tol: float | None = TOL,
+    client: Any = None,
+    **options: Any,
+) -> Selection:
+    """Fit each number of states, and keep the best. `options` are those of `fit`.
+
+    With "cv", the later half of the steps is cut into `folds`, each forecast by a fit to all
+    before it. The choice is the fewest states whose loss is within `cv_error` of the lowest.
+    """
+    import pandas as pd
+
+    if criterion not in tuple(_CRITERIA):
+        raise InputError(f"criterion is {criterion!r}, but must be one of {', '.join(_CRITERIA)}")
+    given = n_states if isinstance(n_states, Iterable) else ()
+    if not (counts := sorted({named_states(n, None, None)[0] for n in given})):
+        raise InputError("n_states must list the numbers to try, such as range(1, 8)")
+    fits, losses, settings = {}, [], (restarts, max_iter, tol)
+    with on_cluster(client):
+        for n in counts:
+            task = posed(x, family, n, **options)
+            fits[n] = solved(task, generator(seed), *settings)
+            if criterion == "cv":
+                n_folds = whole_number("folds", folds, 2)
+                losses.append(_held_out_losses(task, n_folds, seed, settings))
+    columns = ("log_likelihood", "n_parameters", "aic", "bic", "converged")
+    rows = [[getattr(each, name) for name in columns] for each in fits.values()]
+    table = pd.DataFrame(rows, pd.Index(counts, name="n_states"), list(columns))
+    slack: Any = 0.0
+    if criterion == "cv":
+        table["cv"], slack = _means_and_errors(np.array(losses))
+        table["cv_error"] = slack
+    chosen = counts[int(np.argmax(table[criterion] - slack <= table[criterion].min()))]
+    return Selection(fits[chosen].model, table, criterion, fits)
+
+
+def _means_and_errors(losses: Floats) -> tuple[Floats, Floats]:
+    """Each row's mean, and the standard error of its gap from the best row."""
+    losses = losses[:, np.isfinite(losses).any(axis=0)]  # Such a fold tells no fit from another.
+    is_possible = np.asarray(np.isfinite(losses).all(axis=1))
+    if losses.shape[1] < 2 or not is_possible.any():
+        raise InputError("the later steps are impossible under fits to the earlier; choose by bic")
+    means = losses.mean(axis=1)
+    gaps = np.where(is_possible[:, None], losses - losses[means.argmin()], 0.0)
+    return means, gaps.std(axis=1, ddof=1) / np.sqrt(losses.shape[1])
+
+
+def _held_out_losses(
+    task: Task, folds: int, seed: Seed, settings: tuple[int, int, float | None]
+) -> Floats:
+    """For each fold, the mean negative log density of an observed step given all before it."""
+    batch, losses = task.batch, []
+    seen = np.flatnonzero(batch.observed(batch.values))
+    if len(seen) < 2 * folds:
+        raise InputError(f"x has {len(seen)} observed steps, too few for {folds} folds")
+    weights = np.ones(len(seen))
+    if batch.weights is not None:
+        weights = batch.weights[batch.bounds.searchsorted(seen, side="right") - 1]
+    terms = task.terms._replace(prior=task.terms.prior or KEEP_POSSIBLE)
+    for cut, end in pairwise(np.linspace(len(seen) / 2, len(seen), folds + 1).astype(int)):
+        past, onward = (batch.first(seen[count - 1] + 1) for count in (cut, end))
+        result = solved(task._replace(batch=past, terms=terms), generator(seed), *settings)
+        whole = Inference(result.model.chain, result.model.emissions, onward).log_likelihood()
+        losses.append((result.log_likelihood - whole) / weights[cut:end].sum())
+    return np.array(losses)

@@ -1,0 +1,1 @@
+"""Observations, labels and covariates: checked, and packed into arrays."""

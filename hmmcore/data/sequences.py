@@ -1,0 +1,315 @@
+"""The forms that observations come in, packed into one, and results handed back in kind."""
+
+import sys
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hmmcore.arrays import Array, Bools, Floats, Immutable, Ints, Pointers, read_only, require
+from hmmcore.errors import InputError, ObservationError
+from hmmcore.kernels.sweep.layout import are_finite
+from hmmcore.parallel.threads import in_threads
+
+if TYPE_CHECKING:
+    from hmmcore.emissions.base import Emissions
+
+_CHUNK = 1 << 16
+_STRETCHES = 20
+
+
+class Sequences(Immutable):
+    """Many sequences laid end to end, with the length of each. The values are not copied."""
+
+    def __init__(self, values: ArrayLike, lengths: ArrayLike) -> None:
+        self.values = _as_array(values, "values")
+        sizes = _as_array(lengths, "lengths")
+        if sizes.ndim != 1 or (sizes.size and sizes.dtype.kind not in "iu"):
+            raise InputError("lengths must be a flat list of whole numbers")
+        steps = len(self.values)
+        require("lengths", sizes, (sizes >= 0) & (sizes <= steps), f"from 0 to {steps}")
+        self.lengths = read_only(sizes.astype(np.int64))
+        self.bounds = _bounds(self.lengths)
+        if self.bounds[-1] != steps:
+            raise InputError(f"lengths add up to {self.bounds[-1]}, but values has {steps} steps")
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __repr__(self) -> str:
+        return f"<Sequences: {len(self)} sequences, {len(self.values)} steps>"
+
+
+@dataclass(slots=True)
+class Batch:
+    """Packed sequences: sequence `k` is `values[bounds[k]:bounds[k + 1]]`."""
+
+    values: Array
+    bounds: Ints
+    given: Any = None
+    """What the caller passed, whose form the results take."""
+    is_list: bool = False
+    has_missing: bool = False
+    weights: Floats | None = None
+    """One for each sequence."""
+    labels: Pointers | None = None
+    """The known state of each step, or -1."""
+    numbers: Ints | None = None
+    """The caller's number for each sequence, where some have been left out."""
+    inputs: Floats | None = None
+    """(steps, inputs), which drive each step's emission, and the move to the next step."""
+
+    def position(self, step: int, name: str = "x") -> str:
+        """A packed step as the caller would index it."""
+        if not self.is_list and len(self.bounds) == 2 and self.numbers is None:
+            return f"{name}[{step}]"
+        sequence = int(np.searchsorted(self.bounds, step, side="right")) - 1
+        number = sequence if self.numbers is None else self.numbers[sequence]
+        return f"{name}[{number}][{step - self.bounds[sequence]}]"
+
+    @contextmanager
+    def locating_errors(self) -> Iterator[None]:
+        """Say which sequence a family's complaint about a step is in."""
+        try:
+            yield
+        except ObservationError as error:
+            raise self._located(error) from None
+
+    def _located(self, error: ObservationError) -> InputError:
+        return InputError(f"{self.position(error.step)} {error.problem}")
+
+    def encoded(self, emissions: "Emissions") -> "Batch":
+        """The batch with its values checked by a family, as the numbers that it works on."""
+        if self.is_list and self.values.ndim == 1 and emissions.n_features > 1:
+            raise InputError(
+                f"x is a list of sequences with one value a step, but the model takes "
+                f"{emissions.n_features}; if it is the rows of one sequence, pass numpy.array(x)"
+            )
+        try:
+            values = emissions.encode(self.values)
+            if values.dtype.kind not in "biuf" or len(values) != len(self.values):
+                raise InputError(
+                    f"{type(emissions).__name__}.encode must give numbers for each step"
+                )
+            return Batch(values, self.bounds, self.given, self.is_list, _has_missing(values))
+        except ObservationError as error:
+            raise self._located(error) from None
+
+    def is_fully_labelled(self) -> bool:
+        return self.labels is not None and bool(self.labels.min() >= 0)
+
+    def observed(self, values: Array) -> Bools:
+        """Which of these steps are not wholly missing."""
+        if not self.has_missing:
+            return np.ones(len(values), bool)
+        return np.asarray(~np.isnan(values).reshape(len(values), -1).all(axis=1))
+
+    def excerpt(self, steps: int) -> "Batch":
+        """About so many steps, without labels. Each stretch keeps its sequences apart."""
+        stretches = self._stretches(steps)
+        chosen = np.concatenate([np.arange(part.start, part.stop) for part in stretches])
+        sequences = self.bounds.searchsorted(chosen, side="right") - 1
+        is_first = np.append(True, (np.diff(chosen) > 1) | (np.diff(sequences) > 0))
+        weights = None if self.weights is None else self.weights[sequences[is_first]]
+        bounds = np.append(np.flatnonzero(is_first), len(chosen))
+        inputs = None if self.inputs is None else self.inputs[chosen]
+        values, has_missing = self.values[chosen], self.has_missing
+        return Batch(values, bounds, has_missing=has_missing, weights=weights, inputs=inputs)
+
+    def first(self, steps: int) -> "Batch":
+        """The batch cut short after so many steps."""
+        bounds = np.append(self.bounds[self.bounds < steps], steps)
+        return replace(
+            self,
+            values=self.values[:steps],
+            bounds=bounds,
+            weights=None if self.weights is None else self.weights[: len(bounds) - 1],
+            labels=None if self.labels is None else self.labels[:steps],
+            inputs=None if self.inputs is None else self.inputs[:steps],
+        )
+
+    def observed_sample(self, steps: int) -> Array:
+        """The values of about so many steps, in stretches, less the missing ones."""
+        values = np.concatenate([self.values[part] for part in self._stretches(steps)])
+        return values[self.observed(values)] if self.has_missing else values
+
+    def _stretches(self, steps: int) -> list[slice]:
+        """Spread evenly, but moved past gaps, which could otherwise leave them all empty."""
+        total, length = len(self.values), steps // _STRETCHES
+        if total <= steps:
+            return [slice(0, total)]
+        stretches, end = [], 0
+        for number in range(_STRETCHES):
+            begin = max(number * (total - length) // (_STRETCHES - 1), end)
+            begin = self._next_observed(begin) if self.has_missing else begin
+            end = min(begin + length, total)
+            stretches.append(slice(begin, end))
+        return stretches
+
+    def _next_observed(self, step: int) -> int:
+        for begin in range(step, len(self.values), _CHUNK):
+            if (observed := self.observed(self.values[begin : begin + _CHUNK])).any():
+                return begin + int(observed.argmax())
+        return step
+
+    def weighted(self, weights: Floats) -> "Batch":
+        """The batch with these weights, less the sequences of weight zero."""
+        if weights.all():
+            return replace(self, weights=weights)
+        numbers, lengths = np.flatnonzero(weights), np.diff(self.bounds)
+        kept = np.repeat(weights > 0, lengths)
+        return replace(
+            self,
+            values=self.values[kept],
+            bounds=_bounds(lengths[numbers]),
+            weights=weights[numbers],
+            labels=None if self.labels is None else self.labels[kept],
+            numbers=numbers,
+            inputs=None if self.inputs is None else self.inputs[kept],
+        )
+
+    def unpack(self, result: Array, name: str, columns: Sequence[Hashable] | None = None) -> Any:
+        """A result with a row for each step, in the form that the observations came in."""
+        if not self.is_list:
+            return _like(self.given, result, name, columns)
+        bounds = self.bounds.tolist()
+        pieces = zip(self.given, bounds, bounds[1:], strict=False)
+        return [_like(given, result[begin:end], name, columns) for given, begin, end in pieces]
+
+
+def pack(x: Any, name: str = "x") -> Batch:
+    """Pack one sequence, a list of sequences, or `Sequences`."""
+    if isinstance(x, Sequences):
+        return Batch(x.values, x.bounds)
+    if isinstance(x, list | tuple) and x and _is_sequence(x[0]):
+        arrays = [
+            item if type(item) is np.ndarray and item.ndim else _as_array(item, f"{name}[{number}]")
+            for number, item in enumerate(x)
+        ]
+        if is_pandas(x[0]) and x[0].ndim == 2:
+            _require_same_order(x, name)
+        lengths = np.fromiter(map(len, arrays), np.int64, len(arrays))
+        return Batch(_joined(arrays, name), _bounds(lengths), x, is_list=True)
+    values = _as_array(x, name)
+    return Batch(values, np.array((0, len(values))), x)
+
+
+def packed_beside(given: Any, batch: Batch, name: str) -> Array:
+    """A value or a row for each step of the batch. One sequence may cover all of the batch's."""
+    packed = pack(given, name)
+    if len(packed.bounds) > 2 and not np.array_equal(packed.bounds, batch.bounds):
+        ours, theirs = np.diff(packed.bounds), np.diff(batch.bounds)
+        if len(ours) != len(theirs):
+            raise InputError(f"{name} has {len(ours)} sequences, but x has {len(theirs)}")
+        k = int(np.argmax(ours != theirs))
+        raise InputError(f"{name}[{k}] has {ours[k]} steps, but x[{k}] has {theirs[k]}")
+    if len(packed.values) != len(batch.values):
+        raise InputError(f"{name} has {len(packed.values)} steps, but x has {len(batch.values)}")
+    are_lists = packed.is_list and batch.is_list
+    pairs = zip(given, batch.given, strict=False) if are_lists else [(given, batch.given)]
+    for number, (known, observed) in enumerate(pairs):
+        if is_pandas(known) and is_pandas(observed) and not known.index.equals(observed.index):
+            at = f"[{number}]" if are_lists else ""
+            raise InputError(f"{name}{at} and x{at} have different indexes; align them first")
+    return packed.values
+
+
+def _require_same_order(frames: Sequence[Any], name: str) -> None:
+    """Features go by position, so shuffled columns would be mixed up."""
+    first = list(frames[0].columns)
+    for number, frame in enumerate(frames):
+        columns = list(getattr(frame, "columns", first))
+        if columns != first and set(columns) == set(first):
+            raise InputError(f"{name}[{number}] has the columns of {name}[0] in another order")
+
+
+def _bounds(lengths: Ints) -> Ints:
+    bounds = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=bounds[1:])
+    return bounds
+
+
+def _are_finite(values: Array) -> bool:
+    """A large array is read once, and by every thread, or this would hold up the others."""
+    if values.dtype != np.float64 or not values.flags.forc:
+        return bool(-np.inf < values.min() and values.max() < np.inf)
+    flat = read_only(values.ravel("K").view())
+    if flat.size < 16 * _CHUNK:
+        return are_finite(flat)
+    return all(in_threads(are_finite, np.array_split(flat, 8)))
+
+
+def _has_missing(values: Array) -> bool:
+    if values.dtype.kind != "f" or _are_finite(values):
+        return False
+    for begin in range(0, len(values), _CHUNK):
+        for position in np.argwhere(np.isinf(values[begin : begin + _CHUNK]))[:1]:
+            raise ObservationError(begin + position[0], "is infinite; a missing value is NaN")
+    return True
+
+
+def is_pandas(value: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(value, pandas.Series | pandas.DataFrame)
+
+
+def _is_sequence(value: object) -> bool:
+    return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
+
+
+def _as_array(sequence: Any, name: str) -> Array:
+    if type(sequence) is np.ndarray:
+        array = sequence
+    elif isinstance(sequence, str):
+        array = np.array(list(sequence), dtype=object)
+    elif is_pandas(sequence):
+        array = sequence.to_numpy()
+        if array.dtype == object:
+            array = np.where(sequence.isna().to_numpy(), np.array(None), array)
+    elif isinstance(sequence, np.ma.MaskedArray):
+        array = np.where(
+            sequence.mask,
+            np.array(np.nan if sequence.dtype.kind in "biuf" else None),
+            sequence.data,
+        )
+    elif isinstance(sequence, list | tuple) and sequence and isinstance(sequence[0], str):
+        array = np.fromiter(sequence, object, len(sequence))
+    else:
+        try:
+            array = np.asarray(sequence)
+        except ValueError:
+            raise InputError(f"{name} mixes items of different lengths") from None
+        if array.dtype.kind == "U":  # numpy would turn numbers and NaN among them into text.
+            array = np.asarray(sequence, dtype=object)
+    if array.ndim == 0:
+        raise InputError(f"{name} must be a sequence, not a single {type(sequence).__name__}")
+    return array
+
+
+def _joined(arrays: list[Array], name: str) -> Array:
+    filled = [array for array in arrays if len(array)] or arrays[:1]
+    if len(filled) == 1:
+        return filled[0]
+    try:
+        joined = np.concatenate(filled)
+    except (ValueError, TypeError):
+        shape, kind = filled[0].shape[1:], filled[0].dtype
+        odd = (k for k, array in enumerate(arrays) if len(array) and array.shape[1:] != shape)
+        other_kind = (k for k, array in enumerate(arrays) if len(array) and array.dtype != kind)
+        number = next(odd, None) or next(other_kind)
+        found = f"shape {arrays[number].shape} and type {arrays[number].dtype}"
+        raise InputError(f"{name}[{number}] has {found}, unlike the sequences before it") from None
+    return np.concatenate(filled, dtype=object) if joined.dtype.kind == "U" else joined
+
+
+def _like(given: Any, result: Array, name: str, columns: Sequence[Hashable] | None) -> Any:
+    if type(given) is np.ndarray or not is_pandas(given):
+        return result
+    import pandas as pd
+
+    if result.ndim == 1:
+        return pd.Series(result, index=given.index, name=name, copy=False)
+    return pd.DataFrame(result, index=given.index, columns=columns, copy=False)  # type: ignore[arg-type]

@@ -1,0 +1,61 @@
+"""A batch in shards of whole sequences, which stay on a cluster's workers from pass to pass."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+
+from hmmcore.arrays import read_only
+from hmmcore.data.sequences import Batch
+from hmmcore.parallel.cluster import in_use
+
+Result = TypeVar("Result")
+
+_SHARD_BYTES = 2**26
+
+
+def over_shards(work: Callable[[Batch], Result], batch: Batch) -> Iterator[Result]:
+    """The work's result for each shard, in order. Without a cluster the batch is the one shard."""
+    cluster = in_use.get()
+    if cluster is not None:
+
+        def kept_shards() -> list[Any]:
+            rounds = batch.values.nbytes // (cluster.n_threads * _SHARD_BYTES) + 1
+            cuts = _cuts(batch, max(2, rounds * cluster.n_threads))
+            shards = map(partial(_shard, batch), pairwise(cuts))
+            return list(map(cluster.keep, shards)) if len(cuts) > 2 else []
+
+        if shards := cluster.held_for(batch, kept_shards):
+            return cluster.map(work, shards)
+    return iter([work(batch)])
+
+
+def _cuts(batch: Batch, count: int) -> list[int]:
+    """The numbers of the sequences that begin about equal shards, none empty, and of the end."""
+    bounds = batch.bounds
+    targets = np.linspace(0, bounds[-1], count + 1)[1:-1]
+    nearest = ((bounds[:-1] + bounds[1:]) / 2).searchsorted(targets)
+    steps = np.setdiff1d(bounds[nearest], (0, bounds[-1]))
+    return [0, *bounds.searchsorted(steps).tolist(), len(bounds) - 1]
+
+
+def _shard(batch: Batch, cut: tuple[int, int]) -> Batch:
+    first, last = cut
+    steps = slice(batch.bounds[first], batch.bounds[last])
+
+    def part(values: Any, rows: slice) -> Any:
+        return None if values is None else read_only(values[rows])
+
+    return replace(
+        batch,
+        values=part(batch.values, steps),
+        bounds=batch.bounds[first : last + 1] - steps.start,
+        given=None,
+        weights=part(batch.weights, slice(first, last)),
+        labels=part(batch.labels, steps),
+        numbers=np.arange(first, last) if batch.numbers is None else batch.numbers[first:last],
+        inputs=part(batch.inputs, steps),
+    )

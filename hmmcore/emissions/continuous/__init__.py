@@ -1,0 +1,1 @@
+"""Emission families for real numbers, one to a file."""

@@ -1,0 +1,1 @@
+"""Emission families for symbols and counts, one to a file."""

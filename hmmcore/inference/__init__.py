@@ -1,0 +1,1 @@
+"""Likelihoods, filtering, smoothing, decoding and forecasts for a given model."""

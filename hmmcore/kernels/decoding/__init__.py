@@ -1,0 +1,1 @@
+"""What is read from a swept trellis: likelihoods, posterior probabilities and paths."""

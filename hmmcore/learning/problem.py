@@ -1,0 +1,129 @@
+"""What a fit without starting values is asked for, checked."""
+
+import inspect
+from collections.abc import Hashable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hmmcore.arrays import listed, whole_number
+from hmmcore.data.covariates import with_inputs, with_regressors
+from hmmcore.data.labels import packed_labels, with_labels_and_weights
+from hmmcore.data.sequences import Batch, pack
+from hmmcore.data.symbols import code_span, distinct_values
+from hmmcore.em.baum_welch import Terms
+from hmmcore.em.prior import Prior
+from hmmcore.em.restrictions import Tied
+from hmmcore.emissions.base import Emissions
+from hmmcore.errors import InputError
+from hmmcore.models.hmm import HMM
+from hmmcore.transitions.base import Transitions
+from hmmcore.transitions.higher_order import HigherOrder
+from hmmcore.transitions.logistic import Logistic
+
+MOST_STATES = 5000
+"""Fitting from nothing learns every transition, and their number is the square of this."""
+
+
+class Task(NamedTuple):
+    blank: HMM
+    """Any model of the right shape, with a plain matrix."""
+    batch: Batch
+    terms: Terms
+    kind: type[Transitions] | None
+    kind_options: dict[str, Any]
+
+    def grown(self, plain: HMM) -> HMM:
+        """With transitions of the kind asked for, unless there are too few states to have them."""
+        if self.kind is None or plain.n_states < self.kind.fewest_states:
+            return plain
+        # A move that is all but impossible on average may be likely in some circumstances.
+        matrix = 0.99 * plain.transitions + 0.01 / plain.n_states
+        transitions = self.kind.grown(matrix, **self.kind_options)
+        return HMM(plain.start, transitions, plain.emissions, plain.states)
+
+
+def posed(
+    x: Any,
+    family: type[Emissions],
+    n_states: int | None,
+    *,
+    labels: Any = None,
+    inputs: Any = None,
+    weights: ArrayLike | None = None,
+    prior: Prior | None = None,
+    tied: Tied | None = None,
+    stationary: bool = False,
+    transitions: type[Transitions] | None = None,
+    states: Iterable[Hashable] | None = None,
+    **options: Any,
+) -> Task:
+    batch = pack(x)
+    if not len(batch.values):
+        raise InputError("x has no observations")
+    n, names = named_states(
+        n_states, states, None if labels is None else packed_labels(labels, batch)
+    )
+    if not (isinstance(family, type) and issubclass(family, Emissions)):
+        raise InputError(
+            "family must be a class such as Gaussian; to start from values, use HMM.fit"
+        )
+    table = with_inputs(batch, inputs, None).inputs
+    n_inputs = 0 if table is None else table.shape[1]
+    if "n_inputs" in inspect.signature(family.blank).parameters:
+        options.setdefault("n_inputs", n_inputs)
+    if transitions is None and n_inputs and not options.get("n_inputs"):
+        transitions = Logistic
+    kind_options = _kind_options(transitions, options, n_inputs)
+    if transitions is HigherOrder and prior is None:
+        prior = Prior(back_off=1.0)
+
+    uniform = np.full(n, 1 / n)
+    blank = HMM(uniform, np.tile(uniform, (n, 1)), _blank(family, batch, n, options), names)
+    task = Task(blank, batch, Terms(prior, (), tied, stationary), transitions, kind_options)
+    batch = with_inputs(batch.encoded(blank.emissions), inputs, task.grown(blank).n_inputs)
+    batch = with_regressors(batch, blank.emissions)
+    return task._replace(batch=with_labels_and_weights(batch, labels, weights, n, blank.states))
+
+
+def _kind_options(kind: Any, options: dict[str, Any], n_inputs: int) -> dict[str, Any]:
+    """Taken out of `options`."""
+    if kind is None:
+        return {}
+    if not (isinstance(kind, type) and issubclass(kind, Transitions)):
+        raise InputError("transitions must be a class such as HigherOrder")
+    if kind is Logistic:
+        return {"n_inputs": max(n_inputs, 1)}
+    names = list(inspect.signature(kind.grown).parameters)[1:]
+    return {name: options.pop(name) for name in names if name in options}
+
+
+def named_states(
+    n_states: int | None, states: Any, labels: Any
+) -> tuple[int, list[Hashable] | None]:
+    names = None if states is None else listed("states", states)
+    implied = 0
+    if names is None and labels is not None:
+        found = [name for name in distinct_values(labels, "labels") if name != -1]
+        implied = code_span(found)
+        names = found if found and not implied else None
+    if n_states is None:
+        n_states = len(names) if names else implied or None
+    n = whole_number("n_states", n_states, 1)
+    if names is not None and len(names) != n:
+        raise InputError(f"n_states is {n}, but {len(names)} are named; name them all in `states`")
+    if n > MOST_STATES:
+        raise InputError(
+            f"{n} states are more than the {MOST_STATES} that can be fitted from nothing"
+        )
+    return n, names
+
+
+def _blank(family: type[Emissions], batch: Batch, n: int, options: dict[str, Any]) -> Emissions:
+    try:
+        inspect.signature(family.blank).bind(batch.values, n, **options)
+    except TypeError as error:
+        raise InputError(f"fitting {family.__name__} {error}") from None
+    with batch.locating_errors():
+        return family.blank(batch.values, n, **options)

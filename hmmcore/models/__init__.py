@@ -1,0 +1,1 @@
+"""The kinds of model: `HMM`, `FactorialHMM`, `Lattice`, `Segments` and `Profile`."""
