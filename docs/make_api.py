@@ -7,7 +7,7 @@ from typing import Any
 
 MODULES = [
     "hmmcore",
-    "hmmcore.testing.families",
+    "hmmcore.testing",
     "hmmapps",
     "hmmapps.reports",
     "hmmapps.diagrams",

@@ -53,4 +53,4 @@ def lazy_imports() -> Iterator[None]:
         yield
     finally:
         builtins.__import__ = usual_import
-        block_globals = None
+        block_globals = {}  # in case another thread puts `lazy_import` back
