@@ -17,7 +17,7 @@ import numpy as np
 from timing import HMM, print_table, run_process, use_one_core
 
 from hmmapps.genome.cpg import adapter
-from hmmapps.genome.cpg.report.peers import emboss, emboss_command, sliding_window
+from hmmapps.genome.cpg.report.peers import make_emboss_command, run_emboss, sliding_window
 from hmmapps.genome.cpg.report.stretch import Stretch
 
 MB = 10**6
@@ -38,59 +38,62 @@ def write_fasta(path: Path, records: Iterable[bytes]) -> Path:
     return path
 
 
-def ours(fasta: Path, out: Path, model: str | Path = "human") -> Command:
+def make_command(fasta: Path, out: Path, model: str | Path = "human") -> Command:
     options: Command = ["-m", model, "-o", out, "--threads", "1", "--quiet"]
     return [*HMM, "cpg", "label", fasta, *options]
 
 
-def peers(fasta: Path, out: Path) -> dict[str, Command]:
-    return {EMBOSS: emboss_command(fasta, out)} | {
+def make_peer_commands(fasta: Path, out: Path) -> dict[str, Command]:
+    return {EMBOSS: make_emboss_command(fasta, out)} | {
         name: [sys.executable, cpg_peers.__file__, method, fasta, out]
         for name, method in PEERS.items()
     }
 
 
-def accuracy(dna: Stretch, span: tuple[int, int]) -> None:
-    """Each method sees only the span, given in Mb."""
+def measure_accuracy(dna: Stretch, span: tuple[int, int]) -> None:
+    """Score each method on the span, which is given in Mb."""
     test = dna.part(*(MB * edge for edge in span))
     calls = {
         name: adapter.predict(adapter.load(model), test.batch).places
         for name, model in {"shipped": "human", "textbook": "textbook"}.items()
     }
-    calls |= {"sliding window": sliding_window(test.batch.ascii), EMBOSS: emboss(test.batch.ascii)}
+    calls |= {
+        "sliding window": sliding_window(test.batch.ascii),
+        EMBOSS: run_emboss(test.batch.ascii),
+    }
     rows = []
     for name, called in (calls | {"UCSC's track": test.known}).items():
         scores = test.score(called)
         figures = (f"{scores[key]:.3f}" for key in ("base_f1", "f1", "near_a_start"))
         rows.append([name, str(len(called)), *figures])
-    header = ["Method", "Islands", "Base F1", "Island F1", "Near a start"]
+    header = ["Method", "Islands", "Base F1", "Island F1", "Near a TSS"]
     print_table(f"chrX {span[0]}-{span[1]} Mb", header, rows)
 
 
-def timed_commands(folder: Path, letters: bytes) -> Iterator[tuple[str, int, Command, int]]:
-    """A name, the megabases, the command, and how often to run it."""
+def list_commands(folder: Path, letters: bytes) -> Iterator[tuple[str, int, Command, int]]:
+    """Yield each command's name, its input in Mb, the command, and how often to run it."""
 
-    def repeated(megabases: int) -> bytes:
+    def repeat_to(megabases: int) -> bytes:
         return np.resize(np.frombuffer(letters, np.uint8), megabases * MB).tobytes()
 
-    out, fasta = folder / "out.bed", write_fasta(folder / "in.fa", [repeated(50)])
-    yield "hmm cpg label", 50, ours(fasta, out), 5
-    yield "from gzip", 50, ours(write_fasta(folder / "in.fa.gz", [repeated(50)]), out), 5
-    yield "to bedGraph", 50, ours(fasta, folder / "out.bedgraph"), 5
-    yield "-m textbook", 50, ours(fasta, out, "textbook"), 1
-    yield "one chromosome", 250, ours(write_fasta(fasta, [repeated(250)]), out), 2
+    out, fasta = folder / "out.bed", write_fasta(folder / "in.fa", [repeat_to(50)])
+    yield "hmm cpg label", 50, make_command(fasta, out), 5
+    yield "from gzip", 50, make_command(write_fasta(folder / "in.fa.gz", [repeat_to(50)]), out), 5
+    yield "to bedGraph", 50, make_command(fasta, folder / "out.bedgraph"), 5
+    yield "-m textbook", 50, make_command(fasta, out, "textbook"), 1
+    yield "one chromosome", 250, make_command(write_fasta(fasta, [repeat_to(250)]), out), 2
     for megabases in 25, 250:
-        dna = repeated(megabases)
+        dna = repeat_to(megabases)
         write_fasta(fasta, (dna[at : at + 250] for at in range(0, len(dna), 250)))
-        yield f"{len(dna) // 250:,} records", megabases, ours(fasta, out), 1
+        yield f"{len(dna) // 250:,} records", megabases, make_command(fasta, out), 1
     # hmmlearn takes some 150 bytes a base, so the peers get less DNA.
-    for name, command in peers(write_fasta(fasta, [letters[-10 * MB :]]), out).items():
+    for name, command in make_peer_commands(write_fasta(fasta, [letters[-10 * MB :]]), out).items():
         yield name, 10, command, 2
 
 
-def speed(folder: Path, letters: bytes) -> None:
+def measure_speed(folder: Path, letters: bytes) -> None:
     rows = []
-    for name, megabases, command, runs in timed_commands(folder, letters):
+    for name, megabases, command, runs in list_commands(folder, letters):
         best = min((run_process(*command) for _ in range(runs)), key=lambda run: run.wall_seconds)
         seconds, peak = best.wall_seconds, best.megabytes
         figures = f"{seconds:.2f}", f"{megabases / seconds:.1f}", f"{peak:.0f}"
@@ -110,11 +113,11 @@ def main() -> None:
         beds = (root / CHROMHMM / f"{kind}.hg19.bed.gz" for kind in ("CpGIsland", "RefSeqTSS"))
         more = Stretch.read(root / SMALT_DNA, *beds)
         for span in (20, 40), (40, 70):
-            accuracy(more, span)
+            measure_accuracy(more, span)
     if "speed" in arguments.parts:
         with tempfile.TemporaryDirectory() as folder:
             dna = Stretch.read("chrX", "chrX-islands", "chrX-tss")
-            speed(Path(folder), bytes(dna.batch.letters))
+            measure_speed(Path(folder), bytes(dna.batch.letters))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ import pyhmmer
 import hmmdata
 from hmmapps.genome.profile import adapter
 from hmmapps.genome.profile.report import searchers
-from hmmapps.genome.profile.report.searchers import FAMILIES, agreement, alignment
+from hmmapps.genome.profile.report.searchers import FAMILIES, count_agreement, fetch_alignment
 
 PYHMMER = """
 import sys, pyhmmer
@@ -31,11 +31,12 @@ with pyhmmer.plan7.HMMFile(sys.argv[2]) as profiles, open(sys.argv[3], "wb") as 
 OTHER_PROFILES = "PF02826", "LuxC", "KR", "Thioesterase", "RREFam"  # in pyhmmer's test data
 
 
-def speed() -> None:
-    ours, peer, proteins = searchers.ours(), searchers.pyhmmer(), searchers.proteins()
+def time_search() -> None:
+    ours, peer = searchers.make_ours(), searchers.make_pyhmmer()
+    proteins = searchers.load_proteins()
     block, rows = peer.prepare(proteins), []
     for name in FAMILIES:
-        path = alignment(name)
+        path = fetch_alignment(name)
         own, theirs = ours.build(path), peer.build(path)
         ours.search(own, proteins)
         seconds = best_times(
@@ -46,43 +47,46 @@ def speed() -> None:
                 "peer's build": partial(peer.build, path),
             }
         )
-        gain = seconds["peer's search"] / seconds["search"]
-        rows.append([name, str(theirs.M), *(f"{s:.3f}" for s in seconds.values()), f"{gain:.1f}"])
+        speedup = seconds["peer's search"] / seconds["search"]
+        rows.append(
+            [name, str(theirs.M), *(f"{s:.3f}" for s in seconds.values()), f"{speedup:.1f}"]
+        )
     header = ["Family", "Columns", "Search", "pyhmmer", "Build", "pyhmmer", "Search, times as fast"]
     print_table("Seconds, with the proteins in memory", header, rows)
 
 
-def command() -> None:
+def time_command() -> None:
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         model, proteins, table = (f"{scratch}/{name}" for name in ("m.hmm", "p.faa", "hits.tsv"))
         text = gzip.decompress(hmmdata.fetch("proteins").read_bytes())
         for families, copies in (["Pkinase"], 1), (FAMILIES, 1), (["Pkinase"], 10), (FAMILIES, 10):
-            adapter.train(*map(alignment, families), output=model)
+            adapter.train(*map(fetch_alignment, families), output=model)
             Path(proteins).write_bytes(
                 b"".join(text.replace(b">", b">%d" % n) for n in range(copies))
             )
-            own = measured(*HMM, "profile", "label", proteins, "-m", model, "-o", table)
-            theirs = measured(sys.executable, "-c", PYHMMER, proteins, model, table)
+            own = measure_process(*HMM, "profile", "label", proteins, "-m", model, "-o", table)
+            theirs = measure_process(sys.executable, "-c", PYHMMER, proteins, model, table)
             rows.append([str(len(families)), f"{copies * text.count(b'>'):,}", *own, *theirs])
     header = ["Profiles", "Proteins", "Seconds", "MB", "pyhmmer's seconds", "MB"]
     print_table("The whole command, start-up included, in processor time", header, rows)
 
 
-def measured(*command: str) -> list[str]:
+def measure_process(*command: str) -> list[str]:
     runs = [run_process(*command) for _ in range(2)]
     return [f"{min(run.cpu_seconds for run in runs):.2f}", f"{runs[-1].megabytes:.0f}"]
 
 
-def others() -> None:
-    """Both search with the same files, of families that had no part in the design."""
-    ours, peer, proteins = searchers.ours(), searchers.pyhmmer(), searchers.proteins()
+def compare_other_profiles() -> None:
+    """Search with the same HMMER files in both programs, on families not used in development."""
+    ours, peer = searchers.make_ours(), searchers.make_pyhmmer()
+    proteins = searchers.load_proteins()
     block, rows = peer.prepare(proteins), []
     for name in OTHER_PROFILES:
         path = Path(pyhmmer.__file__).parent / f"tests/data/hmms/txt/{name}.hmm"
         with pyhmmer.plan7.HMMFile(path) as file:
             counts = [
-                agreement(ours.search([own], proteins), peer.search(theirs, block)).values()
+                count_agreement(ours.search([own], proteins), peer.search(theirs, block)).values()
                 for own, theirs in zip(adapter.load(path), file, strict=True)
             ]
         rows.append([name, *(str(sum(column)) for column in zip(*counts, strict=True))])
@@ -90,7 +94,7 @@ def others() -> None:
     print_table("Hits with an E-value below 1e-5", header, rows)
 
 
-PARTS = {part.__name__: part for part in (speed, command, others)}
+PARTS = {"speed": time_search, "command": time_command, "others": compare_other_profiles}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= PARTS.keys():

@@ -1,4 +1,4 @@
-"""One record's GC share and CpG density, with the posterior and the islands."""
+"""Plot one record's GC content, CpG density, posterior and islands."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -6,13 +6,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
 from hmmapps import Source, warn
+from hmmapps.genome.cpg.data.islands import Calls
+from hmmapps.genome.cpg.data.track import PosteriorTrack
 from hmmapps.genome.cpg.formats.labels import read_islands
-from hmmapps.genome.cpg.model.islands import Calls
-from hmmapps.genome.cpg.model.track import Track
 from hmmapps.genome.formats.records import Record
 
-MOST_BINS = 1_500
-NARROWEST_BIN = 100
+MAX_BINS = 1_500
+MIN_BIN_WIDTH = 100
 CALLED, KNOWN, CURVE = "#d95f02", "#1b7f9e", "#444444"
 
 
@@ -29,13 +29,13 @@ def draw_islands(figure: Figure, calls: Calls, known: Source | None) -> None:
         tracks["known"] = ([(start, end) for start, end in rows], KNOWN)
 
     size = len(record.letters)
-    width = max(size // MOST_BINS, NARROWEST_BIN)
+    width = max(size // MAX_BINS, MIN_BIN_WIDTH)
     edges = np.linspace(0, size, max(size // width, 1) + 1).astype(int)
-    shares = np.array([_shares(record, *edges[i : i + 2]) for i in range(len(edges) - 1)])
+    fractions = np.array([_measure_bin(record, *edges[i : i + 2]) for i in range(len(edges) - 1)])
     panels = figure.subplots(4, sharex=True, height_ratios=[3, 3, 2, 1.2])
     gc_axes, cpg_axes, posterior_axes, track_axes = panels
     for axes, percent, label in zip(
-        (gc_axes, cpg_axes), 100 * shares.T, ("G + C (%)", "CpGs in 100 bases"), strict=True
+        (gc_axes, cpg_axes), 100 * fractions.T, ("G + C (%)", "CpGs in 100 bases"), strict=True
     ):
         axes.stairs(percent, edges + record.offset, baseline=None, color=CURVE, linewidth=0.7)
         axes.set_ylabel(label)
@@ -56,18 +56,18 @@ def draw_islands(figure: Figure, calls: Calls, known: Source | None) -> None:
     gc_axes.set_title(f"CpG islands in {name}: {len(called):,} called", loc="left")
 
 
-def _draw_posterior(axes: Axes, track: Track, first: int, record: Record) -> None:
-    """The record starts at `first` in the track. A bin shows its peak, so no island is lost."""
+def _draw_posterior(axes: Axes, track: PosteriorTrack, first: int, record: Record) -> None:
+    """Draw each bin's maximum, so that no island is lost. `first` is the record's offset."""
     size = len(record.letters)
-    bins = np.linspace(0, size, min(size, MOST_BINS) + 1).astype(int)
+    bins = np.linspace(0, size, min(size, MAX_BINS) + 1).astype(int)
     lefts = track.edges.searchsorted(first + bins[:-1], side="right") - 1
     rights = track.edges.searchsorted(first + bins[1:], side="left")
     peaks = [track.percents[a:b].max() / 100 for a, b in zip(lefts, rights, strict=True)]
     axes.stairs(peaks, bins + record.offset, fill=True, color=CALLED, linewidth=0.6)
 
 
-def _shares(record: Record, start: int, end: int) -> tuple[float, float]:
-    """GC share and CpG density among the known bases; NaN where most are unknown."""
+def _measure_bin(record: Record, start: int, end: int) -> tuple[float, float]:
+    """Return the GC content and CpG density of the known bases, or NaN if most are N."""
     letters = np.frombuffer(record.letters, np.uint8)[start : end + 1]
     known = end - start - np.count_nonzero(letters[: end - start] == ord("N"))
     if 2 * known <= end - start:

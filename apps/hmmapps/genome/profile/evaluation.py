@@ -8,48 +8,51 @@ from typing import Any
 import numpy as np
 
 from hmmapps import BadInputError, Metrics, Table, precision_recall_f1, scores_by_label, warn
-from hmmapps.genome.profile.formats.known import Member, members_of
-from hmmapps.genome.profile.formats.reading import Batch
-from hmmapps.genome.profile.model.family import Family
-from hmmapps.genome.profile.model.hits import Hit
-from hmmapps.genome.profile.model.search.searching import (
-    BELIEVED,
-    REPORTED,
-    Settings,
+from hmmapps.genome.profile.data.family import Family
+from hmmapps.genome.profile.data.hits import Hit
+from hmmapps.genome.profile.data.sequences import SequenceBatch
+from hmmapps.genome.profile.formats.labels import Member, read_members
+from hmmapps.genome.profile.model.search.pipeline import (
+    INCLUSION_EVALUE,
+    REPORTING_EVALUE,
+    SearchOptions,
     search_targets,
 )
 from hmmapps.genome.profile.model.targets import Targets
 
-LEVELS = 0.1, 1.0, REPORTED
+EVALUE_LEVELS = 0.1, 1.0, REPORTING_EVALUE
 
 
 def score_search(
-    families: list[Family], batches: Iterable[Batch], labels: Any, settings: Settings
+    families: list[Family], batches: Iterable[SequenceBatch], labels: Any, options: SearchOptions
 ) -> Metrics:
-    members = None if labels is None else members_of(labels, [f.name for f in families])
-    targets = [Targets.of(families[0].alphabet, batch) for batch in batches]
-    threshold = settings.max_evalue or BELIEVED / len(families)
-    hits = search_targets(families, targets, replace(settings, max_evalue=threshold)).hits
+    """Return precision and recall if there are labels, and counts of hits in shuffled decoys."""
+    members = None if labels is None else read_members(labels, [f.name for f in families])
+    targets = [Targets.from_batch(families[0].alphabet, batch) for batch in batches]
+    threshold = options.max_evalue or INCLUSION_EVALUE / len(families)
+    hits = search_targets(families, targets, replace(options, max_evalue=threshold)).hits
     names = {name for batch in targets for name in batch.names}
     scores: Metrics = {"sequences": len(names), "max_evalue": f"{threshold:g}", "hits": len(hits)}
     if members is not None:
-        scores |= _against(hits, _present(members, names), threshold)
+        scores |= _score_hits(hits, _keep_present(members, names), threshold)
     rng = np.random.default_rng(0)
-    decoys = (batch.shuffled(rng) for batch in targets)
-    by_chance = search_targets(families, decoys, Settings(max(LEVELS), None, settings.prefilter))
-    evalues = [hit.evalue for hit in by_chance.hits]
+    decoys = (batch.shuffle(rng) for batch in targets)
+    decoy_search = search_targets(
+        families, decoys, SearchOptions(max(EVALUE_LEVELS), None, options.prefilter)
+    )
+    evalues = [hit.evalue for hit in decoy_search.hits]
     rows = (
         {
             "evalue": level,
             "expected": level * len(families),
             "observed": sum(e <= level for e in evalues),
         }
-        for level in LEVELS
+        for level in EVALUE_LEVELS
     )
     return scores | {"shuffled": Table(rows)}
 
 
-def _present(members: list[Member], names: set[str]) -> list[Member]:
+def _keep_present(members: list[Member], names: set[str]) -> list[Member]:
     absent = sorted({member.target for member in members} - names)
     present = [member for member in members if member.target in names]
     if not present:
@@ -59,11 +62,11 @@ def _present(members: list[Member], names: set[str]) -> list[Member]:
     return present
 
 
-def _against(hits: list[Hit], members: list[Member], threshold: float) -> Metrics:
-    """A listed sequence whose own E-value is above the threshold counts neither way."""
+def _score_hits(hits: list[Hit], members: list[Member], threshold: float) -> Metrics:
+    """Compute precision and recall, ignoring members whose E-value is above the threshold."""
     wanted = {(family, target) for target, family, evalue in members if evalue <= threshold}
-    doubtful = {(family, target) for target, family, _ in members} - wanted
-    found = {(hit.family, hit.target) for hit in hits} - doubtful
+    ignored = {(family, target) for target, family, _ in members} - wanted
+    found = {(hit.family, hit.target) for hit in hits} - ignored
     counts = [Counter(family for family, _ in pairs) for pairs in (found & wanted, found, wanted)]
     return {
         "members": len(wanted),

@@ -1,4 +1,4 @@
-"""A profile's logo, and a map of the domains that a search found."""
+"""Plot a profile's sequence logo, or a map of the domains that a search found."""
 
 from collections import Counter, defaultdict
 from functools import cache
@@ -17,43 +17,46 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
 from hmmapps import printable
-from hmmapps.genome.profile.model.alphabets import DNA
-from hmmapps.genome.profile.model.family import Family, information
-from hmmapps.genome.profile.model.hits import Hit, Search
+from hmmapps.genome.profile.data.alphabets import DNA
+from hmmapps.genome.profile.data.family import Family
+from hmmapps.genome.profile.data.hits import Hit, Search
+from hmmapps.genome.profile.model.scoring import relative_entropy
 
-MOST_COLUMNS_DRAWN, MOST_TARGETS_DRAWN, MOST_FAMILIES_NAMED = 1200, 40, 10
+MAX_COLUMNS_DRAWN, MAX_TARGETS_DRAWN, MAX_FAMILIES_NAMED = 1200, 40, 10
 
-_OTHERS = (0.0, 0.0, 0.0, 1.0)
-_COLUMNS_IN_A_ROW = 80
-_SMALLEST_LETTER = 0.01  # bits
-_BASES = {"A": "#009e73", "C": "#0072b2", "G": "#e69f00", "T": "#d55e00"}
-_KINDS = {
+_OTHER_COLOUR = (0.0, 0.0, 0.0, 1.0)
+_COLUMNS_PER_ROW = 80
+_MIN_LETTER_HEIGHT = 0.01  # bits
+_BASE_COLOURS = {"A": "#009e73", "C": "#0072b2", "G": "#e69f00", "T": "#d55e00"}
+_GROUP_COLOURS = {
     "AVLIMFW": "#333333",
     "DE": "#d55e00",
     "KRH": "#0072b2",
     "STNQY": "#009e73",
     "GPC": "#e69f00",
 }
-_AMINO_ACIDS = {letter: colour for letters, colour in _KINDS.items() for letter in letters}
+_AMINO_ACID_COLOURS = {
+    letter: colour for letters, colour in _GROUP_COLOURS.items() for letter in letters
+}
 
 
 def draw_logo(figure: Figure, family: Family) -> None:
-    """A column is as high as its information, and its letters share that by their probability."""
-    bits = information(family.alphabet, family.emissions)
-    n = min(len(bits), MOST_COLUMNS_DRAWN)
-    width = ceil(n / ceil(n / _COLUMNS_IN_A_ROW))
+    """Draw a stack per column: its height is the relative entropy, divided up by probability."""
+    bits = relative_entropy(family.alphabet, family.emissions)
+    n = min(len(bits), MAX_COLUMNS_DRAWN)
+    width = ceil(n / ceil(n / _COLUMNS_PER_ROW))
     starts = range(0, n, width)
     figure.set_size_inches(min(max(2 + width / 3, 5), 12), 1.4 + 1.2 * len(starts))
-    colours = _BASES if family.alphabet is DNA else _AMINO_ACIDS
+    colours = _BASE_COLOURS if family.alphabet is DNA else _AMINO_ACID_COLOURS
     for axes, start in zip(figure.subplots(len(starts), squeeze=False)[:, 0], starts, strict=True):
         shapes, fills = [], []
         for k in range(start, min(start + width, n)):
             heights, bottom = family.emissions[k] * bits[k], 0.0
             for symbol in np.argsort(heights):
-                if heights[symbol] >= _SMALLEST_LETTER:
+                if heights[symbol] >= _MIN_LETTER_HEIGHT:
                     letter = family.alphabet.letters[symbol]
                     place = Affine2D().scale(0.9, heights[symbol]).translate(k + 0.55, bottom)
-                    shapes.append(place.transform_path(_glyph(letter)))
+                    shapes.append(place.transform_path(_make_glyph(letter)))
                     fills.append(colours[letter])
                 bottom += heights[symbol]
         axes.add_collection(PathCollection(shapes, facecolors=fills, linewidths=0))
@@ -65,8 +68,8 @@ def draw_logo(figure: Figure, family: Family) -> None:
 
 
 @cache
-def _glyph(letter: str) -> Path:
-    """The letter's outline, stretched over the unit square."""
+def _make_glyph(letter: str) -> Path:
+    """Return the letter's outline, scaled to the unit square."""
     outline = TextPath(
         (0, 0), letter, prop=FontProperties(family="DejaVu Sans Mono", weight="bold")
     )
@@ -79,23 +82,26 @@ def draw_hits(figure: Figure, search: Search) -> None:
     by_target: dict[str, list[Hit]] = defaultdict(list)
     for hit in search.significant:
         by_target[hit.target].append(hit)
-    shown = _best_of_each_family(list(by_target.values()))
+    shown = _choose_targets(list(by_target.values()))
     figure.set_size_inches(10, 1.8 + 0.2 * len(shown))
     axes = figure.subplots()
     families = dict.fromkeys(hit.family for hits in shown for hit in hits)
-    palette = [colormaps["tab10"](index) for index in range(MOST_FAMILIES_NAMED)]
+    palette = [colormaps["tab10"](index) for index in range(MAX_FAMILIES_NAMED)]
     named = dict(zip(families, palette, strict=False))
     for row, hits in enumerate(shown):
         axes.plot([0, hits[0].length], [row, row], color="0.7", linewidth=1, zorder=0)
         for hit in reversed(hits):
             spans = [(domain.start, len(domain.letters)) for domain in hit.domains]
-            colour = named.get(hit.family, _OTHERS)
+            colour = named.get(hit.family, _OTHER_COLOUR)
             axes.broken_barh(spans, (row - 0.35, 0.7), facecolor=(colour, 0.6), edgecolor=colour)
     _name_rows(axes, shown)
     if shown:
-        key = [*named.items(), *[("other families", _OTHERS)] * (len(families) > len(named))]
-        handles = [Patch(color=colour) for _, colour in key]
-        names = [printable(name) for name, _ in key]
+        legend = [
+            *named.items(),
+            *[("other families", _OTHER_COLOUR)] * (len(families) > len(named)),
+        ]
+        handles = [Patch(color=colour) for _, colour in legend]
+        names = [printable(name) for name, _ in legend]
         figure.legend(handles, names, loc="outside lower center", ncols=5)
     axes.set_title(
         f"{len(by_target):,} of {search.n_sequences:,} sequences have a significant hit"
@@ -103,16 +109,16 @@ def draw_hits(figure: Figure, search: Search) -> None:
     )
 
 
-def _best_of_each_family(targets: list[list[Hit]]) -> list[list[Hit]]:
-    """The families take turns, so that a large one cannot fill the map. Each stands together."""
+def _choose_targets(targets: list[list[Hit]]) -> list[list[Hit]]:
+    """Choose targets round-robin, so that no family fills the map, and group them by family."""
     members: dict[str, list[list[Hit]]] = defaultdict(list)
     for hits in targets:
         members[hits[0].family].append(hits)
     turns = sorted(
         (rank, place) for place, own in enumerate(members.values()) for rank in range(len(own))
     )
-    shares = Counter(place for _, place in turns[:MOST_TARGETS_DRAWN])
-    return [hits for place, own in enumerate(members.values()) for hits in own[: shares[place]]]
+    quotas = Counter(place for _, place in turns[:MAX_TARGETS_DRAWN])
+    return [hits for place, own in enumerate(members.values()) for hits in own[: quotas[place]]]
 
 
 def _name_rows(axes: Axes, shown: list[list[Hit]]) -> None:

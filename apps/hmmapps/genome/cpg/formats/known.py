@@ -12,25 +12,27 @@ from hmmapps.genome.formats.intervals import Intervals, merged
 from hmmapps.genome.formats.records import Record
 
 
-def with_known_islands(batches: Iterable[Batch], labels: Any) -> Iterator[tuple[Batch, Intervals]]:
-    """Each batch, with the known islands in its own positions.
+def attach_known_islands(
+    batches: Iterable[Batch], labels: Any
+) -> Iterator[tuple[Batch, Intervals]]:
+    """Yield each batch with its known islands, in the coordinates of the batch.
 
-    `labels` is a file, or a mapping from names to (start, end) pairs.
+    `labels` is a `Source`, or a mapping from record names to (start, end) pairs.
     """
-    origin, known = _loaded(labels)
+    origin, known = _load_islands(labels)
     matched: set[str] = set()
     first_name, is_region = None, False
     for batch in batches:
         first_name = first_name or batch.records[0].name
         is_region = not batch.records[0].is_whole
-        places = [merged([])]
+        intervals = [merged([])]
         for record, bound in zip(batch.records, batch.bounds, strict=False):
             if record.name in matched:
                 raise BadInputError(f"duplicate id {record.name!r}: it is in two of the inputs")
             if record.name in known:
                 matched.add(record.name)
-                places.append(_within(record, known[record.name], origin) + bound)
-        yield batch, np.concatenate(places)
+                intervals.append(_clip_to_record(record, known[record.name], origin) + bound)
+        yield batch, np.concatenate(intervals)
     unmatched = [name for name in known if name not in matched]
     if not matched:
         raise BadInputError(
@@ -44,7 +46,8 @@ def with_known_islands(batches: Iterable[Batch], labels: Any) -> Iterator[tuple[
         )
 
 
-def _loaded(labels: Any) -> tuple[str, dict[str, Intervals]]:
+def _load_islands(labels: Any) -> tuple[str, dict[str, Intervals]]:
+    """Return the labels' name for error messages, and the islands of each record."""
     if isinstance(labels, Source):
         return labels.name, read_islands(labels)
     if not isinstance(labels, Mapping) or not labels:
@@ -55,7 +58,7 @@ def _loaded(labels: Any) -> tuple[str, dict[str, Intervals]]:
     return "labels", {name: merged(pairs) for name, pairs in labels.items()}
 
 
-def _within(record: Record, islands: Intervals, origin: str) -> Intervals:
+def _clip_to_record(record: Record, islands: Intervals, origin: str) -> Intervals:
     size = len(record.letters)
     if record.is_whole and islands.max(initial=0) > size:
         raise BadInputError(

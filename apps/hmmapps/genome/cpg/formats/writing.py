@@ -1,36 +1,36 @@
-"""Islands as BED and GFF3, and the posterior as bedGraph."""
+"""Write islands as BED or GFF3, and the posterior as bedGraph."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import count, groupby
 from operator import attrgetter
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 from urllib.parse import quote
 
-from hmmapps import BadInputError, say
+import numpy as np
+
+from hmmapps import BadInputError, Writer, say
+from hmmapps.genome.cpg.data.islands import Calls, Island
 from hmmapps.genome.formats.bed import bed_name
 from hmmapps.genome.formats.seen_names import SeenNames
 
-if TYPE_CHECKING:
-    from hmmapps.genome.cpg.model.islands import Calls, Island
-
-ROWS_AT_ONCE = 2**16
+CHUNK_ROWS = 2**16
 
 
-def write_bed(results: Iterable["Calls"], file: TextIO) -> None:
-    """The measures go in the name, since browsers read further columns as exons and colours."""
-    for calls in _checked(results):
+def write_bed(results: Iterable[Calls], file: TextIO) -> None:
+    """Write BED6. Statistics go in the name, since browsers give further columns other meanings."""
+    for calls in _check_and_count(results):
         file.writelines(
             f"{bed_name(island.sequence)}\t{island.start}\t{island.end}\t"
-            f"{_measures(island)}\t{round(1000 * island.posterior)}\t.\n"
+            f"{_format_statistics(island)}\t{round(1000 * island.posterior)}\t.\n"
             for island in calls.islands
         )
 
 
-def write_gff(results: Iterable["Calls"], file: TextIO) -> None:
+def write_gff(results: Iterable[Calls], file: TextIO) -> None:
     file.write("##gff-version 3\n")
     numbers = count(1)
-    for calls in _checked(results):
+    for calls in _check_and_count(results):
         records = {record.name: record for record in calls.batch.records}
         for name, islands in groupby(calls.islands, attrgetter("sequence")):
             seqid = quote(name, safe=":^*$@!+?|").replace("~", "%7E")
@@ -38,39 +38,39 @@ def write_gff(results: Iterable["Calls"], file: TextIO) -> None:
             file.write(f"##sequence-region {seqid} {offset + 1} {offset + size}\n")
             file.writelines(
                 f"{seqid}\thmmsuite\tCpG_island\t{island.start + 1}\t{island.end}\t"
-                f"{island.posterior:.3f}\t.\t.\tID=island{next(numbers)};{_measures(island)}\n"
+                f"{island.posterior:.3f}\t.\t.\tID=island{next(numbers)};{_format_statistics(island)}\n"
                 for island in islands
             )
 
 
-def write_bedgraph(results: Iterable["Calls"], file: TextIO) -> None:
-    """A row for each run of bases with one posterior, to two decimals."""
-    import numpy as np
-
+def write_bedgraph(results: Iterable[Calls], file: TextIO) -> None:
+    """Write one row for each run of bases with the same posterior, to two decimals."""
     file.write('track type=bedGraph name="CpG island posterior" viewLimits=0:1 autoScale=off\n')
-    for calls in _checked(results):
+    for calls in _check_and_count(results):
         batch, (edges, percents) = calls.batch, calls.track
         cuts = np.union1d(edges[1:-1][percents[1:] != percents[:-1]], batch.bounds)
         names = [bed_name(record.name) for record in batch.records]
         shifts = np.array([record.offset for record in batch.records]) - batch.bounds[:-1]
-        for first in range(0, len(cuts) - 1, ROWS_AT_ONCE):
-            part = cuts[first : first + ROWS_AT_ONCE + 1]
+        for first in range(0, len(cuts) - 1, CHUNK_ROWS):
+            part = cuts[first : first + CHUNK_ROWS + 1]
             starts, ends = part[:-1], part[1:]
-            owners = batch.bounds.searchsorted(starts, side="right") - 1
+            indices = batch.bounds.searchsorted(starts, side="right") - 1
             values = percents[edges.searchsorted(starts, side="right") - 1]
-            rows = np.column_stack([owners, starts + shifts[owners], ends + shifts[owners], values])
+            rows = np.column_stack(
+                [indices, starts + shifts[indices], ends + shifts[indices], values]
+            )
             file.writelines(
-                f"{names[owner]}\t{start}\t{end}\t{percent / 100:g}\n"
-                for owner, start, end, percent in rows.tolist()
+                f"{names[index]}\t{start}\t{end}\t{percent / 100:g}\n"
+                for index, start, end, percent in rows.tolist()
             )
 
 
-def _measures(island: "Island") -> str:
+def _format_statistics(island: Island) -> str:
     return ";".join(f"{key}={value}" for key, value in island.qualifiers().items())
 
 
-def _checked(results: Iterable["Calls"]) -> Iterator["Calls"]:
-    """Pass the results on, and say at the end what was found."""
+def _check_and_count(results: Iterable[Calls]) -> Iterator[Calls]:
+    """Yield the results, refuse duplicate record names, and report the totals at the end."""
     islands = bases = 0
     with closing(SeenNames()) as seen:
         for calls in results:
@@ -81,3 +81,12 @@ def _checked(results: Iterable["Calls"]) -> Iterator["Calls"]:
             yield calls
             islands, bases = islands + len(calls.islands), bases + len(calls.batch.letters)
     say(f"found {islands:,} island{'' if islands == 1 else 's'} in {bases:,} bases")
+
+
+WRITERS: dict[str, Writer[Calls]] = {
+    ".bed": write_bed,
+    ".gff": write_gff,
+    ".gff3": write_gff,
+    ".bedgraph": write_bedgraph,
+    ".bg": write_bedgraph,
+}

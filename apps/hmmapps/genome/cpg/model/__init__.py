@@ -1,1 +1,1 @@
-"""The CpG island models: their training, and the islands that they call."""
+"""The two CpG island models, their training, and island calling."""

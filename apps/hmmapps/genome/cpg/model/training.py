@@ -1,4 +1,4 @@
-"""Fit the island model by Baum-Welch, with known islands or without."""
+"""Fit the default model by Baum-Welch, with or without known islands."""
 
 from collections.abc import Iterable
 
@@ -6,117 +6,140 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmapps import BadInputError, say
-from hmmapps.genome.cpg.model.island_model import ISLAND, STATES, IslandModel, reversible_hmm
-from hmmapps.genome.cpg.model.repeats import Repeats, learn_repeats
-from hmmapps.genome.cpg.model.steps import (
+from hmmapps.genome.cpg.model.calling import Model
+from hmmapps.genome.cpg.model.island_model import ISLAND, STATES, IslandModel, make_reversible_hmm
+from hmmapps.genome.cpg.model.observations import (
     BREAK,
-    LENGTHS,
+    DISTANCE_BINS,
     N_SYMBOLS,
-    cpg_places,
+    encode_steps,
+    find_cpgs,
     split_at_breaks,
-    step_symbols,
 )
+from hmmapps.genome.cpg.model.repeats import RepeatKmers, learn_repeats
+from hmmapps.genome.cpg.model.textbook import fit_by_counting
 from hmmapps.genome.formats.batches import Batch
-from hmmapps.genome.formats.intervals import Intervals, shared_lengths, total_length
+from hmmapps.genome.formats.intervals import Intervals, merged, shared_lengths, total_length
 from hmmcore import HMM, Categorical, Prior
 
-PASSES = 15
-FEWEST_BASES = 1_000
-FEWEST_CPGS = 20
-MOST_BASES = 300_000_000
-# Just enough that nothing which the training data lacks becomes impossible.
+N_ITERATIONS = 15
+MIN_BASES = 1_000
+MIN_CPGS = 20
+MAX_BASES = 300_000_000
+# Weak pseudocounts, so that an event absent from the training data remains possible.
 PRIOR = Prior(start=1.0, transitions=0.01, emissions=0.5)
 
-# Training starts from round figures for a mammal, by state.
-CPGS_A_BASE = np.array([0.09, 0.035, 0.008, 0.04])
-MATCH_SHARES = np.array([[0.94, 0.04, 0.01, 0.01]] * 3 + [[0.02, 0.08, 0.3, 0.6]])
-# Where CpGs are commoner than in a mammal, islands start at this multiple of the mean.
-LEAST_ENRICHMENT = 2.0
+# Initial values for each state, typical of a mammal. Densities are in CpGs per base.
+CPG_DENSITIES = np.array([0.09, 0.035, 0.008, 0.04])
+REPEAT_BIN_PROBABILITIES = np.array([[0.94, 0.04, 0.01, 0.01]] * 3 + [[0.02, 0.08, 0.3, 0.6]])
+# In CpG-rich genomes, the island state's initial density is this multiple of the mean.
+MIN_ENRICHMENT = 2.0
 
-Labelled = list[tuple[Batch, Intervals]]
+TrainingSet = list[tuple[Batch, Intervals]]
 
 
-def gathered(labelled: Iterable[tuple[Batch, Intervals]]) -> Labelled:
-    """All the training data, if there is neither too much nor too little."""
+def fit_supervised(labelled: Iterable[tuple[Batch, Intervals]], textbook: bool) -> Model:
+    """Fit the default or the textbook model to batches with their known islands."""
+    training_set = _collect(labelled)
+    _check_labels(training_set)
+    return fit_by_counting(training_set) if textbook else _fit_island_model(training_set)
+
+
+def fit_unsupervised(batches: Iterable[Batch]) -> IslandModel:
+    """Fit the default model without labels.
+
+    The island state's emissions are frozen, or it would drift to any common kind of DNA.
+    """
+    symbols, repeats, initial = _prepare(_collect((batch, merged([])) for batch in batches))
+    is_frozen = np.zeros((len(STATES), N_SYMBOLS), bool)
+    is_frozen[ISLAND] = True
+    steps, frozen = split_at_breaks(symbols), {"probabilities": is_frozen}
+    fitted = initial.fit(steps, max_iter=N_ITERATIONS, tol=None, prior=PRIOR, frozen=frozen).model
+    hmm = make_reversible_hmm(_compute_joint(fitted), fitted.emissions.probabilities)
+    return IslandModel(hmm, repeats)
+
+
+def _collect(labelled: Iterable[tuple[Batch, Intervals]]) -> TrainingSet:
+    """Read the whole training set into memory, and check its size."""
     kept, bases = [], 0
     for batch, islands in labelled:
         kept.append((batch, islands))
-        if (bases := bases + len(batch.letters)) > MOST_BASES:
+        if (bases := bases + len(batch.letters)) > MAX_BASES:
             raise BadInputError(
-                f"training takes at most {MOST_BASES:,} bases; choose some with --region"
+                f"training takes at most {MAX_BASES:,} bases; choose some with --region"
             )
-    if (known := sum(_known_bases(batch) for batch, _ in kept)) < FEWEST_BASES:
-        raise BadInputError(f"training needs over {FEWEST_BASES:,} known bases, and got {known:,}")
+    if (known := sum(_count_known_bases(batch) for batch, _ in kept)) < MIN_BASES:
+        raise BadInputError(f"training needs over {MIN_BASES:,} known bases, and got {known:,}")
     say(f"training on {bases:,} bases")
     return kept
 
 
-def check_labels(labelled: Labelled) -> None:
+def _check_labels(labelled: TrainingSet) -> None:
     if not any(batch.letters.count(b"CG", *row) > 1 for batch, rows in labelled for row in rows):
         raise BadInputError("no known island with CpGs in it lies in the DNA to train on")
     if all(total_length(islands) == len(batch.letters) for batch, islands in labelled):
         raise BadInputError("the known islands cover all the DNA; training needs background too")
 
 
-def fit_to_known_islands(labelled: Labelled) -> IslandModel:
-    """Labels say island or not, and leave the background's states to be learnt.
+def _fit_island_model(labelled: TrainingSet) -> IslandModel:
+    """Run Baum-Welch with partial labels, which fix the island state but not the other three.
 
-    So each symbol carries its label, and only the matching states can emit it.
+    The alphabet is doubled: only the island state emits the upper half, and only the other states
+    emit the lower half.
     """
-    symbols, repeats, guess = _prepared(labelled)
-    table = np.pad(guess.emissions.probabilities, [(0, 0), (0, N_SYMBOLS)])
+    symbols, repeats, initial = _prepare(labelled)
+    table = np.pad(initial.emissions.probabilities, [(0, 0), (0, N_SYMBOLS)])
     table[ISLAND] = np.roll(table[ISLAND], N_SYMBOLS)
-    marking = HMM(guess.start, guess.transitions, Categorical(table, unseen="missing"))
-    fitted = marking.fit(split_at_breaks(symbols), max_iter=PASSES, tol=None, prior=PRIOR).model
+    constrained = HMM(initial.start, initial.transitions, Categorical(table, unseen="missing"))
+    steps = split_at_breaks(symbols)
+    fitted = constrained.fit(steps, max_iter=N_ITERATIONS, tol=None, prior=PRIOR).model
     outside, inside = np.hsplit(fitted.emissions.probabilities, 2)
-    return IslandModel(reversible_hmm(_flows(fitted), outside + inside), repeats)
+    return IslandModel(make_reversible_hmm(_compute_joint(fitted), outside + inside), repeats)
 
 
-def fit_without_labels(unlabelled: Labelled) -> IslandModel:
-    """The island state keeps its emissions, or it would drift to any common kind of DNA."""
-    symbols, repeats, guess = _prepared(unlabelled)
-    is_held = np.zeros((len(STATES), N_SYMBOLS), bool)
-    is_held[ISLAND] = True
-    steps, frozen = split_at_breaks(symbols), {"probabilities": is_held}
-    fitted = guess.fit(steps, max_iter=PASSES, tol=None, prior=PRIOR, frozen=frozen).model
-    return IslandModel(reversible_hmm(_flows(fitted), fitted.emissions.probabilities), repeats)
+def _prepare(labelled: TrainingSet) -> tuple[NDArray[np.uint8], RepeatKmers, HMM]:
+    """Return the symbols, the repeat k-mers and the initial HMM.
 
-
-def _prepared(labelled: Labelled) -> tuple[NDArray[np.uint8], Repeats, HMM]:
-    """The symbols, raised by N_SYMBOLS in known islands; the repeats; and the first guess."""
-    cpgs = [(batch, cpg_places(batch), islands) for batch, islands in labelled]
-    if (count := sum(len(places) for _, places, _ in cpgs)) < FEWEST_CPGS:
-        raise BadInputError(f"training needs at least {FEWEST_CPGS} CpGs, and got {count}")
+    Symbols inside known islands are offset by `N_SYMBOLS`.
+    """
+    cpgs = [(batch, find_cpgs(batch), islands) for batch, islands in labelled]
+    if (count := sum(len(positions) for _, positions, _ in cpgs)) < MIN_CPGS:
+        raise BadInputError(f"training needs at least {MIN_CPGS} CpGs, and got {count}")
     repeats = learn_repeats(
-        [(batch, places[~_within(places, places + 2, rows)]) for batch, places, rows in cpgs]
+        [
+            (batch, positions[~_is_within(positions, positions + 2, rows)])
+            for batch, positions, rows in cpgs
+        ]
     )
     pieces = []
-    for batch, places, islands in cpgs:
-        symbols = step_symbols(batch, places, repeats)
-        symbols[_within(places[:-1], places[1:] + 2, islands) & (symbols != BREAK)] += N_SYMBOLS
+    for batch, positions, islands in cpgs:
+        symbols = encode_steps(batch, positions, repeats)
+        in_island = _is_within(positions[:-1], positions[1:] + 2, islands)
+        symbols[in_island & (symbols != BREAK)] += N_SYMBOLS
         pieces += [symbols, np.array([BREAK], np.uint8)]
-    mean_rate = count / sum(_known_bases(batch) for batch, _ in labelled)
-    return np.concatenate(pieces), repeats, _first_guess(mean_rate)
+    mean_density = count / sum(_count_known_bases(batch) for batch, _ in labelled)
+    return np.concatenate(pieces), repeats, _make_initial_hmm(mean_density)
 
 
-def _first_guess(mean_rate: float) -> HMM:
-    """Steps have geometric lengths, and each state lasts some tens of them."""
-    rates = CPGS_A_BASE * max(1, LEAST_ENRICHMENT * mean_rate / CPGS_A_BASE[ISLAND])
-    at_least = (1 - rates.clip(max=0.4)[:, None]) ** (LENGTHS - LENGTHS[0])
-    lengths = -np.diff(at_least, append=0)
-    table = (lengths[:, :, None] * MATCH_SHARES[:, None, :]).reshape(len(STATES), N_SYMBOLS)
-    return reversible_hmm(np.eye(len(STATES)) + 0.01, table)
+def _make_initial_hmm(mean_density: float) -> HMM:
+    """Build an HMM with geometric distances between CpGs, whose states last tens of steps."""
+    rates = CPG_DENSITIES * max(1, MIN_ENRICHMENT * mean_density / CPG_DENSITIES[ISLAND])
+    survival = (1 - rates.clip(max=0.4)[:, None]) ** (DISTANCE_BINS - DISTANCE_BINS[0])
+    distances = -np.diff(survival, append=0)
+    table = distances[:, :, None] * REPEAT_BIN_PROBABILITIES[:, None, :]
+    return make_reversible_hmm(np.eye(len(STATES)) + 0.01, table.reshape(len(STATES), N_SYMBOLS))
 
 
-def _within(
+def _is_within(
     starts: NDArray[np.int64], ends: NDArray[np.int64], islands: Intervals
 ) -> NDArray[np.bool_]:
     return np.asarray(shared_lengths(np.column_stack([starts, ends]), islands) == ends - starts)
 
 
-def _known_bases(batch: Batch) -> int:
+def _count_known_bases(batch: Batch) -> int:
     return len(batch.letters) - batch.letters.count(b"N")
 
 
-def _flows(model: HMM) -> NDArray[np.float64]:
+def _compute_joint(model: HMM) -> NDArray[np.float64]:
+    """Return the stationary probability of each pair of consecutive states."""
     return np.asarray(model.stationary()[:, None] * model.transitions)

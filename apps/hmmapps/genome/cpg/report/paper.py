@@ -8,8 +8,8 @@ import numpy as np
 
 from hmmapps import Metrics, ratio
 from hmmapps.genome.cpg.app import MIN_LENGTH, adapter
-from hmmapps.genome.cpg.evaluation import NEAR
-from hmmapps.genome.cpg.report import peers as others
+from hmmapps.genome.cpg.evaluation import TSS_DISTANCE
+from hmmapps.genome.cpg.report import peers as baselines
 from hmmapps.genome.cpg.report.stretch import BLOCK, Stretch
 from hmmapps.genome.formats.intervals import Intervals, shared_lengths
 from hmmapps.reports import Paper, Peer, Report, Tolerance, draw_estimates, number, percent
@@ -33,12 +33,18 @@ class CpgReport(Report):
     ) -> None:
         self.data = self._files = data
         first, second = (0, half), (half, 2 * half)
-        self.folds = {_name(second): (first, second), _name(first): (second, first)}
+        self.folds = {_format_span(second): (first, second), _format_span(first): (second, first)}
         self.seeds = {"bootstrap": 0}
         self.peers = [
-            Peer("EMBOSS newcpgreport", partial(self._peer, others.emboss), program=others.EMBOSS),
             Peer(
-                "textbook in hmmlearn", partial(self._peer, others.textbook_in_hmmlearn), "hmmlearn"
+                "EMBOSS newcpgreport",
+                partial(self._score_peer, baselines.run_emboss),
+                program=baselines.EMBOSS,
+            ),
+            Peer(
+                "textbook in hmmlearn",
+                partial(self._score_peer, baselines.textbook_in_hmmlearn),
+                "hmmlearn",
             ),
         ]
         self.tolerances = {"*_length": Tolerance(10), "*": Tolerance(0.002, 0.002)}
@@ -52,20 +58,20 @@ class CpgReport(Report):
         figures = {}
         for name, (training, testing) in self.folds.items():
             test = self._dna.part(*testing)
-            calls = self._calls[name] = {WINDOW: others.sliding_window(test.batch.ascii)} | {
+            calls = self._calls[name] = {WINDOW: baselines.sliding_window(test.batch.ascii)} | {
                 title: adapter.predict(model, test.batch, force=True).places
-                for title, model in self._models(training).items()
+                for title, model in self._train_models(training).items()
             }
-            near = ratio(test.is_near_a_start(test.known).sum(), len(test.known))
+            near = ratio(test.is_near_tss(test.known).sum(), len(test.known))
             figures[name] = {
-                "trained_on": _name(training),
+                "trained_on": _format_span(training),
                 "track": {"islands": len(test.known), "near_a_start": near},
                 "methods": {title: test.score(called) for title, called in calls.items()},
-                "errors": _errors(test, calls[OURS]),
+                "errors": _analyse_errors(test, calls[OURS]),
             }
         return figures
 
-    def _models(self, span: Span) -> dict[str, Any]:
+    def _train_models(self, span: Span) -> dict[str, Any]:
         dna, islands, _ = self._files
         region = f"{self._dna.batch.records[0].name}:{span[0] + 1}-{span[1]}"
         train = partial(adapter.train, dna, region=region)
@@ -76,19 +82,19 @@ class CpgReport(Report):
             OURS: train(labels=islands),
         }
 
-    def _peer(self, find: Callable[[others.Letters], Intervals]) -> Metrics:
+    def _score_peer(self, find: Callable[[baselines.Letters], Intervals]) -> Metrics:
         tests = {name: self._dna.part(*span) for name, (_, span) in self.folds.items()}
         return {name: test.score(find(test.batch.ascii)) for name, test in tests.items()}
 
     def headline(self, ours: Metrics) -> str:
-        def both(method: str) -> str:
+        def format_f1(method: str) -> str:
             return " and ".join(
                 number(f["methods"][method]["base_f1"], digits=2) for f in ours.values()
             )
 
         return (
             f"On two held-out stretches of human DNA, the base F1 against UCSC's islands is "
-            f"{both(OURS)}. The textbook HMM reaches {both(TEXTBOOK)}."
+            f"{format_f1(OURS)}. The textbook HMM reaches {format_f1(TEXTBOOK)}."
         )
 
     def write(self, paper: Paper, ours: Metrics, peers: Mapping[str, Metrics]) -> None:
@@ -100,8 +106,8 @@ class CpgReport(Report):
         paper.section("Data")
         paper.text("""
             The start of human chromosome X, with its repeats unmasked; UCSC's islands there; and
-            RefSeq's transcription starts. Models are trained on one half and scored on the other,
-            both ways round.
+            RefSeq's transcription start sites. Models are trained on one half and scored on the
+            other, both ways round.
             """)
         paper.credits()
         _write_method(paper)
@@ -110,7 +116,7 @@ class CpgReport(Report):
             f"In brackets are 95% intervals, from a bootstrap over blocks of {BLOCK:,} bases."
         )
         methods = {
-            name: {peer: own[name] for peer, own in peers.items()} | fold["methods"]
+            name: {peer: scores[name] for peer, scores in peers.items()} | fold["methods"]
             for name, fold in ours.items()
         }
         for name, fold in ours.items():
@@ -123,11 +129,11 @@ class CpgReport(Report):
         paper.section("Limits")
         first, _ = ours
         paper.text(f"""
-            - UCSC's islands are made by a rule, with the same limits on G + C and observed over
-              expected CpGs that our calls must meet. F1 measures agreement with that rule. Only
-              nearness to a start is independent of it.
-            - Our states, words and threshold were chosen on this chromosome, with trials scored on
-              both halves, so these figures are somewhat flattered. The manual's page on `hmm cpg`
+            - UCSC's islands are made by a rule, with the same limits on GC content and the
+              observed/expected ratio as our calls. F1 measures agreement with that rule. Only
+              nearness to a TSS is independent of it.
+            - Our states, k-mers and threshold were chosen on this chromosome, with tests on
+              both halves, so these figures are somewhat optimistic. The manual's page on `hmm cpg`
               has figures for DNA that played no part in any choice.
             - The half {first} has only {ours[first]["track"]["islands"]} islands.
               The other half holds the chromosome's tip, which
@@ -139,11 +145,11 @@ class CpgReport(Report):
         name, (_, span) = next(iter(self.folds.items()))
         test, calls = self._dna.part(*span), self._calls[name]
         begins = calls[TEXTBOOK][:, 0]
-        crowds = np.searchsorted(begins, begins + 0.9 * SHOWN_BASES) - np.arange(len(begins))
-        left = max(int(begins[crowds.argmax()]) - SHOWN_BASES // 20, 0)
+        n_calls = np.searchsorted(begins, begins + 0.9 * SHOWN_BASES) - np.arange(len(begins))
+        left = max(int(begins[n_calls.argmax()]) - SHOWN_BASES // 20, 0)
         letters = test.batch.ascii[left : left + SHOWN_BASES]
         is_cpg = (letters[:-1] == ord("C")) & (letters[1:] == ord("G"))
-        density = np.convolve(is_cpg, np.full(others.WINDOW, 1 / others.WINDOW), "same")
+        density = np.convolve(is_cpg, np.full(baselines.WINDOW, 1 / baselines.WINDOW), "same")
         figure.set_size_inches(8.5, 3.2)
         top, bottom = figure.subplots(2, sharex=True)
         top.plot((span[0] + left + np.arange(len(density))) / MB, density, color="0.25", lw=0.7)
@@ -160,24 +166,24 @@ class CpgReport(Report):
         bottom.ticklabel_format(axis="x", useOffset=False)
 
 
-def _name(span: Span) -> str:
+def _format_span(span: Span) -> str:
     return f"{span[0] / MB:g}-{span[1] / MB:g} Mb"
 
 
-def _errors(test: Stretch, called: Intervals) -> Metrics:
-    is_found, is_right = (
+def _analyse_errors(test: Stretch, called: Intervals) -> Metrics:
+    is_found, is_correct = (
         shared_lengths(*pair) > 0 for pair in [(test.known, called), (called, test.known)]
     )
     groups = {
         "known, found": test.known[is_found],
         "known, missed": test.known[~is_found],
-        "called, not known": called[~is_right],
+        "called, not known": called[~is_correct],
     }
     return {
         title: {
             "islands": len(islands),
             "median_length": np.median(np.diff(islands)) if len(islands) else None,
-            "near_a_start": test.is_near_a_start(islands).sum(),
+            "near_a_start": test.is_near_tss(islands).sum(),
         }
         for title, islands in groups.items()
     }
@@ -185,19 +191,19 @@ def _errors(test: Stretch, called: Intervals) -> Metrics:
 
 def _write_method(paper: Paper) -> None:
     paper.section("Method")
-    share = percent(others.LEAST_CPG_SHARE, digits=0)
+    density = percent(baselines.MIN_CPG_DENSITY, digits=0)
     paper.text(f"""
         - **Ours** steps from one CpG to the next. Each step emits its length, and how much it looks
           like a repeat. It is fitted by Baum-Welch, with the known islands as labels or without.
         - The **textbook HMM** has a state for each base inside and outside islands, with the tables
           of Durbin, Eddy, Krogh and Mitchison (1998). It is also run in **hmmlearn**, as a check,
           and with tables **counted** on the training half.
-        - The **sliding window** calls bases with over {share} CpGs
-          in the {others.WINDOW} around them. **EMBOSS newcpgreport** applies the classic rule.
+        - The **sliding window** calls bases with over {density} CpGs
+          in the {baselines.WINDOW} around them. **EMBOSS newcpgreport** applies the classic rule.
 
         Calls have at least {MIN_LENGTH} bases. Base F1 counts shared bases. For precision, recall
-        and island F1, two islands match if they overlap. An island is *near a start* if a
-        transcription start lies within {NEAR:,} bases.
+        and island F1, two islands match if they overlap. An island is *near a TSS* if a
+        transcription start site lies within {TSS_DISTANCE:,} bases.
         """)
 
 
@@ -207,12 +213,12 @@ def _write_scores(paper: Paper, methods: Mapping[str, Metrics], track: Metrics) 
         "Precision": "precision",
         "Recall": "recall",
         "Island F1": "f1",
-        "Near a start": "near_a_start",
+        "Near a TSS": "near_a_start",
     }
     rows = [
-        [title, own["islands"]]
-        + [number(own[key], own["intervals"].get(key), digits=2) for key in columns.values()]
-        for title, own in methods.items()
+        [title, scores["islands"]]
+        + [number(scores[key], scores["intervals"].get(key), digits=2) for key in columns.values()]
+        for title, scores in methods.items()
     ]
     last = [TRACK, track["islands"], "", "", "", "", number(track["near_a_start"], digits=2)]
     paper.table(["Method", "Islands", *columns], [*rows, last])
@@ -221,11 +227,17 @@ def _write_scores(paper: Paper, methods: Mapping[str, Metrics], track: Metrics) 
 def _write_errors(paper: Paper, ours: Metrics) -> None:
     paper.section("Errors")
     rows = (
-        [name, title, own["islands"], number(own["median_length"], digits=0), own["near_a_start"]]
+        [
+            name,
+            title,
+            scores["islands"],
+            number(scores["median_length"], digits=0),
+            scores["near_a_start"],
+        ]
         for name, fold in ours.items()
-        for title, own in fold["errors"].items()
+        for title, scores in fold["errors"].items()
     )
-    paper.table(["Test", "Islands", "Count", "Median length", "Near a start"], rows)
+    paper.table(["Test", "Islands", "Count", "Median length", "Near a TSS"], rows)
 
     def total(group: str, key: str) -> int:
         return sum(fold["errors"][group][key] for fold in ours.values())
@@ -235,7 +247,7 @@ def _write_errors(paper: Paper, ours: Metrics) -> None:
         for group in ("known, found", "known, missed", "called, not known")
     )
     paper.text(f"""
-        Nearness to a start tells whether a disagreement with UCSC matters. It holds for {found}
+        Nearness to a TSS tells whether a disagreement with UCSC matters. It holds for {found}
         known islands that we find, for {missed} that we miss, and for {extra} that only we call.
         """)
 
@@ -244,7 +256,9 @@ def _draw_scores(methods: Mapping[str, Mapping[str, Metrics]], figure: "Figure")
     figure.set_size_inches(8.5, 2.7)
     panels = figure.subplots(1, len(methods), sharex=True, sharey=True)
     for axes, (name, scores) in zip(panels, methods.items(), strict=True):
-        estimates = {m: (own["base_f1"], own["intervals"]["base_f1"]) for m, own in scores.items()}
+        estimates = {
+            m: (scores["base_f1"], scores["intervals"]["base_f1"]) for m, scores in scores.items()
+        }
         draw_estimates(axes, estimates, OURS)
         axes.set_title(name, loc="left")
         axes.set_xlabel("base F1")

@@ -1,4 +1,4 @@
-"""A stretch of a chromosome with what is known of it, and the scores of calls in it."""
+"""An annotated region of a chromosome, and the scoring of calls in it."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmapps import Metrics, Source, bootstrap_interval
-from hmmapps.genome.cpg.evaluation import NEAR, score_islands
+from hmmapps.genome.cpg.evaluation import TSS_DISTANCE, score_islands
 from hmmapps.genome.formats.batches import Batch
 from hmmapps.genome.formats.bed import read_bed
 from hmmapps.genome.formats.intervals import Intervals, merged, shared_lengths
@@ -19,47 +19,56 @@ BLOCK = 100_000  # neighbouring islands are alike, so the bootstrap draws blocks
 
 @dataclass(frozen=True)
 class Stretch:
-    """Positions count from its own first base."""
+    """A region of DNA with its annotation. Positions count from its own first base.
+
+    Attributes:
+        batch: The DNA, as one record.
+        known: The known islands.
+        tss: Transcription start sites. Those outside the region are kept, as they may be near it.
+    """
 
     batch: Batch
     known: Intervals
-    starts: Intervals
-    """Of transcription. Those outside the stretch are kept, since they may be near it."""
+    tss: Intervals
 
     @classmethod
-    def read(cls, dna: PathLike, islands: PathLike, starts: PathLike) -> "Stretch":
+    def read(cls, dna: PathLike, islands: PathLike, tss: PathLike) -> "Stretch":
         [record] = read_records(Source(dna))
-        beds = (read_bed(Source(bed), points=True)[record.name] for bed in (islands, starts))
+        beds = (read_bed(Source(bed), points=True)[record.name] for bed in (islands, tss))
         return cls(Batch([record]), *beds)
 
     def part(self, start: int, end: int) -> "Stretch":
         [record] = self.batch.records
         letters = bytes(record.letters[start:end])
         known = merged(self.known.clip(start, start + len(letters))) - start
-        return Stretch(Batch([Record(record.name, letters)]), known, self.starts - start)
+        return Stretch(Batch([Record(record.name, letters)]), known, self.tss - start)
 
-    def is_near_a_start(self, islands: Intervals) -> NDArray[np.bool_]:
-        return shared_lengths(islands, merged(self.starts + np.array([-NEAR, NEAR]))) > 0
+    def is_near_tss(self, islands: Intervals) -> NDArray[np.bool_]:
+        return (
+            shared_lengths(islands, merged(self.tss + np.array([-TSS_DISTANCE, TSS_DISTANCE]))) > 0
+        )
 
     def score(self, called: Intervals) -> Metrics:
-        """What `hmm cpg evaluate` gives, with 95% intervals."""
+        """Return the scores of `hmm cpg evaluate`, with 95% block bootstrap intervals."""
         known, name = self.known, self.batch.records[0].name
-        scores = score_islands([(self.batch, called, known)], {name: self.starts})
+        scores = score_islands([(self.batch, called, known)], {name: self.tss})
         shared, found = shared_lengths(called, known), shared_lengths(known, called) > 0
 
-        def by_block(
+        def sum_by_block(
             islands: Intervals, values: NDArray[np.generic] | None = None
         ) -> NDArray[np.float64]:
             blocks = len(self.batch.letters) // BLOCK + 1
             weights = None if values is None else values.astype(float)
             return np.bincount(islands[:, 0] // BLOCK, weights, blocks).astype(float)
 
-        bases = sum(by_block(own, own[:, 1] - own[:, 0]) for own in (called, known))
+        bases = sum(
+            sum_by_block(islands, islands[:, 1] - islands[:, 0]) for islands in (called, known)
+        )
         ratios = {
-            "base_f1": (2 * by_block(called, shared), bases),
-            "precision": (by_block(called, shared > 0), by_block(called)),
-            "recall": (by_block(known, found), by_block(known)),
-            "near_a_start": (by_block(called, self.is_near_a_start(called)), by_block(called)),
+            "base_f1": (2 * sum_by_block(called, shared), bases),
+            "precision": (sum_by_block(called, shared > 0), sum_by_block(called)),
+            "recall": (sum_by_block(known, found), sum_by_block(known)),
+            "near_a_start": (sum_by_block(called, self.is_near_tss(called)), sum_by_block(called)),
         }
         return {
             "islands": len(called),

@@ -1,4 +1,4 @@
-"""Hits as a table, and as a multiple alignment."""
+"""Write hits as a table of domains, or as a multiple alignment."""
 
 import textwrap
 from collections import defaultdict
@@ -9,9 +9,9 @@ import numpy as np
 
 from hmmapps import BadInputError, Writer, warn
 from hmmapps.console.user_text import as_cell
-from hmmapps.genome.profile.model.alphabets import GAP
-from hmmapps.genome.profile.model.hits import Domain, Search
-from hmmapps.genome.profile.model.stacking import stacked
+from hmmapps.genome.profile.data.alignments import align_paths
+from hmmapps.genome.profile.data.alphabets import GAP
+from hmmapps.genome.profile.data.hits import Domain, Search
 
 COLUMNS = (
     *("target", "family", "bits", "evalue", "bias", "assigned", "domain", "domains"),
@@ -20,44 +20,46 @@ COLUMNS = (
 
 
 def write_table(searches: Iterable[Search], file: TextIO) -> None:
-    """A row for each domain. Positions count from 1 and include both ends."""
+    """Write one row per domain. Positions count from 1 and include both ends."""
     print(*COLUMNS, sep="\t", file=file)
     for search in searches:
         assigned = search.assignments()
         for hit in search.hits:
-            names = as_text(hit.target), as_text(hit.family)
-            whole = *names, f"{hit.bits:.1f}", f"{hit.evalue:.3g}", f"{hit.bias:.1f}"
+            names = _escape_name(hit.target), _escape_name(hit.family)
+            hit_cells = *names, f"{hit.bits:.1f}", f"{hit.evalue:.3g}", f"{hit.bias:.1f}"
             for number, domain in enumerate(hit.domains, start=1):
-                rank = as_text(assigned.get(hit.target, "")), number, len(hit.domains)
+                rank = _escape_name(assigned.get(hit.target, "")), number, len(hit.domains)
                 first, last = domain.columns
                 place = domain.start + 1, domain.end, domain.strand, first + 1, last
-                own = f"{domain.bits:.1f}", f"{hit.evalue_of(domain):.3g}"
-                print(*whole, *rank, *place, *own, sep="\t", file=file)
+                domain_cells = f"{domain.bits:.1f}", f"{hit.domain_evalue(domain):.3g}"
+                print(*hit_cells, *rank, *place, *domain_cells, sep="\t", file=file)
 
 
-def as_text(name: str) -> str:
-    """A spreadsheet would also take a leading quote for markup, and look behind it."""
+def _escape_name(name: str) -> str:
+    """Keep a spreadsheet from reading a name as a formula, even behind a leading quote."""
     return "'" + name if name.startswith('"') else as_cell(name)
 
 
 class _Alignment(NamedTuple):
+    """One family's aligned domains. `reference` is the RF line, with x in each match column."""
+
     family: str
     rows: dict[str, str]
-    marks: str
+    reference: str
 
 
 def write_stockholm(searches: Iterable[Search], file: TextIO) -> None:
-    for family, rows, marks in _alignments(searches):
+    for family, rows, reference in _align_hits(searches):
         # The format would take a name that starts with # for annotation.
         lines = {"_" * name.startswith("#") + name: row for name, row in rows.items()}
-        lines["#=GC RF"] = marks
+        lines["#=GC RF"] = reference
         width = max(map(len, lines))
         print("# STOCKHOLM 1.0", f"#=GF ID {family}", "", sep="\n", file=file)
         print(*(f"{name:<{width}} {row}" for name, row in lines.items()), "//", sep="\n", file=file)
 
 
 def write_fasta(searches: Iterable[Search], file: TextIO) -> None:
-    alignments = list(_alignments(searches))
+    alignments = list(_align_hits(searches))
     if len(alignments) > 1:
         raise BadInputError(
             f"FASTA holds one alignment, but {len(alignments)} families have hits; write .sto"
@@ -73,14 +75,15 @@ ALIGNMENT_WRITERS: dict[str, Writer[Search]] = {
 }
 
 
-def _alignments(searches: Iterable[Search]) -> Iterator[_Alignment]:
-    """The significant domains. Inserts are in lower case, and padded with dots."""
+def _align_hits(searches: Iterable[Search]) -> Iterator[_Alignment]:
+    """Align each family's significant domains. Insertions are lower case, padded with dots."""
     for search in searches:
         found: dict[str, dict[str, Domain]] = defaultdict(dict)
         for hit in search.significant:
             best = max(hit.domains, key=lambda domain: domain.bits)
             for domain in hit.domains:
-                # Given that the sequence is a member, the domain has had only the one trial.
+                # The target is known to be a member, so the domain's P-value is its conditional
+                # E-value.
                 if domain is best or domain.pvalue <= search.inclusion:
                     ends = (domain.start + 1, domain.end)[:: -1 if domain.strand == "-" else 1]
                     found[hit.family][f"{hit.target}/{ends[0]}-{ends[1]}"] = domain
@@ -88,14 +91,14 @@ def _alignments(searches: Iterable[Search]) -> Iterator[_Alignment]:
             warn("no hit is significant, so the alignment is empty")
         for family in search.families:
             if domains := found.get(family.name):
-                yield _aligned(family.name, len(family.emissions), domains)
+                yield _align_domains(family.name, len(family.emissions), domains)
 
 
-def _aligned(family: str, n_columns: int, domains: dict[str, Domain]) -> _Alignment:
+def _align_domains(family: str, n_columns: int, domains: dict[str, Domain]) -> _Alignment:
     letters = [np.frombuffer(domain.letters.encode(), np.uint8) for domain in domains.values()]
-    rows, is_match = stacked(n_columns, letters, [domain.states for domain in domains.values()])
+    rows, is_match = align_paths(n_columns, letters, [domain.states for domain in domains.values()])
     gaps = np.where(is_match, ord("-"), ord(".")).astype(np.uint8)
     lowering = np.where(is_match, 0, ord("a") - ord("A")).astype(np.uint8)
     texts = (np.where(row == GAP, gaps, row | lowering).tobytes().decode() for row in rows)
-    marks = gaps.tobytes().decode().replace("-", "x")
-    return _Alignment(family, dict(zip(domains, texts, strict=True)), marks)
+    reference = gaps.tobytes().decode().replace("-", "x")
+    return _Alignment(family, dict(zip(domains, texts, strict=True)), reference)

@@ -1,69 +1,88 @@
-"""The spread of a profile's scores by chance (Eddy 2008, PLoS Comput Biol 4:e1000069).
+"""P-values of bit scores, and their calibration (Eddy 2008, PLoS Comput Biol 4:e1000069).
 
-Theory gives the slope, so a small simulation is enough to place each tail.
+Optimal scores follow a Gumbel distribution, and forward scores have an exponential tail. Theory
+gives the slope lambda, so a small simulation is enough to find each location.
 """
 
 import numpy as np
 
-from hmmapps.genome.profile.model.alphabets import Alphabet, Floats
-from hmmapps.genome.profile.model.family import (
-    BIT,
-    REPEAT,
-    Tail,
-    Tails,
-    bits_of,
-    diagonal_bits,
-    information,
-    local_trellis,
-    loops_for,
+from hmmapps.genome.profile.data.alphabets import Alphabet, Floats
+from hmmapps.genome.profile.data.family import EvalueParameters, Tail
+from hmmapps.genome.profile.model.scoring import (
+    LN2,
+    MULTIHIT_PROBABILITY,
+    flank_self_transitions,
+    make_local_profile,
+    relative_entropy,
+    to_bit_scores,
+    to_msv_bit_scores,
 )
 from hmmcore import Profile, Spans
 
-TAIL_MASS = 0.04  # the share of forward scores that is taken to be exponential
+TAIL_MASS = 0.04  # the top fraction of forward scores that is modelled as exponential
 
-_EDGE_EFFECT = 1.44
-_LEAST_BITS = 1.0
+_EDGE_EFFECT = 1.44  # HMMER's finite-length correction to lambda
+_MIN_BITS = 1.0
 
 
-def calibrated(alphabet: Alphabet, emissions: Floats, links: Floats) -> Tails:
-    trellis, rng = local_trellis(alphabet, emissions, links), np.random.default_rng(0)
-    slope = BIT + _EDGE_EFFECT / max(float(information(alphabet, emissions).sum()), _LEAST_BITS)
+def gumbel_pvalue(tail: Tail, bits: Floats) -> Floats:
+    """Return 1 - exp(-exp(-lambda (bits - mu))), the P-value of an MSV or Viterbi score."""
+    return np.asarray(-np.expm1(-np.exp(np.minimum(tail.slope * (tail.location - bits), 50))))
 
-    def random(count: int, length: int) -> Spans:
+
+def forward_pvalue(tail: Tail, bits: Floats) -> Floats:
+    """Return exp(-lambda (bits - tau)), at most 1: the P-value of a forward score."""
+    return np.asarray(np.exp(np.minimum(tail.slope * (tail.location - bits), 0)))
+
+
+def forward_threshold(tail: Tail, pvalue: float) -> float:
+    """Return the lowest forward score whose P-value is at most `pvalue`."""
+    return tail.location - float(np.log(pvalue)) / tail.slope if pvalue < 1 else -np.inf
+
+
+def calibrate(alphabet: Alphabet, emissions: Floats, transitions: Floats) -> EvalueParameters:
+    """Fit the three score distributions on random sequences from the background."""
+    profile, rng = make_local_profile(alphabet, emissions, transitions), np.random.default_rng(0)
+    slope = LN2 + _EDGE_EFFECT / max(float(relative_entropy(alphabet, emissions).sum()), _MIN_BITS)
+
+    def draw_sequences(count: int, length: int) -> Spans:
         symbols = rng.choice(alphabet.size, count * length, p=alphabet.background)
         return Spans.packed(symbols, [length] * count)
 
-    x = random(1000, 200)
-    diagonals = diagonal_bits(trellis.best_diagonals(x), trellis.n_columns, x.lengths)
-    best_paths = _viterbi_bits(trellis, x[:200])
-    x = random(1000, 100)
-    sums = bits_of(trellis.log_odds(x, loops_for(x.lengths), REPEAT), x.lengths)
-    edge = _gumbel_quantile(sums, 1 - TAIL_MASS)
-    return Tails(
-        Tail(_gumbel_location(diagonals, slope), slope),
-        Tail(_gumbel_location(best_paths, slope), slope),
+    x = draw_sequences(1000, 200)
+    msv = to_msv_bit_scores(profile.best_diagonals(x), profile.n_columns, x.lengths)
+    viterbi = _score_viterbi(profile, x[:200])
+    x = draw_sequences(1000, 100)
+    forward = to_bit_scores(
+        profile.log_odds(x, flank_self_transitions(x.lengths), MULTIHIT_PROBABILITY), x.lengths
+    )
+    edge = _fit_gumbel_quantile(forward, 1 - TAIL_MASS)
+    return EvalueParameters(
+        Tail(_fit_gumbel_location(msv, slope), slope),
+        Tail(_fit_gumbel_location(viterbi, slope), slope),
         Tail(edge + float(np.log(TAIL_MASS)) / slope, slope),
     )
 
 
-def _viterbi_bits(trellis: Profile, x: Spans) -> Floats:
-    """Only HMMER's filter reads this tail, and it charges a domain's letters as a flank's too."""
-    loops = loops_for(x.lengths)
-    passes = trellis.viterbi(x, loops, REPEAT)
-    inside = np.bincount(passes.sequences, list(map(len, passes.states)), len(x))
-    return bits_of(passes.log_odds + inside * np.log(loops), x.lengths)
+def _score_viterbi(profile: Profile, x: Spans) -> Floats:
+    """Score as HMMER's Viterbi filter does, which charges the flanks' loop for every residue."""
+    loops = flank_self_transitions(x.lengths)
+    domains = profile.viterbi(x, loops, MULTIHIT_PROBABILITY)
+    inside = np.bincount(domains.sequences, list(map(len, domains.states)), len(x))
+    return to_bit_scores(domains.log_odds + inside * np.log(loops), x.lengths)
 
 
-def _gumbel_location(scores: Floats, slope: float) -> float:
-    least = scores.min()
-    return float(least - np.log(np.exp(slope * (least - scores)).mean()) / slope)
+def _fit_gumbel_location(scores: Floats, slope: float) -> float:
+    """Return the maximum-likelihood location of a Gumbel distribution with a known slope."""
+    lowest = scores.min()
+    return float(lowest - np.log(np.exp(slope * (lowest - scores)).mean()) / slope)
 
 
-def _gumbel_quantile(scores: Floats, share: float) -> float:
-    """Of the most likely Gumbel law, which is steadier than the sample's own quantile."""
+def _fit_gumbel_quantile(scores: Floats, probability: float) -> float:
+    """Return a quantile of the fitted Gumbel, which varies less than the sample's quantile."""
     above = scores - scores.min()
     scale = max(float(above.std()), 1e-6)
     for _ in range(50):
         fixed_point = above.mean() - np.average(above, weights=np.exp(-above / scale))
         scale = max((scale + float(fixed_point)) / 2, 1e-6)
-    return _gumbel_location(scores, 1 / scale) - scale * float(np.log(-np.log(share)))
+    return _fit_gumbel_location(scores, 1 / scale) - scale * float(np.log(-np.log(probability)))

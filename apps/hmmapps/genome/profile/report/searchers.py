@@ -1,4 +1,4 @@
-"""Our search and pyhmmer's behind one face, for the report and the benchmark."""
+"""Our search and pyhmmer's behind one interface, for the report and the benchmark."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -10,41 +10,55 @@ import hmmdata
 from hmmapps import Source
 from hmmapps.console.messages import hushed
 from hmmapps.genome.profile import adapter
-from hmmapps.genome.profile.formats.reading import batches_of
-from hmmapps.genome.profile.model.alphabets import PROTEIN
-from hmmapps.genome.profile.model.family import Family
-from hmmapps.genome.profile.model.search.searching import Settings, search_targets
+from hmmapps.genome.profile.data.alphabets import PROTEIN
+from hmmapps.genome.profile.data.family import Family
+from hmmapps.genome.profile.formats.reading import read_batches
+from hmmapps.genome.profile.model.search.pipeline import SearchOptions, search_targets
 from hmmapps.genome.profile.model.targets import Targets
+from hmmapps.lazy import lazy_imports
+
+with lazy_imports():
+    from pyhmmer import easel, plan7
 
 FAMILIES = "globins4", "fn3", "RRM_1", "Pkinase", "PF00171", "SMC_N"
-STRONG = 1e-5
+STRONG_EVALUE = 1e-5
 
 
 class Searcher(NamedTuple):
+    """A program that builds profiles and searches with them.
+
+    Attributes:
+        build: Builds a profile from an alignment file.
+        prepare: Converts proteins to the program's own representation.
+        search: Searches prepared proteins with a profile, and returns each hit's E-value by name.
+    """
+
     build: Callable[[Path], Any]
-    """A profile from an alignment."""
     prepare: Callable[[list[Targets]], Any]
-    """Proteins in the searcher's own form."""
     search: Callable[[Any, Any], dict[str, float]]
-    """The E-value of each hit of a profile among prepared proteins."""
 
 
-def alignment(family: str) -> Path:
+def fetch_alignment(family: str) -> Path:
     return hmmdata.fetch(f"family-{family}")
 
 
-def proteins() -> list[Targets]:
-    return [Targets.of(PROTEIN, batch) for batch in batches_of(Source(hmmdata.fetch("proteins")))]
+def load_proteins() -> list[Targets]:
+    return [
+        Targets.from_batch(PROTEIN, batch)
+        for batch in read_batches(Source(hmmdata.fetch("proteins")))
+    ]
 
 
-def decoys(targets: list[Targets], seed: int) -> list[Targets]:
+def make_decoys(targets: list[Targets], seed: int) -> list[Targets]:
     rng = np.random.default_rng(seed)
-    return [batch.shuffled(rng) for batch in targets]
+    return [batch.shuffle(rng) for batch in targets]
 
 
-def agreement(found: dict[str, float], peers: dict[str, float]) -> dict[str, int]:
-    """Counts of strong hits: each side's, those of both, and those that the other does not list."""
-    own, theirs = ({name for name, e in hits.items() if e < STRONG} for hits in (found, peers))
+def count_agreement(found: dict[str, float], peers: dict[str, float]) -> dict[str, int]:
+    """Count the strong hits of each side, of both, and those that the other side does not list."""
+    own, theirs = (
+        {name for name, e in hits.items() if e < STRONG_EVALUE} for hits in (found, peers)
+    )
     return {
         "ours": len(own),
         "theirs": len(theirs),
@@ -54,22 +68,22 @@ def agreement(found: dict[str, float], peers: dict[str, float]) -> dict[str, int
     }
 
 
-def ours(**options: Any) -> Searcher:
-    """`options` are those of `train`."""
+def make_ours(**options: Any) -> Searcher:
+    """Return this app as a searcher. `options` are those of `train`."""
 
     def build(path: Path) -> list[Family]:
         with hushed():
             return adapter.train(path, **options)
 
     def search(model: list[Family], targets: list[Targets]) -> dict[str, float]:
-        return {hit.target: hit.evalue for hit in search_targets(model, targets, Settings()).hits}
+        return {
+            hit.target: hit.evalue for hit in search_targets(model, targets, SearchOptions()).hits
+        }
 
     return Searcher(build, list, search)
 
 
-def pyhmmer() -> Searcher:
-    from pyhmmer import easel, plan7
-
+def make_pyhmmer() -> Searcher:
     amino = easel.Alphabet.amino()
     background = plan7.Background(amino)
 

@@ -1,46 +1,44 @@
-"""Pick the few sequences that deserve to be split into domains."""
+"""An MSV-like prefilter: discard sequences whose best ungapped segment scores poorly."""
 
 import numpy as np
 
-from hmmapps.genome.profile.model.alphabets import Floats
-from hmmapps.genome.profile.model.family import (
-    BIT,
-    Family,
-    chance_of_best,
-    diagonal_bits,
-    information,
-    least_sum,
-)
+from hmmapps.genome.profile.data.alphabets import Floats
+from hmmapps.genome.profile.data.family import Family
+from hmmapps.genome.profile.model.calibration import forward_threshold, gumbel_pvalue
+from hmmapps.genome.profile.model.scoring import LN2, relative_entropy, to_msv_bit_scores
 from hmmcore import Profile, Spans
 
-# The shares of random sequences that pass by their best stretch without gaps, and by all paths.
-_BY_DIAGONAL, _BY_FORWARD = 0.02, 0.003
-_LEAST_SCALE = 0.5
+# The fractions of random sequences that pass the ungapped filter and the forward filter.
+_MSV_PVALUE, _FORWARD_PVALUE = 0.02, 0.003
+_MIN_SCALE = 0.5
 
 
-def promising(family: Family, trellis: Profile, x: Spans, most: float) -> tuple[Spans, Floats]:
-    """The sequences that may have a P-value up to `most`, and the bits that each still needs."""
-    tails = family.tails
+def apply_prefilter(
+    family: Family, profile: Profile, x: Spans, max_pvalue: float
+) -> tuple[Spans, Floats]:
+    """Return the sequences that may reach `max_pvalue`, and the forward score that each needs."""
+    tails = family.evalue_parameters
     # In a small database weak hits count, and there is time for them.
-    share = max(_BY_DIAGONAL, 10 * most)
-    # A stretch's own score has to pay for the many places in which it could lie.
-    costs = -diagonal_bits(np.zeros(len(x)), trellis.n_columns, x.lengths)
-    stretches = trellis.best_diagonals(x) / BIT
-    passed = chance_of_best(tails.diagonal, stretches - costs) <= share
+    threshold = max(_MSV_PVALUE, 10 * max_pvalue)
+    # A segment's bit score is its raw score less the cost of choosing its position.
+    costs = -to_msv_bit_scores(np.zeros(len(x)), profile.n_columns, x.lengths)
+    segments = profile.best_diagonals(x) / LN2
+    passed = gumbel_pvalue(tails.msv, segments - costs) <= threshold
     x, costs = x[passed], costs[passed]
-    scales = _scales(family, trellis, x)
-    passed = chance_of_best(tails.diagonal, stretches[passed] * scales - costs) <= share
+    scales = _estimate_composition_scales(family, profile, x)
+    passed = gumbel_pvalue(tails.msv, segments[passed] * scales - costs) <= threshold
     x, costs, scales = x[passed], costs[passed], scales[passed]
-    scaled = (least_sum(tails.forward, max(_BY_FORWARD, most)) + costs) / scales - costs
-    return x, np.maximum(scaled, least_sum(tails.forward, most))
+    needed = forward_threshold(tails.forward, max(_FORWARD_PVALUE, max_pvalue))
+    scaled = (needed + costs) / scales - costs
+    return x, np.maximum(scaled, forward_threshold(tails.forward, max_pvalue))
 
 
-def _scales(family: Family, trellis: Profile, x: Spans) -> Floats:
-    """What a score is worth in letters that the profile favours wherever they stand.
+def _estimate_composition_scales(family: Family, profile: Profile, x: Spans) -> Floats:
+    """Return a factor that shrinks the scores of sequences whose composition the profile favours.
 
-    This is Karlin and Altschul's lambda for each sequence's own composition, to first order.
+    It is Karlin and Altschul's lambda for each sequence's own composition, to first order.
     """
-    odds = trellis.odds.mean(axis=0).take(x.symbols.take(x.steps()))
+    odds = profile.odds.mean(axis=0).take(x.symbols.take(x.steps()))
     means = np.add.reduceat(odds, np.cumsum(x.lengths) - x.lengths) / x.lengths
-    entropy = max(information(family.alphabet, family.emissions).mean() * BIT, 1e-6)
-    return np.asarray(np.clip(1 - np.log(means) / entropy, _LEAST_SCALE, 1))
+    entropy = max(relative_entropy(family.alphabet, family.emissions).mean() * LN2, 1e-6)
+    return np.asarray(np.clip(1 - np.log(means) / entropy, _MIN_SCALE, 1))

@@ -1,66 +1,84 @@
-"""Baum-Welch for a profile that each sequence holds once, anywhere, or not at all."""
+"""The E-step of Baum-Welch, for a profile that occurs zero times or once in each sequence."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from hmmapps.genome.profile.model.alphabets import Alphabet, Floats
-from hmmapps.genome.profile.model.family import BIT, MM, loops_for, odds_of
+from hmmapps.genome.profile.data.alphabets import Alphabet, Floats
+from hmmapps.genome.profile.data.family import MM
+from hmmapps.genome.profile.model.scoring import LN2, compute_match_odds, flank_self_transitions
 from hmmapps.genome.profile.model.training.priors import Counts
 from hmmcore import Profile, Spans
 
 
 class Expectation(NamedTuple):
+    """The result of an E-step.
+
+    Attributes:
+        counts: The expected emission and transition counts.
+        membership: The posterior probability that each sequence contains the profile.
+        bits: The log odds of all the sequences against the background, in bits.
+    """
+
     counts: Counts
-    members: Floats
-    """For each sequence, the probability that it holds the profile."""
+    membership: Floats
     bits: float
-    """The log odds of all the sequences against the background."""
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """Sequences to learn from."""
+class TrainingSet:
+    """Unaligned sequences, with the parts of their model that training leaves fixed.
+
+    Attributes:
+        alphabet: Protein or DNA.
+        x: The encoded sequences.
+        background: Shape (alphabet.size,). The emission probabilities outside match states.
+        truncation: The probability that a sequence lacks the profile's start, and likewise its end.
+    """
 
     alphabet: Alphabet
     x: Spans
     background: Floats
-    partial: float
-    """The chance that a sequence lacks the profile's start, and that it lacks its end."""
+    truncation: float
 
-    def trellis(self, emissions: Floats, links: Floats) -> Profile:
-        entries = np.full(len(emissions), max(self.partial / len(emissions), Profile.LEAST))
-        entries[0] += 1 - self.partial
-        odds = odds_of(self.alphabet, emissions, self.background)
-        return Profile(odds, links[1:-1], entries, entries[::-1])
+    def make_profile(self, emissions: Floats, transitions: Floats) -> Profile:
+        entries = np.full(len(emissions), max(self.truncation / len(emissions), Profile.LEAST))
+        entries[0] += 1 - self.truncation
+        odds = compute_match_odds(self.alphabet, emissions, self.background)
+        return Profile(odds, transitions[1:-1], entries, entries[::-1])
 
     @property
     def flanks(self) -> tuple[Floats, float]:
-        return loops_for(self.x.lengths, 2), Profile.LEAST
+        """The flanks' self-transition probabilities, and a multihit probability of almost zero."""
+        return flank_self_transitions(self.x.lengths, 2), Profile.LEAST
 
     def _log_placements(self, n_columns: int) -> Floats:
-        """The flanks' summed weight over the places of a pass, of which each is equally likely."""
-        loops, spare = self.flanks[0], self.x.lengths - (1 if self.partial else n_columns)
-        return np.asarray(spare * np.log(loops) + 2 * np.log1p(-loops) + np.log1p(spare))
+        """Return the log of the flanks' total weight over all positions of the domain."""
+        loops, slack = self.flanks[0], self.x.lengths - (1 if self.truncation else n_columns)
+        return np.asarray(slack * np.log(loops) + 2 * np.log1p(-loops) + np.log1p(slack))
 
-    def membership(self, trellis: Profile, prevalence: float) -> tuple[Floats, Floats]:
-        """For each sequence, the probability that it holds the profile, and its own log odds.
+    def compute_membership(self, profile: Profile, prevalence: float) -> tuple[Floats, Floats]:
+        """Return each sequence's posterior of containing the profile, and its marginal log odds.
 
-        `prevalence` is the prior chance that a sequence holds the profile.
+        `prevalence` is the prior probability that a sequence contains the profile.
         """
-        log_odds = trellis.log_odds(self.x, *self.flanks) - self._log_placements(trellis.n_columns)
-        holding = log_odds + np.log(prevalence)
-        either = np.logaddexp(holding, np.log1p(-prevalence))
-        return np.exp(holding - either), either
+        log_odds = profile.log_odds(self.x, *self.flanks) - self._log_placements(profile.n_columns)
+        joint = log_odds + np.log(prevalence)
+        marginal = np.logaddexp(joint, np.log1p(-prevalence))
+        return np.exp(joint - marginal), marginal
 
-    def expected(
-        self, emissions: Floats, links: Floats, prevalence: float, weights: Floats | float = 1.0
+    def run_e_step(
+        self,
+        emissions: Floats,
+        transitions: Floats,
+        prevalence: float,
+        weights: Floats | float = 1.0,
     ) -> Expectation:
-        trellis = self.trellis(emissions, links)
-        members, either = self.membership(trellis, prevalence)
-        _, matches, inner = trellis.counts(self.x, *self.flanks, members * weights)
-        uses = np.pad(inner, ((1, 1), (0, 0)))
-        uses[[0, -1], MM] = (members * weights).sum()
-        counts = Counts(matches @ self.alphabet.shares, uses)
-        return Expectation(counts, members, float((either * weights).sum() / BIT))
+        profile = self.make_profile(emissions, transitions)
+        membership, marginal = self.compute_membership(profile, prevalence)
+        _, matches, between = profile.counts(self.x, *self.flanks, membership * weights)
+        used = np.pad(between, ((1, 1), (0, 0)))
+        used[[0, -1], MM] = (membership * weights).sum()
+        counts = Counts(matches @ self.alphabet.expansion, used)
+        return Expectation(counts, membership, float((marginal * weights).sum() / LN2))

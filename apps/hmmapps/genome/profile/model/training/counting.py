@@ -1,26 +1,31 @@
-"""Weighted counts from an alignment, which is an array of symbols and gaps."""
+"""Weighted emission and transition counts from a multiple alignment.
+
+An alignment is an array of symbols and gaps, of shape (n_sequences, width).
+"""
 
 import numpy as np
 
-from hmmapps.genome.profile.model.alphabets import GAP, Alphabet, Array, Floats
-from hmmapps.genome.profile.model.family import DD, DM, II, IM, MD, MI, MM
+from hmmapps.genome.profile.data.alphabets import GAP, Alphabet, Array, Floats
+from hmmapps.genome.profile.data.family import DD, DM, II, IM, MD, MI, MM
 from hmmapps.genome.profile.model.training.priors import Counts
 
 MISSING = GAP - 1  # beyond the ends of a fragment, where a gap is no evidence of a deletion
 
-_LEAST_OCCUPANCY = 0.5
-_LONGEST_FRAGMENT = 0.5
+_MIN_OCCUPANCY = 0.5
+_FRAGMENT_THRESHOLD = 0.5  # a row that spans less of the alignment than this is a fragment
 
 
-def counted(alphabet: Alphabet, rows: Array, spare_fragments: bool = True) -> Counts:
-    """The columns that half the sequences fill become match states; there may be none."""
-    rows = _with_fragments_marked(rows) if spare_fragments else rows
-    weights = sequence_weights(alphabet, rows[:, _filled(rows, np.ones(len(rows)))])
-    columns = np.flatnonzero(_filled(rows, weights))
-    matched, inserted = _paths(rows, columns)
+def count_alignment(alphabet: Alphabet, rows: Array, mark_fragments: bool = True) -> Counts:
+    """Count the alignment. Its match columns, if any, are those that half the sequences fill."""
+    rows = _mark_fragments(rows) if mark_fragments else rows
+    weights = position_based_weights(
+        alphabet, rows[:, _find_match_columns(rows, np.ones(len(rows)))]
+    )
+    columns = np.flatnonzero(_find_match_columns(rows, weights))
+    matched, inserted = _infer_paths(rows, columns)
     n_symbols = len(alphabet.symbols)
     symbols = [np.bincount(column, weights, 256)[:n_symbols] for column in matched.T[1:-1]]
-    emissions = np.reshape(symbols, (-1, n_symbols)) @ alphabet.shares
+    emissions = np.reshape(symbols, (-1, n_symbols)) @ alphabet.expansion
 
     is_match, is_delete, has_insert = matched < MISSING, matched == GAP, inserted > 0
     from_match, to_match = is_match[:, :-1], is_match[:, 1:]
@@ -34,41 +39,46 @@ def counted(alphabet: Alphabet, rows: Array, spare_fragments: bool = True) -> Co
         DM: from_delete & to_match,
         DD: from_delete & to_delete,
     }
-    links = np.column_stack([np.einsum("s,sk->k", weights, uses[link]) for link in sorted(uses)])
-    return Counts(emissions, links)
+    transitions = np.column_stack(
+        [np.einsum("s,sk->k", weights, uses[kind]) for kind in sorted(uses)]
+    )
+    return Counts(emissions, transitions)
 
 
-def sequence_weights(alphabet: Alphabet, rows: Array) -> Floats:
-    """Position-based weights (Henikoff and Henikoff 1994), for each letter, with a mean of one."""
+def position_based_weights(alphabet: Alphabet, rows: Array) -> Floats:
+    """Return sequence weights with a mean of 1, by Henikoff and Henikoff's method (1994).
+
+    As in HMMER, each is divided by its sequence's number of residues.
+    """
     weights = np.zeros(len(rows))
     for column in rows.T:
         counts = np.bincount(column, minlength=256)
         counts[alphabet.size :] = 0
-        shares = counts * float(np.count_nonzero(counts))
-        weights += np.divide(1, shares, out=shares, where=counts > 0)[column]
+        divisors = counts * float(np.count_nonzero(counts))
+        weights += np.divide(1, divisors, out=divisors, where=counts > 0)[column]
     weights /= np.maximum((rows < alphabet.size).sum(axis=1), 1)
     return weights / weights.mean() if weights.any() else np.ones(len(rows))
 
 
-def _with_fragments_marked(rows: Array) -> Array:
+def _mark_fragments(rows: Array) -> Array:
     is_letter, width = rows < MISSING, rows.shape[1]
     firsts, ends = is_letter.argmax(axis=1), width - is_letter[:, ::-1].argmax(axis=1)
     marked = rows.copy()
-    for row in np.flatnonzero(ends - firsts < _LONGEST_FRAGMENT * width):
+    for row in np.flatnonzero(ends - firsts < _FRAGMENT_THRESHOLD * width):
         marked[row, : firsts[row]] = marked[row, ends[row] :] = MISSING
     return marked
 
 
-def _filled(rows: Array, weights: Floats) -> Array:
+def _find_match_columns(rows: Array, weights: Floats) -> Array:
     letters, known = (np.einsum("s,sk->k", weights, m) for m in (rows < MISSING, rows != MISSING))
-    return np.asarray((letters > 0) & (letters >= _LEAST_OCCUPANCY * known * (1 - 1e-9)))
+    return np.asarray((letters > 0) & (letters >= _MIN_OCCUPANCY * known * (1 - 1e-9)))
 
 
-def _paths(rows: Array, columns: Array) -> tuple[Array, Array]:
-    """What each sequence has in the match columns, and how many letters it inserts after each.
+def _infer_paths(rows: Array, columns: Array) -> tuple[Array, Array]:
+    """Return each sequence's symbols in the match columns, and its insertions' lengths after them.
 
-    The start and the end count as matches. No link joins an insert to a delete, so a deleted
-    column takes the nearest letter of an insert next to it.
+    The begin and end states count as matches. A profile has no transitions between insert and
+    delete states, so a deleted column takes the nearest residue of an adjacent insertion.
     """
     matched = np.pad(rows[:, columns], ((0, 0), (1, 1)))
     inserted = np.zeros((len(rows), len(columns) + 1), np.int32)

@@ -1,6 +1,7 @@
-"""A motif of a given width, by the method of MEME (Bailey and Elkan 1995).
+"""Find a motif of a given width, as MEME's ZOOPS model does (Bailey and Elkan 1995).
 
-Words of the sequences are tried as seeds, and Baum-Welch refines the best few without gaps.
+The sequences' own k-mers are tried as seeds, and EM refines the best few. Only the final EM run
+allows gaps.
 """
 
 from dataclasses import replace
@@ -9,72 +10,82 @@ from operator import attrgetter
 import numpy as np
 
 from hmmapps import track
-from hmmapps.genome.profile.model.alphabets import Alphabet, Floats
-from hmmapps.genome.profile.model.family import MM, odds_of
-from hmmapps.genome.profile.model.training.baum_welch import Expectation, Lesson
-from hmmapps.genome.profile.model.training.priors import mean_emissions, mean_links
+from hmmapps.genome.profile.data.alphabets import Alphabet, Floats
+from hmmapps.genome.profile.data.family import MM
+from hmmapps.genome.profile.model.scoring import compute_match_odds
+from hmmapps.genome.profile.model.training.baum_welch import Expectation, TrainingSet
+from hmmapps.genome.profile.model.training.priors import estimate_emissions, estimate_transitions
 from hmmcore import Profile, Spans
 
-_WORDS, _SEEDS, _FINALISTS = 4000, 50, 4
-_TRIAL_PASSES, _PASSES = 4, 50
-_SETTLED = 0.01  # bits
-_SAMPLE = 100_000  # letters in which the motif is sought; all of them then refine it
-_FEWEST_SAMPLED = 20
+_MAX_KMERS, _N_SEEDS, _N_FINALISTS = 4000, 50, 4
+_SEED_ITERATIONS, _MAX_ITERATIONS = 4, 50
+_TOLERANCE = 0.01  # bits
+_SAMPLE_LETTERS = 100_000  # letters in which the motif is sought; all of them then refine it
+_MIN_SAMPLE_SEQUENCES = 20
 
 _bits = attrgetter("bits")
 
 
-def learnt_motif(alphabet: Alphabet, x: Spans, width: int) -> Expectation:
-    # Against their own composition, or the commonest letters would be the motif.
+def find_motif(alphabet: Alphabet, x: Spans, width: int) -> Expectation:
+    # The background is the sequences' own composition, or common letters would look like a motif.
     letters = np.bincount(x.symbols[x.steps()], minlength=256)[: alphabet.size]
     background = (letters + alphabet.background) / (letters.sum() + 1)
-    whole = Lesson(alphabet, x, background, partial=0.0)
+    whole = TrainingSet(alphabet, x, background, truncation=0.0)
     x = x[np.random.default_rng(0).permutation(len(x))]
-    sample = replace(whole, x=x[: max(np.cumsum(x.lengths).searchsorted(_SAMPLE), _FEWEST_SAMPLED)])
+    sample = replace(
+        whole, x=x[: max(np.cumsum(x.lengths).searchsorted(_SAMPLE_LETTERS), _MIN_SAMPLE_SEQUENCES)]
+    )
     tried = [
-        _refined(sample, seed, _TRIAL_PASSES) for seed in track(_seeds(sample, width), "seeds")
+        _run_em(sample, seed, _SEED_ITERATIONS)
+        for seed in track(_choose_seeds(sample, width), "seeds")
     ]
-    finalists = sorted(tried, key=_bits)[-_FINALISTS:]
-    best = max((_in_phase(sample, found) for found in finalists), key=_bits)
-    return _refined(whole, best.counts.emissions, _PASSES, with_gaps=True)
+    finalists = sorted(tried, key=_bits)[-_N_FINALISTS:]
+    best = max((_correct_phase(sample, found) for found in finalists), key=_bits)
+    return _run_em(whole, best.counts.emissions, _MAX_ITERATIONS, with_gaps=True)
 
 
-def _seeds(lesson: Lesson, width: int) -> list[Floats]:
-    """The counts of the words that the sequences' best matches resemble most."""
-    alphabet, x = lesson.alphabet, lesson.x
-    starts = x.at(x.begins, x.ends - width + 1).steps()[:_WORDS]
-    words = np.unique(x.symbols[starts[:, None] + np.arange(width)], axis=0)
-    odds = odds_of(alphabet, mean_emissions(alphabet, alphabet.shares), lesson.background)
-    links, ends = _straight(width)[1:-1], np.ones(width)
-    scores = [Profile(odds[word], links, ends, ends).best_diagonals(x).sum() for word in words]
-    return list(alphabet.shares[words[np.argsort(scores, kind="stable")[-_SEEDS:]]])
+def _choose_seeds(data: TrainingSet, width: int) -> list[Floats]:
+    """Return the k-mers with the highest total ungapped scores, each as emission counts."""
+    alphabet, x = data.alphabet, data.x
+    starts = x.at(x.begins, x.ends - width + 1).steps()[:_MAX_KMERS]
+    kmers = np.unique(x.symbols[starts[:, None] + np.arange(width)], axis=0)
+    odds = compute_match_odds(
+        alphabet, estimate_emissions(alphabet, alphabet.expansion), data.background
+    )
+    transitions, ends = _make_ungapped_transitions(width)[1:-1], np.ones(width)
+    scores = [
+        Profile(odds[kmer], transitions, ends, ends).best_diagonals(x).sum() for kmer in kmers
+    ]
+    return list(alphabet.expansion[kmers[np.argsort(scores, kind="stable")[-_N_SEEDS:]]])
 
 
-def _straight(width: int) -> Floats:
+def _make_ungapped_transitions(width: int) -> Floats:
     return np.tile(np.arange(len(Profile.LINKS)) == MM, (width + 1, 1)).astype(float)
 
 
-def _refined(lesson: Lesson, counts: Floats, passes: int, with_gaps: bool = False) -> Expectation:
-    links, prevalence, before = _straight(len(counts)), 0.5, -np.inf
-    for _ in track(range(passes), "Baum-Welch"):
-        found = lesson.expected(mean_emissions(lesson.alphabet, counts), links, prevalence)
-        if abs(found.bits - before) < _SETTLED:
+def _run_em(
+    data: TrainingSet, counts: Floats, max_iterations: int, with_gaps: bool = False
+) -> Expectation:
+    transitions, prevalence, previous_bits = _make_ungapped_transitions(len(counts)), 0.5, -np.inf
+    for _ in track(range(max_iterations), "Baum-Welch"):
+        found = data.run_e_step(estimate_emissions(data.alphabet, counts), transitions, prevalence)
+        if abs(found.bits - previous_bits) < _TOLERANCE:
             break
-        counts, before = found.counts.emissions, found.bits
-        prevalence = (found.members.sum() + 1) / (len(lesson.x) + 2)
-        links = mean_links(found.counts.links) if with_gaps else links
+        counts, previous_bits = found.counts.emissions, found.bits
+        prevalence = (found.membership.sum() + 1) / (len(data.x) + 2)
+        transitions = estimate_transitions(found.counts.transitions) if with_gaps else transitions
     return found
 
 
-def _in_phase(lesson: Lesson, found: Expectation) -> Expectation:
-    """Baum-Welch cannot slide a motif that it has caught a few columns off, so try that."""
-    best = _refined(lesson, found.counts.emissions, _PASSES)
+def _correct_phase(data: TrainingSet, found: Expectation) -> Expectation:
+    """Try shifts of one or two columns, since EM cannot leave a motif that is out of phase."""
+    best = _run_em(data, found.counts.emissions, _MAX_ITERATIONS)
     width = len(best.counts.emissions)
     for _ in range(width):
         padded = np.pad(best.counts.emissions, ((2, 2), (0, 0)))
-        slid = [_refined(lesson, padded[at : at + width], _TRIAL_PASSES) for at in (0, 1, 3, 4)]
-        rival = max(slid, key=_bits)
-        if rival.bits <= best.bits + _SETTLED:
+        shifted = [_run_em(data, padded[at : at + width], _SEED_ITERATIONS) for at in (0, 1, 3, 4)]
+        candidate = max(shifted, key=_bits)
+        if candidate.bits <= best.bits + _TOLERANCE:
             break
-        best = _refined(lesson, rival.counts.emissions, _PASSES)
+        best = _run_em(data, candidate.counts.emissions, _MAX_ITERATIONS)
     return best

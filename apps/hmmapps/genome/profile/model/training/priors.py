@@ -1,12 +1,17 @@
-"""From weighted counts to probabilities, by Dirichlet priors."""
+"""Estimate probabilities from weighted counts, with Dirichlet mixture priors."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from hmmapps.genome.profile.model.alphabets import DNA, Alphabet, Floats
-from hmmapps.genome.profile.model.family import CHOICES, DD, DM, MD, information
+from hmmapps.genome.profile.data.alphabets import DNA, Alphabet, Floats
+from hmmapps.genome.profile.data.family import DD, DM, MD, TRANSITION_GROUPS
+from hmmapps.genome.profile.model.scoring import relative_entropy
+from hmmapps.lazy import lazy_imports
+
+with lazy_imports():
+    from scipy import special
 
 # Blocks9 (Sjolander, Karplus, Brown, Hughey, Krogh, Mian and Haussler 1996, CABIOS 12:327).
 # Each component's weight, and then its parameters in the order of the protein alphabet.
@@ -33,68 +38,82 @@ _BLOCKS9 = """
 _PROTEIN_MIXTURE = np.array(_BLOCKS9.split(), float).reshape(9, 21)
 _DNA_MIXTURE = np.array([[1, 0.5, 0.5, 0.5, 0.5]])  # Jeffreys'
 # Graeme Mitchison's estimates from Pfam, which are HMMER's defaults.
-_LINK_PRIOR = np.array([0.7939, 0.0278, 0.0135, 0.1551, 0.1331, 0.9002, 0.5630])
+_TRANSITION_PRIOR = np.array([0.7939, 0.0278, 0.0135, 0.1551, 0.1331, 0.9002, 0.5630])
 
-# Entropy weighting (Johnson 2006) with HMMER's targets: bits in a column, and in a whole hit.
-_COLUMN_BITS = {"protein": 0.59, "dna": 0.62}
-_HIT_BITS = 45
+# Entropy weighting (Johnson 2006) with HMMER's targets: bits per column, and bits per profile.
+_TARGET_COLUMN_BITS = {"protein": 0.59, "dna": 0.62}
+_MIN_TOTAL_BITS = 45
 
 
 class Counts(NamedTuple):
+    """Weighted counts, with the shapes of a `Family`'s emissions and transitions."""
+
     emissions: Floats
-    links: Floats
+    transitions: Floats
 
 
 class Estimate(NamedTuple):
+    """A profile's probabilities. `scale` is the effective sequence number over the actual one."""
+
     emissions: Floats
-    links: Floats
-    share: float
-    """Of its full weight, how much each sequence was given."""
+    transitions: Floats
+    scale: float
 
 
-def estimated(alphabet: Alphabet, counts: Counts) -> Estimate:
-    """Scale the counts down until the columns hold no more information than remote kin share."""
+def estimate_parameters(alphabet: Alphabet, counts: Counts) -> Estimate:
+    """Estimate the probabilities with entropy weighting.
+
+    Bisection finds the effective sequence number at which the mean relative entropy of the match
+    states falls to the target, which makes the profile sensitive to remote homologues.
+    """
     n = len(counts.emissions)
-    target = max(_COLUMN_BITS[alphabet.name], (_HIT_BITS + math.log2(n * (n + 1) / 2)) / n)
+    target = max(
+        _TARGET_COLUMN_BITS[alphabet.name], (_MIN_TOTAL_BITS + math.log2(n * (n + 1) / 2)) / n
+    )
 
-    def excess(log_share: float) -> float:
-        emissions = mean_emissions(alphabet, counts.emissions * math.exp(log_share))
-        return float(information(alphabet, emissions).mean()) - target
+    def excess(log_scale: float) -> float:
+        emissions = estimate_emissions(alphabet, counts.emissions * math.exp(log_scale))
+        return float(relative_entropy(alphabet, emissions).mean()) - target
 
     low, high = -math.log(10 * counts.emissions.sum() / n + 1), 0.0
     if excess(high) > 0:
         while high - low > 0.002:
             middle = (low + high) / 2
             low, high = (low, middle) if excess(middle) > 0 else (middle, high)
-    share = math.exp(high)
-    emissions = mean_emissions(alphabet, counts.emissions * share)
-    return Estimate(emissions, mean_links(counts.links * share), share)
+    scale = math.exp(high)
+    emissions = estimate_emissions(alphabet, counts.emissions * scale)
+    return Estimate(emissions, estimate_transitions(counts.transitions * scale), scale)
 
 
-def mean_emissions(alphabet: Alphabet, counts: Floats) -> Floats:
-    posterior, evidence = _updated(alphabet, counts)
-    shares = np.exp(evidence - evidence.max(axis=1, keepdims=True))
-    means = np.einsum("kc,kcl->kl", shares / posterior.sum(axis=2), posterior)
+def estimate_emissions(alphabet: Alphabet, counts: Floats) -> Floats:
+    """Return each column's posterior mean emission probabilities under the Dirichlet mixture."""
+    posterior, log_joint = _update_mixture(alphabet, counts)
+    responsibilities = np.exp(log_joint - log_joint.max(axis=1, keepdims=True))
+    means = np.einsum("kc,kcl->kl", responsibilities / posterior.sum(axis=2), posterior)
     return np.asarray(means / means.sum(axis=1, keepdims=True))
 
 
-def conservation(alphabet: Alphabet, counts: Floats) -> Floats:
-    """Each column's log odds of having its own distribution, against having the background."""
-    own = np.logaddexp.reduce(_updated(alphabet, counts)[1], axis=1)
-    return np.asarray(own - counts @ np.log(alphabet.background))
+def log_bayes_factors(alphabet: Alphabet, counts: Floats) -> Floats:
+    """Return each column's log Bayes factor for the mixture prior against the background."""
+    marginal = np.logaddexp.reduce(_update_mixture(alphabet, counts)[1], axis=1)
+    return np.asarray(marginal - counts @ np.log(alphabet.background))
 
 
-def mean_links(counts: Floats) -> Floats:
-    links: Floats = counts + _LINK_PRIOR
+def estimate_transitions(counts: Floats) -> Floats:
+    """Return the posterior mean transition probabilities."""
+    transitions: Floats = counts + _TRANSITION_PRIOR
     # There is no delete state before the first column, and none after the last.
-    links[[0, -1], DM], links[[0, -1], DD], links[-1, MD] = 1, 0, 0
-    for choice in CHOICES:
-        links[:, choice] /= links[:, choice].sum(axis=1, keepdims=True)
-    return links
+    transitions[[0, -1], DM], transitions[[0, -1], DD], transitions[-1, MD] = 1, 0, 0
+    for group in TRANSITION_GROUPS:
+        transitions[:, group] /= transitions[:, group].sum(axis=1, keepdims=True)
+    return transitions
 
 
-def _updated(alphabet: Alphabet, counts: Floats) -> tuple[Floats, Floats]:
-    """For each column and component: the posterior's parameters, and the log evidence."""
+def _update_mixture(alphabet: Alphabet, counts: Floats) -> tuple[Floats, Floats]:
+    """Return the posterior Dirichlet parameters, and log P(counts, component).
+
+    Their shapes are (n_columns, n_components, alphabet.size) and (n_columns, n_components).
+    """
     mixture = _DNA_MIXTURE if alphabet is DNA else _PROTEIN_MIXTURE
     weights, prior = mixture[:, 0], mixture[:, 1:]
     posterior = counts[:, None] + prior
@@ -102,6 +121,6 @@ def _updated(alphabet: Alphabet, counts: Floats) -> tuple[Floats, Floats]:
 
 
 def _log_beta(parameters: Floats) -> Floats:
-    from scipy.special import gammaln
-
-    return np.asarray(gammaln(parameters).sum(axis=-1) - gammaln(parameters.sum(axis=-1)))
+    return np.asarray(
+        special.gammaln(parameters).sum(axis=-1) - special.gammaln(parameters.sum(axis=-1))
+    )

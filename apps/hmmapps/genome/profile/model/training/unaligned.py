@@ -1,7 +1,7 @@
-"""A family's profile from sequences that are not aligned.
+"""Fit a profile to unaligned sequences.
 
-One typical sequence seeds the profile. Baum-Welch then alternates with surgery (Krogh et al. 1994):
-columns that most sequences skip are dropped, and inserts that most make become columns.
+One typical sequence seeds the profile. Baum-Welch then alternates with model surgery (Krogh et al.
+1994): columns that most sequences delete are dropped, and common insertions become columns.
 """
 
 from dataclasses import replace
@@ -9,61 +9,71 @@ from dataclasses import replace
 import numpy as np
 
 from hmmapps import track
-from hmmapps.genome.profile.model.alphabets import Alphabet, Floats
-from hmmapps.genome.profile.model.family import MOST_COLUMNS
-from hmmapps.genome.profile.model.stacking import stacked
-from hmmapps.genome.profile.model.training.baum_welch import Expectation, Lesson
-from hmmapps.genome.profile.model.training.counting import counted, sequence_weights
+from hmmapps.genome.profile.data.alignments import align_paths
+from hmmapps.genome.profile.data.alphabets import Alphabet, Floats
+from hmmapps.genome.profile.data.family import MAX_COLUMNS
+from hmmapps.genome.profile.model.training.baum_welch import Expectation, TrainingSet
+from hmmapps.genome.profile.model.training.counting import count_alignment, position_based_weights
 from hmmapps.genome.profile.model.training.priors import (
     Counts,
     Estimate,
-    conservation,
-    estimated,
-    mean_links,
+    estimate_parameters,
+    estimate_transitions,
+    log_bayes_factors,
 )
 from hmmcore import Spans
 
-_SEEDS, _SURGERIES, _PASSES = 12, 4, 10
-_SAMPLE = 150  # sequences that settle the columns
-_SETTLED = 0.1  # bits gained by a sequence in a pass
-_PREVALENCE = 0.01  # so low that a chance likeness does not make a member
-_PARTIAL = 0.5
-_FLANK_COLUMNS, _FLANK_NATS = 10, 25  # the least length of a flank, and evidence that it is one
+_N_SEEDS, _N_SURGERIES, _MAX_ITERATIONS = 12, 4, 10
+_SAMPLE_SEQUENCES = 150  # enough to choose the match columns
+_TOLERANCE = 0.1  # bits gained per sequence in an iteration
+_PREVALENCE = 0.01  # a low prior, so that a chance similarity does not make a member
+_TRUNCATION = 0.5
+_FLANK_COLUMNS, _FLANK_NATS = 10, 25  # a flank's minimum length and log Bayes factor
 
 
-def learnt_family(alphabet: Alphabet, x: Spans) -> Expectation:
-    whole = Lesson(alphabet, x, alphabet.background, _PARTIAL)
-    sample = replace(whole, x=x[np.random.default_rng(0).permutation(len(x))[:_SAMPLE]])
-    model, weights = _seed(sample), np.ones(len(sample.x))
-    for _ in track(range(_SURGERIES), "columns"):
-        found = _converged(sample, model, weights)
-        counts, weights = _realigned(sample, estimated(alphabet, found.counts), found.members)
-        if not 0 < len(counts.emissions) <= MOST_COLUMNS:
+def fit_unaligned(alphabet: Alphabet, x: Spans) -> Expectation:
+    whole = TrainingSet(alphabet, x, alphabet.background, _TRUNCATION)
+    sample = replace(whole, x=x[np.random.default_rng(0).permutation(len(x))[:_SAMPLE_SEQUENCES]])
+    model, weights = _choose_seed(sample), np.ones(len(sample.x))
+    for _ in track(range(_N_SURGERIES), "columns"):
+        found = _run_em(sample, model, weights)
+        counts, weights = _realign(
+            sample, estimate_parameters(alphabet, found.counts), found.membership
+        )
+        if not 0 < len(counts.emissions) <= MAX_COLUMNS:
             break
-        model = estimated(alphabet, _trimmed(alphabet, counts))
-    members, _ = whole.membership(whole.trellis(model.emissions, model.links), _PREVALENCE)
-    return _converged(whole, model, _realigned(whole, model, members)[1])
+        model = estimate_parameters(alphabet, _trim_flanks(alphabet, counts))
+    membership, _ = whole.compute_membership(
+        whole.make_profile(model.emissions, model.transitions), _PREVALENCE
+    )
+    return _run_em(whole, model, _realign(whole, model, membership)[1])
 
 
-def _seed(lesson: Lesson) -> Estimate:
-    """The profile of the sequence that most others resemble, among those of a usual length."""
-    x, alphabet = lesson.x, lesson.alphabet
-    usual = np.argsort(np.abs(x.lengths - np.quantile(x.lengths, 0.6)), kind="stable")
-    usual = usual[x.lengths[usual] <= MOST_COLUMNS][:_SEEDS]
-    rows = (x.symbols[None, x.begins[s] : x.ends[s]] for s in usual)
+def _choose_seed(data: TrainingSet) -> Estimate:
+    """Return the best-supported profile built from a single sequence of typical length."""
+    x, alphabet = data.x, data.alphabet
+    typical = np.argsort(np.abs(x.lengths - np.quantile(x.lengths, 0.6)), kind="stable")
+    typical = typical[x.lengths[typical] <= MAX_COLUMNS][:_N_SEEDS]
+    rows = (x.symbols[None, x.begins[s] : x.ends[s]] for s in typical)
 
-    def support(model: Estimate) -> float:
-        log_odds = lesson.trellis(model.emissions, model.links).log_odds(x, *lesson.flanks)
-        return float(np.log1p(np.logaddexp(0, log_odds)).sum())  # Many count for more than a twin.
+    def measure_support(model: Estimate) -> float:
+        log_odds = data.make_profile(model.emissions, model.transitions).log_odds(x, *data.flanks)
+        # The logarithm makes many weak matches outweigh one near-identical sequence.
+        return float(np.log1p(np.logaddexp(0, log_odds)).sum())
 
-    return max((estimated(alphabet, counted(alphabet, row)) for row in rows), key=support)
+    return max(
+        (estimate_parameters(alphabet, count_alignment(alphabet, row)) for row in rows),
+        key=measure_support,
+    )
 
 
-def _trimmed(alphabet: Alphabet, counts: Counts) -> Counts:
-    """Without the ends that the background explains better, such as the seed's own flanks."""
-    # Enough gaps make any letters look conserved, so a column also pays for its links.
-    gaps = (counts.links * np.log(mean_links(counts.links).clip(1e-300)))[1:].sum(axis=1)
-    sums = np.append(0, np.cumsum(conservation(alphabet, counts.emissions) + gaps))
+def _trim_flanks(alphabet: Alphabet, counts: Counts) -> Counts:
+    """Drop end columns that the background explains better, such as the seed's own flanks."""
+    # Enough gaps make any letters look conserved, so a column also pays for its transitions.
+    gaps = (counts.transitions * np.log(estimate_transitions(counts.transitions).clip(1e-300)))[
+        1:
+    ].sum(axis=1)
+    sums = np.append(0, np.cumsum(log_bayes_factors(alphabet, counts.emissions) + gaps))
     end = int(np.argmax(sums - np.minimum.accumulate(sums)))
     if end == 0:
         return counts
@@ -72,29 +82,31 @@ def _trimmed(alphabet: Alphabet, counts: Counts) -> Counts:
         first = 0
     if n - end < _FLANK_COLUMNS or sums[n] - sums[end] > -_FLANK_NATS:
         end = n
-    return Counts(counts.emissions[first:end], counts.links[first : end + 1])
+    return Counts(counts.emissions[first:end], counts.transitions[first : end + 1])
 
 
-def _converged(lesson: Lesson, model: Estimate, weights: Floats) -> Expectation:
-    before = -np.inf
-    for _ in range(_PASSES):
-        found = lesson.expected(model.emissions, model.links, _PREVALENCE, weights)
-        if found.bits - before < _SETTLED * len(lesson.x):
+def _run_em(data: TrainingSet, model: Estimate, weights: Floats) -> Expectation:
+    previous_bits = -np.inf
+    for _ in range(_MAX_ITERATIONS):
+        found = data.run_e_step(model.emissions, model.transitions, _PREVALENCE, weights)
+        if found.bits - previous_bits < _TOLERANCE * len(data.x):
             break
-        model, before = estimated(lesson.alphabet, found.counts), found.bits
+        model, previous_bits = estimate_parameters(data.alphabet, found.counts), found.bits
     return found
 
 
-def _realigned(lesson: Lesson, model: Estimate, members: Floats) -> tuple[Counts, Floats]:
-    """The counts of the members' best paths, and a weight for every sequence."""
-    chosen = np.flatnonzero(members >= min(0.5, members.max()))
-    own = replace(lesson, x=lesson.x[chosen])
-    passes = own.trellis(model.emissions, model.links).viterbi(own.x, *own.flanks)
+def _realign(data: TrainingSet, model: Estimate, membership: Floats) -> tuple[Counts, Floats]:
+    """Align the members by Viterbi. Return that alignment's counts, and all sequence weights."""
+    chosen = np.flatnonzero(membership >= min(0.5, membership.max()))
+    members = replace(data, x=data.x[chosen])
+    paths = members.make_profile(model.emissions, model.transitions).viterbi(
+        members.x, *members.flanks
+    )
     symbols = [
-        own.x.symbols[begin : begin + len(states)]
-        for begin, states in zip(passes.begins, passes.states, strict=True)
+        members.x.symbols[begin : begin + len(states)]
+        for begin, states in zip(paths.begins, paths.states, strict=True)
     ]
-    rows, is_match = stacked(len(model.emissions), symbols, passes.states)
-    weights = np.ones(len(lesson.x))
-    weights[chosen[passes.sequences]] = sequence_weights(lesson.alphabet, rows[:, is_match])
-    return counted(lesson.alphabet, rows, spare_fragments=False), weights
+    rows, is_match = align_paths(len(model.emissions), symbols, paths.states)
+    weights = np.ones(len(data.x))
+    weights[chosen[paths.sequences]] = position_based_weights(data.alphabet, rows[:, is_match])
+    return count_alignment(data.alphabet, rows, mark_fragments=False), weights

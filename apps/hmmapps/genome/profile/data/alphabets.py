@@ -1,4 +1,4 @@
-"""The letters of proteins and of DNA, and the small numbers that stand for them."""
+"""The protein and DNA alphabets, and the integer codes of their letters."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -11,27 +11,39 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Array = NDArray[Any]
 
-GAP, FOREIGN = 254, 255
+GAP, INVALID = 254, 255
 GAP_LETTERS = b"-.~_"
 
-_LEAST_SHARE_OF_BASES = 0.9
+_MIN_BASE_FRACTION = 0.9
 
 
 class Alphabet:
-    """The letters of protein or of DNA, with their background frequencies.
+    """An alphabet with its background frequencies.
 
-    Symbols are the `letters`, and then the ambiguous ones, of which the last is any letter.
+    Args:
+        name: `protein` or `dna`.
+        frequencies: The background frequency of each canonical letter.
+        ambiguous: The letters that each ambiguity code stands for. The last code, X or N, has an
+            empty string, which means any letter.
+        aliases: Pairs separated by spaces, such as `UT`, in which the first is read as the second.
+
+    Attributes:
+        letters: The `size` canonical letters.
+        symbols: The letters, followed by the ambiguity codes. A symbol is coded as its index here.
+        background: Shape (size,). The null model's emission probabilities.
     """
 
     def __init__(
-        self, name: str, shares: dict[str, float], ambiguous: dict[str, str], aliases: str
+        self, name: str, frequencies: dict[str, float], ambiguous: dict[str, str], aliases: str
     ) -> None:
-        """`aliases` holds pairs: a further letter, and the one that it is read as."""
-        self.name, self.letters, self.size = name, "".join(shares), len(shares)
-        self.background: Floats = np.array(list(shares.values())) / sum(shares.values())
+        self.name, self.letters, self.size = name, "".join(frequencies), len(frequencies)
+        self.background: Floats = np.array(list(frequencies.values())) / sum(frequencies.values())
         self.symbols = self.letters + "".join(ambiguous)
-        self._meanings = [*self.letters, *(meant or self.letters for meant in ambiguous.values())]
-        codes = bytearray([FOREIGN] * 256)
+        self._meanings = [
+            *self.letters,
+            *(meaning or self.letters for meaning in ambiguous.values()),
+        ]
+        codes = bytearray([INVALID] * 256)
         for letter, symbol in [*zip(self.symbols, self.symbols, strict=True), *aliases.split()]:
             codes[ord(letter)] = codes[ord(letter.lower())] = self.symbols.index(symbol)
         for gap in GAP_LETTERS:
@@ -39,14 +51,14 @@ class Alphabet:
         self._codes = bytes(codes)
 
     def __reduce__(self) -> str:
-        """A copy, or one in another process, is the same object: alphabets compare by identity."""
+        """Pickle by name, because alphabets are compared by identity."""
         return self.name.upper()
 
     @cached_property
-    def shares(self) -> Floats:
-        """Symbols x letters: the probability that a symbol stands for each letter."""
-        meant = [[letter in meaning for letter in self.letters] for meaning in self._meanings]
-        weights = self.background * np.array(meant)
+    def expansion(self) -> Floats:
+        """P(letter | symbol) under the background, shape (n_symbols, size)."""
+        is_possible = [[letter in meaning for letter in self.letters] for meaning in self._meanings]
+        weights = self.background * np.array(is_possible)
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
     def encode(self, letters: bytes) -> Array:
@@ -56,7 +68,7 @@ class Alphabet:
         return np.frombuffer(self.symbols.encode(), np.uint8)[symbols].tobytes().decode()
 
 
-# Swiss-Prot 50.8's composition, against which the scores in HMMER's files are meant.
+# HMMER's background: the composition of Swiss-Prot 50.8.
 _AMINO_ACIDS = {
     **{"A": 0.0787945, "C": 0.0151600, "D": 0.0535222, "E": 0.0668298, "F": 0.0397062},
     **{"G": 0.0695071, "H": 0.0229198, "I": 0.0590092, "K": 0.0594422, "L": 0.0963728},
@@ -80,8 +92,8 @@ def reverse_complement(symbols: Array) -> Array:
     return np.asarray(_COMPLEMENTS[symbols[::-1]])
 
 
-def alphabet_of(sequences: Iterable[bytes]) -> Alphabet:
-    """DNA if nine in ten of the known letters are bases, which is true of no protein family."""
+def guess_alphabet(sequences: Iterable[bytes]) -> Alphabet:
+    """Return DNA if over 90% of the known letters are bases, and otherwise protein."""
     known = b"".join(sequences).upper().translate(None, GAP_LETTERS + b"NX?")
     others = len(known.translate(None, b"ACGTU"))
-    return DNA if others < (1 - _LEAST_SHARE_OF_BASES) * len(known) else PROTEIN
+    return DNA if others < (1 - _MIN_BASE_FRACTION) * len(known) else PROTEIN

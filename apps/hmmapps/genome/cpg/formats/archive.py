@@ -1,0 +1,35 @@
+"""Convert a model to and from the contents of a `.hmmz` file."""
+
+from typing import Any
+
+from hmmapps.genome.cpg.model import island_model, textbook
+from hmmapps.genome.cpg.model.calling import Model
+from hmmapps.genome.cpg.model.observations import N_SYMBOLS
+from hmmapps.genome.cpg.model.repeats import RepeatKmers
+from hmmcore import HMM, Categorical
+
+
+def pack(model: Model) -> dict[str, Any]:
+    if isinstance(model, textbook.TextbookModel):
+        return {"textbook": model.hmm}
+    return {"hmm": model.hmm, "repeats": model.repeats.kmers}
+
+
+def unpack(content: dict[str, Any]) -> Model:
+    """Rebuild a model. The file is untrusted, so contents that do not fit raise ValueError."""
+    if "textbook" in content:
+        return textbook.TextbookModel(_check_hmm(content["textbook"], textbook.STATES, len("ACGT")))
+    hmm = _check_hmm(content["hmm"], island_model.STATES, N_SYMBOLS)
+    if not (hmm.emissions.probabilities > 0).all():
+        raise ValueError("each state must be able to emit each symbol")
+    return island_model.IslandModel(hmm, RepeatKmers(content["repeats"]))
+
+
+def _check_hmm(hmm: object, states: tuple[str, ...], n_symbols: int) -> HMM:
+    """Check the states and symbols, and return a copy that treats other symbols as missing."""
+    if not isinstance(hmm, HMM) or tuple(hmm.states or ()) != states:
+        raise ValueError(f"it holds no HMM with the states {', '.join(states)}")
+    if not isinstance(hmm.emissions, Categorical) or hmm.emissions.n_symbols != n_symbols:
+        raise ValueError(f"its states must emit {n_symbols} symbols")
+    family = Categorical(hmm.emissions.probabilities, unseen="missing")
+    return HMM(hmm.start, hmm.transitions, family, states=states)

@@ -1,0 +1,74 @@
+"""Encode DNA as the default model's observations: one symbol per step from a CpG to the next.
+
+A symbol combines the distance between the two CpGs with how many of their k-mers belong to repeats.
+Both are the same on either strand.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hmmapps.genome.cpg.model.repeats import RepeatKmers
+from hmmapps.genome.formats.batches import Batch
+from hmmapps.genome.formats.intervals import Intervals, merged, runs
+from hmmcore import Sequences
+
+# The lower edges of the bins. A step's symbol is distance_bin * len(REPEAT_BINS) + repeat_bin.
+DISTANCE_BINS = np.array([2, 3, 5, 8, 12, 17, 24, 34, 48, 68, 100, 150, 250])
+REPEAT_BINS = np.array([0, 1, 8, 15])  # repeat k-mers among the 30 at the step's two CpGs
+N_SYMBOLS = len(DISTANCE_BINS) * len(REPEAT_BINS)
+BREAK = 255  # a step across a run of Ns or the end of a record, treated as a missing value
+
+CHUNK_BASES = 2**18
+
+_DISTANCE_BIN_OF = (np.digitize(np.arange(DISTANCE_BINS[-1] + 1), DISTANCE_BINS[1:])).astype(
+    np.uint8
+)
+_REPEAT_BIN_OF = (np.digitize(np.arange(REPEAT_BINS[-1] + 1), REPEAT_BINS[1:])).astype(np.uint8)
+
+
+def find_cpgs(batch: Batch) -> NDArray[np.int64]:
+    """Return the position of the C of each CpG."""
+    found = [np.empty(0, np.int64)]
+    for start, is_cpg in _scan_dinucleotide(batch, b"CG"):
+        ends = batch.bounds[(batch.bounds > start) & (batch.bounds <= start + len(is_cpg))]
+        is_cpg[ends - 1 - start] = False  # the G is in the next record
+        found.append(np.flatnonzero(is_cpg) + start)
+    return np.concatenate(found)
+
+
+def find_n_runs(batch: Batch) -> Intervals:
+    """Return the runs of two or more Ns."""
+    found = [
+        runs(is_pair) + start
+        for start, is_pair in _scan_dinucleotide(batch, b"NN")
+        if is_pair.any()
+    ]
+    gaps = merged(np.concatenate([merged([]), *found]))
+    gaps[:, 1] += 1  # n pairs span n + 1 bases
+    return gaps
+
+
+def encode_steps(
+    batch: Batch, positions: NDArray[np.int64], repeats: RepeatKmers
+) -> NDArray[np.uint8]:
+    """Return the symbol of each step between the CpGs at `positions`, shape (n_cpgs - 1,)."""
+    matches = repeats.count_matches(batch, positions)
+    symbols = _DISTANCE_BIN_OF.take(np.diff(positions), mode="clip") * np.uint8(len(REPEAT_BINS))
+    symbols += _REPEAT_BIN_OF.take(matches[:-1] + matches[1:], mode="clip")
+    broken = positions.searchsorted(np.concatenate([batch.bounds, find_n_runs(batch)[:, 0]])) - 1
+    symbols[broken[(broken >= 0) & (broken < len(symbols))]] = BREAK
+    return symbols
+
+
+def split_at_breaks(symbols: NDArray[np.uint8]) -> Sequences:
+    """Start a new sequence at each break, so that the two sides are decoded independently."""
+    return Sequences(symbols, np.diff(np.r_[0, np.flatnonzero(symbols == BREAK), len(symbols)]))
+
+
+def _scan_dinucleotide(batch: Batch, pair: bytes) -> Iterator[tuple[int, NDArray[np.bool_]]]:
+    """Yield each cache-sized chunk's start, and a mask of where the dinucleotide begins in it."""
+    for start in range(0, len(batch.ascii), CHUNK_BASES):
+        chunk = batch.ascii[start : start + CHUNK_BASES + 1]
+        yield start, (chunk[:-1] == pair[0]) & (chunk[1:] == pair[1])

@@ -1,0 +1,1 @@
+"""The objects of `hmm profile`: alphabets, sequences, alignments, profiles and hits."""

@@ -1,0 +1,59 @@
+"""Log-odds scores of a profile against the null model, as in HMMER3 (Eddy 2008)."""
+
+import numpy as np
+
+from hmmapps.genome.profile.data.alphabets import Alphabet, Floats, Ints
+from hmmapps.genome.profile.data.family import MD
+from hmmcore import Profile
+
+LN2 = float(np.log(2))  # nats per bit
+MULTIHIT_PROBABILITY = 0.5  # that a domain is followed by another: HMMER's E->J transition
+
+_MIN_ODDS = 1e-30  # replaces zero where logarithms are averaged
+
+
+def compute_match_odds(
+    alphabet: Alphabet, emissions: Floats, background: Floats | None = None
+) -> Floats:
+    """Return emission probability over background, shape (n_columns, n_symbols).
+
+    An ambiguity code gets the mean log odds of the letters that it stands for.
+    """
+    odds = emissions / (alphabet.background if background is None else background)
+    return np.asarray(np.exp(np.log(np.maximum(odds, _MIN_ODDS)) @ alphabet.expansion.T))
+
+
+def make_local_profile(alphabet: Alphabet, emissions: Floats, transitions: Floats) -> Profile:
+    """Configure a profile for local alignment, in which a domain may cover any run of columns."""
+    return Profile.local(
+        compute_match_odds(alphabet, emissions), transitions[1:-1], 1 - transitions[0, MD]
+    )
+
+
+def relative_entropy(alphabet: Alphabet, emissions: Floats) -> Floats:
+    """Return each match state's relative entropy to the background, in bits."""
+    odds = np.maximum(emissions / alphabet.background, _MIN_ODDS)
+    return np.asarray((emissions * np.log2(odds)).sum(axis=1))
+
+
+def flank_self_transitions(lengths: Ints, flanks: int = 3) -> Floats:
+    """Return L / (L + flanks), the self-transition probability of the states around domains.
+
+    This is HMMER's length model, under which random scores do not depend on the target's length L.
+    """
+    sizes = np.maximum(lengths, 1)
+    return np.asarray(sizes / (sizes + flanks))
+
+
+def to_bit_scores(log_odds: Floats, lengths: Ints) -> Floats:
+    """Convert log odds in nats to bit scores, under a null model with geometric lengths."""
+    return (
+        log_odds - lengths * np.log(flank_self_transitions(lengths, 1)) + np.log1p(lengths)
+    ) / LN2
+
+
+def to_msv_bit_scores(log_odds: Floats, n_columns: int, lengths: Ints) -> Floats:
+    """Convert the log odds of one ungapped segment to the bit score of the path through it."""
+    loops = flank_self_transitions(lengths)
+    flanks = lengths * np.log(loops) + 2 * np.log1p(-loops) + np.log(1 - MULTIHIT_PROBABILITY)
+    return to_bit_scores(log_odds + flanks - np.log(n_columns * (n_columns + 1) / 2), lengths)
