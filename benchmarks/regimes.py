@@ -23,10 +23,10 @@ from hmmcore import Gaussian, fit
 LONG_WARM_UP, WARM_UP = 2520, 252
 SEEDS = range(20)
 SAME_OPTIMUM = 0.01  # in log-likelihood
-MOST_SWITCHES = 3
+MAX_SWITCHES = 3
 
 
-def prices_of(name: str, **period: str) -> pd.Series:
+def read_prices(name: str, **period: str) -> pd.Series:
     (prices,) = regimes.adapter.read(Source(name), **period)
     return prices
 
@@ -35,7 +35,7 @@ def print_targets(*targets: tuple[str, bool]) -> None:
     print(*(f"{'met' if is_met else 'MISSED'}: {text}" for text, is_met in targets), "", sep="\n")
 
 
-def rule_cells(scores: Metrics, rule: int) -> list[str]:
+def format_rule(scores: Metrics, rule: int) -> list[str]:
     labels, trading = scores["labels"][rule], scores["long_or_cash"][rule]
     return [
         f"{labels['balanced_accuracy']:.3f}",
@@ -45,15 +45,15 @@ def rule_cells(scores: Metrics, rule: int) -> list[str]:
     ]
 
 
-def sp500() -> None:
-    prices = prices_of("sp500", start="1950")
+def measure_sp500() -> None:
+    prices = read_prices("sp500", start="1950")
     tables = {
         "`hmm regimes`": partial(regimes.label, prices),
         "`--method gaussian`": partial(regimes.label, prices, method="gaussian"),
         "`--method student-t`": partial(regimes.label, prices, method="student-t"),
-        "hmmlearn, 2 states, converged": partial(peers.hmmlearn_table, prices, LONG_WARM_UP),
+        "hmmlearn, 2 states, converged": partial(peers.label_with_hmmlearn, prices, LONG_WARM_UP),
     }
-    garches = {n: partial(peers.garch_log_scores, prices, LONG_WARM_UP, n) for n in peers.GARCHES}
+    garches = {n: partial(peers.score_garch, prices, LONG_WARM_UP, n) for n in peers.GARCHES}
     scores = {name: score_table(make(), LONG_WARM_UP, []) for name, make in tables.items()}
     forecasts = {name: score().mean() for name, score in garches.items()}
     seconds = {name: least_time(call, rounds=2) for name, call in (tables | garches).items()}
@@ -62,39 +62,39 @@ def sp500() -> None:
         f"S&P 500, scored from {ours['first_day']} to {ours['last_day']}",
         [
             *["Method", "Log score", "Balanced accuracy", "Switches a year"],
-            *["Worst drawdown", "Sharpe", "Seconds"],
+            *["Maximum drawdown", "Sharpe", "Seconds"],
         ],
         [
             *(
-                [name, f"{own['log_score']:.4f}", *rule_cells(own, 0), f"{seconds[name]:.2f}"]
+                [name, f"{own['log_score']:.4f}", *format_rule(own, 0), f"{seconds[name]:.2f}"]
                 for name, own in scores.items()
             ),
             *([n, f"{s:.4f}", *[""] * 4, f"{seconds[n]:.2f}"] for n, s in forecasts.items()),
-            ["200-day average", "", *rule_cells(ours, 2), ""],
-            ["Buy and hold", "", *rule_cells(ours, 1), ""],
+            ["200-day average", "", *format_rule(ours, 2), ""],
+            ["Buy and hold", "", *format_rule(ours, 1), ""],
         ],
     )
     labels, (trading, holding, _) = ours["labels"][0], ours["long_or_cash"]
     print_targets(
         ("log score above GJR-GARCH-t's", ours["log_score"] > forecasts["GJR-GARCH-t"]),
         ("balanced accuracy of 0.80", labels["balanced_accuracy"] >= 0.8),
-        ("at most 3 switches a year", labels["switches_a_year"] <= MOST_SWITCHES),
-        ("worst drawdown of 30% or less", trading["worst_drawdown"] <= 0.3),
+        ("at most 3 switches a year", labels["switches_a_year"] <= MAX_SWITCHES),
+        ("maximum drawdown of 30% or less", trading["worst_drawdown"] <= 0.3),
         ("Sharpe no lower than buy and hold's", trading["sharpe"] >= holding["sharpe"]),
         ("half GJR-GARCH-t's time", seconds["`hmm regimes`"] <= seconds["GJR-GARCH-t"] / 2),
     )
 
 
-def beside_peers(prices: pd.Series) -> pd.Series:
+def compare_with_peers(prices: pd.Series) -> pd.Series:
     scores = score_table(regimes.label(prices), WARM_UP, [])
     ours, _, average = scores["labels"]
-    leads = {
-        f"Lead over {name}": scores["log_score"]
-        - peers.garch_log_scores(prices, WARM_UP, name).mean()
+    differences = {
+        f"Log score less {name}'s": scores["log_score"]
+        - peers.score_garch(prices, WARM_UP, name).mean()
         for name in peers.GARCHES
     }
     return pd.Series(
-        leads
+        differences
         | {
             "Balanced accuracy": ours["balanced_accuracy"],
             "200-day average's": average["balanced_accuracy"],
@@ -104,24 +104,24 @@ def beside_peers(prices: pd.Series) -> pd.Series:
     )
 
 
-def other_series() -> None:
+def measure_other_series() -> None:
     from skfolio.datasets import load_sp500_dataset
 
     markets = {
-        "Nikkei 225": beside_peers(prices_of("nikkei225")),
-        "Bitcoin": beside_peers(prices_of("bitcoin")),
-        "S&P 500 before 1950": beside_peers(prices_of("sp500", end="1949")),
+        "Nikkei 225": compare_with_peers(read_prices("nikkei225")),
+        "Bitcoin": compare_with_peers(read_prices("bitcoin")),
+        "S&P 500 before 1950": compare_with_peers(read_prices("sp500", end="1949")),
     }
-    shares = pd.DataFrame(beside_peers(prices) for _, prices in load_sp500_dataset().items())
+    shares = pd.DataFrame(compare_with_peers(prices) for _, prices in load_sp500_dataset().items())
     typical_share = shares.mean()
     # GARCH-t breaks down on one share with many unchanged prices, which would swell a mean.
-    typical_share.update(shares.filter(like="Lead").median())
+    typical_share.update(shares.filter(like="Log score").median())
     groups = {
         "Mean of those three": pd.DataFrame(markets).mean(axis=1),
-        f"{len(shares)} US shares: median lead, mean of the rest": typical_share,
-        "WTI oil": beside_peers(wti.load().squeeze().dropna()),
+        f"{len(shares)} US shares: median difference, mean of the rest": typical_share,
+        "WTI oil": compare_with_peers(wti.load().squeeze().dropna()),
     }
-    rows = markets | groups | {"NASDAQ": beside_peers(nasdaq.load()["Adj Close"])}
+    rows = markets | groups | {"NASDAQ": compare_with_peers(nasdaq.load()["Adj Close"])}
     formats = ["+.3f", "+.3f", ".3f", ".3f", ".1f", ".1f"]
     print_table(
         f"Other series, after {WARM_UP} returns",
@@ -129,28 +129,28 @@ def other_series() -> None:
         ([name, *map(format, row, formats)] for name, row in rows.items()),
     )
     for name, row in groups.items():
-        lead, _, accuracy, average, switches, _ = row
+        difference, _, accuracy, average, switches, _ = row
         print_targets(
-            (f"{name}: log score above GARCH-t's", lead > 0),
+            (f"{name}: log score above GARCH-t's", difference > 0),
             (f"{name}: the 200-day average's balanced accuracy", accuracy >= average),
-            (f"{name}: at most 3 switches a year", switches <= MOST_SWITCHES),
+            (f"{name}: at most 3 switches a year", switches <= MAX_SWITCHES),
         )
 
 
-def gaussian_fit() -> None:
-    returns = peers.percent_returns(prices_of("sp500", start="1950"))
+def measure_gaussian_fit() -> None:
+    returns = peers.percent_returns(read_prices("sp500", start="1950"))
 
-    def ours(seed: int, **options: int) -> float:
+    def fit_ours(seed: int, **options: int) -> float:
         return fit(returns, Gaussian, 2, seed=seed, **options).log_likelihood
 
-    def theirs(seed: int, implementation: str) -> float:
-        return peers.converged_hmmlearn(returns, seed, implementation).monitor_.history[-1]
+    def fit_theirs(seed: int, implementation: str) -> float:
+        return peers.fit_hmmlearn(returns, seed, implementation).monitor_.history[-1]
 
     fits = {
-        "`fit`, one start": partial(ours, restarts=1),
-        "`fit`, its default of eight starts": ours,
-        "hmmlearn, one start, its default of logarithms": partial(theirs, implementation="log"),
-        "hmmlearn, one start, scaling": partial(theirs, implementation="scaling"),
+        "`fit`, one start": partial(fit_ours, restarts=1),
+        "`fit`, its default of eight starts": fit_ours,
+        "hmmlearn, one start, its default of logarithms": partial(fit_theirs, implementation="log"),
+        "hmmlearn, one start, scaling": partial(fit_theirs, implementation="scaling"),
     }
     optima = {name: [call(seed) for seed in SEEDS] for name, call in fits.items()}
     best = max(map(max, optima.values()))
@@ -172,7 +172,7 @@ def gaussian_fit() -> None:
         )
 
 
-PARTS = {"sp500": sp500, "others": other_series, "fit": gaussian_fit}
+PARTS = {"sp500": measure_sp500, "others": measure_other_series, "fit": measure_gaussian_fit}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

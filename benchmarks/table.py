@@ -38,7 +38,7 @@ def write_rows() -> None:
     table.assign(machine=np.arange(ROWS) // 10_000, state=states).to_csv("rows.csv", index=False)
 
 
-def cost(*command: str) -> str:
+def measure_cost(*command: str) -> str:
     """The lesser CPU time of two runs, and the memory."""
     best = min((run_process(*command) for _ in range(2)), key=lambda run: run.cpu_seconds)
     return f"{best.cpu_seconds:.1f} s, {best.megabytes:.0f} MB"
@@ -54,9 +54,9 @@ def main() -> None:
         os.chdir(folder)
         write_rows()
         rows = [
-            ["train with labels", cost(*train, "--labels=state"), "cannot"],
-            ["train without", cost(*train, "--states=3"), cost(*peer, "train")],
-            ["label", cost(*label), cost(*peer, "label")],
+            ["train with labels", measure_cost(*train, "--labels=state"), "cannot"],
+            ["train without", measure_cost(*train, "--states=3"), measure_cost(*peer, "train")],
+            ["label", measure_cost(*label), measure_cost(*peer, "label")],
         ]
     print_table(f"{ROWS:,} rows", ["Job", "`hmm table`", "pandas and hmmlearn"], rows)
 

@@ -1,81 +1,87 @@
-"""The adapter: its options, and which module serves each hook."""
+"""The `regimes` adapter, and the functions `label` and `update` that wrap it for pandas."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from hmmapps import Adapter, BadInputError, Metrics, Source, Writer, warn
 from hmmapps.io.tables.numerals import DecimalMark
-from hmmapps.regimes.formats.choices import DateOrder, ValueKind
-from hmmapps.regimes.model.settings import (
-    IndicatorsOption,
-    JointOption,
-    LagOption,
-    MethodOption,
-    Settings,
-    StatesOption,
-)
+from hmmapps.lazy import lazy_imports
+from hmmapps.regimes.data.choices import DateOrder, ValueKind
+from hmmapps.regimes.model.settings import MAX_STATES, Lag, Method, Settings, StateCount
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame, Series
 
-    from hmmapps.regimes.formats.indicators import Indicators
+    from hmmapps.regimes.data.indicators import Indicators
     from hmmapps.regimes.model.regime_model import RegimeModel
 
-Columns = Annotated[
+with lazy_imports():
+    from hmmapps.regimes.data import panel
+    from hmmapps.regimes.evaluation import scorecard
+    from hmmapps.regimes.formats import inputs, recessions, summary, writing
+    from hmmapps.regimes.model import regime_model
+    from hmmapps.regimes.model.walk_forward import daily_table, updating
+    from hmmapps.regimes.plot import prices as price_plot
+    from hmmapps.regimes.plot import scores as score_plot
+
+ColumnOption = Annotated[
     list[str] | None,
     "A column's name or number; repeat it for several. Default: adjusted close, else close.",
 ]
-Order = Annotated[DateOrder | None, "How to read a date like 01/02/03."]
-Decimal = Annotated[DecimalMark | None, "The decimal mark, for numbers like 1,234."]
-Values = Annotated[ValueKind | None, "What the numbers are. Returns are compounded from 100."]
-Start = Annotated[str | None, "Leave out prices before this date, as in 1950 or 1950-01-31."]
-End = Annotated[str | None, "Leave out prices after this date."]
+DateOrderOption = Annotated[DateOrder | None, "How to read a date like 01/02/03."]
+DecimalOption = Annotated[DecimalMark | None, "The decimal mark, for numbers like 1,234."]
+ValuesOption = Annotated[ValueKind | None, "What the numbers are. Returns are compounded from 100."]
+StartOption = Annotated[str | None, "Leave out prices before this date, as in 1950 or 1950-01-31."]
+EndOption = Annotated[str | None, "Leave out prices after this date."]
+MethodOption = Annotated[
+    Method | None,
+    "trend (the default) is a hybrid; the others are textbook regime-switching HMMs of returns.",
+]
+StatesOption = Annotated[
+    StateCount | None,
+    f"2 (the default), or 3 to add choppy. gaussian and student-t take up to {MAX_STATES}, or bic.",
+]
+JointOption = Annotated[bool | None, "One regime for all the series, on the days that they share."]
+IndicatorsOption = Annotated[
+    str | None, "A file of dated indicators, a column each: covariates of the transitions."
+]
+LagOption = Annotated[
+    Lag | None,
+    "Days from an indicator's date to its publication. Default: auto, twice its sampling interval.",
+]
 
-MOST_DRAWN = 8
-
-
-def _chosen(
-    method: MethodOption = None,
-    states: StatesOption = None,
-    joint: JointOption = None,
-    indicators: object = None,
-    lag: LagOption = None,
-    date_order: Order = None,
-    decimal: Decimal = None,
-) -> tuple[Settings, Indicators]:
-    from hmmapps.regimes.formats.indicators import read_indicators
-
-    found = read_indicators(indicators, date_order, decimal)
-    return Settings(method, states, joint, lag, tuple(found)), found
+MAX_PLOTTED = 8
 
 
 class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]):
+    """An item is a price series, and its result is the daily table."""
+
     name = "regimes"
     summary = "Label bull and bear markets from prices, without looking ahead."
     input_help = "Tickers such as SPY, price files (CSV or .xlsx), -, or names such as sp500."
     labels_help = "For evaluate: recessions, as rows like 2007-12,2009-06. Default: NBER's."
-    results_drawn = MOST_DRAWN + 1  # to know when some are left out
+    results_drawn = MAX_PLOTTED + 1  # to know when some are left out
 
     def read(
         self,
         source: Source,
         *,
-        column: Columns = None,
+        column: ColumnOption = None,
         all_columns: Annotated[bool, "Read a series from every column of prices."] = False,
-        date_order: Order = None,
-        decimal: Decimal = None,
-        values: Values = None,
-        start: Start = None,
-        end: End = None,
+        date_order: DateOrderOption = None,
+        decimal: DecimalOption = None,
+        values: ValuesOption = None,
+        start: StartOption = None,
+        end: EndOption = None,
     ) -> Iterator[Series[float]]:
-        from hmmapps.regimes.formats.inputs import prices_of_source
-
-        return prices_of_source(
+        return inputs.read_prices(
             source, column, all_columns, date_order, decimal, values, start, end
         )
 
@@ -83,17 +89,15 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         self,
         data: Any,
         *,
-        column: Columns = None,
-        values: Values = None,
-        start: Start = None,
-        end: End = None,
+        column: ColumnOption = None,
+        values: ValuesOption = None,
+        start: StartOption = None,
+        end: EndOption = None,
     ) -> list[Series[float]]:
-        from hmmapps.regimes.formats.inputs import prices_of_object
-
-        return prices_of_object(data, column, values, start, end)
+        return inputs.convert_prices(data, column, values, start, end)
 
     def default_model(self) -> None:
-        """No model: each series is fitted as it unfolds."""
+        """No model is needed: each series is fitted walk-forward on its own past."""
 
     def fit(
         self,
@@ -105,14 +109,15 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         joint: JointOption = None,
         indicators: IndicatorsOption = None,
         lag: LagOption = None,
-        date_order: Order = None,
-        decimal: Decimal = None,
+        date_order: DateOrderOption = None,
+        decimal: DecimalOption = None,
     ) -> RegimeModel:
-        from hmmapps.regimes.model.regime_model import train
-
         if labels is not None:
             raise BadInputError("regimes are learnt from prices alone; leave out --labels")
-        return train(items, *_chosen(method, states, joint, indicators, lag, date_order, decimal))
+        setup = _configure(
+            indicators, date_order, decimal, method=method, states=states, joint=joint, lag=lag
+        )
+        return regime_model.train(items, *setup)
 
     def predict(
         self,
@@ -124,37 +129,31 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         joint: JointOption = None,
         indicators: IndicatorsOption = None,
         lag: LagOption = None,
-        date_order: Order = None,
-        decimal: Decimal = None,
-        hindsight: Annotated[bool, "Add the view that uses later prices too."] = False,
+        date_order: DateOrderOption = None,
+        decimal: DecimalOption = None,
+        hindsight: Annotated[bool, "Add the smoothed regimes, which use later prices too."] = False,
     ) -> DataFrame:
-        from hmmapps.regimes.model.walk_forward import daily_tables
-
-        chosen = _chosen(method, states, joint, indicators, lag, date_order, decimal)
-        return next(daily_tables([item], model, *chosen, hindsight))
+        setup = _configure(
+            indicators, date_order, decimal, method=method, states=states, joint=joint, lag=lag
+        )
+        return next(daily_table.make_tables([item], model, *setup, hindsight))
 
     def predict_many(
         self, model: RegimeModel | None, items: Iterable[Series[float]], **options: Any
     ) -> Iterator[DataFrame]:
-        from hmmapps.regimes.model.walk_forward import daily_tables
-
         hindsight = options.pop("hindsight", False)
-        return daily_tables(items, model, *_chosen(**options), hindsight)
+        return daily_table.make_tables(items, model, *_configure(**options), hindsight)
 
     def parcels(
         self, model: RegimeModel | None, items: Iterable[Series[float]], **options: Any
     ) -> Iterable[list[Series[float]]]:
-        from hmmapps.regimes.model.series import named_apart
-
         if options.get("joint") or (model is not None and model.settings.joint):
-            warn("a joint model cannot be spread; one worker labels all the series")
+            warn("a joint model cannot be distributed; one worker labels all the series")
             return [list(items)]
-        return ([prices] for prices in named_apart(items))
+        return ([prices] for prices in panel.name_uniquely(items))
 
     def describe(self, result: DataFrame) -> str:
-        from hmmapps.regimes.summary import summary
-
-        return summary(result)
+        return summary.summarise(result)
 
     def score(
         self,
@@ -169,30 +168,20 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         states: StatesOption = None,
         indicators: IndicatorsOption = None,
         lag: LagOption = None,
-        date_order: Order = None,
-        decimal: Decimal = None,
+        date_order: DateOrderOption = None,
+        decimal: DecimalOption = None,
     ) -> Metrics:
-        from hmmapps.regimes.evaluation.scorecard import checked_warm_up, score_table
-        from hmmapps.regimes.evaluation.truth import recessions_of
-        from hmmapps.regimes.model.walk_forward import daily_tables
-
         prices, *others = items
         if others:
             raise BadInputError("evaluate one price series at a time")
-        warm_up, recessions = checked_warm_up(prices, warm_up), recessions_of(labels)
-        chosen = _chosen(method, states, None, indicators, lag, date_order, decimal)
-        [table] = daily_tables([prices], model, *chosen)
-        return score_table(table, warm_up, recessions)
-
-    def draw_scores(self, figure: Figure, metrics: Metrics) -> None:
-        from hmmapps.regimes.evaluation.plot import draw_scorecard
-
-        draw_scorecard(figure, metrics)
+        warm_up = scorecard.resolve_warm_up(prices, warm_up)
+        known_recessions = recessions.read_recessions(labels)
+        setup = _configure(indicators, date_order, decimal, method=method, states=states, lag=lag)
+        [table] = daily_table.make_tables([prices], model, *setup)
+        return scorecard.score_table(table, warm_up, known_recessions)
 
     def writers(self) -> Mapping[str, Writer[DataFrame]]:
-        from hmmapps.regimes.formats.writing import write_tables
-
-        return {".csv": write_tables, ".tsv": partial(write_tables, separator="\t")}
+        return {".csv": writing.write_tables, ".tsv": partial(writing.write_tables, separator="\t")}
 
     def pack(self, model: RegimeModel | None) -> dict[str, Any]:
         if model is None:
@@ -200,21 +189,72 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         return model.pack()
 
     def unpack(self, content: dict[str, Any]) -> RegimeModel:
-        from hmmapps.regimes.model.regime_model import RegimeModel
-
-        return RegimeModel.unpack(content)
+        return regime_model.RegimeModel.unpack(content)
 
     def draw(self, figure: Figure, results: list[DataFrame]) -> None:
-        from hmmapps.regimes.plot import draw_regimes
+        if len(results) > MAX_PLOTTED:
+            warn(f"the plot shows the first {MAX_PLOTTED} series")
+        price_plot.draw_regimes(figure, results[:MAX_PLOTTED])
 
-        if len(results) > MOST_DRAWN:
-            warn(f"the plot shows the first {MOST_DRAWN} series")
-        draw_regimes(figure, results[:MOST_DRAWN])
+    def draw_scores(self, figure: Figure, metrics: Metrics) -> None:
+        score_plot.draw_scorecard(figure, metrics)
 
     def demo(self, folder: Path) -> str:
-        from hmmapps.regimes.summary import describe_bears, describe_today
-
         (table,) = self.label(
             "sample-prices", output=folder / "regimes.csv", plot=folder / "regimes.png"
         )
-        return f"S&P 500, 1999-2018. {describe_bears(table)}\n{describe_today(table)}"
+        bears, today = summary.describe_bear_episodes(table), summary.describe_last_day(table)
+        return f"S&P 500, 1999-2018. {bears}\n{today}"
+
+
+def _configure(
+    indicators: object = None,
+    date_order: DateOrder | None = None,
+    decimal: DecimalMark | None = None,
+    **choices: Any,
+) -> tuple[Settings, Indicators]:
+    """Read the indicators, and gather their names and the other options into `Settings`."""
+    found = inputs.read_indicators(indicators, date_order, decimal)
+    return Settings(**choices, indicators=tuple(found)), found
+
+
+adapter = RegimesAdapter()
+
+
+def label(*prices: Series[float] | DataFrame | str | os.PathLike[str], **options: Any) -> DataFrame:
+    """Label each day's market regime and forecast the next day's risk, walk-forward.
+
+    Args:
+        *prices: Series indexed by date, DataFrames with a series in each price column, price
+            files, tickers, or names of data sets.
+        **options: The options of `hmm regimes label`, such as `method`, `states` and `model`.
+
+    Returns:
+        The daily table, indexed by date. Several series are stacked, with a `series` column.
+    """
+    return writing.stack_tables(adapter.label(*prices, **options))
+
+
+def update(
+    table: DataFrame,
+    prices: Series[float] | DataFrame | Mapping[str, float] | Mapping[date, float],
+    model: RegimeModel | str | os.PathLike[str],
+    indicators: Series[float] | DataFrame | str | os.PathLike[str] | None = None,
+) -> DataFrame:
+    """Extend a daily table with new prices, using a saved model without refitting.
+
+    Args:
+        table: The whole table that `label` or an earlier `update` returned for this model.
+        prices: The new prices: a Series, or a dict from dates to prices. For several series, a
+            DataFrame with a column for each.
+        model: A model from `adapter.train`, or its file.
+        indicators: The whole history of the model's indicators, if it has any.
+
+    Returns:
+        A new table, equal to what `label` with that model gives for the whole history.
+    """
+    saved = adapter.load(model) if isinstance(model, str | os.PathLike) else model
+    if saved is None:
+        raise BadInputError("give a model; `adapter.train` makes one")
+    tables = updating.extend_tables(table, prices, saved, inputs.read_indicators(indicators))
+    return writing.stack_tables(tables)

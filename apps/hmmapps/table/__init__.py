@@ -1,5 +1,5 @@
 """`hmm table`: label the rows of any CSV or TSV file."""
 
-from hmmapps.table.app import TableAdapter
+from hmmapps.table.app import adapter
 
-adapter = TableAdapter()
+__all__ = ["adapter"]

@@ -1,35 +1,42 @@
-"""The adapter. Its items are whole tables, since only a model knows what their columns mean."""
+"""The `table` adapter. An item is a whole table, since only a model knows what its columns mean."""
+
+from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from hmmapps import Adapter, BadInputError, Labelled, Labeller, Metrics, Source, Writer, warn
+from hmmapps import Adapter, Metrics, Source, Writer
 from hmmapps.io.tables.numerals import DecimalMark
+from hmmapps.lazy import lazy_imports
 from hmmapps.sequence.app import SeedOption, StatesOption
-from hmmapps.table.formats.columns import Columns
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from hmmapps.io.tables.sheet import Sheet
-    from hmmapps.table.model.table_model import LabelledTable, TableModel
+    from hmmapps.table.data.labelled_table import LabelledTable
+    from hmmapps.table.model.table_model import TableModel
 
-Names = str | list[str] | None
-"""In Python, a list may stand for the names with commas between them."""
+with lazy_imports():
+    from hmmapps.table import evaluation, plot
+    from hmmapps.table.formats import options, reading, writing
+    from hmmapps.table.model import table_model
 
-SequenceOption = Annotated[str | None, "Columns whose values tell the sequences apart, as in a,b."]
+SequenceOption = Annotated[str | None, "Columns whose values identify the sequences, as in a,b."]
 TimeOption = Annotated[str | None, "A column to sort each sequence by. Default: the file's order."]
-IgnoreOption = Annotated[str | None, "Columns to guess nothing about."]
+IgnoreOption = Annotated[str | None, "Columns never to take for a feature, an id or a time."]
+
+SEPARATORS = {"": None, ".csv": ",;", ".tsv": "\t"}
+"""The separators that each file extension allows. Standard output allows any."""
 
 
 class TableAdapter(Adapter["Sheet", "TableModel", "LabelledTable"]):
     name = "table"
     summary = "Label the rows of any CSV or TSV file."
     input_help = "Tables with a row of column names, folders of them, or - for standard input."
-    labels_help = "The column of known labels. An empty cell is not known."
+    labels_help = "The column of known labels. An empty cell is an unknown label."
 
     def read(
         self,
@@ -37,25 +44,16 @@ class TableAdapter(Adapter["Sheet", "TableModel", "LabelledTable"]):
         *,
         header_line: Annotated[int | None, "The line of the columns' names."] = None,
         decimal: Annotated[DecimalMark | None, "The decimal mark."] = None,
-    ) -> Iterator["Sheet"]:
-        from hmmapps.io.tables.reading import read_sheet
+    ) -> Iterator[Sheet]:
+        return reading.read_sheets(source, header_line, decimal)
 
-        if header_line is not None and header_line < 1:
-            raise BadInputError("--header-line counts from 1")
-        for file in source.files(".csv", ".tsv"):
-            yield read_sheet(file, header_line, decimal)
-
-    def convert(self, data: Any) -> Iterable["Sheet"]:
-        """A DataFrame, or what makes one, such as a dict of columns."""
-        import pandas as pd
-
-        from hmmapps.io.tables.sheet import sheet_of_frame
-
-        return [sheet_of_frame(pd.DataFrame(data))]
+    def convert(self, data: Any) -> Iterable[Sheet]:
+        """Take a DataFrame, or anything that makes one, such as a dict of columns."""
+        return [reading.to_sheet(data)]
 
     def fit(
         self,
-        items: Iterable["Sheet"],
+        items: Iterable[Sheet],
         labels: Any,
         *,
         features: Annotated[
@@ -63,104 +61,70 @@ class TableAdapter(Adapter["Sheet", "TableModel", "LabelledTable"]):
         ] = None,
         numeric: Annotated[str | None, "Features to model as Gaussian."] = None,
         counts: Annotated[str | None, "Features to model as Poisson."] = None,
-        categorical: Annotated[str | None, "Features to model as categories."] = None,
+        categorical: Annotated[str | None, "Features to model as categorical."] = None,
         sequence: SequenceOption = None,
         time: TimeOption = None,
         ignore: IgnoreOption = None,
         states: StatesOption = None,
-        covariance: Annotated[Literal["full", "diagonal"], "Of the numeric features."] = "full",
+        covariance: Annotated[
+            Literal["full", "diagonal"], "The covariance matrix of the numeric features."
+        ] = "full",
         seed: SeedOption = 0,
-    ) -> "TableModel":
-        from hmmapps.table.model.table_model import fit_tables
-
+    ) -> TableModel:
         sheets = list(items)
-        names = partial(_names, sheets[0])
-        kinds = names(numeric), names(counts), names(categorical)
-        given = Columns(*kinds, names(sequence), _column(labels), time, names(ignore))
-        return fit_tables(sheets, given, names(features), states, covariance, seed)
+        given = options.parse_columns(
+            sheets[0], labels, sequence, time, ignore, numeric, counts, categorical
+        )
+        untyped = options.split_names(sheets[0], features)
+        return table_model.train(sheets, given, untyped, states, covariance, seed)
 
     def predict(
         self,
-        model: "TableModel",
-        item: "Sheet",
+        model: TableModel,
+        item: Sheet,
         *,
         sequence: SequenceOption = None,
         time: TimeOption = None,
         ignore: IgnoreOption = None,
-    ) -> "LabelledTable":
-        return model.label(item, _given(item, None, sequence, time, ignore))
+    ) -> LabelledTable:
+        return model.label(item, options.parse_columns(item, None, sequence, time, ignore))
 
     def score(
         self,
-        model: "TableModel",
-        items: Iterable["Sheet"],
+        model: TableModel,
+        items: Iterable[Sheet],
         labels: Any,
         *,
         sequence: SequenceOption = None,
         time: TimeOption = None,
         ignore: IgnoreOption = None,
     ) -> Metrics:
-        from hmmapps.sequence.evaluation import score_model
+        tables = (
+            model.label(sheet, options.parse_columns(sheet, labels, sequence, time, ignore))
+            for sheet in items
+        )
+        return evaluation.score_tables(model, tables)
 
-        results: list[Labelled] = []
-        for sheet in items:
-            table = model.label(sheet, _given(sheet, _column(labels), sequence, time, ignore))
-            if table.truth is None:
-                warn(f"{sheet.name}: to score the labels, name the true ones' column with --labels")
-            results += table.sequences()
-        return score_model(model.labeller, results)
-
-    def writers(self) -> Mapping[str, Writer["LabelledTable"]]:
-        kept = {"": None, ".csv": ",;", ".tsv": "\t"}
-        return {ending: partial(_write, separators=marks) for ending, marks in kept.items()}
+    def writers(self) -> Mapping[str, Writer[LabelledTable]]:
+        return {
+            extension: partial(writing.write_tables, separators=separators)
+            for extension, separators in SEPARATORS.items()
+        }
 
     def import_families(self) -> None:
         import_module("hmmapps.table.model.family")
 
-    def pack(self, model: "TableModel") -> dict[str, Any]:
-        labeller, columns = vars(model.labeller), asdict(model.columns)
-        return {"columns": columns, "categories": model.categories, "labeller": labeller}
+    def pack(self, model: TableModel) -> dict[str, Any]:
+        return model.pack()
 
-    def unpack(self, content: dict[str, Any]) -> "TableModel":
-        from hmmapps.table.model.table_model import TableModel
+    def unpack(self, content: dict[str, Any]) -> TableModel:
+        return table_model.TableModel.unpack(content)
 
-        labeller, columns = Labeller(**content["labeller"]), Columns(**content["columns"])
-        return TableModel(labeller, columns, content["categories"])
+    def draw(self, figure: Figure, results: list[LabelledTable]) -> None:
+        plot.draw_table(figure, results[0])
 
-    def draw(self, figure: "Figure", results: list["LabelledTable"]) -> None:
-        from hmmapps.sequence.plot import draw_labelled
-
-        draw_labelled(figure, results[0].as_one())
-
-    def draw_scores(self, figure: "Figure", metrics: Metrics) -> None:
-        from hmmapps.sequence.plot import draw_label_scores
-
-        draw_label_scores(figure, metrics)
+    def draw_scores(self, figure: Figure, metrics: Metrics) -> None:
+        plot.draw_label_scores(figure, metrics)
 
 
-def _write(tables: Iterable["LabelledTable"], file: TextIO, separators: str | None) -> None:
-    from hmmapps.table.formats.writing import write_tables
-
-    write_tables(tables, file, separators)
-
-
-def _given(
-    sheet: "Sheet", labels: str | None, sequence: Names, time: str | None, ignore: Names
-) -> Columns:
-    return Columns(
-        sequence=_names(sheet, sequence), labels=labels, time=time, ignored=_names(sheet, ignore)
-    )
-
-
-def _names(sheet: "Sheet", given: Names) -> list[str]:
-    from hmmapps.io.tables.sheet import split
-
-    if not isinstance(given, str):
-        return list(given or ())
-    return [given] if given in sheet.header else [name.strip() for name in split(given, ",")]
-
-
-def _column(labels: Any) -> str | None:
-    if labels is not None and not isinstance(labels, Source):
-        raise BadInputError("labels must be the name of a column")
-    return None if labels is None else labels.given
+adapter = TableAdapter()

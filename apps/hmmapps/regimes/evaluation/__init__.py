@@ -1,1 +1,1 @@
-"""What `evaluate` measures and draws. Start at `scorecard`."""
+"""Out-of-sample scores of the forecasts, the labels and a backtest. Start at `scorecard`."""

@@ -1,39 +1,41 @@
-"""How well each step's return was forecast, by us and by a plain moving volatility."""
+"""Scores density forecasts by log score and value-at-risk exceedances, against an EWMA baseline."""
 
 import numpy as np
 import pandas as pd
 
-from hmmapps.regimes.evaluation.bootstrap import Blocks, Draws
+from hmmapps.lazy import lazy_imports
+from hmmapps.regimes.evaluation.bootstrap import BlockBootstrap, Replicates
 from hmmapps.regimes.model.risk import RISK_LEVELS
 from hmmcore import StudentT
 
-BREACHES = {f"beyond_var_{100 - round(100 * level)}": level for level in RISK_LEVELS}
-"""Each measure of coverage, and what it should be."""
+with lazy_imports():
+    from scipy import special
 
-RIVAL = "moving volatility"
+VAR_COLUMNS = {f"var_{100 - round(100 * level)}": level for level in RISK_LEVELS}
+"""Each value at risk's column, and its nominal rate of exceedances."""
+
+BASELINE = "moving volatility"
 _DECAY = 0.94  # as in RiskMetrics
 _DOF = 6.0  # its Gaussian tails would be too easy to beat
 
 
-def moving_volatility(table: pd.DataFrame) -> pd.DataFrame:
-    """The forecast columns of a daily table, from a Student-t with a moving variance."""
-    from scipy.special import stdtrit
-
+def forecast_with_ewma(table: pd.DataFrame) -> pd.DataFrame:
+    """Replace a daily table's forecasts by those of a Student-t with an EWMA variance."""
     returns = table["log_return"]
     variances = (returns.where(returns != 0) ** 2).ewm(alpha=1 - _DECAY).mean().fillna(1.0)
     scales = (variances * (_DOF - 2) / _DOF) ** 0.5
-    before = scales.shift().to_numpy()
-    densities = StudentT([0.0], [1.0], _DOF).log_density(returns.fillna(0).to_numpy() / before)
-    risks = {
-        name.removeprefix("beyond_"): -scales * stdtrit(_DOF, level)
-        for name, level in BREACHES.items()
-    }
-    return table.assign(log_score=densities[:, 0] - np.log(before), **risks)
+    lagged = scales.shift().to_numpy()
+    densities = StudentT([0.0], [1.0], _DOF).log_density(returns.fillna(0).to_numpy() / lagged)
+    risks = {name: -scales * special.stdtrit(_DOF, level) for name, level in VAR_COLUMNS.items()}
+    return table.assign(log_score=densities[:, 0] - np.log(lagged), **risks)
 
 
-def forecast_measures(blocks: Blocks, table: pd.DataFrame, first: int) -> dict[str, Draws]:
+def score_forecasts(
+    bootstrap: BlockBootstrap, table: pd.DataFrame, first: int
+) -> dict[str, Replicates]:
+    """The mean log score and the rates of exceedances, from row `first` on."""
     losses = -table["log_return"].iloc[first:]
-    return {"log_score": blocks.mean(table["log_score"].iloc[first:])} | {
-        name: blocks.mean(losses > table[name.removeprefix("beyond_")].shift().iloc[first:])
-        for name in BREACHES
+    return {"log_score": bootstrap.mean(table["log_score"].iloc[first:])} | {
+        f"beyond_{name}": bootstrap.mean(losses > table[name].shift().iloc[first:])
+        for name in VAR_COLUMNS
     }

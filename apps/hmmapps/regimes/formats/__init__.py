@@ -1,1 +1,1 @@
-"""From a ticker, or a file as its source wrote it, to checked series. Start at `inputs`."""
+"""Readers of prices, indicators and recessions, and writers of results. Start at `inputs`."""

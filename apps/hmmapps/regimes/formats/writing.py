@@ -1,4 +1,4 @@
-"""Daily tables as one, in memory or in a file."""
+"""Combines the daily tables of several series, in memory or in a CSV or TSV file."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,12 +9,12 @@ import pandas as pd
 
 from hmmapps import printable
 
-# A spreadsheet may be set to split cells at either mark.
+# Where a spreadsheet would start a formula. It may be set to split cells at either mark.
 _FORMULA = re.compile(r"(^|[;,])(?=[\s\"]*[-+=@])")
 
 
-def as_one(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """The only table, or all of them in a long one with a `series` column."""
+def stack_tables(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Return the only table, or stack several in long format with a `series` column."""
     if len(tables) == 1:
         return tables[0]
     long = pd.concat([table.assign(series=table.attrs["name"]) for table in tables])

@@ -10,29 +10,37 @@ import pandas as pd
 
 import hmmdata
 from hmmapps import warn
-from hmmapps.regimes.formats.errors import PriceError
-from hmmapps.regimes.formats.quotes import Quotes, local_days
+from hmmapps.lazy import lazy_imports
+from hmmapps.regimes.data.errors import PriceError
+from hmmapps.regimes.data.frequency import to_local_dates
+from hmmapps.regimes.data.raw_series import RawSeries
 from hmmcore import atomic_write
 
+with lazy_imports():
+    import yfinance
+
 FIRST_DAY = "1900-01-01"  # yfinance's period "max" reaches back only 99 years
-SETTLING = pd.Timedelta(hours=1)  # quotes are delayed, and closing auctions run late
-LONGEST_KEPT = pd.Timedelta(hours=6)  # Yahoo adds some closes late, and corrects others
+CLOSE_DELAY = pd.Timedelta(hours=1)  # quotes are delayed, and closing auctions run late
+MAX_CACHE_AGE = pd.Timedelta(hours=6)  # Yahoo adds some closes late, and corrects others
 COLUMN = "Adj Close"
 _STAMP = "# fresh until "
 
 
-def ticker_quotes(ticker: str) -> Quotes:
-    """A dividend rescales all earlier prices, so a stale copy is replaced and never extended."""
+def fetch_closes(ticker: str) -> RawSeries:
+    """Return the cached closes if they are fresh, and else download them.
+
+    A dividend rescales all earlier prices, so a stale copy is replaced and never extended.
+    """
     path = hmmdata.cache_folder() / "yahoo" / f"{quote(ticker, safe='')}.csv"
-    closes = _fresh_copy(path)
+    closes = _read_cache(path)
     if closes is None:
         try:
             closes, fresh_until = _download(ticker)
         except PriceError as error:
             older = f"; an older copy can be given as the file {path}" if path.is_file() else ""
             raise PriceError(f"{error}{older}") from error
-        _keep(path, closes, fresh_until)
-    return Quotes(closes.set_axis(closes.index.to_numpy("datetime64[s]")), "prices")
+        _write_cache(path, closes, fresh_until)
+    return RawSeries(closes.set_axis(closes.index.to_numpy("datetime64[s]")), "prices")
 
 
 def now() -> pd.Timestamp:
@@ -41,10 +49,8 @@ def now() -> pd.Timestamp:
 
 def _download(ticker: str) -> tuple["pd.Series[float]", pd.Timestamp]:
     """The closes of finished days, and the time until which no other day will finish."""
-    import yfinance
-
     asked = now()
-    with _failures_named():
+    with _translate_errors():
         security = yfinance.Ticker(ticker)
         bars = security.history(
             start=FIRST_DAY,
@@ -59,39 +65,36 @@ def _download(ticker: str) -> tuple["pd.Series[float]", pd.Timestamp]:
             rounding=False,
             timeout=20,
         )
-        about = security.get_history_metadata()
-        asked = asked.tz_convert(about["exchangeTimezoneName"])
-        session_end = about.get("currentTradingPeriod", {}).get("regular", {}).get("end")
+        metadata = security.get_history_metadata()
+        asked = asked.tz_convert(metadata["exchangeTimezoneName"])
+        session_end = metadata.get("currentTradingPeriod", {}).get("regular", {}).get("end")
 
     today = asked.tz_localize(None).normalize()
     midnight = asked + (today + pd.Timedelta(days=1) - asked.tz_localize(None))
-    # A coin's session ends at midnight, so its bar for today is never finished.
+    # A cryptocurrency's session ends at midnight, so its bar for today is never finished.
     ends_today = session_end is not None and session_end.date() == asked.date()
-    settled = min(session_end + SETTLING, midnight) if ends_today else midnight
-    days = local_days(bars.index).rename("Date")
+    settled = min(session_end + CLOSE_DELAY, midnight) if ends_today else midnight
+    days = to_local_dates(bars.index).rename("Date")
     closes = bars["Close"].astype(float).set_axis(days).rename(COLUMN)
     if asked >= settled:
-        return closes[days <= today], min(midnight, asked + LONGEST_KEPT)
-    return closes[days < today], min(settled, asked + LONGEST_KEPT)
+        return closes[days <= today], min(midnight, asked + MAX_CACHE_AGE)
+    return closes[days < today], min(settled, asked + MAX_CACHE_AGE)
 
 
 @contextmanager
-def _failures_named() -> Iterator[None]:
-    """Left to itself, yfinance logs most failures and returns an empty frame for them all."""
-    import yfinance
-    from yfinance.exceptions import YFRateLimitError, YFTickerMissingError
-
+def _translate_errors() -> Iterator[None]:
+    """Raise a `PriceError` for each failure, which yfinance would log and hide by default."""
     unknown = "no such file, and Yahoo Finance has no prices for such a ticker"
     debug, logger = yfinance.config.debug, logging.getLogger("yfinance")
     before = debug.hide_exceptions, logger.disabled
     debug.hide_exceptions, logger.disabled = False, True
     try:
         yield
-    except YFRateLimitError as error:
+    except yfinance.exceptions.YFRateLimitError as error:
         raise PriceError("Yahoo Finance's rate limit is reached; try again later") from error
-    except YFTickerMissingError as error:
+    except yfinance.exceptions.YFTickerMissingError as error:
         raise PriceError(unknown) from error
-    except Exception as error:  # yfinance passes on whatever a strange answer leads to
+    except Exception as error:  # yfinance passes on any error that a malformed response causes
         status = getattr(getattr(error, "response", None), "status_code", 0)
         if status in (401, 404):  # from its second look for a ticker that has no chart
             raise PriceError(unknown) from error
@@ -104,7 +107,7 @@ def _failures_named() -> Iterator[None]:
         debug.hide_exceptions, logger.disabled = before
 
 
-def _fresh_copy(path: Path) -> "pd.Series[float] | None":
+def _read_cache(path: Path) -> "pd.Series[float] | None":
     with suppress(OSError, ValueError, KeyError, TypeError), path.open(encoding="utf-8") as file:
         if now() < pd.Timestamp(file.readline().removeprefix(_STAMP)):
             table = pd.read_csv(file, dtype=str)  # its own parser may change a float's last bit
@@ -112,7 +115,7 @@ def _fresh_copy(path: Path) -> "pd.Series[float] | None":
     return None
 
 
-def _keep(path: Path, closes: "pd.Series[float]", fresh_until: pd.Timestamp) -> None:
+def _write_cache(path: Path, closes: "pd.Series[float]", fresh_until: pd.Timestamp) -> None:
     text = f"{_STAMP}{fresh_until.isoformat()}\n" + closes.to_csv(lineterminator="\n")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,7 @@
-"""What the models see of a price series. Each row comes from that day and earlier ones.
+"""Causal features of a price series: each row depends only on that day and earlier ones.
 
-Everything is measured in the series' own past volatility and at its own pace, so one set of
-defaults serves a bond fund and a coin, daily or monthly.
+They are scaled by the series' own past volatility and sampling frequency, so one set of defaults
+serves a bond fund and a cryptocurrency, daily or monthly.
 """
 
 from dataclasses import dataclass
@@ -10,99 +10,110 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hmmapps.regimes.formats.frequency import DAYS_A_YEAR, yearly_steps
-from hmmapps.regimes.formats.quotes import local_days
-from hmmapps.regimes.model.history import WARM_UP
+from hmmapps.regimes.data.frequency import (
+    DAYS_PER_YEAR,
+    TRADING_DAYS_PER_YEAR,
+    periods_per_year,
+    to_local_dates,
+)
+from hmmapps.regimes.data.history import WARM_UP
 
 Floats = NDArray[np.float64]
 
-TRADING_DAYS_A_YEAR = 252
+_PEAK_DAYS, _AVERAGE_DAYS, _LONG_RUN_HALF_LIFE = 180, 290, pd.Timedelta(days=1500)
+_INTERCEPT, _DRAWDOWN_WEIGHT, _AVERAGE_WEIGHT = 1.55, 4.0, 0.4
+# A bear market is a drawdown of a fixed size, so volatility above a stock index's scales it only
+# in part: by this power.
+_INDEX_VOLATILITY, _EXCESS_VOLATILITY_POWER = 16.0, 0.7
+_MAX_SIGNAL = 8.0
 
-_PEAK_DAYS, _MEAN_DAYS, _USUAL_HALF_LIFE = 180, 290, pd.Timedelta(days=1500)
-_NEUTRAL, _FALL_WEIGHT, _MEAN_WEIGHT = 1.55, 4.0, 0.4
-# A bear market is a fall of a fixed size, so volatility above an index's excuses only part of one.
-_INDEX_VOLATILITY, _EXCUSED = 16.0, 0.7
-_LARGEST_STRENGTH = 8.0
-
-_SLOW_HALF_LIFE, _FAST_HALF_LIFE = 90, 20  # In steps.
-_SIZE_TO_DEVIATION = 1.31  # For heavy tails; 1.25 for a Gaussian.
-_LARGEST_SHOCK = 2.5
-_MOVES_TO_SETTLE = 10  # A volatility from fewer price changes is not trusted.
-_LONGEST_BREAK = 4  # In days.
+_SLOW_HALF_LIFE, _FAST_HALF_LIFE = 90, 20  # In periods.
+_MEAN_ABS_TO_STD = 1.31  # For heavy tails; 1.25 for a Gaussian.
+_MAX_SHOCK = 2.5
+_MIN_RETURNS = 10  # A volatility from fewer non-zero returns is not trusted.
+_MAX_BREAK_DAYS = 4
 
 
 @dataclass(frozen=True)
 class Features:
-    """A row for each price."""
+    """The models' inputs for one series. Each array has shape (T,), with a row for each price.
 
-    steps_a_year: float
-    """From the warm-up's dates alone, so that later ones change nothing."""
+    Attributes:
+        periods_per_year: The sampling frequency, from the warm-up's dates alone.
+        returns: Percent log returns. The first is NaN.
+        trend_signal: Positive near recent highs and negative in a drawdown. It is NaN until the
+            price has changed a few times.
+        slow_log_volatility: The log of an exponentially weighted mean of absolute returns.
+        fast_log_volatility: The same with a shorter half-life.
+        shocks: Returns divided by the previous row's fast volatility, and clipped.
+        weekend_effect: The log of the days to the next price, less its mean, as seen so far on
+            this day of the week.
+    """
+
+    periods_per_year: float
     returns: Floats
-    """Percent log returns. The first is NaN."""
-    strength: Floats
-    """Above zero near recent highs, and below it after a fall. NaN until prices have moved."""
-    slow: Floats
-    fast: Floats
-    """Logarithms of the size of recent returns."""
+    trend_signal: Floats
+    slow_log_volatility: Floats
+    fast_log_volatility: Floats
     shocks: Floats
-    """Returns in units of the size before them."""
-    breaks: Floats
-    """How much longer than usual the wait for the next price has been on this day of the week."""
+    weekend_effect: Floats
 
     @property
-    def days_a_step(self) -> float:
-        """In trading days."""
-        return TRADING_DAYS_A_YEAR / self.steps_a_year
+    def trading_days_per_period(self) -> float:
+        return TRADING_DAYS_PER_YEAR / self.periods_per_year
 
 
-def features_of(prices: "pd.Series[float]") -> Features:
-    days = local_days(prices.index)
-    steps_a_year = yearly_steps(days[: WARM_UP + 1])
+def compute_features(prices: "pd.Series[float]") -> Features:
+    days = to_local_dates(prices.index)
+    per_year = periods_per_year(days[: WARM_UP + 1])
     log_prices = pd.Series(100 * np.log(prices.to_numpy(np.float64)), days)
     returns = log_prices.diff()
-    moves = returns.where(returns != 0)  # Unchanged prices are mostly days without trading.
+    nonzero = returns.where(returns != 0)  # Unchanged prices are mostly days without trading.
 
-    def log_size(half_life: int) -> "pd.Series[float]":
-        sizes = moves.abs().ewm(halflife=half_life, min_periods=_MOVES_TO_SETTLE).mean()
-        return (sizes * _SIZE_TO_DEVIATION).fillna(1.0).transform(np.log)
+    def log_volatility(half_life: int) -> "pd.Series[float]":
+        mean_abs = nonzero.abs().ewm(halflife=half_life, min_periods=_MIN_RETURNS).mean()
+        return (mean_abs * _MEAN_ABS_TO_STD).fillna(1.0).transform(np.log)
 
-    fast = log_size(_FAST_HALF_LIFE)
-    shocks = (returns / np.exp(fast.shift())).fillna(0).clip(-_LARGEST_SHOCK, _LARGEST_SHOCK)
+    fast = log_volatility(_FAST_HALF_LIFE)
+    shocks = (returns / np.exp(fast.shift())).fillna(0).clip(-_MAX_SHOCK, _MAX_SHOCK)
     columns = (
         returns,
-        _strength(log_prices, moves, steps_a_year),
-        log_size(_SLOW_HALF_LIFE),
+        _compute_trend_signal(log_prices, nonzero, per_year),
+        log_volatility(_SLOW_HALF_LIFE),
         fast,
         shocks,
-        _breaks(days),
+        _estimate_weekend_effect(days),
     )
-    return Features(steps_a_year, *(np.array(column, np.float64) for column in columns))
+    return Features(per_year, *(np.array(column, np.float64) for column in columns))
 
 
-def _strength(
-    log_prices: "pd.Series[float]", moves: "pd.Series[float]", steps_a_year: float
+def _compute_trend_signal(
+    log_prices: "pd.Series[float]", returns: "pd.Series[float]", per_year: float
 ) -> "pd.Series[float]":
-    """The fall from the recent peak and the height over the long mean, against a random walk."""
-    times = pd.Series(moves.index)
-    squares = (moves**2).ewm(halflife=_USUAL_HALF_LIFE, times=times, min_periods=_MOVES_TO_SETTLE)  # type: ignore[arg-type]
-    volatility = (squares.mean() * steps_a_year) ** 0.5
-    volatility /= (volatility / _INDEX_VOLATILITY).clip(lower=1) ** (1 - _EXCUSED)
-    fall = log_prices.rolling(f"{_PEAK_DAYS}D").max() - log_prices
-    height = log_prices - log_prices.rolling(f"{_MEAN_DAYS}D").mean()
-    strength = (
-        _NEUTRAL
+    """Combine the drawdown from the recent peak and the distance above the moving average.
+
+    Each is divided by its scale under a random walk with the series' long-run volatility.
+    """
+    times = pd.Series(returns.index)
+    squares = (returns**2).ewm(halflife=_LONG_RUN_HALF_LIFE, times=times, min_periods=_MIN_RETURNS)  # type: ignore[arg-type]
+    volatility = (squares.mean() * per_year) ** 0.5
+    volatility /= (volatility / _INDEX_VOLATILITY).clip(lower=1) ** (1 - _EXCESS_VOLATILITY_POWER)
+    drawdown = log_prices.rolling(f"{_PEAK_DAYS}D").max() - log_prices
+    above_average = log_prices - log_prices.rolling(f"{_AVERAGE_DAYS}D").mean()
+    signal = (
+        _INTERCEPT
         + (
-            _MEAN_WEIGHT * height / (_MEAN_DAYS / DAYS_A_YEAR / 3) ** 0.5
-            - _FALL_WEIGHT * fall / (_PEAK_DAYS / DAYS_A_YEAR) ** 0.5
+            _AVERAGE_WEIGHT * above_average / (_AVERAGE_DAYS / DAYS_PER_YEAR / 3) ** 0.5
+            - _DRAWDOWN_WEIGHT * drawdown / (_PEAK_DAYS / DAYS_PER_YEAR) ** 0.5
         )
         / volatility
     )
-    return pd.Series(strength).clip(-_LARGEST_STRENGTH, _LARGEST_STRENGTH)
+    return pd.Series(signal).clip(-_MAX_SIGNAL, _MAX_SIGNAL)
 
 
-def _breaks(days: pd.DatetimeIndex) -> "pd.Series[float]":
-    """Returns over a weekend are larger. The next row's date is not known yet, so is not used."""
-    waits = pd.Series(days).diff().dt.days.clip(1, _LONGEST_BREAK).transform(np.log)
-    following = (waits - waits.ewm(halflife=_SLOW_HALF_LIFE).mean()).shift(-1)
+def _estimate_weekend_effect(days: pd.DatetimeIndex) -> "pd.Series[float]":
+    """Predict the break before the next price from the weekday, as its date is not yet known."""
+    log_breaks = pd.Series(days).diff().dt.days.clip(1, _MAX_BREAK_DAYS).transform(np.log)
+    following = (log_breaks - log_breaks.ewm(halflife=_SLOW_HALF_LIFE).mean()).shift(-1)
     by_weekday = following.groupby(days.day_of_week.to_numpy())
     return by_weekday.transform(lambda after: after.shift().ewm(halflife=4).mean()).fillna(0)

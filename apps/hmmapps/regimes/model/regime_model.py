@@ -1,4 +1,4 @@
-"""What `train` learns and saves, and the checks on loading it."""
+"""The saved model: training it, packing it for a file, and validating it on loading."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,66 +9,72 @@ import numpy as np
 import pandas as pd
 
 from hmmapps import BadInputError, warn
-from hmmapps.regimes.formats.indicators import Indicators
-from hmmapps.regimes.formats.quotes import local_days
-from hmmapps.regimes.model.features import Features, features_of
-from hmmapps.regimes.model.indicators import inputs_on
-from hmmapps.regimes.model.schedule import stretches
-from hmmapps.regimes.model.series import named_apart, on_shared_days
+from hmmapps.regimes.data.frequency import to_local_dates
+from hmmapps.regimes.data.indicators import Indicators
+from hmmapps.regimes.data.panel import align_dates, name_uniquely
+from hmmapps.regimes.model.covariates import make_covariates
+from hmmapps.regimes.model.features import Features, compute_features
+from hmmapps.regimes.model.schedule import split_windows
 from hmmapps.regimes.model.settings import Settings
-from hmmapps.regimes.model.switching import FAMILIES, FEWEST_DOF, Refitter, margins, moves_of
-from hmmapps.regimes.model.volatility import Ladder
+from hmmapps.regimes.model.switching import FAMILIES, MIN_DOF, Refitter, marginals, stack_returns
+from hmmapps.regimes.model.volatility import VolatilityModel
 from hmmcore import HMM
 
-_LIKE_PACE = 1.7  # Five-day and seven-day weeks are alike; days and weeks are not.
-_HUGE, _STEEPEST = 1e12, 1e3
+_MAX_FREQUENCY_RATIO = 1.7  # Five-day and seven-day weeks are alike; days and weeks are not.
+_MAX_VALUE, _MAX_SLOPE = 1e12, 1e3
+_FILE_KEYS = {"gradient": "slope", "information": "curvature"}  # of a `VolatilityModel`
 
 
 @dataclass(frozen=True)
 class RegimeModel:
+    """A model from `adapter.train`, which labels later days without refitting.
+
+    Attributes:
+        settings: The method and its options, all resolved.
+        fitted: The trend method's volatility model, or else the regime-switching HMM.
+        fitted_until: The last day of the training data.
+        periods_per_year: The sampling frequency of the training data.
+        series: The names of a joint regime-switching HMM's columns. Other models have none.
+    """
+
     settings: Settings
-    learnt: Ladder | HMM
-    """The trend method's ladder, or a plain switching model."""
+    fitted: VolatilityModel | HMM
     fitted_until: date
-    """The last day that the parameters have seen."""
-    steps_a_year: float
+    periods_per_year: float
     series: tuple[str, ...]
-    """The names of a joint switching model's columns. Other models have none."""
 
     def pack(self) -> dict[str, Any]:
+        fitted: object = self.fitted
+        if isinstance(fitted, VolatilityModel):
+            fitted = {key: getattr(fitted, name) for name, key in _FILE_KEYS.items()}
         return vars(self.settings) | {
-            "learnt": self.learnt if isinstance(self.learnt, HMM) else vars(self.learnt),
+            "learnt": fitted,
             "fitted_until": self.fitted_until.isoformat(),
-            "steps_a_year": self.steps_a_year,
+            "steps_a_year": self.periods_per_year,
             "series": list(self.series),
             "indicators": list(self.settings.indicators),
         }
 
     @classmethod
     def unpack(cls, content: dict[str, Any]) -> "RegimeModel":
-        indicators = content["indicators"]
-        if not (isinstance(indicators, list) and all(isinstance(name, str) for name in indicators)):
-            raise ValueError("its indicators are not a list of names")
         choices = {name: content[name] for name in ("method", "states", "joint", "lag")}
-        settings = Settings(**choices, indicators=(*indicators,))
-        if settings != settings.completed():
+        settings = Settings(**choices, indicators=_unpack_names(content, "indicators"))
+        if settings != settings.resolve():
             raise ValueError("its settings are not complete")
-        series, pace = content["series"], content["steps_a_year"]
-        if not (isinstance(series, list) and all(isinstance(name, str) for name in series)):
-            raise ValueError("its series are not a list of names")
-        if len(set(series)) != len(series) or bool(series) != _has_columns(settings):
+        series, per_year = _unpack_names(content, "series"), content["steps_a_year"]
+        if len(set(series)) != len(series) or bool(series) != settings.is_multivariate:
             raise ValueError("its series do not fit its settings")
-        if not (isinstance(pace, float) and 0 < pace < _HUGE):
+        if not (isinstance(per_year, float) and 0 < per_year < _MAX_VALUE):
             raise ValueError("its steps_a_year is not a number above zero")
-        learnt = (
-            _checked_ladder(Ladder(**content["learnt"]))
+        fitted = (
+            _unpack_volatility(content["learnt"])
             if settings.method == "trend"
-            else _checked_hmm(content["learnt"], settings, len(series) or 1)
+            else _unpack_hmm(content["learnt"], settings, len(series) or 1)
         )
-        return cls(settings, learnt, date.fromisoformat(content["fitted_until"]), pace, (*series,))
+        return cls(settings, fitted, date.fromisoformat(content["fitted_until"]), per_year, series)
 
-    def in_order(self, series: Sequence["pd.Series[float]"]) -> list["pd.Series[float]"]:
-        """As the columns of a joint switching model are."""
+    def order_series(self, series: Sequence["pd.Series[float]"]) -> list["pd.Series[float]"]:
+        """Put the series in the order of a multivariate HMM's columns, by name if possible."""
         by_name = {prices.name: prices for prices in series}
         if set(by_name) == set(self.series):
             return [by_name[name] for name in self.series]
@@ -79,68 +85,76 @@ class RegimeModel:
             warn(f"{trained}; the series given are taken for those, in that order")
         return list(series)
 
-    def check_pace(self, features: Features) -> None:
-        """A switching model's values are for steps of one length. The ladder's are for any."""
-        ratio = features.steps_a_year / self.steps_a_year
-        if isinstance(self.learnt, HMM) and not 1 / _LIKE_PACE < ratio < _LIKE_PACE:
+    def check_frequency(self, features: Features) -> None:
+        """A regime-switching HMM serves one sampling frequency. The volatility model serves any."""
+        ratio = features.periods_per_year / self.periods_per_year
+        is_similar = 1 / _MAX_FREQUENCY_RATIO < ratio < _MAX_FREQUENCY_RATIO
+        if isinstance(self.fitted, HMM) and not is_similar:
             raise BadInputError(
-                f"a {self.settings.method} model for about {self.steps_a_year:.0f} prices a year "
-                f"cannot serve a series with {features.steps_a_year:.0f}"
+                f"a {self.settings.method} model for about {self.periods_per_year:.0f} prices a "
+                f"year cannot serve a series with {features.periods_per_year:.0f}"
             )
 
 
 def train(
     items: Iterable["pd.Series[float]"], settings: Settings, indicators: Indicators
 ) -> RegimeModel:
-    """One model from all the series: as its columns if it is joint, and else as examples."""
-    series, settings = list(named_apart(items)), settings.completed()
+    """Fit one model. The series are its columns if it is joint, and else independent sequences."""
+    series, settings = list(name_uniquely(items)), settings.resolve()
     if settings.joint:
-        series = on_shared_days(series, settings)
-    features = [features_of(prices) for prices in series]
-    learnt: Ladder | HMM
+        settings.check_joint_size(len(series))
+        series = align_dates(series)
+    features = [compute_features(prices) for prices in series]
+    fitted: VolatilityModel | HMM
     if settings.method == "trend":
-        ladders = [_ladder_of(each) for each in features]
-        learnt = Ladder(
-            np.sum([ladder.slope for ladder in ladders], axis=0),
-            np.sum([ladder.curvature for ladder in ladders], axis=0),
+        models = [_fit_volatility(each) for each in features]
+        fitted = VolatilityModel(
+            np.sum([each.gradient for each in models], axis=0),
+            np.sum([each.information for each in models], axis=0),
         )
     else:
         groups = [features] if settings.joint else [[each] for each in features]
-        days = (local_days(prices.index) for prices in series[: len(groups)])
-        inputs = [inputs_on(own, indicators, settings.lag) for own in days]
-        learnt = Refitter(settings).fitted([moves_of(group) for group in groups], inputs)
+        days = (to_local_dates(prices.index) for prices in series[: len(groups)])
+        covariates = [make_covariates(own, indicators, settings.lag) for own in days]
+        fitted = Refitter(settings).fit([stack_returns(group) for group in groups], covariates)
     until = max(prices.index[-1].date() for prices in series)
-    names = tuple(str(prices.name) for prices in series) if _has_columns(settings) else ()
-    model = RegimeModel(settings, learnt, until, features[0].steps_a_year, names)
+    names = tuple(str(prices.name) for prices in series) if settings.is_multivariate else ()
+    model = RegimeModel(settings, fitted, until, features[0].periods_per_year, names)
     for each in features:
-        model.check_pace(each)
+        model.check_frequency(each)
     return model
 
 
-def _has_columns(settings: Settings) -> bool:
-    return bool(settings.joint) and settings.method != "trend"
+def _fit_volatility(features: Features) -> VolatilityModel:
+    model = VolatilityModel.from_prior()
+    for first, end in split_windows(len(features.returns)):
+        model = model.update(features, first, end)
+    return model
 
 
-def _ladder_of(features: Features) -> Ladder:
-    ladder = Ladder.untrained()
-    for first, end in stretches(len(features.returns)):
-        ladder = ladder.learnt(features, first, end)
-    return ladder
+def _unpack_names(content: dict[str, Any], key: str) -> tuple[str, ...]:
+    names = content[key]
+    if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+        raise ValueError(f"its {key} are not a list of names")
+    return tuple(names)
 
 
-def _checked_ladder(ladder: Ladder) -> Ladder:
-    for name, example in vars(Ladder.untrained()).items():
-        part = getattr(ladder, name)
-        is_alike = isinstance(part, np.ndarray) and part.shape == example.shape
-        if not (is_alike and part.dtype == example.dtype and (np.abs(part) < _HUGE).all()):
+def _unpack_volatility(arrays: object) -> VolatilityModel:
+    if not (isinstance(arrays, dict) and set(arrays) == set(_FILE_KEYS.values())):
+        raise ValueError("it holds no volatility model")
+    model = VolatilityModel(**{name: arrays[key] for name, key in _FILE_KEYS.items()})
+    for name, example in vars(VolatilityModel.from_prior()).items():
+        array = getattr(model, name)
+        has_shape = isinstance(array, np.ndarray) and array.shape == example.shape
+        if not (has_shape and array.dtype == example.dtype and (np.abs(array) < _MAX_VALUE).all()):
             raise ValueError(f"its {name} is not an array of finite numbers, {example.shape}")
-    curvature = ladder.curvature
-    if not np.allclose(curvature, curvature.T) or np.linalg.eigvalsh(curvature).min() < -0.01:
-        raise ValueError("its curvature is not symmetric and positive")
-    return ladder
+    matrix = model.information
+    if not np.allclose(matrix, matrix.T) or np.linalg.eigvalsh(matrix).min() < -0.01:
+        raise ValueError("its information matrix is not symmetric and positive semidefinite")
+    return model
 
 
-def _checked_hmm(hmm: object, settings: Settings, n_series: int) -> HMM:
+def _unpack_hmm(hmm: object, settings: Settings, n_series: int) -> HMM:
     if not (isinstance(hmm, HMM) and type(hmm.emissions) is FAMILIES[settings.method]):
         raise ValueError(f"it holds no {settings.method} HMM")
     if hmm.n_states not in settings.state_counts or hmm.emissions.n_features != n_series:
@@ -148,11 +162,11 @@ def _checked_hmm(hmm: object, settings: Settings, n_series: int) -> HMM:
     if hmm.n_inputs != len(settings.indicators):
         raise ValueError("its HMM has the wrong number of indicators")
     matrix = hmm.transitions.base if hmm.n_inputs else hmm.transitions
-    if hmm.n_inputs and np.abs(hmm.transitions.slopes).max() > _STEEPEST:
-        raise ValueError("its slopes are not those of scaled indicators")
+    if hmm.n_inputs and np.abs(hmm.transitions.slopes).max() > _MAX_SLOPE:
+        raise ValueError("its slopes are not those of standardised indicators")
     if not (isinstance(matrix, np.ndarray) and (matrix > 0).all()):
         raise ValueError("its transitions are not a matrix of numbers above zero")
-    means, scales, dof = margins(hmm)
-    if max(np.abs(means).max(), scales.max(), 1 / scales.min()) > _HUGE or dof.min() < FEWEST_DOF:
+    means, scales, dof = marginals(hmm)
+    if max(np.abs(means).max(), scales.max(), 1 / scales.min()) > _MAX_VALUE or dof.min() < MIN_DOF:
         raise ValueError("its states are not those of percent returns")
     return hmm

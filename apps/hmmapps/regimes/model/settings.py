@@ -1,7 +1,7 @@
-"""The options that choose a model. This module is light, for `hmm --help` imports it."""
+"""The options that choose a model. `hmm --help` imports this module, so it stays light."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal, get_args
+from typing import Literal, get_args
 
 from hmmapps import BadInputError
 
@@ -9,54 +9,46 @@ Method = Literal["trend", "gaussian", "student-t"]
 StateCount = int | Literal["bic"]
 Lag = int | Literal["auto"]
 
-MOST_STATES, MOST_STATES_BY_BIC = 6, 4
-LONGEST_LAG = 3660
-
-MethodOption = Annotated[
-    Method | None, "trend (the default), or a plain switching model of the returns."
-]
-StatesOption = Annotated[
-    StateCount | None,
-    f"2 (the default), or 3 to add choppy. Plain models take up to {MOST_STATES}, or bic.",
-]
-JointOption = Annotated[bool | None, "One regime for all the series, on the days that they share."]
-IndicatorsOption = Annotated[
-    str | None, "A file of dated indicators, a column each, that drive a plain model's switches."
-]
-LagOption = Annotated[
-    Lag | None,
-    "Days from an indicator's date to its publication. Default: auto, twice its usual step.",
-]
+MAX_STATES, MAX_STATES_BY_BIC = 6, 4
+MAX_LAG = 3660
+MAX_MULTIVARIATE_SERIES = 20  # A state has a covariance for each pair of series.
 
 
 @dataclass(frozen=True)
 class Settings:
-    """None leaves a choice to the saved model, or else to the default."""
+    """The options of a model. None leaves a choice to the saved model, or else to the default.
+
+    Attributes:
+        method: `trend`, or the emission family of a regime-switching HMM.
+        states: The number of states, or `bic` to choose it at each refit.
+        joint: Whether all the series share one regime.
+        lag: The indicators' publication lag in days, or `auto`.
+        indicators: The indicators' names. A saved model holds none of their values.
+    """
 
     method: Method | None = None
     states: StateCount | None = None
     joint: bool | None = None
     lag: Lag | None = None
     indicators: tuple[str, ...] = ()
-    """Their names. A saved model holds no values, so they must always be given."""
 
     def __post_init__(self) -> None:
         if self.method not in (None, *get_args(Method)):
             known = ", ".join(get_args(Method))
             raise BadInputError(f"--method {self.method}: the methods are {known}")
-        is_count = isinstance(self.states, int) and 2 <= self.states <= MOST_STATES
+        is_count = isinstance(self.states, int) and 2 <= self.states <= MAX_STATES
         if not (is_count or self.states in (None, "bic")):
-            raise BadInputError(f"--states {self.states}: give 2 to {MOST_STATES}, or bic")
+            raise BadInputError(f"--states {self.states}: give 2 to {MAX_STATES}, or bic")
         if not isinstance(self.joint, bool | None):
             raise BadInputError(f"joint is {self.joint!r}, but must be True or False")
-        is_days = type(self.lag) is int and 0 <= self.lag <= LONGEST_LAG
+        is_days = type(self.lag) is int and 0 <= self.lag <= MAX_LAG
         if not (is_days or self.lag in (None, "auto")):
-            raise BadInputError(f"--lag {self.lag}: give 0 to {LONGEST_LAG} days, or auto")
+            raise BadInputError(f"--lag {self.lag}: give 0 to {MAX_LAG} days, or auto")
         if self.lag is not None and not self.indicators:
             raise BadInputError("--lag is for indicators; give them with --indicators")
 
-    def completed(self, saved: "Settings | None" = None) -> "Settings":
-        """With every choice made."""
+    def resolve(self, saved: "Settings | None" = None) -> "Settings":
+        """Fill in the defaults, or check these settings against a saved model's and return its."""
         if saved is not None:
             if self.indicators != saved.indicators:
                 wanted = ", ".join(map(repr, saved.indicators))
@@ -75,7 +67,7 @@ class Settings:
         method = self.method or ("student-t" if self.indicators else "trend")
         states, lag = self.states or 2, self.lag
         if method == "trend" and self.indicators:
-            raise BadInputError("--indicators drive --method gaussian or student-t, not trend")
+            raise BadInputError("--indicators need --method gaussian or student-t, not trend")
         if lag is None and self.indicators:
             lag = "auto"
         if method == "trend" and states not in (2, 3):
@@ -85,11 +77,24 @@ class Settings:
             )
         return Settings(method, states, bool(self.joint), lag, self.indicators)
 
+    def check_joint_size(self, n_series: int) -> None:
+        if n_series < 2:
+            raise BadInputError("a joint model needs two or more series")
+        if self.is_multivariate and n_series > MAX_MULTIVARIATE_SERIES:
+            raise BadInputError(
+                f"the limit for a joint {self.method} model is {MAX_MULTIVARIATE_SERIES} series"
+            )
+
+    @property
+    def is_multivariate(self) -> bool:
+        """Whether one HMM emits the returns of all the series."""
+        return bool(self.joint) and self.method != "trend"
+
     @property
     def state_counts(self) -> range:
-        """Those that a fit may have."""
+        """The numbers of states to fit."""
         if self.states == "bic":
-            return range(2, MOST_STATES_BY_BIC + 1)
+            return range(2, MAX_STATES_BY_BIC + 1)
         return range(self.states or 2, (self.states or 2) + 1)
 
     @property

@@ -1,7 +1,11 @@
-"""The HMM that forecasts returns: a ladder of volatility levels, on which shocks tilt the moves.
+"""The default method's HMM of risk: a discretised stochastic volatility model with leverage.
 
-It is learnt as the series unfolds, by one step of Gauss-Newton for each stretch, so the work grows
-in step with the history.
+Returns, less an AR(1) term and divided by a moving volatility, are Student-t with a scale set by
+one of ten ordered volatility states. The state moves only to a neighbour and reverts to the middle.
+A negative return makes a move up more likely, which is the leverage effect.
+
+The parameters are learnt recursively, by one Gauss-Newton (BHHH) step for each window, so the work
+is linear in the length of the history.
 """
 
 from dataclasses import dataclass
@@ -9,127 +13,145 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmapps.regimes.model.features import TRADING_DAYS_A_YEAR, Features, Floats
-from hmmapps.regimes.model.risk import Forecasts, spread_of
+from hmmapps.regimes.data.frequency import TRADING_DAYS_PER_YEAR
+from hmmapps.regimes.model.features import Features, Floats
+from hmmapps.regimes.model.risk import Forecasts, compute_mixture_risk
 from hmmcore import HMM, Logistic, StudentT
 
-_RUNGS = np.linspace(-1, 1, 10)
-_UP, _DOWN = np.eye(len(_RUNGS), k=1), np.eye(len(_RUNGS), k=-1)
-_USUAL_SHOCK = 0.75
-_LEAD_IN = 80  # Steps in which the filter finds its rung.
-_KEPT_AFTER_A_YEAR = 0.85
-_NUDGE, _FURTHEST = 1e-4, 5.0  # In the prior's deviations.
+_LEVELS = np.linspace(-1, 1, 10)  # The states' log volatilities, before scaling.
+_UP, _DOWN = np.eye(len(_LEVELS), k=1), np.eye(len(_LEVELS), k=-1)
+_MEAN_ABS_SHOCK = 0.75
+_BURN_IN = 80  # Rows before a window, in which the filter forgets its uniform start.
+_YEARLY_DISCOUNT = 0.85
+_FINITE_DIFFERENCE, _MAX_Z = 1e-4, 5.0  # In the prior's standard deviations.
 
 
-class Values(NamedTuple):
-    level: float
-    """The middle rung's log scale, against the recent size of returns."""
-    log_height: float
-    """Of the top rung's log scale above the middle's."""
-    log_tail: float
-    """Of the degrees of freedom above two."""
+class Parameters(NamedTuple):
+    """The model's parameters, each on an unconstrained scale.
+
+    Attributes:
+        log_scale: The log scale midway between the states, relative to the moving volatility.
+        log_range: The log of how far the top state's log scale lies above that.
+        log_excess_dof: The log of the degrees of freedom above two.
+        drift: The mean standardised return of a trading day.
+        autocorrelation: The AR(1) coefficient of returns.
+        fast_weight: The weight of the fast moving volatility against the slow one.
+        weekend_power: The power of the days to the next price by which volatility grows.
+        move_log_odds: The log odds of moving to a given neighbour against staying, in the middle.
+        mean_reversion: How much the state's level shifts those log odds towards the middle.
+        leverage: What a unit shock adds to the log odds of moving up.
+        size_effect: What a unit absolute shock adds to them.
+    """
+
+    log_scale: float
+    log_range: float
+    log_excess_dof: float
     drift: float
-    """For a trading day."""
-    carry_over: float
-    """The share of a return that is expected again."""
-    fast_share: float
-    """The last month's share in the recent size, beside that of the last months."""
-    break_power: float
-    moving: float
-    """The log odds of leaving the middle rung in one direction."""
-    pull: float
-    """Towards the middle."""
-    by_shock: float
-    by_size: float
-    """What a return, and its size, add to the log odds of climbing."""
+    autocorrelation: float
+    fast_weight: float
+    weekend_power: float
+    move_log_odds: float
+    mean_reversion: float
+    leverage: float
+    size_effect: float
 
 
-USUAL = np.array(Values(-0.05, 0.0, 2.0, 0.04, 0.0, 0.1, 0.04, -2.5, 1.0, -1.1, -0.4))
-DOUBT = np.array(Values(0.1, 0.2, 0.5, 0.02, 0.05, 0.15, 0.05, 0.6, 0.5, 0.4, 0.25))
-"""The prior's means and deviations: round figures for shares, indices and oil."""
+# Independent Gaussian priors: round figures for shares, indices and oil.
+PRIOR_MEAN = np.array(Parameters(-0.05, 0.0, 2.0, 0.04, 0.0, 0.1, 0.04, -2.5, 1.0, -1.1, -0.4))
+PRIOR_STD = np.array(Parameters(0.1, 0.2, 0.5, 0.02, 0.05, 0.15, 0.05, 0.6, 0.5, 0.4, 0.25))
 
 
 @dataclass(frozen=True)
-class Ladder:
-    """The likelihood so far, as a quadratic in how many `DOUBT`s the values lie from `USUAL`."""
+class VolatilityModel:
+    """A quadratic approximation of the log-likelihood so far: g'z - z'Hz / 2.
 
-    slope: Floats
-    curvature: Floats
+    Here z = (parameters - PRIOR_MEAN) / PRIOR_STD. The approximations of several series add.
+
+    Attributes:
+        gradient: (11,) g, the gradient at z = 0.
+        information: (11, 11) H, the sum of outer products of each row's gradient.
+    """
+
+    gradient: Floats
+    information: Floats
 
     @classmethod
-    def untrained(cls) -> "Ladder":
-        return cls(np.zeros(len(USUAL)), np.zeros((len(USUAL), len(USUAL))))
+    def from_prior(cls) -> "VolatilityModel":
+        n = len(PRIOR_MEAN)
+        return cls(np.zeros(n), np.zeros((n, n)))
 
     @property
-    def _offsets(self) -> Floats:
-        best = np.linalg.solve(self.curvature + np.eye(len(USUAL)), self.slope)
-        return np.asarray(best.clip(-_FURTHEST, _FURTHEST))
+    def _posterior_mode(self) -> Floats:
+        z = np.linalg.solve(self.information + np.eye(len(PRIOR_MEAN)), self.gradient)
+        return np.asarray(z.clip(-_MAX_Z, _MAX_Z))
 
-    @property
-    def values(self) -> Values:
-        return _values(self._offsets)
-
-    def forecasts(self, features: Features, first: int, end: int) -> Forecasts:
-        stretch = _Stretch(self.values, features, first, end)
-        hmm, kept = stretch.hmm, stretch.kept
-        filtered = hmm.filter(stretch.x, inputs=stretch.inputs)[kept]
-        shares = np.einsum("ti,tij->tj", filtered, hmm.transitions.at(stretch.inputs[kept]))
+    def forecast(self, features: Features, first: int, end: int) -> Forecasts:
+        """Make one-step forecasts for the rows `first:end`."""
+        window = _WindowModel(self._posterior_mode, features, first, end)
+        hmm, rows = window.hmm, window.rows
+        filtered = hmm.filter(window.x, inputs=window.covariates)[rows]
+        predicted = np.einsum("ti,tij->tj", filtered, hmm.transitions.at(window.covariates[rows]))
         family = hmm.emissions
-        deviations, quantiles = spread_of(
-            shares, family.means, family.squared_scales**0.5, family.dof
+        deviations, quantiles = compute_mixture_risk(
+            predicted, family.means, family.squared_scales**0.5, family.dof
         )
-        centres, scales = stretch.centres[1:][kept], stretch.scales[1:][kept]
+        centres, scales = window.centres[1:][rows], window.scales[1:][rows]
         return Forecasts(
-            stretch.log_scores(),
+            window.log_scores(),
             deviations * scales,
             centres[:, None] + quantiles * scales[:, None],
         )
 
-    def learnt(self, features: Features, first: int, end: int) -> "Ladder":
-        """With those rows' evidence added, and older evidence worth a little less."""
-        offsets = self._offsets
-        here, *nudged = (
-            _Stretch(_values(offsets + nudge), features, first, end).log_scores()
-            for nudge in (0, *_NUDGE * np.eye(len(offsets)))
+    def update(self, features: Features, first: int, end: int) -> "VolatilityModel":
+        """Return the model with the rows `first:end` added, and earlier rows discounted."""
+        z = self._posterior_mode
+        log_scores, *perturbed = (
+            _WindowModel(z + step, features, first, end).log_scores()
+            for step in (0, *_FINITE_DIFFERENCE * np.eye(len(z)))
         )
-        # A rung fitted to unchanged prices would have no variance.
-        slopes = (np.array(nudged) - here) / _NUDGE * (features.returns[first:end] != 0)
-        curvature = np.einsum("it,jt->ij", slopes, slopes)
-        kept = _KEPT_AFTER_A_YEAR ** ((end - first) / TRADING_DAYS_A_YEAR)
-        return Ladder(
-            kept * self.slope + slopes.sum(axis=1) + curvature @ offsets,
-            kept * self.curvature + curvature,
+        has_changed = features.returns[first:end] != 0  # or a state's variance would collapse
+        gradients = (np.array(perturbed) - log_scores) / _FINITE_DIFFERENCE * has_changed
+        information = np.einsum("it,jt->ij", gradients, gradients)
+        discount = _YEARLY_DISCOUNT ** ((end - first) / TRADING_DAYS_PER_YEAR)
+        return VolatilityModel(
+            discount * self.gradient + gradients.sum(axis=1) + information @ z,
+            discount * self.information + information,
         )
 
 
-def _values(offsets: Floats) -> Values:
-    return Values(*(USUAL + DOUBT * offsets).tolist())
+class _WindowModel:
+    """The HMM for the standardised parameters `z`, with its data for the rows `first:end`.
 
+    Attributes:
+        x: The standardised returns, from the start of the burn-in. `first` must be at least 1.
+        covariates: Each row's addition to the log odds of moving up.
+        rows: The slice of `x` that follows the burn-in.
+        centres: The AR(1) forecast of the next row's return. It begins one row before `x`.
+        scales: The moving volatility for the next row's return, aligned with `centres`.
+    """
 
-class _Stretch:
-    """Rows from `first`, which is not the series' first, to `end`, as the HMM sees them."""
-
-    def __init__(self, values: Values, features: Features, first: int, end: int) -> None:
-        begin = max(first - _LEAD_IN, 1)
-        self.kept, before = slice(first - begin, None), slice(begin - 1, end)
-        slow, fast, shocks = features.slow[before], features.fast[before], features.shocks[before]
-        recent = slow + values.fast_share * (fast - slow)
-        self.scales = np.exp(recent + values.break_power * features.breaks[before])
-        self.centres = values.carry_over * shocks * np.exp(fast)
-        """Each is for the step after its row, and they begin one row early."""
+    def __init__(self, z: Floats, features: Features, first: int, end: int) -> None:
+        p = Parameters(*(PRIOR_MEAN + PRIOR_STD * z).tolist())
+        begin = max(first - _BURN_IN, 1)
+        self.rows, lagged = slice(first - begin, None), slice(begin - 1, end)
+        slow, fast = features.slow_log_volatility[lagged], features.fast_log_volatility[lagged]
+        shocks = features.shocks[lagged]
+        log_volatility = slow + p.fast_weight * (fast - slow)
+        self.scales = np.exp(log_volatility + p.weekend_power * features.weekend_effect[lagged])
+        self.centres = p.autocorrelation * shocks * np.exp(fast)
         self.x = (features.returns[begin:end] - self.centres[:-1]) / self.scales[:-1]
-        self.inputs = values.by_shock * shocks[1:] + values.by_size * (
-            np.abs(shocks[1:]) - _USUAL_SHOCK
-        )
+        sizes = np.abs(shocks[1:]) - _MEAN_ABS_SHOCK
+        self.covariates = p.leverage * shocks[1:] + p.size_effect * sizes
 
-        pulls = np.exp(values.pull * _RUNGS)[:, None]
-        odds = np.eye(len(_RUNGS)) + np.exp(values.moving) * (_UP / pulls + _DOWN * pulls)
-        moves = Logistic(odds / odds.sum(axis=1, keepdims=True), _UP - _DOWN)
-        means = np.full(len(_RUNGS), values.drift * features.days_a_step**0.5)
-        scales = np.exp(values.level + np.exp(values.log_height) * _RUNGS)
-        emissions = StudentT(means, scales**2, 2 + np.exp(values.log_tail))
-        self.hmm = HMM(np.full(len(_RUNGS), 1 / len(_RUNGS)), moves, emissions)
+        n, reversion = len(_LEVELS), np.exp(p.mean_reversion * _LEVELS)[:, None]
+        weights = np.eye(n) + np.exp(p.move_log_odds) * (_UP / reversion + _DOWN * reversion)
+        transitions = Logistic(weights / weights.sum(axis=1, keepdims=True), _UP - _DOWN)
+        means = np.full(n, p.drift * features.trading_days_per_period**0.5)
+        scales = np.exp(p.log_scale + np.exp(p.log_range) * _LEVELS)
+        emissions = StudentT(means, scales**2, 2 + np.exp(p.log_excess_dof))
+        self.hmm = HMM(np.full(n, 1 / n), transitions, emissions)
 
     def log_scores(self) -> Floats:
-        scores = self.hmm.step_log_likelihoods(self.x, inputs=self.inputs)
-        return np.asarray(scores - np.log(self.scales[:-1]))[self.kept]
+        """The predictive log density of each return, with the Jacobian of its scaling."""
+        scores = self.hmm.step_log_likelihoods(self.x, inputs=self.covariates)
+        return np.asarray(scores - np.log(self.scales[:-1]))[self.rows]

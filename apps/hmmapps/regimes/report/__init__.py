@@ -1,1 +1,1 @@
-"""What `hmm report regimes` writes, and its peers."""
+"""The paper that `hmm report regimes` writes, and the peers that it compares."""

@@ -1,4 +1,4 @@
-"""The markets that the report is made on, and the figures that it keeps of a daily table."""
+"""The report's markets, and the figures that it records from a daily table."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +10,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from hmmapps import Metrics, Source, regimes
+from hmmapps.lazy import lazy_imports
+from hmmapps.regimes.data.frequency import TRADING_DAYS_PER_YEAR
 from hmmapps.regimes.evaluation.scorecard import Scorecard
-from hmmapps.regimes.model.features import TRADING_DAYS_A_YEAR
+
+with lazy_imports():
+    from scipy import special
 
 RULE_MEASURES = "balanced_accuracy", "switches_a_year", "worst_drawdown", "sharpe"
 DELAYS = "bears_missed", "days_to_bear", "days_to_bull"
@@ -20,7 +24,7 @@ DELAYS = "bears_missed", "days_to_bear", "days_to_bull"
 @dataclass
 class Market:
     dataset: str
-    warm_up: int = TRADING_DAYS_A_YEAR
+    warm_up: int = TRADING_DAYS_PER_YEAR
     start: str | None = None
     end: str | None = None
 
@@ -29,39 +33,41 @@ class Market:
         [prices] = regimes.adapter.read(Source(self.dataset), start=self.start, end=self.end)
         return prices
 
-    def forecast(self, log_scores: ArrayLike) -> Metrics:
-        """From the scores of the last days, those after the warm-up.
+    def summarise_scores(self, log_scores: ArrayLike) -> Metrics:
+        """The mean log score after the warm-up, overall and by year.
 
-        The years' means let a recorded peer be paired with our figures of today.
+        The yearly means allow a paired comparison with a peer whose figures were recorded earlier.
         """
         scored = np.asarray(log_scores)[-(len(self.prices) - 1 - self.warm_up) :]
-        years = np.array_split(scored, max(round(len(scored) / TRADING_DAYS_A_YEAR), 2))
+        years = np.array_split(scored, max(round(len(scored) / TRADING_DAYS_PER_YEAR), 2))
         return {"log_score": scored.mean(), "years": [round(year.mean(), 4) for year in years]}
 
 
 MARKETS = {
-    "S&P 500": Market("sp500", 10 * TRADING_DAYS_A_YEAR, start="1950"),
+    "S&P 500": Market("sp500", 10 * TRADING_DAYS_PER_YEAR, start="1950"),
     "S&P 500 before 1950": Market("sp500", end="1949"),
     "Nikkei 225": Market("nikkei225"),
     "Bitcoin": Market("bitcoin"),
 }
 
 
-def rule_figures(card: Scorecard, rule: str) -> Metrics:
+def extract_rule_figures(card: Scorecard, rule: str) -> Metrics:
     rows = (row for table in ("labels", "long_or_cash") for row in card[table])
     found = {name: value for row in rows if row["rule"] == rule for name, value in row.items()}
     return {name: found[name] for name in (*RULE_MEASURES, *DELAYS)}
 
 
-def intervals(card: Scorecard) -> Metrics:
+def extract_intervals(card: Scorecard) -> Metrics:
     rows = (row for row in card["intervals"] if row["measure"] in RULE_MEASURES)
     return {"intervals": {row["measure"]: row["95%_interval"] for row in rows}}
 
 
 def lead(ours: Metrics, theirs: Metrics) -> tuple[float, list[float]]:
-    """In log score, with a 95% t interval over the paired years."""
-    from scipy.special import stdtrit
-
-    gaps = [own - other for own, other in zip(ours["years"], theirs["years"], strict=True)]
-    margin = float(stdtrit(len(gaps) - 1, 0.975)) * stdev(gaps) / sqrt(len(gaps))
-    return fmean(gaps), [fmean(gaps) - margin, fmean(gaps) + margin]
+    """The mean difference in log score, with a 95% paired t interval over the years."""
+    differences = [own - other for own, other in zip(ours["years"], theirs["years"], strict=True)]
+    margin = (
+        float(special.stdtrit(len(differences) - 1, 0.975))
+        * stdev(differences)
+        / sqrt(len(differences))
+    )
+    return fmean(differences), [fmean(differences) - margin, fmean(differences) + margin]

@@ -8,15 +8,22 @@ import numpy as np
 import pandas as pd
 
 from hmmapps import Metrics, regimes
-from hmmapps.regimes.evaluation import forecasts, rules
-from hmmapps.regimes.evaluation.rules import AVERAGE, HOLDING
+from hmmapps.regimes.data.frequency import TRADING_DAYS_PER_YEAR
+from hmmapps.regimes.evaluation import backtest, forecasts
+from hmmapps.regimes.evaluation.backtest import BUY_AND_HOLD, MOVING_AVERAGE
+from hmmapps.regimes.evaluation.ground_truth import REVERSAL, flag_bear_markets
 from hmmapps.regimes.evaluation.scorecard import score_table
-from hmmapps.regimes.evaluation.truth import TURN, hindsight_bears
-from hmmapps.regimes.model.features import TRADING_DAYS_A_YEAR
 from hmmapps.regimes.model.schedule import REFIT_EVERY
-from hmmapps.regimes.plot import scale_for_prices
+from hmmapps.regimes.plot.prices import set_price_scale
 from hmmapps.regimes.report import peers as others
-from hmmapps.regimes.report.markets import DELAYS, MARKETS, Market, intervals, lead, rule_figures
+from hmmapps.regimes.report.markets import (
+    DELAYS,
+    MARKETS,
+    Market,
+    extract_intervals,
+    extract_rule_figures,
+    lead,
+)
 from hmmapps.reports import Paper, Peer, Report, Tolerance, draw_estimates, number, percent
 from hmmapps.reports.charts import OUR_COLOUR
 
@@ -35,8 +42,8 @@ class RegimesReport(Report):
         self.data = list(dict.fromkeys(market.dataset for market in markets.values()))
         self.seeds = {"fitting": 0, "bootstrap": 0, "hmmlearn": others.SEED}
         self.peers = [
-            *(Peer(name, partial(self._garch, name), "arch") for name in others.GARCHES),
-            Peer("hmmlearn", self._hmmlearn, "hmmlearn"),
+            *(Peer(name, partial(self._run_garch, name), "arch") for name in others.GARCHES),
+            Peer("hmmlearn", self._run_hmmlearn, "hmmlearn"),
         ]
         # A day whose probability is nearly one half may tip on another processor.
         self.tolerances = {
@@ -52,15 +59,17 @@ class RegimesReport(Report):
         for name, market in self.markets.items():
             table = regimes.label(market.prices)
             card = score_table(table, market.warm_up, [])
-            moving = forecasts.moving_volatility(table)
+            moving = forecasts.forecast_with_ewma(table)
             figures[name] = {
                 **{key: card[key] for key in ("first_day", "last_day", "days")},
                 "methods": {
-                    HOLDING: rule_figures(card, HOLDING),
-                    AVERAGE: rule_figures(card, AVERAGE),
-                    forecasts.RIVAL: market.forecast(moving["log_score"]),
-                    TEXTBOOK: _scored(market, regimes.label(market.prices, method="gaussian")),
-                    OURS: _scored(market, table),
+                    BUY_AND_HOLD: extract_rule_figures(card, BUY_AND_HOLD),
+                    MOVING_AVERAGE: extract_rule_figures(card, MOVING_AVERAGE),
+                    forecasts.BASELINE: market.summarise_scores(moving["log_score"]),
+                    TEXTBOOK: _score_method(
+                        market, regimes.label(market.prices, method="gaussian")
+                    ),
+                    OURS: _score_method(market, table),
                 },
                 "differences": {
                     f"{row['measure']} less {row['against']}": [
@@ -71,34 +80,34 @@ class RegimesReport(Report):
                     if row["measure"] in ("balanced_accuracy", "worst_drawdown", "sharpe")
                 },
                 "bear_markets": len(card["bear_markets"]),
-                "calls": _calls(market, table),
+                "calls": _count_false_alarms(market, table),
             }
         return figures
 
-    def _garch(self, garch: str) -> Metrics:
+    def _run_garch(self, garch: str) -> Metrics:
         return {
-            name: market.forecast(others.garch_log_scores(market.prices, market.warm_up, garch))
+            name: market.summarise_scores(others.score_garch(market.prices, market.warm_up, garch))
             for name, market in self.markets.items()
         }
 
-    def _hmmlearn(self) -> Metrics:
+    def _run_hmmlearn(self) -> Metrics:
         return {
-            name: _scored(market, others.hmmlearn_table(market.prices, market.warm_up))
+            name: _score_method(market, others.label_with_hmmlearn(market.prices, market.warm_up))
             for name, market in self.markets.items()
         }
 
     def headline(self, ours: Metrics) -> str:
         name, market = next(iter(ours.items()))
-        own, average, textbook = (market["methods"][m] for m in (OURS, AVERAGE, TEXTBOOK))
+        own, average, textbook = (market["methods"][m] for m in (OURS, MOVING_AVERAGE, TEXTBOOK))
 
-        def both(rule: Metrics) -> str:
+        def describe(rule: Metrics) -> str:
             accuracy, switches = rule["balanced_accuracy"], rule["switches_a_year"]
             return f"{number(accuracy, digits=2)} with {number(switches, digits=1)}"
 
         return (
             f"On the {name}, without looking ahead, the labels have a balanced accuracy of "
-            f"{both(own)} switches a year. The {AVERAGE} has {both(average)}, and the textbook HMM "
-            f"{both(textbook)}."
+            f"{describe(own)} switches a year. The {MOVING_AVERAGE} has {describe(average)}, "
+            f"and the textbook HMM {describe(textbook)}."
         )
 
     def write(self, paper: Paper, ours: Metrics, peers: Mapping[str, Metrics]) -> None:
@@ -131,7 +140,7 @@ class RegimesReport(Report):
         caption = (
             f"{next(iter(ours))}: bear markets as dated with hindsight, and as called at the time."
         )
-        paper.picture("calls", caption, self._draw_calls)
+        paper.picture("calls", caption, self._draw_signals)
         _write_forecasts(paper, methods)
         _write_errors(paper, ours)
         paper.section("Limits")
@@ -144,62 +153,69 @@ class RegimesReport(Report):
             - Prices have no fixed download. A newer export has more days, and needs `--new-data`.
             """)
 
-    def _draw_calls(self, figure: "Figure") -> None:
+    def _draw_signals(self, figure: "Figure") -> None:
         market = next(iter(self.markets.values()))
         tables = {OURS: regimes.label(market.prices)}
         tables[TEXTBOOK] = regimes.label(market.prices, method="gaussian")
-        calls = {name: table["regime"].isin(["bear"]).to_numpy() for name, table in tables.items()}
+        signals = {
+            name: table["regime"].isin(["bear"]).to_numpy() for name, table in tables.items()
+        }
         prices = np.asarray(market.prices, np.float64)
-        average = rules.bear_calls(tables[OURS], TRADING_DAYS_A_YEAR)[AVERAGE]
-        tracks = {"hindsight": hindsight_bears(prices), **calls, AVERAGE: average}
+        average = backtest.make_bear_signals(tables[OURS], TRADING_DAYS_PER_YEAR)[MOVING_AVERAGE]
+        tracks = {"hindsight": flag_bear_markets(prices), **signals, MOVING_AVERAGE: average}
         scored = slice(market.warm_up, None)
         days = market.prices.index[scored]
         figure.set_size_inches(8.5, 3.8)
         top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 2])
         top.plot(days, prices[scored], color="0.2", lw=0.7)
-        scale_for_prices(top, prices[scored], "price")
+        set_price_scale(top, prices[scored], "price")
         top.set_xlim(days[0], days[-1])
-        for level, (name, called) in enumerate(tracks.items()):
+        for level, (name, is_bear) in enumerate(tracks.items()):
             colour = OUR_COLOUR if name == OURS else "0.4"
             bottom.fill_between(
-                days, level - 0.35, level + 0.35, called[scored].tolist(), color=colour, lw=0
+                days, level - 0.35, level + 0.35, is_bear[scored].tolist(), color=colour, lw=0
             )
         bottom.set_yticks(range(len(tracks)), list(tracks))
         bottom.invert_yaxis()
 
 
-def _scored(market: Market, table: pd.DataFrame) -> Metrics:
+def _score_method(market: Market, table: pd.DataFrame) -> Metrics:
     card = score_table(table, market.warm_up, [])
-    return rule_figures(card, rules.OURS) | intervals(card) | market.forecast(table["log_score"])
+    return (
+        extract_rule_figures(card, backtest.OURS)
+        | extract_intervals(card)
+        | market.summarise_scores(table["log_score"])
+    )
 
 
-def _calls(market: Market, table: pd.DataFrame) -> Metrics:
-    """A spell of bear calls is a false alarm if it touches no bear market."""
-    called = table["regime"].isin(["bear"]).iloc[market.warm_up + 1 :]
-    truth = pd.Series(hindsight_bears(table["price"].to_numpy()), table.index).loc[called.index]
-    spells = truth[called].groupby((~called).cumsum()[called]).any()
-    return {"spells": len(spells), "false_alarms": int((~spells).sum())}
+def _count_false_alarms(market: Market, table: pd.DataFrame) -> Metrics:
+    """Count the bear episodes, and those among them that overlap no bear market."""
+    is_bear = table["regime"].isin(["bear"]).iloc[market.warm_up + 1 :]
+    truth = pd.Series(flag_bear_markets(table["price"].to_numpy()), table.index).loc[is_bear.index]
+    episodes = truth[is_bear].groupby((~is_bear).cumsum()[is_bear]).any()
+    return {"spells": len(episodes), "false_alarms": int((~episodes).sum())}
 
 
 def _write_method(paper: Paper) -> None:
     paper.section("Method")
-    turn, cost = percent(TURN, digits=0), percent(rules.SWITCH_COST)
+    turn, cost = percent(REVERSAL, digits=0), percent(backtest.TRANSACTION_COST)
+    lag = backtest.EXECUTION_LAG
     paper.text(f"""
-        Every model only filters, and those that learn are refitted on all the past each
-        {REFIT_EVERY} returns.
+        The evaluation is walk-forward: every model only filters, and those that learn are
+        refitted on an expanding window every {REFIT_EVERY} returns.
 
-        - **Ours** labels with two fixed states over one number, made of the fall from a recent peak
-          and the height over a long mean, in units of past volatility. It forecasts with a second
-          HMM, whose states are a ladder of volatilities.
+        - **Ours** is a hybrid. It labels with a fixed two-state HMM of a trend signal: the
+          drawdown from a recent peak and the distance from a moving average, in units of past
+          volatility. It forecasts with a second HMM, with ten volatility states and leverage.
         - The **textbook HMM** has two Gaussian states over the day's return. **hmmlearn** fits such
           a model too, run to convergence.
-        - The **{AVERAGE}** calls a bear market when the price is under it. The **moving
+        - The **{MOVING_AVERAGE}** signals a bear market when the price is under it. The **moving
           volatility** is a Student-t with an exponentially weighted variance. **GARCH-t** and
           **GJR-GARCH-t** are those of the package arch.
 
         *Balanced accuracy* is against hindsight: a bear market runs from a peak to the trough of a
-        fall of {turn} or more. *Drawdown* and *Sharpe ratio* are those of holding cash in a bear
-        regime, and else the asset. A label first earns {rules.DELAY} days later, and a switch costs
+        decline of {turn} or more. *Drawdown* and *Sharpe ratio* are those of holding cash in a bear
+        regime, and else the asset. A label first earns {lag} days later, and a switch costs
         {cost}. The *log score* is the mean log density of a day's percent return, as forecast the
         day before.
         """)
@@ -207,9 +223,9 @@ def _write_method(paper: Paper) -> None:
 
 def _write_labels(paper: Paper, ours: Metrics, methods: Mapping[str, Metrics]) -> None:
     paper.section("Results: labels")
-    paper.text("In brackets are 95% intervals, from a bootstrap over blocks of about a year.")
+    paper.text("In brackets are 95% intervals, from a block bootstrap with yearly blocks.")
 
-    def cell(own: Metrics, key: str) -> str:
+    def format_cell(own: Metrics, key: str) -> str:
         return number(own[key], own.get("intervals", {}).get(key), digits=2)
 
     paper.table(
@@ -218,17 +234,17 @@ def _write_labels(paper: Paper, ours: Metrics, methods: Mapping[str, Metrics]) -
             "Rule",
             "Balanced accuracy",
             "Switches a year",
-            "Worst drawdown",
+            "Maximum drawdown",
             "Sharpe ratio",
         ],
         (
             [
                 name,
                 rule,
-                cell(own, "balanced_accuracy"),
+                format_cell(own, "balanced_accuracy"),
                 number(own["switches_a_year"], digits=1),
                 percent(own["worst_drawdown"], digits=0),
-                cell(own, "sharpe"),
+                format_cell(own, "sharpe"),
             ]
             for name, market in methods.items()
             for rule, own in market.items()
@@ -236,27 +252,30 @@ def _write_labels(paper: Paper, ours: Metrics, methods: Mapping[str, Metrics]) -
         ),
     )
     columns = {
-        f"Accuracy, less the {AVERAGE}'s": f"balanced_accuracy less {AVERAGE}",
-        f"Sharpe, less the {AVERAGE}'s": f"sharpe less {AVERAGE}",
-        f"Sharpe, less {HOLDING}'s": f"sharpe less {HOLDING}",
+        f"Accuracy, less the {MOVING_AVERAGE}'s": f"balanced_accuracy less {MOVING_AVERAGE}",
+        f"Sharpe, less the {MOVING_AVERAGE}'s": f"sharpe less {MOVING_AVERAGE}",
+        f"Sharpe, less {BUY_AND_HOLD}'s": f"sharpe less {BUY_AND_HOLD}",
     }
-    gaps = {
+    estimates = {
         name: [own["differences"].get(key, [None, None]) for key in columns.values()]
         for name, own in ours.items()
     }
-    bounds = [interval for row in gaps.values() for _, interval in row if interval]
+    bounds = [interval for row in estimates.values() for _, interval in row if interval]
     ahead, behind = sum(low > 0 for low, _ in bounds), sum(high < 0 for _, high in bounds)
     paper.text(f"""
-        The next table has our lead over each rival, on the same resamples. Of its {len(bounds)}
+        The next table has ours less each baseline's, on paired resamples. Of its {len(bounds)}
         intervals, we are clearly ahead in {ahead} and behind in {behind}; the rest include zero.
         """)
-    rows = ([name, *(number(gap, ends, 3) for gap, ends in row)] for name, row in gaps.items())
+    rows = (
+        [name, *(number(estimate, ends, 3) for estimate, ends in row)]
+        for name, row in estimates.items()
+    )
     paper.table(["Market", *columns], rows)
 
 
 def _write_forecasts(paper: Paper, methods: Mapping[str, Metrics]) -> None:
     paper.section("Results: forecasts")
-    leads = {
+    differences = {
         name: {
             m: lead(market[OURS], own) for m, own in market.items() if "years" in own and m != OURS
         }
@@ -267,44 +286,44 @@ def _write_forecasts(paper: Paper, methods: Mapping[str, Metrics]) -> None:
     )
     paper.text(f"""
         A higher log score is better. Ours are: {own_scores}.
-        Here is our lead over each rival, with a 95% t interval over the paired years.
+        The table has ours less each other's, with a 95% paired t interval over the years.
         """)
-    rivals = list(next(iter(leads.values())))
+    names = list(next(iter(differences.values())))
     paper.table(
-        ["Lead over", *methods],
-        ([rival, *(number(*own[rival]) for own in leads.values())] for rival in rivals),
+        ["Ours less", *methods],
+        ([other, *(number(*own[other]) for own in differences.values())] for other in names),
     )
 
     def draw(figure: "Figure") -> None:
         figure.set_size_inches(8.5, 2.2)
-        panels = figure.subplots(1, len(leads), sharex=True, sharey=True, squeeze=False)
-        for axes, (name, own) in zip(panels.flat, leads.items(), strict=True):
+        panels = figure.subplots(1, len(differences), sharex=True, sharey=True, squeeze=False)
+        for axes, (name, own) in zip(panels.flat, differences.items(), strict=True):
             axes.axvline(0, color="black", lw=0.6)
             draw_estimates(axes, own)
             axes.set_title(name, loc="left", size=9)
 
-    paper.picture("forecasts", "Our lead in log score over each rival, with 95% intervals.", draw)
+    paper.picture("forecasts", "Our log score less each other's, with 95% intervals.", draw)
 
 
 def _write_errors(paper: Paper, ours: Metrics) -> None:
     paper.section("Errors")
     paper.text("""
-        A rule errs by being late, and by crying wolf. Delays are median calendar days from a peak
-        or a trough to the first right call; a missed market counts as the longest.
+        A rule errs by being late, and by false alarms. Delays are median calendar days from a peak
+        or a trough to the first correct signal; a missed market counts as the longest.
         """)
     paper.table(
-        ["Market", "Rule", "Bear markets missed", "Days to call a bear", "Days to call a bull"],
+        ["Market", "Rule", "Bear markets missed", "Days to signal a bear", "Days to signal a bull"],
         (
             [name, rule, *(own["methods"][rule][key] for key in DELAYS)]
             for name, own in ours.items()
-            for rule in (AVERAGE, OURS)
+            for rule in (MOVING_AVERAGE, OURS)
         ),
     )
     alarms = "; ".join(
         f"{own['calls']['false_alarms']} of {own['calls']['spells']} in {name}"
         for name, own in ours.items()
     )
-    paper.text(f"Our spells of bear calls that touch no bear market: {alarms}.")
+    paper.text(f"False alarms, our bear episodes that overlap no bear market: {alarms}.")
 
 
 report = RegimesReport()

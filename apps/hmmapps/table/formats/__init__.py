@@ -1,1 +1,1 @@
-"""From a table's columns to sequences, and back."""
+"""Reads tables and the options that name their columns, and writes labelled tables."""

@@ -1,4 +1,4 @@
-"""The emission family of a row with cells of several kinds."""
+"""The emission family for rows that mix numeric, count and categorical features."""
 
 from collections.abc import Iterator, Sequence
 from copy import copy
@@ -13,10 +13,17 @@ Floats = NDArray[np.float64]
 
 
 class Mixed(Emissions, saved_as="table.Mixed"):
-    """Gaussian numbers, then Poisson counts, then codes of categories, independent given the state.
+    """A product of a Gaussian, Poissons and categoricals, independent given the state.
 
-    `probabilities` holds the tables of the categorical columns side by side, and `sizes` their
-    widths. The parameters of a kind that has no column are None.
+    An observation has the numeric features, then the counts, then the codes of the categories.
+    The parameters of a kind that has no feature are None.
+
+    Args:
+        means: (K, numeric) The Gaussian's means.
+        covariances: Its full or diagonal covariances, as `Gaussian` takes them.
+        rates: (K, counts) The Poisson rates.
+        probabilities: (K, sum(sizes)) The categorical features' emission matrices, side by side.
+        sizes: The number of categories of each categorical feature.
     """
 
     def __init__(
@@ -32,7 +39,7 @@ class Mixed(Emissions, saved_as="table.Mixed"):
         self.n_features = sum(part.n_features for part in self._parts)
 
     @classmethod
-    def of(cls, parts: Sequence[Emissions]) -> Self:
+    def from_parts(cls, parts: Sequence[Emissions]) -> Self:
         kinds = {type(part): part.parameters() for part in parts}
         numbers, counts = kinds.get(Gaussian, {}), kinds.get(Poisson, {})
         tables = [part.probabilities for part in parts if isinstance(part, Categorical)]
@@ -59,20 +66,20 @@ class Mixed(Emissions, saved_as="table.Mixed"):
             parts.append(Gaussian.blank(values[:, :n_numbers], n_states, covariance))
         if n_counts:
             parts.append(Poisson(np.ones((n_states, n_counts))))
-        return cls.of(parts + [Categorical(np.full((n_states, n), 1 / n)) for n in sizes])
+        return cls.from_parts(parts + [Categorical(np.full((n_states, n), 1 / n)) for n in sizes])
 
     def encode(self, values: Any) -> Any:
         x = super().encode(values)
-        for part, own in self._columns(x):
+        for part, own in self._split_columns(x):
             part.encode(own)
         return x
 
     def log_density(self, x: Floats) -> Floats:
         scores = np.zeros((self.n_states, len(x))).T
-        for part, own in self._columns(x):
-            filled, gaps = _without_gaps(part, own)
+        for part, own in self._split_columns(x):
+            filled, missing = _fill_missing(part, own)
             own_scores = part.log_density(filled)
-            own_scores[gaps] = 0.0
+            own_scores[missing] = 0.0
             scores += own_scores
         return scores
 
@@ -81,32 +88,32 @@ class Mixed(Emissions, saved_as="table.Mixed"):
 
     def statistics(self, x: Floats, weights: Floats) -> tuple[Floats, ...]:
         sums: list[Floats] = []
-        for part, own in self._columns(x):
-            filled, gaps = _without_gaps(part, own)
-            shares = np.copy(weights)
-            shares[gaps] = 0.0
-            sums += part.statistics(filled, shares)
+        for part, own in self._split_columns(x):
+            filled, missing = _fill_missing(part, own)
+            own_weights = np.copy(weights)
+            own_weights[missing] = 0.0
+            sums += part.statistics(filled, own_weights)
         return tuple(sums)
 
     def updated(self, statistics: tuple[Floats, ...], rules: Rules) -> Self:
-        parts, waiting = [], iter(statistics)
+        parts, remaining = [], iter(statistics)
         for part in self._parts:
             own_rules = copy(rules)
             own_rules.smallest_variance = rules.smallest_variance[: part.n_features]
             count = {Gaussian: 3, Poisson: 2, Categorical: 1}[type(part)]
-            parts.append(part.updated(tuple(next(waiting) for _ in range(count)), own_rules))
-        return self.of(parts)
+            parts.append(part.updated(tuple(next(remaining) for _ in range(count)), own_rules))
+        return self.from_parts(parts)
 
     def coordinates(self, x: Floats, rng: np.random.Generator) -> Floats:
-        parts = self._columns(x)
-        return np.hstack([part.coordinates(_without_gaps(part, x)[0], rng) for part, x in parts])
+        parts = self._split_columns(x)
+        return np.hstack([part.coordinates(_fill_missing(part, x)[0], rng) for part, x in parts])
 
     def pseudo_observations(self, x: Any) -> tuple[Any, float]:
-        """Typical rows, changed so that every category and every count stays possible."""
+        """Typical rows for the prior, changed so that every category and count stays possible."""
         typical, _ = super().pseudo_observations(x)
         shape = (max([len(typical), *self.sizes]), self.n_features)
         points = np.resize(np.asarray(typical, np.float64), shape)
-        for part, own in self._columns(points):
+        for part, own in self._split_columns(points):
             if isinstance(part, Poisson):
                 own[0] = np.fmax(own[0], 1)
             elif isinstance(part, Categorical):
@@ -117,19 +124,18 @@ class Mixed(Emissions, saved_as="table.Mixed"):
         means = [part for part in (self.means, self.rates) if part is not None]
         return np.hstack(means) if means else None
 
-    def _columns(self, x: Floats) -> Iterator[tuple[Emissions, Floats]]:
+    def _split_columns(self, x: Floats) -> Iterator[tuple[Emissions, Floats]]:
         rows, start = x.reshape(len(x), self.n_features), 0
         for part in self._parts:
             yield part, rows[:, start : start + part.n_features]
             start += part.n_features
 
 
-def _without_gaps(part: Emissions, x: Floats) -> tuple[Floats, NDArray[np.intp]]:
-    """`x` with a stand-in for each step that is wholly missing, as no family takes those; and
-    which steps they are."""
-    is_gap = np.isnan(x).all(axis=1)
-    gaps = np.flatnonzero(is_gap)
-    if len(gaps):
+def _fill_missing(part: Emissions, x: Floats) -> tuple[Floats, NDArray[np.intp]]:
+    """Fill the wholly missing rows, which no family accepts, and return their indices too."""
+    is_missing = np.isnan(x).all(axis=1)
+    missing = np.flatnonzero(is_missing)
+    if len(missing):
         x = np.copy(x)
-        x[gaps] = 0.0 if is_gap.all() else x[is_gap.argmin()]
-    return (x[:, 0] if isinstance(part, Categorical) else x), gaps
+        x[missing] = 0.0 if is_missing.all() else x[is_missing.argmin()]
+    return (x[:, 0] if isinstance(part, Categorical) else x), missing

@@ -1,0 +1,1 @@
+"""Price series and indicators: their checks, names and sampling frequency."""

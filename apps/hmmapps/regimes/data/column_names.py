@@ -1,0 +1,50 @@
+"""Recognises dates, prices and returns by a column's name, in several languages."""
+
+import re
+import unicodedata
+
+_DATE = "date|dates|datetime|time|timestamp|day|datum|data|fecha|дата|日付|日期|날짜"
+CLOSE = (
+    "close|closing|settle|settlement|schluss|schlusskurs|zamkniecie|cloture|cierre|chiusura|"
+    "fechamento|slot|slotkoers|закрытие|終値|收盘|收盘价|종가"
+)
+ADJUSTED_CLOSE = rf"adj(usted)? ?({CLOSE}|price)|close ?adj(usted)?|adjusted"
+_PRICE = "price|last|nav|value|kurs|zuletzt|cours|dernier|precio|ultimo|prezzo|preco|цена"
+PRICES_BY_PREFERENCE = (ADJUSTED_CLOSE, CLOSE, _PRICE)
+RETURN = "returns?|ret|retx|logret|rendite|change|chg|pct|percent|%"
+OTHER_PRICE = "prev|previous|open|high|low"
+NOT_PRICE = "vol|volume|turnover|traded|dividends?"
+_FAMA_FRENCH = {"mkt rf", "smb", "hml", "rmw", "cma", "rf", "mom"}
+
+
+def normalise(name: str) -> str:
+    """Reduce to lower-case words without accents or punctuation: `Adj. Close**` is `adj close`."""
+    letters = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name)).casefold()
+    return " ".join(re.findall(r"[^\W_]+|%", unicodedata.normalize("NFC", letters)))
+
+
+def has_word(pattern: str, name: str) -> bool:
+    """Whether the pattern matches whole words of the normalised name."""
+    return re.search(rf"(?<!\S)({pattern})(?!\S)", normalise(name)) is not None
+
+
+def is_date(name: str) -> bool:
+    return has_word(_DATE, name)
+
+
+def is_price(name: str) -> bool:
+    return any(has_word(pattern, name) for pattern in PRICES_BY_PREFERENCE)
+
+
+def is_return(name: str) -> bool:
+    return has_word(RETURN, name) and not has_word("index", name)
+
+
+def is_fama_french(name: str) -> bool:
+    """Whether this is a factor from Kenneth French's data library, always in percent."""
+    return normalise(name) in _FAMA_FRENCH
+
+
+def strip_close(name: str) -> str:
+    """Turn `Close AAPL` into `AAPL`."""
+    return re.sub(r"^(Adj )?Close | (Adj )?Close$", "", name)

@@ -1,0 +1,100 @@
+"""A column of dated values as it was read, and its conversion to a checked price series."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from hmmapps.regimes.data import column_names
+from hmmapps.regimes.data.choices import ValueKind
+from hmmapps.regimes.data.errors import PriceError
+from hmmapps.regimes.data.frequency import to_local_dates
+
+INDEX_BASE = 100.0
+RETURNS_OPTION = "--values returns (0.01 is 1%), percent-returns or log-returns"
+
+
+@dataclass(frozen=True)
+class RawSeries:
+    """Dated values, not yet sorted or checked.
+
+    Attributes:
+        values: The values in the order given. NaN is missing.
+        kind: Prices or a kind of returns. If None, the values must look like prices.
+        lines: Each value's line in its file, for error messages.
+        has_percent_signs: Whether any value was written with `%`.
+    """
+
+    values: "pd.Series[float]"
+    kind: ValueKind | None = None
+    lines: Sequence[int] | None = None
+    has_percent_signs: bool = False
+
+    @classmethod
+    def from_pandas(cls, series: object, kind: ValueKind | None) -> Self:
+        if not isinstance(series, pd.Series):
+            raise PriceError(
+                f"give a pandas Series or DataFrame indexed by date, not a {type(series).__name__}"
+            )
+        index = series.index
+        if isinstance(index, pd.PeriodIndex):
+            index = index.to_timestamp(how="end").normalize()
+        elif index.inferred_type == "date":
+            index = pd.DatetimeIndex(index)
+        if not isinstance(index, pd.DatetimeIndex) or index.hasnans:
+            raise PriceError("the Series needs a date for each value; see pandas.to_datetime")
+        if not pd.api.types.is_any_real_numeric_dtype(series):
+            raise PriceError(f"the Series must hold numbers, not {series.dtype}")
+        return cls(series.astype(float).set_axis(index), kind)
+
+    def clean(self) -> "pd.Series[float]":
+        """Return one finite value for each date that has any, oldest first."""
+        self._check_duplicates()
+        self._refuse(self.values.abs() == np.inf, "is not a finite number")
+        valid = self.values.dropna().sort_index()
+        return valid[~to_local_dates(valid.index).duplicated()].rename_axis("date")
+
+    def to_prices(self) -> "pd.Series[float]":
+        """Return the cleaned values as positive prices. Returns are compounded from 100."""
+        valid = self.clean()
+        of_name = "" if valid.name is None else f" of {valid.name!r}"
+        if self.kind is None and (self.has_percent_signs or _looks_like_returns(valid)):
+            raise PriceError(
+                f"the values{of_name} look like returns, not prices; "
+                f"give {RETURNS_OPTION}, or --values prices"
+            )
+        if self.kind in (None, "prices"):
+            self._refuse(self.values <= 0, "is not above zero, as a price must be")
+            return valid
+        if self.has_percent_signs and self.kind != "percent-returns":
+            raise PriceError(f"the values{of_name} are in percent; give --values percent-returns")
+        if self.kind != "log-returns":
+            unit = 100 if self.kind == "percent-returns" else 1
+            self._refuse(self.values <= -unit, f"loses everything, read as {self.kind}")
+            valid = (valid / unit).transform(np.log1p)
+        if valid.median() > 0.25 or valid.cumsum().abs().max() > 500:
+            raise PriceError(f"the values{of_name} are too large to be {self.kind}")
+        return INDEX_BASE * valid.cumsum().transform(np.exp)
+
+    def _check_duplicates(self) -> None:
+        first_of_day = self.values.groupby(to_local_dates(self.values.index)).transform("first")
+        differs = self.values.notna() & (self.values != first_of_day)
+        advice = "give one a day, and each series a column of its own"
+        self._refuse(differs, f"conflicts with another value for that date; {advice}")
+
+    def _refuse(self, is_bad: "pd.Series[bool]", cause: str) -> None:
+        if is_bad.any():
+            row = int(is_bad.argmax())
+            value, day = self.values.iloc[row], self.values.index[row]
+            line = self.lines[row] if self.lines else None
+            raise PriceError(f"{value:.10g} on {day:%Y-%m-%d} {cause}", line)
+
+
+def _looks_like_returns(values: "pd.Series[float]") -> bool:
+    if column_names.is_return(str(values.name)) or (values < 0).mean() > 0.1:
+        return True
+    # Gross returns scatter around 1. Unlike prices, they are no nearer to the previous value.
+    around_one = len(values) > 20 and abs(values.median() - 1) < 0.03
+    return around_one and values.diff().abs().median() > (values - values.median()).abs().median()

@@ -1,0 +1,77 @@
+"""Rules that signal a bear market: their accuracy, their delay, and a long-or-cash backtest."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from math import ceil
+
+import numpy as np
+import pandas as pd
+
+from hmmapps.regimes.data.frequency import TRADING_DAYS_PER_YEAR
+from hmmapps.regimes.evaluation.bootstrap import BlockBootstrap, Replicates, divide_or_nan
+from hmmapps.regimes.evaluation.ground_truth import Flags, flag_bear_markets
+from hmmapps.regimes.model.features import Floats
+
+OURS, BUY_AND_HOLD, MOVING_AVERAGE = "regimes", "buy and hold", "200-day average"
+AVERAGE_DAYS = 200
+EXECUTION_LAG = 2  # a signal from one close is traded at the next, so first earns the day after
+TRANSACTION_COST = 0.001
+
+
+def make_bear_signals(table: pd.DataFrame, periods_per_year: float) -> dict[str, Flags]:
+    """Flag the rows on which each rule would sell. Ours stays long in a choppy market."""
+    prices, window = table["price"], AVERAGE_DAYS
+    if periods_per_year <= AVERAGE_DAYS:  # not daily
+        window = ceil(AVERAGE_DAYS * periods_per_year / TRADING_DAYS_PER_YEAR)
+    return {
+        OURS: table["regime"].isin(["bear"]).to_numpy(),
+        BUY_AND_HOLD: np.zeros(len(table), bool),
+        MOVING_AVERAGE: (prices < prices.rolling(window, min_periods=1).mean()).to_numpy(),
+    }
+
+
+def run_long_or_cash(prices: Floats, signal: Flags, first: int) -> Floats:
+    """Each period's simple return from row `first` on, after costs. Cash earns nothing."""
+    is_long = ~signal[first - EXECUTION_LAG : -EXECUTION_LAG]
+    returns = prices[first:] / prices[first - 1 : -1] - 1
+    trades = np.diff(is_long, prepend=is_long[0])
+    return (1 + returns * is_long) * (1 - TRANSACTION_COST * trades) - 1
+
+
+def balanced_accuracy(bootstrap: BlockBootstrap, signal: Flags, truth: Flags) -> Replicates:
+    """The mean of the true positive rate and the true negative rate."""
+    return (bootstrap.mean(signal, where=truth) + bootstrap.mean(~signal, where=~truth)) / 2
+
+
+def score_returns(
+    bootstrap: BlockBootstrap, returns: Floats, periods_per_year: float
+) -> dict[str, Replicates]:
+    """The annualised return, maximum drawdown and Sharpe ratio, at a risk-free rate of zero."""
+    mean, n = bootstrap.mean(returns), len(returns)
+    variance = (bootstrap.mean(returns**2) - mean**2).clip(min=0) * n / (n - 1)
+    return {
+        "return_a_year": np.expm1(bootstrap.mean(np.log1p(returns)) * periods_per_year),
+        "worst_drawdown": bootstrap.max_drawdown(returns),
+        "sharpe": divide_or_nan(mean, variance**0.5) * periods_per_year**0.5,
+    }
+
+
+def measure_delays(
+    prices: "pd.Series[float]", signals: Mapping[str, Flags], first: int
+) -> pd.DataFrame:
+    """Return a row for each bull or bear market that begins in row `first` or later.
+
+    A rule's column has the calendar days from the turning point to its first correct signal, or
+    infinity if it gave none before the next turning point.
+    """
+    days, is_bear = prices.index, flag_bear_markets(np.asarray(prices))
+    begins = np.flatnonzero(np.diff(is_bear)) + 1
+    rows = []
+    for begin, end in pairwise([*begins[begins >= first], len(days)]):
+        turn, change = days[begin - 1], prices.iloc[end - 1] / prices.iloc[begin - 1] - 1
+        correct = [days[begin:end][own[begin:end] == is_bear[begin]] for own in signals.values()]
+        delays = [(found[0] - turn).days if len(found) else np.inf for found in correct]
+        rows.append([is_bear[begin], turn, days[end - 1], change, *delays])
+    return pd.DataFrame(rows, columns=["is_bear", "from", "to", "change", *signals]).astype(
+        {"is_bear": bool} | dict.fromkeys(signals, float)
+    )

@@ -1,0 +1,1 @@
+"""Parses CSV files and workbooks of dated values. Start at `files`."""

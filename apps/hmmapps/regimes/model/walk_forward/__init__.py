@@ -1,0 +1,1 @@
+"""Applies the models with an expanding window, without look-ahead. Start at `daily_table`."""

@@ -1,0 +1,121 @@
+"""Filtered probabilities and forecasts for each row, from parameters fitted to earlier rows."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from hmmapps import track
+from hmmapps.regimes.data.history import WARM_UP
+from hmmapps.regimes.model import switching
+from hmmapps.regimes.model.features import Features, Floats
+from hmmapps.regimes.model.regime_model import RegimeModel
+from hmmapps.regimes.model.risk import RISK_LEVELS, Forecasts
+from hmmapps.regimes.model.schedule import Window, split_windows
+from hmmapps.regimes.model.settings import Settings
+from hmmapps.regimes.model.trend import make_trend_hmm
+from hmmapps.regimes.model.volatility import VolatilityModel
+from hmmcore import HMM
+
+
+class Estimates:
+    """Runs the walk-forward for one series, or for several aligned ones with a joint regime.
+
+    Args:
+        features: The features of each series, with T rows.
+        days: (T,) The dates.
+        settings: The resolved settings.
+        saved: A model to use, without refitting, for the days after its training data.
+        covariates: (T, indicators) The covariates of the transitions, if any.
+        known_rows: How many leading rows the caller already has. They may be left as NaN.
+
+    Attributes:
+        probabilities: (T, regimes) The filtered probabilities. All arrays are NaN in the warm-up.
+        forecasts: (series, T, 4) The log score, the volatility, and the two values at risk.
+        n_states: (T,) The number of states of the regime-switching HMM behind each row.
+        fitted_until: (T,) The last training day of the parameters behind each row.
+    """
+
+    def __init__(
+        self,
+        features: Sequence[Features],
+        days: pd.DatetimeIndex,
+        settings: Settings,
+        saved: RegimeModel | None,
+        covariates: Floats | None,
+        known_rows: int = 0,
+    ) -> None:
+        self._features, self._settings, self._saved = features, settings, saved
+        self._covariates, rows = covariates, len(days)
+        self.probabilities = np.full((rows, len(settings.regimes)), np.nan)
+        self.forecasts = np.full((len(features), rows, 2 + len(RISK_LEVELS)), np.nan)
+        self.n_states = np.full(rows, np.nan)
+        self.fitted_until = np.full(rows, "NaT", "datetime64[D]")
+
+        # The saved model would look ahead on its in-sample rows, so those are refitted as usual.
+        in_sample = rows if saved is None else int((days.date <= saved.fitted_until).sum())
+        windows = split_windows(in_sample) if in_sample > known_rows else []
+        out_of_sample = (max(in_sample, WARM_UP + 1), rows) if in_sample < rows else None
+        if settings.method == "trend":
+            self._run_trend(windows, out_of_sample)
+        else:
+            self._run_switching(windows, out_of_sample)
+        for first, end in windows[1:]:
+            self.fitted_until[first:end] = days[first - 1].date()
+        if saved and out_of_sample:
+            self.fitted_until[slice(*out_of_sample)] = saved.fitted_until
+
+    def smooth(self) -> Floats:
+        """The regimes' probabilities (T, regimes) given the whole history, later rows included."""
+        if self._settings.method == "trend":
+            hmm, signal = self._prepare_trend()
+            return np.asarray(hmm.smooth(signal))
+        returns = switching.stack_returns(self._features)
+        hmm = switching.Refitter(self._settings).fit([returns], [self._covariates])
+        smoothed = hmm.smooth(returns, inputs=self._covariates)
+        return switching.sum_by_regime(hmm, smoothed, self._settings.regimes)
+
+    def _slice_covariates(self, first: int, end: int) -> Floats | None:
+        return None if self._covariates is None else self._covariates[first:end]
+
+    def _prepare_trend(self) -> tuple[HMM, Floats]:
+        """The trend HMM, and its observations: the trend signal averaged over the series."""
+        signals = pd.DataFrame(np.column_stack([each.trend_signal for each in self._features]))
+        hmm = make_trend_hmm(self._settings.states == 3, self._features[0].trading_days_per_period)
+        return hmm, signals.mean(axis=1).to_numpy()
+
+    def _run_trend(self, windows: list[Window], out_of_sample: Window | None) -> None:
+        hmm, signal = self._prepare_trend()
+        self.probabilities[WARM_UP + 1 :] = hmm.filter(signal)[WARM_UP + 1 :]
+        for series, features in enumerate(self._features):
+            model = VolatilityModel.from_prior()
+            for previous, (first, end) in track([*pairwise(windows)], "refits"):
+                model = model.update(features, *previous)
+                self._store(series, first, model.forecast(features, first, end))
+            if out_of_sample and self._saved and isinstance(self._saved.fitted, VolatilityModel):
+                first, end = out_of_sample
+                self._store(series, first, self._saved.fitted.forecast(features, first, end))
+
+    def _run_switching(self, windows: list[Window], out_of_sample: Window | None) -> None:
+        returns = switching.stack_returns(self._features)
+        refitter, regimes = switching.Refitter(self._settings), self._settings.regimes
+        models = [
+            (refitter.fit([returns[:first]], [self._slice_covariates(0, first)]), first, end)
+            for first, end in track(windows[1:], "refits")
+        ]
+        if out_of_sample and self._saved and isinstance(self._saved.fitted, HMM):
+            models.append((self._saved.fitted, *out_of_sample))
+        for hmm, first, end in models:
+            filtered = hmm.filter(returns[:end], inputs=self._slice_covariates(0, end))[first - 1 :]
+            covariates = self._slice_covariates(first - 1, end)
+            self.probabilities[first:end] = switching.sum_by_regime(hmm, filtered[1:], regimes)
+            self.n_states[first:end] = hmm.n_states
+            for series, features in enumerate(self._features):
+                own = features.returns[first:end]
+                forecasts = switching.forecast(hmm, filtered, own, series, covariates)
+                self._store(series, first, forecasts)
+
+    def _store(self, series: int, first: int, forecasts: Forecasts) -> None:
+        block = np.column_stack([forecasts.log_scores, forecasts.volatility, -forecasts.quantiles])
+        self.forecasts[series, first : first + len(block)] = block

@@ -1,0 +1,1 @@
+"""The plots of `label` (in `prices`) and of `evaluate` (in `scores`)."""

@@ -1,0 +1,60 @@
+"""Plots the backtest's equity curves and drawdowns, above the differences from each baseline."""
+
+from typing import cast
+
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from hmmapps import Metrics
+from hmmapps.console.user_text import clipped
+from hmmapps.regimes.evaluation.scorecard import HIGHER_IS_BETTER, Scorecard
+from hmmapps.regimes.plot.prices import MAX_NAME_LENGTH, set_price_scale
+
+RULE_COLOURS = ("#1d5f9b", "#8a8f98", "#d9902f")
+VERDICT_COLOURS = {"better": "#1d5f9b", "worse": "#c2452d", "the same": "#8a8f98"}
+
+
+@rc_context({"date.converter": "concise"})
+def draw_scorecard(figure: Figure, metrics: Metrics) -> None:
+    figure.set_figheight(8.5)
+    above, below = figure.subfigures(2, squeeze=False, height_ratios=[5, 3]).flat
+    growth, drawdowns = above.subplots(2, sharex=True, height_ratios=[2, 1])
+    wealth = cast(Scorecard, metrics).wealth
+    for (rule, own), colour in zip(wealth.items(), RULE_COLOURS, strict=True):
+        growth.plot(own, color=colour, linewidth=0.9, label=rule)
+        drawdowns.plot(own / own.cummax() - 1, color=colour, linewidth=0.6)
+    set_price_scale(growth, wealth.to_numpy(), "Growth of 1")
+    name = clipped(metrics["series"], MAX_NAME_LENGTH)
+    growth.set_title(f"{name}, long or cash, after delay and costs", loc="left")
+    growth.legend(frameon=False)
+    growth.set_xlim(*wealth.index[[0, -1]])
+    drawdowns.set_ylabel("Drawdown")
+    drawdowns.yaxis.set_major_formatter(PercentFormatter(1))
+
+    below.suptitle(
+        "Regimes less each baseline, with 95% intervals. Blue is better, red worse, "
+        "and hollow not significant.",
+        fontsize="medium",
+    )
+    for measure, axes in zip(HIGHER_IS_BETTER, below.subplots(2, 3).flat, strict=True):
+        axes.set_title(measure.replace("_", " ").capitalize(), loc="left", fontsize="medium")
+        _draw_differences(axes, [r for r in metrics["comparisons"] if r["measure"] == measure])
+
+
+def _draw_differences(axes: Axes, rows: list[Metrics]) -> None:
+    if not rows:
+        axes.text(0.5, 0.5, "n/a", ha="center", transform=axes.transAxes)
+        axes.set_axis_off()
+        return
+    axes.axvline(0, color="black", linewidth=0.6)
+    for y, row in enumerate(rows):
+        side, _, caveat = row["verdict"].partition(",")
+        colour = VERDICT_COLOURS[side]
+        if row["95%_interval"]:
+            axes.hlines(y, *row["95%_interval"], color=colour)
+        axes.plot(row["difference"], y, "o", color=colour, mfc="white" if caveat else colour)
+    axes.set_yticks(range(len(rows)), [row["against"] for row in rows])
+    axes.set_ylim(len(rows) - 0.4, -0.6)
+    axes.xaxis.set_major_locator(MaxNLocator(4))

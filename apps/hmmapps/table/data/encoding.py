@@ -1,0 +1,96 @@
+"""Encodes a table's cells as observations: numbers, then counts, then codes of categories."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hmmapps import BadInputError, Recording, warn
+from hmmapps.io.tables.cells import Cells
+from hmmapps.io.tables.sheet import listed
+from hmmapps.table.data.columns import MAX_CATEGORIES, Categories, Columns
+from hmmapps.table.data.order import hinted, hinted_time, order_of
+
+MAX_NUMBER = 1e100
+
+
+def load_columns(cells: Cells, columns: Columns) -> None:
+    """Parse every column that will be needed, in one pass over the table."""
+    sheet = cells.sheet
+    others = map(sheet.find, columns.annotations)
+    texts = [*map(sheet.place, columns.categorical), *(k for k in others if k is not None)]
+    numbers = [sheet.place(name) for name in columns.numeric + columns.counts]
+    texts += [] if columns.sequence else hinted(cells, columns, "sequence")
+    if columns.time is None and (position := hinted_time(cells, columns)) is not None:
+        (numbers if cells.holds_numbers(position) else texts).append(position)
+    cells.load(numbers, texts)
+
+
+def collect_categories(tables: list[Cells], name: str) -> list[str]:
+    """The sorted distinct values of a categorical column, over all the training tables."""
+    values = {text for cells in tables for text in cells.texts(cells.sheet.place(name)).values}
+    if not 0 < len(values) <= MAX_CATEGORIES:
+        limit = f"a categorical feature has from 1 to {MAX_CATEGORIES:,}"
+        raise BadInputError(f"the column {name!r} has {len(values):,} values, but {limit}")
+    if len(values) > max(20, sum(len(cells.sheet.rows) for cells in tables) / 2):
+        raise BadInputError(f"the column {name!r} is text that hardly repeats, so it is no feature")
+    _warn_of_near_duplicates(name, sorted(values))
+    return sorted(values)
+
+
+def make_recordings(cells: Cells, columns: Columns, categories: Categories) -> Iterable[Recording]:
+    """Yield the table's sequences for training, with their labels if there are any."""
+    x, labels = encode_features(cells, columns, categories), None
+    if columns.labels is not None:
+        texts = cells.texts(cells.sheet.place(columns.labels))
+        labels = texts.of_rows()
+        _warn_of_near_duplicates(columns.labels, texts.values)
+    for rows in order_of(cells, columns).sequences():
+        yield Recording(
+            x[rows], None if labels is None else labels[rows].tolist(), cells.sheet.name
+        )
+
+
+def encode_features(cells: Cells, columns: Columns, categories: Categories) -> NDArray[np.float64]:
+    """The observations (rows, features). NaN is a missing cell or an unseen category."""
+    values = [_read_numbers(cells, name, is_count=False) for name in columns.numeric]
+    values += [_read_numbers(cells, name, is_count=True) for name in columns.counts]
+    values += map(partial(_encode_categories, cells), columns.categorical, categories)
+    return np.column_stack(values)
+
+
+def _read_numbers(cells: Cells, name: str, is_count: bool) -> NDArray[np.float64]:
+    values = cells.numbers(cells.sheet.place(name))
+    if is_count:
+        is_bad, cause = (values < 0) | (values >= 2**53) | (values % 1 > 0), "is not a count"
+    else:
+        is_bad, cause = np.abs(values) > MAX_NUMBER, "is too large"
+    if is_bad.any():
+        row = int(is_bad.argmax())
+        raise cells.sheet.error(f"{values[row]:g} in the column {name!r} {cause}", row)
+    return values
+
+
+def _encode_categories(cells: Cells, name: str, known: list[str]) -> NDArray[np.float64]:
+    indices, texts = cells.texts(cells.sheet.place(name))
+    codes = {text: code for code, text in enumerate(known)}
+    normalised = {_normalise(text): code for text, code in codes.items()}
+    if len(normalised) == len(known):  # no two categories differ only in spelling
+        codes = {t: normalised[_normalise(t)] for t in texts if _normalise(t) in normalised}
+    if new := [text for text in texts if text not in codes]:
+        warn(f"{cells.sheet.name}: new values of {name!r} count as missing: {listed(new, 5)}")
+    return np.array([*(codes.get(text, np.nan) for text in texts), np.nan])[indices]
+
+
+def _warn_of_near_duplicates(name: str, values: list[str]) -> None:
+    """Warn of values that differ only in case or the like. Merging would confuse Aa with AA."""
+    spellings = Counter(map(_normalise, values))
+    if alike := [text for text in values if spellings[_normalise(text)] > 1]:
+        warn(f"these values of {name!r} are spelt alike, but count as different: {listed(alike)}")
+
+
+def _normalise(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().rstrip(".")

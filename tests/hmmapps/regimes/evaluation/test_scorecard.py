@@ -1,0 +1,170 @@
+import json
+from statistics import mean, stdev
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+from hmmapps.regimes import adapter
+from hmmapps.regimes.evaluation.bootstrap import BlockBootstrap, percentile_interval
+from hmmapps.regimes.evaluation.ground_truth import flag_bear_markets
+from hmmapps.regimes.evaluation.scorecard import score_table
+from shell import hmm, refusal
+
+
+def score(prices, warm_up=1, frequency="D", recessions=(), **columns):
+    days = pd.date_range("2020-01-01", periods=len(prices), freq=frequency)
+    table = pd.DataFrame({"price": np.array(prices, float)}, days)
+    usual = {"regime": "bull", "log_score": 0.0, "var_95": 1.0, "var_99": 2.0}
+    table = table.assign(log_return=100 * np.log(table["price"]).diff(), **usual | columns)
+    table.attrs["name"] = "prices"
+    return score_table(table, warm_up, recessions)
+
+
+def regimes(letters):
+    return ["bear" if letter == "B" else "bull" for letter in letters]
+
+
+@pytest.mark.parametrize(
+    ("prices", "bears"),
+    [
+        ([100, 110, 89, 120], "...."),
+        ([100, 110, 100, 85, 95, 80, 90, 97, 99], "..BBBB..."),
+        ([100, 79, 90], ".BB"),
+        ([100, 70, 90, 60, 80], ".B.B."),
+    ],
+)
+def test_bears_run_from_peak_to_trough(prices, bears):
+    assert "".join(".B"[int(b)] for b in flag_bear_markets(np.array(prices, float))) == bears
+
+
+@settings(derandomize=True, max_examples=50, deadline=None)
+@given(st.lists(st.floats(-0.5, 0.5), min_size=1, max_size=45))
+def test_drawdown_is_the_worst_loss_between_any_two_days(returns):
+    wealth = np.cumprod([1, *(1 + gain for gain in returns)])
+    worst = max(1 - later / earlier for n, earlier in enumerate(wealth) for later in wealth[n:])
+    assert BlockBootstrap(len(returns), 1).max_drawdown(np.array(returns)) == pytest.approx([worst])
+
+
+def test_a_resample_is_whole_blocks_end_to_end():
+    bootstrap, returns = BlockBootstrap(60, 1), np.random.default_rng(0).normal(0, 0.05, 60)
+    resamples = returns.reshape(10, 6)[bootstrap._indices].reshape(-1, 60)
+    wealth = np.cumprod(np.insert(1 + resamples, 0, 1, axis=1), axis=1)
+    worst = (1 - wealth / np.maximum.accumulate(wealth, axis=1)).max(axis=1)
+    np.testing.assert_allclose(bootstrap.max_drawdown(returns), worst)
+    np.testing.assert_allclose(bootstrap.mean(returns), resamples.mean(axis=1), atol=1e-12)
+
+
+def test_intervals_cover_the_mean_of_a_series_with_long_episodes():
+    rng, bootstrap = np.random.default_rng(0), BlockBootstrap(10_000, 40)
+    episodes = rng.normal(size=(200, 201)).repeat(50, axis=1)[:, 25:-25]
+    bounds = np.array([percentile_interval(bootstrap.mean(series)) for series in episodes])
+    assert 0.89 < ((bounds[:, 0] < 0) & (bounds[:, 1] > 0)).mean() < 0.98
+
+
+def test_the_backtest_has_an_execution_lag_and_costs():
+    scores = score(
+        [100, 100, 110, 99, 79.2, 39.6, 59.4, 65.34],
+        regime=regimes("...BB..."),
+        log_score=[np.nan, -99, -1, -2, -3, -1, -2, -3],
+    )
+    # Out for the fall of 50% and the rise of 50%, two days after each signal.
+    returns = [0.1, -0.1, -0.2, -0.001, 0, 1.1 * 0.999 - 1]
+    assert (scores["first_day"], scores["days"], scores["log_score"]) == ("2020-01-03", 6, -2)
+    ours, buy_and_hold, _ = scores["long_or_cash"]
+    assert ours["worst_drawdown"] == pytest.approx(1 - 0.9 * 0.8 * 0.999)
+    assert ours["sharpe"] == pytest.approx(mean(returns) / stdev(returns) * 365.25**0.5)
+    assert buy_and_hold["worst_drawdown"] == pytest.approx(1 - 39.6 / 110)
+    assert scores.wealth["regimes"].iloc[-1] == pytest.approx(np.prod(np.add(returns, 1)))
+    ours, buy_and_hold, _ = scores["labels"]
+    assert ours["balanced_accuracy"] == pytest.approx((2 / 3 + 1) / 2)
+    assert ours["switches_a_year"] == pytest.approx(2 / 6 * 365.25)
+    assert buy_and_hold["balanced_accuracy"] == 0.5
+
+
+def test_returns_are_annualised_from_the_calendar():
+    scores = score(100 * 1.01 ** np.arange(50), frequency="MS")
+    assert scores["long_or_cash"][0]["return_a_year"] == pytest.approx(1.01**12 - 1)
+
+
+def test_delays_run_from_the_turn_and_a_missed_market_is_the_slowest():
+    prices = [99, 99, *[100, 90, 80, 70, 60, 80, 90] * 3, 100]
+    scores = score(prices, regime=regimes(".." + ".BBBBB." + "...BB.." + "......." + "."))
+    ours, buy_and_hold, _ = scores["labels"]
+    assert (ours["bears_missed"], ours["days_to_bear"], ours["days_to_bull"]) == (1, 3, 1)
+    assert (buy_and_hold["bears_missed"], buy_and_hold["days_to_bear"]) == (3, None)
+    found = {bear["peak"]: bear["days_to_our_call"] for bear in scores["bear_markets"]}
+    assert found == {"2020-01-03": 1, "2020-01-10": 3, "2020-01-17": None}
+
+
+def test_a_loss_is_compared_with_the_value_at_risk_of_the_day_before():
+    prices = np.exp(np.cumsum([0, 0, -3, -3, 9, -6]) / 100)
+    ours, _ = score(prices, var_95=[9, 2, 4, 1, 1, 9], var_99=[9, 9, 9, 9, 5, 9])["forecasts"]
+    assert (ours["beyond_var_95"], ours["beyond_var_99"]) == (2 / 4, 1 / 4)
+
+
+def test_the_baseline_forecast_is_a_student_t_with_the_variance_so_far():
+    _, baseline = score(np.exp(np.cumsum([0, 2, -2, 2, -5]) / 100))["forecasts"]
+    expected = stats.t(6, scale=2 * (4 / 6) ** 0.5).logpdf([-2, 2, -5]).mean()
+    assert baseline["log_score"] == pytest.approx(expected)
+    assert baseline["beyond_var_95"] == 1 / 3
+
+
+def test_a_recession_begins_in_the_month_after_its_peak():
+    recession = pd.Period("2020-03"), pd.Period("2020-06")
+    called = regimes("..BBB...")
+    scores = score([5] * 8, frequency="MS", recessions=[recession], regime=called)
+    assert scores["labels"][0]["recession_accuracy"] == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize(("frequency", "window"), [("B", 200), ("D", 200), ("MS", 10)])
+def test_the_average_spans_200_days_whatever_the_calendar(frequency, window):
+    scores = score(np.repeat([100, 50], [300, 250]), 252, frequency)
+    # The price is below its average until the last 100 has left the window.
+    assert scores["labels"][2]["balanced_accuracy"] == pytest.approx((window - 1) / 250 / 2 + 0.5)
+
+
+def test_what_is_undefined_is_none():
+    scores = score([5] * 99)
+    assert scores["labels"][0]["balanced_accuracy"] is None
+    assert scores["labels"][0]["recession_accuracy"] is None
+    assert scores["long_or_cash"][0]["sharpe"] is None
+
+
+def test_a_worse_score_gets_the_verdict_worse():
+    rng = np.random.default_rng(0)
+    prices = np.exp(np.cumsum(rng.normal(0.003, 0.005, 2000)))
+    scores = score(prices, regime=rng.choice(["bull", "bear"], 2000), log_score=-9.0)
+    verdicts = {(row["measure"], row["against"]): row["verdict"] for row in scores["comparisons"]}
+    assert verdicts["sharpe", "buy and hold"] == "worse"
+    assert verdicts["log_score", "moving volatility"] == "worse"
+    assert verdicts["worst_drawdown", "buy and hold"].startswith("worse")
+
+
+def test_the_command_prints_and_draws_with_the_recessions_given(tmp_path):
+    (tmp_path / "r.csv").write_text("Recessions\npeak;trough\nMarch 2008;2009-02-01\n")
+    options = "--labels", tmp_path / "r.csv", "--plot", tmp_path / "scores.png"
+    status, out, _ = hmm("regimes", "evaluate", "sample-prices", *options, "--json")
+    assert status == 0
+    assert json.loads(out)["labels"][0]["recession_accuracy"] > 0.8
+    assert (tmp_path / "scores.png").read_bytes().startswith(b"\x89PNG")
+    _, out, err = hmm("regimes", "evaluate", "sample-prices", "--plot", tmp_path / "scores.svg")
+    assert "worse, perhaps by chance" in out
+    assert "recessions are not scored" in err
+
+
+def test_the_catalogue_gives_the_recessions_by_default(tmp_path, monkeypatch):
+    (tmp_path / "market").mkdir()
+    (tmp_path / "market" / "nber_recessions.csv").write_text("peak,trough\n2008-03,2009-02\n")
+    monkeypatch.setenv("HMM_DATA", str(tmp_path))
+    assert adapter.evaluate("sample-prices")["labels"][0]["recession_accuracy"] > 0.8
+
+
+@pytest.mark.parametrize("row", ["2009-06,2007-12", "2007-13,2009-06", "2007-12", "2007-12,soon"])
+def test_a_bad_recession_is_refused(tmp_path, row):
+    (tmp_path / "r.csv").write_text(f"peak,trough\n{row}\n")
+    message = refusal("regimes", "evaluate", "sample-prices", "--labels", tmp_path / "r.csv", "-q")
+    assert "r.csv, line 2: give a peak's month" in message
