@@ -1,4 +1,4 @@
-"""Frozen and tied entries of a parameter, and the updates that respect them."""
+"""Frozen and tied parameters, and M-step formulas that respect them."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -11,29 +11,40 @@ from hmmcore.errors import InputError
 from hmmcore.kernels.normalise import share_out
 
 EMPTY = 1e-200
-"""A state with less weight than this has no data to learn from, and keeps its parameters."""
+"""A state whose expected count is below this has no data, and keeps its parameters."""
 
-
-_FEWEST_GAPS = 4  # Fewer values than that may be exact levels.
+_MIN_GRID_GAPS = 4  # With fewer, the values may be exact levels rather than rounded ones.
 
 
 @dataclass(frozen=True)
 class Constraint:
-    """Applies to a parameter's entries in flattened order."""
+    """The frozen and tied entries of one parameter. Its methods do a constrained M-step.
+
+    Attributes:
+        name: The parameter's name.
+        frozen: Whether each entry keeps its value, in flattened order. None if none does.
+        groups: A number for each entry, in flattened order. Entries with the same number are tied,
+            and -1 is not tied. None if none is tied.
+        finest: The size of the most detailed array that the user gave, before broadcasting.
+    """
 
     name: str = ""
     frozen: Bools | None = None
     groups: Ints | None = None
-    """Entries with the same number are tied; -1 is not tied."""
     finest: int = 1
-    """The most separate flags or numbers that were given, before they were spread over entries."""
 
     def ratio(self, numerator: Floats, denominator: Floats, old: Floats) -> Floats:
-        """`numerator / denominator`, pooled over tied entries; `old` where frozen or empty."""
+        """Return `numerator / denominator`, with both summed over each group of tied entries.
+
+        Args:
+            numerator: Sufficient statistics, in the parameter's shape.
+            denominator: Sufficient statistics that broadcast to that shape.
+            old: The current values, which are kept where frozen or where the denominator is zero.
+        """
         return self.average(numerator / np.maximum(denominator, EMPTY), denominator, old)
 
     def average(self, estimates: Floats, weights: Floats, old: Floats) -> Floats:
-        """`estimates`, averaged with `weights` over tied entries; `old` where frozen or empty."""
+        """Return `estimates`, with a weighted mean over tied entries; `old` if frozen or unused."""
         if self.groups is not None:
             weights = np.broadcast_to(weights, old.shape).flatten()
             estimates, tied = estimates.flatten(), self.groups >= 0
@@ -45,12 +56,17 @@ class Constraint:
         return self.unless_frozen(np.where(weights > EMPTY, estimates, old), old)
 
     def unless_frozen(self, new: Floats, old: Floats) -> Floats:
+        """Return `new`, with frozen entries taken from `old`."""
         return new if self.frozen is None else np.where(self.frozen.reshape(old.shape), old, new)
 
     def distributions(self, counts: Floats, old: Floats, offsets: Ints | None = None) -> Floats:
-        """The most likely probabilities for these counts. Zeros of `old` stay zero.
+        """Return the maximum-likelihood probabilities for these expected counts.
 
-        Each distribution is a row or, in flat arrays, runs from one of `offsets` to the next.
+        Args:
+            counts: An expected count for each entry of `old`.
+            old: The current probabilities. Zeros, frozen entries and rows without counts are kept.
+            offsets: For a flat array, where each distribution begins, and then the array's length.
+                By default each distribution lies along the last axis.
         """
         if np.size(counts) != old.size:
             raise InputError(f"the counts have shape {np.shape(counts)}, but need {old.shape}")
@@ -60,66 +76,83 @@ class Constraint:
         free = old > 0 if self.frozen is None else (old > 0) & ~self.frozen
         counts, new = np.array(counts, np.float64).ravel(), old.copy()
         starts = offsets[:-1]
-        room = np.ones(len(starts)) if self.frozen is None else np.add.reduceat(old * free, starts)
-        share_out(counts, free, offsets, room, EMPTY, new)
+        free_mass = (
+            np.ones(len(starts)) if self.frozen is None else np.add.reduceat(old * free, starts)
+        )
+        share_out(counts, free, offsets, free_mass, EMPTY, new)
         if self.groups is not None:
-            rows = np.repeat(np.arange(len(room)), np.diff(offsets))
-            linked = free & np.isin(rows, rows[free & (self.groups >= 0)])
-            if linked.any():
-                tied = _tied_probabilities(counts[linked], rows[linked], self.groups[linked], room)
+            rows = np.repeat(np.arange(len(free_mass)), np.diff(offsets))
+            in_tied_row = free & np.isin(rows, rows[free & (self.groups >= 0)])
+            if in_tied_row.any():
+                tied = _solve_tied_probabilities(
+                    counts[in_tied_row], rows[in_tied_row], self.groups[in_tied_row], free_mass
+                )
                 if tied is None:
                     raise InputError(f"no rows that sum to 1 satisfy tied[{self.name!r}]")
-                new[linked] = tied
+                new[in_tied_row] = tied
         return new.reshape(shape)
 
     def require_whole_states(self, n_states: int) -> None:
+        """Raise if the constraint treats the entries of one state differently."""
         if self.finest > n_states:
             raise InputError(
                 f"with full covariances, {self.name} are frozen or tied by whole states"
             )
 
 
-def _tied_probabilities(counts: Floats, rows: Ints, groups: Ints, room: Floats) -> Floats | None:
-    """Maximise `sum(counts * log(p))` with each row's sum at its `room` and tied entries equal.
+def _solve_tied_probabilities(
+    counts: Floats, rows: Ints, groups: Ints, free_mass: Floats
+) -> Floats | None:
+    """Maximise `sum(counts * log(p))`, with each row's sum at `free_mass` and tied entries equal.
 
-    Ties across rows leave no closed form. This is a primal-dual Newton method: at the optimum a
-    value is its count divided by a price, the sum of the multipliers of the rows it is in.
+    Ties across rows leave no closed form, so this is a primal-dual interior-point method. At the
+    optimum each value is its count divided by its dual: the sum of the Lagrange multipliers of the
+    rows that it is in. Returns None if the constraints cannot be met.
     """
     from scipy.sparse import csr_array
 
     own = groups.max() + 1 + np.arange(len(groups))
     variables = np.unique(np.where(groups >= 0, groups, own), return_inverse=True)[1]
     used, rows = np.unique(rows, return_inverse=True)
-    member = csr_array((np.ones(len(rows)), (rows, variables)))
-    room, counts = room[used], np.bincount(variables, counts).astype(float)
+    membership = csr_array((np.ones(len(rows)), (rows, variables)))
+    free_mass, counts = free_mass[used], np.bincount(variables, counts).astype(float)
     counts = counts / max(counts.sum(), EMPTY)
-    values = np.full(len(counts), 1 / member.sum(axis=1).max())
-    prices, barrier = np.asarray(member.sum(axis=0), float), 1.0
+    values = np.full(len(counts), 1 / membership.sum(axis=1).max())
+    duals, barrier = np.asarray(membership.sum(axis=0), float), 1.0
     for _ in range(200):
-        targets = (counts + barrier) / prices
-        curvature = (member.multiply(values / prices) @ member.T).toarray()
-        scale = curvature.diagonal() ** -0.5
-        residual = (member @ targets - room) * scale
-        step = np.linalg.lstsq(curvature * np.outer(scale, scale), residual, rcond=1e-15)[0]
-        price_step = member.T @ (step * scale)
-        value_step = targets - values - values * price_step / prices
-        changes = np.concatenate([value_step / values, price_step / prices])
+        targets = (counts + barrier) / duals
+        hessian = (membership.multiply(values / duals) @ membership.T).toarray()
+        scale = hessian.diagonal() ** -0.5
+        residual = (membership @ targets - free_mass) * scale
+        step = np.linalg.lstsq(hessian * np.outer(scale, scale), residual, rcond=1e-15)[0]
+        dual_step = membership.T @ (step * scale)
+        value_step = targets - values - values * dual_step / duals
+        changes = np.concatenate([value_step / values, dual_step / duals])
         length = 0.99 / max(0.99, -changes.min())
-        values, prices = values + length * value_step, prices + length * price_step
+        values, duals = values + length * value_step, duals + length * dual_step
         if barrier < 1e-14 and np.abs(value_step).max() < 1e-14:
             break
         if length == 1 and barrier >= 1e-14:
             barrier /= 10
-        if not (values.min() > 1e-100 and prices.max() < 1e100):
+        if not (values.min() > 1e-100 and duals.max() < 1e100):
             break
-    return values[variables] if np.abs(member @ values - room).max() < 1e-9 else None
+    return values[variables] if np.abs(membership @ values - free_mass).max() < 1e-9 else None
 
 
-_FREE = Constraint()
+_UNCONSTRAINED = Constraint()
 
 
 class Rules:
-    """What an update must respect: `rules[name]` for each parameter, and a floor for variances."""
+    """The constraints on an M-step, as `Emissions.updated` receives them.
+
+    `rules[name]` is the `Constraint` on the parameter of that name, whose methods `ratio` and
+    `distributions` respect frozen and tied entries. `smallest_variance` is the variance floor.
+
+    Args:
+        constraints: The constraints by parameter name. Other parameters are unconstrained.
+        observations: Returns a sample of the data, (T,) or (T, D). It is called only if the
+            variance floor is needed.
+    """
 
     def __init__(
         self, constraints: Mapping[str, Constraint], observations: Callable[[], Array]
@@ -127,34 +160,38 @@ class Rules:
         self._constraints, self._observations = constraints, observations
 
     def __getitem__(self, name: str) -> Constraint:
-        return self._constraints.get(name, _FREE)
+        return self._constraints.get(name, _UNCONSTRAINED)
 
     @cached_property
     def smallest_variance(self) -> Floats:
-        """For each feature, in the data's own units: far below any spread that the data shows.
+        """The variance floor for each feature, (D,), in the data's own units.
 
-        It comes from the smaller moves between neighbouring steps, which neither outliers nor
-        distant states inflate. On data that is rounded to a grid, it is half a step.
+        It is far below any variance that the data shows, since it comes from the smallest
+        differences between consecutive steps, which neither outliers nor distant states inflate.
+        On data that is rounded to a grid, the standard deviation is at least half a grid step.
         """
         values = np.asarray(self._observations(), np.float64)
         floors = []
         for column in values.reshape(len(values), -1).T:
             column = column[~np.isnan(column)]
-            size, moves = _low_quantile(column), _low_quantile(np.diff(column))
-            rounding = _grid(column) / 2  # A narrower state would gain by sitting on one value.
-            floors.append(max(1e-3 * (moves or size or 1.0), rounding, 1e-12 * size, 1e-150) ** 2)
+            size, difference = _lowest_decile(column), _lowest_decile(np.diff(column))
+            rounding = _find_grid_step(column) / 2  # Or a state collapses onto one value.
+            floors.append(
+                max(1e-3 * (difference or size or 1.0), rounding, 1e-12 * size, 1e-150) ** 2
+            )
         return np.array(floors)
 
 
-def _grid(values: Floats) -> float:
-    """The step between neighbouring values, if they repeat and are mostly one step apart."""
+def _find_grid_step(values: Floats) -> float:
+    """Return the step that the values seem to be rounded to, or 0 if they seem continuous."""
     gaps = np.diff(np.unique(values))
-    if not _FEWEST_GAPS <= len(gaps) < len(values) / 2:
+    if not _MIN_GRID_GAPS <= len(gaps) < len(values) / 2:
         return 0.0
     step = float(np.median(gaps))
     return step if np.mean(np.abs(gaps - step) < 1e-3 * step) > 0.5 else 0.0
 
 
-def _low_quantile(values: Floats) -> float:
+def _lowest_decile(values: Floats) -> float:
+    """Return the 10% quantile of the nonzero absolute values, or 0 if there are none."""
     sizes = np.abs(values[values != 0])
     return float(np.partition(sizes, len(sizes) // 10)[len(sizes) // 10]) if len(sizes) else 0.0

@@ -1,14 +1,14 @@
-"""The errors that the engine raises. All but a cluster's are `ValueError`s."""
+"""The errors that the engine raises. All but `ClusterError` are `ValueError`s."""
 
 from typing import SupportsInt
 
 
 class InputError(ValueError):
-    """An argument is not acceptable. The message names it, and the position in it."""
+    """An argument is not acceptable. The message names it, and the position of the bad entry."""
 
 
 class ImpossibleSequenceError(InputError):
-    """The model gives the observations probability zero, so no path explains them."""
+    """The observations have probability zero under the model, so they have no path or posterior."""
 
 
 class ModelFileError(InputError):
@@ -16,11 +16,18 @@ class ModelFileError(InputError):
 
 
 class ClusterError(OSError):
-    """A cluster cannot be reached, or cannot do the work."""
+    """A Dask cluster cannot be reached, or cannot do the work."""
 
 
 class ObservationError(InputError):
-    """Raised by an emission family about one step; the engine adds which sequence it is in."""
+    """An emission family rejects the observation at one step.
+
+    Raise it from `Emissions.encode`. The engine adds which sequence the step is in.
+
+    Args:
+        step: The index of the step in the values that `encode` was given.
+        problem: The rest of the sentence that begins `x[step]`, such as "is negative".
+    """
 
     def __init__(self, step: SupportsInt, problem: str) -> None:
         super().__init__(step, problem)

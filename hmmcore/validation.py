@@ -1,4 +1,4 @@
-"""The checks on lists of candidates and their scores, as lattices and segments take them."""
+"""Checks of arguments. Each raises an `InputError` that names the argument and the bad entry."""
 
 from numbers import Real
 
@@ -8,8 +8,12 @@ from numpy.typing import ArrayLike
 from hmmcore.arrays import Array, Floats, Ints, largest, require, smallest
 from hmmcore.errors import InputError
 
+MAX_EDGES = 1 << 23
+"""The most edges that a graph of expanded states may have."""
+
 
 def whole_numbers(name: str, value: ArrayLike, least: int, most: int, ndim: int = 1) -> Array:
+    """Return `value` as an integer array, whose entries must be from `least` to `most`."""
     array = np.asarray(value)
     if array.ndim != ndim or (array.size and array.dtype.kind not in "iu"):
         raise InputError(f"{name} must be a {ndim}-D array of whole numbers")
@@ -19,6 +23,7 @@ def whole_numbers(name: str, value: ArrayLike, least: int, most: int, ndim: int 
 
 
 def sizes_of(name: str, value: ArrayLike, least: int, total: int, whole: str) -> Ints:
+    """Return the sizes of the parts of the array named `whole`. They must add up to `total`."""
     sizes = whole_numbers(name, value, least, total).astype(np.int64)
     if sizes.sum() != total:
         raise InputError(f"{name} add up to {sizes.sum()}, but {whole} has {total} entries")
@@ -26,6 +31,7 @@ def sizes_of(name: str, value: ArrayLike, least: int, total: int, whole: str) ->
 
 
 def log_scores(name: str, value: ArrayLike, dtype: type, ndim: int) -> Array:
+    """Return a contiguous array of log scores, which may be `-inf`, but not NaN or `+inf`."""
     array = np.asarray(value)
     if array.ndim != ndim or array.dtype.kind not in "iuf":
         raise InputError(f"{name} must be a {ndim}-D array of real numbers")
@@ -35,6 +41,7 @@ def log_scores(name: str, value: ArrayLike, dtype: type, ndim: int) -> Array:
 
 
 def sized_scores(name: str, value: ArrayLike, size: int) -> Floats:
+    """Return a flat array of exactly `size` log scores."""
     array = log_scores(name, value, float, 1)
     if len(array) != size:
         raise InputError(f"{name} has {len(array)} entries, but {size} are needed")
@@ -42,6 +49,13 @@ def sized_scores(name: str, value: ArrayLike, size: int) -> Floats:
 
 
 def checked_beam(beam: float) -> float:
+    """Return the beam width, in log units, as a float."""
     if not (isinstance(beam, (float, Real)) and beam >= 0):
         raise InputError(f"beam is {beam!r}, but must be None, or a number, zero or more")
     return float(beam)
+
+
+def check_edge_count(count: int, what: str) -> None:
+    """Refuse a model whose graph of expanded states would be too large to build."""
+    if count > MAX_EDGES:
+        raise InputError(f"{what} would take {count:,} edges a step; the limit is {MAX_EDGES:,}")

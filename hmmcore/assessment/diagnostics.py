@@ -1,13 +1,13 @@
-"""Residuals, and tests of whether they look as a right model's would."""
+"""Pseudo-residuals and other residuals, and tests of their normality and independence."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hmmcore.arrays import Floats, Ints, generator, whole_number
-from hmmcore.assessment.relabelling import require_model
+from hmmcore.assessment.relabelling import check_model
 from hmmcore.data.sequences import pack
-from hmmcore.emissions.base import as_numbers
+from hmmcore.emissions.observations import as_numbers
 from hmmcore.errors import InputError
 from hmmcore.inference.tiling.plans import Job
 from hmmcore.inference.tiling.trellis import Trellis
@@ -15,48 +15,64 @@ from hmmcore.inference.tiling.workspace import Workspace
 from hmmcore.models.hmm import HMM, Seed
 
 _KINDS = ("quantile", "forecast", "smoothed")
-_RAREST = 2.0**-53  # No float is nearer to 1, and the lower tail must be cut alike.
+_MIN_TAIL = 2.0**-53  # No float below 1 is nearer to it; the lower tail is clipped alike.
 
 
 class Test(NamedTuple):
-    statistic: Any
-    p_value: Any
+    """The result of a hypothesis test. With several features, each field is an array (D,).
+
+    Attributes:
+        statistic: The test statistic.
+        p_value: The probability of a statistic at least as large, if the model is correct.
+    """
+
+    statistic: float | Floats
+    p_value: float | Floats
 
 
 class Diagnostics(NamedTuple):
-    """A number in each place, or one for each feature."""
+    """The tests that `diagnose` runs on residuals.
+
+    Attributes:
+        normality: The Jarque-Bera test.
+        autocorrelation: The Ljung-Box test.
+        clustering: The Ljung-Box test on the squares, which detects volatility clustering.
+    """
 
     normality: Test
-    """Jarque and Bera's."""
     autocorrelation: Test
-    """Ljung and Box's."""
     clustering: Test
-    """Ljung and Box's on the squares: whether large residuals come together."""
 
 
 def residuals(
     model: HMM, x: Any, kind: str = "quantile", *, inputs: Any = None, seed: Seed = 0
 ) -> Any:
-    """What a model leaves unexplained at each step.
+    """Return the residual of each observation under a model.
 
-    In the form of `x`, with NaN where a step is missing.
+    Args:
+        model: The model to check.
+        x: One sequence or several.
+        kind: "quantile" gives forecast pseudo-residuals, `inverse_normal_cdf(F(x[t] | x[:t]))`,
+            which are independent and standard normal under a correct model. "forecast" gives
+            `x[t] - E[x[t] | x[:t]]`. "smoothed" subtracts the mean under the smoothed state
+            probabilities.
+        inputs: The covariates, a row for each step, if the model takes any.
+        seed: Randomises the pseudo-residuals of counts, within the jump of `F` at each count.
 
-    "quantile" is each observation's place in its one-step forecast, as a normal score: under a
-    right model these are independent and standard normal. "forecast" is the observation less that
-    forecast's mean, and "smoothed" less its mean given the whole sequence's states. A count
-    covers a range of places, of which `seed` draws one.
+    Returns:
+        The residuals in the form of `x`, (T,) or (T, D), with NaN at missing steps.
     """
     from scipy.special import ndtri
 
-    require_model("model", model)
+    check_model("model", model)
     if kind not in _KINDS:
         raise InputError(f"kind is {kind!r}, but must be one of {', '.join(_KINDS)}")
     inference, family = model.inference(x, inputs=inputs), model.emissions
     d = family.n_features
-    found = np.full((inference.steps, d), np.nan)
-    shares = generator(seed).random((inference.steps if kind == "quantile" else 0, d))
+    result = np.full((inference.steps, d), np.nan)
+    uniforms = generator(seed).random((inference.steps if kind == "quantile" else 0, d))
 
-    def write(trellis: Trellis, inner: Floats) -> None:
+    def write(trellis: Trellis, probabilities: Floats) -> None:
         scored = trellis.scored
         if scored.x is None:
             return
@@ -64,16 +80,16 @@ def residuals(
         if values.shape[2] != d:
             raise InputError(f"{type(family).__name__} emissions have no residuals")
         if kind == "quantile" and np.any(masses := family.masses(scored.x)):
-            drawn = trellis.tile.fold(shares[trellis.tile.begin : trellis.tile.end])
+            drawn = trellis.tile.fold(uniforms[trellis.tile.begin : trellis.tile.end])
             values = values - masses * drawn.T[:, None]
-        mixed = np.einsum("ns,snd->ds", model.chain.pooled(inner, values.shape[1]), values)
+        mixed = np.einsum("ns,snd->ds", model.chain.pooled(probabilities, values.shape[1]), values)
         if kind == "quantile":
-            mixed = ndtri(mixed.clip(_RAREST, 1 - _RAREST))
+            mixed = ndtri(mixed.clip(_MIN_TAIL, 1 - _MIN_TAIL))
         else:
             mixed = scored.x.T.reshape(-1, mixed.shape[1])[:d] - mixed
         if scored.missing is not None:
             mixed[:, scored.missing] = np.nan
-        trellis.tile.unfold(mixed, found)
+        trellis.tile.unfold(mixed, result)
 
     def work(job: Job, space: Workspace) -> None:
         if kind == "smoothed":
@@ -86,13 +102,19 @@ def residuals(
 
     inference.over_jobs(work, list)
     names = getattr(x[0] if inference.batch.is_list else x, "columns", None)
-    return inference.batch.unpack(found[:, 0] if d == 1 else found, "residual", names)
+    return inference.batch.unpack(result[:, 0] if d == 1 else result, "residual", names)
 
 
 def diagnose(residuals: Any, lags: int = 10) -> Diagnostics:
-    """Test residuals for normality and independence.
+    """Test residuals for normality and independence. Small p-values speak against the model.
 
-    Small p-values speak against the model. No lag reaches from one sequence into another.
+    Args:
+        residuals: The result of `residuals`: one sequence or several, (T,) or (T, D).
+        lags: The number of lags in the Ljung-Box tests. None reaches across sequences.
+
+    Returns:
+        The tests `normality`, `autocorrelation` and `clustering`, each with a `statistic` and a
+        `p_value`.
     """
     from scipy.stats import jarque_bera
 
@@ -110,12 +132,12 @@ def diagnose(residuals: Any, lags: int = 10) -> Diagnostics:
     values /= np.nanmax(np.abs(values), axis=0)
     sequences = np.repeat(np.arange(len(batch.bounds) - 1), np.diff(batch.bounds))
     normality = jarque_bera(values, axis=0, nan_policy="omit")
-    in_time = (_ljung_box(series.T, sequences, lags) for series in (values, values**2))
-    return Diagnostics(Test(normality.statistic, normality.pvalue), *in_time)
+    serial_tests = (_ljung_box(series.T, sequences, lags) for series in (values, values**2))
+    return Diagnostics(Test(normality.statistic, normality.pvalue), *serial_tests)
 
 
 def _ljung_box(series: Floats, sequences: Ints, lags: int) -> Test:
-    """Steps come last. Each lag counts by the pairs that gaps and ends of sequences leave it."""
+    """Test `series`, (T,) or (D, T). Each lag is scaled by its number of observed pairs."""
     from scipy.stats import chi2
 
     is_seen = ~np.isnan(series)

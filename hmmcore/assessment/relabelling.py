@@ -1,4 +1,4 @@
-"""Label switching: giving a model's states the order of another model's, or of known labels."""
+"""Undoing label switching: ordering a model's states like another model's, or like labels."""
 
 from typing import Any
 
@@ -16,20 +16,27 @@ _SAMPLE_STEPS = 10_000
 
 
 def align(model: HMM, reference: Any, x: Any = None, *, inputs: Any = None) -> HMM:
-    """`model` with its states in the order that agrees with `reference` on most steps of `x`.
+    """Undo label switching: reorder a model's states to agree with a reference on most steps.
 
-    `reference` is a model, or a label for each step. Without `x`, a sample of the reference
-    serves. States take the reference's names if they pair off; any left over come last.
+    Args:
+        model: The model to reorder.
+        reference: Another model, or a label for each step of `x`.
+        x: The observations to compare on. By default, a sample from the reference model.
+        inputs: The covariates, if either model takes any.
+
+    Returns:
+        The reordered model. States without a partner come last. If both have the same number of
+        states, they take the reference's names.
     """
-    require_model("model", model)
+    check_model("model", model)
     if hasattr(reference, "model"):
-        require_model("reference", reference)
+        check_model("reference", reference)
     if isinstance(reference, HMM):
         if x is None:
             inputs = None if inputs is None else pack(inputs, "inputs").values
             steps = _SAMPLE_STEPS if inputs is None else len(inputs)
-            x = reference.sample(steps, 0, inputs=_taken(reference, inputs)).observations
-        theirs, names = _smoothed(reference, x, inputs), reference.states
+            x = reference.sample(steps, 0, inputs=_select_inputs(reference, inputs)).observations
+        target, names = _smooth(reference, x, inputs), reference.states
     elif x is None:
         raise InputError("to align with labels, give the observations `x` too")
     else:
@@ -40,28 +47,33 @@ def align(model: HMM, reference: Any, x: Any = None, *, inputs: Any = None) -> H
         n, found = named_states(None, None, given)
         names = None if found is None else tuple(found)
         labels = with_labels_and_weights(batch, reference, None, n, names).labels
-        theirs = np.asarray(labels)[:, None] == np.arange(n)
-    moved = model.reordered(best_order(_smoothed(model, x, inputs).T @ theirs))
+        target = np.asarray(labels)[:, None] == np.arange(n)
+    reordered = model.reordered(best_order(_smooth(model, x, inputs).T @ target))
     is_paired = names is not None and len(names) == model.n_states
-    return HMM(moved.start, moved.chain.part, moved.emissions, names if is_paired else moved.states)
+    return HMM(
+        reordered.start,
+        reordered.chain.part,
+        reordered.emissions,
+        names if is_paired else reordered.states,
+    )
 
 
 def best_order(overlap: Array) -> Ints:
-    """The rows in the order of the columns that they pair off with best, and then the rest."""
+    """Return the row assigned to each column, for the largest total overlap, and then the rest."""
     from scipy.optimize import linear_sum_assignment
 
     paired = linear_sum_assignment(overlap.T, maximize=True)[1]
     return np.append(paired, np.setdiff1d(np.arange(len(overlap)), paired, assume_unique=True))
 
 
-def _smoothed(model: HMM, x: Any, inputs: Any) -> Array:
-    return pack(model.smooth(x, inputs=_taken(model, inputs))).values
+def _smooth(model: HMM, x: Any, inputs: Any) -> Array:
+    return pack(model.smooth(x, inputs=_select_inputs(model, inputs))).values
 
 
-def _taken(model: HMM, inputs: Any) -> Any:
+def _select_inputs(model: HMM, inputs: Any) -> Any:
     return inputs if model.n_inputs else None
 
 
-def require_model(name: str, given: object) -> None:
+def check_model(name: str, given: object) -> None:
     if not isinstance(given, HMM):
         raise InputError(f"{name} is a {type(given).__name__}, not an HMM; a fit has it as .model")

@@ -1,9 +1,9 @@
-"""Choosing the number of states."""
+"""Choosing the number of states, by BIC, AIC or cross-validation."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,19 +17,33 @@ from hmmcore.learning.problem import Task, named_states, posed
 from hmmcore.models.hmm import HMM, MAX_ITER, TOL, Seed
 from hmmcore.parallel.cluster import on_cluster
 
-_CRITERIA = {"bic": "BIC", "aic": "AIC", "cv": "held-out loss a step"}
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+_CRITERIA = {"bic": "BIC", "aic": "AIC", "cv": "held-out loss per step"}
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
+    """The result of `select`.
+
+    Attributes:
+        model: The fitted model with the chosen number of states.
+        table: A row for each number of states, with `log_likelihood`, `n_parameters`, `aic`, `bic`
+            and `converged`, and after cross-validation `cv` and `cv_error`. For each criterion,
+            lower is better.
+        criterion: The criterion that made the choice.
+        fits: The fit for each number of states.
+    """
+
     model: HMM
-    table: Any
-    """A DataFrame with a row for each number of states. For each criterion, lower is better."""
+    table: "pd.DataFrame"
     criterion: str
     fits: dict[int, Fit] = field(repr=False)
 
-    def plot(self) -> Any:
-        """A matplotlib figure of the criteria, with the choice marked."""
+    def plot(self) -> "Figure":
+        """Return a matplotlib figure of the criteria, with the choice marked."""
         from matplotlib.figure import Figure
 
         shown = [name for name in _CRITERIA if name in self.table]
@@ -57,10 +71,25 @@ def select(
     client: Any = None,
     **options: Any,
 ) -> Selection:
-    """Fit each number of states, and keep the best. `options` are those of `fit`.
+    """Fit a model for each number of states, and choose the best.
 
-    With "cv", the later half of the steps is cut into `folds`, each forecast by a fit to all
-    before it. The choice is the fewest states whose loss is within `cv_error` of the lowest.
+    Args:
+        x: One sequence or several.
+        family: The class of the emissions, such as `Gaussian`.
+        n_states: The numbers of states to try.
+        criterion: "bic", "aic", or "cv" for cross-validation on an expanding window. That chooses
+            the fewest states whose loss is within one standard error of the lowest.
+        folds: For "cv", the number of parts that the later half of the steps is cut into. Each is
+            scored by a fit to all the steps before it.
+        seed: The seed of each fit.
+        restarts: The number of starting values for each fit.
+        max_iter: The most EM iterations in each fit.
+        tol: A fit stops when an iteration gains less log-likelihood than this.
+        client: A Dask client, or a scheduler's address, to run the fits on.
+        **options: Further options of `fit`.
+
+    Returns:
+        The chosen `model`, with a `table` of the criteria and all the `fits`.
     """
     import pandas as pd
 
@@ -76,33 +105,33 @@ def select(
             fits[n] = solved(task, generator(seed), *settings)
             if criterion == "cv":
                 n_folds = whole_number("folds", folds, 2)
-                losses.append(_held_out_losses(task, n_folds, seed, settings))
+                losses.append(_cross_validate(task, n_folds, seed, settings))
     columns = ("log_likelihood", "n_parameters", "aic", "bic", "converged")
     rows = [[getattr(each, name) for name in columns] for each in fits.values()]
     table = pd.DataFrame(rows, pd.Index(counts, name="n_states"), list(columns))
-    slack: Any = 0.0
+    tolerance: Any = 0.0
     if criterion == "cv":
-        table["cv"], slack = _means_and_errors(np.array(losses))
-        table["cv_error"] = slack
-    chosen = counts[int(np.argmax(table[criterion] - slack <= table[criterion].min()))]
+        table["cv"], tolerance = _summarise_losses(np.array(losses))
+        table["cv_error"] = tolerance
+    chosen = counts[int(np.argmax(table[criterion] - tolerance <= table[criterion].min()))]
     return Selection(fits[chosen].model, table, criterion, fits)
 
 
-def _means_and_errors(losses: Floats) -> tuple[Floats, Floats]:
-    """Each row's mean, and the standard error of its gap from the best row."""
-    losses = losses[:, np.isfinite(losses).any(axis=0)]  # Such a fold tells no fit from another.
+def _summarise_losses(losses: Floats) -> tuple[Floats, Floats]:
+    """Return each row's mean, and the standard error of its difference from the best row."""
+    losses = losses[:, np.isfinite(losses).any(axis=0)]  # Drop folds that every fit rules out.
     is_possible = np.asarray(np.isfinite(losses).all(axis=1))
     if losses.shape[1] < 2 or not is_possible.any():
         raise InputError("the later steps are impossible under fits to the earlier; choose by bic")
     means = losses.mean(axis=1)
-    gaps = np.where(is_possible[:, None], losses - losses[means.argmin()], 0.0)
-    return means, gaps.std(axis=1, ddof=1) / np.sqrt(losses.shape[1])
+    differences = np.where(is_possible[:, None], losses - losses[means.argmin()], 0.0)
+    return means, differences.std(axis=1, ddof=1) / np.sqrt(losses.shape[1])
 
 
-def _held_out_losses(
+def _cross_validate(
     task: Task, folds: int, seed: Seed, settings: tuple[int, int, float | None]
 ) -> Floats:
-    """For each fold, the mean negative log density of an observed step given all before it."""
+    """Return each fold's mean of `-log p(x[t] | x[:t])`, under a fit to the steps before it."""
     batch, losses = task.batch, []
     seen = np.flatnonzero(batch.observed(batch.values))
     if len(seen) < 2 * folds:
@@ -112,8 +141,8 @@ def _held_out_losses(
         weights = batch.weights[batch.bounds.searchsorted(seen, side="right") - 1]
     terms = task.terms._replace(prior=task.terms.prior or KEEP_POSSIBLE)
     for cut, end in pairwise(np.linspace(len(seen) / 2, len(seen), folds + 1).astype(int)):
-        past, onward = (batch.first(seen[count - 1] + 1) for count in (cut, end))
-        result = solved(task._replace(batch=past, terms=terms), generator(seed), *settings)
-        whole = Inference(result.model.chain, result.model.emissions, onward).log_likelihood()
+        training, extended = (batch.first(seen[count - 1] + 1) for count in (cut, end))
+        result = solved(task._replace(batch=training, terms=terms), generator(seed), *settings)
+        whole = Inference(result.model.chain, result.model.emissions, extended).log_likelihood()
         losses.append((result.log_likelihood - whole) / weights[cut:end].sum())
     return np.array(losses)

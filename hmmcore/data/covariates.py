@@ -1,31 +1,37 @@
-"""What a model depends on besides its states: inputs, and earlier observations."""
+"""Covariates (the argument `inputs`) and lagged observations, checked and added to a batch."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from hmmcore.arrays import Array, Floats, finite_array, require
 from hmmcore.data.sequences import Batch, packed_beside
-from hmmcore.emissions.base import Emissions
 from hmmcore.errors import InputError
 
-_LARGEST = 1e100
+_MAX_COVARIATE = 1e100
+
+
+class HasRegressors(Protocol):
+    """The part of an emission family that says how many lags and covariates it takes."""
+
+    lags: int
+    n_inputs: int
 
 
 def checked_inputs(values: Array, n_inputs: int | None) -> Floats:
-    """As (steps, inputs). None takes any number of them."""
+    """Return the covariates as (T, K). K must be `n_inputs`, unless that is None."""
     table = finite_array("inputs", values, (1, 2)).reshape(len(values), -1)
     if n_inputs not in (None, table.shape[1]):
         raise InputError(
             f"inputs has {table.shape[1]} values a step, but the model takes {n_inputs}"
         )
-    require("inputs", table, np.abs(table) < _LARGEST, f"under {_LARGEST}")
+    require("inputs", table, np.abs(table) < _MAX_COVARIATE, f"under {_MAX_COVARIATE}")
     return table
 
 
-def require_inputs(inputs: Any, n_inputs: int | None) -> None:
-    """Exactly if the model takes some."""
+def _check_presence(inputs: Any, n_inputs: int | None) -> None:
+    """Raise unless covariates are given exactly when the model takes some."""
     if inputs is None and n_inputs:
         raise InputError("this model depends on inputs; give `inputs`, a row a step")
     if inputs is not None and n_inputs == 0:
@@ -33,16 +39,18 @@ def require_inputs(inputs: Any, n_inputs: int | None) -> None:
 
 
 def with_inputs(batch: Batch, inputs: Any, n_inputs: int | None) -> Batch:
-    require_inputs(inputs, n_inputs)
+    """Return the batch with its covariates, checked."""
+    _check_presence(inputs, n_inputs)
     if inputs is None:
         return batch
     return replace(batch, inputs=checked_inputs(packed_beside(inputs, batch, "inputs"), n_inputs))
 
 
-def with_regressors(batch: Batch, emissions: Emissions, before: Floats | None = None) -> Batch:
-    """Each step's values, followed by those that the family explains them by.
+def with_regressors(batch: Batch, emissions: HasRegressors, before: Floats | None = None) -> Batch:
+    """Return the batch with each row extended by the family's lagged observations and covariates.
 
-    A step that lacks any counts as missing. `before` has the steps before the batch's first.
+    A step that lacks any of them counts as missing. `before` (lags, D) holds the observations that
+    precede the batch, when it continues a stream.
     """
     if not emissions.lags and not emissions.n_inputs:
         return batch
@@ -53,15 +61,18 @@ def with_regressors(batch: Batch, emissions: Emissions, before: Floats | None = 
     padded = np.concatenate([past, values])
     columns = [padded[lags - lag :][:steps] for lag in range(lags + 1)]
     table = np.column_stack([*columns, batch.inputs] if emissions.n_inputs else columns)  # type: ignore[list-item]
-    is_lacking = np.isnan(table).any(axis=1)
+    is_incomplete = np.isnan(table).any(axis=1)
     firsts = (batch.bounds[1:-1, None] + np.arange(lags)).ravel()
-    is_lacking[firsts[firsts < steps]] = True
-    table[is_lacking] = np.nan
-    return replace(batch, values=table, has_missing=bool(is_lacking.any()))
+    is_incomplete[firsts[firsts < steps]] = True
+    table[is_incomplete] = np.nan
+    return replace(batch, values=table, has_missing=bool(is_incomplete.any()))
 
 
-def require_whole_steps(batch: Batch, taker: str) -> None:
+def require_whole_steps(batch: Batch, model_name: str) -> None:
+    """Raise if a step has some features missing, but not all."""
     if batch.has_missing:
         gaps = np.isnan(batch.values).reshape(len(batch.values), -1)
         for step in np.flatnonzero(gaps.any(axis=1) & ~gaps.all(axis=1))[:1]:
-            raise InputError(f"{batch.position(step)} is partly missing, which {taker} cannot take")
+            raise InputError(
+                f"{batch.position(step)} is partly missing, which {model_name} cannot take"
+            )

@@ -1,4 +1,4 @@
-"""Known states and sequence weights, checked against a batch."""
+"""Labels (known states) and sequence weights, checked and added to a batch."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
@@ -9,53 +9,58 @@ from numpy.typing import ArrayLike
 
 from hmmcore.arrays import Array, Pointers, finite_array, require
 from hmmcore.data.sequences import Batch, packed_beside
-from hmmcore.data.symbols import MISSING, UNKNOWN, numbers_of
+from hmmcore.data.symbols import MISSING, UNKNOWN, encode_names
 from hmmcore.errors import InputError
 
 Names = tuple[Hashable, ...] | None
 
 
 def packed_labels(labels: Any, batch: Batch) -> Array:
+    """Return the labels as one array (T,), lined up with the batch but not yet encoded."""
     values = packed_beside(labels, batch, "labels")
     if values.ndim != 1:
         raise InputError(f"labels has shape {values.shape}, but needs one label a step")
     return values
 
 
-def _numbers(values: Array, n_states: int, names: Names, name: str) -> Pointers:
-    """States by name or by number; -1 is unknown, unless it is a name."""
+def _encode_states(values: Array, n_states: int, names: Names, name: str) -> Pointers:
+    """Convert states, by name or by number, to numbers. -1 is unlabelled, unless it is a name."""
     by_number = names is None or all(isinstance(state, str) for state in names)
     if by_number and values.dtype.kind in "biu" and values.min() >= -1 and values.max() < n_states:
         return values.astype(np.int32)
     numbers: dict[Hashable, int] = {-1: MISSING}
     numbers |= {number: number for number in range(n_states if by_number else 0)}
     numbers |= {state: number for number, state in enumerate(names or ())}
-    return numbers_of(values, numbers, name)
+    return encode_names(values, numbers, name)
 
 
-def _not_a_state(position: str, value: object, n_states: int, names: Names) -> InputError:
+def _make_state_error(position: str, value: object, n_states: int, names: Names) -> InputError:
     states = f"0 to {n_states - 1}" if names is None else ", ".join(map(repr, names[:12]))
     states += ", ..." if names is not None and n_states > 12 else ""
     return InputError(f"{position} is {value!r}, which is not a state ({states})")
 
 
 def state_numbers(states: Iterable[Hashable], n_states: int, names: Names) -> Pointers:
+    """Return the sorted, distinct numbers of one or more states, given by name or by number."""
     is_single = isinstance(states, str) or not isinstance(states, Iterable)
     values = np.fromiter([states] if is_single else states, object)
-    numbers = _numbers(values, n_states, names, "states")
+    numbers = _encode_states(values, n_states, names, "states")
     for k in np.flatnonzero(numbers < 0)[:1]:
-        raise _not_a_state(f"states[{k}]", values[k], n_states, names)
+        raise _make_state_error(f"states[{k}]", values[k], n_states, names)
     return np.unique(numbers)
 
 
 def with_labels_and_weights(
     batch: Batch, labels: Any, weights: ArrayLike | None, n_states: int, names: Names
 ) -> Batch:
+    """Return the batch with its labels encoded and its weights checked. Either may be None."""
     if labels is not None:
         values = packed_labels(labels, batch)
-        numbers = _numbers(values, n_states, names, "labels")
+        numbers = _encode_states(values, n_states, names, "labels")
         if numbers[step := int(numbers.argmin())] == UNKNOWN:
-            raise _not_a_state(batch.position(step, "labels"), values.item(step), n_states, names)
+            raise _make_state_error(
+                batch.position(step, "labels"), values.item(step), n_states, names
+            )
         batch = replace(batch, labels=numbers)
     if weights is None:
         return batch

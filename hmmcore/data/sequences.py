@@ -1,10 +1,10 @@
-"""The forms that observations come in, packed into one, and results handed back in kind."""
+"""Packing sequences of any accepted form into one array, and unpacking results to that form."""
 
 import sys
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,15 +14,34 @@ from hmmcore.errors import InputError, ObservationError
 from hmmcore.kernels.sweep.layout import are_finite
 from hmmcore.parallel.threads import in_threads
 
-if TYPE_CHECKING:
-    from hmmcore.emissions.base import Emissions
-
 _CHUNK = 1 << 16
-_STRETCHES = 20
+_N_WINDOWS = 20
+
+
+class Encoder(Protocol):
+    """The part of an emission family that checks observations."""
+
+    n_features: int
+
+    def encode(self, values: Array) -> Array: ...
 
 
 class Sequences(Immutable):
-    """Many sequences laid end to end, with the length of each. The values are not copied."""
+    """Many sequences concatenated in one array, like hmmlearn's `X, lengths`.
+
+    Results for each step come back as one array, aligned with `values`.
+
+    Args:
+        values: The observations, (T,) or (T, D). An array is not copied.
+        lengths: The length of each sequence, (S,). They must add up to T.
+
+    Attributes:
+        bounds: (S + 1,). Sequence `k` is `values[bounds[k]:bounds[k + 1]]`.
+    """
+
+    values: Array
+    lengths: Ints
+    bounds: Ints
 
     def __init__(self, values: ArrayLike, lengths: ArrayLike) -> None:
         self.values = _as_array(values, "values")
@@ -32,7 +51,7 @@ class Sequences(Immutable):
         steps = len(self.values)
         require("lengths", sizes, (sizes >= 0) & (sizes <= steps), f"from 0 to {steps}")
         self.lengths = read_only(sizes.astype(np.int64))
-        self.bounds = _bounds(self.lengths)
+        self.bounds = _lengths_to_bounds(self.lengths)
         if self.bounds[-1] != steps:
             raise InputError(f"lengths add up to {self.bounds[-1]}, but values has {steps} steps")
 
@@ -45,25 +64,33 @@ class Sequences(Immutable):
 
 @dataclass(slots=True)
 class Batch:
-    """Packed sequences: sequence `k` is `values[bounds[k]:bounds[k + 1]]`."""
+    """Concatenated sequences, with their labels, weights and covariates.
+
+    Attributes:
+        values: The observations of S sequences, (T,) or (T, D).
+        bounds: (S + 1,). Sequence `k` is `values[bounds[k]:bounds[k + 1]]`.
+        given: The caller's `x`, whose form the results take.
+        is_list: Whether that was a list of sequences.
+        has_missing: Whether any value is NaN.
+        weights: The weight of each sequence, (S,).
+        labels: The known state of each step, or -1, (T,).
+        numbers: Each sequence's index in the caller's `x`, (S,), if some have been left out.
+        inputs: The covariates, (T, K). Row `t` affects the emission at step `t`, and the
+            transition from `t` to `t + 1`.
+    """
 
     values: Array
     bounds: Ints
     given: Any = None
-    """What the caller passed, whose form the results take."""
     is_list: bool = False
     has_missing: bool = False
     weights: Floats | None = None
-    """One for each sequence."""
     labels: Pointers | None = None
-    """The known state of each step, or -1."""
     numbers: Ints | None = None
-    """The caller's number for each sequence, where some have been left out."""
     inputs: Floats | None = None
-    """(steps, inputs), which drive each step's emission, and the move to the next step."""
 
     def position(self, step: int, name: str = "x") -> str:
-        """A packed step as the caller would index it."""
+        """Format a step as the caller would index it, such as `x[2][17]`, for a message."""
         if not self.is_list and len(self.bounds) == 2 and self.numbers is None:
             return f"{name}[{step}]"
         sequence = int(np.searchsorted(self.bounds, step, side="right")) - 1
@@ -72,17 +99,17 @@ class Batch:
 
     @contextmanager
     def locating_errors(self) -> Iterator[None]:
-        """Say which sequence a family's complaint about a step is in."""
+        """Add the sequence's index to any `ObservationError` raised in this block."""
         try:
             yield
         except ObservationError as error:
-            raise self._located(error) from None
+            raise self._locate(error) from None
 
-    def _located(self, error: ObservationError) -> InputError:
+    def _locate(self, error: ObservationError) -> InputError:
         return InputError(f"{self.position(error.step)} {error.problem}")
 
-    def encoded(self, emissions: "Emissions") -> "Batch":
-        """The batch with its values checked by a family, as the numbers that it works on."""
+    def encoded(self, emissions: Encoder) -> "Batch":
+        """Return the batch with its values checked and converted to numbers by a family."""
         if self.is_list and self.values.ndim == 1 and emissions.n_features > 1:
             raise InputError(
                 f"x is a list of sequences with one value a step, but the model takes "
@@ -96,21 +123,21 @@ class Batch:
                 )
             return Batch(values, self.bounds, self.given, self.is_list, _has_missing(values))
         except ObservationError as error:
-            raise self._located(error) from None
+            raise self._locate(error) from None
 
     def is_fully_labelled(self) -> bool:
         return self.labels is not None and bool(self.labels.min() >= 0)
 
     def observed(self, values: Array) -> Bools:
-        """Which of these steps are not wholly missing."""
+        """Return a mask of the steps of `values` that are not wholly missing."""
         if not self.has_missing:
             return np.ones(len(values), bool)
         return np.asarray(~np.isnan(values).reshape(len(values), -1).all(axis=1))
 
     def excerpt(self, steps: int) -> "Batch":
-        """About so many steps, without labels. Each stretch keeps its sequences apart."""
-        stretches = self._stretches(steps)
-        chosen = np.concatenate([np.arange(part.start, part.stop) for part in stretches])
+        """Return a subsample of about `steps` steps, as contiguous windows, without labels."""
+        windows = self._choose_windows(steps)
+        chosen = np.concatenate([np.arange(part.start, part.stop) for part in windows])
         sequences = self.bounds.searchsorted(chosen, side="right") - 1
         is_first = np.append(True, (np.diff(chosen) > 1) | (np.diff(sequences) > 0))
         weights = None if self.weights is None else self.weights[sequences[is_first]]
@@ -120,7 +147,7 @@ class Batch:
         return Batch(values, bounds, has_missing=has_missing, weights=weights, inputs=inputs)
 
     def first(self, steps: int) -> "Batch":
-        """The batch cut short after so many steps."""
+        """Return the first `steps` steps."""
         bounds = np.append(self.bounds[self.bounds < steps], steps)
         return replace(
             self,
@@ -132,31 +159,31 @@ class Batch:
         )
 
     def observed_sample(self, steps: int) -> Array:
-        """The values of about so many steps, in stretches, less the missing ones."""
-        values = np.concatenate([self.values[part] for part in self._stretches(steps)])
+        """Return the values of about `steps` steps, from contiguous windows, less missing ones."""
+        values = np.concatenate([self.values[part] for part in self._choose_windows(steps)])
         return values[self.observed(values)] if self.has_missing else values
 
-    def _stretches(self, steps: int) -> list[slice]:
-        """Spread evenly, but moved past gaps, which could otherwise leave them all empty."""
-        total, length = len(self.values), steps // _STRETCHES
+    def _choose_windows(self, steps: int) -> list[slice]:
+        """Space windows evenly, but start each at an observed step, or all might be empty."""
+        total, length = len(self.values), steps // _N_WINDOWS
         if total <= steps:
             return [slice(0, total)]
-        stretches, end = [], 0
-        for number in range(_STRETCHES):
-            begin = max(number * (total - length) // (_STRETCHES - 1), end)
-            begin = self._next_observed(begin) if self.has_missing else begin
+        windows, end = [], 0
+        for number in range(_N_WINDOWS):
+            begin = max(number * (total - length) // (_N_WINDOWS - 1), end)
+            begin = self._find_next_observed(begin) if self.has_missing else begin
             end = min(begin + length, total)
-            stretches.append(slice(begin, end))
-        return stretches
+            windows.append(slice(begin, end))
+        return windows
 
-    def _next_observed(self, step: int) -> int:
+    def _find_next_observed(self, step: int) -> int:
         for begin in range(step, len(self.values), _CHUNK):
             if (observed := self.observed(self.values[begin : begin + _CHUNK])).any():
                 return begin + int(observed.argmax())
         return step
 
     def weighted(self, weights: Floats) -> "Batch":
-        """The batch with these weights, less the sequences of weight zero."""
+        """Return the batch with these weights, less the sequences of weight zero."""
         if weights.all():
             return replace(self, weights=weights)
         numbers, lengths = np.flatnonzero(weights), np.diff(self.bounds)
@@ -164,7 +191,7 @@ class Batch:
         return replace(
             self,
             values=self.values[kept],
-            bounds=_bounds(lengths[numbers]),
+            bounds=_lengths_to_bounds(lengths[numbers]),
             weights=weights[numbers],
             labels=None if self.labels is None else self.labels[kept],
             numbers=numbers,
@@ -172,12 +199,12 @@ class Batch:
         )
 
     def unpack(self, result: Array, name: str, columns: Sequence[Hashable] | None = None) -> Any:
-        """A result with a row for each step, in the form that the observations came in."""
+        """Split a result (T, ...) into the form of the caller's `x`: array, pandas or a list."""
         if not self.is_list:
-            return _like(self.given, result, name, columns)
+            return _wrap_like(self.given, result, name, columns)
         bounds = self.bounds.tolist()
         pieces = zip(self.given, bounds, bounds[1:], strict=False)
-        return [_like(given, result[begin:end], name, columns) for given, begin, end in pieces]
+        return [_wrap_like(given, result[begin:end], name, columns) for given, begin, end in pieces]
 
 
 def pack(x: Any, name: str = "x") -> Batch:
@@ -190,15 +217,18 @@ def pack(x: Any, name: str = "x") -> Batch:
             for number, item in enumerate(x)
         ]
         if is_pandas(x[0]) and x[0].ndim == 2:
-            _require_same_order(x, name)
+            _check_column_order(x, name)
         lengths = np.fromiter(map(len, arrays), np.int64, len(arrays))
-        return Batch(_joined(arrays, name), _bounds(lengths), x, is_list=True)
+        return Batch(_concatenate(arrays, name), _lengths_to_bounds(lengths), x, is_list=True)
     values = _as_array(x, name)
     return Batch(values, np.array((0, len(values))), x)
 
 
 def packed_beside(given: Any, batch: Batch, name: str) -> Array:
-    """A value or a row for each step of the batch. One sequence may cover all of the batch's."""
+    """Pack labels or covariates, and check that they line up with the steps of the batch.
+
+    They may be split into the same sequences as the batch, or be one that covers them all.
+    """
     packed = pack(given, name)
     if len(packed.bounds) > 2 and not np.array_equal(packed.bounds, batch.bounds):
         ours, theirs = np.diff(packed.bounds), np.diff(batch.bounds)
@@ -217,8 +247,8 @@ def packed_beside(given: Any, batch: Batch, name: str) -> Array:
     return packed.values
 
 
-def _require_same_order(frames: Sequence[Any], name: str) -> None:
-    """Features go by position, so shuffled columns would be mixed up."""
+def _check_column_order(frames: Sequence[Any], name: str) -> None:
+    """Refuse DataFrames with the same columns in different orders: features go by position."""
     first = list(frames[0].columns)
     for number, frame in enumerate(frames):
         columns = list(getattr(frame, "columns", first))
@@ -226,14 +256,14 @@ def _require_same_order(frames: Sequence[Any], name: str) -> None:
             raise InputError(f"{name}[{number}] has the columns of {name}[0] in another order")
 
 
-def _bounds(lengths: Ints) -> Ints:
+def _lengths_to_bounds(lengths: Ints) -> Ints:
     bounds = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=bounds[1:])
     return bounds
 
 
 def _are_finite(values: Array) -> bool:
-    """A large array is read once, and by every thread, or this would hold up the others."""
+    """Whether all values are finite. A large array is shared among the threads."""
     if values.dtype != np.float64 or not values.flags.forc:
         return bool(-np.inf < values.min() and values.max() < np.inf)
     flat = read_only(values.ravel("K").view())
@@ -243,6 +273,7 @@ def _are_finite(values: Array) -> bool:
 
 
 def _has_missing(values: Array) -> bool:
+    """Whether any value is NaN. An infinite one raises an `ObservationError`."""
     if values.dtype.kind != "f" or _are_finite(values):
         return False
     for begin in range(0, len(values), _CHUNK):
@@ -289,7 +320,7 @@ def _as_array(sequence: Any, name: str) -> Array:
     return array
 
 
-def _joined(arrays: list[Array], name: str) -> Array:
+def _concatenate(arrays: list[Array], name: str) -> Array:
     filled = [array for array in arrays if len(array)] or arrays[:1]
     if len(filled) == 1:
         return filled[0]
@@ -297,15 +328,18 @@ def _joined(arrays: list[Array], name: str) -> Array:
         joined = np.concatenate(filled)
     except (ValueError, TypeError):
         shape, kind = filled[0].shape[1:], filled[0].dtype
-        odd = (k for k, array in enumerate(arrays) if len(array) and array.shape[1:] != shape)
+        other_shape = (
+            k for k, array in enumerate(arrays) if len(array) and array.shape[1:] != shape
+        )
         other_kind = (k for k, array in enumerate(arrays) if len(array) and array.dtype != kind)
-        number = next(odd, None) or next(other_kind)
+        number = next(other_shape, None) or next(other_kind)
         found = f"shape {arrays[number].shape} and type {arrays[number].dtype}"
         raise InputError(f"{name}[{number}] has {found}, unlike the sequences before it") from None
     return np.concatenate(filled, dtype=object) if joined.dtype.kind == "U" else joined
 
 
-def _like(given: Any, result: Array, name: str, columns: Sequence[Hashable] | None) -> Any:
+def _wrap_like(given: Any, result: Array, name: str, columns: Sequence[Hashable] | None) -> Any:
+    """Give the result the index of `given`, if that is a Series or DataFrame."""
     if type(given) is np.ndarray or not is_pandas(given):
         return result
     import pandas as pd

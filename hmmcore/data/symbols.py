@@ -1,4 +1,4 @@
-"""Turning names, of symbols or of states, into numbers."""
+"""Encoding the names of symbols or states as integers."""
 
 from collections.abc import Hashable, Iterator, Mapping
 from itertools import repeat
@@ -17,21 +17,21 @@ def _is_missing(item: object) -> bool:
     return item is None or (isinstance(item, float | np.floating) and item != item)
 
 
-def _chunks(values: Array) -> Iterator[Array]:
+def _split(values: Array) -> Iterator[Array]:
     return (values[begin : begin + _CHUNK] for begin in range(0, len(values), _CHUNK))
 
 
-def _items(chunk: Array) -> list[Hashable]:
-    """Bytes are read as text, since no name is bytes and all would count as unseen."""
+def _to_list(chunk: Array) -> list[Hashable]:
+    """Bytes are decoded: no name is bytes, so they would all count as unknown."""
     items: list[Hashable] = chunk.tolist()
     return [item.decode("latin-1") for item in chunk] if chunk.dtype.kind == "S" else items
 
 
-def numbers_of(values: Array, numbers: Mapping[Hashable, int], name: str) -> Pointers:
-    """Each value's number: `MISSING` for None or NaN, and `UNKNOWN` for a name not listed."""
+def encode_names(values: Array, numbers: Mapping[Hashable, int], name: str) -> Pointers:
+    """Return each value's number: `MISSING` for None or NaN, and `UNKNOWN` for an unlisted name."""
     codes = np.empty(len(values), np.int32)
-    for chunk, out in zip(_chunks(values), _chunks(codes), strict=True):
-        items = _items(chunk)
+    for chunk, out in zip(_split(values), _split(codes), strict=True):
+        items = _to_list(chunk)
         try:
             out[:] = np.fromiter(map(numbers.get, items, repeat(UNKNOWN)), np.int32, len(items))
         except TypeError:
@@ -42,11 +42,11 @@ def numbers_of(values: Array, numbers: Mapping[Hashable, int], name: str) -> Poi
 
 
 def distinct_values(values: Array, name: str) -> list[Hashable]:
-    """The values that occur, sorted, without None and NaN."""
+    """Return the values that occur, sorted, without None and NaN."""
     found: set[Hashable] = set()
     try:
-        for chunk in _chunks(values):
-            found.update(_items(chunk if chunk.dtype == object else np.unique(chunk)))
+        for chunk in _split(values):
+            found.update(_to_list(chunk if chunk.dtype == object else np.unique(chunk)))
         present = [item for item in found if not _is_missing(item)]
         return sorted(present, key=lambda item: (isinstance(item, str), item))
     except TypeError:
@@ -54,7 +54,7 @@ def distinct_values(values: Array, name: str) -> list[Hashable]:
 
 
 def code_span(names: list[Hashable]) -> int:
-    """One more than the largest name, if all are whole numbers from zero up; otherwise zero."""
+    """Return the largest name plus one, if all are non-negative integers, or else zero."""
     numbers = [float(name) for name in names if isinstance(name, int | float | np.number)]
     are_codes = len(numbers) == len(names) and all(n >= 0 and n.is_integer() for n in numbers)
     return int(max(numbers, default=-1)) + 1 if are_codes else 0

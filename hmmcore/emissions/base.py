@@ -1,28 +1,33 @@
-"""What the engine asks of an emission family."""
+"""The interfaces of an emission family and of its conjugate prior.
+
+In shapes, T is the number of steps, N of states and D of features.
+"""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from hmmcore.arrays import Array, Floats
 from hmmcore.constraints import Rules
-from hmmcore.errors import InputError, ObservationError
+from hmmcore.emissions.observations import as_numbers
+from hmmcore.errors import InputError
 from hmmcore.parts import Part
 
-if TYPE_CHECKING:
-    from hmmcore.emissions.beliefs import Belief
-
 Statistics = tuple[Floats, ...]
+"""Sufficient statistics: weighted sums over steps, which add across blocks of data."""
 
 Bells = tuple[Floats, Floats, Floats]
-"""Read-only: means and scales (states, features), and peaks. A state's log density is its peak
-less the sum of `((x - mean) * scale)**2`."""
+"""Diagonal Gaussians as read-only arrays: means (N, D), scales (N, D) and log normalisers (N,).
+
+    log p(x | j) = log_normalisers[j] - sum(((x - means[j]) * scales[j]) ** 2)
+"""
 
 FAMILIES: dict[str, type["Emissions"]] = {}
-"""Every family defined so far, by the name that model files know it by."""
+"""Every family defined so far, by its name in model files."""
 
 _PSEUDO_OBSERVATIONS = 1024
+_BLOCK_STEPS = 1 << 14
 
 
 class Emissions(Part, ABC):
@@ -30,22 +35,31 @@ class Emissions(Part, ABC):
 
     Inference needs `n_states` and `log_density`. Learning also needs `statistics` and `updated`,
     and `fit` needs `blank`. To be saved or reordered, keep each argument of `__init__` as an
-    attribute of the same name, with states along the first axis of every array.
+    attribute of the same name, with states along the first axis of every array. Declare the class
+    as `class Mine(Emissions, saved_as="lab.Mine")` to fix its name in model files.
 
-    `x` holds floats, (steps,) or (steps, n_features), in no particular order. It never has a step
-    that is wholly missing.
+    The methods get `x` as a block of floats, (T,) or (T, D), in no particular order. It never has
+    a step that is wholly missing.
+
+    Attributes:
+        n_states: The number of states, N.
+        n_features: The number of values in one observation, D.
+        lags: How many earlier observations follow the current one in each row of `x`, latest
+            first.
+        n_inputs: How many covariates follow those in each row of `x`. If there are any, `sample`
+            takes them as a third argument.
+        memory: How many earlier states the density depends on. Densities and weights have a column
+            for each combination of the current and earlier states: `N ** (memory + 1)` in all.
+        constrainable: The parameters that can be frozen or tied, because `updated` follows
+            `rules` for them.
     """
 
     n_states: int
     n_features: int = 1
     lags: int = 0
-    """Each row of `x` goes on with so many earlier observations, latest first."""
     n_inputs: int = 0
-    """And then with so many inputs, which `sample` takes as a third argument."""
     memory: int = 0
-    """Densities and weights have a column for each state and each run of so many before it."""
     constrainable: ClassVar[tuple[str, ...]] = ()
-    """The parameters for which `updated` follows `rules`, so that they can be frozen or tied."""
 
     def __init_subclass__(cls, saved_as: str | None = None) -> None:
         super().__init_subclass__(saved_as)
@@ -53,32 +67,77 @@ class Emissions(Part, ABC):
 
     @abstractmethod
     def log_density(self, x: Floats) -> Floats:
-        """(steps, states)."""
+        """Return the log emission probabilities, or log densities, `log p(x[t] | state j)`.
+
+        Args:
+            x: The observations, (T,) or (T, D).
+
+        Returns:
+            (T, N), with `-inf` where an observation is impossible.
+        """
 
     @property
     def _bells(self) -> Bells | None:
-        """Where the densities are diagonal Gaussians, which the kernels work out as they go."""
+        """The parameters of a diagonal Gaussian family, which the kernels evaluate inline."""
         return None
 
     def sample(self, states: Array, rng: np.random.Generator) -> Array:
-        """An observation for each of `states`."""
-        raise _lacks(type(self), "sample", "to draw observations")
+        """Draw an observation from each of the given states.
+
+        Args:
+            states: State numbers, (T,).
+            rng: The only source of random numbers to use.
+
+        Returns:
+            (T,) or (T, D), in the form that users give observations.
+        """
+        raise _make_missing_method_error(type(self), "sample", "to draw observations")
 
     def statistics(self, x: Floats, weights: Floats) -> Statistics:
-        """Sums over the steps, with `weights` (steps, states). Those of two blocks must add."""
-        raise _lacks(type(self), "statistics", "to be fitted")
+        """Return the expected sufficient statistics of a block, for the E-step.
+
+        Args:
+            x: The observations, (T,) or (T, D).
+            weights: The posterior probability of each state at each step, (T, N).
+
+        Returns:
+            A tuple of arrays. Those of two blocks must add up to those of both together.
+        """
+        raise _make_missing_method_error(type(self), "statistics", "to be fitted")
 
     def updated(self, statistics: Statistics, rules: Rules) -> Self:
-        """The family that is most likely given the statistics, or at least no less likely."""
-        raise _lacks(type(self), "updated", "to be fitted")
+        """Do the M-step.
+
+        Args:
+            statistics: The result of `statistics`, summed over all the data.
+            rules: The frozen and tied entries, and the variance floor.
+
+        Returns:
+            A new family that maximises the expected log-likelihood, or at least does not lower it.
+        """
+        raise _make_missing_method_error(type(self), "updated", "to be fitted")
 
     @classmethod
     def blank(cls, values: Array, n_states: int) -> Self:
-        """Any valid family of the right shape for these values, as the user gave them."""
-        raise _lacks(cls, "blank", "to be fitted without starting values")
+        """Return any valid family of the right shape, which `fit` then initialises.
+
+        Further keyword arguments of a subclass become options of `fit`.
+
+        Args:
+            values: The observations as the user gave them, before `encode`.
+            n_states: The number of states.
+        """
+        raise _make_missing_method_error(cls, "blank", "to be fitted without starting values")
 
     def encode(self, values: Array) -> Array:
-        """Check the values as the user gave them, and return numbers, with NaN for missing."""
+        """Check the observations as the user gave them, and convert them to numbers.
+
+        Returns:
+            (T,) or (T, D), with NaN for a missing value.
+
+        Raises:
+            ObservationError: If the value at some step is not acceptable.
+        """
         if values.ndim > 2:
             raise InputError(f"x has shape {values.shape}; give several sequences as a list")
         found = values.shape[1] if values.ndim == 2 else 1
@@ -87,110 +146,161 @@ class Emissions(Part, ABC):
         return as_numbers(values[:, 0] if values.ndim == 2 and found == 1 else values)
 
     def add_statistics(self, total: Statistics | None, x: Floats, weights: Floats) -> Statistics:
-        """`total` plus the statistics of a block. It may add in place."""
+        """Return `total` plus the sufficient statistics of a block. It may add in place."""
         return summed(total, self.statistics(x, weights))
 
     def seeded(self, x: Floats, weights: Floats, rules: Rules, rng: np.random.Generator) -> Self:
-        """Starting values, from a rough guess of each step's state."""
+        """Return starting values for EM, from rough state probabilities `weights` (T, N)."""
         return self.updated(self.statistics(x, weights), rules)
 
     def coordinates(self, x: Floats, rng: np.random.Generator) -> Floats:
-        """(steps, columns) in which like observations lie close, for that rough guess."""
+        """Map the observations to points (T, any) for the k-means that initialises a fit."""
         return x.reshape(len(x), -1)
 
     def pseudo_observations(self, x: Array) -> tuple[Array, float]:
-        """What a prior of strength one shows every state, and the weight of each observation."""
+        """Return the data that a prior of strength one adds to every state, and their weight."""
         chosen = x[np.linspace(0, len(x) - 1, min(len(x), _PSEUDO_OBSERVATIONS)).astype(int)]
         return chosen, 1 / len(chosen)
 
     def expected_value(self) -> Floats | None:
-        """Each state's mean observation, for forecasts."""
+        """Return each state's mean observation, (N,) or (N, D), or None if there is none."""
         return None
 
     def predictions(self, x: Floats) -> Floats:
-        """(steps, states, features): the mean of each observation, for residuals."""
+        """Return the conditional mean of each observation in each state, (T, N, D)."""
         if (means := self.expected_value()) is None:
-            raise _lacks(type(self), "expected_value", "for residuals")
+            raise _make_missing_method_error(type(self), "expected_value", "for residuals")
         table = means.reshape(self.n_states, -1)
         return np.broadcast_to(table, (len(x), *table.shape))
 
     def cumulative(self, x: Floats) -> Floats:
-        """(steps, states, features): the probability of a value no larger."""
-        raise _lacks(type(self), "cumulative", "for residuals")
+        """Return the distribution function `P(X <= x[t] | state j)` by feature, (T, N, D)."""
+        raise _make_missing_method_error(type(self), "cumulative", "for residuals")
 
     def masses(self, x: Floats) -> Floats | float:
-        """As `cumulative`, the probability of this very value: zero, unless values are discrete."""
+        """Return `P(X = x[t] | state j)` by feature, (T, N, D), or 0 for a continuous family."""
         return 0.0
 
     def carried(self, statistics: Statistics, earlier: Self) -> Statistics:
-        """Statistics that were gathered under `earlier`, as this family would state them."""
+        """Convert sufficient statistics from `earlier` to this family's terms, for online EM.
+
+        Override it if the statistics depend on the parameters, as moments about the means do.
+        """
         return statistics
 
     def belief(self, x: Floats, strength: float) -> "Belief":
-        """A weak conjugate prior for families like this one, on data like `x`."""
-        raise _lacks(type(self), "belief", "for Bayesian learning")
+        """Return a weak conjugate prior for this family's parameters.
+
+        Args:
+            x: Typical observations, (T,) or (T, D), which set the prior's location and scale.
+            strength: The prior's weight, in pseudo-observations.
+        """
+        raise _make_missing_method_error(type(self), "belief", "for Bayesian learning")
 
     def sort_keys(self) -> Floats:
-        """(states, keys): `fit` orders the states by the first key that tells them apart."""
-        tables = [value for value in self.parameters().values() if self._is_by_state(value)]
+        """Return keys (N, any). `fit` sorts the states by the first that tells them apart."""
+        tables = [value for value in self.parameters().values() if self._has_state_axis(value)]
         return np.column_stack([table.reshape(self.n_states, -1) for table in tables])
 
     def canonical(self) -> Self:
-        """The same distributions, with any interchangeable parts in a stable order."""
+        """Return the same distributions, with exchangeable components in a fixed order."""
         return self
 
     def selected(self, states: Array) -> Self:
-        """The family whose state `k` is this one's `states[k]`."""
+        """Return the family whose state `k` is this one's `states[k]`."""
         given = self.parameters().items()
-        return type(self)(**{k: v[states] if self._is_by_state(v) else v for k, v in given})
+        return type(self)(**{k: v[states] if self._has_state_axis(v) else v for k, v in given})
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.n_states} states>"
 
-    def _is_by_state(self, value: object) -> bool:
+    def _has_state_axis(self, value: object) -> bool:
         return isinstance(value, np.ndarray) and value.shape[:1] == (self.n_states,)
 
 
-def _lacks(family: type, method: str, purpose: str) -> InputError:
-    return InputError(f"{family.__name__} needs a `{method}` method {purpose}")
+class Belief(ABC):
+    """A conjugate prior, or its posterior, over the parameters of an emission family.
+
+    `Emissions.belief` returns one. Variational Bayes and Gibbs sampling use it. Its methods return
+    new objects, and their `family` is always of the class that made the prior.
+    """
+
+    @abstractmethod
+    def given(self, statistics: Statistics, family: Any) -> Self:
+        """Return the posterior, given sufficient statistics from `family.statistics`."""
+
+    @abstractmethod
+    def draw(self, rng: np.random.Generator) -> Emissions:
+        """Return a family whose parameters are drawn from this distribution."""
+
+    @abstractmethod
+    def mean(self) -> Emissions:
+        """Return the family whose parameters are this distribution's mean."""
+
+    @abstractmethod
+    def expected(self) -> tuple[Emissions, Floats]:
+        """Express the expected log density, which the variational E-step needs.
+
+        Returns:
+            A family and offsets (N,), such that
+            `E[log p(x | j)] = family.log_density(x)[:, j] + offsets[j]`.
+        """
+
+    @abstractmethod
+    def divergence(self, prior: Self) -> float:
+        """Return the Kullback-Leibler divergence `KL(self || prior)`."""
+
+    def varied(self, statistics: Statistics, family: Any, latest: Self) -> Self:
+        """Return the next variational posterior. The default is `given`.
+
+        Args:
+            statistics: The sufficient statistics from `family`.
+            family: The family from `latest.expected()`.
+            latest: The current variational posterior.
+        """
+        return self.given(statistics, family)
+
+    def resampled(
+        self, family: Any, x: Floats, states: Array, rng: np.random.Generator
+    ) -> Emissions:
+        """Take a Gibbs step: draw new parameters, given the state of each observation.
+
+        Args:
+            family: The current draw.
+            x: The observations, (T,) or (T, D).
+            states: The state of each, (T,).
+            rng: The source of random numbers.
+        """
+        return self.given(collect_statistics(family, x, states), family).draw(rng)
+
+
+def collect_statistics(
+    family: Emissions, x: Floats, states: Array, step_weights: Floats | None = None
+) -> Statistics:
+    """Return the sufficient statistics of observations whose states are known."""
+    total = None
+    for begin in range(0, len(x), _BLOCK_STEPS):
+        steps = slice(begin, begin + _BLOCK_STEPS)
+        weights = (states[steps] == np.arange(family.n_states)[:, None]).astype(np.float64)
+        weights *= 1.0 if step_weights is None else step_weights[steps]
+        total = family.add_statistics(total, x[steps], weights.T)
+    assert total is not None
+    return total
 
 
 def summed(total: Statistics | None, more: Statistics) -> Statistics:
+    """Add two tuples of sufficient statistics. None stands for zero."""
     if not isinstance(more, tuple):
         raise InputError("a family's `statistics` must return a tuple of arrays")
     return more if total is None else tuple(a + b for a, b in zip(total, more, strict=True))
 
 
-def as_numbers(values: Array) -> Array:
-    """Numeric values as they are, and Python objects as floats, with None as NaN."""
-    if values.dtype.kind in "biuf":
-        return values
-    if values.dtype == object and str not in set(map(type, values.flat)):
-        try:
-            return values.astype(np.float64)
-        except (TypeError, ValueError, OverflowError):
-            pass
-    for position, item in np.ndenumerate(values):
-        if item is not None and not isinstance(item, int | float | np.integer | np.floating):
-            shown = item.item() if isinstance(item, np.generic) else item
-            raise ObservationError(position[0], f"is {shown!r}, but must be a real number")
-    raise InputError("x must hold real numbers within the range of a float")
-
-
-def require_counts(values: Array, limit: float, demand: str) -> None:
-    """Raise unless every value is missing, or a whole number from zero to below `limit`."""
-    if values.dtype.kind != "f" and values.min() >= 0 and values.max() < limit:
-        return
-    for begin in range(0, len(values), 1 << 16):
-        chunk = values[begin : begin + (1 << 16)].astype(np.float64)
-        wrong = (chunk < 0) | (chunk >= limit) | (np.floor(chunk) < chunk)
-        if wrong.any():
-            position = np.unravel_index(wrong.argmax(), wrong.shape)
-            raise ObservationError(begin + position[0], f"is {chunk[position]:.15g}, but {demand}")
-
-
 def feature_shape(values: Array) -> tuple[int, ...]:
-    """() for one number a step, or else (features,)."""
+    """Return the shape of one observation: () or (D,)."""
     if values.ndim > 2 or not values.size:
         raise InputError(f"x has shape {values.shape}, but must be (steps,) or (steps, features)")
     return values.shape[1:]
+
+
+def _make_missing_method_error(family: type, method: str, purpose: str) -> InputError:
+    return InputError(f"{family.__name__} needs a `{method}` method {purpose}")

@@ -1,4 +1,4 @@
-"""Reaching a scheduler, and finding which of its workers there are and whether they are fit."""
+"""Connecting to a Dask scheduler, and tracking its workers and their package versions."""
 
 import logging
 import time
@@ -22,8 +22,8 @@ _PACKAGES = ("hmmsuite", "numpy", "numba", "scipy", "pandas", "distributed")
 
 
 @contextmanager
-def connected(given: Any) -> Iterator[Client]:
-    """A caller's client stays open. One made from an address is closed at the end."""
+def connect(given: Any) -> Iterator[Client]:
+    """Yield a client. One that is opened from an address is closed at the end; others stay open."""
     if isinstance(given, Client):
         yield given
         return
@@ -31,9 +31,9 @@ def connected(given: Any) -> Iterator[Client]:
         raise InputError("client must be a distributed.Client, or the address of a scheduler")
     levels = {log: log.level for log in map(logging.getLogger, _DASK_LOGS)}
     for log in levels:
-        log.setLevel(logging.CRITICAL + 1)  # They tell of faults that are mended or raised here.
+        log.setLevel(logging.CRITICAL + 1)  # They log errors that are handled or raised here.
     try:
-        client = _client_at(given)
+        client = _open_client(given)
         try:
             yield client
         finally:
@@ -44,7 +44,7 @@ def connected(given: Any) -> Iterator[Client]:
             log.setLevel(level)
 
 
-def _client_at(address: str) -> Client:
+def _open_client(address: str) -> Client:
     host, _, port = address.rpartition(":")
     if not (host.rpartition("/")[2] and port.isdecimal() and 0 < int(port) < 2**16):
         raise ClusterError(f"{address!r} is not a scheduler's address, such as tcp://10.0.0.5:8786")
@@ -60,22 +60,22 @@ def _client_at(address: str) -> Client:
         raise ClusterError(f"cannot use {address} as a Dask scheduler: {error}") from error
 
 
-class Roster:
-    """The workers, who may come and go. Each is checked before it gets work."""
+class WorkerRegistry:
+    """The current workers, which may come and go. Each has its versions checked before any work."""
 
     def __init__(self, client: Client) -> None:
-        self._client, self._report = client, _version_reporter()
+        self._client, self._report = client, _make_version_reporter()
         self._versions = self._report()
         self._threads: dict[str, int] = {}
         self._counted_at = 0.0
-        self.require_scheduler()
-        self._check("the scheduler", client.run_on_scheduler(self._report))
-        self.threads()
+        self._check_scheduler()
+        self._check_versions("the scheduler", client.run_on_scheduler(self._report))
+        self.count_threads()
 
-    def threads(self, afresh: bool = False) -> dict[str, int]:
-        """By each worker's address. Waits a while if there is no worker."""
+    def count_threads(self, refresh: bool = False) -> dict[str, int]:
+        """Return the number of threads by worker address. If there is no worker, wait for one."""
         begin = time.monotonic()
-        if afresh or begin > self._counted_at + _SECONDS_BETWEEN_COUNTS:
+        if refresh or begin > self._counted_at + _SECONDS_BETWEEN_COUNTS:
             while not self._recount():
                 if time.monotonic() > begin + SECONDS_WITHOUT_WORKERS:
                     address = self._client.scheduler.address
@@ -86,12 +86,12 @@ class Roster:
                 time.sleep(0.2)
         return self._threads
 
-    def require_scheduler(self) -> None:
+    def _check_scheduler(self) -> None:
         if self._client.status != "running":
             raise ClusterError(_LOST)
 
     def _recount(self) -> bool:
-        self.require_scheduler()
+        self._check_scheduler()
         try:
             threads = self._client.nthreads()
         except OSError as error:
@@ -100,13 +100,13 @@ class Roster:
             reports = self._client.run(self._report, workers=new, on_error="ignore")
             for address in new:
                 if address in reports:
-                    self._check(f"the worker at {address}", reports[address])
+                    self._check_versions(f"the worker at {address}", reports[address])
                 else:  # It has just died.
                     del threads[address]
         self._threads, self._counted_at = threads, time.monotonic()
         return bool(threads)
 
-    def _check(self, who: str, versions: dict[str, str | None]) -> None:
+    def _check_versions(self, who: str, versions: dict[str, str | None]) -> None:
         for name, ours in self._versions.items():
             if versions[name] != ours:
                 theirs = f"{name} {versions[name]}" if versions[name] else f"no {name}"
@@ -116,8 +116,8 @@ class Roster:
                 )
 
 
-def _version_reporter() -> Callable[[], dict[str, str | None]]:
-    """A nested function travels as code, and so runs even where this package is missing."""
+def _make_version_reporter() -> Callable[[], dict[str, str | None]]:
+    """A nested function is pickled as code, so it runs even where this package is missing."""
 
     def report() -> dict[str, str | None]:
         import sys

@@ -1,4 +1,4 @@
-"""Running independent jobs on threads. The jobs, and so the results, do not depend on how many."""
+"""Running independent jobs on threads. The results do not depend on the number of threads."""
 
 import os
 import threading
@@ -15,38 +15,42 @@ from hmmcore.arrays import whole_number
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_NAME = "hmmcore"
+_THREAD_PREFIX = "hmmcore"
 _threads: int = numba.config.NUMBA_NUM_THREADS
 
 
 def set_threads(count: int) -> None:
-    """Use up to `count` threads. The default is `NUMBA_NUM_THREADS`, or else every usable core."""
+    """Set how many threads the engine may use. Results are the same for any number.
+
+    Args:
+        count: One or more. Until it is set, it is `NUMBA_NUM_THREADS`, or else every usable core.
+    """
     global _threads
     _threads = whole_number("threads", count, 1)
 
 
 def get_threads() -> int:
-    """How many threads the engine may use."""
+    """Return how many threads the engine may use."""
     return _threads
 
 
 @lru_cache(maxsize=1)
-def _pool(size: int, process: int) -> ThreadPoolExecutor:
-    """`process` is part of the key because a forked child has none of its parent's threads."""
-    return ThreadPoolExecutor(size, _NAME)
+def _get_pool(size: int, process: int) -> ThreadPoolExecutor:
+    """`process` is in the cache key because a forked child has none of its parent's threads."""
+    return ThreadPoolExecutor(size, _THREAD_PREFIX)
 
 
 def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-    """`map(work, jobs)`, in order."""
-    if len(jobs) < 2 or _threads == 1 or threading.current_thread().name.startswith(_NAME):
+    """Return `map(work, jobs)`, in order, from the thread pool. Nested calls run serially."""
+    if len(jobs) < 2 or _threads == 1 or threading.current_thread().name.startswith(_THREAD_PREFIX):
         return map(work, jobs)
-    return _shared(work, jobs, _pool(_threads - 1, os.getpid()))
+    return _map_on_pool(work, jobs, _get_pool(_threads - 1, os.getpid()))
 
 
-def _shared(
+def _map_on_pool(
     work: Callable[[Job], Result], jobs: Sequence[Job], pool: ThreadPoolExecutor
 ) -> Iterator[Result]:
-    """The caller takes jobs too. If it only waited, each result would wake it and halt another."""
+    """The caller runs jobs too: if it waited, each result would wake it and stall a worker."""
     futures = deque(pool.submit(work, job) for job in jobs)
     untried = iter(range(len(jobs)))
     try:

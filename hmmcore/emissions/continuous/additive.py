@@ -1,4 +1,4 @@
-"""Normal observations about the sum of what each of several chains contributes."""
+"""The emissions of a factorial HMM: Gaussian noise about a sum over the chains."""
 
 import math
 from collections.abc import Sequence
@@ -12,16 +12,31 @@ from hmmcore.arrays import Array, Floats, Immutable, Ints, finite_array
 from hmmcore.constraints import Rules
 from hmmcore.emissions.base import Emissions, Statistics
 from hmmcore.emissions.continuous.gaussian import Gaussian
-from hmmcore.emissions.continuous.location_scale import floored
+from hmmcore.emissions.continuous.location_scale import floor_covariances
 from hmmcore.errors import InputError
 
 
 class Additive(Immutable, Emissions):
-    """Normal noise about the sum of several chains' contributions.
+    """Gaussian emissions whose mean is the sum of a contribution from each of several chains.
 
-    `contributions` has a table for each chain, (its states,) or (its states, D). `covariance` is a
-    number or (D, D). States are numbered as `Factorial` numbers them.
+        x ~ Normal(sum over chains c of contributions[c][state of c], covariance)
+
+    Joint states are numbered as `Factorial` numbers them. Each argument is kept as a read-only
+    attribute.
+
+    Args:
+        contributions: A table for each chain, (its states,) or (its states, D).
+        covariance: A variance, or a matrix (D, D), that all states share.
+
+    Attributes:
+        sizes: The number of states of each chain.
+        noise: The noise alone, as a `Gaussian` with one state and mean zero.
     """
+
+    contributions: list[Floats]
+    covariance: Floats
+    sizes: tuple[int, ...]
+    noise: Gaussian
 
     def __init__(self, contributions: Sequence[ArrayLike], covariance: ArrayLike) -> None:
         if not isinstance(contributions, list | tuple | np.ndarray) or not len(contributions):
@@ -30,21 +45,20 @@ class Additive(Immutable, Emissions):
         self.contributions = [finite_array(f"contributions[{k}]", w, (1, 2)) for k, w in tables]
         self.covariance = finite_array("covariance", covariance, (0, 2))
         features = self.contributions[0].shape[1:]
-        if {w.shape[1:] for w in self.contributions} != {
-            features
-        } or self.covariance.shape != features * 2:
+        shapes = {w.shape[1:] for w in self.contributions}
+        if shapes != {features} or self.covariance.shape != features * 2:
             raise InputError("contributions and covariance must all have the same features")
         self.sizes = tuple(map(len, self.contributions))
         self.n_states, self.n_features = math.prod(self.sizes), math.prod(features)
         self.noise = self.about(np.zeros((1, *features)))
 
     def about(self, means: Floats) -> Gaussian:
-        """The noise, about each of these means."""
-        spreads = np.broadcast_to(self.covariance, (len(means), *self.covariance.shape))
-        return Gaussian(means, spreads)
+        """Return a `Gaussian` with these means and the shared covariance."""
+        covariances = np.broadcast_to(self.covariance, (len(means), *self.covariance.shape))
+        return Gaussian(means, covariances)
 
     def sums(self, states: Array) -> Floats:
-        """The mean of each row of the chains' states."""
+        """Return the mean observation for each row of `states`, which is (T, chains)."""
         return np.asarray(sum(w[own] for w, own in zip(self.contributions, states.T, strict=True)))
 
     @cached_property
@@ -74,19 +88,30 @@ class Additive(Immutable, Emissions):
         return self._joint.carried(statistics, earlier._joint)
 
     def updated(self, statistics: Statistics, rules: Rules) -> Self:
-        mass, first, second = statistics
+        counts, first, second = statistics
         design = np.hstack(
             [np.eye(n)[own] for n, own in zip(self.sizes, self._states.T, strict=True)]
         )
         scatter = np.tril(second.sum(axis=0))
         scatter += np.tril(scatter, -1).T
-        return self.regressed(design.T * mass @ design, design.T @ first, scatter, rules)
+        return self.regressed(design.T * counts @ design, design.T @ first, scatter, rules)
 
-    def regressed(self, together: Floats, crossed: Floats, scatter: Floats, rules: Rules) -> Self:
-        """From the summed products of the chains' indicators, and of the present residuals."""
-        change = np.linalg.lstsq(together, crossed, rcond=1e-12)[0]
-        left = (scatter - change.T @ crossed) * len(self.sizes) / together.trace()
-        covariance = floored((left + left.T)[None] / 2, rules.smallest_variance)
+    def regressed(
+        self, gram: Floats, cross_products: Floats, scatter: Floats, rules: Rules
+    ) -> Self:
+        """Do the M-step: a least-squares regression of the residuals on the chains' states.
+
+        With `z` the chains' one-hot states side by side, (S,), and `r` the current residual, (D,):
+
+        Args:
+            gram: The expected sum of `z z'`, (S, S).
+            cross_products: The expected sum of `z r'`, (S, D).
+            scatter: The expected sum of `r r'`, (D, D).
+            rules: Supplies the variance floor.
+        """
+        change = np.linalg.lstsq(gram, cross_products, rcond=1e-12)[0]
+        residual = (scatter - change.T @ cross_products) * len(self.sizes) / gram.trace()
+        covariance = floor_covariances((residual + residual.T)[None] / 2, rules.smallest_variance)
         changes = zip(self.contributions, np.split(change, np.cumsum(self.sizes)[:-1]), strict=True)
         contributions = [w + step.reshape(w.shape) for w, step in changes]
         return type(self)(contributions, covariance.reshape(self.covariance.shape))
@@ -95,7 +120,7 @@ class Additive(Immutable, Emissions):
         if name == "covariance":
             return np.asarray(self.noise.variables("covariances", values)[0])
         numbers = super().variables(name, values)
-        if values is not self.contributions[0]:  # A level can move from one chain to another.
+        if values is not self.contributions[0]:  # Only one chain's level is identifiable.
             numbers[0] = -1
         return numbers
 

@@ -1,5 +1,9 @@
-"""A centre and a spread for each state: what the Gaussian and Student-t families share."""
+"""Means and covariances, with the computations that the Gaussian and Student-t families share.
 
+Here `x` is transposed, (D, T), and so are weights, (N, T), as the kernels take them.
+"""
+
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -13,235 +17,263 @@ from hmmcore.errors import InputError
 from hmmcore.kernels import densities
 
 Moments = tuple[Floats, Floats, Floats]
-"""For each state: the weight, and the weighted deviations from its centre and their products."""
+"""Weighted sums for each state: of 1 (N,), of `x - mean` (N, D), and of its outer product.
 
-FORMS = ("spherical", "diagonal", "full", "tied")
+The last is (N, D, D), of which the lower triangle counts, or (N, D, 1) for the diagonal alone.
+"""
 
-_THINNEST = 1e-12  # Relative to its own variances, any thinner and a matrix has no Cholesky root.
+COVARIANCE_TYPES = ("spherical", "diagonal", "full", "tied")
+
+LOG_ROOT_TAU = math.log(math.tau) / 2
+
+# A correlation matrix with a smaller eigenvalue has no Cholesky factor in floating point.
+_MIN_EIGENVALUE = 1e-12
 
 
-def blank_shapes(values: Array, n_states: int, form: str) -> tuple[Floats, Floats]:
-    """Centres and spreads in the data's units, since the first update fills in gaps from them."""
-    if not isinstance(form, str) or form not in (*FORMS, "diag"):
-        raise InputError(f"covariance is {form!r}, but must be one of {', '.join(FORMS)}")
+def guess_location_scale(
+    values: Array, n_states: int, covariance_type: str
+) -> tuple[Floats, Floats]:
+    """Return means and covariances in the data's units, the same for every state.
+
+    The units matter because the first M-step imputes missing features from these values.
+    """
+    if not isinstance(covariance_type, str) or covariance_type not in (*COVARIANCE_TYPES, "diag"):
+        raise InputError(
+            f"covariance is {covariance_type!r}, but must be one of {', '.join(COVARIANCE_TYPES)}"
+        )
     features = feature_shape(values)
-    some = values[:: len(values) // 1000 + 1].astype(np.float64)
-    known = [column[np.isfinite(column)] for column in some.reshape(len(some), -1).T]
-    centre, variances = np.transpose([_centre_and_variance(column) for column in known])
-    means = np.broadcast_to(centre.reshape(features), (n_states, *features))
-    if not features or form == "spherical":
+    subsample = values[:: len(values) // 1000 + 1].astype(np.float64)
+    known = [column[np.isfinite(column)] for column in subsample.reshape(len(subsample), -1).T]
+    location, variances = np.transpose([_estimate_location_scale(column) for column in known])
+    means = np.broadcast_to(location.reshape(features), (n_states, *features))
+    if not features or covariance_type == "spherical":
         return means, np.full(n_states, variances.mean())
-    spread = variances if form in ("diagonal", "diag") else np.diag(variances)
-    return means, np.broadcast_to(spread, (n_states, *spread.shape))
+    covariance = variances if covariance_type in ("diagonal", "diag") else np.diag(variances)
+    return means, np.broadcast_to(covariance, (n_states, *covariance.shape))
 
 
-def _centre_and_variance(values: Floats) -> tuple[float, float]:
-    """From medians, which outliers do not move."""
-    centre = float(np.median(values)) if len(values) else 0.0
-    gaps = np.abs(values[values != centre] - centre)
-    size = np.median(gaps) if len(gaps) else abs(centre) or 1.0
-    return centre, float(np.clip(size, 1e-150, 1e150)) ** 2
+def _estimate_location_scale(values: Floats) -> tuple[float, float]:
+    """Return the median and the squared median absolute deviation, which resist outliers."""
+    location = float(np.median(values)) if len(values) else 0.0
+    deviations = np.abs(values[values != location] - location)
+    size = np.median(deviations) if len(deviations) else abs(location) or 1.0
+    return location, float(np.clip(size, 1e-150, 1e150)) ** 2
 
 
-def columns_of(x: ArrayLike, n_features: int) -> Floats:
-    """Observations as kernels take them: (features, steps)."""
-    values = np.asarray(x, np.float64)
-    if values.shape[1:] != (n_features,) and not (values.ndim == 1 and n_features == 1):
-        raise InputError(f"x has shape {values.shape}, but the model takes {n_features} a step")
-    return read_only(np.ascontiguousarray(values.reshape(-1, n_features).T))
-
-
-def rows_of(weights: ArrayLike, n_states: int, steps: int) -> Floats:
-    """Weights (steps, states) as kernels take them: (states, steps)."""
-    rows = np.ascontiguousarray(np.asarray(weights, np.float64).T)
-    if rows.shape != (n_states, steps):
-        raise InputError(f"weights has shape {rows.T.shape}, but must be {(steps, n_states)}")
-    return read_only(rows.view())
-
-
-def has_gaps(x: Floats) -> bool:
+def has_missing_features(x: Floats) -> bool:
+    """Whether `x` (D, T) has a NaN. With one feature it cannot: no step is wholly missing."""
     return len(x) > 1 and bool(np.isnan(x.min(initial=0.0)))
 
 
-class Ellipsoids:
-    """`means` are (N,) or (N, D); `spreads` are variances, (N,) or (N, D), or (N, D, D)."""
+class LocationScale:
+    """A checked mean and covariance, or Student-t scale matrix, for each state.
 
-    def __init__(self, means: ArrayLike, spreads: ArrayLike, name: str, tied: bool) -> None:
+    Args:
+        means: (N,) or (N, D).
+        covariances: Variances, (N,) or (N, D), or matrices, (N, D, D).
+        name: The family's name for the covariances, in messages and in `Rules`.
+        tied: Whether all states share one covariance.
+
+    Attributes:
+        locations: The means as (N, D).
+        factors: Lower Cholesky factors (N, D, D) if `is_full`, or else standard deviations (N, D).
+        whitening: The inverses of `factors`.
+        half_log_dets: `log det(covariance) / 2`, (N,).
+    """
+
+    def __init__(self, means: ArrayLike, covariances: ArrayLike, name: str, tied: bool) -> None:
         self.name, self.tied = name, tied
         self.means = finite_array("means", means, (1, 2))
-        self.spreads = finite_array(name, spreads, (1, 2, 3))
-        self.centres = self.means.reshape(len(self.means), -1)
-        n, d = self.n_states, self.n_features = self.centres.shape
-        if self.spreads.shape != (n, d, d)[: self.spreads.ndim]:
+        self.covariances = finite_array(name, covariances, (1, 2, 3))
+        self.locations = self.means.reshape(len(self.means), -1)
+        n, d = self.n_states, self.n_features = self.locations.shape
+        if self.covariances.shape != (n, d, d)[: self.covariances.ndim]:
             shapes = f"{(n,)}, {(n, d)} or {(n, d, d)}"
             raise InputError(
-                f"{name} has shape {self.spreads.shape}, but these means need {shapes}"
+                f"{name} has shape {self.covariances.shape}, but these means need {shapes}"
             )
         if tied:
-            require(name, self.spreads, self.spreads == self.spreads[0], "the same in every state")
-        self.is_full = self.spreads.ndim == 3 and d > 1
+            is_same = self.covariances == self.covariances[0]
+            require(name, self.covariances, is_same, "the same in every state")
+        self.is_full = self.covariances.ndim == 3 and d > 1
         if self.is_full:
-            self.roots = _cholesky(name, self.spreads)
-            self.whitening = np.ascontiguousarray(np.linalg.inv(self.roots))
-            self.log_volumes = np.log(self.roots.diagonal(axis1=1, axis2=2)).sum(axis=1)
+            self.factors = _cholesky(name, self.covariances)
+            self.whitening = np.ascontiguousarray(np.linalg.inv(self.factors))
+            self.half_log_dets = np.log(self.factors.diagonal(axis1=1, axis2=2)).sum(axis=1)
         else:
-            require(name, self.spreads, self.spreads > 0, "above zero")
-            self.roots = np.sqrt(self.spreads.reshape(n, -1)) * np.ones(d)
-            self.whitening = 1 / self.roots
-            self.log_volumes = np.log(self.roots).sum(axis=1)
+            require(name, self.covariances, self.covariances > 0, "above zero")
+            self.factors = np.sqrt(self.covariances.reshape(n, -1)) * np.ones(d)
+            self.whitening = 1 / self.factors
+            self.half_log_dets = np.log(self.factors).sum(axis=1)
 
     @property
-    def deviations(self) -> Floats:
-        """(states, features): the spread of each feature by itself."""
-        return np.sqrt((self.roots**2).sum(axis=2)) if self.is_full else self.roots
+    def marginal_scales(self) -> Floats:
+        """The square roots of the covariances' diagonals, (N, D)."""
+        return np.sqrt((self.factors**2).sum(axis=2)) if self.is_full else self.factors
+
+    def gaussian_log_normalisers(self) -> Floats:
+        """Return `-log det(2 pi covariance) / 2` for each state, (N,)."""
+        return np.asarray(-self.n_features * LOG_ROOT_TAU - self.half_log_dets)
 
     def precisions(self) -> Floats:
-        """(states, features, features)"""
+        """Return the inverse covariances, (N, D, D)."""
         if self.is_full:
             return np.asarray(self.whitening.transpose(0, 2, 1) @ self.whitening)
         return np.asarray(self.whitening[..., None] ** 2 * np.eye(self.n_features))
 
-    def variables(self) -> Ints:
-        """As `Part.variables`, for the spreads."""
-        numbers = np.arange(self.spreads.size).reshape(self.spreads.shape)
+    def number_covariances(self) -> Ints:
+        """Number the covariances' entries as `Part.variables` does, once for equal entries."""
+        numbers = np.arange(self.covariances.size).reshape(self.covariances.shape)
         numbers = np.minimum(numbers, numbers.swapaxes(1, 2)) if self.is_full else numbers
         return np.broadcast_to(numbers[0], numbers.shape) if self.tied else numbers
 
-    def standardised(self, x: Floats) -> Floats:
-        """(steps, states, features)"""
-        return np.asarray((x.reshape(len(x), 1, -1) - self.centres) / self.deviations)
+    def standardise(self, x: Floats) -> Floats:
+        """Return the z-scores (T, N, D) of observations that are (T,) or (T, D)."""
+        return np.asarray((x.reshape(len(x), 1, -1) - self.locations) / self.marginal_scales)
 
-    def carried(self, moments: Moments, earlier: "Ellipsoids") -> Moments:
-        return _shifted(moments, self.centres - earlier.centres)
+    def recentre(self, moments: Moments, earlier: "LocationScale") -> Moments:
+        """Convert moments about the means of `earlier` to moments about these means."""
+        return _shift_moments(moments, self.locations - earlier.locations)
 
-    def distances(self, x: Floats, factor: float, offsets: Floats) -> Floats:
-        """`offsets + factor * squared distance`, (states, steps), for `x` without gaps."""
+    def scaled_distances(self, x: Floats, factor: float, offsets: Floats) -> Floats:
+        """Return `offsets + factor * squared Mahalanobis distance`, (N, T), for `x` without NaN."""
         out = np.empty((self.n_states, x.shape[1]))
-        given = (x, self.centres, self.whitening, factor, offsets, out)
+        given = (x, self.locations, self.whitening, factor, offsets, out)
         if self.is_full:
             densities.full_distances(*given, np.empty(densities.CHUNK))
         else:
             densities.diagonal_distances(*given)
         return out
 
-    def measure(self, x: Floats) -> tuple[Floats, Floats, Ints]:
-        """Squared distances, log volumes and dimensions, over the features that each step has."""
+    def mahalanobis(self, x: Floats) -> tuple[Floats, Floats, Ints]:
+        """Measure each step in the marginal distribution of its observed features.
+
+        Returns:
+            Squared Mahalanobis distances (N, T), half log determinants (N, T), and the numbers of
+            observed features (T,). If none is missing, the last two have 1 in place of T.
+        """
         n = self.n_states
-        if not has_gaps(x):
+        if not has_missing_features(x):
             return (
-                self.distances(x, 1.0, np.zeros(n)),
-                self.log_volumes[:, None],
+                self.scaled_distances(x, 1.0, np.zeros(n)),
+                self.half_log_dets[:, None],
                 np.array([len(x)]),
             )
-        seen = ~np.isnan(x)
-        squares, volumes = np.empty((2, n, x.shape[1]))
+        observed = ~np.isnan(x)
+        squares, half_log_dets = np.empty((2, n, x.shape[1]))
         if self.is_full:
-            for steps, known in _patterns(seen):
-                part = self.spreads[:, known][:, :, known]
-                marginal = Ellipsoids(self.centres[:, known], part, self.name, tied=False)
+            for steps, known in _group_by_missingness(observed):
+                part = self.covariances[:, known][:, :, known]
+                marginal = LocationScale(self.locations[:, known], part, self.name, tied=False)
                 values = read_only(np.ascontiguousarray(x[np.ix_(known, steps)]))
-                squares[:, steps] = marginal.distances(values, 1.0, np.zeros(n))
-                volumes[:, steps] = marginal.log_volumes[:, None]
+                squares[:, steps] = marginal.scaled_distances(values, 1.0, np.zeros(n))
+                half_log_dets[:, steps] = marginal.half_log_dets[:, None]
         else:
-            for state, (centre, roots) in enumerate(zip(self.centres, self.roots, strict=True)):
-                with np.errstate(over="ignore"):  # Infinitely far is the right answer.
-                    squares[state] = np.nansum(((x.T - centre) / roots) ** 2, axis=1)
-                volumes[state] = (seen * np.log(roots)[:, None]).sum(axis=0)
-        return squares, volumes, seen.sum(axis=0)
+            for state in range(n):
+                location, factors = self.locations[state], self.factors[state]
+                with np.errstate(over="ignore"):  # An infinite distance is the right answer.
+                    squares[state] = np.nansum(((x.T - location) / factors) ** 2, axis=1)
+                half_log_dets[state] = (observed * np.log(factors)[:, None]).sum(axis=0)
+        return squares, half_log_dets, observed.sum(axis=0)
 
-    def moments(self, x: Floats, pulls: Floats, weights: Floats) -> Moments:
-        """Moments weighted by `pulls`. A missing feature adds its expectation given the others.
+    def moments(self, x: Floats, scaled_weights: Floats, weights: Floats) -> Moments:
+        """Return the moments about the means, weighted by `scaled_weights`.
 
-        Its remaining uncertainty is weighted by `weights`, which for Gaussians are the pulls.
+        A missing feature is imputed by its conditional mean given the others, and adds its
+        conditional covariance, weighted by `weights`. For Gaussians the two weights are equal.
         """
         n, d = self.n_states, self.n_features
-        mass, first, second = (
-            np.zeros(n),
-            np.zeros((n, d)),
-            np.zeros((n, d, d if self.is_full else 1)),
-        )
-        if not has_gaps(x):
-            densities.add_moments(x, pulls, self.centres, mass, first, second)
-            return mass, first, second
-        seen = ~np.isnan(x)
+        counts, first = np.zeros(n), np.zeros((n, d))
+        second = np.zeros((n, d, d if self.is_full else 1))
+        if not has_missing_features(x):
+            densities.add_moments(x, scaled_weights, self.locations, counts, first, second)
+            return counts, first, second
+        observed = ~np.isnan(x)
         if self.is_full:
-            for steps, known in _patterns(seen):
-                across = self.spreads[:, known]
-                gain = np.linalg.solve(across[:, :, known], across).transpose(0, 2, 1)
-                gain[:, known] = np.eye(known.sum())
-                filled = gain @ (x[np.ix_(known, steps)] - self.centres[:, known, None])
-                pulled = filled * pulls[:, None, steps]
-                first += pulled.sum(axis=2)
-                second += np.einsum("nis,njs->nij", pulled, filled)
-                unexplained = (self.spreads - gain @ across) * np.outer(~known, ~known)
+            for steps, known in _group_by_missingness(observed):
+                cross = self.covariances[:, known]
+                slopes = np.linalg.solve(cross[:, :, known], cross).transpose(0, 2, 1)
+                slopes[:, known] = np.eye(known.sum())
+                imputed = slopes @ (x[np.ix_(known, steps)] - self.locations[:, known, None])
+                weighted = imputed * scaled_weights[:, None, steps]
+                first += weighted.sum(axis=2)
+                second += np.einsum("nis,njs->nij", weighted, imputed)
+                unexplained = (self.covariances - slopes @ cross) * np.outer(~known, ~known)
                 second += weights[:, steps].sum(axis=1)[:, None, None] * unexplained
         else:
             for state in range(n):
-                filled = np.where(seen, x - self.centres[state, :, None], 0.0)
-                unexplained = (~seen * weights[state]).sum(axis=1) * self.roots[state] ** 2
-                first[state] = (filled * pulls[state]).sum(axis=1)
-                second[state, :, 0] = (filled * pulls[state] * filled).sum(axis=1) + unexplained
-        return pulls.sum(axis=1), first, second
+                imputed = np.where(observed, x - self.locations[state, :, None], 0.0)
+                unexplained = (~observed * weights[state]).sum(axis=1) * self.factors[state] ** 2
+                weighted = imputed * scaled_weights[state]
+                first[state] = weighted.sum(axis=1)
+                second[state, :, 0] = (weighted * imputed).sum(axis=1) + unexplained
+        return scaled_weights.sum(axis=1), first, second
 
-    def updated(self, moments: Moments, mass: Floats, rules: Rules) -> tuple[Floats, Floats]:
-        """New means and spreads, in the shapes given. `mass` is each state's weight."""
-        pull, first, second = moments
+    def reestimate(self, moments: Moments, counts: Floats, rules: Rules) -> tuple[Floats, Floats]:
+        """Return the M-step's means and covariances. `counts` (N,) are the states' occupancies."""
+        totals, first, second = moments
         if not np.isfinite(second).all():
             raise InputError("x is too large for its squares to fit in a float; rescale it")
-        centres = self._updated_centres(pull, first, rules["means"])
-        scatter = _shifted(moments, centres - self.centres)[2]
+        locations = self._reestimate_locations(totals, first, rules["means"])
+        scatter = _shift_moments(moments, locations - self.locations)[2]
         rule, floor = rules[self.name], rules.smallest_variance[: self.n_features]
         if self.tied:
-            rule = _tied_across_states(rule, self.spreads)
+            rule = _tie_across_states(rule, self.covariances)
         if self.is_full:
             rule.require_whole_states(self.n_states)
-            spreads = floored(rule.ratio(scatter, mass[:, None, None], self.spreads), floor)
+            estimates = rule.ratio(scatter, counts[:, None, None], self.covariances)
+            covariances = floor_covariances(estimates, floor)
         else:
             scatter = scatter[:, :, 0]
-            if self.spreads.size == self.n_states:
+            if self.covariances.size == self.n_states:
                 scatter, floor = scatter.mean(axis=1, keepdims=True), floor.max(keepdims=True)
-            old = self.spreads.reshape(scatter.shape)
-            spreads = np.maximum(rule.ratio(scatter, mass[:, None], old), floor)
-        spreads = rule.unless_frozen(spreads.reshape(self.spreads.shape), self.spreads)
-        return centres.reshape(self.means.shape), spreads
+            old = self.covariances.reshape(scatter.shape)
+            covariances = np.maximum(rule.ratio(scatter, counts[:, None], old), floor)
+        covariances = covariances.reshape(self.covariances.shape)
+        covariances = rule.unless_frozen(covariances, self.covariances)
+        return locations.reshape(self.means.shape), covariances
 
-    def _updated_centres(self, pull: Floats, first: Floats, rule: Constraint) -> Floats:
-        targets = self.centres + first / np.maximum(pull, EMPTY)[:, None]
+    def _reestimate_locations(self, totals: Floats, first: Floats, rule: Constraint) -> Floats:
+        """Return the new means. Tied ones are averaged with their precisions as weights."""
+        targets = self.locations + first / np.maximum(totals, EMPTY)[:, None]
         if not self.is_full:
-            relative_precision = (self.roots.min(axis=0) / self.roots) ** 2
-            weights = pull[:, None] * (1.0 if rule.groups is None else relative_precision)
-            return rule.average(targets, weights, self.centres)
+            relative_precision = (self.factors.min(axis=0) / self.factors) ** 2
+            weights = totals[:, None] * (1.0 if rule.groups is None else relative_precision)
+            return rule.average(targets, weights, self.locations)
         rule.require_whole_states(self.n_states)
-        centres = replace(rule, groups=None).average(targets, pull[:, None], self.centres)
+        locations = replace(rule, groups=None).average(targets, totals[:, None], self.locations)
         if rule.groups is not None:
             groups = rule.groups[:: self.n_features]
-            precisions = pull[:, None, None] * self.precisions()
-            for group in np.unique(groups[(groups >= 0) & (pull > EMPTY)]):
+            precisions = totals[:, None, None] * self.precisions()
+            for group in np.unique(groups[(groups >= 0) & (totals > EMPTY)]):
                 members = groups == group
                 weighted = np.einsum("nij,nj->i", precisions[members], targets[members])
-                centres[members] = np.linalg.solve(precisions[members].sum(axis=0), weighted)
-        return centres
+                locations[members] = np.linalg.solve(precisions[members].sum(axis=0), weighted)
+        return locations
 
-    def draw(self, states: Array, stretch: Floats | float, rng: np.random.Generator) -> Floats:
-        """Normal draws about the centres of `states`, each scaled by `stretch`."""
-        noise = rng.standard_normal((len(states), self.n_features)) * np.reshape(stretch, (-1, 1))
+    def sample(
+        self, states: Array, multipliers: Floats | float, rng: np.random.Generator
+    ) -> Floats:
+        """Draw `mean + multiplier * Gaussian noise` for each of `states`."""
+        noise = rng.standard_normal((len(states), self.n_features))
+        noise *= np.reshape(multipliers, (-1, 1))
         if self.is_full:
-            for state, root in enumerate(self.roots):
-                noise[states == state] = noise[states == state] @ root.T
+            for state, factor in enumerate(self.factors):
+                noise[states == state] = noise[states == state] @ factor.T
         else:
-            noise *= self.roots[states]
-        return np.asarray(noise + self.centres[states]).reshape(-1, *self.means.shape[1:])
+            noise *= self.factors[states]
+        return np.asarray(noise + self.locations[states]).reshape(-1, *self.means.shape[1:])
 
 
-def _shifted(moments: Moments, shift: Floats) -> Moments:
-    """The moments about centres that have moved so far."""
-    pull, first, second = moments
-    halfway = first - pull[:, None] * shift / 2
+def _shift_moments(moments: Moments, shift: Floats) -> Moments:
+    """Convert moments about the means to moments about `means + shift`."""
+    totals, first, second = moments
+    halfway = first - totals[:, None] * shift / 2
     if second.shape[2] == 1:
-        return pull, 2 * halfway - first, second - 2 * (shift * halfway)[..., None]
+        return totals, 2 * halfway - first, second - 2 * (shift * halfway)[..., None]
     cross = shift[:, :, None] * halfway[:, None, :]
     scatter = np.tril(second - cross - cross.transpose(0, 2, 1))
-    return pull, 2 * halfway - first, scatter + np.tril(scatter, -1).transpose(0, 2, 1)
+    return totals, 2 * halfway - first, scatter + np.tril(scatter, -1).transpose(0, 2, 1)
 
 
 def _cholesky(name: str, matrices: Floats) -> Floats:
@@ -249,35 +281,35 @@ def _cholesky(name: str, matrices: Floats) -> Floats:
     asymmetry = np.abs(matrices - matrices.transpose(0, 2, 1))
     is_symmetric = asymmetry <= 1e-6 * sizes[:, :, None] * sizes[:, None, :]
     require(name, matrices, is_symmetric, "equal to its mirror entry")
-    roots = np.empty_like(matrices)
+    factors = np.empty_like(matrices)
     for state, matrix in enumerate(matrices):
         try:
-            roots[state] = np.linalg.cholesky(matrix)
+            factors[state] = np.linalg.cholesky(matrix)
         except np.linalg.LinAlgError:
             raise InputError(f"{name}[{state}] must be positive definite") from None
-    return roots
+    return factors
 
 
-def floored(matrices: Floats, floor: Floats) -> Floats:
-    """Raise the variance to the floor in every direction where it is below it."""
-    units = np.sqrt(np.maximum(floor, _THINNEST * matrices.diagonal(axis1=1, axis2=2)))
+def floor_covariances(matrices: Floats, floor: Floats) -> Floats:
+    """Raise the variance of matrices (N, D, D) to `floor` (D,) in every direction below it."""
+    units = np.sqrt(np.maximum(floor, _MIN_EIGENVALUE * matrices.diagonal(axis1=1, axis2=2)))
     scale = units[:, :, None] * units[:, None, :]
-    variances, directions = np.linalg.eigh(matrices / scale)
-    lift = directions * np.sqrt((1 - variances).clip(min=0))[:, None, :]
-    return np.asarray(matrices + lift @ lift.transpose(0, 2, 1) * scale)
+    variances, eigenvectors = np.linalg.eigh(matrices / scale)
+    correction = eigenvectors * np.sqrt((1 - variances).clip(min=0))[:, None, :]
+    return np.asarray(matrices + correction @ correction.transpose(0, 2, 1) * scale)
 
 
-def _tied_across_states(rule: Constraint, spreads: Floats) -> Constraint:
-    n_states = len(spreads)
+def _tie_across_states(rule: Constraint, covariances: Floats) -> Constraint:
+    n_states = len(covariances)
     frozen = (
         None if rule.frozen is None else np.tile(rule.frozen.reshape(n_states, -1).any(0), n_states)
     )
-    return replace(rule, frozen=frozen, groups=np.tile(np.arange(spreads[0].size), n_states))
+    return replace(rule, frozen=frozen, groups=np.tile(np.arange(covariances[0].size), n_states))
 
 
-def _patterns(seen: Bools) -> Iterator[tuple[Ints, Bools]]:
-    """The steps that share each pattern of known features, and that pattern."""
-    order = np.lexsort(seen)
-    changes = np.flatnonzero((seen[:, order[1:]] != seen[:, order[:-1]]).any(axis=0)) + 1
+def _group_by_missingness(observed: Bools) -> Iterator[tuple[Ints, Bools]]:
+    """Yield each group of steps that have the same features observed, and a mask of those."""
+    order = np.lexsort(observed)
+    changes = np.flatnonzero((observed[:, order[1:]] != observed[:, order[:-1]]).any(axis=0)) + 1
     for steps in np.split(order, changes):
-        yield steps, seen[:, steps[0]]
+        yield steps, observed[:, steps[0]]

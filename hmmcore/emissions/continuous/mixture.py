@@ -1,6 +1,6 @@
-"""Several Gaussians in each state."""
+"""Gaussian mixture emissions (a GMM-HMM), and their conjugate prior."""
 
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,23 +17,39 @@ from hmmcore.arrays import (
     whole_number,
 )
 from hmmcore.constraints import Rules
-from hmmcore.emissions.base import Emissions, Statistics, as_numbers
-from hmmcore.emissions.continuous.gaussian import Gaussian
-from hmmcore.emissions.continuous.location_scale import blank_shapes, rows_of
+from hmmcore.emissions.base import Belief, Emissions, Statistics, collect_statistics
+from hmmcore.emissions.conjugate import Dirichlet, normalise_logs
+from hmmcore.emissions.continuous.gaussian import Gaussian, GaussianPrior
+from hmmcore.emissions.continuous.location_scale import guess_location_scale
+from hmmcore.emissions.observations import as_numbers, to_state_rows
 from hmmcore.errors import InputError
 from hmmcore.learning.kmeans import cluster, standardised
 
-if TYPE_CHECKING:
-    from hmmcore.emissions.beliefs import Belief
-
 
 class GaussianMixture(Immutable, Emissions):
-    """Several normal components in each state.
+    """A mixture of K Gaussians in each state.
 
-    `weights` are (N, K); `means` and `covariances` are a Gaussian's, with (N, K) for (N,).
+        p(x | j) = sum over k of weights[j, k] * Normal(x; means[j, k], covariances[j, k])
 
-    With `tied`, all the components of all states share one covariance.
+    Each argument is kept as a read-only attribute, in the shape given.
+
+    Args:
+        weights: (N, K), with rows that sum to one.
+        means: (N, K) for one feature, or (N, K, D).
+        covariances: Variances (N, K), diagonals (N, K, D) or full matrices (N, K, D, D).
+        tied: Whether all components of all states share one covariance.
+
+    Attributes:
+        n_components: K.
+        components: All N * K components as one `Gaussian`, state by state.
     """
+
+    weights: Floats
+    means: Floats
+    covariances: Floats
+    tied: bool
+    n_components: int
+    components: Gaussian
 
     constrainable = ("weights", "means", "covariances")
     distributions = ("weights",)
@@ -61,64 +77,72 @@ class GaussianMixture(Immutable, Emissions):
     def blank(
         cls, values: Array, n_states: int, n_components: int = 2, covariance: str = "full"
     ) -> Self:
+        """Return a placeholder for `fit` to initialise.
+
+        Args:
+            values: The observations, (T,) or (T, D).
+            n_states: The number of states.
+            n_components: The number of Gaussians in each state.
+            covariance: "full", "diagonal", "spherical", or "tied" for one full matrix in all.
+        """
         size = whole_number("n_components", n_components, 1)
-        shapes = blank_shapes(as_numbers(values), n_states * size, covariance)
-        return cls.of(np.full((n_states, size), 1 / size), Gaussian(*shapes, covariance == "tied"))
+        guess = guess_location_scale(as_numbers(values), n_states * size, covariance)
+        return cls.from_components(
+            np.full((n_states, size), 1 / size), Gaussian(*guess, covariance == "tied")
+        )
 
     @classmethod
-    def of(cls, weights: Floats, components: Gaussian) -> Self:
+    def from_components(cls, weights: Floats, components: Gaussian) -> Self:
+        """Make a mixture from weights (N, K) and a `Gaussian` with N * K states."""
         parts = (components.means, components.covariances)
         means, covariances = (part.reshape(*weights.shape, *part.shape[1:]) for part in parts)
         return cls(weights, means, covariances, components.tied)
 
     def seeded(self, x: Floats, weights: Floats, rules: Rules, rng: np.random.Generator) -> Self:
-        """Split each state's steps into clusters, since equal components would never part."""
+        """Split each state's steps by k-means, since EM never separates identical components."""
         points, size = standardised(self.coordinates(x, rng)), self.n_components
-        shares = []
+        responsibilities = []
         for column in weights.T:
             clusters = cluster(points, size, rng, column)
-            shares.append(column * (0.01 + (clusters == np.arange(size)[:, None])))
-        components = self.components.seeded(x, np.concatenate(shares).T, rules, rng)
-        return self.of(self.weights, components)
+            responsibilities.append(column * (0.01 + (clusters == np.arange(size)[:, None])))
+        components = self.components.seeded(x, np.concatenate(responsibilities).T, rules, rng)
+        return self.from_components(self.weights, components)
 
-    def _joint(self, x: Floats) -> tuple[Floats, Floats]:
-        """Weighted densities (states, components, steps) over each state's largest, and its log."""
+    def _weigh_components(self, x: Floats) -> tuple[Floats, Floats]:
+        """Return `weight * density` (N, K, T) over its maximum in K, and that maximum's log."""
         scores = self.components.log_density(x).T.reshape(*self.weights.shape, -1)
         scores += log_of(self.weights)[:, :, None]
-        peaks = np.maximum(scores.max(axis=1), np.finfo(float).min)
-        scores -= peaks[:, None]
-        return np.exp(scores, out=scores), peaks
+        log_maxima = np.maximum(scores.max(axis=1), np.finfo(float).min)
+        scores -= log_maxima[:, None]
+        return np.exp(scores, out=scores), log_maxima
 
     def log_density(self, x: Floats) -> Floats:
-        densities, peaks = self._joint(x)
-        return (log_of(densities.sum(axis=1)) + peaks).T
+        densities, log_maxima = self._weigh_components(x)
+        return (log_of(densities.sum(axis=1)) + log_maxima).T
 
     def sample(self, states: Array, rng: np.random.Generator) -> Array:
         chosen = rng.multinomial(1, self.weights[states]).argmax(axis=1)
         return self.components.sample(states * self.n_components + chosen, rng)
 
     def statistics(self, x: Floats, weights: Floats) -> Statistics:
-        shares, _ = self._joint(x)
-        shares *= (rows_of(weights, self.n_states, len(x)) / shares.sum(axis=1).clip(min=1))[
-            :, None
-        ]
-        return self.components.statistics(x, shares.reshape(-1, len(x)).T)
+        responsibilities, _ = self._weigh_components(x)
+        rows = to_state_rows(weights, self.n_states, len(x))
+        responsibilities *= (rows / responsibilities.sum(axis=1).clip(min=1))[:, None]
+        return self.components.statistics(x, responsibilities.reshape(-1, len(x)).T)
 
     def updated(self, statistics: Statistics, rules: Rules) -> Self:
         weights = rules["weights"].distributions(statistics[0], self.weights)
-        return self.of(weights, self.components.updated(statistics, rules))
+        return self.from_components(weights, self.components.updated(statistics, rules))
 
-    def belief(self, x: Floats, strength: float) -> "Belief":
-        from hmmcore.emissions.beliefs import OfMixture
-
-        return OfMixture.weak(self, x, strength)
+    def belief(self, x: Floats, strength: float) -> Belief:
+        return GaussianMixturePrior.from_family(self, x, strength)
 
     def expected_value(self) -> Floats:
         return np.asarray(np.einsum("nk,nk...->n...", self.weights, self.means))
 
     def cumulative(self, x: Floats) -> Floats:
-        shares = self.components.cumulative(x).reshape(len(x), *self.weights.shape, -1)
-        return np.asarray(np.einsum("nk,snkd->snd", self.weights, shares))
+        cdfs = self.components.cumulative(x).reshape(len(x), *self.weights.shape, -1)
+        return np.asarray(np.einsum("nk,snkd->snd", self.weights, cdfs))
 
     def carried(self, statistics: Statistics, earlier: Self) -> Statistics:
         return self.components.carried(statistics, earlier.components)
@@ -137,3 +161,44 @@ class GaussianMixture(Immutable, Emissions):
         return type(self)(
             self.weights[index], self.means[index], self.covariances[index], self.tied
         )
+
+
+class GaussianMixturePrior(Belief):
+    """A Dirichlet prior on each state's weights, and a `GaussianPrior` on the components."""
+
+    def __init__(self, weights: Dirichlet, components: GaussianPrior) -> None:
+        self.weights, self.components = weights, components
+
+    @classmethod
+    def from_family(cls, family: GaussianMixture, x: Floats, strength: float) -> Self:
+        weights = Dirichlet.by_rows(np.where(family.weights > 0, strength, 0.0))
+        return cls(weights, GaussianPrior.from_family(family.components, x, strength))
+
+    def given(self, statistics: Statistics, family: GaussianMixture) -> Self:
+        weights = self.weights.given(statistics[0].reshape(family.weights.shape))
+        return type(self)(weights, self.components.given(statistics, family.components))
+
+    def draw(self, rng: np.random.Generator) -> GaussianMixture:
+        return GaussianMixture.from_components(self.weights.draw(rng), self.components.draw(rng))
+
+    def mean(self) -> GaussianMixture:
+        return GaussianMixture.from_components(self.weights.mean(), self.components.mean())
+
+    def expected(self) -> tuple[GaussianMixture, Floats]:
+        (components, offsets), logs = self.components.expected(), self.weights.expected_logs
+        weights, totals = normalise_logs(logs + offsets.reshape(logs.shape))
+        return GaussianMixture.from_components(weights, components), totals
+
+    def divergence(self, prior: Self) -> float:
+        return self.weights.divergence(prior.weights) + self.components.divergence(prior.components)
+
+    def resampled(
+        self, family: GaussianMixture, x: Floats, states: Array, rng: np.random.Generator
+    ) -> GaussianMixture:
+        """Draw each step's component, by the Gumbel-max trick, and then the parameters."""
+        chosen, size = np.empty(len(x), np.int64), family.n_components
+        for state, weights in enumerate(family.weights):
+            own, steps = state * size + np.arange(size), states == state
+            scores = family.components.selected(own).log_density(x[steps]) + log_of(weights)
+            chosen[steps] = own[(scores + rng.gumbel(size=scores.shape)).argmax(axis=1)]
+        return self.given(collect_statistics(family.components, x, chosen), family).draw(rng)

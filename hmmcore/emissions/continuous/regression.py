@@ -1,6 +1,5 @@
-"""Observations that are normal about a linear function of earlier ones, or of inputs."""
+"""Markov-switching regressions and autoregressions."""
 
-import math
 from typing import Self
 
 import numpy as np
@@ -8,15 +7,26 @@ from numpy.typing import ArrayLike
 
 from hmmcore.arrays import Array, Floats, Immutable, Ints, finite_array, whole_number
 from hmmcore.constraints import EMPTY, Rules
-from hmmcore.emissions.base import Emissions, Statistics, as_numbers
-from hmmcore.emissions.continuous.location_scale import Ellipsoids, blank_shapes, rows_of
+from hmmcore.emissions.base import Emissions, Statistics
+from hmmcore.emissions.continuous.location_scale import LocationScale, guess_location_scale
+from hmmcore.emissions.observations import as_numbers, to_state_rows
 from hmmcore.errors import InputError
 
-MOST_LAGS = 1000
+MAX_LAGS = 1000
 
 
-class _Linear(Immutable, Emissions):
-    """`_weights` (states, features, terms) multiply a one, the earlier observations and inputs."""
+class _LinearGaussian(Immutable, Emissions):
+    """Gaussian emissions whose mean is linear in a design vector: `_weights[j] @ design`.
+
+    The design vector has P entries: a one, the lagged observations, and the covariates. `_weights`
+    is (N, D, P).
+    """
+
+    intercepts: Floats
+    coefficients: Floats | None
+    slopes: Floats | None
+    covariances: Floats
+    tied: bool
 
     def __init__(
         self,
@@ -27,26 +37,26 @@ class _Linear(Immutable, Emissions):
         tied: bool,
     ) -> None:
         self.tied, self.intercepts = bool(tied), finite_array("intercepts", intercepts, (1, 2))
-        self._noise = Ellipsoids(0 * self.intercepts, covariances, "covariances", self.tied)
-        self.covariances = self._noise.spreads
+        self._noise = LocationScale(0 * self.intercepts, covariances, "covariances", self.tied)
+        self.covariances = self._noise.covariances
         n, d = self.n_states, self.n_features = self._noise.n_states, self._noise.n_features
         is_flat = self.intercepts.ndim == 1
-        self.coefficients = _shaped(
+        self.coefficients = _check_shape(
             "coefficients", coefficients, (n, -1) if is_flat else (n, -1, d, d)
         )
-        self.slopes = _shaped("slopes", slopes, (n, -1) if is_flat else (n, d, -1))
-        self._weights = self._joined([self.intercepts, self.coefficients, self.slopes])
+        self.slopes = _check_shape("slopes", slopes, (n, -1) if is_flat else (n, d, -1))
+        self._weights = self._join_weights([self.intercepts, self.coefficients, self.slopes])
         self.lags = 0 if self.coefficients is None else self.coefficients.size // (n * d * d)
         self.n_inputs = 0 if self.slopes is None else self.slopes.size // (n * d)
 
-    def _joined(self, tables: list[Array | None]) -> Array:
-        """Arrays shaped as intercepts, coefficients and slopes, laid out as the weights are."""
+    def _join_weights(self, tables: list[Array | None]) -> Array:
+        """Lay out arrays shaped as the intercepts, coefficients and slopes as one, (N, D, P)."""
         n, d = self.n_states, self.n_features
         if tables[1] is not None:
             tables[1] = tables[1].reshape(n, -1, d, d).swapaxes(1, 2)
         return np.concatenate([each.reshape(n, d, -1) for each in tables if each is not None], 2)
 
-    def _with(self, weights: Floats, covariances: Floats) -> Self:
+    def _replace_weights(self, weights: Floats, covariances: Floats) -> Self:
         n, d = self.n_states, self.n_features
         intercepts, coefficients, slopes = np.split(weights, [1, 1 + self.lags * d], axis=2)
         found = {"intercepts": intercepts, "slopes": slopes, "covariances": covariances}
@@ -54,12 +64,13 @@ class _Linear(Immutable, Emissions):
         given = self.parameters().items()
         return type(self)(**{k: found[k].reshape(v.shape) if np.ndim(v) else v for k, v in given})  # type: ignore[arg-type]
 
-    def _terms(self, x: Floats) -> Floats:
+    def _make_design(self, x: Floats) -> Floats:
+        """Return the transposed design matrix, (P, T)."""
         return np.vstack([np.ones(len(x)), x.T[self.n_features :]])
 
     def _residuals(self, x: Floats) -> Floats:
-        """(states, features, steps)"""
-        return np.asarray(x.T[: self.n_features] - self._weights @ self._terms(x))
+        """Return the observations less their means in each state, (N, D, T)."""
+        return np.asarray(x.T[: self.n_features] - self._weights @ self._make_design(x))
 
     def log_density(self, x: Floats) -> Floats:
         noise, residuals = self._noise, self._residuals(x)
@@ -67,68 +78,77 @@ class _Linear(Immutable, Emissions):
             residuals = noise.whitening @ residuals
         else:
             residuals *= noise.whitening[..., None]
-        peaks = -noise.log_volumes - self.n_features * math.log(math.tau) / 2
-        return np.asarray(peaks[:, None] - 0.5 * np.einsum("nds,nds->ns", residuals, residuals)).T
+        distances = np.einsum("nds,nds->ns", residuals, residuals)
+        return np.asarray(noise.gaussian_log_normalisers()[:, None] - 0.5 * distances).T
 
     def predictions(self, x: Floats) -> Floats:
-        return np.moveaxis(self._weights @ self._terms(x), 2, 0)
+        return np.moveaxis(self._weights @ self._make_design(x), 2, 0)
 
     def cumulative(self, x: Floats) -> Floats:
         from scipy.special import ndtr
 
-        return np.asarray(ndtr(np.moveaxis(self._residuals(x), 2, 0) / self._noise.deviations))
+        return np.asarray(ndtr(np.moveaxis(self._residuals(x), 2, 0) / self._noise.marginal_scales))
 
     def sample(
         self, states: Array, rng: np.random.Generator, inputs: Floats | None = None
     ) -> Array:
-        """Before the first step, the observations are taken to have been zero."""
+        """Draw a series, given covariates `inputs` (T, K). Lags before the first step are zero."""
         steps, d, past = len(states), self.n_features, 1 + self.lags * self.n_features
-        values = self._noise.draw(states, 1.0, rng).reshape(steps, d) + self._weights[states, :, 0]
+        noise = self._noise.sample(states, 1.0, rng).reshape(steps, d)
+        values = noise + self._weights[states, :, 0]
         if inputs is not None:
             values += np.einsum("sdk,sk->sd", self._weights[states, :, past:], inputs)
-        backwards, echoes = np.append(values[::-1], np.zeros(past)), self._weights[:, :, 1:past]
+        backwards = np.append(values[::-1], np.zeros(past))
+        lag_weights = self._weights[:, :, 1:past]
         with np.errstate(over="ignore", invalid="ignore"):
             for step, state in enumerate(states.tolist() if self.lags else ()):
                 end = (steps - step) * d
-                backwards[end - d : end] += echoes[state] @ backwards[end : end + past - 1]
-        require_stable(backwards)
+                backwards[end - d : end] += lag_weights[state] @ backwards[end : end + past - 1]
+        check_stable(backwards)
         return backwards[: steps * d].reshape(steps, *self.intercepts.shape[1:])[::-1].copy()
 
     def statistics(self, x: Floats, weights: Floats) -> Statistics:
-        """The products of the terms and the residuals, in that order."""
-        rows, terms = rows_of(weights, self.n_states, len(x)), self._terms(x)
-        tables = (np.vstack([terms, residuals]) for residuals in self._residuals(x))
+        """Return the weighted sums of `v v'`, (N, P + D, P + D), where `v = (design, residual)`."""
+        rows, design = to_state_rows(weights, self.n_states, len(x)), self._make_design(x)
+        tables = (np.vstack([design, residuals]) for residuals in self._residuals(x))
         return (np.array([table * row @ table.T for table, row in zip(tables, rows, strict=True)]),)
 
     def carried(self, statistics: Statistics, earlier: Self) -> Statistics:
-        return (_after(statistics[0], self._weights - earlier._weights),)
+        return (_shift_products(statistics[0], self._weights - earlier._weights),)
 
     def updated(self, statistics: Statistics, rules: Rules) -> Self:
         (products,), k = statistics, self._weights.shape[2]
-        weights = self._best_weights(products[:, :k, :k], products[:, k:, :k], rules)
-        scatter, mass = _after(products, weights - self._weights)[:, k:, k:], products[:, 0, 0]
+        weights = self._solve_weights(products[:, :k, :k], products[:, k:, :k], rules)
+        scatter = _shift_products(products, weights - self._weights)[:, k:, k:]
+        counts = products[:, 0, 0]
         if not self._noise.is_full:
             scatter = scatter.diagonal(axis1=1, axis2=2)[..., None]
-        moments = (mass, self._noise.centres, scatter)
-        return self._with(weights, self._noise.updated(moments, mass, rules)[1])
+        moments = (counts, self._noise.locations, scatter)
+        return self._replace_weights(weights, self._noise.reestimate(moments, counts, rules)[1])
 
-    def _best_weights(self, squares: Floats, crossed: Floats, rules: Rules) -> Floats:
+    def _solve_weights(self, gram: Floats, cross_products: Floats, rules: Rules) -> Floats:
+        """Solve weighted least squares, or generalised least squares if any are frozen or tied."""
         names = ("intercepts", "coefficients", "slopes")
         if all(rules[name].frozen is None and rules[name].groups is None for name in names):
-            return self._weights + _solved(squares, crossed.swapaxes(1, 2)).swapaxes(1, 2)
+            change = _solve_normal_equations(gram, cross_products.swapaxes(1, 2))
+            return self._weights + change.swapaxes(1, 2)
         from scipy.linalg import block_diag
 
-        numbers = self._joined([self._numbered(name, k, rules) for k, name in enumerate(names)])
+        numbers = self._join_weights(
+            [self._number_entries(name, k, rules) for k, name in enumerate(names)]
+        )
         members = numbers.reshape(-1, 1) == np.unique(numbers[numbers >= 0])
         precisions, old = self._noise.precisions(), self._weights.ravel()
-        curvature = block_diag(*map(np.kron, precisions, squares))
-        even = np.where(numbers.ravel() < 0, old, members @ (old @ members / members.sum(axis=0)))
-        slope = (precisions @ crossed).ravel() - curvature @ (even - old)
-        step = _solved(members.T @ curvature @ members, (slope @ members)[:, None])
-        return np.asarray(even + members @ step[:, 0]).reshape(self._weights.shape)
+        hessian = block_diag(*map(np.kron, precisions, gram))
+        feasible = np.where(
+            numbers.ravel() < 0, old, members @ (old @ members / members.sum(axis=0))
+        )
+        gradient = (precisions @ cross_products).ravel() - hessian @ (feasible - old)
+        step = _solve_normal_equations(members.T @ hessian @ members, (gradient @ members)[:, None])
+        return np.asarray(feasible + members @ step[:, 0]).reshape(self._weights.shape)
 
-    def _numbered(self, name: str, kind: int, rules: Rules) -> Ints | None:
-        """A number for each variable of a parameter, unlike those of others, or -1 if frozen."""
+    def _number_entries(self, name: str, kind: int, rules: Rules) -> Ints | None:
+        """Number a parameter's free entries, apart from other parameters'. Frozen ones get -1."""
         if (values := getattr(self, name)) is None:
             return None
         rule, numbers = rules[name], np.arange(values.size)
@@ -137,26 +157,36 @@ class _Linear(Immutable, Emissions):
         return np.where(False if rule.frozen is None else rule.frozen, -1, 3 * numbers + kind)
 
     def variables(self, name: str, values: Floats) -> Ints:
-        return self._noise.variables() if name == "covariances" else super().variables(name, values)
+        if name == "covariances":
+            return self._noise.number_covariances()
+        return super().variables(name, values)
 
     def coordinates(self, x: Floats, rng: np.random.Generator) -> Floats:
-        """How each step would pull on one regression for all."""
-        terms, y = self._terms(x), x[:, : self.n_features]
-        residuals = y - terms.T @ _solved(terms @ terms.T, terms @ y)
-        terms[1:] -= terms[1:].mean(axis=1, keepdims=True)
-        return np.hstack([residuals * term[:, None] for term in terms[:4]])
+        """Return each step's score (residual times regressor) in one regression on all steps."""
+        design, y = self._make_design(x), x[:, : self.n_features]
+        residuals = y - design.T @ _solve_normal_equations(design @ design.T, design @ y)
+        design[1:] -= design[1:].mean(axis=1, keepdims=True)
+        return np.hstack([residuals * term[:, None] for term in design[:4]])
 
     def sort_keys(self) -> Floats:
         return self._weights.swapaxes(1, 2).reshape(self.n_states, -1)
 
 
-class Regression(_Linear):
-    """Observations that depend linearly on inputs.
+class Regression(_LinearGaussian):
+    """A Markov-switching regression: Gaussian emissions whose mean is linear in K covariates.
 
-    In state `j`, an observation is normal about `intercepts[j] + slopes[j] @ inputs`.
+        x[t] ~ Normal(intercepts[j] + slopes[j] @ inputs[t], covariances[j])
 
-    `intercepts` and `covariances` are shaped as a Gaussian's; `slopes` are (N, K) or (N, D, K).
+    Each argument is kept as a read-only attribute, in the shape given.
+
+    Args:
+        intercepts: (N,) for one feature, or (N, D).
+        slopes: (N, K) for one feature, or (N, D, K).
+        covariances: As for `Gaussian`: (N,), (N, D) or (N, D, D).
+        tied: Whether all states have the same covariance, which fitting then preserves.
     """
+
+    slopes: Floats
 
     constrainable = ("intercepts", "slopes", "covariances")
 
@@ -171,19 +201,37 @@ class Regression(_Linear):
     def blank(
         cls, values: Array, n_states: int, n_inputs: int = 0, covariance: str = "full"
     ) -> Self:
+        """Return a placeholder for `fit` to initialise.
+
+        Args:
+            values: The observations, (T,) or (T, D).
+            n_states: The number of states.
+            n_inputs: The number of covariates, which `fit` takes from `inputs`.
+            covariance: "full", "diagonal", "spherical", or "tied" for one full matrix in all.
+        """
         if not n_inputs:
             raise InputError("Regression needs `inputs`, a row for each step")
-        means, covariances = blank_shapes(as_numbers(values), n_states, covariance)
+        means, covariances = guess_location_scale(as_numbers(values), n_states, covariance)
         return cls(means, np.zeros((*means.shape, n_inputs)), covariances, covariance == "tied")
 
 
-class Autoregressive(_Linear):
-    """Observations that depend linearly on earlier ones.
+class Autoregressive(_LinearGaussian):
+    """A Markov-switching autoregression, or vector autoregression, with optional covariates.
 
-    As `Regression`, plus `coefficients[j, i]` times the observation `i + 1` steps earlier.
+        past = sum over i of coefficients[j, i] @ x[t - 1 - i]
+        x[t] ~ Normal(intercepts[j] + past + slopes[j] @ inputs[t], covariances[j])
 
-    `coefficients` are (N, lags) or (N, lags, D, D). Without `slopes` it takes no inputs.
+    Each argument is kept as a read-only attribute, in the shape given.
+
+    Args:
+        intercepts: (N,) for one feature, or (N, D).
+        coefficients: (N, lags) for one feature, or (N, lags, D, D).
+        covariances: As for `Gaussian`: (N,), (N, D) or (N, D, D).
+        slopes: (N, K) or (N, D, K) for K covariates, or None for a model without any.
+        tied: Whether all states have the same covariance, which fitting then preserves.
     """
+
+    coefficients: Floats
 
     constrainable = ("intercepts", "coefficients", "slopes", "covariances")
 
@@ -207,25 +255,34 @@ class Autoregressive(_Linear):
         lags: int = 1,
         covariance: str = "full",
     ) -> Self:
-        means, covariances = blank_shapes(as_numbers(values), n_states, covariance)
-        coefficients = np.zeros((n_states, checked_lags(lags), *means.shape[1:] * 2))
+        """Return a placeholder for `fit` to initialise.
+
+        Args:
+            values: The observations, (T,) or (T, D).
+            n_states: The number of states.
+            n_inputs: The number of covariates, which `fit` takes from `inputs`.
+            lags: The order of the autoregression.
+            covariance: "full", "diagonal", "spherical", or "tied" for one full matrix in all.
+        """
+        means, covariances = guess_location_scale(as_numbers(values), n_states, covariance)
+        coefficients = np.zeros((n_states, check_lags(lags), *means.shape[1:] * 2))
         slopes = np.zeros((*means.shape, n_inputs)) if n_inputs else None
         return cls(means, coefficients, covariances, slopes, covariance == "tied")
 
 
-def require_stable(sample: Floats) -> None:
+def check_stable(sample: Floats) -> None:
     if not np.isfinite(sample).all():
-        raise InputError("coefficients are explosive: the sample outgrows a float")
+        raise InputError("coefficients are explosive: the sample overflows a float")
 
 
-def checked_lags(lags: int) -> int:
-    if whole_number("lags", lags, 1) > MOST_LAGS:
-        raise InputError(f"lags is {lags}, but must be {MOST_LAGS} or less")
+def check_lags(lags: int) -> int:
+    if whole_number("lags", lags, 1) > MAX_LAGS:
+        raise InputError(f"lags is {lags}, but must be {MAX_LAGS} or less")
     return lags
 
 
-def _shaped(name: str, value: ArrayLike | None, shape: tuple[int, ...]) -> Floats | None:
-    """-1 in `shape` is any size, and may be left out where it is 1 and last."""
+def _check_shape(name: str, value: ArrayLike | None, shape: tuple[int, ...]) -> Floats | None:
+    """Check an optional array. -1 in `shape` is any size; a last such axis of 1 may be omitted."""
     if value is None:
         return None
     table = finite_array(name, value, (1, 2, 3, 4))
@@ -236,19 +293,19 @@ def _shaped(name: str, value: ArrayLike | None, shape: tuple[int, ...]) -> Float
     return table
 
 
-def _solved(squares: Floats, right: Floats) -> Floats:
-    """The shortest solution, whatever the terms' units."""
-    units = np.sqrt(squares.diagonal(axis1=-2, axis2=-1))[..., None]
+def _solve_normal_equations(gram: Floats, right: Floats) -> Floats:
+    """Return the minimum-norm solution, scaled so that the regressors' units do not matter."""
+    units = np.sqrt(gram.diagonal(axis1=-2, axis2=-1))[..., None]
     units = np.where(units**2 > EMPTY, units, np.inf)
-    if not np.isfinite(squares).all():
+    if not np.isfinite(gram).all():
         raise InputError("x or inputs are too large for their squares to fit in a float")
-    inverse = np.linalg.pinv(squares / units / units.swapaxes(-1, -2), 1e-14, hermitian=True)
+    inverse = np.linalg.pinv(gram / units / units.swapaxes(-1, -2), 1e-14, hermitian=True)
     return np.asarray(inverse @ (right / units) / units)
 
 
-def _after(products: Floats, change: Floats) -> Floats:
-    """The products, with the residuals that are left once the weights have changed so."""
+def _shift_products(products: Floats, change: Floats) -> Floats:
+    """Convert the sufficient statistics to the residuals of `weights + change`."""
     k = change.shape[2]
-    turn = np.tile(np.eye(products.shape[1]), (len(products), 1, 1))
-    turn[:, k:, :k] = -change
-    return np.asarray(turn @ products @ turn.swapaxes(1, 2))
+    transform = np.tile(np.eye(products.shape[1]), (len(products), 1, 1))
+    transform[:, k:, :k] = -change
+    return np.asarray(transform @ products @ transform.swapaxes(1, 2))

@@ -9,19 +9,32 @@ from numpy.typing import ArrayLike
 
 from hmmcore.arrays import Array, Floats, Immutable, Ints, finite_array, for_each_state, require
 from hmmcore.constraints import EMPTY, Rules
-from hmmcore.emissions.base import Emissions, Statistics, as_numbers
-from hmmcore.emissions.continuous.location_scale import blank_shapes
-from hmmcore.emissions.continuous.regression import checked_lags, require_stable
+from hmmcore.emissions.base import Emissions, Statistics
+from hmmcore.emissions.continuous.location_scale import guess_location_scale
+from hmmcore.emissions.continuous.regression import check_lags, check_stable
+from hmmcore.emissions.observations import as_numbers
 from hmmcore.errors import InputError
-from hmmcore.transitions.graph import require_few_links
+from hmmcore.validation import check_edge_count
 
 
 class SwitchingMean(Immutable, Emissions):
-    """Hamilton's autoregression about a mean that switches.
+    """Hamilton's (1989) Markov-switching autoregression about a mean that depends on the state.
 
-    An observation less its state's mean is `coefficients` times the same for the steps before,
-    latest first, plus normal noise. `variances` is one number for all states, or one for each.
+        z[t] = x[t] - means[state[t]]
+        z[t] ~ Normal(sum over i of coefficients[i] * z[t - 1 - i], variances[state[t]])
+
+    The density depends on the state's history: the current state and the `lags` before it. Each
+    argument is kept as a read-only attribute, in the shape given.
+
+    Args:
+        means: (N,).
+        coefficients: (lags,), latest first, shared by all states.
+        variances: One number for all states, or (N,).
     """
+
+    means: Floats
+    coefficients: Floats
+    variances: Floats
 
     def __init__(self, means: ArrayLike, coefficients: ArrayLike, variances: ArrayLike) -> None:
         self.means = finite_array("means", means, (1,))
@@ -30,24 +43,33 @@ class SwitchingMean(Immutable, Emissions):
         require("variances", self.variances, self.variances > 0, "above zero")
         self.n_states = len(self.means)
         self.lags = self.memory = len(self.coefficients)
-        self._runs = _runs(self.n_states, self.lags)
-        self._noise = for_each_state("variances", variances, self.n_states)[self._runs[:, 0]]
-        self._filter = np.append(1.0, -self.coefficients)
+        self._histories = _list_histories(self.n_states, self.lags)
+        by_state = for_each_state("variances", variances, self.n_states)
+        self._noise = by_state[self._histories[:, 0]]  # The variance under each history.
+        self._filter = np.append(1.0, -self.coefficients)  # The lag polynomial.
         self._centre = float(self.means.sum()) / self.n_states
 
     @classmethod
     def blank(cls, values: Array, n_states: int, lags: int = 1, variances: str = "shared") -> Self:
+        """Return a placeholder for `fit` to initialise.
+
+        Args:
+            values: The observations, (T,).
+            n_states: The number of states.
+            lags: The order of the autoregression.
+            variances: "shared" for one variance, or "switching" for one in each state.
+        """
         if variances not in ("shared", "switching"):
             raise InputError(f"variances is {variances!r}, but must be shared or switching")
-        means, spreads = blank_shapes(as_numbers(values), n_states, "spherical")
+        means, guessed_variances = guess_location_scale(as_numbers(values), n_states, "spherical")
         if means.size > n_states:
             raise InputError("SwitchingMean takes one value a step; Autoregressive takes several")
-        noise = spreads[0] if variances == "shared" else spreads
-        return cls(means.ravel(), np.zeros(checked_lags(lags)), noise)
+        noise = guessed_variances[0] if variances == "shared" else guessed_variances
+        return cls(means.ravel(), np.zeros(check_lags(lags)), noise)
 
     def _residuals(self, x: Floats) -> Floats:
-        """(runs of states, steps)"""
-        return np.asarray(x @ self._filter - (self.means[self._runs] @ self._filter)[:, None])
+        """Return the innovations under each history of states, (histories, T)."""
+        return np.asarray(x @ self._filter - (self.means[self._histories] @ self._filter)[:, None])
 
     def log_density(self, x: Floats) -> Floats:
         noise, scores = self._noise[:, None], self._residuals(x)
@@ -68,52 +90,56 @@ class SwitchingMean(Immutable, Emissions):
         from scipy.signal import lfilter
 
         deviations = np.sqrt(self.variances * np.ones(self.n_states))[states]
-        gaps = np.asarray(lfilter([1.0], self._filter, rng.normal(0, deviations)))
-        require_stable(gaps)
-        return np.asarray(self.means[states] + gaps)
+        errors = np.asarray(lfilter([1.0], self._filter, rng.normal(0, deviations)))
+        check_stable(errors)
+        return np.asarray(self.means[states] + errors)
 
     def statistics(self, x: Floats, weights: Floats) -> Statistics:
-        """For each run of states: its weight, and the sums of the values and of their products."""
+        """Return each history's occupancy, and the first and second moments of the lagged rows."""
         terms = np.vstack([np.ones(len(x)), x.T - self._centre])
-        rows, columns, places = _pairs(len(terms))
+        rows, columns, places = _index_triangle(len(terms))
         sums = (weights.T @ (terms[rows] * terms[columns]).T)[:, places]
         return sums[:, 0, 0], sums[:, 0, 1:], sums[:, 1:, 1:]
 
     def carried(self, statistics: Statistics, earlier: Self) -> Statistics:
-        shift = np.full(self._runs.shape, self._centre - earlier._centre)
+        shift = np.full(self._histories.shape, self._centre - earlier._centre)
         return (
             statistics[0],
             statistics[1] - statistics[0][:, None] * shift,
-            _about(statistics, shift),
+            _centre_products(statistics, shift),
         )
 
     def updated(self, statistics: Statistics, rules: Rules) -> Self:
-        """The best means for the coefficients, then the best coefficients, then the variances."""
-        (mass, first, _), runs = statistics, self._runs
-        design = self._filter @ (runs[:, :, None] == np.arange(self.n_states))
+        """Maximise in turn over the means, the coefficients and the variances (an ECM step)."""
+        (counts, first, _), histories = statistics, self._histories
+        design = self._filter @ (histories[:, :, None] == np.arange(self.n_states))
         means = self.means - self._centre
-        gaps = (first @ self._filter - mass * (design @ means)) / self._noise
-        means += _step(design.T * (mass / self._noise) @ design, gaps @ design)
-        scatters = _about(statistics, means[runs])
+        errors = (first @ self._filter - counts * (design @ means)) / self._noise
+        means += _solve_newton_step(design.T * (counts / self._noise) @ design, errors @ design)
+        scatters = _centre_products(statistics, means[histories])
         pooled = (scatters / self._noise[:, None, None]).sum(axis=0)
-        coefficients = self.coefficients + _step(pooled[1:, 1:], pooled[1:] @ self._filter)
+        coefficients = self.coefficients + _solve_newton_step(
+            pooled[1:, 1:], pooled[1:] @ self._filter
+        )
         weights = np.append(1.0, -coefficients)
         squares = scatters @ weights @ weights
-        return self._with_noise(means + self._centre, coefficients, squares, mass, rules)
+        return self._reestimate_variances(
+            means + self._centre, coefficients, squares, counts, rules
+        )
 
     def seeded(self, x: Floats, weights: Floats, rules: Rules, rng: np.random.Generator) -> Self:
-        mass, y = weights.sum(axis=0), x[:, 0]
-        means = y @ weights / mass
+        counts, y = weights.sum(axis=0), x[:, 0]
+        means = y @ weights / counts
         squares = (weights * (y[:, None] - means) ** 2).sum(axis=0)
-        return self._with_noise(means, 0 * self.coefficients, squares, mass, rules)
+        return self._reestimate_variances(means, 0 * self.coefficients, squares, counts, rules)
 
-    def _with_noise(
-        self, means: Floats, coefficients: Floats, squares: Floats, mass: Floats, rules: Rules
+    def _reestimate_variances(
+        self, means: Floats, coefficients: Floats, squares: Floats, counts: Floats, rules: Rules
     ) -> Self:
-        squares, mass = (
-            part.reshape(*self.variances.shape, -1).sum(-1) for part in (squares, mass)
+        squares, counts = (
+            part.reshape(*self.variances.shape, -1).sum(-1) for part in (squares, counts)
         )
-        variances = np.where(mass > EMPTY, squares / np.maximum(mass, EMPTY), self.variances)
+        variances = np.where(counts > EMPTY, squares / np.maximum(counts, EMPTY), self.variances)
         return type(self)(means, coefficients, np.maximum(variances, rules.smallest_variance[0]))
 
     def coordinates(self, x: Floats, rng: np.random.Generator) -> Floats:
@@ -128,28 +154,28 @@ class SwitchingMean(Immutable, Emissions):
 
 
 @lru_cache(maxsize=4)
-def _runs(n_states: int, lags: int) -> Ints:
-    """Each run of a state and those before it, latest first."""
-    require_few_links(n_states ** (min(lags, 64) + 2), f"{lags} lags of {n_states} states")
+def _list_histories(n_states: int, lags: int) -> Ints:
+    """Return every history of states, latest first: (n_states ** (lags + 1), lags + 1)."""
+    check_edge_count(n_states ** (min(lags, 64) + 2), f"{lags} lags of {n_states} states")
     places = n_states ** np.arange(lags, -1, -1)
     return np.asarray(np.arange(n_states ** (lags + 1))[:, None] // places % n_states)
 
 
 @lru_cache(maxsize=4)
-def _pairs(size: int) -> tuple[Ints, Ints, Ints]:
-    """The rows and columns of a symmetric matrix's lower half, and each entry's place there."""
+def _index_triangle(size: int) -> tuple[Ints, Ints, Ints]:
+    """Return the rows and columns of a lower triangle, and each matrix entry's index in it."""
     rows, columns = np.tril_indices(size)
     places = np.empty((size, size), np.int64)
     places[rows, columns] = places[columns, rows] = np.arange(len(rows))
     return rows, columns, places
 
 
-def _about(statistics: Statistics, centres: Floats) -> Floats:
-    """The sums of products, about a centre for each run."""
-    mass, first, second = statistics
-    cross = centres[:, :, None] * (first - mass[:, None] * centres / 2)[:, None]
+def _centre_products(statistics: Statistics, centres: Floats) -> Floats:
+    """Return the second moments about a centre for each history."""
+    counts, first, second = statistics
+    cross = centres[:, :, None] * (first - counts[:, None] * centres / 2)[:, None]
     return np.asarray(second - cross - cross.swapaxes(1, 2))
 
 
-def _step(curvature: Floats, slope: Floats) -> Floats:
-    return np.linalg.lstsq(curvature, slope, rcond=1e-13)[0].astype(np.float64)
+def _solve_newton_step(hessian: Floats, gradient: Floats) -> Floats:
+    return np.linalg.lstsq(hessian, gradient, rcond=1e-13)[0].astype(np.float64)

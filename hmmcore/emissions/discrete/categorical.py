@@ -1,8 +1,8 @@
-"""Symbols from a finite set."""
+"""Categorical emissions, for symbols from a finite alphabet, and their Dirichlet prior."""
 
 from collections.abc import Hashable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,27 +19,38 @@ from hmmcore.arrays import (
     whole_number,
 )
 from hmmcore.constraints import Rules
-from hmmcore.data.symbols import MISSING, UNKNOWN, code_span, distinct_values, numbers_of
-from hmmcore.emissions.base import Emissions, Statistics, require_counts
-from hmmcore.emissions.continuous.location_scale import columns_of, rows_of
+from hmmcore.data.symbols import MISSING, UNKNOWN, code_span, distinct_values, encode_names
+from hmmcore.emissions.base import Belief, Emissions, Statistics
+from hmmcore.emissions.conjugate import Dirichlet, normalise_logs
+from hmmcore.emissions.observations import check_counts, to_feature_rows, to_state_rows
 from hmmcore.errors import InputError, ObservationError
 from hmmcore.kernels import densities
 
-if TYPE_CHECKING:
-    from hmmcore.emissions.beliefs import Belief
-
-_MOST_CODES = 1 << 20  # Larger numbers are taken for names, rather than for a table this wide.
-_DIRECTIONS = 16
+_MAX_CODES = 1 << 20  # Larger integers are treated as names, to keep the table narrow.
+_EMBEDDING_SIZE = 16
 
 
 class Categorical(Immutable, Emissions):
-    """Symbols from a finite set.
+    """Categorical (discrete) emissions: symbols from a finite alphabet of size M.
 
-    `probabilities` are states by symbols. Observations are `symbols`, or else 0, 1, 2, ...
+        p(symbol k | j) = probabilities[j, k]
 
-    `unseen` is the rule for any other observation: "error", "missing" (it says nothing about the
-    state), or a symbol that stands in for it.
+    Each argument is kept as a read-only attribute.
+
+    Args:
+        probabilities: The emission probabilities, (N, M), with rows that sum to one.
+        symbols: The M symbols, as strings or numbers. By default they are 0 to M - 1.
+        unseen: What to do with any other observation: "error", "missing" (it says nothing about
+            the state), or a symbol to read it as.
+
+    Attributes:
+        n_symbols: M.
     """
+
+    probabilities: Floats
+    symbols: tuple[Hashable, ...] | None
+    unseen: Hashable
+    n_symbols: int
 
     constrainable = distributions = ("probabilities",)
 
@@ -72,7 +83,16 @@ class Categorical(Immutable, Emissions):
         n_symbols: int | None = None,
         unseen: Hashable = None,
     ) -> Self:
-        """Names that are taken from the data cannot be complete, so others count as missing."""
+        """Return uniform probabilities, for `fit` to initialise.
+
+        Args:
+            values: The observations, (T,).
+            n_states: The number of states.
+            symbols: The alphabet. By default it is collected from `values`.
+            n_symbols: The size of an alphabet of codes 0, 1, 2, ...
+            unseen: As in the constructor. The default is "error", or "missing" if names are
+                collected from the data, since such an alphabet may be incomplete.
+        """
         names = None if symbols is None else listed("symbols", symbols)
         if names is not None and n_symbols not in (None, len(names)):
             raise InputError(f"n_symbols is {n_symbols}, but symbols has {len(names)} names")
@@ -80,7 +100,7 @@ class Categorical(Immutable, Emissions):
             names = distinct_values(values.ravel(), "x")
             if not names:
                 raise InputError("x has no observations that are not missing")
-            if 0 < (span := code_span(names)) <= _MOST_CODES:
+            if 0 < (span := code_span(names)) <= _MAX_CODES:
                 names, n_symbols = None, span
             elif unseen is None:
                 unseen = "missing"
@@ -97,39 +117,43 @@ class Categorical(Immutable, Emissions):
 
     @cached_property
     def log_table(self) -> Floats:
-        """Symbols by states, with a last row that gives no evidence."""
+        """The log emission probabilities, (M + 1, N). The last row is zeros, for missing steps."""
         table = np.zeros((self.n_symbols + 1, self.n_states))
         table[:-1] = log_of(self.probabilities.T)
         return read_only(table)
 
     def encode(self, values: Array) -> Array:
-        """Codes, of which those past the last symbol are missing."""
+        """Return each symbol's integer code. Codes of M or more mean a missing step."""
         if self.symbols is None:
             codes = super().encode(values)
             limit = self.n_symbols if self.unseen == "error" else np.inf
-            require_counts(codes, limit, f"the model's symbols are 0 to {self.n_symbols - 1}")
+            check_counts(codes, limit, f"the model's symbols are 0 to {self.n_symbols - 1}")
             if self._unseen_code < self.n_symbols:
                 return np.where(codes >= self.n_symbols, np.int32(self._unseen_code), codes)
             return codes
         if values.shape[1:] not in ((), (1,)):
             raise InputError(f"x has shape {values.shape}, but the model takes one symbol a step")
-        codes = numbers_of(values.ravel(), self._codes, "x")
+        codes = encode_names(values.ravel(), self._codes, "x")
         if self.unseen == "error" and codes[step := int(codes.argmin())] == UNKNOWN:
             problem = f"is {values.item(step)!r}, which is not one of the model's symbols"
             raise ObservationError(step, f"{problem}; Categorical's `unseen` can allow it")
-        if codes.max() < 0 and isinstance(first := values.item(0), str) and self._spells(first):
+        if (
+            codes.max() < 0
+            and isinstance(first := values.item(0), str)
+            and self._is_string_of_symbols(first)
+        ):
             advice = "for several sequences, give each as list(text)"
             raise ObservationError(0, f"is {first[:20]!r}, which is several symbols; {advice}")
         codes[codes == UNKNOWN] = self._unseen_code
         codes[codes == MISSING] = self.n_symbols
         return codes
 
-    def _spells(self, text: str) -> bool:
+    def _is_string_of_symbols(self, text: str) -> bool:
         letters = all(isinstance(symbol, str) and len(symbol) == 1 for symbol in self._codes)
         return letters and len(text) > 1 and not self._codes.keys().isdisjoint(text)
 
     def log_density(self, x: Floats) -> Floats:
-        codes = columns_of(x, 1)[0]
+        codes = to_feature_rows(x, 1)[0]
         scores = np.empty((self.n_states, len(codes)))
         densities.look_up(self.log_table, codes, scores)
         return scores.T
@@ -145,10 +169,10 @@ class Categorical(Immutable, Emissions):
         return self.add_statistics(None, x, weights)
 
     def add_statistics(self, total: Statistics | None, x: Floats, weights: Floats) -> Statistics:
-        """In place, since a large vocabulary's table dwarfs a block."""
+        """Add to the expected counts (M, N) in place, since they may be far larger than a block."""
         (counts,) = total or (np.zeros((self.n_symbols, self.n_states)),)
-        rows = rows_of(weights, counts.shape[1], len(x))
-        densities.add_symbol_counts(columns_of(x, 1)[0], rows, counts)
+        rows = to_state_rows(weights, counts.shape[1], len(x))
+        densities.add_symbol_counts(to_feature_rows(x, 1)[0], rows, counts)
         return (counts,)
 
     def updated(self, statistics: Statistics, rules: Rules) -> Self:
@@ -156,22 +180,54 @@ class Categorical(Immutable, Emissions):
         return type(self)(probabilities, self.symbols, self.unseen)
 
     def coordinates(self, x: Floats, rng: np.random.Generator) -> Floats:
-        """A corner for each of a few symbols, and a random direction for each of many."""
+        """Return one-hot vectors for a small alphabet, or a random embedding of a large one."""
         n = self.n_symbols
-        points = np.eye(n + 1, n) if n <= _DIRECTIONS else rng.standard_normal((n + 1, _DIRECTIONS))
+        points = (
+            np.eye(n + 1, n)
+            if n <= _EMBEDDING_SIZE
+            else rng.standard_normal((n + 1, _EMBEDDING_SIZE))
+        )
         return np.asarray(points[np.minimum(x, n).astype(int)])
 
     def pseudo_observations(self, x: Array) -> tuple[Array, float]:
-        """Every symbol once, so that a prior of strength `k` adds `k` to each count."""
+        """Return every symbol once, so that a prior of strength `k` adds `k` to each count."""
         return np.arange(self.n_symbols), 1.0
 
-    def belief(self, x: Floats, strength: float) -> "Belief":
-        from hmmcore.emissions.beliefs import OfCategorical
-
-        return OfCategorical.weak(self, strength)
+    def belief(self, x: Floats, strength: float) -> Belief:
+        return CategoricalPrior.from_family(self, strength)
 
     def expected_value(self) -> Floats:
         return self.probabilities
 
     def sort_keys(self) -> Floats:
         return np.column_stack([self.probabilities @ np.arange(self.n_symbols), self.probabilities])
+
+
+class CategoricalPrior(Belief):
+    """A Dirichlet prior on each state's probabilities. `template` gives the alphabet."""
+
+    def __init__(self, template: Categorical, dirichlet: Dirichlet) -> None:
+        self.template, self.dirichlet = template, dirichlet
+
+    @classmethod
+    def from_family(cls, family: Categorical, strength: float) -> Self:
+        return cls(family, Dirichlet.by_rows(np.where(family.probabilities > 0, strength, 0.0)))
+
+    def _make_family(self, probabilities: Floats) -> Categorical:
+        return Categorical(probabilities, self.template.symbols, self.template.unseen)
+
+    def given(self, statistics: Statistics, family: Categorical) -> Self:
+        return type(self)(self.template, self.dirichlet.given(statistics[0].T))
+
+    def draw(self, rng: np.random.Generator) -> Categorical:
+        return self._make_family(self.dirichlet.draw(rng))
+
+    def mean(self) -> Categorical:
+        return self._make_family(self.dirichlet.mean())
+
+    def expected(self) -> tuple[Categorical, Floats]:
+        probabilities, offsets = normalise_logs(self.dirichlet.expected_logs)
+        return self._make_family(probabilities), offsets
+
+    def divergence(self, prior: Self) -> float:
+        return self.dirichlet.divergence(prior.dirichlet)

@@ -1,4 +1,4 @@
-"""Counting parameters, choosing among fits, aligning them, and judging one."""
+"""Parameter counts, model selection, standard errors, label switching and residuals."""
 
 import numpy as np
 import pandas as pd
@@ -26,9 +26,9 @@ from hmmcore import (
 from reference import never_falls, sticky
 
 THREE = sticky(Gaussian([0, 3, 7], [1, 1, 2]))
-PLANE = np.arange(6.0).reshape(3, 2)
-ROUND = np.tile(np.eye(2), (3, 1, 1))
-FORWARD = np.array([[0.5, 0.5, 0], [0, 0.5, 0.5], [0, 0, 1]])
+MEANS_2D = np.arange(6.0).reshape(3, 2)
+IDENTITIES = np.tile(np.eye(2), (3, 1, 1))
+LEFT_TO_RIGHT = np.array([[0.5, 0.5, 0], [0, 0.5, 0.5], [0, 0, 1]])
 COUNTS = [
     (THREE, {}, 2 + 6 + 6),
     (THREE, {"stationary": True}, 6 + 6),
@@ -38,12 +38,12 @@ COUNTS = [
     (THREE, {"tied": {"emissions": [0, 0, 1]}}, 2 + 6 + 4),
     (THREE, {"tied": {"transitions": 1 - np.eye(3, dtype=int)}}, 2 + 1 + 6),
     (THREE, {"tied": {"transitions": True}, "frozen": ["emissions"]}, 2 + 2),
-    (HMM([1, 0, 0], FORWARD, THREE.emissions), {}, 2 + 6),
-    (HMM([1, 0, 0], sparse.csr_array(FORWARD), Poisson([0, 1, 2])), {}, 2 + 2),
-    (sticky(Gaussian(PLANE, ROUND)), {}, 8 + 6 + 9),
-    (sticky(Gaussian(PLANE, ROUND, tied=True)), {}, 8 + 6 + 3),
-    (sticky(StudentT(PLANE, np.ones(3), 5)), {}, 8 + 6 + 3 + 3),
-    (sticky(GaussianMixture(np.full((3, 2), 0.5), PLANE, np.ones((3, 2)))), {}, 8 + 3 + 12),
+    (HMM([1, 0, 0], LEFT_TO_RIGHT, THREE.emissions), {}, 2 + 6),
+    (HMM([1, 0, 0], sparse.csr_array(LEFT_TO_RIGHT), Poisson([0, 1, 2])), {}, 2 + 2),
+    (sticky(Gaussian(MEANS_2D, IDENTITIES)), {}, 8 + 6 + 9),
+    (sticky(Gaussian(MEANS_2D, IDENTITIES, tied=True)), {}, 8 + 6 + 3),
+    (sticky(StudentT(MEANS_2D, np.ones(3), 5)), {}, 8 + 6 + 3 + 3),
+    (sticky(GaussianMixture(np.full((3, 2), 0.5), MEANS_2D, np.ones((3, 2)))), {}, 8 + 3 + 12),
     (sticky(Categorical([[0.5, 0.5, 0], [0.2, 0.3, 0.5]])), {}, 3 + 3),
     (
         sticky(Autoregressive([0, 1], np.zeros((2, 3)), [1, 1])),
@@ -55,10 +55,10 @@ COUNTS = [
 ]
 
 
-@pytest.mark.parametrize(("model", "terms", "count"), COUNTS)
-def test_parameters_are_counted(model, terms, count):
+@pytest.mark.parametrize(("model", "options", "count"), COUNTS)
+def test_parameters_are_counted(model, options, count):
     x = model.sample(200, 0).observations
-    assert model.fit(x, max_iter=3, **terms).n_parameters == count
+    assert model.fit(x, max_iter=3, **options).n_parameters == count
 
 
 def test_a_probability_that_is_estimated_as_zero_still_counts():
@@ -96,32 +96,34 @@ def test_standard_errors_of_labelled_data_are_the_textbook_ones(scale):
     states, x = THREE.sample(3000, 0)
     result = fit_supervised(scale * x, states, Gaussian)
     errors, sizes, model = result.standard_errors(), np.bincount(states), result.model
-    variances, moves = model.emissions.covariances, model.transitions
+    variances, transitions = model.emissions.covariances, model.transitions
     assert errors["means"] == pytest.approx(np.sqrt(variances / sizes), rel=1e-3)
     assert errors["covariances"] == pytest.approx(variances * np.sqrt(2 / sizes), rel=1e-3)
-    binomial = np.sqrt(moves * (1 - moves) / np.bincount(states[:-1])[:, None])
+    binomial = np.sqrt(transitions * (1 - transitions) / np.bincount(states[:-1])[:, None])
     assert errors["transitions"] == pytest.approx(binomial, rel=1e-2)
     assert np.isnan(errors["start"]).all()
 
 
-def test_held_and_undetermined_entries_are_marked():
+def test_frozen_and_undetermined_entries_are_marked():
     unused = HMM([0.5, 0.5, 0], [[0.9, 0.1, 0], [0.1, 0.9, 0], [0, 0, 1]], THREE.emissions)
     x = unused.sample(500, 0).observations
-    terms = {"frozen": {"means": [True, False, False]}, "tied": {"covariances": True}}
-    errors = unused.fit(x, **terms).standard_errors()
+    options = {"frozen": {"means": [True, False, False]}, "tied": {"covariances": True}}
+    errors = unused.fit(x, **options).standard_errors()
     assert errors["means"][0] == errors["transitions"][0, 2] == 0 < errors["means"][1]
     assert np.isnan(errors["means"][2])
     assert np.ptp(errors["covariances"]) == 0
 
 
-def test_a_stationary_start_reaches_the_peak_on_many_short_sequences():
+def test_a_stationary_start_reaches_the_maximum_on_many_short_sequences():
     x = [THREE.sample(3, seed).observations for seed in range(300)]
     result = THREE.fit(x, stationary=True, tol=1e-7)
     assert result.converged
     assert never_falls(result.history)
     for nudge in 2e-3, -2e-3:
-        moves = result.model.transitions + nudge * np.array([[1, -1, 0], [0, 0, 0], [0, 0, 0]])
-        other = HMM(THREE.start, moves, result.model.emissions)
+        transitions = result.model.transitions + nudge * np.array(
+            [[1, -1, 0], [0, 0, 0], [0, 0, 0]]
+        )
+        other = HMM(THREE.start, transitions, result.model.emissions)
         assert other.fit(x, stationary=True, max_iter=0).log_likelihood < result.log_likelihood
 
 
@@ -145,15 +147,15 @@ def test_states_are_aligned_with_a_model_or_with_labels():
     "family",
     [
         THREE.emissions,
-        StudentT(PLANE, ROUND + 0.5, 4),
-        GaussianMixture([[0.3, 0.7]] * 3, 2 * PLANE, np.ones((3, 2))),
+        StudentT(MEANS_2D, IDENTITIES + 0.5, 4),
+        GaussianMixture([[0.3, 0.7]] * 3, 2 * MEANS_2D, np.ones((3, 2))),
         Poisson([30, 60]),
         Poisson([0.3, 3]),
         Autoregressive([0, 3], [[0.5], [-0.4]], [1, 3]),
     ],
     ids=repr,
 )
-def test_a_true_models_quantile_residuals_are_white_and_normal(family):
+def test_a_true_models_pseudo_residuals_are_white_and_normal(family):
     model = sticky(family)
     found = residuals(model, [model.sample(n, n).observations for n in (3000, 1000)])
     assert np.nanstd(np.concatenate(found), axis=0) == pytest.approx(1, abs=0.04)

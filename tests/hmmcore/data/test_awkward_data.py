@@ -1,4 +1,4 @@
-"""The further models and learners, on gaps, unlike scales, offsets and wrong arguments."""
+"""Models and learners on missing data, very different scales, offsets and wrong arguments."""
 
 import numpy as np
 import pandas as pd
@@ -39,7 +39,7 @@ SWAP = [[0, 1], [1, 0]]
 
 
 @pytest.mark.parametrize("learner", [fit_variational, lambda *given: fit_gibbs(*given, draws=200)])
-def test_the_prior_does_not_swell_a_narrow_state(learner):
+def test_the_prior_does_not_inflate_a_narrow_state(learner):
     states, x = sticky(Gaussian([0, 5, 10], [1e-4, 1, 1])).sample(900, 0)
     low, high = learner(x, Gaussian, 3).intervals()["covariances"]
     seen = np.array([x[states == state].var() for state in range(3)])
@@ -96,13 +96,13 @@ def test_residuals_keep_their_columns_and_treat_both_tails_alike():
 def test_an_offset_leaves_the_errors_of_slopes_and_coefficients(offset):
     def errors(by):
         slopes = fit(X, Regression, 2, inputs=U + by).standard_errors()["slopes"]
-        echoes = fit(X + by, Autoregressive, 2).standard_errors()["coefficients"]
-        return np.sort([slopes.ravel(), echoes.ravel()])
+        coefficients = fit(X + by, Autoregressive, 2).standard_errors()["coefficients"]
+        return np.sort([slopes.ravel(), coefficients.ravel()])
 
     assert errors(offset) == pytest.approx(errors(0), rel=0.03)
 
 
-def test_only_the_slopes_of_repeated_inputs_are_undetermined():
+def test_only_the_slopes_of_repeated_covariates_are_undetermined():
     other = np.random.default_rng(2).normal(size=600)
     twice, once = (
         fit(X, Regression, 2, inputs=np.column_stack(columns)).standard_errors()["slopes"]
@@ -122,20 +122,20 @@ def test_errors_from_counts_equal_those_from_the_likelihood(options, monkeypatch
         assert quick[name] == pytest.approx(plain, rel=2e-3), name
 
 
-def test_a_probability_without_a_rival_has_no_error():
+def test_the_only_probability_of_a_row_has_no_standard_error():
     errors = fit(X, Gaussian, 2, transitions=SmoothDurations).standard_errors()
     assert not errors["transitions.moves"].any()
 
 
 @pytest.mark.parametrize(("shortest", "longest"), [(1, 1), (3, 3), (1, 5), (2, 60), (1, 900)])
 def test_smooth_durations_have_their_means_wherever_the_table_ends(shortest, longest):
-    stays = SmoothDurations(SWAP, [1000, 50], [1000, 0.5], longest, shortest)
-    assert stays.mean_stays() == pytest.approx([1000, 50])
+    durations = SmoothDurations(SWAP, [1000, 50], [1000, 0.5], longest, shortest)
+    assert durations.mean_stays() == pytest.approx([1000, 50])
 
 
-def test_a_model_with_inputs_is_aligned_with_one_without():
-    driven = HMM([0.5, 0.5], Logistic(PLAIN.transitions, SWAP), Gaussian([4, 0], [1, 1]))
-    assert list(align(driven, PLAIN, inputs=[U[:9], U[9:]]).emissions.means) == [0, 4]
+def test_a_model_with_covariates_is_aligned_with_one_without():
+    logistic = HMM([0.5, 0.5], Logistic(PLAIN.transitions, SWAP), Gaussian([4, 0], [1, 1]))
+    assert list(align(logistic, PLAIN, inputs=[U[:9], U[9:]]).emissions.means) == [0, 4]
 
 
 def test_empty_blocks_of_a_stream_are_passed_over():
@@ -181,10 +181,10 @@ def test_bad_input_is_named(message, call):
 
 
 @pytest.mark.parametrize("change", ["offset", "outlier"])
-def test_inputs_far_from_zero_give_the_same_fit(change):
+def test_covariates_far_from_zero_give_the_same_fit(change):
     u = np.random.default_rng(0).normal(size=800)
-    driven = Logistic([[0.9, 0.1], [0.1, 0.9]], [[0, 1], [0, 0]])
-    x = HMM([0.5, 0.5], driven, Gaussian([0, 3], [1, 1])).sample(800, 0, inputs=u).observations
+    logistic = Logistic([[0.9, 0.1], [0.1, 0.9]], [[0, 1], [0, 0]])
+    x = HMM([0.5, 0.5], logistic, Gaussian([0, 3], [1, 1])).sample(800, 0, inputs=u).observations
     moved = u + 300 if change == "offset" else np.where(u == u.max(), 1e6, u)
     plain, found = (fit(x, Gaussian, 2, inputs=inputs) for inputs in (u, moved))
     assert found.converged

@@ -1,4 +1,4 @@
-"""Each family's density against scipy, and its update against a numerical optimum."""
+"""Each family's density against scipy, and its M-step against a numerical optimum."""
 
 import numpy as np
 import pytest
@@ -8,7 +8,6 @@ from scipy import optimize, stats
 from hmmcore import (
     HMM,
     Categorical,
-    Emissions,
     Gaussian,
     GaussianMixture,
     InputError,
@@ -18,49 +17,24 @@ from hmmcore import (
     fit_supervised,
     load,
 )
+from own_families import Exponential
 from reference import never_falls, sticky
 
 MEANS = np.array([[0.0, 1, -1], [4, -3, 2]])
 FULL = np.array(
     [[[2, 0.8, 0.3], [0.8, 1, -0.2], [0.3, -0.2, 1.5]], [[1, -0.5, 0], [-0.5, 2, 0.6], [0, 0.6, 1]]]
 )
-SPREADS = {
+COVARIANCES = {
     "spherical": (np.array([1.0, 2]), np.array([np.eye(3), 2 * np.eye(3)])),
     "diagonal": (FULL.diagonal(axis1=1, axis2=2), FULL * np.eye(3)),
     "full": (FULL, FULL),
 }
 
 
-class Exponential(Emissions):
-    """A user's own family, in plain numpy."""
-
-    constrainable = ("rates",)
-
-    def __init__(self, rates):
-        self.rates = np.asarray(rates, float)
-        self.n_states = len(self.rates)
-
-    @classmethod
-    def blank(cls, values, n_states):
-        return cls(np.ones(n_states))
-
-    def log_density(self, x):
-        return np.log(self.rates) - x[:, None] * self.rates
-
-    def sample(self, states, rng):
-        return rng.exponential(1 / self.rates[states])
-
-    def statistics(self, x, weights):
-        return weights.sum(axis=0), x @ weights
-
-    def updated(self, statistics, rules):
-        return Exponential(rules["rates"].ratio(*statistics, self.rates))
-
-
 FAMILIES = {
     "gaussian": (Gaussian([0, 3], [1, 2]), {}),
     "spherical": (Gaussian(MEANS, [1, 2]), {"covariance": "spherical"}),
-    "diagonal": (Gaussian(MEANS, SPREADS["diagonal"][0]), {"covariance": "diagonal"}),
+    "diagonal": (Gaussian(MEANS, COVARIANCES["diagonal"][0]), {"covariance": "diagonal"}),
     "full": (Gaussian(MEANS, FULL), {}),
     "tied": (Gaussian(MEANS, FULL[[0, 0]], tied=True), {"covariance": "tied"}),
     "student": (StudentT([0, 4], [1, 2], [3, 6]), {}),
@@ -76,27 +50,27 @@ FAMILIES = {
 }
 
 
-def with_gaps(x, share=0.15):
-    return np.where(np.random.default_rng(0).random(x.shape) < share, np.nan, x)
+def add_gaps(x, fraction=0.15):
+    return np.where(np.random.default_rng(0).random(x.shape) < fraction, np.nan, x)
 
 
-@pytest.mark.parametrize("form", SPREADS)
+@pytest.mark.parametrize("form", COVARIANCES)
 @pytest.mark.parametrize("dof", [None, 0.7, 5.0])
 def test_elliptical_densities_and_their_marginals(form, dof):
-    spreads, matrices = SPREADS[form]
-    family = Gaussian(MEANS, spreads) if dof is None else StudentT(MEANS, spreads, dof)
+    covariances, matrices = COVARIANCES[form]
+    family = Gaussian(MEANS, covariances) if dof is None else StudentT(MEANS, covariances, dof)
     complete = np.random.default_rng(0).normal(0, 3, (40, 3))
-    for x in complete, with_gaps(complete):
+    for x in complete, add_gaps(complete):
         expected = np.empty((40, 2))
         for (step, state), _ in np.ndenumerate(expected):
             seen = ~np.isnan(x[step])
             given = (MEANS[state, seen], matrices[state][np.ix_(seen, seen)])
-            law = (
+            distribution = (
                 stats.multivariate_normal(*given)
                 if dof is None
                 else stats.multivariate_t(*given, df=dof)
             )
-            expected[step, state] = law.logpdf(x[step, seen])
+            expected[step, state] = distribution.logpdf(x[step, seen])
         assert_allclose(family.log_density(x), expected, rtol=1e-12)
 
 
@@ -122,7 +96,7 @@ def test_mixture_density():
 def test_fit_recovers_the_family_that_drew_the_sample(name, gaps, tmp_path):
     family, options = FAMILIES[name]
     truth = sticky(family)
-    x = with_gaps(truth.sample(6000, seed=1).observations, gaps)
+    x = add_gaps(truth.sample(6000, seed=1).observations, gaps)
     result = fit(x, type(family), 2, **options)
     assert result.converged
     assert never_falls(result.history)
@@ -140,17 +114,17 @@ def test_fit_recovers_the_family_that_drew_the_sample(name, gaps, tmp_path):
 @pytest.mark.parametrize("dof", [None, 4.0])
 @pytest.mark.parametrize("form", ["diagonal", "full"])
 def test_fit_with_gaps_reaches_the_optimum_of_the_marginal_likelihood(form, dof):
-    def made(vector):
+    def make_model(vector):
         root = np.array([[vector[2], 0], [vector[3] * (form == "full"), vector[4]]])
-        spreads = (root @ root.T if form == "full" else root.diagonal() ** 2)[None]
+        covariances = (root @ root.T if form == "full" else root.diagonal() ** 2)[None]
         if dof is None:
-            return sticky(Gaussian([vector[:2]], spreads))
-        return sticky(StudentT([vector[:2]], spreads, np.exp(vector[5])))
+            return sticky(Gaussian([vector[:2]], covariances))
+        return sticky(StudentT([vector[:2]], covariances, np.exp(vector[5])))
 
     first = np.array([0, 1, 1, 0.8, 1, np.log(dof or 1)])
-    x = with_gaps(made(first).sample(400, seed=0).observations, 0.3)
-    best = optimize.minimize(lambda vector: -made(vector).log_likelihood(x), first)
-    assert made(first).fit(x, tol=1e-10).log_likelihood == pytest.approx(-best.fun, abs=1e-5)
+    x = add_gaps(make_model(first).sample(400, seed=0).observations, 0.3)
+    best = optimize.minimize(lambda vector: -make_model(vector).log_likelihood(x), first)
+    assert make_model(first).fit(x, tol=1e-10).log_likelihood == pytest.approx(-best.fun, abs=1e-5)
 
 
 def test_covariances_read_back_in_the_shape_given():
@@ -183,7 +157,7 @@ def test_named_symbols_are_sampled_by_name():
 
 
 @pytest.mark.parametrize("wrong", [np.nan, np.inf])
-def test_a_family_that_gives_nonsense_is_caught(wrong):
+def test_a_family_that_gives_nan_or_infinity_is_caught(wrong):
     class Broken(Exponential):
         def log_density(self, x):
             return np.where(x[:, None] == 7, wrong, super().log_density(x))
@@ -204,7 +178,7 @@ def test_a_family_that_gives_the_wrong_shape_is_caught():
         sticky(Transposed([1, 2])).viterbi([1.0])
 
 
-def test_an_update_that_loses_is_reported_and_not_kept():
+def test_an_iteration_that_lowers_the_likelihood_is_reported_and_not_kept():
     class Drifting(Exponential):
         def updated(self, statistics, rules):
             return Drifting(self.rates * 2)

@@ -15,6 +15,7 @@ from hmmcore import (
     SwitchingMean,
 )
 from hmmcore.testing import check_family
+from own_families import Exponential
 
 MEANS, FULL = [[0, 0], [2, 1]], [[[1, 0.5], [0.5, 1]], [[2, -0.3], [-0.3, 1]]]
 BUILT_IN = [
@@ -34,90 +35,75 @@ BUILT_IN = [
 ]
 
 
-class Waits(Emissions):
-    constrainable = ("rates",)
-
-    def __init__(self, rates):
-        self.rates = np.asarray(rates, float)
-        self.n_states = len(self.rates)
-
-    def log_density(self, x):
-        return np.log(self.rates) - x[:, None] * self.rates
-
-    def sample(self, states, rng):
-        return rng.exponential(1 / self.rates[states])
-
-    def statistics(self, x, weights):
-        return weights.sum(axis=0), x @ weights
-
-    def updated(self, statistics, rules):
-        return type(self)(rules["rates"].ratio(*statistics, self.rates))
-
-    @classmethod
-    def blank(cls, values, n_states):
-        return cls(np.ones(n_states))
-
-
-def listing(self, rates):
+def init_with_list(self, rates):
     self.rates, self.n_states = [float(rate) for rate in rates], len(rates)
 
 
-def doubling(self, rates):
-    Waits.__init__(self, 2 * np.asarray(rates))
+def init_doubled(self, rates):
+    Exponential.__init__(self, 2 * np.asarray(rates))
 
 
-def in_place(self, statistics, rules):
+def update_in_place(self, statistics, rules):
     self.rates = rules["rates"].ratio(*statistics, self.rates)
     return self
 
 
-def dividing(self, statistics, rules):
+def update_by_division(self, statistics, rules):
     return type(self)(statistics[0] / statistics[1])
 
 
-FAULTS = [
-    ("densities are sound", {"log_density": lambda s, x: Waits.log_density(s, x).T}),
-    ("densities are sound", {"log_density": lambda s, x: Waits.log_density(s, x) * np.nan}),
-    ("steps are scored alone", {"log_density": lambda s, x: Waits.log_density(s, x / x.mean())}),
+DEFECTS = [
+    ("log densities are valid", {"log_density": lambda s, x: Exponential.log_density(s, x).T}),
+    (
+        "log densities are valid",
+        {"log_density": lambda s, x: Exponential.log_density(s, x) * np.nan},
+    ),
+    (
+        "steps are scored independently",
+        {"log_density": lambda s, x: Exponential.log_density(s, x / x.mean())},
+    ),
     ("steps may be missing", {"encode": lambda s, values: np.nan_to_num(values)}),
     (
         "states can be reordered",
-        {"__init__": listing, "sample": lambda s, k, rng: rng.exponential(size=len(k))},
+        {"__init__": init_with_list, "sample": lambda s, k, rng: rng.exponential(size=len(k))},
     ),
-    ("model files keep it", {"__init__": doubling}),
-    ("samples follow the seed", {"sample": lambda s, k, _: Waits.sample(s, k, UNSEEDED)}),
+    ("saving preserves it", {"__init__": init_doubled}),
+    ("samples follow the seed", {"sample": lambda s, k, _: Exponential.sample(s, k, UNSEEDED)}),
     ("samples follow the densities", {"sample": lambda s, k, rng: rng.exponential(s.rates[k])}),
-    ("densities add up to one", {"log_density": lambda s, x: Waits.log_density(s, x) + 0.1}),
+    ("densities add up to one", {"log_density": lambda s, x: Exponential.log_density(s, x) + 0.1}),
     ("statistics add", {"statistics": lambda s, x, w: (w.mean(axis=0), x @ w / len(x))}),
-    ("statistics add", {"statistics": lambda s, x, w: Waits.statistics(s, x, w.round())}),
-    ("updates learn", {"updated": lambda s, statistics, rules: s}),
-    ("updates learn", {"updated": in_place}),
-    ("unused states survive", {"updated": dividing}),
-    ("the likelihood never falls", {"statistics": lambda s, x, w: (w.sum(axis=0), 2 * x @ w)}),
-    ("frozen parameters stay", {"updated": dividing}),
-    ("it fits from nothing", {"blank": classmethod(lambda cls, values, n: cls(np.ones(n + 1)))}),
+    ("statistics add", {"statistics": lambda s, x, w: Exponential.statistics(s, x, w.round())}),
+    ("the m step improves the fit", {"updated": lambda s, statistics, rules: s}),
+    ("the m step improves the fit", {"updated": update_in_place}),
+    ("unused states survive", {"updated": update_by_division}),
+    ("the likelihood never decreases", {"statistics": lambda s, x, w: (w.sum(axis=0), 2 * x @ w)}),
+    ("frozen parameters stay", {"updated": update_by_division}),
+    (
+        "it fits without starting values",
+        {"blank": classmethod(lambda cls, values, n: cls(np.ones(n + 1)))},
+    ),
 ]
 UNSEEDED = np.random.default_rng(1)
 
 
 @pytest.mark.parametrize("family", BUILT_IN, ids=repr)
 def test_the_built_in_families_pass(family):
-    assert "it fits from nothing" in check_family(family)
+    assert "it fits without starting values" in check_family(family)
 
 
-def test_every_check_has_a_fault_that_it_catches():
-    assert set(check_family(Waits([0.5, 2]))) == {check for check, _ in FAULTS}
+def test_every_check_has_a_defect_that_it_catches():
+    assert set(check_family(Exponential([0.5, 2]))) == {check for check, _ in DEFECTS}
 
 
-@pytest.mark.parametrize(("check", "methods"), FAULTS, ids=[check for check, _ in FAULTS])
-def test_a_fault_is_named(check, methods):
+@pytest.mark.parametrize(("check", "methods"), DEFECTS, ids=[check for check, _ in DEFECTS])
+def test_a_defect_is_named(check, methods):
     with pytest.raises(AssertionError, match=f"{check}: "):
-        check_family(type("Faulty", (Waits,), methods)([0.5, 2]))
+        check_family(type("Broken", (Exponential,), methods)([0.5, 2]))
 
 
 def test_a_family_that_only_infers_needs_observations():
-    methods = {"__init__": Waits.__init__, "log_density": Waits.log_density}
+    methods = {"__init__": Exponential.__init__, "log_density": Exponential.log_density}
     family = type("Bare", (Emissions,), methods)([0.5, 2])
-    assert "updates learn" not in check_family(family, [0.1, 3.0, 1.2])
+    assert "the m step improves the fit" not in check_family(family, [0.1, 3.0, 1.2])
     with pytest.raises(AssertionError, match="give x"):
         check_family(family)

@@ -27,18 +27,18 @@ from hmmcore.data.sequences import pack
 from hmmcore.em import shards
 from hmmcore.em.parameters import vector_of
 
-MOVES = [[0.9, 0.05, 0.05], [0.1, 0.8, 0.1], [0.05, 0.15, 0.8]]
-TRUTH = HMM([0.2, 0.3, 0.5], MOVES, Gaussian([0, 3, 7], [1, 1, 2]))
-GUESS = HMM([0.3, 0.3, 0.4], MOVES, Gaussian([-2, 2, 9], [3, 3, 3]))
+TRANSITIONS = [[0.9, 0.05, 0.05], [0.1, 0.8, 0.1], [0.05, 0.15, 0.8]]
+TRUTH = HMM([0.2, 0.3, 0.5], TRANSITIONS, Gaussian([0, 3, 7], [1, 1, 2]))
+GUESS = HMM([0.3, 0.3, 0.4], TRANSITIONS, Gaussian([-2, 2, 9], [3, 3, 3]))
 LENGTHS = [300, 1, 0, 500, 40, 0, 700, 259]
 STATES, VALUES = TRUTH.sample(sum(LENGTHS), seed=0)
 X = Sequences(VALUES, LENGTHS)
 RNG = np.random.default_rng(0)
 
 
-def assert_same(spread, local):
-    np.testing.assert_allclose(vector_of(spread.model), vector_of(local.model), 1e-8, 1e-10)
-    np.testing.assert_allclose(spread.history, local.history, 1e-11)
+def assert_same(distributed, local):
+    np.testing.assert_allclose(vector_of(distributed.model), vector_of(local.model), 1e-8, 1e-10)
+    np.testing.assert_allclose(distributed.history, local.history, 1e-11)
 
 
 @pytest.mark.parametrize(
@@ -76,11 +76,13 @@ def test_restarts(client, tasks_run, family, options):
     assert min(tasks_run()) > 0
 
 
-def test_one_sequence_has_its_restarts_spread_and_its_fit_outlives_the_client(address, tasks_run):
-    spread, local = fit(VALUES, Gaussian, 3, client=address), fit(VALUES, Gaussian, 3)
-    assert_same(spread, local)
+def test_one_sequence_has_its_restarts_distributed_and_its_fit_outlives_the_client(
+    address, tasks_run
+):
+    distributed, local = fit(VALUES, Gaussian, 3, client=address), fit(VALUES, Gaussian, 3)
+    assert_same(distributed, local)
     assert sum(tasks_run()) >= 8
-    errors = spread.standard_errors()["means"]
+    errors = distributed.standard_errors()["means"]
     np.testing.assert_allclose(errors, local.standard_errors()["means"], 1e-4)
 
 
@@ -91,33 +93,38 @@ def test_counting_and_selection(client, tasks_run):
     )
     assert (before := sum(tasks_run())) > 0
     options = {"n_states": [2, 3], "restarts": 2, "criterion": "cv", "folds": 2, "max_iter": 20}
-    spread, local = select(X, Gaussian, client=client, **options), select(X, Gaussian, **options)
-    np.testing.assert_allclose(spread.table.astype(float), local.table.astype(float), 1e-8)
+    distributed, local = (
+        select(X, Gaussian, client=client, **options),
+        select(X, Gaussian, **options),
+    )
+    np.testing.assert_allclose(distributed.table.astype(float), local.table.astype(float), 1e-8)
     assert sum(tasks_run()) > before
 
 
 def test_durations(client):
-    stays = Durations((1 - np.eye(3)) / 2, np.full((3, 4), 0.25), tails=0.5)
-    model = HMM(GUESS.start, stays, GUESS.emissions)
+    durations = Durations((1 - np.eye(3)) / 2, np.full((3, 4), 0.25), tails=0.5)
+    model = HMM(GUESS.start, durations, GUESS.emissions)
     assert_same(model.fit(X, max_iter=3, client=client), model.fit(X, max_iter=3))
 
 
-def test_links_that_fall_to_zero_keep_their_place(client):
+def test_transitions_that_reach_zero_keep_their_place(client):
     n = 6
     model = HMM(np.full(n, 1 / n), np.full((n, n), 1 / n), Categorical(np.eye(n)))
     x = [np.arange(k, 40) % n for k in range(4)]
-    spread = model.fit(x, max_iter=3, tol=None, client=client).model
-    np.testing.assert_allclose(spread.transitions, np.roll(np.eye(n), 1, axis=1))
-    copy = pickle.loads(pickle.dumps(spread))
-    np.testing.assert_array_equal(copy.chain.part.probabilities, spread.chain.part.probabilities)
+    distributed = model.fit(x, max_iter=3, tol=None, client=client).model
+    np.testing.assert_allclose(distributed.transitions, np.roll(np.eye(n), 1, axis=1))
+    copy = pickle.loads(pickle.dumps(distributed))
+    np.testing.assert_array_equal(
+        copy.chain.part.probabilities, distributed.chain.part.probabilities
+    )
 
 
 def test_the_data_is_sent_once_and_then_forgotten(client, sent):
     values = TRUTH.sample(240_000, seed=1).observations
     x = Sequences(values, [20_000] * 12)
     select(x, Gaussian, [2, 3], restarts=1, max_iter=3, client=client)
-    excerpts = 2 * 100_000 * values.itemsize  # on which the restarts of each size race
-    assert values.nbytes < sum(sent["scatter"]) < 1.1 * (values.nbytes + excerpts)
+    subsamples = 2 * 100_000 * values.itemsize  # for the restarts of each number of states
+    assert values.nbytes < sum(sent["scatter"]) < 1.1 * (values.nbytes + subsamples)
     assert max(sent["submit"]) < 10_000
     for _ in range(100):
         if not any(client.has_what().values()):
@@ -137,9 +144,9 @@ def test_an_impossible_step_is_named_as_it_is_locally(client):
 
 
 def test_a_worker_dies_with_its_shard(client, fuse, sent):
-    mortal = HMM(GUESS.start, MOVES, Mortal([-2, 2, 9], [3, 3, 3]))
-    spread = mortal.fit(X, max_iter=5, tol=None, client=client)
-    assert_same(spread, GUESS.fit(X, max_iter=5, tol=None))
+    mortal = HMM(GUESS.start, TRANSITIONS, Mortal([-2, 2, 9], [3, 3, 3]))
+    distributed = mortal.fit(X, max_iter=5, tol=None, client=client)
+    assert_same(distributed, GUESS.fit(X, max_iter=5, tol=None))
     assert len(sent["scatter"]) > 2
 
 

@@ -1,0 +1,51 @@
+"""Checks and conversions of observations that the emission families share."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hmmcore.arrays import Array, Floats, read_only
+from hmmcore.errors import InputError, ObservationError
+
+
+def as_numbers(values: Array) -> Array:
+    """Return a numeric array unchanged, and Python objects as floats, with None as NaN."""
+    if values.dtype.kind in "biuf":
+        return values
+    if values.dtype == object and str not in set(map(type, values.flat)):
+        try:
+            return values.astype(np.float64)
+        except (TypeError, ValueError, OverflowError):
+            pass
+    for position, item in np.ndenumerate(values):
+        if item is not None and not isinstance(item, int | float | np.integer | np.floating):
+            shown = item.item() if isinstance(item, np.generic) else item
+            raise ObservationError(position[0], f"is {shown!r}, but must be a real number")
+    raise InputError("x must hold real numbers within the range of a float")
+
+
+def check_counts(values: Array, limit: float, demand: str) -> None:
+    """Raise unless every value is missing, or a whole number from zero to below `limit`."""
+    if values.dtype.kind != "f" and values.min() >= 0 and values.max() < limit:
+        return
+    for begin in range(0, len(values), 1 << 16):
+        chunk = values[begin : begin + (1 << 16)].astype(np.float64)
+        wrong = (chunk < 0) | (chunk >= limit) | (np.floor(chunk) < chunk)
+        if wrong.any():
+            position = np.unravel_index(wrong.argmax(), wrong.shape)
+            raise ObservationError(begin + position[0], f"is {chunk[position]:.15g}, but {demand}")
+
+
+def to_feature_rows(x: ArrayLike, n_features: int) -> Floats:
+    """Transpose observations to (D, T), contiguous and read-only, as the kernels take them."""
+    values = np.asarray(x, np.float64)
+    if values.shape[1:] != (n_features,) and not (values.ndim == 1 and n_features == 1):
+        raise InputError(f"x has shape {values.shape}, but the model takes {n_features} a step")
+    return read_only(np.ascontiguousarray(values.reshape(-1, n_features).T))
+
+
+def to_state_rows(weights: ArrayLike, n_states: int, steps: int) -> Floats:
+    """Transpose weights to (N, T), contiguous and read-only, as the kernels take them."""
+    rows = np.ascontiguousarray(np.asarray(weights, np.float64).T)
+    if rows.shape != (n_states, steps):
+        raise InputError(f"weights has shape {rows.T.shape}, but must be {(steps, n_states)}")
+    return read_only(rows.view())
