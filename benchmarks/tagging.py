@@ -22,7 +22,7 @@ from tagging_command import COMMAND_PARTS
 
 from hmmapps.pos.nltk_tagger import NltkTagger
 from hmmapps.pos.report.corpora import ROWS, Row, Tagged
-from hmmapps.pos.report.peers import PEERS, TOO_SLOW, Fresh
+from hmmapps.pos.report.peers import PEERS, TOO_SLOW, TaggerFactory
 
 METHODS = ["first-order", "trigram", "hybrid"]
 DEFAULT = "hybrid"
@@ -31,16 +31,16 @@ Figures = dict[str, dict[str, float]]
 """By row, then by tagger."""
 
 
-def train_ours(method: str, row: Row, sentences: Tagged, file: Path) -> Fresh:
+def train_ours(method: str, row: Row, sentences: Tagged, file: Path) -> TaggerFactory:
     row.adapter.train(sentences, method=method, output=file)
     return lambda: NltkTagger(file)
 
 
-def first_pass_speed(fresh: Fresh, tag: Callable[[TaggerI], Tagged]) -> float:
-    """Thousands of tokens a second: the best of three taggers that have seen none of the text."""
+def measure_speed(make_tagger: TaggerFactory, tag: Callable[[TaggerI], Tagged]) -> float:
+    """Return thousands of tokens a second: the best of three taggers with cold word caches."""
     speeds = []
     for _ in range(3):
-        tagger = fresh()
+        tagger = make_tagger()
         tagger.tag(["."])  # What is built on first use belongs to loading.
         begin = time.perf_counter()
         tagged = tag(tagger)
@@ -56,34 +56,34 @@ def measure(row: Row, name: str, file: Path, with_speed: bool) -> dict[str, floa
     warm_up.tag_sents(words[:50])
     warm_up.tag(words[0])
     begin = time.perf_counter()
-    fresh = train(row.train, file)
+    make_tagger = train(row.train, file)
     figures = {"training": time.perf_counter() - begin}
     if with_speed:
-        figures["tag_sents"] = first_pass_speed(fresh, lambda tagger: tagger.tag_sents(words))
+        figures["tag_sents"] = measure_speed(make_tagger, lambda tagger: tagger.tag_sents(words))
         figures["tag"] = (
             figures["tag_sents"]  # A peer's tag_sents is a loop over its tag.
             if name in PEERS
-            else first_pass_speed(fresh, lambda tagger: list(map(tagger.tag, words)))
+            else measure_speed(make_tagger, lambda tagger: list(map(tagger.tag, words)))
         )
     return figures
 
 
-def report(
+def print_comparison(
     title: str,
     figures: Figures,
     style: str,
-    lead: str,
-    rivals: Iterable[str],
+    heading: str,
+    baselines: Iterable[str],
     compare: Callable[[float, float], str],
 ) -> None:
-    """`compare` gets the default method's figure and the highest among the rivals."""
+    """Print a table. `compare` gets the default method's figure and the highest baseline's."""
     names = [name for name in [*PEERS, *METHODS] if any(name in f for f in figures.values())]
     lines = []
     for row, found in figures.items():
-        best = max((found[name] for name in rivals if name in found), default=None)
+        best = max((found[name] for name in baselines if name in found), default=None)
         versus = compare(found[DEFAULT], best) if DEFAULT in found and best is not None else ""
         lines.append([row, *(f"{found[n]:{style}}" if n in found else "" for n in names), versus])
-    print_table(title, ["Corpus", *names, lead], lines)
+    print_table(title, ["Corpus", *names, heading], lines)
 
 
 def main() -> None:
@@ -106,14 +106,24 @@ def main() -> None:
                 for part, figure in found.items():
                     results[part][row][name] = figure
         if "training" in chosen.parts:
-            title, lead = "Seconds to train; ours include saving.", "Lead over the perceptron"
-            report(
-                title, results["training"], ".2f", lead, ["perceptron"], lambda a, b: f"{b / a:.1f}"
+            title, heading = (
+                "Seconds to train; ours include saving.",
+                "Speedup over the perceptron",
+            )
+            print_comparison(
+                title,
+                results["training"],
+                ".2f",
+                heading,
+                ["perceptron"],
+                lambda a, b: f"{b / a:.1f}",
             )
         for call in ("tag_sents", "tag") if "speed" in chosen.parts else ():
             title = f"Thousands of tokens a second through `{call}`, first pass over the test part."
-            lead = "Lead over the fastest peer"
-            report(title, results[call], ",.0f", lead, PEERS, lambda a, b: f"{a / b:.1f}")
+            heading = "Speedup over the fastest peer"
+            print_comparison(
+                title, results[call], ",.0f", heading, PEERS, lambda a, b: f"{a / b:.1f}"
+            )
         for part, run in COMMAND_PARTS.items():
             if part in chosen.parts:
                 run(Path(folder))

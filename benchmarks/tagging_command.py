@@ -20,7 +20,7 @@ TRAINING_ROW = "en_ewt"
 OTHER_CORPORA = ["brown", "masc_tagged", "conll2000", "treebank"]  # 2.1 million tokens
 
 
-def pos(verb: str, *arguments: str | Path, stdin: bytes = b"", all_cores: bool = False) -> Run:
+def run_pos(verb: str, *arguments: str | Path, stdin: bytes = b"", all_cores: bool = False) -> Run:
     return run_process(
         *(*HMM, "pos", verb, "--quiet", *arguments),
         stdin=stdin,
@@ -29,11 +29,11 @@ def pos(verb: str, *arguments: str | Path, stdin: bytes = b"", all_cores: bool =
     )
 
 
-label = partial(pos, "label")
+label = partial(run_pos, "label")
 
 
 @cache
-def trained_model(folder: Path) -> Path:
+def train_model(folder: Path) -> Path:
     model = folder / "command.hmmz"
     adapter.train(ROWS[TRAINING_ROW].train, output=model)
     label("-", "-m", model, stdin=b"This compiles the kernels.")
@@ -41,15 +41,15 @@ def trained_model(folder: Path) -> Path:
 
 
 @cache
-def other_text() -> list[list[str]]:
+def read_other_text() -> list[list[str]]:
     return [[word for word, _ in pairs] for name in OTHER_CORPORA for pairs in read(name)]
 
 
-def unseen_sentences(tokens: int) -> Iterator[list[str]]:
-    """Where the text must repeat, its rarest words change, so that new words never stop coming."""
-    counts = Counter(word for words in other_text() for word in words)
+def generate_sentences(tokens: int) -> Iterator[list[str]]:
+    """Yield test text. Each repeat alters the words seen once, so unknown words keep coming."""
+    counts = Counter(word for words in read_other_text() for word in words)
     for lap in count():
-        for words in other_text():
+        for words in read_other_text():
             yield [word + "s" * lap if counts[word] == 1 else word for word in words]
             tokens -= len(words)
             if tokens <= 0:
@@ -62,8 +62,8 @@ def write_text(file: Path, sentences: Iterable[list[str]], between_words: str = 
     return file
 
 
-def whole_command(folder: Path) -> None:
-    sentences = list(unseen_sentences(2_000_000))
+def time_command(folder: Path) -> None:
+    sentences = list(generate_sentences(2_000_000))
     tokens = sum(map(len, sentences))
     tnt = train_tnt(ROWS[TRAINING_ROW].train, folder)()
     gc.freeze()
@@ -77,14 +77,14 @@ def whole_command(folder: Path) -> None:
         "a token a line": write_text(folder / "tokens.tsv", sentences),
         "running text": write_text(folder / "running.txt", sentences, " "),
     }
-    options = ["-m", trained_model(folder), "-o", folder / "tagged.tsv"]
+    options = ["-m", train_model(folder), "-o", folder / "tagged.tsv"]
     for kind, file in files.items():
         for cores, all_cores in ("one core", False), (f"all {len(CORES)} cores", True):
             runs = [label(file, *options, all_cores=all_cores).wall_seconds for _ in range(3)]
             times[f"`hmm pos label`, {kind}, {cores}"] = min(runs)
     print_table(
         f"{tokens:,} tokens of other corpora, with models trained on {TRAINING_ROW}.",
-        ["Job", "Seconds", "Thousands of tokens a second", "Lead"],
+        ["Job", "Seconds", "Thousands of tokens a second", "Speedup"],
         [
             [job, f"{s:.2f}", f"{tokens / s / 1000:,.0f}", f"{loop / s:.1f}"]
             for job, s in times.items()
@@ -92,7 +92,7 @@ def whole_command(folder: Path) -> None:
     )
 
 
-def one_sentence(_: Path) -> None:
+def time_one_sentence(_: Path) -> None:
     _first, *runs = [
         label("-", stdin=b"Time flies like an arrow.\n").wall_seconds for _ in range(6)
     ]
@@ -103,27 +103,29 @@ def one_sentence(_: Path) -> None:
     )
 
 
-def memory(folder: Path) -> None:
+def measure_memory(folder: Path) -> None:
     texts = {
-        "1 million tokens": unseen_sentences(1_000_000),
-        "20 million tokens": unseen_sentences(20_000_000),
-        "one sentence of 100,000": [[w for words in unseen_sentences(100_000) for w in words]],
+        "1 million tokens": generate_sentences(1_000_000),
+        "20 million tokens": generate_sentences(20_000_000),
+        "one sentence of 100,000": [[w for words in generate_sentences(100_000) for w in words]],
     }
     rows = []
     for name, sentences in texts.items():
         file = write_text(folder / "tokens.tsv", sentences)
-        cost = label(file, "-m", trained_model(folder), "-o", os.devnull)
+        cost = label(file, "-m", train_model(folder), "-o", os.devnull)
         rows.append([name, f"{cost.megabytes:.0f}", f"{cost.wall_seconds:.1f}"])
     print_table("Peak memory of `hmm pos label`.", ["Input", "MB", "Seconds"], rows)
 
 
-def training_memory(folder: Path) -> None:
+def measure_training_memory(folder: Path) -> None:
     sentences, file, rows = ROWS["brown-universal"].train, folder / "tagged.tsv", []
     text = "".join("".join(f"{w}\t{tag}\n" for w, tag in pairs) + "\n" for pairs in sentences)
-    pos("train", "sample-text-train", "-o", folder / "trained.hmmz")  # This compiles the kernels.
+    run_pos(
+        "train", "sample-text-train", "-o", folder / "trained.hmmz"
+    )  # This compiles the kernels.
     for copies in 1, 10:
         file.write_text(text * copies, encoding="utf-8")
-        cost = pos("train", file, "-o", folder / "trained.hmmz")
+        cost = run_pos("train", file, "-o", folder / "trained.hmmz")
         tokens = copies * sum(map(len, sentences))
         rows.append([f"{tokens:,}", f"{cost.megabytes:.0f}", f"{cost.wall_seconds:.1f}"])
     title = "Peak memory of `hmm pos train`, on copies of Brown with universal tags."
@@ -131,8 +133,8 @@ def training_memory(folder: Path) -> None:
 
 
 COMMAND_PARTS = {
-    "command": whole_command,
-    "sentence": one_sentence,
-    "memory": memory,
-    "training-memory": training_memory,
+    "command": time_command,
+    "sentence": time_one_sentence,
+    "memory": measure_memory,
+    "training-memory": measure_training_memory,
 }

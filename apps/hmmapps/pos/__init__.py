@@ -1,10 +1,14 @@
-"""Tagging: `hmm pos`, and `hmm ner` in the module `ner`."""
+"""Part-of-speech tagging (`hmm pos`). Named entities and chunks (`hmm ner`) are in `ner`."""
 
 from typing import TYPE_CHECKING, Any
 
+from hmmapps.lazy import lazy_imports
 from hmmapps.pos.app import PosAdapter
+from hmmapps.pos.data.sentence import Sentence
 from hmmapps.pos.formats.raw_text import split_text
-from hmmapps.pos.formats.sentence import Sentence
+
+with lazy_imports():
+    from hmmapps.pos import nltk_tagger as _nltk_tagger
 
 if TYPE_CHECKING:
     from hmmapps.pos.nltk_tagger import NltkTagger
@@ -15,9 +19,7 @@ __all__ = ["NltkTagger", "Sentence", "adapter", "split_text"]
 
 
 def __getattr__(name: str) -> Any:
-    """`NltkTagger` needs NLTK, which is slow to import."""
+    """Load `NltkTagger` on first use, because NLTK is slow to import."""
     if name != "NltkTagger":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from hmmapps.pos.nltk_tagger import NltkTagger
-
-    return NltkTagger
+    return _nltk_tagger.NltkTagger

@@ -1,16 +1,25 @@
-"""`hmm pos`: parts of speech."""
+"""The options and hooks of `hmm pos`, the part-of-speech tagger."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from hmmapps import BadInputError, Metrics, Source, Writer
+from hmmapps.lazy import lazy_imports
 from hmmapps.pos import tagging_adapter as shared
-from hmmapps.pos.formats.columns import Choice
-from hmmapps.pos.formats.conllu import UPOS_TAGS, write_conllu
+from hmmapps.pos.data.conllu import UPOS_TAGS
+from hmmapps.pos.data.sentence import Column, Sentence
+from hmmapps.pos.formats.columns import ColumnChoice
+from hmmapps.pos.formats.conllu import write_conllu
 from hmmapps.pos.formats.corpora import Tagset
+from hmmapps.pos.formats.dictionary import load_dictionary
 from hmmapps.pos.formats.files import write_like_input
-from hmmapps.pos.formats.sentence import Column, Sentence
+
+with lazy_imports():
+    from hmmapps.pos import demo, evaluation
+    from hmmapps.pos.model import training
+    from hmmapps.pos.plot import scores as score_plots
+    from hmmapps.pos.shipped import english_models
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -18,14 +27,15 @@ if TYPE_CHECKING:
     from hmmapps.pos.model.tagger import Tagger
 
 TagsetOption = Annotated[
-    Tagset, "For NLTK corpora and the shipped model: their own tags, NLTK's twelve, or UD's."
+    Tagset, "Tag set of an NLTK corpus or the shipped model: its own, NLTK's universal, or UD's."
 ]
 
-TEST_SAMPLE = "sample-text-test"
 UNIVERSAL_TAGS = UPOS_TAGS | {"CONJ", "PRT", "."}  # Universal Dependencies' and NLTK's
 
 
 class PosAdapter(shared.TaggingAdapter):
+    """Trains, runs and evaluates part-of-speech taggers. `hmmapps.pos.adapter` is the instance."""
+
     name = "pos"
     summary = "Tag words with their parts of speech."
 
@@ -40,7 +50,7 @@ class PosAdapter(shared.TaggingAdapter):
         category: shared.Category = None,
         part: shared.Part = "all",
     ) -> Iterable[Sentence]:
-        columns = Choice(word_column, tag_column)
+        columns = ColumnChoice(word_column, tag_column)
         return shared.read_sentences(source, input_format, columns, part, category, tagset)
 
     def fit(
@@ -51,25 +61,20 @@ class PosAdapter(shared.TaggingAdapter):
         method: shared.MethodOption = "hybrid",
         raw: shared.Raw = None,
         dictionary: Annotated[
-            str | Path | None, "A word and its possible tags on each line, for Baum-Welch."
+            str | Path | None, "Tag dictionary for Baum-Welch: a word and its tags on each line."
         ] = None,
         column: Annotated[Column, "Which tags to learn from CoNLL-U."] = "upos",
         tagset: TagsetOption = "native",
         part: shared.Part = "train",
     ) -> "Tagger":
-        from hmmapps.pos.formats.dictionary import dictionary_of
-        from hmmapps.pos.model.training import train_tagger
-
-        entries = None if dictionary is None else dictionary_of(dictionary)
-        sentences, text = shared.in_part(items, part), self._raw_text(raw, part)
-        model = train_tagger(sentences, method, column, raw=text, dictionary=entries)
+        entries = None if dictionary is None else load_dictionary(dictionary)
+        sentences, text = shared.select_part(items, part), self._read_raw_text(raw, part)
+        model = training.train_tagger(sentences, method, column, raw=text, dictionary=entries)
         _check_tagset(model, tagset)
         return model
 
     def default_model(self, *, tagset: TagsetOption = "native") -> "Tagger":
-        from hmmapps.pos.shipped import english
-
-        return english(tagset)
+        return english_models.load_english(tagset)
 
     def predict(
         self,
@@ -101,36 +106,21 @@ class PosAdapter(shared.TaggingAdapter):
         tagset: TagsetOption = "native",
         part: shared.Part = "test",
     ) -> Metrics:
-        from hmmapps.pos.evaluation import score_tagger
-
         _check_tagset(model, tagset)
-        return score_tagger(model, shared.in_part(items, part))
+        return evaluation.score_tagger(model, shared.select_part(items, part))
 
     def draw_scores(self, figure: "Figure", metrics: Metrics) -> None:
-        from hmmapps.pos.plot.scores import draw_tagging_scores
-
-        draw_tagging_scores(figure, metrics)
+        score_plots.draw_tagging_scores(figure, metrics)
 
     def writers(self) -> Mapping[str, Writer[Sentence]]:
         return {"": write_like_input, **super().writers(), ".conllu": write_conllu}
 
     def demo(self, folder: Path) -> str:
-        from hmmapps.pos.shipped.penn import classic
-
-        truth = list(map(classic, self.read(Source(TEST_SAMPLE))))
-        tagged = self.label(truth, output=folder / "pos.tsv", plot=folder / "pos.png")
-        scores = self.evaluate(truth)
-        example = next(sentence for sentence in tagged if 8 <= len(sentence.words) <= 12)
-        return (
-            f"Tagged {scores['tokens']:,} tokens of American English (MASC), in sentences held out "
-            "from training.\n"
-            f"{scores['accuracy']:.1%} agree with MASC's tags, brought to the classic Penn "
-            "conventions. Those tags have errors\nof their own. An example:\n"
-            + " ".join(f"{word}/{tag}" for word, tag in example.pairs)
-        )
+        return demo.run_demo(self, folder)
 
 
 def _check_tagset(model: "Tagger", tagset: Tagset) -> None:
+    """Refuse `--tagset` for a model whose tags are not universal, since they cannot be mapped."""
     if tagset != "native" and (others := sorted(set(model.tags) - UNIVERSAL_TAGS)):
         raise BadInputError(
             f"--tagset {tagset} is for NLTK corpora and the shipped model; "

@@ -1,6 +1,6 @@
-"""Scores against given tags, with checks that the comparison is a fair one.
+"""Tagging accuracy and entity F1 against gold tags, with checks that the test set is a fair one.
 
-A token without a tag is context, and is not scored.
+A token without a gold tag serves as context and is not scored.
 """
 
 from array import array
@@ -21,87 +21,96 @@ from hmmapps import (
     scores_by_label,
     warn,
 )
-from hmmapps.pos.formats.conllu import with_tags_from
-from hmmapps.pos.formats.sentence import Sentence, batches
-from hmmapps.pos.model.tagger import Tagger, end_to_end, fingerprint
+from hmmapps.pos.data.conllu import select_tag_column
+from hmmapps.pos.data.sentence import Sentence, flatten_sentences, split_into_batches
+from hmmapps.pos.model.tagger import Tagger, compute_fingerprint
 from hmmapps.pos.spans import spans_of, split_tag, tags_of
 
 # Held-out text repeats a few training sentences ("Thanks ."), and has a few new tags.
-MOST_SEEN_IN_TRAINING = 0.1
-MOST_FOREIGN_LABELS = 0.05
+MAX_TRAINING_OVERLAP = 0.1
+MAX_UNKNOWN_LABELS = 0.05
 LABELS_SHOWN = 50
 CONFUSIONS_SHOWN = 10
-EXAMPLES = 3
-SENTENCES_AT_ONCE = 500
+EXAMPLES_SHOWN = 3
+SENTENCES_PER_BATCH = 500
 
 Spans = Set[tuple[int, int, str]]
 
 
 def score_tagger(tagger: Tagger, sentences: Iterable[Sentence]) -> Metrics:
-    trial, labels = _Trial(tagger), _Tally()
+    """Return token accuracy (overall, known and unknown words), per-tag scores and confusions."""
+    test_run, labels = _TestRun(tagger), _SpanCounts()
     confused: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    unknown = unknown_right = 0
-    for truth, guess, known in _with_known(tagger, trial.run(sentences)):
+    unknown = unknown_correct = 0
+    for gold, output, known in _flag_known_words(tagger, test_run.run(sentences)):
         actual, predicted = set(), set()
-        for place, (tag, given) in enumerate(zip(truth.tags, guess.tags, strict=True)):
-            if tag is not None and given is not None:
-                actual.add((place, place + 1, tag))
-                predicted.add((place, place + 1, given))
-                unknown += not known[place]
-                unknown_right += not known[place] and tag == given
-                if tag != given:
-                    confused[tag, given][truth.words[place]] += 1
+        for position, (tag, predicted_tag) in enumerate(zip(gold.tags, output.tags, strict=True)):
+            if tag is not None and predicted_tag is not None:
+                actual.add((position, position + 1, tag))
+                predicted.add((position, position + 1, predicted_tag))
+                unknown += not known[position]
+                unknown_correct += not known[position] and tag == predicted_tag
+                if tag != predicted_tag:
+                    confused[tag, predicted_tag][gold.words[position]] += 1
         labels.add(actual, predicted)
-    trial.check_fairness(labels.actual, tagger.tags, "tokens have a tag")
-    right, tokens = labels.correct.total(), labels.actual.total()
+    test_run.check_test_set(labels.actual, tagger.tags, "tokens have a tag")
+    correct, tokens = labels.correct.total(), labels.actual.total()
     return {
-        "accuracy": right / tokens,
-        "accuracy_interval": labels.interval(),
-        "known_accuracy": ratio(right - unknown_right, tokens - unknown),
-        "unknown_accuracy": ratio(unknown_right, unknown),
-        "sentence_accuracy": labels.share_of_faultless_sentences(),
+        "accuracy": correct / tokens,
+        "accuracy_interval": labels.confidence_interval(),
+        "known_accuracy": ratio(correct - unknown_correct, tokens - unknown),
+        "unknown_accuracy": ratio(unknown_correct, unknown),
+        "sentence_accuracy": labels.sentence_accuracy(),
         "unknown_tokens": unknown,
-        **trial.scores(),
-        "by_tag": labels.table("tag"),
-        "confusions": _confusions(confused, errors=tokens - right),
+        **test_run.scores(),
+        "by_tag": labels.to_table("tag"),
+        "confusions": _tabulate_confusions(confused, errors=tokens - correct),
     }
 
 
-def _with_known(
+def _flag_known_words(
     tagger: Tagger, pairs: Iterator[tuple[Sentence, Sentence]]
 ) -> Iterator[tuple[Sentence, Sentence, list[bool]]]:
-    """Which of each sentence's words the tagger knows, asked of many sentences at once."""
-    while batch := list(islice(pairs, SENTENCES_AT_ONCE)):
-        known = iter(tagger.knows(*end_to_end(truth.words for truth, _ in batch)).tolist())
-        for truth, guess in batch:
-            yield truth, guess, list(islice(known, len(truth.words)))
+    """Add to each pair whether each token is in the lexicon, looking up a batch at a time."""
+    while batch := list(islice(pairs, SENTENCES_PER_BATCH)):
+        known = iter(tagger.knows(*flatten_sentences(gold.words for gold, _ in batch)).tolist())
+        for gold, output in batch:
+            yield gold, output, list(islice(known, len(gold.words)))
 
 
 def score_entities(tagger: Tagger, sentences: Iterable[Sentence]) -> Metrics:
-    """As in conlleval, an entity is right if its first word, last word and type all are."""
-    trial, labels = _Trial(tagger), _Tally()
-    for truth, guess in trial.run(sentences):
-        scored = [tag and given for tag, given in zip(truth.tags, guess.tags, strict=True)]
-        labels.add(set(truth.spans), set(spans_of(scored)))
+    """Return entity precision, recall and F1.
+
+    As in conlleval, both boundaries and the type must match.
+    """
+    test_run, labels = _TestRun(tagger), _SpanCounts()
+    for gold, output in test_run.run(sentences):
+        scored = [
+            tag and predicted_tag for tag, predicted_tag in zip(gold.tags, output.tags, strict=True)
+        ]
+        labels.add(set(gold.spans), set(spans_of(scored)))
     types = [split_tag(tag)[1] for tag in tagger.tags]
-    trial.check_fairness(labels.actual, types, "entities have a type")
+    test_run.check_test_set(labels.actual, types, "entities have a type")
     correct, predicted, actual = (
         n.total() for n in (labels.correct, labels.predicted, labels.actual)
     )
     return {
         **precision_recall_f1(correct, predicted, actual),
-        "f1_interval": labels.interval(),
-        "sentence_accuracy": labels.share_of_faultless_sentences(),
+        "f1_interval": labels.confidence_interval(),
+        "sentence_accuracy": labels.sentence_accuracy(),
         "entities": actual,
         "predicted_entities": predicted,
         "correct_entities": correct,
-        **trial.scores(),
-        "by_type": labels.table("type"),
+        **test_run.scores(),
+        "by_type": labels.to_table("type"),
     }
 
 
-class _Tally:
-    """Counts labelled spans. A word's tag is a span of one word, and F1 is then accuracy."""
+class _SpanCounts:
+    """Counts of gold, predicted and correct spans by label.
+
+    A part-of-speech tag counts as a span of one token, so that F1 equals accuracy.
+    """
 
     def __init__(self) -> None:
         self.correct: Counter[str] = Counter()
@@ -117,80 +126,88 @@ class _Tally:
         self.matched_in_sentence.append(2 * len(correct))
         self.all_in_sentence.append(len(actual) + len(predicted))
 
-    def interval(self) -> list[float] | None:
+    def confidence_interval(self) -> list[float] | None:
+        """Return the 95% interval of F1, from a bootstrap over sentences."""
         return bootstrap_interval(self.matched_in_sentence, self.all_in_sentence)
 
-    def share_of_faultless_sentences(self) -> float:
+    def sentence_accuracy(self) -> float:
         return fmean(map(eq, self.matched_in_sentence, self.all_in_sentence))
 
-    def table(self, heading: str) -> Table:
+    def to_table(self, heading: str) -> Table:
         rows = scores_by_label(self.correct, self.predicted, self.actual, heading)
         return Table(rows, LABELS_SHOWN)
 
 
-class _Trial:
-    """Tags the sentences, and keeps what is reported of tags and entities alike."""
+class _TestRun:
+    """Tags the test sentences, and collects the statistics common to tags and entities."""
 
     def __init__(self, tagger: Tagger) -> None:
         self.tagger = tagger
         self.sentences = self.untagged = self.seen = 0
-        self.confidences, self.right = array("d"), array("b")
+        self.confidences, self.is_correct = array("d"), array("b")
 
     def run(self, sentences: Iterable[Sentence]) -> Iterator[tuple[Sentence, Sentence]]:
-        """Each sentence that has a tag, and the tagger's version of it."""
+        """Yield each sentence that has a gold tag, paired with the tagger's output for it."""
         tagger = self.tagger
         training = set(tagger.training_fingerprints.tolist())
-        for batch in batches(with_tags_from(sentence, tagger.column) for sentence in sentences):
-            for truth, guess in zip(batch, tagger.tag(batch, confidence=True), strict=True):
-                scored = [tag is not None for tag in truth.tags]
+        for batch in split_into_batches(
+            select_tag_column(sentence, tagger.column) for sentence in sentences
+        ):
+            for gold, output in zip(batch, tagger.tag(batch, confidence=True), strict=True):
+                scored = [tag is not None for tag in gold.tags]
                 self.untagged += scored.count(False)
                 if any(scored):
                     self.sentences += 1
-                    self.seen += sum(scored) * (fingerprint(truth) in training)
-                    self.confidences.extend(compress(guess.confidences or (), scored))
-                    self.right.extend(compress(self._matches(truth, guess), scored))
-                    yield truth, guess
+                    self.seen += sum(scored) * (compute_fingerprint(gold) in training)
+                    self.confidences.extend(compress(output.confidences or (), scored))
+                    self.is_correct.extend(compress(self._compare_tags(gold, output), scored))
+                    yield gold, output
         if not self.sentences:
             raise BadInputError(
                 "the input has no tags to score against; give token TAB tag lines, a corpus, "
                 f"or CoNLL-U with its {tagger.column.upper()} column filled"
             )
 
-    def _matches(self, truth: Sentence, guess: Sentence) -> Iterator[bool]:
+    def _compare_tags(self, gold: Sentence, output: Sentence) -> Iterator[bool]:
         if self.tagger.scheme is None:
-            return map(eq, truth.tags, guess.tags)
+            return map(eq, gold.tags, output.tags)
         # Confidences are about IOB2 tags, whichever scheme either side is written in.
-        return map(eq, *(tags_of(side.spans, len(side.words)) for side in (truth, guess)))
+        return map(eq, *(tags_of(side.spans, len(side.words)) for side in (gold, output)))
 
-    def check_fairness(self, actual: Counter[str], learnt: list[str], subject: str) -> None:
-        foreign = ratio(sum(actual[n] for n in actual.keys() - learnt), actual.total()) or 0
-        other_labels = f"{foreign:.0%} of the {subject} that the model lacks"
-        if foreign > 0.5:
+    def check_test_set(self, actual: Counter[str], learnt: list[str], subject: str) -> None:
+        """Warn of overlap with the training set; warn of or refuse a different tag set."""
+        unknown_fraction = (
+            ratio(sum(actual[n] for n in actual.keys() - learnt), actual.total()) or 0
+        )
+        other_labels = f"{unknown_fraction:.0%} of the {subject} that the model lacks"
+        if unknown_fraction > 0.5:
             raise BadInputError(f"{other_labels}; train and evaluate with the same tag set")
-        if foreign > MOST_FOREIGN_LABELS:
+        if unknown_fraction > MAX_UNKNOWN_LABELS:
             warn(f"{other_labels}; the tag sets may differ")
-        if (seen := self.seen / len(self.right)) > MOST_SEEN_IN_TRAINING:
+        if (seen := self.seen / len(self.is_correct)) > MAX_TRAINING_OVERLAP:
             warn(f"not a held-out score: {seen:.0%} of the tokens are in training sentences")
 
     def scores(self) -> Metrics:
         return {
             "sentences": self.sentences,
-            "tokens": len(self.right),
+            "tokens": len(self.is_correct),
             "untagged_tokens": self.untagged,
             "tokens_in_training_sentences": self.seen,
-            "calibration": calibration(self.confidences, self.right),
+            "calibration": calibration(self.confidences, self.is_correct),
         }
 
 
-def _confusions(confused: dict[tuple[str, str], Counter[str]], errors: int) -> Table:
+def _tabulate_confusions(confused: dict[tuple[str, str], Counter[str]], errors: int) -> Table:
     rows = (
         {
             "actual": tag,
-            "predicted": given,
+            "predicted": predicted_tag,
             "count": words.total(),
             "share_of_errors": words.total() / errors,
-            "examples": [word for word, _ in words.most_common(EXAMPLES)],
+            "examples": [word for word, _ in words.most_common(EXAMPLES_SHOWN)],
         }
-        for (tag, given), words in sorted(confused.items(), key=lambda c: (-c[1].total(), c[0]))
+        for (tag, predicted_tag), words in sorted(
+            confused.items(), key=lambda c: (-c[1].total(), c[0])
+        )
     )
     return Table(rows, CONFUSIONS_SHOWN)

@@ -1,12 +1,19 @@
-"""`hmm ner`: named entities and chunks."""
+"""The options and hooks of `hmm ner`, the tagger of named entities and chunks."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any
 
-from hmmapps import BadInputError, Metrics, Source, Writer
+from hmmapps import Metrics, Source, Writer
+from hmmapps.lazy import lazy_imports
 from hmmapps.pos import tagging_adapter as shared
-from hmmapps.pos.formats.columns import Choice
-from hmmapps.pos.formats.sentence import Sentence
+from hmmapps.pos.data.sentence import Sentence
+from hmmapps.pos.formats.columns import ColumnChoice
+from hmmapps.pos.formats.span_list import write_spans
+
+with lazy_imports():
+    from hmmapps.pos import evaluation
+    from hmmapps.pos.model import training
+    from hmmapps.pos.plot import scores as score_plots
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -15,6 +22,8 @@ if TYPE_CHECKING:
 
 
 class NerAdapter(shared.TaggingAdapter):
+    """Trains, runs and evaluates span taggers. `hmmapps.pos.ner.adapter` is the instance."""
+
     name = "ner"
     summary = "Find named entities or chunks in text."
 
@@ -28,7 +37,7 @@ class NerAdapter(shared.TaggingAdapter):
         category: shared.Category = None,
         part: shared.Part = "all",
     ) -> Iterable[Sentence]:
-        columns = Choice(word_column, tag_column, wants_spans=True)
+        columns = ColumnChoice(word_column, tag_column, wants_spans=True)
         for sentence in shared.read_sentences(source, input_format, columns, part, category):
             # CoNLL-U has no column for spans.
             yield Sentence.untagged(sentence.words) if sentence.conllu_lines else sentence
@@ -42,10 +51,8 @@ class NerAdapter(shared.TaggingAdapter):
         raw: shared.Raw = None,
         part: shared.Part = "train",
     ) -> "Tagger":
-        from hmmapps.pos.model.training import train_tagger
-
-        sentences = shared.in_part(items, part)
-        return train_tagger(sentences, method, raw=self._raw_text(raw, part), marks_spans=True)
+        sentences, text = shared.select_part(items, part), self._read_raw_text(raw, part)
+        return training.train_tagger(sentences, method, raw=text, marks_spans=True)
 
     def score(
         self,
@@ -55,14 +62,10 @@ class NerAdapter(shared.TaggingAdapter):
         *,
         part: shared.Part = "test",
     ) -> Metrics:
-        from hmmapps.pos.evaluation import score_entities
-
-        return score_entities(model, shared.in_part(items, part))
+        return evaluation.score_entities(model, shared.select_part(items, part))
 
     def draw_scores(self, figure: "Figure", metrics: Metrics) -> None:
-        from hmmapps.pos.plot.scores import draw_entity_scores
-
-        draw_entity_scores(figure, metrics)
+        score_plots.draw_entity_scores(figure, metrics)
 
     def writers(self) -> Mapping[str, Writer[Sentence]]:
         return {**super().writers(), ".spans": write_spans}
@@ -71,18 +74,6 @@ class NerAdapter(shared.TaggingAdapter):
         if content["scheme"] is None:
             raise ValueError("its tags mark no spans")
         return super().unpack(content)
-
-
-def write_spans(sentences: Iterable[Sentence], file: TextIO) -> None:
-    """A line a span: sentence, start, end, kind, text. All count from 0, as Python's slices do."""
-    for number, sentence in enumerate(sentences):
-        if sentence.taggings is not None:
-            raise BadInputError("a list of spans has no place for --n-best; use --format tsv")
-        for start, end, kind in sentence.spans:
-            cells = [str(number), str(start), str(end), kind, " ".join(sentence.words[start:end])]
-            if sentence.confidences is not None:
-                cells.append(f"{min(sentence.confidences[start:end]):.4f}")
-            file.write("\t".join(cells) + "\n")
 
 
 adapter = NerAdapter()

@@ -1,26 +1,28 @@
-"""A tagger as NLTK expects one."""
+"""The tagger behind NLTK's `TaggerI` interface."""
 
 import gc
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any
 
 from nltk.tag import SequentialBackoffTagger
 
 from hmmapps import BadInputError
+from hmmapps.io.model_files import kind_of
 from hmmapps.io.sources import PathLike
-from hmmapps.pos.formats.sentence import Sentence
-from hmmapps.pos.model.tagger import Tagger, end_to_end
+from hmmapps.pos.app import PosAdapter
+from hmmapps.pos.data.sentence import Sentence, flatten_sentences
+from hmmapps.pos.model.tagger import Tagger
+from hmmapps.pos.ner import NerAdapter
 
-SENTENCES_IN_A_BATCH = 1_000
+SENTENCES_PER_BATCH = 1_000
 
 Tagged = list[tuple[str, str | None]]
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A tuple for every word would set off collection after collection, to free nothing."""
+def _pause_gc() -> Iterator[None]:
+    """Pause garbage collection, which a new tuple per token would trigger again and again."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -31,16 +33,22 @@ def _collector_paused() -> Iterator[None]:
 
 
 class NltkTagger(SequentialBackoffTagger):  # type: ignore[misc]
-    """An `nltk.tag.TaggerI` that can stand anywhere in a back-off chain.
+    """An `nltk.tag.TaggerI` that can stand anywhere in a backoff chain.
 
-    It leaves to `backoff` the words whose confidence is under `cutoff` and, with `known_only`,
-    those that training never showed it. Without a backoff their tag is None.
+    It abstains on the tokens that `cutoff` and `known_only` select. These get their tag from
+    `backoff`, or None if there is no backoff tagger.
+
+    Args:
+        model: A trained model, the path of a model file, or None for the shipped English model.
+        backoff: The NLTK tagger to consult on abstaining. It needs `cutoff` or `known_only`.
+        cutoff: Abstain where the confidence is below this probability.
+        known_only: Abstain on words that were not in the training data.
     """
 
     def __init__(
         self,
         model: Tagger | PathLike | None = None,
-        backoff: Any = None,
+        backoff: SequentialBackoffTagger | None = None,
         cutoff: float = 0.0,
         known_only: bool = False,
     ) -> None:
@@ -49,48 +57,81 @@ class NltkTagger(SequentialBackoffTagger):  # type: ignore[misc]
             raise BadInputError(f"cutoff is {cutoff}, but must be from 0 to 1")
         if backoff is not None and not (cutoff or known_only):
             raise BadInputError("say when to back off: give cutoff or known_only")
-        self.model = model if isinstance(model, Tagger) else _load(model)
+        self.model = model if isinstance(model, Tagger) else _load_tagger(model)
         self.cutoff, self.known_only = cutoff, known_only
         self._latest: tuple[Sequence[str], list[str], int, list[str | None]] = ((), [], 0, [])
 
     def tag(self, tokens: Iterable[str]) -> Tagged:
+        """Tag one sentence.
+
+        Args:
+            tokens: The sentence's words.
+
+        Returns:
+            A (word, tag) pair for each token.
+        """
         if self.cutoff or self.known_only:
             return self.tag_sents([tokens])[0]
-        words = _listed(tokens)
+        words = _as_list(tokens)
         return list(zip(words, self.model.tag_words(words, [len(words)]), strict=True))
 
-    @_collector_paused()
+    @_pause_gc()
     def tag_sents(self, sentences: Iterable[Iterable[str]]) -> list[Tagged]:
+        """Tag many sentences in batches, which is faster than calling `tag` on each.
+
+        Args:
+            sentences: The words of each sentence.
+
+        Returns:
+            A list of (word, tag) pairs for each sentence.
+        """
         tagged: list[Tagged] = []
-        rest = map(_listed, sentences)
-        while batch := list(islice(rest, SENTENCES_IN_A_BATCH)):
+        rest = map(_as_list, sentences)
+        while batch := list(islice(rest, SENTENCES_PER_BATCH)):
             if self.cutoff or self.known_only:
-                tagged += map(self._completed, batch, self._sure_tags(batch))
+                tagged += map(self._apply_backoff, batch, self._tag_or_abstain(batch))
             else:
-                tags = iter(self.model.tag_words(*end_to_end(batch)))
-                tagged += [list(zip(words, tags)) for words in batch]  # noqa: B905 (tags go on)
+                tags = iter(self.model.tag_words(*flatten_sentences(batch)))
+                tagged += [list(zip(words, tags)) for words in batch]  # noqa: B905 (shared iterator)
         return tagged
 
     def choose_tag(self, tokens: Sequence[str], index: int, history: list[str]) -> str | None:
-        """NLTK asks word by word, so the sentence's tags are kept from one call to the next."""
-        asked, words, last_index, tags = self._latest
-        goes_on = tokens is asked and index > last_index and len(tokens) == len(words)
-        if not (goes_on and tokens[index] == words[index]) and list(tokens) != words:
+        """Return the tag of one token, as a backoff chain requires.
+
+        NLTK asks token by token, so the sentence is decoded once and its tags are cached.
+
+        Args:
+            tokens: The sentence's words.
+            index: The position of the token to tag.
+            history: The tags chosen so far, which are ignored.
+
+        Returns:
+            The tag, or None to abstain.
+        """
+        last_tokens, words, last_index, tags = self._latest
+        is_same_sentence = (
+            tokens is last_tokens and index > last_index and len(tokens) == len(words)
+        )
+        if not (is_same_sentence and tokens[index] == words[index]) and list(tokens) != words:
             words = list(tokens)
-            [tags] = self._sure_tags([words])
+            [tags] = self._tag_or_abstain([words])
         self._latest = tokens, words, index, tags
         return tags[index]
 
-    def _sure_tags(self, batch: list[list[str]]) -> list[list[str | None]]:
+    def _tag_or_abstain(self, batch: list[list[str]]) -> list[list[str | None]]:
         tagged = self.model.tag(list(map(Sentence.untagged, batch)), confidence=self.cutoff > 0)
-        known = iter(self.model.knows(end_to_end(batch)[0]).tolist() if self.known_only else ())
+        known = iter(
+            self.model.knows(flatten_sentences(batch)[0]).tolist() if self.known_only else ()
+        )
         for sentence in tagged:
-            for place, confidence in enumerate(sentence.confidences or [1.0] * len(sentence.words)):
+            for position, confidence in enumerate(
+                sentence.confidences or [1.0] * len(sentence.words)
+            ):
                 if not next(known, True) or confidence < self.cutoff:
-                    sentence.tags[place] = None
+                    sentence.tags[position] = None
         return [sentence.tags for sentence in tagged]
 
-    def _completed(self, words: list[str], tags: list[str | None]) -> Tagged:
+    def _apply_backoff(self, words: list[str], tags: list[str | None]) -> Tagged:
         history: list[str | None] = []
         for index, tag in enumerate(tags):
             if tag is None and self.backoff is not None:
@@ -99,7 +140,7 @@ class NltkTagger(SequentialBackoffTagger):  # type: ignore[misc]
         return list(zip(words, history, strict=True))
 
 
-def _listed(tokens: Iterable[str]) -> list[str]:
+def _as_list(tokens: Iterable[str]) -> list[str]:
     if type(tokens) is list:
         return tokens
     if isinstance(tokens, str):
@@ -107,11 +148,7 @@ def _listed(tokens: Iterable[str]) -> list[str]:
     return list(tokens)
 
 
-def _load(path: PathLike | None) -> Tagger:
-    from hmmapps.io.model_files import kind_of
-    from hmmapps.pos.app import PosAdapter
-    from hmmapps.pos.ner import NerAdapter
-
+def _load_tagger(path: PathLike | None) -> Tagger:
     if path is None:
         return PosAdapter().default_model()
     return (NerAdapter() if kind_of(path) == NerAdapter.name else PosAdapter()).load(path)

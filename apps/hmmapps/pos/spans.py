@@ -1,4 +1,4 @@
-"""Entities and chunks as spans of words, and the schemes that write them as tags."""
+"""Entities and chunks as token spans, and the tagging schemes (IOB2, BIOES, ...) for them."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,9 +10,9 @@ from hmmapps.errors import BadInputError
 Scheme = Literal["IO", "IOB1", "IOB2", "BIOES", "BILOU"]
 
 OUTSIDE = "O"
-PREFIXES: dict[Scheme, str] = {  # of a span's first, inner, last and only word
+PREFIXES: dict[Scheme, str] = {  # of a span's first, inner, last and only token
     "IO": "IIII",
-    "IOB1": "IIII",  # but B where a span touches an earlier one of its kind
+    "IOB1": "IIII",  # but B where a span directly follows another of the same type
     "IOB2": "BIIB",
     "BIOES": "BIES",
     "BILOU": "BILU",
@@ -20,7 +20,13 @@ PREFIXES: dict[Scheme, str] = {  # of a span's first, inner, last and only word
 
 
 class Span(NamedTuple):
-    """The words `words[start:end]`."""
+    """An entity or chunk that covers the tokens `words[start:end]`.
+
+    Attributes:
+        start: The position of its first token, counted from 0.
+        end: The position after its last token.
+        kind: Its entity or chunk type, such as `PER` or `NP`.
+    """
 
     start: int
     end: int
@@ -29,7 +35,7 @@ class Span(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def split_tag(tag: str | None) -> tuple[str, str]:
-    """`B-PER` is (`B`, `PER`). A missing tag is outside."""
+    """Split a tag into prefix and type: `B-PER` gives (`B`, `PER`). None counts as `O`."""
     if tag is None or tag == OUTSIDE:
         return OUTSIDE, ""
     prefix, _, kind = tag.partition("-")
@@ -45,45 +51,63 @@ def join_tag(prefix: str, kind: str) -> str:
 
 
 def spans_of(tags: Sequence[str | None]) -> list[Span]:
-    """Reads every scheme. As in CoNLL's scoring, an I that continues nothing starts a span."""
+    """Return the spans that a sentence's tags mark.
+
+    As in conlleval, an `I` tag that continues no span starts one.
+
+    Args:
+        tags: A tag for each token, in any scheme. None counts as `O`.
+
+    Returns:
+        The spans, from left to right.
+    """
     spans = []
-    start, open_kind = 0, None
-    for place, (prefix, kind) in enumerate(map(split_tag, [*tags, OUTSIDE])):
-        if open_kind is not None and (prefix not in "IEL" or kind != open_kind):
-            spans.append(Span(start, place, open_kind))
-            open_kind = None
-        if open_kind is None and prefix != OUTSIDE:
-            start, open_kind = place, kind
+    start, open_type = 0, None
+    for position, (prefix, kind) in enumerate(map(split_tag, [*tags, OUTSIDE])):
+        if open_type is not None and (prefix not in "IEL" or kind != open_type):
+            spans.append(Span(start, position, open_type))
+            open_type = None
+        if open_type is None and prefix != OUTSIDE:
+            start, open_type = position, kind
         if prefix in "ESLU":
-            spans.append(Span(start, place + 1, kind))
-            open_kind = None
+            spans.append(Span(start, position + 1, kind))
+            open_type = None
     return spans
 
 
 def tags_of(spans: Iterable[Span], length: int, scheme: Scheme = "IOB2") -> list[str]:
-    """The tags of a sentence of `length` words, whose spans are given in order."""
+    """Return the tags that encode a sentence's spans.
+
+    Args:
+        spans: Spans that do not overlap, from left to right.
+        length: The number of tokens in the sentence.
+        scheme: `IO`, `IOB1`, `IOB2`, `BIOES` or `BILOU`.
+
+    Returns:
+        A tag for each token.
+    """
     first, inner, last, only = list(PREFIXES[scheme])
-    tags, touching = [OUTSIDE] * length, None
+    tags, previous_end = [OUTSIDE] * length, None
     for start, end, kind in spans:
         prefixes = only if end - start == 1 else first + inner * (end - start - 2) + last
-        if scheme == "IOB1" and touching == (start, kind):
+        if scheme == "IOB1" and previous_end == (start, kind):
             prefixes = "B" + prefixes[1:]
         tags[start:end] = [join_tag(prefix, kind) for prefix in prefixes]
-        touching = end, kind
+        previous_end = end, kind
     return tags
 
 
-def in_iob2(before: str | None, tag: str | None) -> str | None:
-    """A tag of any scheme in IOB2, which depends only on the tag before it."""
+def to_iob2(before: str | None, tag: str | None) -> str | None:
+    """Convert a tag of any scheme to IOB2, for which the previous tag is context enough."""
     return tag and tags_of(spans_of([before, tag]), 2)[1]
 
 
-def scheme_of(neighbours: Mapping[tuple[str | None, str | None], int]) -> Scheme:
-    """The scheme of a text, whatever a few slips say, from how often each tag follows each."""
-    prefixes = {split_tag(tag)[0] for _, tag in neighbours}
+def detect_scheme(bigram_counts: Mapping[tuple[str | None, str | None], int]) -> Scheme:
+    """Infer a corpus's scheme from its tag bigram counts, tolerating a few annotation errors."""
+    prefixes = {split_tag(tag)[0] for _, tag in bigram_counts}
     starts: Counter[str] = Counter()
-    for (before, tag), count in neighbours.items():
-        if split_tag(in_iob2(before, tag))[0] == "B":
+    for (before, tag), count in bigram_counts.items():
+        if split_tag(to_iob2(before, tag))[0] == "B":
             starts[split_tag(tag)[0]] += count
     if prefixes & {"L", "U"}:
         return "BILOU"

@@ -1,37 +1,45 @@
-"""What `hmm pos` and `hmm ner` share."""
+"""The base class and the options that `hmm pos` and `hmm ner` share."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from hmmapps import Adapter, BadInputError, Source, Writer, warn
-from hmmapps.pos.formats.columns import Choice
+from hmmapps.lazy import lazy_imports
+from hmmapps.pos.data.sentence import Sentence, sentences_from_python, split_into_batches
+from hmmapps.pos.formats.columns import ColumnChoice
 from hmmapps.pos.formats.corpora import Tagset, is_corpus, read_corpus
 from hmmapps.pos.formats.files import InputFormat, read_file
-from hmmapps.pos.formats.sentence import Method, Sentence, batches, sentences_from_python
 from hmmapps.pos.formats.slashed import write_slashed
 from hmmapps.pos.formats.tsv import write_tsv
+from hmmapps.pos.model.methods import Method
+
+with lazy_imports():
+    from hmmapps.pos.model import tagger
+    from hmmapps.pos.plot import sentences as sentence_plots
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from hmmapps.pos.model.tagger import Tagger
 
-MOST_TAGGINGS = 1_000
+MAX_N_BEST = 1_000
 
 Part = Annotated[Literal["train", "test", "all"], "Which part of an NLTK corpus to use."]
 Category = Annotated[str | None, "Read only these categories of an NLTK corpus, as in news,lore."]
-FormatOption = Annotated[InputFormat | None, "What the files hold, if their name or look misleads."]
+FormatOption = Annotated[InputFormat | None, "Format of the input files, if it is misdetected."]
 WordColumn = Annotated[int | None, "Which of CoNLL's columns holds the words, counting from 1."]
 TagColumn = Annotated[int | None, "Which of CoNLL's columns holds the tags, counting from 1."]
-MethodOption = Annotated[Method, "The model: the most accurate one, or a textbook HMM."]
+MethodOption = Annotated[Method, "The hybrid is most accurate; the others are generative HMMs."]
 Raw = Annotated[str | Path | None, "Untagged text to learn from as well, by Baum-Welch."]
-Confidence = Annotated[bool, "Add how likely each tag is to be right."]
-NBest = Annotated[int | None, "Give this many taggings of each sentence, with probabilities."]
-KeepTags = Annotated[bool, "Keep the input's tags, and choose the others to suit them."]
+Confidence = Annotated[bool, "Add the probability that each tag is correct."]
+NBest = Annotated[int | None, "Give the N best taggings of each sentence, with probabilities."]
+KeepTags = Annotated[bool, "Keep the input's tags, and decode only the untagged tokens."]
 
 
 class TaggingAdapter(Adapter[Sentence, "Tagger", Sentence]):
+    """An app whose items and results are sentences, and whose model is a `Tagger`."""
+
     input_help = (
         "Text, .tsv, CoNLL-U, CoNLL columns or word/TAG files, - for standard input, "
         "or NLTK corpora by name."
@@ -56,46 +64,42 @@ class TaggingAdapter(Adapter[Sentence, "Tagger", Sentence]):
         self, model: "Tagger", items: Iterable[Sentence], **options: Any
     ) -> Iterator[Sentence]:
         n_best = options.pop("n_best", None)
-        if n_best is not None and not 1 <= n_best <= MOST_TAGGINGS:
-            raise BadInputError(f"--n-best is {n_best}, but must be from 1 to {MOST_TAGGINGS:,}")
+        if n_best is not None and not 1 <= n_best <= MAX_N_BEST:
+            raise BadInputError(f"--n-best is {n_best}, but must be from 1 to {MAX_N_BEST:,}")
         if n_best and options.get("confidence"):
             raise BadInputError("give --confidence or --n-best, not both")
-        for batch in batches(items, copies=n_best or 1):
+        for batch in split_into_batches(items, copies=n_best or 1):
             yield from model.tag(batch, n_best=n_best or 0, **options)
 
     def parcels(
         self, model: "Tagger", items: Iterable[Sentence], **options: Any
     ) -> Iterable[list[Sentence]]:
-        return batches(items, copies=max(options.get("n_best") or 1, 1))
+        return split_into_batches(items, copies=max(options.get("n_best") or 1, 1))
 
     def writers(self) -> Mapping[str, Writer[Sentence]]:
         return {".tsv": write_tsv, ".txt": write_slashed, ".slash": write_slashed}
 
     def draw(self, figure: "Figure", results: list[Sentence]) -> None:
-        from hmmapps.pos.plot.sentences import draw_sentences
-
-        draw_sentences(figure, results)
+        sentence_plots.draw_sentences(figure, results)
 
     def pack(self, model: "Tagger") -> dict[str, Any]:
         return model.pack()
 
     def unpack(self, content: dict[str, Any]) -> "Tagger":
-        from hmmapps.pos.model.tagger import Tagger
-
-        return Tagger.unpack(content)
+        return tagger.Tagger.unpack(content)
 
     def _items(self, inputs: tuple[Any, ...], options: dict[str, Any]) -> Iterator[Sentence]:
         sentences = super()._items(inputs, options)
-        return _expecting_tags(sentences) if options.get("keep_tags") else sentences
+        return _warn_if_untagged(sentences) if options.get("keep_tags") else sentences
 
-    def _raw_text(self, raw: Any, part: str) -> Iterable[Sentence] | None:
+    def _read_raw_text(self, raw: Any, part: str) -> Iterable[Sentence] | None:
         if raw is None:
             return None
         text = self.read(Source(raw)) if isinstance(raw, str | Path) else self.convert(raw)
-        return in_part(text, part)
+        return select_part(text, part)
 
 
-def _expecting_tags(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+def _warn_if_untagged(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
     has_tags = False
     for sentence in sentences:
         has_tags = has_tags or bool(sentence.conllu_lines) or any(sentence.tags)
@@ -107,21 +111,23 @@ def _expecting_tags(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
 def read_sentences(
     source: Source,
     input_format: InputFormat | None,
-    columns: Choice,
+    columns: ColumnChoice,
     part: str,
     category: str | Sequence[str] | None,
     tagset: Tagset = "native",
 ) -> Iterable[Sentence]:
+    """Read an NLTK corpus or a file, refusing the options that apply only to the other."""
     if is_corpus(source):
         if input_format or columns.word or columns.tag:
             raise source.error("a format and columns are for files; this is an NLTK corpus")
         names = category.split(",") if isinstance(category, str) else category or ()
         categories = [name.strip() for name in names]
-        return in_part(read_corpus(source, tagset, categories, columns.wants_spans), part)
+        return select_part(read_corpus(source, tagset, categories, columns.wants_spans), part)
     if not source.is_missing and (category or part != "all"):
         raise source.error("--category and --part are for NLTK corpora; a file is read whole")
     return read_file(source, input_format, columns)
 
 
-def in_part(sentences: Iterable[Sentence], part: str) -> Iterator[Sentence]:
+def select_part(sentences: Iterable[Sentence], part: str) -> Iterator[Sentence]:
+    """Keep the sentences of a corpus's `part`, and those from files, which have no parts."""
     return (sentence for sentence in sentences if part == "all" or sentence.part in (part, None))

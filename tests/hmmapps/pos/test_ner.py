@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from hmmapps import BadInputError
 from hmmapps.pos.ner import adapter
-from hmmapps.pos.spans import in_iob2, scheme_of, spans_of, tags_of
+from hmmapps.pos.spans import detect_scheme, spans_of, tags_of, to_iob2
 from shell import hmm, refusal
 
 WORDS = ["Ann", "van", "Li", "Bo", "saw", "Rome"]
@@ -24,7 +24,7 @@ METHODS = ["hybrid", "trigram", "first-order"]
 
 
 @cache
-def trained(scheme, method):
+def train(scheme, method):
     return adapter.train(
         [list(zip(WORDS, WRITTEN[scheme].split(), strict=True))] * 9, method=method
     )
@@ -39,14 +39,14 @@ def test_schemes(scheme):
     tags = WRITTEN[scheme].split()
     assert tags_of(SPANS, 6, scheme) == tags
     assert spans_of(tags) == (SPANS if scheme != "IO" else [(0, 4, "P"), (5, 6, "L")])
-    assert scheme_of(Counter(pairwise([None, *tags]))) == scheme
+    assert detect_scheme(Counter(pairwise([None, *tags]))) == scheme
 
 
 def test_the_tag_before_is_enough_to_rewrite_a_tag_in_iob2():
-    names = ["O", None, *(f"{prefix}-{kind}" for prefix in "BIESLU" for kind in "XY")]
+    names = ["O", None, *(f"{prefix}-{span_type}" for prefix in "BIESLU" for span_type in "XY")]
     for tags in product(names, repeat=3):
         expected = [old and new for old, new in zip(tags, tags_of(spans_of(tags), 3), strict=True)]
-        assert list(map(in_iob2, [None, *tags], tags)) == expected
+        assert list(map(to_iob2, [None, *tags], tags)) == expected
 
 
 def test_a_stray_inside_tag_starts_a_span():
@@ -56,14 +56,14 @@ def test_a_stray_inside_tag_starts_a_span():
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("scheme", WRITTEN)
 def test_output_is_in_the_scheme_of_the_corpus(scheme, method):
-    [found] = adapter.label(WORDS, model=trained(scheme, method))
+    [found] = adapter.label(WORDS, model=train(scheme, method))
     assert found.tags == WRITTEN[scheme].split()
 
 
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(st.sampled_from(list(WRITTEN)), st.sampled_from(METHODS), st.data())
 def test_every_tagging_is_legal_and_keeps_the_pins_if_any_can(scheme, method, data):
-    model = trained(scheme, method)
+    model = train(scheme, method)
     token = st.tuples(st.sampled_from([*WORDS, "new"]), st.none() | st.sampled_from(model.tags))
     sentence = data.draw(st.lists(token, min_size=1, max_size=4))
     choices = [[pin] if pin else model.tags for _, pin in sentence]
@@ -86,7 +86,7 @@ def test_a_corpus_in_which_nothing_is_outside():
 
 def test_the_command(tmp_path):
     model = tmp_path / "m.hmmz"
-    adapter.save(trained("BIOES", "hybrid"), model)
+    adapter.save(train("BIOES", "hybrid"), model)
     out = hmm(
         "ner", "label", "-", "-m", model, "--format", "spans", stdin=" ".join(WORDS).encode()
     ).out

@@ -1,1 +1,1 @@
-"""Sentences, and the files and corpora that hold them."""
+"""Readers and writers of tagged and raw text, and access to NLTK's corpora."""

@@ -5,23 +5,27 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from hmmapps import Source
+from hmmapps.pos.data.sentence import to_nfc
 from hmmapps.pos.formats.tsv import HEADER
-from hmmapps.pos.model.corpus import composed
 
 QUOTED = re.compile(r'".+"\s+".+"')
 
 
-def dictionary_of(given: str | Path | Mapping[str, Collection[str]]) -> dict[str, list[str]]:
+def load_dictionary(given: str | Path | Mapping[str, Collection[str]]) -> dict[str, list[str]]:
+    """Return each word's sorted tags, from a file or from a mapping."""
     if not isinstance(given, Mapping):
         return read_dictionary(Source(given))
     return {
-        composed(word): [tags] if isinstance(tags, str) else sorted(tags)
+        to_nfc(word): [tags] if isinstance(tags, str) else sorted(tags)
         for word, tags in given.items()
     }
 
 
 def read_dictionary(source: Source) -> dict[str, list[str]]:
-    """A tab after the word lets it hold spaces. A word may have several lines."""
+    """Read a tag dictionary.
+
+    A word may have several lines, and may contain spaces if a tab follows it.
+    """
     entries: dict[str, set[str]] = {}
     with source.open() as file:
         lines = [(number, line.strip()) for number, line in enumerate(file, 1) if line.strip()]
@@ -29,14 +33,14 @@ def read_dictionary(source: Source) -> dict[str, list[str]]:
         del lines[0]
     if lines and all(QUOTED.fullmatch(line) for _, line in lines):
         raise source.error("expected words and tags with no quoting", lines[0][0])
-    # Where tabs are the rule, a line without one is a title or a slip.
+    # If most lines have a tab, a line without one is a title or a mistake.
     has_tabs = 2 * sum("\t" in line for _, line in lines) > len(lines)
     for number, line in lines:
         word, *tags = line.split("\t" if has_tabs or "\t" in line else None, 1)
         if not tags:
             wanted = "a tab and tags" if has_tabs else "tags"
             raise source.error(f"expected {wanted} after the word {word!r:.200}", number)
-        entries.setdefault(composed(word.strip()), set()).update(tags[0].split())
+        entries.setdefault(to_nfc(word.strip()), set()).update(tags[0].split())
     if not entries:
         raise source.error("the dictionary is empty")
     return {word: sorted(tags) for word, tags in entries.items()}

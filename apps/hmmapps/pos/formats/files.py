@@ -1,4 +1,4 @@
-"""Chooses the reader for a file, and the writer for standard output."""
+"""Format detection: chooses the reader for a file, and the writer for standard output."""
 
 import re
 from collections import Counter
@@ -9,19 +9,19 @@ from itertools import chain
 from typing import Literal, TextIO
 
 from hmmapps import Source
-from hmmapps.pos.formats.columns import SPAN_TAG, Choice, read_columns, token_rows
+from hmmapps.pos.data.sentence import Sentence
+from hmmapps.pos.formats.columns import SPAN_TAG, ColumnChoice, find_token_rows, read_columns
 from hmmapps.pos.formats.conllu import read_conllu, write_conllu
 from hmmapps.pos.formats.raw_text import read_text
-from hmmapps.pos.formats.sentence import Sentence
 from hmmapps.pos.formats.slashed import read_slashed
 from hmmapps.pos.formats.tsv import DOCUMENT_START, check_for_title, read_tsv, write_tsv
 
 InputFormat = Literal["tsv", "conllu", "columns", "slash", "text"]
 
-CHARACTERS_IN_A_BLOCK = 65_536
+CHARACTERS_PER_BLOCK = 65_536
 LINES_EXAMINED = 200
-FEWEST_ROWS_IN_CAPITALS = 8
-COLUMN_ENDINGS = (".conll", ".iob", ".iob2", ".bio")
+MIN_UPPERCASE_ROWS = 8
+COLUMN_EXTENSIONS = (".conll", ".iob", ".iob2", ".bio")
 CONLLU_ROW = re.compile(r"[0-9][-.0-9]*(\t[^\t]*){9}")
 TSV_ROW = re.compile(r"\S+(?<!\w[,;.?!])|[^\t]+(\t *\S+ *)+")
 SPREADSHEET_ROW = re.compile(r'[^\s,;]*[,;]\S*|"[^\t]*"\t".*"')
@@ -29,24 +29,25 @@ SPREADSHEET_TAG = re.compile(r'[,;\t]"?[^\W\d]')
 
 
 def read_file(
-    source: Source, input_format: InputFormat | None = None, columns: Choice | None = None
+    source: Source, input_format: InputFormat | None = None, columns: ColumnChoice | None = None
 ) -> Iterator[Sentence]:
-    columns = columns or Choice()
+    """Stream a file's sentences, detecting its format unless one is given."""
+    columns = columns or ColumnChoice()
     if columns.word is not None or columns.tag is not None:
         if input_format not in (None, "columns", "tsv"):
             raise source.error(f"columns cannot be chosen with --input-format {input_format}")
         input_format = "columns"
     with source.open() as file:
-        start = file.read(CHARACTERS_IN_A_BLOCK)
-        start += file.readline(CHARACTERS_IN_A_BLOCK)
+        start = file.read(CHARACTERS_PER_BLOCK)
+        start += file.readline(CHARACTERS_PER_BLOCK)
         if "\0" in start:
             line = start.count("\n", 0, start.index("\0")) + 1
             raise source.error("this is not UTF-8 text; save the file as UTF-8", line)
         head = start.split("\n")[:LINES_EXAMINED]
-        pieces = chain([start], iter(partial(file.read, CHARACTERS_IN_A_BLOCK), ""))
-        blocks = (_to_end_of_line(piece, file) for piece in pieces)
+        pieces = chain([start], iter(partial(file.read, CHARACTERS_PER_BLOCK), ""))
+        blocks = (_complete_last_line(piece, file) for piece in pieces)
         lines = chain.from_iterable(map(StringIO, blocks))
-        match input_format or _format_of(source, head):
+        match input_format or _detect_format(source, head):
             case "conllu":
                 yield from read_conllu(lines, source)
             case "tsv":
@@ -60,11 +61,12 @@ def read_file(
                 yield from read_text(pieces)
 
 
-def _to_end_of_line(piece: str, file: TextIO) -> str:
+def _complete_last_line(piece: str, file: TextIO) -> str:
     return piece if piece.endswith("\n") else piece + file.readline().removesuffix("\n") + "\n"
 
 
-def _format_of(source: Source, head: list[str]) -> InputFormat:
+def _detect_format(source: Source, head: list[str]) -> InputFormat:
+    """Detect the format from the file extension and the first lines."""
     lines = [line.strip() for line in head if line.strip()]
     if source.ending == ".conllu" or any(map(CONLLU_ROW.match, lines)):
         return "conllu"
@@ -73,7 +75,11 @@ def _format_of(source: Source, head: list[str]) -> InputFormat:
         raise source.error(cause, [line.strip() for line in head].index(lines[0]) + 1)
     has_tab = any("\t" in line for line in lines)
     starts_document = any(line.startswith(f"{DOCUMENT_START} ") for line in lines[:1])
-    if source.ending in COLUMN_ENDINGS or starts_document or _is_columns(token_rows(head), has_tab):
+    if (
+        source.ending in COLUMN_EXTENSIONS
+        or starts_document
+        or _is_columns(find_token_rows(head), has_tab)
+    ):
         return "columns"
     if _is_slashed(lines):
         return "slash"
@@ -96,7 +102,7 @@ def _is_spreadsheet(lines: list[str]) -> bool:
 
 
 def _is_columns(rows: list[list[str]], has_tab: bool) -> bool:
-    """Lines of one width. With spaces between, a column must also look like tags."""
+    """Whether most rows have the same width and, if spaces separate, a column looks like tags."""
     if not rows:
         return False
     [(width, count)] = Counter(map(len, rows)).most_common(1)
@@ -105,8 +111,8 @@ def _is_columns(rows: list[list[str]], has_tab: bool) -> bool:
     if width < 2 or count < max(2, 0.7 * len(rows)):
         return False
     words, *others = zip(*(row for row in rows if len(row) == width), strict=True)
-    is_shouting = count < FEWEST_ROWS_IN_CAPITALS and "".join(words).isupper()
-    return not is_shouting and any(map(_are_tags, others))
+    is_uppercase_text = count < MIN_UPPERCASE_ROWS and "".join(words).isupper()
+    return not is_uppercase_text and any(map(_are_tags, others))
 
 
 def _is_slashed(lines: list[str]) -> bool:
@@ -122,7 +128,7 @@ def _are_tags(cells: Iterable[str]) -> bool:
 
 
 def write_like_input(sentences: Iterable[Sentence], file: TextIO) -> None:
-    """CoNLL-U if that is what was read, else `.tsv`."""
+    """Write CoNLL-U if the input was CoNLL-U, and `.tsv` otherwise."""
     rest = iter(sentences)
     for first in rest:
         write = write_tsv if first.conllu_lines is None else write_conllu

@@ -1,4 +1,4 @@
-"""Running text, split into sentences and tokens by NLTK with nothing to download."""
+"""Sentence splitting and tokenisation of raw text, by NLTK rules that need no download."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,85 +6,109 @@ from functools import cache, lru_cache
 from itertools import chain
 from typing import Any
 
+from hmmapps.lazy import lazy_imports
 from hmmapps.light_imports import import_nltk
-from hmmapps.pos.formats.sentence import Sentence
+from hmmapps.pos.data.sentence import Sentence
+
+with lazy_imports():
+    from nltk import tokenize
+    from nltk.tokenize import punkt
 
 ABBREVIATIONS = """
     mr mrs ms dr prof sr jr st mt gen gov sen rep rev col lt sgt capt inc corp co ltd dept ave
     jan feb aug sept oct nov dec vs etc e.g i.e cf al fig vol pp approx a.m p.m u.s u.k u.n ph.d
 """
-CHARACTERS_HELD = 1_000_000
-PIECES_REMEMBERED = 50_000
-OTHER_STOPS = "\u0964\u0965\u061f\u06d4\u0589\u1362\u3002\uff01\uff1f"  # the danda, and the like
-LONE_SIGNS = "\u2026\u2013\u2014\u060c\u061b\u3001\uff0c"  # ellipsis, dashes, other scripts' commas
-# Stand-ins that NLTK's rules split rightly.
-STAND_INS = str.maketrans(
-    "\u2018\u2019\u201c\u201d" + OTHER_STOPS + LONE_SIGNS,
-    "''\"\"" + "?" * len(OTHER_STOPS) + "*" * len(LONE_SIGNS),
+MAX_BUFFERED_CHARACTERS = 1_000_000
+TOKEN_CACHE_SIZE = 50_000
+OTHER_FULL_STOPS = (
+    "\u0964\u0965\u061f\u06d4\u0589\u1362\u3002\uff01\uff1f"  # the danda, and the like
 )
-CLOSERS = " ])}>\"'\u00bb\u2018\u2019\u201c\u201d"
+OTHER_PUNCTUATION = (
+    "\u2026\u2013\u2014\u060c\u061b\u3001\uff0c"  # ellipsis, dashes, other scripts' commas
+)
+# ASCII substitutes that NLTK's rules split correctly.
+TO_ASCII = str.maketrans(
+    "\u2018\u2019\u201c\u201d" + OTHER_FULL_STOPS + OTHER_PUNCTUATION,
+    "''\"\"" + "?" * len(OTHER_FULL_STOPS) + "*" * len(OTHER_PUNCTUATION),
+)
+CLOSING_PUNCTUATION = " ])}>\"'\u00bb\u2018\u2019\u201c\u201d"
 EMPTY_LINE = re.compile(r"\n\s*\n")
-ADDRESS = re.compile(
+URL_OR_EMAIL = re.compile(
     r"""(?:\b(?:https?|ftp)://|\bwww\.)(?:[^\s<>"()*]|\(\w+\))*(?:[\w/=#]|\(\w+\))"""
     r"|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
 )
 
 
 def split_text(text: str) -> list[Sentence]:
-    """Untagged sentences whose words are exactly the text's own characters."""
+    """Split raw text into sentences and tokens, by NLTK's Punkt and Treebank rules.
+
+    Args:
+        text: Running text. An empty line always ends a sentence.
+
+    Returns:
+        Untagged sentences. Tokens keep the text's own characters: quotes are not rewritten.
+    """
     return list(read_text([text]))
 
 
 def read_text(pieces: Iterable[str]) -> Iterator[Sentence]:
-    """An empty line always ends a sentence; a single line break is a space."""
-    held = ""
+    """Stream the sentences of a text that arrives in pieces.
+
+    An empty line always ends a sentence, and a single line break is a space.
+    """
+    pending = ""
     for piece in pieces:
-        *paragraphs, held = EMPTY_LINE.split(held + piece)
+        *paragraphs, pending = EMPTY_LINE.split(pending + piece)
         for paragraph in paragraphs:
-            yield from map(_sentence_of, _sentence_texts(paragraph))
-        if len(held) > CHARACTERS_HELD and (texts := _sentence_texts(held)):
+            yield from map(_tokenise_sentence, _split_sentences(paragraph))
+        if len(pending) > MAX_BUFFERED_CHARACTERS and (texts := _split_sentences(pending)):
             if len(texts) == 1:
                 texts = texts[0].rsplit(" ", 1)
-            held = texts.pop() + held[len(held.rstrip()) :]  # it may go on
-            yield from map(_sentence_of, texts)
-    yield from map(_sentence_of, _sentence_texts(held))
+            pending = texts.pop() + pending[len(pending.rstrip()) :]  # it may continue
+            yield from map(_tokenise_sentence, texts)
+    yield from map(_tokenise_sentence, _split_sentences(pending))
 
 
-def _sentence_texts(text: str) -> list[str]:
+def _split_sentences(text: str) -> list[str]:
     if not text.strip():
         return []
     text = " ".join(text.split())  # Punkt ends no sentence at a no-break space
-    spans = _sentence_splitter().span_tokenize(text.translate(STAND_INS))
+    spans = _load_sentence_tokeniser().span_tokenize(text.translate(TO_ASCII))
     return [text[start:end] for start, end in spans]
 
 
-def _sentence_of(text: str) -> Sentence:
-    """NLTK's rules look past a space only for the last full stop, so pieces can be split once."""
-    last_word = text.rstrip(CLOSERS).rfind(" ") + 1
-    words = list(chain.from_iterable(map(_inner_tokens, text[:last_word].split())))
-    words += _last_tokens(text[last_word:])
+def _tokenise_sentence(text: str) -> Sentence:
+    """Tokenise a sentence one space-separated piece at a time, so that pieces can be cached.
+
+    NLTK's rules look past a space only for the final full stop, so the result is the same.
+    """
+    last_word = text.rstrip(CLOSING_PUNCTUATION).rfind(" ") + 1
+    words = list(chain.from_iterable(map(_tokenise_inner, text[:last_word].split())))
+    words += _tokenise_final(text[last_word:])
     return Sentence.untagged(words)
 
 
-@lru_cache(PIECES_REMEMBERED)
-def _inner_tokens(piece: str) -> tuple[str, ...]:
+@lru_cache(TOKEN_CACHE_SIZE)
+def _tokenise_inner(piece: str) -> tuple[str, ...]:
     text = f"{piece} x"
-    if piece.isalpha() and not any(rule.search(text) for rule in _word_splitter().CONTRACTIONS2):
+    if piece.isalpha() and not any(
+        rule.search(text) for rule in _load_word_tokeniser().CONTRACTIONS2
+    ):
         return (piece,)
-    return _tokens(text)[:-1]
+    return _tokenise(text)[:-1]
 
 
-@lru_cache(PIECES_REMEMBERED // 10)
-def _last_tokens(text: str) -> tuple[str, ...]:
-    return _tokens(text)
+@lru_cache(TOKEN_CACHE_SIZE // 10)
+def _tokenise_final(text: str) -> tuple[str, ...]:
+    return _tokenise(text)
 
 
-def _tokens(text: str) -> tuple[str, ...]:
-    """NLTK rewrites quotes, so each token is cut from the text again by its length."""
-    straight = ADDRESS.sub(lambda found: "x" * len(found[0]), text.translate(STAND_INS))
+def _tokenise(text: str) -> tuple[str, ...]:
+    """Tokenise with NLTK, then cut each token from the original text, as NLTK rewrites quotes."""
+    straight = URL_OR_EMAIL.sub(lambda found: "x" * len(found[0]), text.translate(TO_ASCII))
     written, seen = text.replace(" ", ""), straight.replace(" ", "")
     words, start = [], 0
-    for token in _word_splitter().tokenize(straight):
+    for token in _load_word_tokeniser().tokenize(straight):
         end = start + (1 if seen[start] == '"' else len(token))
         words.append(written[start:end])
         start = end
@@ -92,17 +116,13 @@ def _tokens(text: str) -> tuple[str, ...]:
 
 
 @cache
-def _sentence_splitter() -> Any:
+def _load_sentence_tokeniser() -> Any:
     import_nltk()
-    from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
-
-    parameters = PunktParameters()
+    parameters = punkt.PunktParameters()
     parameters.abbrev_types = set(ABBREVIATIONS.split())
-    return PunktSentenceTokenizer(parameters)
+    return punkt.PunktSentenceTokenizer(parameters)
 
 
 @cache
-def _word_splitter() -> Any:
-    from nltk.tokenize import NLTKWordTokenizer
-
-    return NLTKWordTokenizer()
+def _load_word_tokeniser() -> Any:
+    return tokenize.NLTKWordTokenizer()

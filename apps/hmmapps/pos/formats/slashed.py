@@ -1,17 +1,20 @@
-"""A sentence a line, as `word/TAG word/TAG`."""
+"""The `word/TAG word/TAG` format, with one sentence per line."""
 
 import re
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from hmmapps import BadInputError, Source
-from hmmapps.pos.formats.sentence import Sentence
+from hmmapps.pos.data.sentence import Sentence
 
 TOKEN = re.compile(r"[^ \t\n]+")
 
 
 def read_slashed(lines: Iterable[str], source: Source) -> Iterator[Sentence]:
-    """The tag follows the last slash, so `1/2/CD` is `1/2`; `dog` and `1/2/` have no tag."""
+    """Read tokens whose tag follows the last slash.
+
+    So `1/2/CD` is the word `1/2`, and `dog` and `1/2/` have no tag.
+    """
     for number, line in enumerate(lines, start=1):
         sentence = Sentence([], [])
         for token in TOKEN.findall(line):
@@ -27,19 +30,19 @@ def read_slashed(lines: Iterable[str], source: Source) -> Iterator[Sentence]:
 
 
 def write_slashed(sentences: Iterable[Sentence], file: TextIO) -> None:
-    """Each of the n best taggings has a line, with its rank and probability after tabs."""
+    """Write a line per sentence, or per n-best tagging with its rank and probability."""
     for sentence in sentences:
         if not sentence.words:
             continue
         if sentence.confidences is not None:
             raise BadInputError("word/TAG text has no place for confidences; use --format tsv")
         if sentence.taggings is None:
-            file.write(_line(sentence.words, sentence.written_tags) + "\n")
+            file.write(_format_line(sentence.words, sentence.tag_strings) + "\n")
         for rank, (tags, probability) in enumerate(sentence.taggings or (), start=1):
-            file.write(f"{_line(sentence.words, tags)}\t{rank}\t{probability:.4g}\n")
+            file.write(f"{_format_line(sentence.words, tags)}\t{rank}\t{probability:.4g}\n")
 
 
-def _line(words: list[str], tags: list[str]) -> str:
+def _format_line(words: list[str], tags: list[str]) -> str:
     line = " ".join(map("/".join, zip(words, tags, strict=True)))
     if line.count(" ") >= len(words) or "/" in "".join(tags):
         raise BadInputError(

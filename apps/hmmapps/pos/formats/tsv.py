@@ -1,4 +1,4 @@
-"""A token a line, its tag after a tab, and an empty line after each sentence."""
+"""The `.tsv` format: a token and its tag on each line, and an empty line after each sentence."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,52 +6,56 @@ from itertools import takewhile
 from typing import TextIO
 
 from hmmapps import Source
-from hmmapps.pos.formats.sentence import Sentence, batches
+from hmmapps.pos.data.sentence import Sentence, split_into_batches
 
 HEADER = re.compile(
     r"(?i)(token|word|form)s?([\t ]+(([ux]?pos|ner|chunk)([_-]?tag)?|tag|label)s?)+\s*"
 )
 DOCUMENT_START = "-DOCSTART-"
 NO_TAG = ("", "_")
-TIDY_PAIRS = re.compile(r"(?:[^\t\n ]++\t[^\t\n _][^\t\n ]*+\n\n?+)++")
+WELL_FORMED_PAIRS = re.compile(r"(?:[^\t\n ]++\t[^\t\n _][^\t\n ]*+\n\n?+)++")
 
 Rows = tuple[list[str], list[str | None]]
-"""The word and the tag of each line. An empty word stands between sentences."""
+"""The word and the tag of each line. An empty word separates sentences."""
 
 
 def read_tsv(blocks: Iterable[str], source: Source) -> Iterator[Sentence]:
-    """There are no comments and no quoting, since `#` and `"` are tokens.
+    """Read sentences from blocks of whole lines.
 
-    Each block is whole lines. A tidy one is split at once, and any other line by line.
+    A well-formed block is split in one go, and any other line by line. There are no comments and no
+    quoting, since `#` and `"` are tokens.
     """
-    held, lines_before = Sentence([], []), 0
+    pending, lines_before = Sentence([], []), 0
     for block in blocks:
-        words, tags = _tidy_rows(block, lines_before) or _rows(block, lines_before, source)
+        words, tags = _parse_block_fast(block, lines_before) or _parse_block_by_line(
+            block, lines_before, source
+        )
         n_lines, start = len(words), 0
         has_spaces = " " in block
         words.append("")
         while (end := words.index("", start)) < n_lines:
-            sentence, suspect = Sentence(words[start:end], tags[start:end]), has_spaces
-            if held.words:
-                sentence = Sentence(held.words + sentence.words, held.tags + sentence.tags)
-                held, suspect = Sentence([], []), True
-            if suspect:
+            sentence, needs_check = Sentence(words[start:end], tags[start:end]), has_spaces
+            if pending.words:
+                sentence = Sentence(pending.words + sentence.words, pending.tags + sentence.tags)
+                pending, needs_check = Sentence([], []), True
+            if needs_check:
                 _check_separators(sentence, source, lines_before + end)
             if sentence.words:
                 yield sentence
             start = end + 1
-        held.words += words[start:n_lines]
-        held.tags += tags[start:]
+        pending.words += words[start:n_lines]
+        pending.tags += tags[start:]
         lines_before += n_lines
-    if held.words:
-        _check_separators(held, source, lines_before)
-        yield held
+    if pending.words:
+        _check_separators(pending, source, lines_before)
+        yield pending
 
 
 def check_for_title(head: list[str], source: Source) -> None:
-    """Above tagged tokens, a line of several words or a header is no token without a tag.
+    """Refuse a title above the tagged tokens, which would be misread as an untagged token.
 
-    Nor is a single word, if it is the only line without a tag in several sentences.
+    An untagged first line is a title if it has several words, if a header follows it, or if it is
+    the only untagged line in several sentences.
     """
     lines = [(number, line.strip()) for number, line in enumerate(head, start=1) if line.strip()]
     above = list(takewhile(lambda row: "\t" not in row[1], lines))
@@ -67,20 +71,21 @@ def check_for_title(head: list[str], source: Source) -> None:
             raise source.error(f"{cause}, or give a token without a tag the tag _", number)
 
 
-def _tidy_rows(block: str, lines_before: int) -> Rows | None:
+def _parse_block_fast(block: str, lines_before: int) -> Rows | None:
+    """Split a well-formed block with string methods alone. Return None for any other block."""
     if DOCUMENT_START in block or (not lines_before and HEADER.match(block)):
         return None
     if "\t" not in block and " " not in block:
         words = block.split("\n")
         words.pop()
         return words, [None] * len(words)
-    if TIDY_PAIRS.fullmatch(block):
+    if WELL_FORMED_PAIRS.fullmatch(block):
         cells = block.replace("\n\n", "\n\t\n").replace("\n", "\t").split("\t")
         return cells[:-1:2], list(cells[1::2])
     return None
 
 
-def _rows(block: str, lines_before: int, source: Source) -> Rows:
+def _parse_block_by_line(block: str, lines_before: int, source: Source) -> Rows:
     words: list[str] = []
     tags: list[str | None] = []
     for number, line in enumerate(block.split("\n")[:-1], start=lines_before + 1):
@@ -99,7 +104,7 @@ def _rows(block: str, lines_before: int, source: Source) -> Rows:
 
 
 def _check_separators(sentence: Sentence, source: Source, last_line: int) -> None:
-    """Among tagged tokens, `dog NN` is a slip of the space bar, not a token without a tag."""
+    """Refuse `dog NN` among tagged tokens: it has a space where a tab was meant."""
     if None in sentence.tags and any(sentence.tags):
         for number, (word, tag) in enumerate(sentence.pairs, last_line + 1 - len(sentence.words)):
             if tag is None and " " in word:
@@ -107,15 +112,15 @@ def _check_separators(sentence: Sentence, source: Source, last_line: int) -> Non
 
 
 def write_tsv(sentences: Iterable[Sentence], file: TextIO) -> None:
-    """Further columns hold the confidence, or a tagging's rank and probability."""
-    for batch in batches(sentence for sentence in sentences if sentence.words):
+    """Write tokens and tags, with columns for the confidence or n-best rank and probability."""
+    for batch in split_into_batches(sentence for sentence in sentences if sentence.words):
         if all(s.taggings is None and s.confidences is None for s in batch):
-            file.write(_plain_lines(batch))
+            file.write(_format_plain(batch))
         else:
-            file.writelines(map(_detailed_lines, batch))
+            file.writelines(map(_format_with_scores, batch))
 
 
-def _plain_lines(sentences: list[Sentence]) -> str:
+def _format_plain(sentences: list[Sentence]) -> str:
     words: list[str] = []
     tags: list[str | None] = []
     ends = []
@@ -124,21 +129,21 @@ def _plain_lines(sentences: list[Sentence]) -> str:
         tags += sentence.tags
         ends.append(len(words))
     cells = ["", "\t", "", "\n"] * len(words)
-    cells[::4], cells[2::4] = words, Sentence(words, tags).written_tags
+    cells[::4], cells[2::4] = words, Sentence(words, tags).tag_strings
     for end in ends:
         cells[4 * end - 1] = "\n\n"
     return "".join(cells)
 
 
-def _detailed_lines(sentence: Sentence) -> str:
+def _format_with_scores(sentence: Sentence) -> str:
     if sentence.taggings is None:
         cells = map("{}\t{:.4f}".format, sentence.tags, sentence.confidences or ())
-        return _lines(sentence.words, cells)
+        return _format_lines(sentence.words, cells)
     return "".join(
-        _lines(sentence.words, tags, f"\t{rank}\t{probability:.4g}\n")
+        _format_lines(sentence.words, tags, f"\t{rank}\t{probability:.4g}\n")
         for rank, (tags, probability) in enumerate(sentence.taggings, start=1)
     )
 
 
-def _lines(words: list[str], tags: Iterable[str], ending: str = "\n") -> str:
-    return ending.join(map("\t".join, zip(words, tags, strict=True))) + ending + "\n"
+def _format_lines(words: list[str], tags: Iterable[str], line_end: str = "\n") -> str:
+    return line_end.join(map("\t".join, zip(words, tags, strict=True))) + line_end + "\n"

@@ -1,1 +1,1 @@
-"""The taggers: their training, and the search that they share."""
+"""The taggers: the hybrid and textbook models, their training, and the decoding they share."""

@@ -1,6 +1,5 @@
-"""What a tagging model is to the rest of the app, and what one is trained on."""
+"""The interface that the hybrid and the textbook models offer to the `Tagger`."""
 
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,54 +13,38 @@ Bools = NDArray[np.bool_]
 
 
 class Scorer(Protocol):
-    """Turns words into a lattice of candidate tags. The engine does every search on it."""
+    """Turns tokens into a lattice of scored candidate tags, which the engine decodes."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The value of `--method` that trains such a model."""
 
     @property
     def tags(self) -> list[str]:
-        """The lattice's labels are positions in this list."""
+        """The tag set. The lattice's labels are indices into it."""
 
     @property
-    def beam(self) -> float | None: ...
+    def beam(self) -> float | None:
+        """The beam width in log score, or None for exact decoding."""
 
     @property
-    def keeps_grammar(self) -> bool:
-        """Whether a lattice without pins has only paths that make spans, and one at least."""
+    def obeys_constraints(self) -> bool:
+        """Whether a lattice without pinned tags always has a path, and only BIO-valid ones."""
 
     def lattice(self, words: list[str], lengths: Ints, pinned: Ints | None = None) -> Lattice:
-        """`words` are sentences end to end, as written. `pinned` is a tag for each word, or -1."""
+        """Build the lattice of a batch of sentences.
+
+        Args:
+            words: The tokens of all the sentences, concatenated.
+            lengths: (n_sentences,) the number of tokens in each sentence.
+            pinned: (n_tokens,) the tag id that each token must have, or -1 if it is free.
+        """
 
     def confidences(self, lattice: Lattice, posteriors: Floats) -> Floats:
-        """How likely each word's chosen tag is to be right, given its posterior in the lattice."""
+        """Convert the chosen tags' posteriors, (n_tokens,), to probabilities of being correct."""
 
     def knows(self, words: list[str]) -> Bools:
         """Whether each word was in the tagged training text."""
 
-    def pack(self) -> dict[str, Any]: ...
-
-
-@dataclass(frozen=True)
-class Corpus:
-    """Sentences end to end, none of them empty."""
-
-    vocabulary: list[str]
-    """The distinct words, with composed accents."""
-    tags: list[str]
-    word_numbers: Ints
-    tag_numbers: Ints
-    """-1 for a word without a tag."""
-    lengths: Ints
-
-
-@dataclass(frozen=True)
-class Grammar:
-    """What a tag set for spans (O, B-X, I-X) allows."""
-
-    legal: Bools
-    """Whether a tag (column) may follow another (row). The last of each is the sentence's edge."""
-    families: Ints
-    """For each tag, a number that B-X and I-X share."""
-    outside: int
-    """O, which may follow any tag and which every word must have among its candidates."""
+    def pack(self) -> dict[str, Any]:
+        """Return the model's content for a model file."""

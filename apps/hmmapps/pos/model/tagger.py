@@ -1,28 +1,43 @@
-"""The tagger: any model's lattice, searched by the engine."""
+"""The `Tagger`, which decodes the lattice of either kind of model."""
 
 import hashlib
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import accumulate, pairwise
-from operator import iadd
 from typing import Any
 
 import numpy as np
 
 from hmmapps import BadInputError
-from hmmapps.pos.formats.conllu import TAG_COLUMNS, with_tags_from
-from hmmapps.pos.formats.sentence import Column, Sentence, Tagging
-from hmmapps.pos.model.corpus import composed
-from hmmapps.pos.model.grammar import SpanRules
+from hmmapps.lazy import lazy_imports
+from hmmapps.pos.data.conllu import TAG_COLUMNS, select_tag_column
+from hmmapps.pos.data.sentence import Column, Sentence, Tagging, flatten_sentences, to_nfc
+from hmmapps.pos.model.bio import BioTagset
+from hmmapps.pos.model.punctuation import PunctuationNormaliser
 from hmmapps.pos.model.scorer import Bools, Ints, Scorer
-from hmmapps.pos.model.spellings import Speller
 from hmmapps.pos.spans import PREFIXES, Scheme
 from hmmcore import ImpossibleSequenceError, Lattice
 
+with lazy_imports():
+    from hmmapps.pos.model import hybrid, textbook
+
 
 class Tagger:
+    """A trained tagger, as `adapter.train` and `adapter.load` return it.
+
+    Args:
+        scorer: The hybrid or textbook model that scores candidate tags.
+        column: The CoNLL-U column that the tags belong to.
+        training_fingerprints: Hashes of the training sentences, with which an evaluation detects
+            overlap with its test set.
+        scheme: The tagging scheme if the tags mark spans, or None for parts of speech.
+
+    Attributes:
+        tags: The tag set of the output.
+    """
+
     def __init__(
         self,
         scorer: Scorer,
@@ -30,19 +45,19 @@ class Tagger:
         training_fingerprints: Ints | None = None,
         scheme: Scheme | None = None,
     ) -> None:
-        """`column` is where the tags belong in CoNLL-U. With a `scheme`, they mark spans."""
         self.scorer, self.column, self.scheme = scorer, column, scheme
-        # They let an evaluation notice sentences that were not held out.
         self.training_fingerprints = (
             np.zeros(0, np.int64) if training_fingerprints is None else training_fingerprints
         )
-        self._rules = SpanRules(scorer.tags, scheme) if scheme else None
-        self.tags = self._rules.names if self._rules else scorer.tags
+        self._bio = BioTagset(scorer.tags, scheme) if scheme else None
+        self.tags = self._bio.names if self._bio else scorer.tags
         self._names = np.array(self.tags, object)
 
     def knows(self, words: list[str], lengths: list[int] | None = None) -> Bools:
         """Whether each word was in the tagged training text. By default they are one sentence."""
-        return self.scorer.knows(self._speller.respelt(words, np.array(lengths or [len(words)])))
+        return self.scorer.knows(
+            self._normaliser.normalise(words, np.array(lengths or [len(words)]))
+        )
 
     def tag(
         self,
@@ -52,85 +67,97 @@ class Tagger:
         n_best: int = 0,
         keep_tags: bool = False,
     ) -> list[Sentence]:
-        """Copies with their most probable tags; with `keep_tags`, of those that keep their own."""
-        words, lengths = end_to_end(sentence.words for sentence in sentences)
+        """Tag a batch of sentences by Viterbi decoding.
+
+        Args:
+            sentences: The sentences, which are not modified.
+            confidence: Also fill in `confidences`, by the forward-backward algorithm.
+            n_best: Also fill in `taggings`, with up to this many tag sequences.
+            keep_tags: Constrain decoding to the tags that the sentences already have.
+
+        Returns:
+            A tagged copy of each sentence.
+        """
+        words, lengths = flatten_sentences(sentence.words for sentence in sentences)
         if not words:
-            return [_empty(sentence, confidence, n_best) for sentence in sentences]
-        sizes, given = _not_empty(lengths), None
+            return [_tag_empty(sentence, confidence, n_best) for sentence in sentences]
+        sizes, given = _drop_zeros(lengths), None
         if keep_tags:
-            given = [tag for s in sentences for tag in with_tags_from(s, self.column).tags]
+            given = [tag for s in sentences for tag in select_tag_column(s, self.column).tags]
         try:
-            lattice = self._lattice(words, sizes, given)
+            lattice = self._build_lattice(words, sizes, given)
             path = lattice.viterbi(self.scorer.beam).states
         except ImpossibleSequenceError as error:
             if not keep_tags:
                 raise
-            for sentence in sentences if len(sentences) > 1 else ():  # find the one at fault
+            for sentence in sentences if len(sentences) > 1 else ():  # find the one that fails
                 self.tag([sentence], keep_tags=True)
             pairs = sentences[0].pairs
             shown = " ".join(f"{word}/{tag}" if tag else word for word, tag in pairs)
             raise BadInputError(f"no legal tagging keeps the tags of: {shown:.300}") from error
 
-        tags, column = self._named(path, sizes), self.column
+        tags, column = self._to_tag_names(path, sizes), self.column
         spans = list(pairwise(accumulate(lengths, initial=0)))
         tagged = [
             Sentence(sentence.words, tags[start:end], sentence.part, sentence.conllu_lines, column)
             for sentence, (start, end) in zip(sentences, spans, strict=True)
         ]
         if confidence:
-            confidences = self._confidences(lattice, path)
+            confidences = self._compute_confidences(lattice, path)
             for sentence, (start, end) in zip(tagged, spans, strict=True):
                 sentence.confidences = confidences[start:end]
         if n_best:
-            ranked = iter(self._ranked(lattice, n_best))
+            ranked = iter(self._decode_n_best(lattice, n_best))
             for sentence in tagged:
                 sentence.taggings = next(ranked) if sentence.words else [Tagging([], 1.0)]
         return tagged
 
     def tag_words(self, words: list[str], lengths: list[int]) -> list[str]:
-        """The tags of sentences that are given end to end."""
+        """Return the tags of concatenated sentences of these `lengths`, as one list."""
         if not words:
             return []
-        sizes = _not_empty(lengths)
-        return self._named(self._lattice(words, sizes).viterbi(self.scorer.beam).states, sizes)
+        sizes = _drop_zeros(lengths)
+        return self._to_tag_names(
+            self._build_lattice(words, sizes).viterbi(self.scorer.beam).states, sizes
+        )
 
-    def _lattice(
+    def _build_lattice(
         self, words: list[str], sizes: Ints, given: list[str | None] | None = None
     ) -> Lattice:
-        words, pinned = self._speller.respelt(words, sizes), self._pinned(given)
-        if self._rules is None or (pinned is None and self.scorer.keeps_grammar):
+        words, pinned = self._normaliser.normalise(words, sizes), self._encode_pinned(given)
+        if self._bio is None or (pinned is None and self.scorer.obeys_constraints):
             return self.scorer.lattice(words, sizes, pinned)
-        return self._rules.enforced(self.scorer.lattice(words, sizes), pinned)
+        return self._bio.constrain(self.scorer.lattice(words, sizes), pinned)
 
-    def _pinned(self, given: list[str | None] | None) -> Ints | None:
+    def _encode_pinned(self, given: list[str | None] | None) -> Ints | None:
         if given is None:
             return None
-        numbers = {None: -1} | {tag: number for number, tag in enumerate(self.tags)}
+        ids = {None: -1} | {tag: number for number, tag in enumerate(self.tags)}
         try:
-            return np.fromiter(map(numbers.__getitem__, given), np.int64, len(given))
+            return np.fromiter(map(ids.__getitem__, given), np.int64, len(given))
         except KeyError as error:
             raise BadInputError(f"cannot keep the tag {error}: the model lacks it") from error
 
-    def _named(self, path: Any, sizes: Ints) -> list[Any]:
-        if self._rules:
-            path = self._rules.written(path, sizes)
+    def _to_tag_names(self, path: Any, sizes: Ints) -> list[Any]:
+        if self._bio:
+            path = self._bio.to_scheme(path, sizes)
         names: list[Any] = self._names.take(path).tolist()
         return names
 
-    def _confidences(self, lattice: Lattice, path: Any) -> list[float]:
+    def _compute_confidences(self, lattice: Lattice, path: Any) -> list[float]:
         is_chosen = lattice.labels == np.repeat(path, np.diff(lattice.offsets))
-        shares = lattice.posterior(self.scorer.beam).candidates * is_chosen
-        posteriors = np.add.reduceat(shares, lattice.offsets[:-1]).clip(0, 1)
+        chosen = lattice.posterior(self.scorer.beam).candidates * is_chosen
+        posteriors = np.add.reduceat(chosen, lattice.offsets[:-1]).clip(0, 1)
         confidences = self.scorer.confidences(lattice, posteriors)
         return list(confidences.tolist())
 
-    def _ranked(self, lattice: Lattice, n: int) -> list[list[Tagging]]:
-        """Without a beam, which would cut the list short."""
+    def _decode_n_best(self, lattice: Lattice, n: int) -> list[list[Tagging]]:
+        """Return each sentence's n-best list. No beam is used, as it would cut the list short."""
         totals = lattice.posterior().log_totals.tolist()
         return [
             [
                 Tagging(
-                    self._named(path.states, np.array([len(path.states)])),
+                    self._to_tag_names(path.states, np.array([len(path.states)])),
                     min(math.exp(path.log_prob - total), 1.0),
                 )
                 for path in paths
@@ -139,8 +166,8 @@ class Tagger:
         ]
 
     @cached_property
-    def _speller(self) -> Speller:
-        return Speller(self.scorer)
+    def _normaliser(self) -> PunctuationNormaliser:
+        return PunctuationNormaliser(self.scorer)
 
     def pack(self) -> dict[str, Any]:
         return {
@@ -169,31 +196,22 @@ class Tagger:
 
 def _unpack_scorer(method: str, content: dict[str, Any]) -> Scorer:
     if method == "hybrid":
-        from hmmapps.pos.model.hybrid import Hybrid
-
-        return Hybrid.unpack(content)
+        return hybrid.HybridModel.unpack(content)
     if method in ("trigram", "first-order"):
-        from hmmapps.pos.model.textbook import Textbook
-
-        return Textbook.unpack(content)
+        return textbook.TextbookHMM.unpack(content)
     raise ValueError(f"its method, {method!r}, is unknown")
 
 
-def end_to_end(sentences: Iterable[Sequence[str]]) -> tuple[list[str], list[int]]:
-    """All the words, and each sentence's length."""
-    listed = list(sentences)
-    return reduce(iadd, listed, []), list(map(len, listed))
-
-
-def _empty(sentence: Sentence, confidence: bool, n_best: int) -> Sentence:
+def _tag_empty(sentence: Sentence, confidence: bool, n_best: int) -> Sentence:
     taggings = [Tagging([], 1.0)] if n_best else None
     return replace(sentence, confidences=[] if confidence else None, taggings=taggings)
 
 
-def _not_empty(lengths: list[int]) -> Ints:
+def _drop_zeros(lengths: list[int]) -> Ints:
     return np.array([*filter(None, lengths)], np.int64)
 
 
-def fingerprint(sentence: Sentence) -> int:
-    text = composed("\n".join(sentence.words)).encode(errors="replace")
+def compute_fingerprint(sentence: Sentence) -> int:
+    """Return a 64-bit hash of the sentence's tokens."""
+    text = to_nfc("\n".join(sentence.words)).encode(errors="replace")
     return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest(), signed=True)

@@ -1,4 +1,4 @@
-"""From sentences to a tagger, by any method."""
+"""Trains a `Tagger` from sentences, by any method."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -7,18 +7,19 @@ from itertools import chain
 import numpy as np
 
 from hmmapps import BadInputError, say
-from hmmapps.pos.formats.conllu import UPOS_TAGS, with_tags_from
-from hmmapps.pos.formats.sentence import Column, Method, Sentence
-from hmmapps.pos.model.corpus import corpus_of, numbered_tags
-from hmmapps.pos.model.grammar import SpanRules
+from hmmapps.pos.data.conllu import UPOS_TAGS, select_tag_column
+from hmmapps.pos.data.sentence import Column, Sentence
+from hmmapps.pos.model.bio import BioTagset
+from hmmapps.pos.model.corpus import Corpus, build_corpus, encode_tags
 from hmmapps.pos.model.hybrid import train_hybrid
-from hmmapps.pos.model.scorer import Corpus, Scorer
-from hmmapps.pos.model.tagger import Tagger, fingerprint
+from hmmapps.pos.model.methods import Method
+from hmmapps.pos.model.scorer import Scorer
+from hmmapps.pos.model.tagger import Tagger, compute_fingerprint
 from hmmapps.pos.model.textbook import reestimate, train_textbook
-from hmmapps.pos.spans import OUTSIDE, Scheme, in_iob2, join_tag, scheme_of, split_tag
+from hmmapps.pos.spans import OUTSIDE, Scheme, detect_scheme, join_tag, split_tag, to_iob2
 
-MOST_TAGS = 2_000
-FEW_TAGS = 20
+MAX_TAGS = 2_000
+SMALL_TAGSET = 20
 
 
 def train_tagger(
@@ -30,38 +31,52 @@ def train_tagger(
     dictionary: dict[str, list[str]] | None = None,
     marks_spans: bool = False,
 ) -> Tagger:
-    """With `raw` or a `dictionary`, those of `sentences` that have no tags are raw text too."""
+    """Train a tagger, supervised or, with `raw` or `dictionary`, semi-supervised.
+
+    Args:
+        sentences: The training set. In semi-supervised training its untagged sentences are raw
+            text too.
+        method: The kind of model.
+        column: The tag column to learn from CoNLL-U.
+        raw: Untagged text for Baum-Welch.
+        dictionary: The tags that each word may have.
+        marks_spans: Whether the tags mark entities or chunks, and so obey BIO constraints.
+    """
     is_supervised = raw is None and dictionary is None
-    given = _Reading(keeps_untagged=not is_supervised)
-    corpus = corpus_of(given.tagged(with_tags_from(sentence, column) for sentence in sentences))
+    record = _InputRecord(keeps_untagged=not is_supervised)
+    corpus = build_corpus(
+        record.filter_tagged(select_tag_column(sentence, column) for sentence in sentences)
+    )
     if not corpus.tags and dictionary is None:
         raise BadInputError(
             "the input has no tags to learn from; give token TAB tag lines, CoNLL-U or a corpus"
         )
     scheme: Scheme | None = None
     if marks_spans:
-        scheme, corpus = _scheme_and_iob2(corpus)
-    if len(corpus.tags) > max(FEW_TAGS, 2 * len(corpus.vocabulary)):
+        scheme, corpus = _convert_to_iob2(corpus)
+    if len(corpus.tags) > max(SMALL_TAGSET, 2 * len(corpus.vocabulary)):
         raise BadInputError(
             f"the input has {len(corpus.tags):,} tags but only {len(corpus.vocabulary):,} words; "
             "if the tag comes first, give --word-column 2 --tag-column 1"
         )
     if scheme:
-        corpus = _with_every_tag(corpus)
+        corpus = _complete_tagset(corpus)
     _check_tag_count(len(set(corpus.tags).union(*(dictionary or {}).values())))
-    grammar = SpanRules(corpus.tags, scheme).grammar if scheme else None
+    constraints = BioTagset(corpus.tags, scheme).constraints if scheme else None
 
     order = 1 if method == "first-order" else 2
     scorer: Scorer
     if is_supervised:
-        if untagged := given.n_tokens - np.count_nonzero(corpus.tag_numbers >= 0):
-            say(f"tokens left out for want of a tag: {untagged:,}")
+        if untagged := record.n_tokens - np.count_nonzero(corpus.tag_ids >= 0):
+            say(f"tokens left out because they have no tag: {untagged:,}")
         is_hybrid = method == "hybrid"
         scorer = (
-            train_hybrid(corpus, grammar) if is_hybrid else train_textbook(corpus, order, grammar)
+            train_hybrid(corpus, constraints)
+            if is_hybrid
+            else train_textbook(corpus, order, constraints)
         )
     else:
-        text = corpus_of(chain(given.untagged, raw or ()))
+        text = build_corpus(chain(record.untagged, raw or ()))
         if not text.vocabulary:
             raise BadInputError("there is no raw text to learn from; give some with --raw")
         student = train_hybrid if method == "hybrid" else None
@@ -70,56 +85,57 @@ def train_tagger(
             text,
             dictionary,
             order=order,
-            grammar=grammar,
+            constraints=constraints,
             student=student,
         )
         say(result.summary)
         scorer = result.model
 
-    if not given.has_conllu:
+    if not record.has_conllu:
         column = "upos" if UPOS_TAGS.issuperset(scorer.tags) else "xpos"
-    return Tagger(scorer, column, np.unique(np.array(given.fingerprints, np.int64)), scheme)
+    return Tagger(scorer, column, np.unique(np.array(record.fingerprints, np.int64)), scheme)
 
 
-class _Reading:
-    """What must be noted of sentences as they pass, since holding them would fill the memory."""
+class _InputRecord:
+    """Notes facts about the sentences as they stream past, so that they need not be kept."""
 
     def __init__(self, keeps_untagged: bool) -> None:
         self.keeps_untagged, self.has_conllu, self.n_tokens = keeps_untagged, False, 0
         self.fingerprints: list[int] = []
         self.untagged: list[Sentence] = []
 
-    def tagged(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+    def filter_tagged(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
         for sentence in sentences:
             self.n_tokens += len(sentence.words)
             if any(sentence.tags):
                 self.has_conllu = self.has_conllu or bool(sentence.conllu_lines)
-                self.fingerprints.append(fingerprint(sentence))
+                self.fingerprints.append(compute_fingerprint(sentence))
                 yield sentence
             elif self.keeps_untagged:
                 self.untagged.append(sentence)
 
 
 def _check_tag_count(count: int) -> None:
-    if count > MOST_TAGS:
+    if count > MAX_TAGS:
         raise BadInputError(
-            f"the input has {count:,} different tags, and the limit is {MOST_TAGS:,}; "
+            f"the input has {count:,} different tags, and the limit is {MAX_TAGS:,}; "
             "does the tag come before the token?"
         )
 
 
-def _scheme_and_iob2(corpus: Corpus) -> tuple[Scheme, Corpus]:
-    names, tags = [None, *corpus.tags], corpus.tag_numbers + 1
+def _convert_to_iob2(corpus: Corpus) -> tuple[Scheme, Corpus]:
+    """Return the corpus's tagging scheme, and the corpus with its tags in IOB2."""
+    names, tags = [None, *corpus.tags], corpus.tag_ids + 1
     before = np.roll(tags, 1)
     before[corpus.lengths.cumsum() - corpus.lengths] = 0
     cells, counts = np.unique(pairs := before * len(names) + tags, return_counts=True)
-    neighbours = [(names[cell // len(names)], names[cell % len(names)]) for cell in cells.tolist()]
-    scheme = scheme_of(dict(zip(neighbours, counts.tolist(), strict=True)))
-    new_names, numbers = numbered_tags([in_iob2(*pair) for pair in neighbours])
-    return scheme, replace(corpus, tags=new_names, tag_numbers=numbers[cells.searchsorted(pairs)])
+    bigrams = [(names[cell // len(names)], names[cell % len(names)]) for cell in cells.tolist()]
+    scheme = detect_scheme(dict(zip(bigrams, counts.tolist(), strict=True)))
+    new_names, ids = encode_tags([to_iob2(*pair) for pair in bigrams])
+    return scheme, replace(corpus, tags=new_names, tag_ids=ids[cells.searchsorted(pairs)])
 
 
-def _with_every_tag(corpus: Corpus) -> Corpus:
-    """Adds O and any I-X that the text lacks, so that every span can be written and pinned."""
+def _complete_tagset(corpus: Corpus) -> Corpus:
+    """Add O and any I-X that the corpus lacks, so that every span can be written and pinned."""
     inner = {join_tag("I", split_tag(tag)[1]) for tag in corpus.tags if tag != OUTSIDE}
     return replace(corpus, tags=corpus.tags + sorted({OUTSIDE, *inner} - set(corpus.tags)))

@@ -1,1 +1,1 @@
-"""Pictures of tagged sentences and of scores."""
+"""Plots of tagged sentences and of evaluation scores."""

@@ -1,4 +1,4 @@
-"""The first sentences, each word over its tag."""
+"""A plot of the first sentences, with each token above its tag."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -7,17 +7,19 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from hmmapps.console.user_text import clipped
-from hmmapps.pos.formats.sentence import Sentence
+from hmmapps.pos.data.sentence import Sentence
 
 ROW_CHARACTERS = 112
-MOST_ROWS = 7
-LONGEST_TEXT = 30
+MAX_ROWS = 7
+MAX_TEXT_LENGTH = 30
 
-Placed = tuple[float, str, str]  # centre, word, tag
+PlacedToken = tuple[float, str, str]  # centre, word, tag
 
 
 def draw_sentences(figure: Figure, sentences: list[Sentence]) -> None:
-    rows = list(islice((row for sentence in sentences for row in _rows(sentence)), MOST_ROWS))
+    rows = list(
+        islice((row for sentence in sentences for row in _wrap_sentence(sentence)), MAX_ROWS)
+    )
     figure.set_layout_engine("none")
     figure.set_size_inches(10, 0.6 * (len(rows) + 1))
     axes = figure.add_axes((0.03, 0, 0.94, 1), xlim=(0, ROW_CHARACTERS), ylim=(len(rows), -1))
@@ -25,21 +27,21 @@ def draw_sentences(figure: Figure, sentences: list[Sentence]) -> None:
     axes.text(0, -0.5, "The first sentences and their tags", size=12, weight="bold")
 
     # Related tags mostly start alike (NN, NNS, NNP), and so share a colour.
-    families = sorted({tag[:2] for row in rows for _, _, tag in row})
+    prefixes = sorted({tag[:2] for row in rows for _, _, tag in row})
     palette = colormaps["tab20"]
     for y, row in enumerate(rows):
         for x, word, tag in row:
-            colour = palette(families.index(tag[:2]) % palette.N, alpha=0.45)
-            chip = {"boxstyle": "round,pad=0.25", "facecolor": colour, "linewidth": 0}
+            colour = palette(prefixes.index(tag[:2]) % palette.N, alpha=0.45)
+            box = {"boxstyle": "round,pad=0.25", "facecolor": colour, "linewidth": 0}
             axes.text(x, y + 0.1, word, ha="center", family="monospace", size=10)
-            axes.text(x, y + 0.45, tag, ha="center", family="monospace", size=8, bbox=chip)
+            axes.text(x, y + 0.45, tag, ha="center", family="monospace", size=8, bbox=box)
 
 
-def _rows(sentence: Sentence) -> Iterator[list[Placed]]:
-    row: list[Placed] = []
+def _wrap_sentence(sentence: Sentence) -> Iterator[list[PlacedToken]]:
+    row: list[PlacedToken] = []
     used = 0
     for word, tag in sentence.pairs:
-        word, tag = clipped(word, LONGEST_TEXT), clipped(tag or "", LONGEST_TEXT)
+        word, tag = clipped(word, MAX_TEXT_LENGTH), clipped(tag or "", MAX_TEXT_LENGTH)
         width = max(len(word), len(tag))
         if used + width > ROW_CHARACTERS:
             yield row

@@ -1,4 +1,4 @@
-"""What the two reports share: every method is trained and scored in the same way on each corpus."""
+"""The base of both reports, which trains and scores every method alike on each corpus."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 TEXTBOOK, OURS = "textbook HMM", "hybrid"
 METHODS = {TEXTBOOK: "first-order", "trigram HMM": "trigram", OURS: "hybrid"}
-PANELS_IN_A_ROW = 3
+PANELS_PER_ROW = 3
 
 Tags = list[list[str]]
 
@@ -35,8 +35,8 @@ class TaggingReport(Report):
         self.peers = [Peer(n, partial(self._measure_peer, n), PACKAGES[n]) for n in PEERS]
 
     @abstractmethod
-    def analyse(self, row: Row, model: Tagger, guesses: Tags) -> Metrics:
-        """The errors of the default method."""
+    def analyse(self, row: Row, model: Tagger, predictions: Tags) -> Metrics:
+        """Return the error analysis of the default method."""
 
     def measure(self) -> Metrics:
         figures = {}
@@ -46,10 +46,12 @@ class TaggingReport(Report):
             own["tags"] = len({tag for sentence in row.train for _, tag in sentence})
             for title, method in METHODS.items():
                 model = row.adapter.train(row.train, method=method)
-                guesses = [s.written_tags for s in row.adapter.label(row.test_words, model=model)]
-                own[title] = score(row, guesses)
+                predictions = [
+                    s.tag_strings for s in row.adapter.label(row.test_words, model=model)
+                ]
+                own[title] = score(row, predictions)
                 if title == OURS:
-                    own["analysis"] = self.analyse(row, model, guesses)
+                    own["analysis"] = self.analyse(row, model, predictions)
             figures[name] = own
         return figures
 
@@ -59,30 +61,30 @@ class TaggingReport(Report):
             for name, row in self._fresh_rows():
                 if (name, peer) not in TOO_SLOW:
                     tagger = PEERS[peer](row.train, Path(folder, name))()
-                    figures[name] = score(row, tags_in(tagger.tag_sents(row.test_words)))
+                    figures[name] = score(row, extract_tags(tagger.tag_sents(row.test_words)))
         return figures
 
     def _fresh_rows(self) -> Iterator[tuple[str, Row]]:
-        """Copies, so that only one corpus is in memory at a time."""
+        """Yield copies of the rows, so that only one corpus is in memory at a time."""
         return ((name, replace(row)) for name, row in self.rows.items())
 
 
-def tags_in(text: Tagged) -> Tags:
+def extract_tags(text: Tagged) -> Tags:
     return [[tag for _, tag in sentence] for sentence in text]
 
 
-def score(row: Row, guesses: Tags) -> Metrics:
-    """F1 over entities, or over single tags, where it is the accuracy."""
-    things: Callable[[list[str]], Iterable[object]] = spans_of if row.has_entities else enumerate
+def score(row: Row, predictions: Tags) -> Metrics:
+    """Return entity F1 or token accuracy, with its bootstrap interval."""
+    units: Callable[[list[str]], Iterable[object]] = spans_of if row.has_entities else enumerate
     matched, counted = [], []
-    for pair in zip(tags_in(row.test), guesses, strict=True):
-        actual, predicted = (set(things(tags)) for tags in pair)
+    for pair in zip(extract_tags(row.test), predictions, strict=True):
+        actual, predicted = (set(units(tags)) for tags in pair)
         matched.append(2 * len(actual & predicted))
         counted.append(len(actual) + len(predicted))
     return {"score": sum(matched) / sum(counted), "interval": bootstrap_interval(matched, counted)}
 
 
-def by_method(corpus: str, ours: Metrics, peers: Mapping[str, Metrics]) -> dict[str, Metrics]:
+def collect_scores(corpus: str, ours: Metrics, peers: Mapping[str, Metrics]) -> dict[str, Metrics]:
     theirs = {peer: figures[corpus] for peer, figures in peers.items() if corpus in figures}
     return theirs | {title: ours[corpus][title] for title in METHODS}
 
@@ -96,15 +98,15 @@ def write_sizes(paper: Paper, ours: Metrics) -> None:
 def write_scores(
     paper: Paper, ours: Metrics, peers: Mapping[str, Metrics], measure: str, digits: int
 ) -> None:
-    scores = {corpus: by_method(corpus, ours, peers) for corpus in ours}
+    scores = {corpus: collect_scores(corpus, ours, peers) for corpus in ours}
 
-    def cell(own: Metrics | None) -> str:
+    def format_cell(own: Metrics | None) -> str:
         return percent(own["score"], own["interval"], digits) if own else ""
 
     corpora = list(scores)
-    groups = [corpora[at : at + PANELS_IN_A_ROW] for at in range(0, len(corpora), PANELS_IN_A_ROW)]
+    groups = [corpora[at : at + PANELS_PER_ROW] for at in range(0, len(corpora), PANELS_PER_ROW)]
     for group in groups:
-        rows = ([m, *(cell(scores[c].get(m)) for c in group)] for m in [*peers, *METHODS])
+        rows = ([m, *(format_cell(scores[c].get(m)) for c in group)] for m in [*peers, *METHODS])
         paper.table(["Method", *group], rows)
 
     def draw(figure: "Figure") -> None:

@@ -17,8 +17,10 @@ def read(name: str, adapter: TaggingAdapter = pos.adapter, **options: Any) -> Ta
 
 @dataclass
 class Row:
+    """A corpus and a task on it, which make one row of the tables of results."""
+
     corpus: str
-    """A name with `{}` has a file for each part."""
+    """The dataset's name. `{}` in it stands for `train` or `test`, where each has its own file."""
     tagset: str = "native"
     has_entities: bool = False
 
@@ -33,17 +35,17 @@ class Row:
 
     @cached_property
     def train(self) -> Tagged:
-        return self._part("train")
+        return self._read_part("train")
 
     @cached_property
     def test(self) -> Tagged:
-        return self._part("test")
+        return self._read_part("test")
 
     @cached_property
     def test_words(self) -> list[list[str]]:
         return [[word for word, _ in sentence] for sentence in self.test]
 
-    def _part(self, part: str) -> Tagged:
+    def _read_part(self, part: str) -> Tagged:
         if "{}" in self.corpus:
             return read(self.corpus.format(part), self.adapter)
         options = {} if self.has_entities else {"tagset": self.tagset}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from hmmapps import Metrics, ratio
 from hmmapps.pos.model.tagger import Tagger
 from hmmapps.pos.report import comparison
-from hmmapps.pos.report.comparison import OURS, TEXTBOOK, TaggingReport, Tags, tags_in
+from hmmapps.pos.report.comparison import OURS, TEXTBOOK, TaggingReport, Tags, extract_tags
 from hmmapps.pos.report.corpora import ROWS, Row
 from hmmapps.pos.spans import Span, spans_of
 from hmmapps.reports import Paper, Tolerance, escape, percent
@@ -17,13 +17,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 ENTITIES, CHUNKS = "da_ddt", "conll2000"
-FATES = {
+OUTCOMES = {
     "right": OUR_COLOUR,
     "wrong kind": "#e69f00",
     "wrong edges": "#56b4e9",
     "missed": "#999999",
 }
-KINDS_SHOWN = 5
+TYPES_SHOWN = 5
 
 
 class NerReport(TaggingReport):
@@ -34,28 +34,38 @@ class NerReport(TaggingReport):
         # Training is in single precision, so another processor may tip a few spans.
         self.tolerances = {"*/analysis/*": Tolerance(4, 0.03), "*": Tolerance(0.005)}
 
-    def analyse(self, row: Row, model: Tagger, guesses: Tags) -> Metrics:
-        learnt = {
+    def analyse(self, row: Row, model: Tagger, predictions: Tags) -> Metrics:
+        training_spans = {
             tuple(word for word, _ in sentence[span.start : span.end])
-            for sentence, tags in zip(row.train, tags_in(row.train), strict=True)
+            for sentence, tags in zip(row.train, extract_tags(row.train), strict=True)
             for span in spans_of(tags)
         }
-        fates: Counter[tuple[str, str]] = Counter()
-        kinds: Counter[str] = Counter()
-        invented = 0
-        for words, true, guess in zip(row.test_words, tags_in(row.test), guesses, strict=True):
-            actual, predicted = spans_of(true), spans_of(guess)
-            invented += sum(fate_of(span, actual) == "missed" for span in predicted)
+        outcomes: Counter[tuple[str, str]] = Counter()
+        types: Counter[str] = Counter()
+        spurious = 0
+        for words, gold_tags, predicted_tags in zip(
+            row.test_words, extract_tags(row.test), predictions, strict=True
+        ):
+            actual, predicted = spans_of(gold_tags), spans_of(predicted_tags)
+            spurious += sum(classify_span(span, actual) == "missed" for span in predicted)
             for span in actual:
-                novelty = "seen" if tuple(words[span.start : span.end]) in learnt else "new"
-                kinds[span.kind] += 1
-                fates.update(
-                    (group, fate_of(span, predicted)) for group in ("all", novelty, span.kind)
+                novelty = "seen" if tuple(words[span.start : span.end]) in training_spans else "new"
+                types[span.kind] += 1
+                outcomes.update(
+                    (group, classify_span(span, predicted)) for group in ("all", novelty, span.kind)
                 )
-        groups = ["all", "seen", "new", *(kind for kind, _ in kinds.most_common(KINDS_SHOWN))]
+        groups = [
+            "all",
+            "seen",
+            "new",
+            *(span_type for span_type, _ in types.most_common(TYPES_SHOWN)),
+        ]
         return {
-            "fates": {group: {fate: fates[group, fate] for fate in FATES} for group in groups},
-            "invented": invented,
+            "fates": {
+                group: {outcome: outcomes[group, outcome] for outcome in OUTCOMES}
+                for group in groups
+            },
+            "invented": spurious,
         }
 
     def headline(self, ours: Metrics) -> str:
@@ -81,13 +91,13 @@ class NerReport(TaggingReport):
         comparison.write_sizes(paper, ours)
         paper.section("Method")
         paper.text("""
-            Spans are written as IOB2 tags. Our three methods are those of `hmm pos`, kept to
-            sequences of tags that make spans: the **textbook HMM**, estimated by counting; the
+            Spans are written as IOB2 tags. Our three methods are those of `hmm pos`, decoded
+            under BIO constraints: the **textbook HMM**, estimated by counting; the
             **trigram HMM**; and the default, a **hybrid** with learnt corrections. The peers are
             NLTK's **TnT** and **perceptron**, and **crfsuite** with affix, case and window
-            features. All see words alone, with no parts of speech and no lists of names.
+            features. All see words alone, with no parts of speech and no gazetteers.
 
-            A span is right if its first word, last word and kind all are, as in CoNLL's scoring.
+            A span is correct if both its boundaries and its type are, as in CoNLL's scoring.
             """)
         paper.section("Results")
         paper.text("F1 over spans, with 95% intervals from a bootstrap over the test sentences.")
@@ -104,8 +114,8 @@ class NerReport(TaggingReport):
             """)
 
 
-def fate_of(span: Span, others: Iterable[Span]) -> str:
-    """How the other side saw this span."""
+def classify_span(span: Span, others: Iterable[Span]) -> str:
+    """Compare a span with the first of `others` that overlaps it, and return the outcome."""
     for other in others:
         if other.start < span.end and span.start < other.end:
             if (other.start, other.end) != (span.start, span.end):
@@ -117,38 +127,43 @@ def fate_of(span: Span, others: Iterable[Span]) -> str:
 def _write_errors(paper: Paper, ours: Metrics) -> None:
     paper.section("Errors")
     paper.text("""
-        What the hybrid made of each true span. One is *seen* if the same words form a span in the
-        training part, and *missed* if no predicted span touches it.
+        The hybrid's outcome for each gold span. A span is *seen* if the same words form one in the
+        training part. *Wrong kind* is a type error, *wrong edges* is a boundary error, and *missed*
+        means that no predicted span overlaps it.
         """)
-    shares: Metrics = {}
+    fractions: Metrics = {}
     for corpus, own in ours.items():
-        fates = own["analysis"]["fates"]
-        totals = {group: sum(counts.values()) for group, counts in fates.items()}
-        shares[corpus] = {g: [ratio(n, totals[g]) for n in fates[g].values()] for g in fates}
-        rows = ([group, totals[group], *map(percent, row)] for group, row in shares[corpus].items())
-        paper.table([corpus, "Spans", *map(str.capitalize, FATES)], rows)
-        errors = {group: totals[group] - fates[group]["right"] for group in fates}
-        commonest = max(list(FATES)[1:], key=fates["all"].get)
+        outcomes = own["analysis"]["fates"]
+        totals = {group: sum(counts.values()) for group, counts in outcomes.items()}
+        fractions[corpus] = {
+            g: [ratio(n, totals[g]) for n in outcomes[g].values()] for g in outcomes
+        }
+        rows = (
+            [group, totals[group], *map(percent, row)] for group, row in fractions[corpus].items()
+        )
+        paper.table([corpus, "Spans", *map(str.capitalize, OUTCOMES)], rows)
+        errors = {group: totals[group] - outcomes[group]["right"] for group in outcomes}
+        commonest = max(list(OUTCOMES)[1:], key=outcomes["all"].get)
         paper.text(f"""
             In `{corpus}`, new spans are {percent(ratio(totals["new"], totals["all"]), digits=0)} of
             the spans and {percent(ratio(errors["new"], errors["all"]), digits=0)} of the errors.
             The commonest error is *{escape(commonest)}*.
-            A further {own["analysis"]["invented"]:,} predicted spans touch no true one.
+            A further {own["analysis"]["invented"]:,} predicted spans overlap no gold span.
             """)
 
     def draw(figure: "Figure") -> None:
         figure.set_size_inches(8.5, 2.9)
-        for axes, (corpus, groups) in zip(figure.subplots(1, 2), shares.items(), strict=True):
-            for place, (fate, colour) in enumerate(FATES.items()):
-                lefts = [sum(filter(None, row[:place])) for row in groups.values()]
-                widths = [row[place] or 0 for row in groups.values()]
-                axes.barh(list(groups), widths, left=lefts, color=colour, label=fate)
+        for axes, (corpus, groups) in zip(figure.subplots(1, 2), fractions.items(), strict=True):
+            for index, (outcome, colour) in enumerate(OUTCOMES.items()):
+                lefts = [sum(filter(None, row[:index])) for row in groups.values()]
+                widths = [row[index] or 0 for row in groups.values()]
+                axes.barh(list(groups), widths, left=lefts, color=colour, label=outcome)
             axes.invert_yaxis()
             axes.set_title(corpus, loc="left")
         keys = axes.get_legend_handles_labels()
-        figure.legend(*keys, loc="outside lower center", ncols=len(FATES), frameon=False)
+        figure.legend(*keys, loc="outside lower center", ncols=len(OUTCOMES), frameon=False)
 
-    paper.picture("errors", "The same shares of the true spans.", draw)
+    paper.picture("errors", "The same outcomes, as fractions of the gold spans.", draw)
 
 
 report = NerReport()

@@ -10,30 +10,32 @@ from pathlib import Path
 
 from nltk.tag import PerceptronTagger, TaggerI, TnT
 
+from hmmapps.lazy import lazy_imports
 from hmmapps.pos.report.corpora import Tagged
+
+with lazy_imports():
+    import pycrfsuite
 
 SEED = 0
 TOO_SLOW = {("brown", "perceptron"), ("brown", "crfsuite")}  # With 459 tags.
 
-Fresh = Callable[[], TaggerI]
+TaggerFactory = Callable[[], TaggerI]
 
 
-def train_tnt(sentences: Tagged, _: Path) -> Fresh:
-    tagger = TnT(C=True)  # Capitals as evidence: its more accurate setting.
+def train_tnt(sentences: Tagged, _: Path) -> TaggerFactory:
+    tagger = TnT(C=True)  # Use capitalisation: its more accurate setting.
     tagger.train(sentences)
     return lambda: copy.deepcopy(tagger)
 
 
-def train_perceptron(sentences: Tagged, _: Path) -> Fresh:
+def train_perceptron(sentences: Tagged, _: Path) -> TaggerFactory:
     random.seed(SEED)  # It shuffles the sentences.
     tagger = PerceptronTagger(load=False)
     tagger.train(sentences)
     return lambda: tagger  # It caches nothing.
 
 
-def train_crfsuite(sentences: Tagged, file: Path) -> Fresh:
-    import pycrfsuite
-
+def train_crfsuite(sentences: Tagged, file: Path) -> TaggerFactory:
     trainer = pycrfsuite.Trainer(verbose=False)
     for sentence in sentences:
         words, tags = zip(*sentence, strict=True)
@@ -45,8 +47,6 @@ def train_crfsuite(sentences: Tagged, file: Path) -> Fresh:
 
 class Crfsuite(TaggerI):  # type: ignore[misc]
     def __init__(self, file: Path) -> None:
-        import pycrfsuite
-
         self.crf = pycrfsuite.Tagger()
         self.crf.open(str(file))
 
@@ -55,7 +55,7 @@ class Crfsuite(TaggerI):  # type: ignore[misc]
 
 
 def crf_features(words: Sequence[str]) -> list[list[str]]:
-    """Affixes, case, and two words on either side."""
+    """Return each token's features: affixes, case, and two words on either side."""
     lower = ["<s>", "<s>", *map(str.lower, words), "</s>", "</s>"]
     return [
         [

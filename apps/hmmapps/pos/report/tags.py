@@ -36,7 +36,7 @@ class PosReport(TaggingReport):
             "*": Tolerance(0.001),
         }
 
-    def analyse(self, row: Row, model: Tagger, guesses: Tags) -> Metrics:
+    def analyse(self, row: Row, model: Tagger, predictions: Tags) -> Metrics:
         scores = row.adapter.evaluate(row.test, model=model)
         unknown = scores["unknown_tokens"] / scores["tokens"]
         figures = {
@@ -62,7 +62,7 @@ class PosReport(TaggingReport):
 
     def headline(self, ours: Metrics) -> str:
         scores = [own[OURS]["score"] for own in ours.values()]
-        removed = fmean(_errors_removed(own[OURS], own[TEXTBOOK]) for own in ours.values())
+        removed = fmean(_error_reduction(own[OURS], own[TEXTBOOK]) for own in ours.values())
         return (
             f"The default tagger gets {percent(min(scores))} to {percent(max(scores))} of held-out "
             f"words right on {len(ours)} tasks, with on average {percent(removed, digits=0)} fewer "
@@ -89,10 +89,10 @@ class PosReport(TaggingReport):
             corpora. Ours were chosen on development parts.
 
             - The **textbook HMM** has a state for each tag, and is estimated by counting. Classes
-              of shape and ending stand in for unseen words.
-            - The **trigram HMM** gives each tag the two before it.
+              of shape and suffix stand in for unknown words.
+            - The **trigram HMM** conditions each tag on the previous two.
             - The **hybrid**, the default of `hmm pos`, runs the trigram search with learnt
-              corrections: a log-linear guess at a word's tags, and weights for its neighbours.
+              corrections: a log-linear unknown-word model, and CRF weights for context features.
               Its scores are not likelihoods.
             - The peers are NLTK's **TnT** and **perceptron**, and **crfsuite** with affix, case and
               window features. Only TnT is run on Brown's own tags: the others take too long.
@@ -100,7 +100,7 @@ class PosReport(TaggingReport):
         paper.section("Results")
         paper.text("Accuracy, with 95% intervals from a bootstrap over the test sentences.")
         comparison.write_scores(paper, ours, peers, "Accuracy", digits=2)
-        _write_errors_removed(paper, ours, peers)
+        _write_error_reductions(paper, ours, peers)
         self._write_errors(paper, ours)
         paper.section("Limits")
         paper.text("""
@@ -114,13 +114,15 @@ class PosReport(TaggingReport):
 
     def _write_errors(self, paper: Paper, ours: Metrics) -> None:
         paper.section("Errors")
-        paper.text("Where the hybrid goes wrong. A word is unknown if training never showed it.")
+        paper.text(
+            "These are the hybrid's errors. A word is unknown if it is not in the training part."
+        )
         columns = {
             "Unknown words": "unknown_share",
             "Their share of the errors": "errors_on_unknown",
-            "Unknown right": "unknown_accuracy",
-            "Known right": "known_accuracy",
-            "Sentences right": "sentence_accuracy",
+            "Unknown-word accuracy": "unknown_accuracy",
+            "Known-word accuracy": "known_accuracy",
+            "Sentence accuracy": "sentence_accuracy",
             "Calibration error": "calibration_error",
         }
         paper.table(
@@ -137,12 +139,12 @@ class PosReport(TaggingReport):
         )
         commonest = pairs.most_common(PAIRS_NAMED)
         errors = studied["test_tokens"] * (1 - studied[OURS]["score"])
-        share = percent(sum(count for _, count in commonest) / errors, digits=0)
+        fraction = percent(sum(count for _, count in commonest) / errors, digits=0)
         named = ", ".join(f"{escape(a)} with {escape(b)} ({n:,})" for (a, b), n in commonest)
         paper.text(f"""
             The calibration error is the mean gap between a tag's stated confidence and how often
             such tags are right. In `{self.studied}` the commonest confusions, either way round, are
-            {named}: together {share} of the errors.
+            {named}: together {fraction} of the errors.
             """)
 
         def draw(figure: "Figure") -> None:
@@ -156,26 +158,30 @@ class PosReport(TaggingReport):
         paper.picture("errors", caption, draw)
 
 
-def _write_errors_removed(paper: Paper, ours: Metrics, peers: Mapping[str, Metrics]) -> None:
-    rivals = {
+def _write_error_reductions(paper: Paper, ours: Metrics, peers: Mapping[str, Metrics]) -> None:
+    baselines = {
         "The textbook HMM": [TEXTBOOK],
         "NLTK's better tagger": NLTK_TAGGERS,
         "The best peer": list(peers),
     }
     rows = []
-    for title, names in rivals.items():
-        shares = []
+    for title, names in baselines.items():
+        reductions = []
         for corpus in ours:
-            scores = comparison.by_method(corpus, ours, peers)
-            others = (_errors_removed(scores[OURS], scores[n]) for n in names if n in scores)
-            shares.append(min(others, default=None))
-        mean = fmean(found) if (found := [share for share in shares if share is not None]) else None
-        rows.append([title, *(percent(share, digits=0) for share in [*shares, mean])])
-    paper.text("The share of another method's errors that the hybrid removes:")
+            scores = comparison.collect_scores(corpus, ours, peers)
+            others = (_error_reduction(scores[OURS], scores[n]) for n in names if n in scores)
+            reductions.append(min(others, default=None))
+        mean = (
+            fmean(found)
+            if (found := [fraction for fraction in reductions if fraction is not None])
+            else None
+        )
+        rows.append([title, *(percent(fraction, digits=0) for fraction in [*reductions, mean])])
+    paper.text("The hybrid's relative error reduction:")
     paper.table(["Against", *ours, "Mean"], rows)
 
 
-def _errors_removed(ours: Metrics, theirs: Metrics) -> float:
+def _error_reduction(ours: Metrics, theirs: Metrics) -> float:
     return float((ours["score"] - theirs["score"]) / (1 - theirs["score"]))
 
 

@@ -1,9 +1,9 @@
-"""Brings MASC and EWT to the tokens and tags of the classic Penn Treebank."""
+"""Converts MASC and EWT to the tokenisation and tags of the classic Penn Treebank."""
 
 import re
 from collections.abc import Iterator
 
-from hmmapps.pos.formats.sentence import Sentence
+from hmmapps.pos.data.sentence import Sentence
 
 Token = tuple[str, str | None]
 
@@ -33,12 +33,12 @@ NEWER_TAGS = {"ADD": "NN", "AFX": "JJ", "NFP": "SYM"}
 CLITICS = {"s", "t", "m", "d", "re", "ve", "ll"}
 
 
-def classic(sentence: Sentence) -> Sentence:
-    """A tag that has no counterpart is left out. Quotes are spelt as NLTK's tokeniser does."""
+def to_classic_penn(sentence: Sentence) -> Sentence:
+    """Convert a sentence, dropping tags with no counterpart and writing quotes as NLTK does."""
     words: list[str] = []
     tags: list[str | None] = []
     is_quoted = False
-    for word, tag in _rejoined(sentence.pairs):
+    for word, tag in _rejoin_tokens(sentence.pairs):
         word = QUOTES.get(word, word).replace("\u2019", "'")
         if word == '"':
             is_last = len(words) >= len(sentence.words) - 1
@@ -47,11 +47,11 @@ def classic(sentence: Sentence) -> Sentence:
             )
         is_quoted = word == "``" or (is_quoted and word != "''")
         words.append("`" if (word, tag) == ("'", "``") else word)
-        tags.append(_classic_tag(words[-1], tag))
+        tags.append(_to_classic_tag(words[-1], tag))
     return Sentence(words, tags, column="xpos")
 
 
-def _classic_tag(word: str, tag: str | None) -> str | None:
+def _to_classic_tag(word: str, tag: str | None) -> str | None:
     for pattern, fixed in FIXED_TAGS.items():
         if re.fullmatch(pattern, word):
             return fixed
@@ -63,35 +63,40 @@ def _classic_tag(word: str, tag: str | None) -> str | None:
     return tag if tag in WORD_TAGS else None
 
 
-def _rejoined(tokens: list[Token]) -> Iterator[Token]:
-    """Undoes the splits at hyphens, and MASC's at curly apostrophes."""
-    place = 0
-    while place < len(tokens):
-        word, tag = tokens[place]
-        place += 1
-        while word[0].isalnum() and (size := _rest_of_compound(word, tokens[place : place + 2])):
-            word += "".join(part for part, _ in tokens[place : place + size])
-            place += size
-            tag = _compound_tag(tag, tokens[place - 1][1], tokens[place : place + 1])
-        following = [part for part, _ in tokens[place : place + 2]]
+def _rejoin_tokens(tokens: list[Token]) -> Iterator[Token]:
+    """Undo the splits at hyphens, and MASC's splits at curly apostrophes."""
+    position = 0
+    while position < len(tokens):
+        word, tag = tokens[position]
+        position += 1
+        while word[0].isalnum() and (
+            size := _count_compound_tokens(word, tokens[position : position + 2])
+        ):
+            word += "".join(part for part, _ in tokens[position : position + size])
+            position += size
+            tag = _tag_compound(tag, tokens[position - 1][1], tokens[position : position + 1])
+        following = [part for part, _ in tokens[position : position + 2]]
         if word.endswith("n") and following == ["\u2019", "t"]:
             yield from [(word[:-1], None)] * (len(word) > 1) + [("n't", "RB")]
-            place += 2
+            position += 2
         elif word == "\u2019" and following and following[0] in CLITICS:
             yield word + following[0], None
-            place += 1
+            position += 1
         else:
             yield word, tag
 
 
-def _rest_of_compound(word: str, following: list[Token]) -> int:
-    """How many tokens: EWT has `long`, `-`, `term`, and MASC `Gore-`, `Bush`."""
+def _count_compound_tokens(word: str, following: list[Token]) -> int:
+    """Return how many of the following tokens continue a hyphenated compound.
+
+    EWT splits it as `long`, `-`, `term`, and MASC as `Gore-`, `Bush`.
+    """
     if not following or not following[-1 if following[0][0] == "-" else 0][0][0].isalnum():
         return 0
     return 2 if following[0] in [("-", "HYPH"), ("-", "-")] else int(word.endswith("-"))
 
 
-def _compound_tag(first: str | None, last: str | None, following: list[Token]) -> str | None:
+def _tag_compound(first: str | None, last: str | None, following: list[Token]) -> str | None:
     if first == last and last in ("NNP", "CD"):
         return last
     if following and (following[0][1] or "").startswith(("NN", "JJ")):

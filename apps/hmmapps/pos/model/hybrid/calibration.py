@@ -1,4 +1,4 @@
-"""From a tag's posterior to how often such tags were right on held-out sentences."""
+"""Platt scaling of tag posteriors, fitted on held-out sentences."""
 
 from typing import NamedTuple
 
@@ -9,38 +9,39 @@ from hmmcore import Lattice
 
 
 class Calibration(NamedTuple):
+    """The map: confidence = ceiling * sigmoid(slope * logit(posterior) + intercept)."""
+
     slope: float = 1.0
     intercept: float = 0.0
-    """These two act on the log odds."""
-    certain: float = 0.99
-    """How often a word's only candidate is right; no other tag is given more."""
+    ceiling: float = 0.99
+    """The accuracy on tokens with a single candidate, which is also their confidence."""
 
     def apply(self, lattice: Lattice, posteriors: Floats) -> Floats:
         odds = self.slope * _log_odds(posteriors) + self.intercept
         return np.where(
-            np.diff(lattice.offsets) > 1, self.certain / (1 + np.exp(-odds)), self.certain
+            np.diff(lattice.offsets) > 1, self.ceiling / (1 + np.exp(-odds)), self.ceiling
         )
 
 
-def calibrated(
-    lattice: Lattice, posteriors: Floats, is_right: Bools, is_scored: Bools
+def fit_calibration(
+    lattice: Lattice, posteriors: Floats, is_correct: Bools, is_scored: Bools
 ) -> Calibration:
-    """Logistic regression, drawn towards no change where there is little to go on."""
+    """Fit the map by damped Newton steps, with an L2 penalty towards the identity."""
     has_choice = np.diff(lattice.offsets) > 1
-    sure = is_right[is_scored & ~has_choice]
-    certain = (sure.sum() + 9.9) / (len(sure) + 10)
+    unambiguous = is_correct[is_scored & ~has_choice]
+    ceiling = (unambiguous.sum() + 9.9) / (len(unambiguous) + 10)
     used = is_scored & has_choice
     inputs = np.stack([_log_odds(posteriors[used]), np.ones(used.sum())])
-    neutral, stiffness = np.array([1.0, 0.0]), 5.0
-    line = neutral
+    identity, penalty = np.array([1.0, 0.0]), 5.0
+    coefficients = identity
     for _ in range(40):
-        plain = 1 / (1 + np.exp(-(line[:, None] * inputs).sum(axis=0)))
-        errors = (is_right[used] - certain * plain) * (1 - plain) / (1 - certain * plain)
-        gradient = (inputs * errors).sum(axis=1) - stiffness * (line - neutral)
-        curvature = np.einsum("in,jn,n->ij", inputs, inputs, plain * (1 - plain))
-        step = np.linalg.solve(curvature + stiffness * np.eye(2), gradient)
-        line = np.clip(line + step.clip(-0.2, 0.2), (0.2, -4), (3, 4))
-    return Calibration(float(line[0]), float(line[1]), float(certain))
+        sigmoid = 1 / (1 + np.exp(-(coefficients[:, None] * inputs).sum(axis=0)))
+        errors = (is_correct[used] - ceiling * sigmoid) * (1 - sigmoid) / (1 - ceiling * sigmoid)
+        gradient = (inputs * errors).sum(axis=1) - penalty * (coefficients - identity)
+        hessian = np.einsum("in,jn,n->ij", inputs, inputs, sigmoid * (1 - sigmoid))
+        step = np.linalg.solve(hessian + penalty * np.eye(2), gradient)
+        coefficients = np.clip(coefficients + step.clip(-0.2, 0.2), (0.2, -4), (3, 4))
+    return Calibration(float(coefficients[0]), float(coefficients[1]), float(ceiling))
 
 
 def _log_odds(probabilities: Floats) -> Floats:

@@ -1,47 +1,58 @@
-"""From words' views to a scored lattice."""
+"""Builds the scored lattice from the word types of a batch of sentences."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from hmmapps.pos.model.hybrid.buffers import Buffers
 from hmmapps.pos.model.hybrid.kernels import scoring
 from hmmapps.pos.model.hybrid.kernels.hashing import Array
-from hmmapps.pos.model.hybrid.kernels.tokens import Text, Views, lay_out
-from hmmapps.pos.model.hybrid.room import Room
+from hmmapps.pos.model.hybrid.kernels.tokens import TokenIds, TypeTable, expand_tokens
 from hmmapps.pos.model.scorer import Ints
 from hmmcore import Lattice, SecondOrder
 
 NO_TAGS = np.zeros(0, np.int64)
 
 
-def lead_ins(tags: Ints, lengths: Ints, lead_in: Ints) -> Ints:
-    """For each free word before a given tag that needs one (I-X), the tag that opens it (B-X)."""
+def find_begin_tags(tags: Ints, lengths: Ints, begin_tags: Ints) -> Ints:
+    """Return B-X for each untagged token that precedes a given I-X, and -1 for other tokens."""
     following = np.append(tags[1:], -1)
     following[np.cumsum(lengths[lengths > 0]) - 1] = -1
-    return np.where((tags < 0) & (following >= 0), lead_in[following], -1)
+    return np.where((tags < 0) & (following >= 0), begin_tags[following], -1)
 
 
 @dataclass(frozen=True)
-class Context:
-    """Everything that scores a candidate by its surroundings."""
+class ContextModel:
+    """The transition scores, and the weights that score candidate tags in their context.
+
+    Attributes:
+        chain: The tag trigram scores.
+        marks_spans: Whether the tags are IOB2, which selects other feature templates.
+        weights: (2**k, 1) hashed feature weights. In training, a second column holds AdaGrad's
+            sums of squared gradients.
+        unit: The value of one unit of `weights`, which are quantised after training.
+        lexical_weights: (N_FREQUENCY_BINS, N_COUNT_BINS + 2, 1) the weights of a candidate's count
+            bin and of its two log probabilities, by word frequency. The last axis is as above.
+    """
 
     chain: SecondOrder
-    of_spans: bool
+    marks_spans: bool
     weights: Array
-    """Hashed; a weight is in the first column."""
     unit: float
-    trust: Array
-    """For a word's counts and guess, by its frequency; a weight is first on the last axis."""
+    lexical_weights: Array
 
     @cached_property
-    def model(self) -> scoring.Model:
-        return self.chain.n_labels, self.of_spans, self.weights, self.unit, self.trust
+    def arrays(self) -> scoring.ModelArrays:
+        return self.chain.n_labels, self.marks_spans, self.weights, self.unit, self.lexical_weights
 
-    def lattice(self, text: Text, known: Views, new: Views, room: Room) -> Lattice:
-        """The tokens stay laid out in the `room`."""
-        (lengths, numbers, _, _), (n, n_pairs) = text, lay_out(text, known, new, room.tokens)
+    def lattice(
+        self, text: TokenIds, known: TypeTable, unknown: TypeTable, buffers: Buffers
+    ) -> Lattice:
+        """Score a batch. The tokens' arrays stay in `buffers.tokens`, where training reads them."""
+        lengths, ids, _, _ = text
+        n, n_pairs = expand_tokens(text, known, unknown, buffers.tokens)
         scores, pair_scores = np.zeros(n), np.zeros(n_pairs)
-        scoring.score(lengths, room.tokens, self.model, scores, pair_scores)
-        counts, labels = room.counts[: len(numbers)], room.labels[:n].copy()
+        scoring.score(lengths, buffers.tokens, self.arrays, scores, pair_scores)
+        counts, labels = buffers.counts[: len(ids)], buffers.labels[:n].copy()
         return Lattice(self.chain, lengths, counts, labels, scores, pair_scores, check=False)

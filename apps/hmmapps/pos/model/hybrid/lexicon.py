@@ -1,128 +1,164 @@
-"""The training words, and what they suggest about the tags of any word."""
+"""The lexicon and the unknown-word model, which give each word type its candidate tags."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from hmmapps.pos.model.hybrid.kernels import guessing
-from hmmapps.pos.model.hybrid.kernels.guessing import MOST_CANDIDATES, Counts, Guessing
-from hmmapps.pos.model.hybrid.kernels.hashing import Array, number_words
-from hmmapps.pos.model.hybrid.kernels.new_words import view_new_words
-from hmmapps.pos.model.hybrid.kernels.spelling import (
-    MOST_CLUES,
-    N_TRAITS,
-    WORD,
-    gather_clues,
-    note_lower_case,
-    spell_out,
+from hmmapps.pos.model.hybrid.buffers import Buffers, get_buffers
+from hmmapps.pos.model.hybrid.characters import (
+    CHAR_TABLE,
+    build_hash_table,
+    encode_words,
+    register_characters,
+    to_code_points,
 )
-from hmmapps.pos.model.hybrid.kernels.tokens import Views
-from hmmapps.pos.model.hybrid.room import Room, room_for
-from hmmapps.pos.model.hybrid.spelling import (
-    LETTERS,
-    codes_of,
-    hashes_and_spelling,
-    note_letters,
-    table_of,
+from hmmapps.pos.model.hybrid.kernels import candidates
+from hmmapps.pos.model.hybrid.kernels.candidates import MAX_CANDIDATES, TagCounts, UnknownWordArrays
+from hmmapps.pos.model.hybrid.kernels.hashing import Array, look_up_words
+from hmmapps.pos.model.hybrid.kernels.tokens import TypeTable
+from hmmapps.pos.model.hybrid.kernels.unknown_words import analyse_unknown_words
+from hmmapps.pos.model.hybrid.kernels.word_features import (
+    MAX_FEATURES,
+    N_ATTRIBUTES,
+    WORD,
+    compute_attributes,
+    count_lowercase_forms,
+    extract_features,
 )
 
 
 @dataclass(frozen=True)
-class Described:
-    """Words' traits, and the keys or rows of their clues."""
+class WordFeatures:
+    """The inputs of the unknown-word model for each word type.
 
-    traits: Array
-    clues: Array
-    n_clues: Array
+    Attributes:
+        attributes: (n_words, N_ATTRIBUTES) hashed attributes, such as suffixes and shape.
+        features: (n_words, MAX_FEATURES) feature keys, or ids after `index_features`.
+        n_features: (n_words,) how many features each word has.
+    """
+
+    attributes: Array
+    features: Array
+    n_features: Array
 
 
 class Lexicon:
-    """`words` are in alphabetical order of their lower case, and then commonest first."""
+    """The word types of the tagged training text.
+
+    Args:
+        words: Sorted by their lower case, and then by falling frequency.
+        summaries: (n_words, 4) each word's count, two commonest tags, and the binned fraction of
+            the first.
+    """
 
     def __init__(self, words: list[str], summaries: Array) -> None:
         self.words, self.summaries = words, summaries
-        hashes, spelling = hashes_and_spelling(words)
-        self.table, self.traits = table_of(hashes), np.zeros((len(words), N_TRAITS), np.uint32)
-        spell_out(spelling, self.traits)
-        self.known = (spelling, self.traits, table_of(self.traits[:, WORD]), summaries)
-        note_lower_case(self.known, True, self.traits)
+        hashes, chars = encode_words(words)
+        self.table = build_hash_table(hashes)
+        self.attributes = np.zeros((len(words), N_ATTRIBUTES), np.uint32)
+        compute_attributes(chars, self.attributes)
+        self.arrays = (
+            chars,
+            self.attributes,
+            build_hash_table(self.attributes[:, WORD]),
+            summaries,
+        )
+        count_lowercase_forms(self.arrays, True, self.attributes)
 
     def knows(self, words: list[str]) -> Array:
-        room = room_for(len(words))
-        number_words(codes_of(words), self.table, room.words)
-        return room.numbers[: len(words)] >= 0
+        buffers = get_buffers(len(words))
+        look_up_words(to_code_points(words), self.table, buffers.words)
+        return buffers.ids[: len(words)] >= 0
 
-    def describe(self) -> Described:
-        """Each word as if it were new."""
+    def extract_all_features(self) -> WordFeatures:
+        """Return the features of every known word, computed as if it were unknown."""
         n = len(self.words)
-        clues, counts = np.empty((n, MOST_CLUES), np.uint32), np.empty(n, np.int64)
-        gather_clues(self.known[0], self.traits, True, self.known, clues, counts)
-        return Described(self.traits, clues, counts)
+        features, counts = np.empty((n, MAX_FEATURES), np.uint32), np.empty(n, np.int64)
+        extract_features(self.arrays[0], self.attributes, True, self.arrays, features, counts)
+        return WordFeatures(self.attributes, features, counts)
 
 
 @dataclass(frozen=True)
-class Guesser:
-    """A log-linear model of a word's tags given its clues."""
+class UnknownWordModel:
+    """A log-linear (maximum entropy) model of P(tag | word), from features of the word's form.
+
+    It also serves as the prior that smooths the tag counts of known words.
+
+    Attributes:
+        keys: (n_features,) the sorted feature hashes.
+        offsets: (n_features + 1,) feature `f` owns the entries `offsets[f]:offsets[f + 1]`.
+        tags: (n_entries,) the tag of each entry.
+        weights: (n_folds, n_entries). In training, word `w` uses row `w % n_folds`, which was
+            fitted without it. A finished model has one row.
+        n_tags: The size of the tag set.
+        type_smoothing: (n_tags, n_tags) how each tag (row) spreads probability over the tags of
+            its entity type. Empty for parts of speech.
+        outside: The id of O, or -1 for parts of speech.
+    """
 
     keys: Array
     offsets: Array
     tags: Array
     weights: Array
-    """A row for each fold; word `w` uses row `w % folds`, which did not learn from it."""
     n_tags: int
-    families: Array
-    """Empty, or for tags of spans the share that each tag (row) gives each of its family."""
+    type_smoothing: Array
     outside: int
 
     @property
-    def of_spans(self) -> bool:
+    def marks_spans(self) -> bool:
         return self.outside >= 0
 
     @cached_property
     def _table(self) -> Array:
-        return table_of(self.keys)
+        return build_hash_table(self.keys)
 
-    def numbered(self, words: Described) -> Described:
-        """With rows of this guesser in place of keys; `words` is used up."""
-        guessing.number_clues(self._table, words.clues, words.n_clues)
+    def index_features(self, words: WordFeatures) -> WordFeatures:
+        """Replace the feature keys of `words` by this model's feature ids, in place."""
+        candidates.look_up_features(self._table, words.features, words.n_features)
         return words
 
     @cached_property
-    def _guessing(self) -> Guessing:
-        return (self.offsets, self.tags), self.weights, self.families, self.outside
+    def _arrays(self) -> UnknownWordArrays:
+        return (self.offsets, self.tags), self.weights, self.type_smoothing, self.outside
 
-    def view_new(self, words: list[str], lexicon: Lexicon) -> Room:
-        """A room with each word's number in the lexicon, or `~k` for the `k`th of its `new`."""
-        codes = codes_of(words)
-        room = room_for(len(words), len(codes))
+    def analyse_unknown(self, words: list[str], lexicon: Lexicon) -> Buffers:
+        """Look tokens up in the lexicon, and choose candidates for the unknown words.
+
+        Returns:
+            Buffers whose `ids` hold each token's lexicon id, or `~k` for row `k` of `unknown`.
+        """
+        codes = to_code_points(words)
+        buffers = get_buffers(len(words), len(codes))
         scratch = np.empty((3, self.n_tags), np.float32)
-        while not view_new_words(
+        while not analyse_unknown_words(
             codes,
-            LETTERS,
+            CHAR_TABLE,
             lexicon.table,
-            lexicon.known,
+            lexicon.arrays,
             self._table,
-            self._guessing,
-            room.words,
-            room.guessing,
+            self._arrays,
+            buffers.words,
+            buffers.features,
             scratch,
-            room.new,
+            buffers.unknown,
         ):
-            note_letters(codes)
-        return room
+            register_characters(codes)
+        return buffers
 
-    def view_known(self, words: Described, seen: Counts, chosen: Array, left_out: Array) -> Views:
-        """Candidates for `chosen` of the numbered `words`, each less one sighting of `left_out`."""
-        tags = np.empty((len(chosen), MOST_CANDIDATES), np.int16)
-        evidence = np.empty((len(chosen), MOST_CANDIDATES, 3), np.uint8)
+    def analyse_known(
+        self, words: WordFeatures, tag_counts: TagCounts, chosen: Array, left_out: Array
+    ) -> TypeTable:
+        """Choose candidates for the `chosen` words, each less one count of its `left_out` tag."""
+        tags = np.empty((len(chosen), MAX_CANDIDATES), np.int16)
+        tag_stats = np.empty((len(chosen), MAX_CANDIDATES, 3), np.uint8)
         scratch = np.empty((3, self.n_tags), np.float32)
-        given = (words.clues, words.n_clues, self._guessing, seen, scratch)
-        guessing.view_known_words(chosen, left_out, *given, tags, evidence)
-        return completed(words.traits[chosen], tags, evidence)
+        given = (words.features, words.n_features, self._arrays, tag_counts, scratch)
+        candidates.analyse_known_words(chosen, left_out, *given, tags, tag_stats)
+        return make_type_table(words.attributes[chosen], tags, tag_stats)
 
 
-def completed(traits: Array, tags: Array, evidence: Array) -> Views:
-    """Views, with the traits that follow from the candidates filled in."""
-    guessing.note_ambiguity(tags, evidence, traits)
-    return traits, tags, evidence
+def make_type_table(attributes: Array, tags: Array, tag_stats: Array) -> TypeTable:
+    """Return the table of word types, after filling in their best tags and ambiguity classes."""
+    candidates.set_ambiguity_classes(tags, tag_stats, attributes)
+    return attributes, tags, tag_stats

@@ -1,35 +1,26 @@
-"""The trained hybrid model, as a scorer."""
+"""The trained hybrid model, which builds the lattice of a batch of sentences."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from hmmapps.pos.model.hybrid.calibration import Calibration
-from hmmapps.pos.model.hybrid.context import NO_TAGS, Context, lead_ins
-from hmmapps.pos.model.hybrid.kernels.tokens import Views
-from hmmapps.pos.model.hybrid.lexicon import Guesser, Lexicon
+from hmmapps.pos.model.hybrid.context import NO_TAGS, find_begin_tags
+from hmmapps.pos.model.hybrid.parameters import HybridParameters
 from hmmapps.pos.model.scorer import Bools, Floats, Ints
 from hmmcore import Lattice
 
 
 @dataclass(frozen=True)
-class Hybrid:
+class HybridModel(HybridParameters):
+    """A `Scorer` whose scores are those of a conditional model, not likelihoods."""
+
     name: ClassVar[str] = "hybrid"
     beam: ClassVar[float | None] = 14.0
 
-    tags: list[str]
-    lexicon: Lexicon
-    known: Views
-    guesser: Guesser
-    context: Context
-    lead_in: Ints
-    """For each tag, one that may stand before it after anything, or -1 if it needs none."""
-    calibration: Calibration
-
     @property
-    def keeps_grammar(self) -> bool:
-        return self.guesser.of_spans
+    def obeys_constraints(self) -> bool:
+        return self.unknown_word_model.marks_spans
 
     def lattice(self, words: list[str], lengths: Ints, pinned: Ints | None = None) -> Lattice:
         lengths, sizes = np.array(lengths, np.int64), lengths.tolist()
@@ -42,24 +33,13 @@ class Hybrid:
             pinned = np.array(pinned, np.int64)
             if pinned.shape != (len(words),) or pinned.max() >= len(self.tags):
                 raise ValueError("there must be a pinned tag of the model, or -1, for each word")
-            extra = lead_ins(pinned, lengths, self.lead_in)
-        room = self.guesser.view_new(words, self.lexicon)
-        text = (lengths, room.numbers[: len(words)], pinned, extra)
-        return self.context.lattice(text, self.known, room.new, room)
+            extra = find_begin_tags(pinned, lengths, self.begin_tags)
+        buffers = self.unknown_word_model.analyse_unknown(words, self.lexicon)
+        text = (lengths, buffers.ids[: len(words)], pinned, extra)
+        return self.context.lattice(text, self.known, buffers.unknown, buffers)
 
     def confidences(self, lattice: Lattice, posteriors: Floats) -> Floats:
         return self.calibration.apply(lattice, posteriors)
 
     def knows(self, words: list[str]) -> Bools:
         return self.lexicon.knows(words)
-
-    def pack(self) -> dict[str, Any]:
-        from hmmapps.pos.model.hybrid.storage import packed
-
-        return packed(self)
-
-    @classmethod
-    def unpack(cls, content: dict[str, Any]) -> "Hybrid":
-        from hmmapps.pos.model.hybrid.storage import unpacked
-
-        return unpacked(content)

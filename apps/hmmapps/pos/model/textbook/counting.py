@@ -1,40 +1,48 @@
-"""Learns a textbook tagger from tagged text."""
+"""Supervised training of the textbook HMM, from smoothed relative frequencies."""
 
 import numpy as np
 
-from hmmapps.pos.model.scorer import Bools, Corpus, Grammar
-from hmmapps.pos.model.textbook.emissions import Classes, emissions_of, smoothed
-from hmmapps.pos.model.textbook.model import Textbook
-from hmmapps.pos.model.textbook.sparse import Sparse
+from hmmapps.pos.model.bio import BioConstraints
+from hmmapps.pos.model.corpus import Corpus
+from hmmapps.pos.model.scorer import Bools
+from hmmapps.pos.model.textbook.emissions import (
+    UnknownWordModel,
+    estimate_emissions,
+    smooth_lexicon,
+)
+from hmmapps.pos.model.textbook.model import TextbookHMM
+from hmmapps.pos.model.textbook.sparse import SparseMatrix
 from hmmapps.pos.model.textbook.symbols import Symbols
-from hmmapps.pos.model.textbook.transitions import count_moves
+from hmmapps.pos.model.textbook.transitions import count_transitions
 
 
-def train_textbook(corpus: Corpus, order: int, grammar: Grammar | None = None) -> Textbook:
-    """`order` is 1 or 2: how many tags before it a tag depends on."""
-    lexicon, n_tags = count_words(corpus), len(corpus.tags)
+def train_textbook(
+    corpus: Corpus, order: int, constraints: BioConstraints | None = None
+) -> TextbookHMM:
+    """Train an HMM in which a tag depends on the previous `order` tags (1 or 2)."""
+    lexicon, n_tags = count_word_tags(corpus), len(corpus.tags)
     seen = np.unique(lexicon.rows)
     words, lexicon = [corpus.vocabulary[word] for word in seen.tolist()], lexicon.take(seen)
-    classes = Classes(words, lexicon, n_tags)
-    class_of = classes.of(words)
-    counts = smoothed(lexicon, classes, class_of)
-    return Textbook(
+    classes = UnknownWordModel(words, lexicon, n_tags)
+    class_ids = classes.encode(words)
+    counts = smooth_lexicon(lexicon, classes, class_ids)
+    return TextbookHMM(
         order,
         corpus.tags,
         Symbols(words, classes.names),
-        emissions_of(counts, lexicon.row_sums(), classes, class_of, grammar),
-        count_moves(corpus.tag_numbers, corpus.lengths, n_tags + 1, order),
-        legal_pairs(grammar, n_tags),
+        estimate_emissions(counts, lexicon.row_sums(), classes, class_ids, constraints),
+        count_transitions(corpus.tag_ids, corpus.lengths, n_tags + 1, order),
+        get_legal_transitions(constraints, n_tags),
         np.ones(len(words), bool),
     )
 
 
-def count_words(corpus: Corpus) -> Sparse:
-    """How often each word had each tag."""
-    tagged = corpus.tag_numbers >= 0
+def count_word_tags(corpus: Corpus) -> SparseMatrix:
+    """Return the word types x tags matrix of counts."""
+    tagged = corpus.tag_ids >= 0
     ones = np.ones(tagged.sum())
-    return Sparse.summing((corpus.word_numbers[tagged], corpus.tag_numbers[tagged], ones))
+    return SparseMatrix.from_triplets((corpus.word_ids[tagged], corpus.tag_ids[tagged], ones))
 
 
-def legal_pairs(grammar: Grammar | None, n_tags: int) -> Bools:
-    return np.ones((n_tags + 1,) * 2, bool) if grammar is None else grammar.legal
+def get_legal_transitions(constraints: BioConstraints | None, n_tags: int) -> Bools:
+    return np.ones((n_tags + 1,) * 2, bool) if constraints is None else constraints.legal

@@ -1,4 +1,4 @@
-"""An HMM whose states are tags, or pairs of tags, and whose symbols are words and classes."""
+"""The generative HMM: states are tags or tag pairs, and symbols are words or word classes."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,33 +7,34 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from hmmapps.pos.model.corpus import composed
+from hmmapps.pos.data.sentence import to_nfc
 from hmmapps.pos.model.scorer import Bools, Floats, Ints
-from hmmapps.pos.model.textbook.sparse import Sparse
+from hmmapps.pos.model.textbook.sparse import SparseMatrix
 from hmmapps.pos.model.textbook.symbols import ANY_WORD, Symbols
-from hmmapps.pos.model.textbook.transitions import chain_of
+from hmmapps.pos.model.textbook.transitions import estimate_transitions
 from hmmcore import Lattice, SecondOrder
 
 NAMES = {1: "first-order", 2: "trigram"}
-FORCED = 1e-30  # in place of an emission of zero, where a pinned tag demands it
+PINNED_FLOOR = 1e-30  # replaces an emission probability of zero where a tag is pinned
 
 
 @dataclass(frozen=True)
-class Textbook:
-    """A `Scorer` whose paths score log P(symbols, tags), the end of the sentence included."""
+class TextbookHMM:
+    """A `Scorer` in which a path scores log P(symbols, tags), including the sentence's end."""
 
     order: int
     tags: list[str]
     symbols: Symbols
-    emissions: Sparse
-    """Symbols x tags. Each column sums to one."""
-    moves: Sparse
-    """The counts that the transitions are estimated from."""
+    emissions: SparseMatrix
+    """P(symbol | tag), as symbols x tags. Each column sums to one."""
+    transition_counts: SparseMatrix
+    """Contexts x tags, from which the transition probabilities are estimated."""
     legal: Bools
+    """(n_tags + 1, n_tags + 1) the allowed transitions; the last index is the boundary."""
     was_tagged: Bools
     """For each word, whether it was in tagged text, and not just in raw text or a dictionary."""
     beam: float | None = None
-    keeps_grammar: ClassVar[bool] = False
+    obeys_constraints: ClassVar[bool] = False
 
     @property
     def name(self) -> str:
@@ -41,34 +42,38 @@ class Textbook:
 
     @cached_property
     def chain(self) -> SecondOrder:
-        return chain_of(self.moves, self.legal, self.order)
+        return estimate_transitions(self.transition_counts, self.legal, self.order)
 
     def lattice(self, words: list[str], lengths: Ints, pinned: Ints | None = None) -> Lattice:
-        return self.lattice_of_symbols(self.symbols.of(words, lengths), lengths, pinned)
+        return self.lattice_from_symbols(self.symbols.encode(words, lengths), lengths, pinned)
 
-    def lattice_of_symbols(self, symbols: Ints, lengths: Ints, pinned: Ints | None) -> Lattice:
-        found = self.emissions.take(symbols)
+    def lattice_from_symbols(self, symbols: Ints, lengths: Ints, pinned: Ints | None) -> Lattice:
+        candidates = self.emissions.take(symbols)
         if pinned is not None and (pinned >= 0).any():
-            found = self._pin(found, pinned)
-        counts = np.bincount(found.rows, minlength=len(symbols))
-        return Lattice(self.chain, lengths, counts, found.columns, np.log(found.values))
+            candidates = self._pin(candidates, pinned)
+        counts = np.bincount(candidates.rows, minlength=len(symbols))
+        return Lattice(self.chain, lengths, counts, candidates.columns, np.log(candidates.values))
 
-    def _pin(self, found: Sparse, pinned: Ints) -> Sparse:
+    def _pin(self, candidates: SparseMatrix, pinned: Ints) -> SparseMatrix:
         steps = np.flatnonzero(pinned >= 0)
         tags = pinned[steps]
         if not self.legal[:-1, :-1].all():  # I-X needs a B-X before it, however unlikely
             beside = np.setdiff1d(np.clip([steps - 1, steps + 1], 0, len(pinned) - 1), steps)
             tags = np.append(tags, np.tile(np.arange(len(self.tags)), len(beside)))
             steps = np.append(steps, np.repeat(beside, len(self.tags)))
-        kept = found.where((pinned[found.rows] < 0) | (pinned[found.rows] == found.columns))
-        return Sparse.summing(kept.times(), (steps, tags, np.full(len(steps), FORCED)))
+        kept = candidates.where(
+            (pinned[candidates.rows] < 0) | (pinned[candidates.rows] == candidates.columns)
+        )
+        return SparseMatrix.from_triplets(
+            kept.to_triplets(), (steps, tags, np.full(len(steps), PINNED_FLOOR))
+        )
 
     def confidences(self, lattice: Lattice, posteriors: Floats) -> Floats:
         return posteriors
 
     def knows(self, words: list[str]) -> Bools:
-        numbers = map(self.symbols.words.get, map(composed, words), repeat(-1))
-        return np.append(self.was_tagged, False)[np.fromiter(numbers, np.int64, len(words))]
+        ids = map(self.symbols.words.get, map(to_nfc, words), repeat(-1))
+        return np.append(self.was_tagged, False)[np.fromiter(ids, np.int64, len(words))]
 
     def pack(self) -> dict[str, Any]:
         return {
@@ -77,13 +82,13 @@ class Textbook:
             "words": list(self.symbols.words),
             "classes": list(self.symbols.classes),
             "emissions": self.emissions.pack(),
-            "moves": self.moves.pack(),
+            "moves": self.transition_counts.pack(),
             "legal": self.legal,
             "was_tagged": self.was_tagged,
         }
 
     @classmethod
-    def unpack(cls, content: dict[str, Any]) -> "Textbook":
+    def unpack(cls, content: dict[str, Any]) -> "TextbookHMM":
         order, tags, legal, was_tagged = map(
             content.__getitem__, ["order", "tags", "legal", "was_tagged"]
         )
@@ -91,15 +96,15 @@ class Textbook:
         if order not in NAMES or not all(isinstance(tag, str) for tag in tags):
             raise ValueError("its order or its tags are damaged")
         if legal.dtype != bool or legal.shape != (width, width):
-            raise ValueError("its grammar does not match its tags")
+            raise ValueError("its BIO constraints do not match its tags")
         if not (legal[:-1].any(axis=1).all() and legal[-1, :-1].any()):
-            raise ValueError("its grammar has a dead end")
+            raise ValueError("its BIO constraints leave a tag with no successor")
         if was_tagged.dtype != bool or was_tagged.shape != (len(symbols.words),):
             raise ValueError("its vocabulary is damaged")
-        emissions = Sparse.unpack(content["emissions"], len(symbols), len(tags))
+        emissions = SparseMatrix.unpack(content["emissions"], len(symbols), len(tags))
         if ANY_WORD not in symbols.classes or not emissions.row_sums(len(symbols)).all():
             raise ValueError("it has no tag for some words")
         if not np.allclose(np.bincount(emissions.columns, emissions.values, len(tags)), 1):
             raise ValueError("its emissions are not probabilities")
-        moves = Sparse.unpack(content["moves"], width**order, width)
-        return cls(order, tags, symbols, emissions, moves, legal, was_tagged)
+        transition_counts = SparseMatrix.unpack(content["moves"], width**order, width)
+        return cls(order, tags, symbols, emissions, transition_counts, legal, was_tagged)

@@ -1,64 +1,66 @@
-"""What the HMM emits: the words it has seen, and for the others a shape with an ending."""
+"""The HMM's output alphabet: known words, and classes of shape and suffix for unknown ones."""
 
 from collections.abc import Container, Iterable
 from itertools import repeat
 
 import numpy as np
 
-from hmmapps.pos.model.corpus import composed
+from hmmapps.pos.data.sentence import to_nfc
 from hmmapps.pos.model.scorer import Ints
 
-LONGEST_ENDING = 4
+MAX_SUFFIX_LENGTH = 4
 ANY_WORD = ""
 
 
 class Symbols:
-    """The classes' numbers follow those of the words."""
+    """The ids of the symbols: first the words, then the unknown-word classes."""
 
     def __init__(self, words: Iterable[str], classes: Iterable[str]) -> None:
-        self.words = numbered(words)
-        self.classes = numbered(classes, start=len(self.words))
+        self.words = assign_ids(words)
+        self.classes = assign_ids(classes, start=len(self.words))
 
     def __len__(self) -> int:
         return len(self.words) + len(self.classes)
 
-    def of(self, words: list[str], lengths: Ints) -> Ints:
+    def encode(self, words: list[str], lengths: Ints) -> Ints:
+        """Return the symbol id of each token of concatenated sentences."""
         symbols = np.fromiter(map(self.words.get, words, repeat(-1)), np.int64, len(words))
         unseen = np.flatnonzero(symbols < 0)
         are_first = np.isin(unseen, np.cumsum(lengths) - lengths).tolist()
         cases = list(zip(map(words.__getitem__, unseen.tolist()), are_first, strict=True))
-        stand_ins = {case: self._stand_in(*case) for case in set(cases)}
-        symbols[unseen] = list(map(stand_ins.__getitem__, cases))
+        substitutes = {case: self._encode_unknown(*case) for case in set(cases)}
+        symbols[unseen] = list(map(substitutes.__getitem__, cases))
         return symbols
 
-    def _stand_in(self, word: str, is_first: bool) -> int:
-        word = composed(word)
-        spelling = known_spelling(word, is_first, self.words)
-        if spelling is None:
-            return self.classes[narrowest_class(word, self.classes)]
-        return self.words[spelling]
+    def _encode_unknown(self, word: str, is_first: bool) -> int:
+        word = to_nfc(word)
+        form = find_known_form(word, is_first, self.words)
+        if form is None:
+            return self.classes[find_narrowest_class(word, self.classes)]
+        return self.words[form]
 
 
-def known_spelling(word: str, is_first: bool, known: Container[str]) -> str | None:
+def find_known_form(word: str, is_first: bool, known: Container[str]) -> str | None:
+    """Return the word if it is known, or its known lower case if it is initial or all capitals."""
     if word in known:
         return word
-    capitals_say_little = is_first or word.isupper()
-    return word.lower() if capitals_say_little and word.lower() in known else None
+    is_case_uninformative = is_first or word.isupper()
+    return word.lower() if is_case_uninformative and word.lower() in known else None
 
 
-def classes_of(word: str) -> list[str]:
-    """The word's classes from the widest to the narrowest, each inside the one before."""
-    shape, lower = _shape(word), word.lower()
-    lengths = range(1, min(LONGEST_ENDING, len(lower)) + 1)
+def list_classes(word: str) -> list[str]:
+    """Return the word's nested classes: any word, its shape, then ever longer suffixes."""
+    shape, lower = _classify_shape(word), word.lower()
+    lengths = range(1, min(MAX_SUFFIX_LENGTH, len(lower)) + 1)
     return [ANY_WORD, f"{shape}:", *(f"{shape}:{lower[-length:]}" for length in lengths)]
 
 
-def narrowest_class(word: str, known: Container[str]) -> str:
-    return next(filter(known.__contains__, reversed(classes_of(word))))
+def find_narrowest_class(word: str, known: Container[str]) -> str:
+    return next(filter(known.__contains__, reversed(list_classes(word))))
 
 
-def _shape(word: str) -> str:
-    """Only Unicode's categories are used, so that it serves any script."""
+def _classify_shape(word: str) -> str:
+    """Return the word's shape, from Unicode categories alone so that it serves any script."""
     has_letter = any(map(str.isalpha, word))
     if any(map(str.isdigit, word)):
         return "mixed" if has_letter else "number"
@@ -68,5 +70,5 @@ def _shape(word: str) -> str:
     return f"{case}-hyphen" if "-" in word else case
 
 
-def numbered(names: Iterable[str], start: int = 0) -> dict[str, int]:
+def assign_ids(names: Iterable[str], start: int = 0) -> dict[str, int]:
     return {name: number for number, name in enumerate(names, start)}

@@ -1,69 +1,72 @@
-"""P(tag | the tags before), where the end of the sentence is one more tag.
+"""Transition probabilities P(tag | previous tags), with the sentence boundary as one more tag.
 
 A count's row is its context: `a * width + b` for the tags `a` and `b`, or just `b` in a first-order
-model. `width` is the number of tags plus one, for the sentence's edge.
+model. `width` is the number of tags plus one, for the boundary.
 """
 
 import numpy as np
 
 from hmmapps.pos.model.scorer import Bools, Floats, Ints
-from hmmapps.pos.model.textbook.sparse import Sparse
+from hmmapps.pos.model.textbook.sparse import SparseMatrix
 from hmmcore import SecondOrder
 
-MOST_CELLS = 8_000_000  # past it, the rarest pairs of tags back off to their second
+MAX_CELLS = 8_000_000  # past it, the rarest pairs of tags back off to their second
 # Witten-Bell: pseudo-counts for each different tag seen after a context.
 SMOOTHING = 6.0
-LEAST_USE = 1e-3
+MIN_EXPECTED_COUNT = 1e-3
 
 
-def count_moves(tag_numbers: Ints, lengths: Ints, width: int, order: int) -> Sparse:
-    """A missing tag breaks the chain at that token."""
-    edged = np.insert(tag_numbers, np.repeat(np.cumsum(lengths), 2), width - 1)
-    a, b, c = np.roll(edged, 2), np.roll(edged, 1), edged
+def count_transitions(tag_ids: Ints, lengths: Ints, width: int, order: int) -> SparseMatrix:
+    """Count tag bigrams or trigrams, skipping those that include an untagged token."""
+    padded = np.insert(tag_ids, np.repeat(np.cumsum(lengths), 2), width - 1)
+    a, b, c = np.roll(padded, 2), np.roll(padded, 1), padded
     counted = (b >= 0) & (c >= 0) & ((b < width - 1) | (c < width - 1))
     if order == 2:
         counted &= a >= 0
     contexts = a * width + b if order == 2 else b
-    return Sparse.summing((contexts[counted], c[counted], np.ones(counted.sum())))
+    return SparseMatrix.from_triplets((contexts[counted], c[counted], np.ones(counted.sum())))
 
 
-def chain_of(moves: Sparse, legal: Bools, order: int) -> SecondOrder:
-    """The table's first rows are for one tag of context, and the rest for pairs."""
+def estimate_transitions(counts: SparseMatrix, legal: Bools, order: int) -> SecondOrder:
+    """Return smoothed log transition probabilities.
+
+    The table's first rows have one tag of context, and the rest have two.
+    """
     width = len(legal)
     allowed = legal.copy()
     allowed[-1, -1] = False  # no sentence is empty
-    moves = moves.where(allowed[moves.rows % width, moves.columns])
-    singles = np.zeros((width, width))
-    np.add.at(singles, (moves.rows % width, moves.columns), moves.values)
-    table = _smoothed(singles, _normalised((singles.sum(axis=0) + 1) * allowed))
+    counts = counts.where(allowed[counts.rows % width, counts.columns])
+    bigrams = np.zeros((width, width))
+    np.add.at(bigrams, (counts.rows % width, counts.columns), counts.values)
+    table = _smooth_witten_bell(bigrams, _normalise_rows((bigrams.sum(axis=0) + 1) * allowed))
     rows = np.tile(np.arange(width), width)
     if order == 2:
-        uses = moves.row_sums()
-        contexts = np.flatnonzero(uses)
-        contexts = contexts[np.argsort(-uses[contexts], kind="stable")[: MOST_CELLS // width]]
+        totals = counts.row_sums()
+        contexts = np.flatnonzero(totals)
+        contexts = contexts[np.argsort(-totals[contexts], kind="stable")[: MAX_CELLS // width]]
         rows[contexts] = width + np.arange(len(contexts))
-        kept, pairs = moves.take(contexts), np.zeros((len(contexts), width))
-        pairs[kept.rows, kept.columns] = kept.values
-        table = np.concatenate([table, _smoothed(pairs, table[contexts % width])])
+        kept, trigrams = counts.take(contexts), np.zeros((len(contexts), width))
+        trigrams[kept.rows, kept.columns] = kept.values
+        table = np.concatenate([table, _smooth_witten_bell(trigrams, table[contexts % width])])
     with np.errstate(divide="ignore"):
         return SecondOrder(rows.reshape(width, width), np.log(table, out=table))
 
 
-def moves_of(uses: Floats, chain: SecondOrder, order: int) -> Sparse:
-    """Counts by context, from the uses of each cell of a table that `chain_of` made."""
-    width, cells = chain.n_labels + 1, np.flatnonzero(uses >= LEAST_USE)
+def collect_transition_counts(counts: Floats, chain: SecondOrder, order: int) -> SparseMatrix:
+    """Convert expected counts of the cells of `chain.table` to a contexts x tags matrix."""
+    width, cells = chain.n_labels + 1, np.flatnonzero(counts >= MIN_EXPECTED_COUNT)
     contexts = np.arange(len(chain.table))
     if order == 2:
         cells = cells[cells >= width * width]  # the first rows do not say which pair it was
         contexts[chain.rows.ravel()] = np.arange(width * width)
-    return Sparse.summing((contexts[cells // width], cells % width, uses[cells]))
+    return SparseMatrix.from_triplets((contexts[cells // width], cells % width, counts[cells]))
 
 
-def _smoothed(counts: Floats, wider: Floats) -> Floats:
-    variety = np.minimum(counts, 1).sum(axis=1, keepdims=True)
-    return _normalised(counts + SMOOTHING * np.maximum(variety, 1) * wider)
+def _smooth_witten_bell(counts: Floats, backoff: Floats) -> Floats:
+    n_successors = np.minimum(counts, 1).sum(axis=1, keepdims=True)
+    return _normalise_rows(counts + SMOOTHING * np.maximum(n_successors, 1) * backoff)
 
 
-def _normalised(counts: Floats) -> Floats:
-    shares: Floats = counts / counts.sum(axis=1, keepdims=True)
-    return shares
+def _normalise_rows(counts: Floats) -> Floats:
+    probs: Floats = counts / counts.sum(axis=1, keepdims=True)
+    return probs

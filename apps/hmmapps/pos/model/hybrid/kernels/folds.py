@@ -1,6 +1,7 @@
-"""The guesser's four folds as one vector, which numba does not make of so short a loop.
+"""SIMD operations on the four cross-validation folds of the unknown-word model.
 
-Each argument is a contiguous array that begins with a float32 for each fold.
+Numba does not vectorise so short a loop. Each argument is a contiguous array that begins with a
+float32 for each fold.
 """
 
 from typing import Any
@@ -11,13 +12,13 @@ from numba.core import cgutils
 
 N_FOLDS = 4
 
-_RATE = 0.15
+_LEARNING_RATE = 0.15
 _VECTOR = ir.VectorType(ir.FloatType(), N_FOLDS)
 
 
-def _addresses(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
+def _get_pointers(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
     arrays = zip(signature.args, values, strict=True)
-    starts = [context.make_array(kind)(context, builder, value).data for kind, value in arrays]
+    starts = [context.make_array(type_)(context, builder, value).data for type_, value in arrays]
     return [builder.bitcast(start, _VECTOR.as_pointer()) for start in starts]
 
 
@@ -26,25 +27,25 @@ def add_folds(typing: Any, totals: Any, weights: Any) -> Any:
     """`totals += weights`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        places = _addresses(context, builder, signature, values)
-        builder.store(builder.fadd(*(builder.load(at, align=4) for at in places)), places[0], 4)
+        indices = _get_pointers(context, builder, signature, values)
+        builder.store(builder.fadd(*(builder.load(at, align=4) for at in indices)), indices[0], 4)
 
     return types.void(totals, weights), generate
 
 
 @extending.intrinsic  # type: ignore[untyped-decorator]
-def nudge_folds(typing: Any, weights: Any, squares: Any, errors: Any) -> Any:
+def adagrad_step_folds(typing: Any, weights: Any, squares: Any, errors: Any) -> Any:
     """AdaGrad: `squares += errors**2`, and `weights -= rate * errors / sqrt(squares)`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        places = _addresses(context, builder, signature, values)
-        weight, square, error = (builder.load(at, align=4) for at in places)
-        kind = ir.FunctionType(_VECTOR, [_VECTOR])
-        root = cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{N_FOLDS}f32")
+        indices = _get_pointers(context, builder, signature, values)
+        weight, square, error = (builder.load(at, align=4) for at in indices)
+        llvm_type = ir.FunctionType(_VECTOR, [_VECTOR])
+        root = cgutils.get_or_insert_function(builder.module, llvm_type, f"llvm.sqrt.v{N_FOLDS}f32")
         square = builder.fadd(square, builder.fmul(error, error))
-        step = builder.fmul(ir.Constant(_VECTOR, [_RATE] * N_FOLDS), error)
+        step = builder.fmul(ir.Constant(_VECTOR, [_LEARNING_RATE] * N_FOLDS), error)
         step = builder.fdiv(step, builder.call(root, [square]))
-        builder.store(builder.fsub(weight, step), places[0], 4)
-        builder.store(square, places[1], 4)
+        builder.store(builder.fsub(weight, step), indices[0], 4)
+        builder.store(square, indices[1], 4)
 
     return types.void(weights, squares, errors), generate

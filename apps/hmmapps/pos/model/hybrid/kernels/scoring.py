@@ -1,146 +1,196 @@
-"""Summing the weights of each choice, and learning them by AdaGrad.
+"""Emission and pair scores from hashed features, and their AdaGrad updates.
 
-A feature's weight for a label is at `(key + label) % size` of one table, so that a word's
-candidates share a cache line. Collisions are left to cancel out. While learning, a cell of a table
-is a weight and the sum of its squared gradients.
+The weight of a feature for a label is at `(key + label) % size` of one table, so that a token's
+candidates share a cache line. Hash collisions are ignored. In training, each cell of a table holds
+a weight and the sum of its squared gradients.
 """
 
 import math
 
-from hmmapps.pos.model.hybrid.kernels.features import features_of, pair_features_of
-from hmmapps.pos.model.hybrid.kernels.guessing import (
-    COUNT_CLASS,
-    LOG_GUESS,
-    LOG_SHARE,
+from hmmapps.pos.model.hybrid.kernels.candidates import (
+    COUNT_BIN,
+    LOG_PRIOR,
+    LOG_PROB,
     LOG_STEP,
-    N_COUNT_CLASSES,
+    N_COUNT_BINS,
 )
+from hmmapps.pos.model.hybrid.kernels.context_features import pair_features, token_features
 from hmmapps.pos.model.hybrid.kernels.hashing import Array
 from hmmapps.pos.model.hybrid.kernels.tokens import Tokens
 from hmmcore import inlined, kernel, unsigned
 
-Model = tuple[int, bool, Array, float, Array]
-"""The number of tags, whether they mark spans, the weights, their unit, and the trust."""
+ModelArrays = tuple[int, bool, Array, float, Array]
+"""The number of tags; a `ContextModel`'s `marks_spans`, `weights`, `unit`, `lexical_weights`."""
 
-Uses = tuple[Array, Array]
-"""Cells of the trigram table, which repeat, and the probability of each use."""
+CellCounts = tuple[Array, Array]
+"""Flat indices into the trigram table, which may repeat, and the expected count of each."""
 
-_RATE = 0.06
-_SHARE_WEIGHT = 0.6  # Of a word's own tag probabilities, before any learning.
+_LEARNING_RATE = 0.06
+_BASE_WEIGHT = 0.6  # The weight of log P(tag | word) before any training.
 _LOG_UNIT = -0.3 * LOG_STEP  # Keeps the logarithms near the size of the other features.
-_NEGLIGIBLE = 0.005
+_MIN_GRADIENT = 0.005
 
 
 @inlined
-def _nudge(cell: Array, gradient: float, rate: float) -> None:
+def _adagrad_step(cell: Array, gradient: float, rate: float) -> None:
     cell[1] += gradient * gradient
     cell[0] += rate * gradient / math.sqrt(cell[1])
 
 
 @inlined
-def _by_features(
-    learning: bool, model: Model, keys: tuple[int, ...], label: int, values: Array, place: int
+def _apply_feature_weights(
+    training: bool, model: ModelArrays, keys: tuple[int, ...], label: int, values: Array, index: int
 ) -> None:
     _, _, weights, unit, _ = model
     mask = unsigned(len(weights) - 1)
-    if not learning:
+    if not training:
         total = 0
-        for key in keys:
-            total += weights[(key + unsigned(label)) & mask, 0]
-        values[place] += total * unit
-    elif abs(values[place]) > _NEGLIGIBLE:
-        for key in keys:
-            _nudge(weights[(key + unsigned(label)) & mask], values[place], _RATE)
+        for hash_key in keys:
+            total += weights[(hash_key + unsigned(label)) & mask, 0]
+        values[index] += total * unit
+    elif abs(values[index]) > _MIN_GRADIENT:
+        for hash_key in keys:
+            _adagrad_step(
+                weights[(hash_key + unsigned(label)) & mask], values[index], _LEARNING_RATE
+            )
 
 
 @inlined
-def _by_evidence(learning: bool, trust: Array, evidence: Array, values: Array, place: int) -> None:
-    """How far to believe counts and guesses is learnt for each frequency of word."""
-    frequency, count = divmod(unsigned(evidence[place, COUNT_CLASS]), unsigned(N_COUNT_CLASSES))
-    share, guess = evidence[place, LOG_SHARE] * _LOG_UNIT, evidence[place, LOG_GUESS] * _LOG_UNIT
-    if not learning:
-        values[place] = (
-            trust[frequency, count, 0]
-            + trust[frequency, N_COUNT_CLASSES, 0] * share
-            + trust[frequency, N_COUNT_CLASSES + 1, 0] * guess
-            - _SHARE_WEIGHT * LOG_STEP * evidence[place, LOG_SHARE]
-        )
-    elif abs(values[place]) > _NEGLIGIBLE:
-        _nudge(trust[frequency, count], values[place], _RATE / 2)
-        _nudge(trust[frequency, N_COUNT_CLASSES], values[place] * share, _RATE / 2)
-        _nudge(trust[frequency, N_COUNT_CLASSES + 1], values[place] * guess, _RATE / 2)
-
-
-@inlined
-def _candidates(
-    learning: bool, lengths: Array, tokens: Tokens, model: Model, values: Array
+def _apply_lexical_weights(
+    training: bool, lexical_weights: Array, tag_stats: Array, values: Array, index: int
 ) -> None:
-    """Add up each candidate's score in `values` or, if `learning`, follow its error there.
+    """Score a candidate's lexical statistics or, in training, update their weights."""
+    frequency, count = divmod(unsigned(tag_stats[index, COUNT_BIN]), unsigned(N_COUNT_BINS))
+    log_prob = tag_stats[index, LOG_PROB] * _LOG_UNIT
+    log_prior = tag_stats[index, LOG_PRIOR] * _LOG_UNIT
+    if not training:
+        values[index] = (
+            lexical_weights[frequency, count, 0]
+            + lexical_weights[frequency, N_COUNT_BINS, 0] * log_prob
+            + lexical_weights[frequency, N_COUNT_BINS + 1, 0] * log_prior
+            - _BASE_WEIGHT * LOG_STEP * tag_stats[index, LOG_PROB]
+        )
+    elif abs(values[index]) > _MIN_GRADIENT:
+        _adagrad_step(lexical_weights[frequency, count], values[index], _LEARNING_RATE / 2)
+        _adagrad_step(
+            lexical_weights[frequency, N_COUNT_BINS], values[index] * log_prob, _LEARNING_RATE / 2
+        )
+        _adagrad_step(
+            lexical_weights[frequency, N_COUNT_BINS + 1],
+            values[index] * log_prior,
+            _LEARNING_RATE / 2,
+        )
 
-    A candidate without a rival is skipped, since its score cannot matter.
+
+@inlined
+def _visit_candidates(
+    training: bool, lengths: Array, tokens: Tokens, model: ModelArrays, values: Array
+) -> None:
+    """Write each candidate's score to `values` or, in training, apply the gradient found there.
+
+    A token with one candidate is skipped, since its score cannot matter.
     """
-    (traits, counts, labels, evidence), (_, of_spans, _, _, trust) = tokens, model
+    (attributes, counts, labels, tag_stats), (_, marks_spans, _, _, lexical_weights) = tokens, model
     end = first = 0
     for length in lengths:
         begin, end = end, end + length
         for token in range(begin, end):
             count = counts[unsigned(token)]
             if count > 1:
-                keys = features_of(traits, token, begin, end, of_spans)
-                for place in range(unsigned(first), unsigned(first + count)):
-                    _by_evidence(learning, trust, evidence, values, place)
-                    _by_features(learning, model, keys, labels[place], values, place)
+                keys = token_features(attributes, token, begin, end, marks_spans)
+                for index in range(unsigned(first), unsigned(first + count)):
+                    _apply_lexical_weights(training, lexical_weights, tag_stats, values, index)
+                    _apply_feature_weights(training, model, keys, labels[index], values, index)
             first += count
 
 
 @inlined
-def _pairs(learning: bool, lengths: Array, tokens: Tokens, model: Model, values: Array) -> None:
-    """The same for each pair of neighbouring candidates."""
-    (traits, counts, labels, _), n_tags = tokens, model[0]
+def _visit_pairs(
+    training: bool, lengths: Array, tokens: Tokens, model: ModelArrays, values: Array
+) -> None:
+    """Do as `_visit_candidates` does, for each pair of adjacent candidates."""
+    (attributes, counts, labels, _), n_tags = tokens, model[0]
     end = first = pair = 0
     for length in lengths:
         begin, end, n_before = end, end + length, 1
         for token in range(begin, end):
             count = counts[unsigned(token)]
             if count * n_before > 1:
-                keys = pair_features_of(traits, token, begin)
+                keys = pair_features(attributes, token, begin)
                 for before in range(n_before):
                     earlier = (
                         labels[unsigned(first - n_before + before)] if token > begin else n_tags
                     )
                     for later in range(count):
                         label = earlier * (n_tags + 1) + labels[unsigned(first + later)]
-                        place = unsigned(pair + before * count + later)
-                        _by_features(learning, model, keys, label, values, place)
+                        index = unsigned(pair + before * count + later)
+                        _apply_feature_weights(training, model, keys, label, values, index)
             first, pair, n_before = first + count, pair + count * n_before, count
 
 
 @kernel
-def score(lengths: Array, tokens: Tokens, model: Model, scores: Array, pair_scores: Array) -> None:
-    """Fill in the scores, which begin at zero."""
-    _candidates(False, lengths, tokens, model, scores)
-    _pairs(False, lengths, tokens, model, pair_scores)
-
-
-@kernel
-def learn(lengths: Array, tokens: Tokens, model: Model, errors: Array, pair_errors: Array) -> None:
-    """Move the weights along the errors: true probabilities less the predicted ones."""
-    _candidates(True, lengths, tokens, model, errors)
-    _pairs(True, lengths, tokens, model, pair_errors)
-
-
-@kernel
-def learn_moves(
-    true: Uses, predicted: Uses, rate: float, table: Array, pending: Array, squares: Array
+def score(
+    lengths: Array, tokens: Tokens, model: ModelArrays, scores: Array, pair_scores: Array
 ) -> None:
-    """A step of AdaGrad on the trigram table, after summing the errors of each cell."""
-    for (cells, counts), sign in (true, 1.0), (predicted, -1.0):
+    """Compute the lattice's emission and pair scores, in arrays that start at zero.
+
+    For tag y of token t after tag x, with K tags, hashed weights w and lexical weights v:
+
+        emission(t, y) = v[b, c] + (0.6 + 0.3 * v[b, -2]) * log p(y) + 0.3 * v[b, -1] * log q(y)
+                         + unit * sum over token_features f of w[f + y]
+        pair(t, x, y)  = unit * sum over pair_features f of w[f + x * (K + 1) + y]
+
+    Here p is the smoothed P(tag | word), q is the unknown-word model's, and b and c are the bins of
+    the word's count and of its count with y. `lengths` is (n_sentences,), `scores` is
+    (n_candidates,), and `pair_scores` is (n_pairs,).
+    """
+    _visit_candidates(False, lengths, tokens, model, scores)
+    _visit_pairs(False, lengths, tokens, model, pair_scores)
+
+
+@kernel
+def update_weights(
+    lengths: Array, tokens: Tokens, model: ModelArrays, gradients: Array, pair_gradients: Array
+) -> None:
+    """Take an AdaGrad step on every weight that `score` uses.
+
+    For each weight of each candidate or pair, with g = its gradient * the feature's value:
+
+        squares += g**2
+        weight += rate * g / sqrt(squares)
+
+    `gradients`, (n_candidates,), and `pair_gradients`, (n_pairs,), are the posteriors given the
+    gold tags less the model's posteriors.
+    """
+    _visit_candidates(True, lengths, tokens, model, gradients)
+    _visit_pairs(True, lengths, tokens, model, pair_gradients)
+
+
+@kernel
+def update_transitions(
+    gold: CellCounts,
+    predicted: CellCounts,
+    rate: float,
+    table: Array,
+    pending: Array,
+    squares: Array,
+) -> None:
+    """Take an AdaGrad step on the trigram scores.
+
+    For each cell c, with g = its expected count in `gold` less that in `predicted`:
+
+        squares[c] += g**2
+        table[c] += rate * g / sqrt(squares[c])
+
+    `table`, `squares` and the work array `pending`, which is left at zero, are all (n_cells,).
+    """
+    for (cells, counts), sign in (gold, 1.0), (predicted, -1.0):
         for use in range(len(cells)):
             pending[unsigned(cells[use])] += sign * counts[use]
-    for cells, _ in true, predicted:
+    for cells, _ in gold, predicted:
         for use in range(len(cells)):
             cell = unsigned(cells[use])
-            if abs(pending[cell]) > _NEGLIGIBLE:
+            if abs(pending[cell]) > _MIN_GRADIENT:
                 squares[cell] += pending[cell] ** 2
                 table[cell] += rate * pending[cell] / math.sqrt(squares[cell])
             pending[cell] = 0.0

@@ -1,55 +1,69 @@
-"""From the kinds of word to a sentence's tokens and their candidates."""
+"""Expands word types into the tokens of a batch and their candidate tags."""
 
-from hmmapps.pos.model.hybrid.kernels.guessing import (
-    COUNT_CLASS,
-    LOG_GUESS,
-    LOG_SHARE,
-    MOST_CANDIDATES,
+from hmmapps.pos.model.hybrid.kernels.candidates import (
+    COUNT_BIN,
+    LOG_PRIOR,
+    LOG_PROB,
+    MAX_CANDIDATES,
 )
 from hmmapps.pos.model.hybrid.kernels.hashing import Array
-from hmmapps.pos.model.hybrid.kernels.spelling import N_TRAITS
+from hmmapps.pos.model.hybrid.kernels.word_features import N_ATTRIBUTES
 from hmmcore import inlined, kernel, unsigned
 
-Views = tuple[Array, Array, Array]
-"""For each kind of word: its traits, its candidate tags, and their evidence."""
+TypeTable = tuple[Array, Array, Array]
+"""A row per word type: `attributes` (n, N_ATTRIBUTES), candidate `tags` (n, MAX_CANDIDATES)
+padded with -1, and their `tag_stats` (n, MAX_CANDIDATES, 3).
+"""
 
 Tokens = tuple[Array, Array, Array, Array]
-"""Tokens' traits and numbers of candidates; candidates' tags and evidence."""
+"""`attributes` (n_tokens, N_ATTRIBUTES), `counts` of candidates (n_tokens,), and the candidates'
+`labels` (n_candidates,) and `tag_stats` (n_candidates, 3).
+"""
 
-Text = tuple[Array, Array, Array, Array]
-"""Sentences' lengths, and tokens' numbers; then, or else empty, their pinned and extra tags."""
+TokenIds = tuple[Array, Array, Array, Array]
+"""Sentence lengths, and each token's word type id, pinned tag and extra tag.
 
-_UNLIKELY = 120
+The last two arrays are empty if no tag is pinned.
+"""
+
+_ADDED_TAG_COST = 120
 
 
 @inlined
-def _place(views: Views, view: int, token: int, at: int, tokens: Tokens) -> int:
-    """All the slots are copied, since a branch on how many are filled would cost more."""
-    traits, _, labels, evidence = tokens
-    for trait in range(N_TRAITS):
-        traits[unsigned(token), trait] = views[0][view, trait]
+def _copy_word_type(types: TypeTable, type_id: int, token: int, at: int, tokens: Tokens) -> int:
+    """Copy a word type's row to a token, and return its number of candidates.
+
+    All the slots are copied, since a branch on how many are filled would cost more.
+    """
+    attributes, _, labels, tag_stats = tokens
+    for attribute in range(N_ATTRIBUTES):
+        attributes[unsigned(token), attribute] = types[0][type_id, attribute]
     count = 0
-    for rank in range(MOST_CANDIDATES):
-        labels[unsigned(at + rank)] = views[1][view, rank]
-        count += views[1][view, rank] >= 0
+    for rank in range(MAX_CANDIDATES):
+        labels[unsigned(at + rank)] = types[1][type_id, rank]
+        count += types[1][type_id, rank] >= 0
         for column in range(3):
-            evidence[unsigned(at + rank), column] = views[2][view, rank, column]
+            tag_stats[unsigned(at + rank), column] = types[2][type_id, rank, column]
     return count
 
 
 @kernel
-def lay_out(text: Text, known: Views, new: Views, tokens: Tokens) -> tuple[int, int]:
-    """Copy each token's view, `known[n]` or `new[~n]`. Returns how many candidates and pairs.
+def expand_tokens(
+    text: TokenIds, known: TypeTable, unknown: TypeTable, tokens: Tokens
+) -> tuple[int, int]:
+    """Fill `tokens` from the word types, and return the numbers of candidates and of pairs.
 
-    A pinned tag is a token's only candidate, and an extra tag one more; -1 is neither.
+    Token t gets the row known[ids[t]] if ids[t] >= 0, and unknown[~ids[t]] otherwise. A pinned tag
+    replaces its candidates and an extra tag joins them; -1 means neither. The number of pairs is
+    the sum of counts[t - 1] * counts[t], with a count of 1 before each sentence.
     """
-    (lengths, numbers, pinned, extra), (_, counts, labels, evidence) = text, tokens
+    (lengths, ids, pinned, extra), (_, counts, labels, tag_stats) = text, tokens
     at = 0
-    for token in range(len(numbers)):
-        if numbers[token] >= 0:
-            count = _place(known, unsigned(numbers[token]), token, at, tokens)
+    for token in range(len(ids)):
+        if ids[token] >= 0:
+            count = _copy_word_type(known, unsigned(ids[token]), token, at, tokens)
         else:
-            count = _place(new, unsigned(~numbers[token]), token, at, tokens)
+            count = _copy_word_type(unknown, unsigned(~ids[token]), token, at, tokens)
         if len(pinned) and max(pinned[token], extra[token]) >= 0:
             added = pinned[token] if pinned[token] >= 0 else extra[token]
             count = 0 if pinned[token] >= 0 else count
@@ -57,8 +71,8 @@ def lay_out(text: Text, known: Views, new: Views, tokens: Tokens) -> tuple[int, 
             for rank in range(count):
                 is_new = is_new and labels[at + rank] != added
             if is_new:
-                labels[at + count], evidence[at + count, COUNT_CLASS] = added, 0
-                evidence[at + count, LOG_SHARE] = evidence[at + count, LOG_GUESS] = _UNLIKELY
+                labels[at + count], tag_stats[at + count, COUNT_BIN] = added, 0
+                tag_stats[at + count, LOG_PROB] = tag_stats[at + count, LOG_PRIOR] = _ADDED_TAG_COST
                 count += 1
         counts[token] = count
         at += count

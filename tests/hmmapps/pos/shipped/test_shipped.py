@@ -5,10 +5,10 @@ import pytest
 
 from hmmapps import Source
 from hmmapps.pos import adapter, split_text
-from hmmapps.pos.formats.sentence import Sentence
-from hmmapps.pos.model.tagger import fingerprint
-from hmmapps.pos.shipped import english, path_of
-from hmmapps.pos.shipped.penn import classic
+from hmmapps.pos.data.sentence import Sentence
+from hmmapps.pos.model.tagger import compute_fingerprint
+from hmmapps.pos.shipped.english_models import get_model_path, load_english
+from hmmapps.pos.shipped.penn import to_classic_penn
 
 TAGSETS = ["native", "universal", "upos"]
 
@@ -25,7 +25,7 @@ TAGSETS = ["native", "universal", "upos"]
 )
 def test_tokens_and_tags_become_classic(given, expected):
     words, tags = zip(*(token.split("/") for token in given.split()), strict=True)
-    found = classic(Sentence(list(words), list(tags)))
+    found = to_classic_penn(Sentence(list(words), list(tags)))
     assert " ".join(f"{word}/{tag}" for word, tag in found.pairs) == expected
 
 
@@ -38,22 +38,28 @@ def test_tokens_and_tags_become_classic(given, expected):
     ],
 )
 def test_running_text_gets_each_tag_set(tagset, expected):
-    [found] = english(tagset).tag(split_text('We didn\'t go to the "old-fashioned" show ($5).'))
+    [found] = load_english(tagset).tag(
+        split_text('We didn\'t go to the "old-fashioned" show ($5).')
+    )
     assert found.tags == expected.split()
 
 
 def test_the_models_are_small_and_never_saw_the_test_sample():
-    assert sum(path_of(tagset).stat().st_size for tagset in TAGSETS) < 5_000_000
-    sample = [fingerprint(sentence) for sentence in adapter.read(Source("sample-text-test"))]
+    assert sum(get_model_path(tagset).stat().st_size for tagset in TAGSETS) < 5_000_000
+    sample = [
+        compute_fingerprint(sentence) for sentence in adapter.read(Source("sample-text-test"))
+    ]
     for tagset in TAGSETS:
-        seen = english(tagset).training_fingerprints
+        seen = load_english(tagset).training_fingerprints
         assert len(seen) > 10_000
         assert not np.isin(sample, seen).any()
 
 
 def test_the_demo_reports_how_its_output_agrees_with_the_harmonised_sample(tmp_path):
     findings = adapter.demo(tmp_path)
-    truth = [tag for s in adapter.read(Source("sample-text-test")) for tag in classic(s).tags]
+    truth = [
+        tag for s in adapter.read(Source("sample-text-test")) for tag in to_classic_penn(s).tags
+    ]
     written = [tag for s in adapter.read(Source(tmp_path / "pos.tsv")) for tag in s.tags]
     right = [a == b for a, b in zip(truth, written, strict=True) if a]
     assert f"{len(right):,} tokens" in findings

@@ -1,43 +1,59 @@
-"""What every reader yields and every writer takes."""
+"""The `Sentence`, which every reader yields and every writer takes."""
 
-from collections.abc import Iterable, Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import chain
+from operator import iadd
 from typing import Any, Literal, NamedTuple, cast
 
 from hmmapps import BadInputError
 from hmmapps.pos.spans import Span, spans_of
 
 Column = Literal["upos", "xpos"]
-Method = Literal["hybrid", "trigram", "first-order"]
 
-TOKENS_IN_A_BATCH = 24_000  # a new word is guessed once a batch; more would overflow the caches
+# An unknown word is analysed once per batch, but larger batches would overflow the CPU's caches.
+TOKENS_PER_BATCH = 24_000
 
 
 class Tagging(NamedTuple):
+    """One entry of an n-best list.
+
+    Attributes:
+        tags: A tag for each token.
+        probability: The posterior probability of the whole tag sequence, not calibrated.
+    """
+
     tags: list[str]
     probability: float
 
 
 @dataclass(slots=True)
 class Sentence:
-    """Words as they were written, and their tags. None is a missing tag."""
+    """A tokenised sentence and its tags.
+
+    Attributes:
+        words: The tokens, exactly as they were written.
+        tags: A tag for each token, or None where it has none.
+        part: `train`, `dev` or `test`, if the sentence comes from a corpus with a split.
+        conllu_lines: The original lines, if it was read from CoNLL-U.
+        column: The CoNLL-U column that the tags belong to.
+        confidences: With `confidence=True`, the probability that each tag is correct.
+        taggings: With `n_best`, the most probable tag sequences, best first.
+    """
 
     words: list[str]
     tags: list[str | None]
     part: str | None = field(default=None, repr=False)
-    """`train`, `dev` or `test`, if it comes from a corpus that is split."""
     conllu_lines: list[str] | None = field(default=None, repr=False)
-    """The lines it was read from, if it comes from CoNLL-U."""
     column: Column = field(default="upos", repr=False)
-    """The CoNLL-U column that its tags belong to."""
     confidences: list[float] | None = field(default=None, repr=False)
-    """If asked for: how likely each tag is to be right."""
     taggings: list[Tagging] | None = field(default=None, repr=False)
-    """If asked for: the most probable taggings, best first."""
 
     @classmethod
     def untagged(cls, words: list[str]) -> "Sentence":
+        """Return a sentence of these tokens with no tags."""
         return cls(words, [None] * len(words))
 
     @property
@@ -46,7 +62,7 @@ class Sentence:
         return list(zip(self.words, self.tags, strict=True))
 
     @property
-    def written_tags(self) -> list[str]:
+    def tag_strings(self) -> list[str]:
         """The tags, with an empty string for a missing one."""
         tags = self.tags if all(self.tags) else [tag or "" for tag in self.tags]
         return cast("list[str]", tags)
@@ -57,14 +73,28 @@ class Sentence:
         return spans_of(self.tags)
 
 
-def batches(sentences: Iterable[Sentence], copies: int = 1) -> Iterator[list[Sentence]]:
-    """Groups large enough to keep the engine busy, and small enough to keep memory flat."""
+def to_nfc(text: str) -> str:
+    """Normalise to Unicode NFC, so that composed and decomposed accents give the same word."""
+    return unicodedata.normalize("NFC", text)
+
+
+def flatten_sentences(sentences: Iterable[Sequence[str]]) -> tuple[list[str], list[int]]:
+    """Return the tokens of all the sentences in one list, and each sentence's length."""
+    listed = list(sentences)
+    return reduce(iadd, listed, []), list(map(len, listed))
+
+
+def split_into_batches(sentences: Iterable[Sentence], copies: int = 1) -> Iterator[list[Sentence]]:
+    """Yield batches large enough to amortise a call, and small enough to keep memory flat.
+
+    `copies` is the number of taggings that will be kept for each sentence.
+    """
     batch: list[Sentence] = []
     size = 0
     for sentence in sentences:
         batch.append(sentence)
         size += len(sentence.words) or 1
-        if size * copies >= TOKENS_IN_A_BATCH:
+        if size * copies >= TOKENS_PER_BATCH:
             yield batch
             batch, size = [], 0
     if batch:
@@ -72,14 +102,14 @@ def batches(sentences: Iterable[Sentence], copies: int = 1) -> Iterator[list[Sen
 
 
 def sentences_from_python(data: Any) -> Iterator[Sentence]:
-    """One sentence or many. A sentence is a list of words or of (word, tag) tuples."""
+    """Convert one sentence or many, each a list of words or of (word, tag) tuples."""
     if isinstance(data, Sentence):
         data = [data]
     elements = iter(data)
     for first in elements:
         everything = chain([first], elements)
         for sentence in [list(everything)] if _is_token(first) else everything:
-            yield sentence if isinstance(sentence, Sentence) else _sentence_of(sentence)
+            yield sentence if isinstance(sentence, Sentence) else _to_sentence(sentence)
 
 
 def _is_token(value: object) -> bool:
@@ -88,19 +118,19 @@ def _is_token(value: object) -> bool:
     return isinstance(value, str)
 
 
-def _sentence_of(tokens: Any) -> Sentence:
+def _to_sentence(tokens: Any) -> Sentence:
     if isinstance(tokens, str) or not isinstance(tokens, Iterable):
         raise BadInputError(f"a sentence is a list of words, not {tokens!r}")
-    kinds = set(map(type, tokens)) if type(tokens) is list else None
-    if kinds == {str}:
+    types = set(map(type, tokens)) if type(tokens) is list else None
+    if types == {str}:
         return Sentence.untagged(list(tokens))
-    if kinds == {tuple}:
+    if types == {tuple}:
         try:
             words, tags = zip(*tokens, strict=True)
             if "".join(words + tags) and all(tags):  # Only strings can be joined.
                 return Sentence(list(words), list(tags))
         except (TypeError, ValueError):
-            pass  # The loop below finds what is amiss.
+            pass  # The loop below names the invalid token.
     sentence = Sentence([], [])
     for token in tokens:
         if not _is_token(token):

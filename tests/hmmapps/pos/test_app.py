@@ -10,18 +10,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hmmapps import BadInputError, Source
-from hmmapps.pos import Sentence, adapter
-from hmmapps.pos.model import training as learning
-from hmmapps.pos.model.corpus import corpus_of
+from hmmapps.pos import adapter
+from hmmapps.pos.model import training
 from hmmcore import write_archive
 from shell import hmm, refusal
 
 
-def tagged(*sentences):
+def parse_tagged(*sentences):
     return [[tuple(token.split("/")) for token in sentence.split()] for sentence in sentences]
 
 
-TOY = tagged("the/D can/N rusts/V", "dogs/N can/M bark/V", "the/D caf\u00e9/N can/M open/V")
+TOY = parse_tagged("the/D can/N rusts/V", "dogs/N can/M bark/V", "the/D caf\u00e9/N can/M open/V")
 CONLLU = """\
 # text = Dogs can't
 1\tDogs\tdog\t{}\t{}\t_\t2\tnsubj\t_\t_
@@ -46,19 +45,6 @@ def model(request):
     return adapter.train(TOY * 5, method=request.param)
 
 
-def test_corpus_arrays():
-    sentences = [
-        Sentence(["e\u0301", "a"], ["Y", None]),
-        Sentence([], []),
-        Sentence(["\u00e9"], ["X"]),
-    ]
-    corpus = corpus_of(sentences)
-    assert (corpus.vocabulary, corpus.tags) == (["\u00e9", "a"], ["X", "Y"])
-    assert corpus.word_numbers.tolist() == [0, 1, 0]
-    assert corpus.tag_numbers.tolist() == [1, -1, 0]
-    assert corpus.lengths.tolist() == [2, 1]
-
-
 def test_all_taggings_add_up_to_one_and_to_the_confidences(model):
     words = ["zzz", "can", "qqq"]
     [found] = adapter.label(words, model=model, n_best=100)
@@ -67,9 +53,9 @@ def test_all_taggings_add_up_to_one_and_to_the_confidences(model):
     assert probabilities == pytest.approx(sorted(probabilities, reverse=True))
     assert sum(probabilities) == pytest.approx(1, abs=1e-5)
     [sure] = adapter.label(words, model=model, confidence=True)
-    shares = [sum(p for tags, p in found.taggings if tags[i] == sure.tags[i]) for i in range(3)]
+    marginals = [sum(p for tags, p in found.taggings if tags[i] == sure.tags[i]) for i in range(3)]
     if model.scorer.name != "hybrid":  # which calibrates them
-        assert sure.confidences == pytest.approx(shares, abs=0.01)
+        assert sure.confidences == pytest.approx(marginals, abs=0.01)
 
 
 def test_pinned_tags_are_kept_even_if_never_seen_with_the_word(model):
@@ -101,8 +87,10 @@ def test_a_sentence_of_100_000_tokens(model):
     assert len(found.confidences) == 100_000
 
 
-def test_typographic_signs_are_read_as_the_model_spells_them():
-    model = adapter.train(tagged("``/Q is/V n't/R --/H -LRB-/L .../E ''/Z") * 9, method="trigram")
+def test_punctuation_is_normalised_to_the_models_conventions():
+    model = adapter.train(
+        parse_tagged("``/Q is/V n't/R --/H -LRB-/L .../E ''/Z") * 9, method="trigram"
+    )
     for opening, closing in ['""', "\u201c\u201d"]:
         words = [opening, "is", "n\u2019t", "\u2014", "(", "\u2026", closing]
         found = adapter.label([words, words], model=model)
@@ -152,7 +140,7 @@ def test_context_settles_an_ambiguous_word(model):
     assert [sentence.tags for sentence in found] == [list("DNMV"), [], list("NMV")]
 
 
-def test_an_unseen_word_is_tagged_by_its_ending_in_any_script():
+def test_an_unknown_word_is_tagged_by_its_suffix_in_any_script():
     verbs = [[(f"{stem}ать", "V")] for stem in ("чит", "пис", "игр", "дум")]
     nouns = [[(f"{stem}ник", "N")] for stem in ("учеб", "чай", "спут", "днев")]
     found = adapter.label([["летать"], ["ночник"]], model=adapter.train(verbs + nouns))
@@ -185,16 +173,18 @@ def test_the_default_method_beats_the_commonest_tag_of_each_word():
         for word, tag in sentence.pairs:
             seen[word][tag] += 1
     commonest = {word: tags.most_common(1)[0][0] for word, tags in seen.items()}
-    truth = [pair for s in adapter.read(Source("sample-text-test")) for pair in s.pairs]
-    guesses = [pair for s in adapter.label("sample-text-test", model="m.hmmz") for pair in s.pairs]
-    right = np.array([a == b for a, b in zip(truth, guesses, strict=True)])
-    known = np.array([word in seen for word, _ in truth])
+    gold = [pair for s in adapter.read(Source("sample-text-test")) for pair in s.pairs]
+    predicted = [
+        pair for s in adapter.label("sample-text-test", model="m.hmmz") for pair in s.pairs
+    ]
+    right = np.array([a == b for a, b in zip(gold, predicted, strict=True)])
+    known = np.array([word in seen for word, _ in gold])
 
     scores = json.loads(hmm("pos", "evaluate", "sample-text-test", "-m", "m.hmmz", "--json").out)
     assert scores["accuracy"] == pytest.approx(right.mean())
     assert scores["known_accuracy"] == pytest.approx(right[known].mean())
     assert scores["unknown_accuracy"] == pytest.approx(right[~known].mean())
-    assert right.mean() > np.mean([commonest.get(word, "NN") == tag for word, tag in truth]) + 0.02
+    assert right.mean() > np.mean([commonest.get(word, "NN") == tag for word, tag in gold]) + 0.02
 
 
 def test_labelling_conllu_changes_the_models_column_alone():
@@ -250,7 +240,7 @@ def test_refusals(arguments, stdin, message):
 def test_limits(monkeypatch):
     with pytest.raises(BadInputError, match="if the tag comes first"):
         adapter.train([("NN", f"word{i}") for i in range(30)])
-    monkeypatch.setattr(learning, "MOST_TAGS", 3)
+    monkeypatch.setattr(training, "MAX_TAGS", 3)
     with pytest.raises(BadInputError, match="4 different tags, and the limit is 3"):
         adapter.train(TOY)
 

@@ -23,7 +23,7 @@ def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def parrot(tags, scheme=None):
+def make_echo_tagger(tags, scheme=None):
     """A tagger that gives each word itself as its tag, and knows the capitals."""
 
     def tag(sentences, confidence):
@@ -39,8 +39,8 @@ def parrot(tags, scheme=None):
     )
 
 
-def sentence(guessed, true):
-    return Sentence(guessed.split(), [None if tag == "?" else tag for tag in true.split()])
+def sentence(predicted, gold):
+    return Sentence(predicted.split(), [None if tag == "?" else tag for tag in gold.split()])
 
 
 def test_a_worked_example_of_tags():
@@ -50,7 +50,7 @@ def test_a_worked_example_of_tags():
         sentence("", ""),
         sentence("N", "?"),
     ]
-    scores = score_tagger(parrot(["N", "V", "x"]), sentences)
+    scores = score_tagger(make_echo_tagger(["N", "V", "x"]), sentences)
     expected = {
         "accuracy": 3 / 6,
         "accuracy_interval": [0, 1],
@@ -71,19 +71,19 @@ def test_a_worked_example_of_tags():
 
 def test_the_scores_of_real_text_are_nltks():
     model = adapter.train("sample-text-train")
-    truth = [tag for s in adapter.read(Source("sample-text-test")) for tag in s.tags]
-    guess = [tag for s in adapter.label("sample-text-test", model=model) for tag in s.tags]
-    matrix = ConfusionMatrix(truth, guess)
+    gold = [tag for s in adapter.read(Source("sample-text-test")) for tag in s.tags]
+    predicted = [tag for s in adapter.label("sample-text-test", model=model) for tag in s.tags]
+    matrix = ConfusionMatrix(gold, predicted)
     scores = adapter.evaluate("sample-text-test", model=model)
 
-    assert {row["tag"] for row in scores["by_tag"]} == {*truth, *guess}
+    assert {row["tag"] for row in scores["by_tag"]} == {*gold, *predicted}
     for row in scores["by_tag"]:
         expected = [f(row["tag"]) for f in (matrix.precision, matrix.recall, matrix.f_measure)]
         assert [row[name] or 0 for name in ("precision", "recall", "f1")] == pytest.approx(expected)
     counts = {(row["actual"], row["predicted"]): row["count"] for row in scores["confusions"]}
-    assert counts == {(a, b): matrix[a, b] for a, b in zip(truth, guess, strict=True) if a != b}
+    assert counts == {(a, b): matrix[a, b] for a, b in zip(gold, predicted, strict=True) if a != b}
     low, high = scores["accuracy_interval"]
-    assert low < scores["accuracy"] == np.mean(np.array(truth) == guess) < high < low + 0.02
+    assert low < scores["accuracy"] == np.mean(np.array(gold) == predicted) < high < low + 0.02
 
 
 PAIRS = st.lists(st.tuples(st.sampled_from(IOB2), st.sampled_from(IOB2)), min_size=1, max_size=8)
@@ -98,7 +98,7 @@ def test_entity_scores_are_those_of_nltks_chunk_scorer(text):
         expected.score(
             *(conlltags2tree([("w", "t", t) for t in side]) for side in (s.tags, s.words))
         )
-    scores = score_entities(parrot(IOB2, "IOB2"), sentences)
+    scores = score_entities(make_echo_tagger(IOB2, "IOB2"), sentences)
     assert [scores[name] or 0 for name in ("precision", "recall", "f1")] == pytest.approx(
         [expected.precision(), expected.recall(), expected.f_measure()]
     )
@@ -109,7 +109,7 @@ def test_a_worked_example_of_entities_in_another_scheme():
         sentence("B-PER I-PER O B-LOC", "B-PER E-PER O S-PER"),  # right; the wrong type
         sentence("B-LOC O B-PER", "B-LOC E-LOC ?"),  # too short; not scored
     ]
-    scores = score_entities(parrot(IOB2, "IOB2"), sentences)
+    scores = score_entities(make_echo_tagger(IOB2, "IOB2"), sentences)
     assert [scores[name] for name in ("precision", "recall", "f1")] == pytest.approx([1 / 3] * 3)
     assert [list(row.values()) for row in scores["by_type"]] == [
         ["PER", 2, 1, 1, 0.5, pytest.approx(2 / 3)],
@@ -120,7 +120,7 @@ def test_a_worked_example_of_entities_in_another_scheme():
 
 def test_entities_of_other_types_are_refused_however_many_words_are_outside():
     with pytest.raises(BadInputError, match="100% of the entities have a type that the model"):
-        score_entities(parrot(IOB2, "IOB2"), [sentence("O O O O", "O O O B-GENE")])
+        score_entities(make_echo_tagger(IOB2, "IOB2"), [sentence("O O O O", "O O O B-GENE")])
 
 
 def test_odd_tags_stay_text_when_printed_and_drawn():

@@ -7,19 +7,23 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hmmapps.pos.formats.sentence import Sentence
-from hmmapps.pos.model.corpus import corpus_of
-from hmmapps.pos.model.scorer import Grammar
-from hmmapps.pos.model.textbook import Textbook, reestimate, train_textbook
-from hmmapps.pos.model.textbook.baum_welch import TOKENS_IN_A_BLOCK, blocks, expected_counts
+from hmmapps.pos.data.sentence import Sentence
+from hmmapps.pos.model.bio import BioConstraints
+from hmmapps.pos.model.corpus import build_corpus
+from hmmapps.pos.model.textbook import TextbookHMM, reestimate, train_textbook
+from hmmapps.pos.model.textbook.baum_welch import (
+    TOKENS_PER_BLOCK,
+    expected_counts,
+    split_into_blocks,
+)
 from hmmcore import read_archive, write_archive
 
 ORDERS = pytest.mark.parametrize("order", [1, 2])
 
 
-def corpus(*texts):
+def make_corpus(*texts):
     split = ([token.partition("/") for token in text.split()] for text in texts)
-    return corpus_of(Sentence([t[0] for t in s], [t[2] or None for t in s]) for s in split)
+    return build_corpus(Sentence([t[0] for t in s], [t[2] or None for t in s]) for s in split)
 
 
 def tag(model, text, pinned=None):
@@ -28,30 +32,35 @@ def tag(model, text, pinned=None):
     return " ".join(model.tags[state] for state in lattice.viterbi().states)
 
 
-def joint(model, symbols, tags):
+def joint_probability(model, symbols, tags):
     """P(symbols, tags), straight from the tables."""
-    edge, emissions = len(model.tags), np.zeros((len(model.symbols), len(model.tags)))
+    boundary, emissions = len(model.tags), np.zeros((len(model.symbols), len(model.tags)))
     emissions[model.emissions.rows, model.emissions.columns] = model.emissions.values
-    moves, path = np.exp(model.chain.table)[model.chain.rows], [edge, edge, *tags, edge]
-    return moves[path[:-2], path[1:-1], path[2:]].prod() * emissions[symbols, tags].prod()
+    transitions, path = (
+        np.exp(model.chain.table)[model.chain.rows],
+        [boundary, boundary, *tags, boundary],
+    )
+    return transitions[path[:-2], path[1:-1], path[2:]].prod() * emissions[symbols, tags].prod()
 
 
-TOY = corpus("a/X b/Y", "b/X", "a/X b c/Y", "b/Y a/X a/Y")
+TOY = make_corpus("a/X b/Y", "b/X", "a/X b c/Y", "b/Y a/X a/Y")
 
 
 @ORDERS
 @pytest.mark.parametrize("with_raw", [False, True])
-def test_all_sentences_share_a_probability_of_one(order, with_raw):
+def test_the_probabilities_of_all_sentences_sum_to_one(order, with_raw):
     model = train_textbook(TOY, order)
     if with_raw:
-        model = reestimate(None, corpus("a b", "c"), {"a": "X", "b": "XY"}, order=order).model
-    moves, mass = np.exp(model.chain.table)[model.chain.rows], 0.0
+        model = reestimate(None, make_corpus("a b", "c"), {"a": "X", "b": "XY"}, order=order).model
+    transitions, mass = np.exp(model.chain.table)[model.chain.rows], 0.0
     for length in 1, 2, 3:
         texts = np.array(list(product(range(len(model.symbols)), repeat=length)))
-        lattice = model.lattice_of_symbols(texts.ravel(), np.full(len(texts), length), None)
+        lattice = model.lattice_from_symbols(texts.ravel(), np.full(len(texts), length), None)
         mass += np.exp(lattice.posterior().log_totals).sum()
     longer = [[2, 2, *tags] for tags in product(range(2), repeat=4)]
-    assert mass + sum(moves[p[:-2], p[1:-1], p[2:]].prod() for p in longer) == pytest.approx(1)
+    assert mass + sum(transitions[p[:-2], p[1:-1], p[2:]].prod() for p in longer) == pytest.approx(
+        1
+    )
 
 
 @ORDERS
@@ -59,23 +68,27 @@ def test_all_sentences_share_a_probability_of_one(order, with_raw):
 @given(st.lists(st.sampled_from(["a", "b", "c", "Zed", "4"]), min_size=1, max_size=4))
 def test_totals_are_likelihoods_and_expected_counts_are_exact(order, words):
     model, lengths = train_textbook(TOY, order), np.array([len(words)])
-    symbols = model.symbols.of(words, lengths)
-    paths = {p: joint(model, symbols, list(p)) for p in product(range(2), repeat=len(words))}
+    symbols = model.symbols.encode(words, lengths)
+    paths = {
+        p: joint_probability(model, symbols, list(p)) for p in product(range(2), repeat=len(words))
+    }
     total = sum(paths.values())
     assert model.lattice(words, lengths).posterior().log_totals[0] == pytest.approx(np.log(total))
 
     expected = np.zeros((len(model.symbols), 2))
     for path, probability in paths.items():
         np.add.at(expected, (symbols, list(path)), probability / total)
-    emitted, moves = expected_counts(model, symbols, lengths)
+    emitted, transition_counts = expected_counts(model, symbols, lengths)
     assert emitted.values == pytest.approx(expected[emitted.rows, emitted.columns], abs=2e-3)
     if order == 1:
-        ends = moves.values[moves.columns == 2].sum()
-        assert (ends, moves.values.sum()) == pytest.approx((1, len(words) + 1), abs=0.01)
+        ends = transition_counts.values[transition_counts.columns == 2].sum()
+        assert (ends, transition_counts.values.sum()) == pytest.approx(
+            (1, len(words) + 1), abs=0.01
+        )
 
 
 def test_only_the_trigram_model_sees_two_tags_back():
-    text = corpus(*["a/A m/M x/P", "b/B m/M x/Q"] * 20)
+    text = make_corpus(*["a/A m/M x/P", "b/B m/M x/Q"] * 20)
     first, second = (
         [tag(train_textbook(text, n), s)[-1] for s in ("a m x", "b m x")] for n in (1, 2)
     )
@@ -84,14 +97,14 @@ def test_only_the_trigram_model_sees_two_tags_back():
 
 
 @ORDERS
-def test_a_grammar_forbids_pairs_but_any_tag_can_be_pinned(order):
+def test_bio_constraints_forbid_transitions_but_any_tag_can_be_pinned(order):
     legal = np.ones((4, 4), bool)
     legal[2:, 1] = False
-    text = corpus(*["in/O New/B York/I"] * 200)
-    model = train_textbook(text, order, Grammar(legal, np.array([0, 0, 1]), 2))
-    moves = np.exp(model.chain.table)[model.chain.rows]
-    assert not moves[:, 2:, 1].any()
-    assert moves.sum(axis=2) == pytest.approx(1)
+    text = make_corpus(*["in/O New/B York/I"] * 200)
+    model = train_textbook(text, order, BioConstraints(legal, np.array([0, 0, 1]), 2))
+    transitions = np.exp(model.chain.table)[model.chain.rows]
+    assert not transitions[:, 2:, 1].any()
+    assert transitions.sum(axis=2) == pytest.approx(1)
     assert tag(model, "York") != "I"
     assert tag(model, "in in", [-1, 1]) == "B I"
 
@@ -100,35 +113,37 @@ def test_a_saved_model_is_the_same_and_a_damaged_one_is_refused(tmp_path):
     model = train_textbook(TOY, 2)
     write_archive(tmp_path / "m", "test", model.pack())
     content = read_archive(tmp_path / "m", "test")
-    loaded = Textbook.unpack(content)
-    assert joint(loaded, [0, 1], [0, 1]) == joint(model, [0, 1], [0, 1]) > 0
+    loaded = TextbookHMM.unpack(content)
+    assert joint_probability(loaded, [0, 1], [0, 1]) == joint_probability(model, [0, 1], [0, 1]) > 0
     assert loaded.knows(["a", "z"]).tolist() == [True, False]
     steps, columns, values = content["emissions"]
     for damaged in [steps, columns + 1, values], [steps, columns, values * 2]:
         with pytest.raises(ValueError, match=r"damaged|probabilities"):
-            Textbook.unpack(content | {"emissions": damaged})
+            TextbookHMM.unpack(content | {"emissions": damaged})
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.lists(st.integers(1, 3 * TOKENS_IN_A_BLOCK) | st.just(TOKENS_IN_A_BLOCK), min_size=1))
+@given(st.lists(st.integers(1, 3 * TOKENS_PER_BLOCK) | st.just(TOKENS_PER_BLOCK), min_size=1))
 def test_blocks_cover_the_text_and_cut_only_long_sentences(lengths):
-    found = list(blocks(np.array(lengths)))
+    found = list(split_into_blocks(np.array(lengths)))
     assert all(sizes.min() > 0 and t.stop - t.start == sizes.sum() for t, sizes in found)
     cuts, ends = np.concatenate([sizes for _, sizes in found]).cumsum(), np.cumsum(lengths)
     assert set(ends) <= set(cuts)
-    assert all(lengths[ends.searchsorted(cut)] > TOKENS_IN_A_BLOCK for cut in set(cuts) - set(ends))
+    assert all(lengths[ends.searchsorted(cut)] > TOKENS_PER_BLOCK for cut in set(cuts) - set(ends))
 
 
 NUMBERS = [f"{n}{n}" for n in range(40)]
-# A word's kind shows after "the" or "we", but not after "so", where each is met once.
-SEED = corpus(
+# A word's tag shows after "the" or "we", but not after "so", where each is met once.
+SEED = make_corpus(
     *["the/D 1/N", "we/P 2/V"] * 10, *(f"so/R {w}/{'NV'[n % 2]}" for n, w in enumerate(NUMBERS))
 )
 
 
 @pytest.mark.parametrize("student", [None, lambda text, _: train_textbook(text, 1)])
-def test_raw_text_teaches_new_words(student):
-    raw = corpus(*[f"{['the', 'we'][n % 2]} {w}" for n, w in enumerate([*NUMBERS, "7", "8"])] * 9)
+def test_raw_text_teaches_unknown_words(student):
+    raw = make_corpus(
+        *[f"{['the', 'we'][n % 2]} {w}" for n, w in enumerate([*NUMBERS, "7", "8"])] * 9
+    )
     result = reestimate(SEED, raw, student=student)
     assert result.after > result.before
     assert "helps" in result.summary
@@ -136,7 +151,7 @@ def test_raw_text_teaches_new_words(student):
 
 
 def test_misleading_raw_text_is_left_out():
-    raw = corpus(*[f"{['we', 'the'][n % 2]} {w}" for n, w in enumerate(NUMBERS)] * 9)
+    raw = make_corpus(*[f"{['we', 'the'][n % 2]} {w}" for n, w in enumerate(NUMBERS)] * 9)
     result = reestimate(SEED, raw)
     assert result.after <= result.before
     assert "left out" in result.summary
@@ -146,7 +161,7 @@ def test_misleading_raw_text_is_left_out():
 @ORDERS
 def test_a_rare_tag_in_the_dictionary_does_not_take_over(order):
     dictionary = {"a": ["D", "SYM"], "the": ["D"], "dog": ["N"], "runs": ["V", "N"], "is": ["V"]}
-    raw = corpus(*["a dog runs"] * 30, *["the dog is"] * 10)
+    raw = make_corpus(*["a dog runs"] * 30, *["the dog is"] * 10)
     result = reestimate(None, raw, dictionary, order=order)
     assert tag(result.model, "a dog runs") == "D N V"
     assert result.before is None
@@ -155,13 +170,15 @@ def test_a_rare_tag_in_the_dictionary_does_not_take_over(order):
 
 def test_a_variant_of_a_tag_does_not_replace_it():
     dictionary = {"the": ["D", "D-HEAD"], "a": ["D", "D-HEAD"], "an": ["D"], "dog": ["N"]}
-    model = reestimate(None, corpus(*["the dog", "a dog"] * 9), dictionary).model
+    model = reestimate(None, make_corpus(*["the dog", "a dog"] * 9), dictionary).model
     assert tag(model, "the dog") == "D N"
 
 
 def test_spans_are_checked_by_f1():
     legal = np.ones((4, 4), bool)
     legal[2:, 1] = False
-    text = corpus(*["in/O New/B-LOC York/I-LOC"] * 10)
-    result = reestimate(text, corpus("in York"), grammar=Grammar(legal, np.array([0, 0, 1]), 2))
+    text = make_corpus(*["in/O New/B-LOC York/I-LOC"] * 10)
+    result = reestimate(
+        text, make_corpus("in York"), constraints=BioConstraints(legal, np.array([0, 0, 1]), 2)
+    )
     assert "F1 on 10 held-out spans is 100.00% without" in result.summary

@@ -9,8 +9,8 @@ from numpy.testing import assert_array_equal
 
 from hmmapps import Source
 from hmmapps.pos import Sentence, adapter
-from hmmapps.pos.model.corpus import corpus_of
-from hmmapps.pos.model.hybrid import Hybrid, room, train_hybrid
+from hmmapps.pos.model.corpus import build_corpus
+from hmmapps.pos.model.hybrid import HybridModel, buffers, train_hybrid
 from hmmcore import Lattice, read_archive, write_archive
 
 LETTERS = {
@@ -20,64 +20,64 @@ LETTERS = {
 }
 
 
-def trained(sentences):
+def train(sentences):
     return train_hybrid(
-        corpus_of([Sentence(*map(list, zip(*pairs, strict=True))) for pairs in sentences])
+        build_corpus([Sentence(*map(list, zip(*pairs, strict=True))) for pairs in sentences])
     )
 
 
-def tags_of(model, words, pinned=None):
+def decode(model, words, pinned=None):
     path = model.lattice(words, np.array([len(words)]), pinned).viterbi(model.beam).states
     return [model.tags[label] for label in path]
 
 
-def stems(letters, count, seed):
+def make_stems(letters, count, seed):
     rng = np.random.default_rng(seed)
     return ["".join(rng.choice(list(letters), 5)) for _ in range(count)]
 
 
 @pytest.fixture(scope="module")
 def small():
-    nouns, verbs = stems(LETTERS["latin"], 60, 0), stems(LETTERS["latin"], 60, 1)
+    nouns, verbs = make_stems(LETTERS["latin"], 60, 0), make_stems(LETTERS["latin"], 60, 1)
     sentences = [
         [("the", "D"), (noun + "ion", "N"), (verb + "ed", "V")]
         for noun, verb in zip(nouns, verbs, strict=True)
     ]
-    return trained([*sentences, [("the", "D"), ("café", "N"), ("Closed", "V")]])
+    return train([*sentences, [("the", "D"), ("café", "N"), ("Closed", "V")]])
 
 
 @pytest.mark.parametrize("script", LETTERS)
-def test_endings_tell_the_tags_of_new_words_in_any_script(script):
+def test_suffixes_predict_the_tags_of_unknown_words_in_any_script(script):
     letters = LETTERS[script]
-    endings = {"N": letters[:2], "V": letters[2:4]}
+    suffixes = {"N": letters[:2], "V": letters[2:4]}
     pairs = [
-        (stem + endings[tag], tag)
-        for seed, tag in enumerate(endings)
-        for stem in stems(letters, 150, seed)
+        (stem + suffixes[tag], tag)
+        for seed, tag in enumerate(suffixes)
+        for stem in make_stems(letters, 150, seed)
     ]
-    model = trained([[pair] for pair in pairs])
-    for tag, ending in endings.items():
-        assert all(tags_of(model, [stem + ending]) == [tag] for stem in stems(letters, 20, 9))
+    model = train([[pair] for pair in pairs])
+    for tag, suffix in suffixes.items():
+        assert all(decode(model, [stem + suffix]) == [tag] for stem in make_stems(letters, 20, 9))
 
 
 def test_the_next_word_decides_where_the_tags_around_cannot():
     cases = [[("x", "A"), ("left", "C")], [("x", "B"), ("right", "C")]]
-    model = trained(cases * 40)
-    assert tags_of(model, ["x", "left"]) == ["A", "C"]
-    assert tags_of(model, ["x", "right"]) == ["B", "C"]
+    model = train(cases * 40)
+    assert decode(model, ["x", "left"]) == ["A", "C"]
+    assert decode(model, ["x", "right"]) == ["B", "C"]
 
 
-def test_a_new_word_takes_the_tag_of_its_other_case():
-    words = stems(LETTERS["latin"], 400, 0)
+def test_an_unknown_word_takes_the_tag_of_its_case_variant():
+    words = make_stems(LETTERS["latin"], 400, 0)
     tag_of = {word: "AB"[number % 2] for number, word in enumerate(words)}
-    model = trained(
+    model = train(
         [
             [(form, tag_of[word])]
             for word in words
             for form in ([word, word.upper()] if word in words[40:] else [word])
         ]
     )
-    assert np.mean([tags_of(model, [word.upper()]) == [tag_of[word]] for word in words[:40]]) > 0.9
+    assert np.mean([decode(model, [word.upper()]) == [tag_of[word]] for word in words[:40]]) > 0.9
 
 
 def test_accents_are_the_same_composed_or_not(small):
@@ -92,7 +92,7 @@ def test_accents_are_the_same_composed_or_not(small):
 
 def test_a_pinned_tag_is_kept_however_unlikely(small):
     pinned = np.array([small.tags.index("V"), -1])
-    assert tags_of(small, ["the", "café"], pinned)[0] == "V"
+    assert decode(small, ["the", "café"], pinned)[0] == "V"
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
@@ -112,10 +112,10 @@ def test_a_sentence_gets_the_same_tags_alone_and_in_a_batch(small, sentences):
     together = [
         small.tags[label] for label in small.lattice(words, lengths).viterbi(small.beam).states
     ]
-    assert together == [tag for words in sentences for tag in tags_of(small, words)]
+    assert together == [tag for words in sentences for tag in decode(small, words)]
 
 
-def scores_of(lattice):
+def get_scores(lattice):
     return lattice.labels, lattice.offsets, lattice.scores, lattice.pair_scores
 
 
@@ -126,21 +126,22 @@ def test_a_lattice_outlives_the_next_call_and_passes_the_engines_checks(small):
         first.chain, *sizes, first.labels, first.scores.copy(), first.pair_scores.copy()
     )
     small.lattice(["blick", "the", "the", "mion", "x"], np.array([5]))
-    np.testing.assert_equal(scores_of(first), scores_of(checked))
+    np.testing.assert_equal(get_scores(first), get_scores(checked))
 
 
 def test_threads_and_texts_of_any_size_get_the_same_scores(small, monkeypatch):
-    def scored(words):
-        return scores_of(small.lattice(words, np.array([len(words)])))
+    def score(words):
+        return get_scores(small.lattice(words, np.array([len(words)])))
 
     texts = [
-        stems(LETTERS["latin"], 1, seed) * seed + stems("abcd", 300, seed) for seed in range(24)
+        make_stems(LETTERS["latin"], 1, seed) * seed + make_stems("abcd", 300, seed)
+        for seed in range(24)
     ]
-    expected = list(map(scored, texts))
+    expected = list(map(score, texts))
     with ThreadPoolExecutor(4) as pool:
-        np.testing.assert_equal(list(pool.map(scored, texts * 10)), expected * 10)
-    monkeypatch.setattr(room, "_KEPT_TOKENS", 0)
-    np.testing.assert_equal(list(map(scored, texts)), expected)
+        np.testing.assert_equal(list(pool.map(score, texts * 10)), expected * 10)
+    monkeypatch.setattr(buffers, "_REUSED_TOKENS", 0)
+    np.testing.assert_equal(list(map(score, texts)), expected)
 
 
 @pytest.mark.parametrize(
@@ -154,15 +155,15 @@ def test_threads_and_texts_of_any_size_get_the_same_scores(small, monkeypatch):
     ids=["one token", "mostly untagged", "one long sentence", "a tag for each word"],
 )
 def test_odd_corpora_train_and_fit_their_own_words(sentences):
-    model = Hybrid.unpack(trained(sentences).pack())
+    model = HybridModel.unpack(train(sentences).pack())
     words, tags = zip(*sentences[0], strict=True)
     assert all(
-        tag in (found, None) for tag, found in zip(tags, tags_of(model, list(words)), strict=True)
+        tag in (found, None) for tag, found in zip(tags, decode(model, list(words)), strict=True)
     )
 
 
 def test_real_text_is_tagged_well_with_calibrated_confidence(tmp_path):
-    model = train_hybrid(corpus_of(list(adapter.read(Source("sample-text-train")))))
+    model = train_hybrid(build_corpus(list(adapter.read(Source("sample-text-train")))))
     test = list(adapter.read(Source("sample-text-test")))
     words, lengths = (
         [word for s in test for word in s.words],
@@ -180,30 +181,30 @@ def test_real_text_is_tagged_well_with_calibrated_confidence(tmp_path):
     assert (path != lattice.viterbi().states).mean() < 1e-3
 
     write_archive(tmp_path / "m.hmmz", "test", model.pack())
-    again = Hybrid.unpack(read_archive(tmp_path / "m.hmmz", "test")).lattice(words, lengths)
+    again = HybridModel.unpack(read_archive(tmp_path / "m.hmmz", "test")).lattice(words, lengths)
     assert again.viterbi().log_prob == lattice.viterbi().log_prob
 
 
 def test_training_twice_gives_the_same_model():
-    sentences = [[(stem, "AB"[len(set(stem)) % 2])] for stem in stems("abcdef", 300, 0)]
-    np.testing.assert_equal(trained(sentences).pack(), trained(sentences).pack())
+    sentences = [[(stem, "AB"[len(set(stem)) % 2])] for stem in make_stems("abcdef", 300, 0)]
+    np.testing.assert_equal(train(sentences).pack(), train(sentences).pack())
 
 
-def test_a_part_that_would_send_a_kernel_astray_is_refused(small):
+def test_arrays_that_would_index_out_of_bounds_are_refused(small):
     for name in "candidates", "evidence", "clue_sizes", "clue_tags", "lead_in", "rows":
         content = small.pack()
         content[name] = np.full_like(content[name], 250)
         with pytest.raises(ValueError, match=r"range|must be"):
-            Hybrid.unpack(content)
+            HybridModel.unpack(content)
     for name, value in small.pack().items():
         if isinstance(value, np.ndarray) and value.size:
             with pytest.raises(ValueError, match=r"wrong|shape"):
-                Hybrid.unpack(small.pack() | {name: value[..., :-1]})
+                HybridModel.unpack(small.pack() | {name: value[..., :-1]})
 
 
-def test_endings_are_learnt_among_hundreds_of_tags():
-    endings = [a + b for a in LETTERS["latin"] for b in LETTERS["latin"] + "aeiouy" + "jqvwxz"]
-    pairs = [(stem + end, end) for end in endings for stem in stems(LETTERS["latin"], 8, 0)]
-    model = trained([[pair] for pair in pairs])
-    right = [tags_of(model, ["aeiou" + end]) == [end] for end in endings]
+def test_suffixes_are_learnt_among_hundreds_of_tags():
+    suffixes = [a + b for a in LETTERS["latin"] for b in LETTERS["latin"] + "aeiouy" + "jqvwxz"]
+    pairs = [(stem + end, end) for end in suffixes for stem in make_stems(LETTERS["latin"], 8, 0)]
+    model = train([[pair] for pair in pairs])
+    right = [decode(model, ["aeiou" + end]) == [end] for end in suffixes]
     assert np.mean(right) > 0.95

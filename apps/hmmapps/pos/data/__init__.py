@@ -1,0 +1,1 @@
+"""Sentences and their tags, which the readers, the models and the writers exchange."""

@@ -1,0 +1,23 @@
+"""The `.spans` format: one entity or chunk per line."""
+
+from collections.abc import Iterable
+from typing import TextIO
+
+from hmmapps import BadInputError
+from hmmapps.pos.data.sentence import Sentence
+
+
+def write_spans(sentences: Iterable[Sentence], file: TextIO) -> None:
+    """Write each span's sentence number, start, end, type and text, separated by tabs.
+
+    Numbers count from 0 and the end is exclusive, as in a Python slice.
+    """
+    for number, sentence in enumerate(sentences):
+        if sentence.taggings is not None:
+            raise BadInputError("a list of spans has no place for --n-best; use --format tsv")
+        for start, end, span_type in sentence.spans:
+            text = " ".join(sentence.words[start:end])
+            cells = [str(number), str(start), str(end), span_type, text]
+            if sentence.confidences is not None:
+                cells.append(f"{min(sentence.confidences[start:end]):.4f}")
+            file.write("\t".join(cells) + "\n")

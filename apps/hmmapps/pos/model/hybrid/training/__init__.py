@@ -1,0 +1,1 @@
+"""Training of the hybrid model: trigram counts, the lexicon, and then the CRF weights."""
