@@ -64,7 +64,7 @@ class Refitter:
                 fits.append(fit(sequences, self._family, n, prior=_PRIOR, tol=_TOL, restarts=4))
             self._fits[n] = max(fits, key=lambda each: each.log_likelihood)
         best, *others = self._fits.values()
-        return (min(best, *others, key=lambda each: each.bic) if others else best).model
+        return (min(best, *others, key=_bic_without_start) if others else best).model
 
     def _make_placeholder(self, n_series: int) -> HMM:
         """Identical states with a volatility of about 1%, for use until the price has changed."""
@@ -147,3 +147,10 @@ def forecast(
     densities = StudentT(means, scales**2, dof).log_density(returns)
     log_scores = special.logsumexp(densities, b=predicted[:-1], axis=1)
     return Forecasts(log_scores, *compute_mixture_risk(predicted[1:], means, scales, dof))
+
+
+def _bic_without_start(fitted: Fit) -> float:
+    """A series has one first day, so its start probabilities do not count as parameters."""
+    n_parameters = fitted.n_parameters
+    penalty = (fitted.bic + 2 * fitted.log_likelihood) / n_parameters
+    return fitted.bic - penalty * (fitted.model.n_states - 1)
