@@ -1,4 +1,4 @@
-"""What work costs on a cluster, who pays, and what that comes to for a very large input.
+"""Measure the client's and the workers' costs on a cluster, and extrapolate to very large inputs.
 
 Starts a scheduler and two workers on loopback. The figures are processor time, so they hold
 however few cores these share. Needs the `chrX` data set.
@@ -21,19 +21,19 @@ os.environ |= {"MALLOC_TRIM_THRESHOLD_": "268435456", "MALLOC_MMAP_THRESHOLD_": 
 
 GENOMES, GENOME_MB, TOKEN_MILLIONS = 1000, 3100, 10_000
 CORES = 100
-PASSES = 10
+ITERATIONS = 10
 EACH_GENOME = "`cpg label -o {name}.bed`, a gzipped Mb"
 EACH_TEXT = "`pos label -o {name}.tsv`, a million gzipped tokens"
 
 
 class Cost(NamedTuple):
-    """Seconds."""
+    """Processor seconds: without a cluster, on the client, and on the workers."""
 
     alone: float
     client: float
     workers: float
 
-    def times(self, factor: float) -> "Cost":
+    def scale(self, factor: float) -> "Cost":
         return Cost(*(seconds * factor for seconds in self))
 
     @property
@@ -41,8 +41,8 @@ class Cost(NamedTuple):
         return max(self.client, self.workers / CORES)
 
 
-def cost(client: object, work: Callable[[object], object]) -> Cost:
-    """The least of three runs. The client's share includes the scheduler's, as on one machine."""
+def measure_cost(client: object, work: Callable[[object], object]) -> Cost:
+    """Return the least of three runs. The client's time includes the scheduler's."""
 
     def run() -> Cost:
         begin = time.process_time()
@@ -56,7 +56,7 @@ def cost(client: object, work: Callable[[object], object]) -> Cost:
     return Cost(*map(min, zip(run(), run(), run(), strict=True)))
 
 
-def measured(client: object, folder: Path) -> dict[str, Cost]:
+def measure_jobs(client: object, folder: Path) -> dict[str, Cost]:
     import numpy as np
 
     import hmmdata
@@ -64,25 +64,29 @@ def measured(client: object, folder: Path) -> dict[str, Cost]:
     from hmmapps.genome import cpg, genes
     from hmmcore import HMM, Gaussian, Sequences
 
-    def labelling(adapter: object, inputs: list[object], name: str, units: float) -> Cost:
-        whole = cost(client, lambda on: adapter.stream(*inputs, output=folder / name, client=on))
-        return whole.times(1 / units)
+    def time_labelling(adapter: object, inputs: list[object], name: str, units: float) -> Cost:
+        whole = measure_cost(
+            client, lambda on: adapter.stream(*inputs, output=folder / name, client=on)
+        )
+        return whole.scale(1 / units)
 
-    def copies(file: Path) -> list[Path]:
-        """Compressed, as collections of this size come."""
+    def write_copies(file: Path) -> list[Path]:
+        """Write gzipped copies, since collections of this size come compressed."""
         packed = gzip.compress(file.read_bytes(), 1)
         paths = [folder / f"copy{k}{file.suffix}.gz" for k in range(4)]
         for path in paths:
             path.write_bytes(packed)
         return paths
 
-    def passes(n_states: int, steps: int) -> Cost:
-        moves = 0.9 * np.eye(n_states) + 0.1 / n_states
+    def time_iteration(n_states: int, steps: int) -> Cost:
+        matrix = 0.9 * np.eye(n_states) + 0.1 / n_states
         emissions = Gaussian(np.arange(n_states), np.ones(n_states))
-        model = HMM(np.full(n_states, 1 / n_states), moves, emissions)
+        model = HMM(np.full(n_states, 1 / n_states), matrix, emissions)
         x = Sequences(model.sample(steps, seed=0).observations, [steps // 100] * 100)
-        whole = cost(client, lambda on: model.fit(x, max_iter=PASSES, tol=None, client=on))
-        return whole.times(1 / PASSES)
+        whole = measure_cost(
+            client, lambda on: model.fit(x, max_iter=ITERATIONS, tol=None, client=on)
+        )
+        return whole.scale(1 / ITERATIONS)
 
     dna, text = folder / "dna.fa", folder / "text.tsv"
     lines = gzip.decompress(hmmdata.fetch("chrX").read_bytes()).partition(b"\n")[2]
@@ -92,18 +96,20 @@ def measured(client: object, folder: Path) -> dict[str, Cost]:
     text.write_bytes(b"".join(row.partition(b"\t")[0] + b"\n" for row in rows))
     millions = sum(map(bool, rows)) / 1e6
     return {
-        "`cpg label`, a Mb": labelling(cpg.adapter, [dna], "out.bed", megabases),
-        "`pos label`, a million tokens": labelling(pos.adapter, [text], "out.tsv", millions),
-        EACH_GENOME: labelling(cpg.adapter, copies(dna), "{name}.bed", 4 * megabases),
-        EACH_TEXT: labelling(pos.adapter, copies(text), "{name}-tagged.tsv", 4 * millions),
-        "`genes label`, `sample-genome`": labelling(
+        "`cpg label`, a Mb": time_labelling(cpg.adapter, [dna], "out.bed", megabases),
+        "`pos label`, a million tokens": time_labelling(pos.adapter, [text], "out.tsv", millions),
+        EACH_GENOME: time_labelling(cpg.adapter, write_copies(dna), "{name}.bed", 4 * megabases),
+        EACH_TEXT: time_labelling(
+            pos.adapter, write_copies(text), "{name}-tagged.tsv", 4 * millions
+        ),
+        "`genes label`, `sample-genome`": time_labelling(
             genes.adapter, ["sample-genome"] * 4, "out.faa", 4
         ),
-        "`regimes label`, 20 years": labelling(
+        "`regimes label`, 20 years": time_labelling(
             regimes.adapter, ["sample-prices"] * 8, "out.csv", 8
         ),
-        "Baum-Welch pass, 2 states, 1,000 steps": passes(2, 1000),
-        "Baum-Welch pass, 32 states, 2 million steps": passes(32, 2_000_000),
+        "Baum-Welch iteration, 2 states, 1,000 steps": time_iteration(2, 1000),
+        "Baum-Welch iteration, 32 states, 2 million steps": time_iteration(32, 2_000_000),
     }
 
 
@@ -119,15 +125,15 @@ def main() -> None:
         LocalCluster(**shape, dashboard_address=None) as cluster,
         Client(cluster) as client,
     ):
-        costs = measured(client, Path(folder))
+        costs = measure_jobs(client, Path(folder))
     print_table(
         "Milliseconds of processor time",
         ["Job", "Without a cluster", "Client and scheduler", "Workers"],
         ([job, *(f"{1000 * seconds:,.1f}" for seconds in each)] for job, each in costs.items()),
     )
     large = {
-        "1,000 human genomes": costs[EACH_GENOME].times(GENOMES * GENOME_MB),
-        "10 billion tokens": costs[EACH_TEXT].times(TOKEN_MILLIONS),
+        "1,000 human genomes": costs[EACH_GENOME].scale(GENOMES * GENOME_MB),
+        "10 billion tokens": costs[EACH_TEXT].scale(TOKEN_MILLIONS),
     }
     print_table(
         "Minutes, worked out from those",

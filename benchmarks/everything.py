@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 BENCHMARKS = (
-    *("engine", "memory", "learners", "doors", "tagging", "cpg", "genes"),
+    *("engine", "memory", "learners", "interfaces", "tagging", "cpg", "genes"),
     *("spliced", "profiles", "regimes", "table", "cluster"),
 )
 

@@ -1,4 +1,4 @@
-"""What every benchmark shares: one core, and a fair clock."""
+"""Timing helpers for the benchmarks."""
 
 import os
 import subprocess
@@ -32,7 +32,7 @@ def least_time(
     seconds: float = 0,
     clock: Callable[[], float] = time.process_time,
 ) -> float:
-    """The shortest of at least `rounds` calls, and of as many more as begin within `seconds`."""
+    """Return the shortest time of at least `rounds` calls, and any more begun within `seconds`."""
     least, deadline = float("inf"), clock() + seconds
     while rounds > 0 or clock() < deadline:
         begin = clock()
@@ -42,7 +42,7 @@ def least_time(
 
 
 def best_times(calls: Mapping[str, Callable[[], object]], seconds: float = 0.1) -> dict[str, float]:
-    """Each call's shortest time. The calls take turns, so that a busy spell hurts them alike."""
+    """Return each call's shortest time. They take turns, so that other load affects them alike."""
     best = dict.fromkeys(calls, float("inf"))
     for _ in range(3):
         for name, call in calls.items():

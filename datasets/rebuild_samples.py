@@ -19,7 +19,7 @@ from pathlib import Path
 from Bio import SeqIO
 
 from hmmdata import fetch
-from hmmdata.convert import fasta, write_gzip
+from hmmdata.convert import format_fasta, write_gzip
 
 # Rich in genes, and far from the 0-20 Mb on which the shipped model is fitted and scored.
 DNA_NAME, DNA_START, DNA_END = "chrX_48M_49M", 48_000_000, 49_000_000
@@ -45,7 +45,7 @@ def write_dna(chromosome: Path) -> None:
         file.readline()
         bases = b"".join(file.read().split())[DNA_START:DNA_END]
     title = f"{DNA_NAME} GRCh37 chrX:{DNA_START + 1}-{DNA_END}"
-    write_gzip(fetch("sample-dna"), fasta(title, bases))
+    write_gzip(fetch("sample-dna"), format_fasta(title, bases))
 
 
 def write_islands(track: Path) -> None:
@@ -62,7 +62,9 @@ def write_islands(track: Path) -> None:
 def write_genome(assembly: Path) -> None:
     with gzip.open(assembly, "rt") as file:
         [contig] = [record for record in SeqIO.parse(file, "genbank") if record.id == CONTIG]
-    write_gzip(fetch("sample-genome"), fasta(f"{CONTIG} {contig.description}", bytes(contig.seq)))
+    write_gzip(
+        fetch("sample-genome"), format_fasta(f"{CONTIG} {contig.description}", bytes(contig.seq))
+    )
     rows = ["##gff-version 3", f"##sequence-region {CONTIG} 1 {len(contig)}"]
     for feature in filter(lambda feature: feature.type == "CDS", contig.features):
         tags = feature.qualifiers

@@ -1,6 +1,6 @@
 """Applications of the engine: the adapter contract, the command line and the built-in apps."""
 
-from hmmapps.adapter.contract import Adapter
+from hmmapps.adapter.verbs import Adapter
 from hmmapps.console.messages import say, warn
 from hmmapps.console.printing import format_metrics
 from hmmapps.console.progress import track
@@ -9,6 +9,7 @@ from hmmapps.errors import BadInputError
 from hmmapps.io.outputs import Writer
 from hmmapps.io.sources import Source
 from hmmapps.io.tables import read_table
+from hmmapps.lazy import lazy_imports
 from hmmapps.metrics import (
     Metrics,
     Table,
@@ -38,6 +39,7 @@ __all__ = [
     "bootstrap_interval",
     "calibration",
     "format_metrics",
+    "lazy_imports",
     "precision_recall_f1",
     "printable",
     "ratio",

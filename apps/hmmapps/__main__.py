@@ -1,10 +1,14 @@
-"""The `hmm` command as a process of its own."""
+"""The entry point of the `hmm` command, with the settings that affect the whole process."""
 
 import gc
 import sys
 
 from hmmapps import light_imports
-from hmmapps.console import signals as stopping
+from hmmapps.console import signals
+from hmmapps.lazy import lazy_imports
+
+with lazy_imports():
+    from hmmapps import cli  # after the signal handlers, so that an early Ctrl-C is clean
 
 # Streaming holds thousands of small objects at a time. At Python's usual threshold they set off
 # collections that walk all of numba's objects, which took a fifth of the tagger's time.
@@ -16,14 +20,12 @@ def run() -> int:
     light_imports.is_allowed = True
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
-        stopping.watch_signals()
-        from hmmapps.cli import main
-
-        status = main()
-    finally:  # whatever a library has turned the interruption into
-        if stopping.received:
-            stopping.end_now(stopping.received[0])
-    gc.freeze()  # spares the collection at exit
+        signals.watch_signals()
+        status = cli.main()
+    finally:  # a library may have turned the KeyboardInterrupt into another exception
+        if signals.received:
+            signals.exit_now(signals.received[0])
+    gc.freeze()  # skips the garbage collection at exit
     return status
 
 

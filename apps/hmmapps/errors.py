@@ -2,8 +2,8 @@
 
 
 class BadInputError(ValueError):
-    """A file, option or name is wrong. The command prints the message and exits with status 2."""
+    """A file, option or name is invalid. The command prints the message and exits with status 2."""
 
 
 class FailedCheckError(Exception):
-    """Figures differ from their record. The command prints the message and exits with status 1."""
+    """A report's figures differ from its record. The command exits with status 1."""

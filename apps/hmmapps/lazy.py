@@ -1,13 +1,4 @@
-"""Imports that wait until they are used, so that a command loads only what it runs.
-
-    with lazy_imports():
-        import pandas as pd
-
-        from hmmapps.genome.cpg import evaluation, plot
-
-Each name in the block must be a module. It is imported when one of its attributes is first read.
-Editors, mypy and import-linter see ordinary imports.
-"""
+"""Deferred imports, so that a command loads only the libraries that it uses."""
 
 import builtins
 import sys
@@ -19,7 +10,10 @@ from typing import Any
 
 
 class _LazyModule:
-    """Unlike importlib's `LazyLoader`, it is safe on threads and stays out of `sys.modules`."""
+    """A stand-in that imports the module when an attribute is read.
+
+    Unlike importlib's `LazyLoader`, it is thread-safe and stays out of `sys.modules`.
+    """
 
     def __init__(self, name: str) -> None:
         self.__name = name
@@ -27,10 +21,26 @@ class _LazyModule:
     def __getattr__(self, attribute: str) -> Any:
         return getattr(import_module(self.__name), attribute)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # An adapter that is defined in a script goes to a cluster together with its globals.
+        return _LazyModule, (self.__name,)
+
 
 @contextmanager
 def lazy_imports() -> Iterator[None]:
-    """Defer the block's `import module` and `from package import module` statements."""
+    """Defer the imports in a `with` block until they are used, to keep `hmm --help` fast.
+
+        with lazy_imports():
+            import pandas as pd
+
+            from my_app import plot, training
+
+    Each imported name must be a module, and is imported when one of its attributes is first read.
+    Editors, mypy and import-linter see ordinary imports.
+
+    Raises:
+        ImportError: For a relative import, or `import a.b`. Write `from a import b`.
+    """
     block_globals, usual_import = sys._getframe(2).f_globals, builtins.__import__
 
     def lazy_import(

@@ -1,4 +1,7 @@
-"""Lets the command import NLTK without the optional libraries that NLTK would load."""
+"""Imports NLTK without the optional libraries that it would load.
+
+This is outside the tagger because the command turns it on before it knows which app will run.
+"""
 
 import importlib
 import sys
@@ -6,10 +9,11 @@ import sys
 NLTK_EXTRAS = ("scipy.sparse", "scipy.stats", "sklearn")  # a second of start-up, and unused here
 
 is_allowed = False
-"""Only a process of the command's own sets this: a library user's NLTK must stay whole."""
+"""Only the `hmm` command sets this, because a Python user may need all of NLTK."""
 
 
 def import_nltk() -> None:
+    """Import NLTK with its optional libraries hidden, if `is_allowed`. Otherwise do nothing."""
     if "nltk" in sys.modules or not is_allowed:
         return
     hidden = [name for name in NLTK_EXTRAS if name not in sys.modules]

@@ -1,8 +1,15 @@
-"""Scores that several apps share."""
+"""Evaluation metrics that several apps share."""
+
+from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
+
+from hmmapps.lazy import lazy_imports
+
+with lazy_imports():
+    import numpy as np
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -10,13 +17,17 @@ if TYPE_CHECKING:
 RESAMPLES = 2000
 
 Metrics = dict[str, Any]
-"""Names to plain numbers, strings, None (undefined), lists of those, Tables or further Metrics."""
+"""Scores by name: numbers, strings, None (undefined), lists of those, Tables or nested Metrics."""
 
 
 class Table(list[Metrics]):
-    """Rows with the same names. The command prints the first `shown`, and all with --json.
+    """A list of dicts with the same keys, which the command prints as a table.
 
-    Users' labels and words belong in cells, which are printed as they are, and not in names.
+    Put users' labels and words in the cells, which are printed unchanged, and not in the keys.
+
+    Args:
+        rows: A dict for each row.
+        shown: How many rows to print, or None for all. `--json` always gives all.
     """
 
     def __init__(self, rows: Iterable[Metrics] = (), shown: int | None = None) -> None:
@@ -25,17 +36,29 @@ class Table(list[Metrics]):
 
 
 def ratio(part: float, whole: float) -> float | None:
-    """`part / whole`, or None if `whole` is zero."""
+    """Return `part / whole`, or None if `whole` is zero.
+
+    Args:
+        part: The numerator.
+        whole: The denominator.
+    """
     return float(part / whole) if whole else None
 
 
 def precision_recall_f1(
     correct: float, predicted: float, actual: float, *, found: float | None = None
 ) -> Metrics:
-    """Score `predicted` calls, of which `correct` are right, against `actual` true things.
+    """Compute precision, recall and F1 from counts.
 
-    `found` counts the true things that were hit, where that differs from `correct`: with
-    matching by overlap, two calls can hit one thing.
+    Args:
+        correct: The number of correct predictions (true positives).
+        predicted: The number of predictions.
+        actual: The number of true instances.
+        found: The number of true instances that were matched, if it differs from `correct`. When
+            matching is by overlap, two predictions can match one instance.
+
+    Returns:
+        A dict with `precision`, `recall` and `f1`. An undefined score is None.
     """
     precision = ratio(correct, predicted)
     recall = ratio(correct if found is None else found, actual)
@@ -49,7 +72,17 @@ def precision_recall_f1(
 def scores_by_label(
     correct: Counter[str], predicted: Counter[str], actual: Counter[str], heading: str = "label"
 ) -> list[Metrics]:
-    """A row for each label that was predicted or is true, the commonest first."""
+    """Compute precision, recall and F1 for each label.
+
+    Args:
+        correct: The number of correct predictions of each label.
+        predicted: The number of predictions of each label.
+        actual: The number of true instances of each label.
+        heading: The key under which a row holds its label.
+
+    Returns:
+        A row for each label that is predicted or true, the commonest true label first.
+    """
     labels = sorted(predicted | actual, key=lambda label: (-actual[label], label))
     return [
         {heading: label, "actual": actual[label], "predicted": predicted[label]}
@@ -58,55 +91,64 @@ def scores_by_label(
     ]
 
 
-def bootstrap_interval(
-    parts: "ArrayLike", wholes: "ArrayLike", *, seed: int = 0
-) -> list[float] | None:
-    """A 95% percentile interval for `sum(parts) / sum(wholes)`.
+def bootstrap_interval(parts: ArrayLike, wholes: ArrayLike, *, seed: int = 0) -> list[float] | None:
+    """Compute a 95% percentile bootstrap interval for `sum(parts) / sum(wholes)`.
 
-    Give a part and a whole for each independent unit, such as a sentence. Accuracy is such a
-    ratio, and so is F1: twice the correct calls, over the calls plus the true things.
+    Accuracy is such a ratio, and so is F1: twice the correct predictions, over the predictions plus
+    the true instances. If the units are all right or all wrong, every resample has the same value,
+    so the exact binomial (Clopper-Pearson) interval for that many units is returned instead.
 
-    Units that are all right, or all wrong, resample to one value. They get the exact binomial
-    (Clopper-Pearson) interval for that many units instead, since a unit may fail as a whole.
+    Args:
+        parts: The numerator of each independent unit, such as a sentence. Shape (units,).
+        wholes: The denominator of each unit. Shape (units,).
+        seed: The seed of the resampling.
+
+    Returns:
+        `[low, high]`, or None if there are fewer than two units or the interval has no width.
     """
-    import numpy as np
-
     units = np.column_stack([parts, wholes])
-    if (counted := int(np.count_nonzero(units[:, 1]))) < 2:
+    if (n_units := int(np.count_nonzero(units[:, 1]))) < 2:
         return None
     if (units[:, 0] == units[:, 1]).all():
-        return [0.025 ** (1 / counted), 1.0]
+        return [0.025 ** (1 / n_units), 1.0]
     if not units[:, 0].any():
-        return [0.0, 1 - 0.025 ** (1 / counted)]
+        return [0.0, 1 - 0.025 ** (1 / n_units)]
     # Equal units are drawn together, so the cost hardly grows with their number.
-    kinds, counts = np.unique(units, axis=0, return_counts=True)
-    draw, shares = np.random.default_rng(seed).multinomial, counts / len(units)
-    sums = np.array([draw(len(units), shares) @ kinds for _ in range(RESAMPLES)])
+    distinct, counts = np.unique(units, axis=0, return_counts=True)
+    draw, weights = np.random.default_rng(seed).multinomial, counts / len(units)
+    sums = np.array([draw(len(units), weights) @ distinct for _ in range(RESAMPLES)])
     part, whole = sums[sums[:, 1] != 0].T
     low, high = map(float, np.quantile(part / whole, [0.025, 0.975]))
-    return [low, high] if low < high else None  # units that agree by chance show no spread
+    return [low, high] if low < high else None  # units that happen to agree give no width
 
 
-def calibration(confidences: "ArrayLike", right: "ArrayLike", bins: int = 10) -> Metrics:
-    """Compare confidence with accuracy, in equally wide bins of confidence.
+def calibration(confidences: ArrayLike, right: ArrayLike, bins: int = 10) -> Metrics:
+    """Compare confidence with accuracy, in equal-width bins of confidence.
 
-    The expected calibration error is the mean gap between the two, weighted by the bins' counts.
+    Args:
+        confidences: The probability given to each prediction. Shape (predictions,).
+        right: Whether each prediction is correct. Shape (predictions,).
+        bins: The number of bins.
+
+    Returns:
+        A dict with `expected_error`, the expected calibration error (the gap between confidence and
+        accuracy, averaged over the bins by their counts), and `reliability`, a row for each bin.
     """
-    import numpy as np
-
-    stated, edges = np.asarray(confidences, float), np.arange(bins + 1) / bins
-    places = np.digitize(stated, edges[1:-1])
-    counts = np.bincount(places, minlength=bins)
-    expected, observed = (np.bincount(places, w, bins) for w in (stated, np.asarray(right, float)))
+    confidence, edges = np.asarray(confidences, float), np.arange(bins + 1) / bins
+    bin_indices = np.digitize(confidence, edges[1:-1])
+    counts = np.bincount(bin_indices, minlength=bins)
+    expected, observed = (
+        np.bincount(bin_indices, w, bins) for w in (confidence, np.asarray(right, float))
+    )
     rows = (
         {
-            "from": float(edges[place]),
-            "to": float(edges[place + 1]),
-            "count": int(counts[place]),
-            "confidence": ratio(expected[place], counts[place]),
-            "accuracy": ratio(observed[place], counts[place]),
+            "from": float(edges[index]),
+            "to": float(edges[index + 1]),
+            "count": int(counts[index]),
+            "confidence": ratio(expected[index], counts[index]),
+            "accuracy": ratio(observed[index], counts[index]),
         }
-        for place in np.flatnonzero(counts)
+        for index in np.flatnonzero(counts)
     )
-    error = ratio(np.abs(expected - observed).sum(), len(stated))
+    error = ratio(np.abs(expected - observed).sum(), len(confidence))
     return {"expected_error": error, "reliability": Table(rows)}

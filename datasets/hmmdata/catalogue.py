@@ -18,11 +18,11 @@ PUBLIC_RECORD = "public record"
 NONE_STATED = "none stated"
 
 
-def _samples() -> Iterator[Dataset]:
-    for part, share in [("train", "nine tenths"), ("test", "the last tenth")]:
+def _list_samples() -> Iterator[Dataset]:
+    for part, fraction in [("train", "nine tenths"), ("test", "the last tenth")]:
         yield Dataset(
             name=f"sample-text-{part}",
-            description=f"English with Penn tags: {share} of a third of MASC's sentences",
+            description=f"English with Penn tags: {fraction} of a third of MASC's sentences",
             path=f"masc-{part}.tsv.gz",
             source="http://www.anc.org/",
             credit=MASC_CREDIT,
@@ -47,11 +47,11 @@ def _samples() -> Iterator[Dataset]:
         licence=PUBLIC_RECORD,
         shipped=True,
     )
-    for suffix, what, ending in [("", "One contig", "fa"), ("-genes", "RefSeq's genes", "gff3")]:
+    for suffix, what, extension in [("", "One contig", "fa"), ("-genes", "RefSeq's genes", "gff3")]:
         yield Dataset(
             name=f"sample-genome{suffix}",
             description=f"{what} of the bacterium Leptospira kirschneri H1 (286 kb)",
-            path=f"leptospira.{ending}.gz",
+            path=f"leptospira.{extension}.gz",
             source="https://www.ncbi.nlm.nih.gov/nuccore/NZ_AHMY02000040.1",
             credit="J. Craig Venter Institute; annotated by NCBI RefSeq",
             licence=PUBLIC_RECORD,
@@ -68,7 +68,9 @@ def _samples() -> Iterator[Dataset]:
     )
 
 
-def _nltk(package: str, description: str, credit: str, licence: str, sha256: str) -> Dataset:
+def _make_nltk_dataset(
+    package: str, description: str, credit: str, licence: str, sha256: str
+) -> Dataset:
     return Dataset(
         name=package.rpartition("/")[2],
         description=description,
@@ -81,43 +83,43 @@ def _nltk(package: str, description: str, credit: str, licence: str, sha256: str
     )
 
 
-def _nltk_packages() -> Iterator[Dataset]:
-    yield _nltk(
+def _list_nltk_packages() -> Iterator[Dataset]:
+    yield _make_nltk_dataset(
         "corpora/treebank",
         "Penn Treebank sample: tagged English",
         "Linguistic Data Consortium, University of Pennsylvania",
         "non-commercial",
         "9da92d76c3666cfb6cddeaed0f7e86b344cce0f0928a286d439e555f19c37399",
     )
-    yield _nltk(
+    yield _make_nltk_dataset(
         "corpora/brown",
         "Brown Corpus: tagged English",
         "W. N. Francis and H. Kucera",
         "non-commercial",
         "9b275f9b3b95d7bd66ccfb7cd259f445a13bbe5d1f4107aba09fd3e8364bafa6",
     )
-    yield _nltk(
+    yield _make_nltk_dataset(
         "corpora/conll2000",
         "CoNLL-2000 chunks; its tags are a tagger's output",
         "CoNLL-2000 shared task (Erik Tjong Kim Sang)",
         NONE_STATED,
         "01e65164f268366e7caa0db92332a1955d081908c87016e2c7640c3c5279b7cd",
     )
-    yield _nltk(
+    yield _make_nltk_dataset(
         "corpora/masc_tagged",
         "MASC: tagged English of 20 genres",
         MASC_CREDIT,
         MASC_LICENCE,
         "678a5141cf3381bedb1839c58a330507337be07c7c71603279c0ef5337032304",
     )
-    yield _nltk(
+    yield _make_nltk_dataset(
         "taggers/universal_tagset",
         "Maps from native tags to the universal ones",
         "Slav Petrov",
         "CC BY-SA 4.0",
         "d490e1ae8f5625dcdfdda04be15c22a2aade8c2561a36a61edcdf0c7d6aa8352",
     )
-    yield _nltk(
+    yield _make_nltk_dataset(
         "tokenizers/punkt_tab",
         "Punkt sentence splitter's tables",
         "Jan Strunk and Tibor Kiss",
@@ -126,7 +128,7 @@ def _nltk_packages() -> Iterator[Dataset]:
     )
 
 
-def _treebanks() -> Iterator[Dataset]:
+def _list_treebanks() -> Iterator[Dataset]:
     ewt_checksums = {
         "train": "3fb78e2b55482c8ee00caa653af436c88c9e5bc9a73ce26e4ae3ddc79d2b7e7b",
         "dev": "531a54ff90d6ab12201c5a50c3e78e6ddac4de69abc4bce5d275d3cd29efe2b6",
@@ -152,7 +154,7 @@ def _treebanks() -> Iterator[Dataset]:
             )
 
 
-def _entities() -> Iterator[Dataset]:
+def _list_entities() -> Iterator[Dataset]:
     repository = "UniversalNER/UNER_Danish-DDT"
     commit = "afd89bbadece14ac313f613eb1141dfc19094dc4"
     for part in ("train", "dev", "test"):
@@ -164,11 +166,11 @@ def _entities() -> Iterator[Dataset]:
             credit="Universal NER (Mayhew et al. 2024), from DaN+",
             licence="CC BY-SA 4.0",
             url=f"{GITHUB_FILES}/{repository}/{commit}/da_ddt-ud-{part}.iob2",
-            convert=convert.tokens_and_entities,
+            convert=convert.extract_tokens_and_entities,
         )
 
 
-def _human() -> Iterator[Dataset]:
+def _list_human() -> Iterator[Dataset]:
     yield Dataset(
         name="chrX",
         description="Human chrX, 0-20 Mb, unmasked",
@@ -177,7 +179,7 @@ def _human() -> Iterator[Dataset]:
         credit=GRCH37_CREDIT,
         licence=PUBLIC_RECORD,
         url=f"{UCSC_HG19}/chromosomes/chrX.fa.gz",
-        convert=convert.start_of_chrx,
+        convert=convert.extract_start_of_chrx,
     )
     yield Dataset(
         name="chrX-islands",
@@ -187,7 +189,7 @@ def _human() -> Iterator[Dataset]:
         credit=ISLANDS_CREDIT,
         licence=PUBLIC_RECORD,
         url=f"{UCSC_HG19}/database/cpgIslandExt.txt.gz",
-        convert=convert.islands_in_start_of_chrx,
+        convert=convert.extract_chrx_islands,
     )
     yield Dataset(
         name="chrX-tss",
@@ -201,7 +203,7 @@ def _human() -> Iterator[Dataset]:
     )
 
 
-def _bacteria() -> Iterator[Dataset]:
+def _list_bacteria() -> Iterator[Dataset]:
     for name, species, accession in [
         ("ecoli", "Escherichia coli", "NC_000913.3"),
         ("bsub", "Bacillus subtilis", "NC_000964.3"),
@@ -242,22 +244,22 @@ def _bacteria() -> Iterator[Dataset]:
         )
 
 
-def _fly() -> Iterator[Dataset]:
+def _list_fly() -> Iterator[Dataset]:
     for part in ("train", "test"):
-        for suffix, what, ending in [("", "DNA", "fa"), ("-genes", "CDS rows", "gff3")]:
+        for suffix, what, extension in [("", "DNA", "fa"), ("-genes", "CDS rows", "gff3")]:
             yield Dataset(
                 name=f"fly-{part}{suffix}",
                 description=f"Fruit fly (dm3) genes, {part} part: {what}",
-                path=f"genome/euk/fly_{part}.{ending}.gz",
+                path=f"genome/euk/fly_{part}.{extension}.gz",
                 source="https://github.com/Gaius-Augustus/Augustus",
                 credit="the AUGUSTUS tutorial; derived from protein alignments",
                 licence="Artistic",
                 how_to_get=f"Write the {what} of the tutorial's {part} genes "
-                f"(Debian's augustus-doc) as .{ending}.gz.",
+                f"(Debian's augustus-doc) as .{extension}.gz.",
             )
 
 
-def _proteins() -> Iterator[Dataset]:
+def _list_proteins() -> Iterator[Dataset]:
     for name in ("globins4", "fn3", "RRM_1", "Pkinase", "PF00171", "SMC_N"):
         yield Dataset(
             name=f"family-{name}",
@@ -291,7 +293,7 @@ def _proteins() -> Iterator[Dataset]:
     )
 
 
-def _markets() -> Iterator[Dataset]:
+def _list_markets() -> Iterator[Dataset]:
     for name, file, ticker, description in [
         ("sp500", "sp500_daily", "^GSPC", "S&P 500 daily closes from 1927, without dividends"),
         ("spy", "spy_adjusted_daily", "SPY", "SPY daily closes from 1993, dividend-adjusted"),
@@ -337,7 +339,7 @@ def _markets() -> Iterator[Dataset]:
         )
 
 
-def _signals() -> Iterator[Dataset]:
+def _list_signals() -> Iterator[Dataset]:
     hapt = "341/smartphone+based+recognition+of+human+activities+and+postural+transitions"
     yield Dataset(
         name="hapt",
@@ -347,7 +349,7 @@ def _signals() -> Iterator[Dataset]:
         credit="UCI HAPT (Reyes-Ortiz, Oneto, Sama, Parra and Anguita 2015)",
         licence="non-commercial",
         url=f"https://archive.ics.uci.edu/static/public/{hapt}.zip",
-        convert=convert.first_hapt_recordings,
+        convert=convert.extract_first_hapt_recordings,
     )
     fsdd = "https://github.com/Jakobovski/free-spoken-digit-dataset"
     yield Dataset(
@@ -358,7 +360,7 @@ def _signals() -> Iterator[Dataset]:
         credit="Free Spoken Digit Dataset (Jakobovski et al.)",
         licence="CC BY-SA 4.0",
         url=f"{fsdd}/archive/refs/tags/v1.0.10.tar.gz",
-        convert=convert.first_fsdd_takes,
+        convert=convert.extract_first_fsdd_takes,
     )
 
 
@@ -366,16 +368,16 @@ CATALOGUE: Mapping[str, Dataset] = MappingProxyType(
     {
         dataset.name: dataset
         for group in (
-            _samples,
-            _nltk_packages,
-            _treebanks,
-            _entities,
-            _human,
-            _bacteria,
-            _fly,
-            _proteins,
-            _markets,
-            _signals,
+            _list_samples,
+            _list_nltk_packages,
+            _list_treebanks,
+            _list_entities,
+            _list_human,
+            _list_bacteria,
+            _list_fly,
+            _list_proteins,
+            _list_markets,
+            _list_signals,
         )
         for dataset in group()
     }

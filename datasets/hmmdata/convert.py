@@ -1,4 +1,7 @@
-"""Turn a source's file into the form that the catalogue keeps."""
+"""Converts a downloaded file to the form that the catalogue keeps.
+
+Every command imports this module, so tarfile and zipfile are imported only where they are used.
+"""
 
 import gzip
 import io
@@ -15,30 +18,31 @@ def compress(source: Path, target: Path) -> None:
 
 
 def compress_fasta(source: Path, target: Path) -> None:
-    # Such sources have no checksum, and may answer a request with a page of errors.
+    # Such sources have no checksum, and may answer a request with an error page.
     content = source.read_bytes()
     if not content.startswith(b">"):
         raise ValueError("not FASTA")
     # Without the description, which gets revised, so that the reports' checksums hold.
     records = (record.partition(b"\n") for record in content[1:].split(b"\n>"))
     named = (
-        fasta(h.decode().partition(" ")[0].strip(), b"".join(s.split())) for h, _, s in records
+        format_fasta(h.decode().partition(" ")[0].strip(), b"".join(s.split()))
+        for h, _, s in records
     )
     write_gzip(target, b"".join(named))
 
 
-def start_of_chrx(source: Path, target: Path) -> None:
-    """The first bases of UCSC's chrX.fa.gz, without its lower-case masking."""
+def extract_start_of_chrx(source: Path, target: Path) -> None:
+    """Write the first bases of UCSC's chrX.fa.gz, without the lower-case repeat masking."""
     with gzip.open(source) as file:
         file.readline()
         bases = b"".join(file.read(2 * CHRX_BASES).split())[:CHRX_BASES].upper()
     if len(bases) < CHRX_BASES:
         raise ValueError(f"only {len(bases):,} bases")
-    write_gzip(target, fasta("chrX", bases))
+    write_gzip(target, format_fasta("chrX", bases))
 
 
-def islands_in_start_of_chrx(source: Path, target: Path) -> None:
-    """BED from UCSC's cpgIslandExt table, whose first column is an index of its own."""
+def extract_chrx_islands(source: Path, target: Path) -> None:
+    """Write BED from UCSC's cpgIslandExt table, whose first column is a bin index."""
     with gzip.open(source, "rt", encoding="utf-8") as file:
         rows = [line.rstrip("\n").split("\t") for line in file]
     islands = sorted(
@@ -50,15 +54,15 @@ def islands_in_start_of_chrx(source: Path, target: Path) -> None:
     write_gzip(target, bed.encode())
 
 
-def tokens_and_entities(source: Path, target: Path) -> None:
-    """The second and third columns of a Universal NER file, without its comments."""
+def extract_tokens_and_entities(source: Path, target: Path) -> None:
+    """Write the second and third columns of a Universal NER file, without its comments."""
     with source.open(encoding="utf-8") as file:
         rows = [line.rstrip("\n").split("\t")[1:3] for line in file if not line.startswith("#")]
     write_gzip(target, "".join("\t".join(row) + "\n" for row in rows).encode())
 
 
-def first_hapt_recordings(source: Path, target: Path) -> None:
-    """One CSV of each subject's first accelerometer file, with a label for each row."""
+def extract_first_hapt_recordings(source: Path, target: Path) -> None:
+    """Write one CSV of each subject's first accelerometer file, with a label for each row."""
     from zipfile import BadZipFile, ZipFile
 
     try:
@@ -85,8 +89,8 @@ def first_hapt_recordings(source: Path, target: Path) -> None:
     write_gzip(target, "".join(lines).encode())
 
 
-def first_fsdd_takes(source: Path, target: Path) -> None:
-    """A tar archive of the first takes of each digit by each speaker, in order of name."""
+def extract_first_fsdd_takes(source: Path, target: Path) -> None:
+    """Write a tar archive of the first takes of each digit by each speaker, sorted by name."""
     import tarfile
 
     sounds, packed = {}, io.BytesIO()
@@ -108,11 +112,11 @@ def first_fsdd_takes(source: Path, target: Path) -> None:
     write_gzip(target, packed.getvalue())
 
 
-def fasta(name: str, bases: bytes) -> bytes:
+def format_fasta(name: str, bases: bytes) -> bytes:
     lines = [bases[start : start + LINE_BASES] for start in range(0, len(bases), LINE_BASES)]
     return b"\n".join([f">{name}".encode(), *lines, b""])
 
 
 def write_gzip(target: Path, content: bytes) -> None:
-    """No time stamp, so that the same content gives the same file."""
+    """Write gzip without a time stamp, so that the same content gives the same file."""
     target.write_bytes(gzip.compress(content, compresslevel=6, mtime=0))

@@ -1,4 +1,4 @@
-"""What the catalogue records about one data set."""
+"""The catalogue's description of one data set."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,21 +6,35 @@ from pathlib import Path
 
 
 class DataError(ValueError):
-    """A data set is unknown or out of reach. The message says what to do about it."""
+    """A data set is unknown or cannot be downloaded. The message says what to do."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Dataset:
-    """One file. It is `shipped`, or has a `url`, or else `how_to_get` says how to make it."""
+    """A named data file. It is `shipped`, or has a `url`, or else has `how_to_get`.
+
+    Args:
+        name: The name by which it is fetched.
+        description: One line on what it holds.
+        path: Its path under `HMM_DATA` or the cache or, if it is shipped, the samples folder.
+        source: Where a reader can learn more.
+        credit: Who made it.
+        licence: Its terms of use.
+        shipped: Whether it is a sample that comes with the package.
+        url: The address to download it from.
+        sha256: The checksum of the file at `url`, before `convert`.
+        convert: A function `convert(downloaded, target)` that writes the file to keep.
+        how_to_get: Instructions for making the file by hand.
+    """
 
     name: str
     description: str
-    path: str  # under HMM_DATA or the cache; for a shipped sample, under the samples folder
-    source: str  # where a reader can learn more
+    path: str
+    source: str
     credit: str
     licence: str
     shipped: bool = False
     url: str | None = None
-    sha256: str | None = None  # of the file at `url`, before `convert`
-    convert: Callable[[Path, Path], None] | None = None  # (file at `url`, file to write)
+    sha256: str | None = None
+    convert: Callable[[Path, Path], None] | None = None
     how_to_get: str | None = None

@@ -1,6 +1,7 @@
-"""Bring a data set into the cache, checked, and whole or not at all."""
+"""Downloads a data set into the cache atomically, and verifies its checksum."""
 
 import zlib
+from contextlib import ExitStack
 from gzip import BadGzipFile
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,11 +9,13 @@ from urllib.parse import urlsplit
 
 import pooch
 import requests
+from rich.console import Console
+from rich.progress import DownloadColumn, Progress
 
 from hmmdata.dataset import DataError, Dataset
 
-SECONDS_TO_CONNECT = 5
-SECONDS_OF_SILENCE = 30
+CONNECT_TIMEOUT = 5  # seconds
+READ_TIMEOUT = 30
 
 
 def download(dataset: Dataset, cache: Path, progress: bool) -> Path:
@@ -23,7 +26,7 @@ def download(dataset: Dataset, cache: Path, progress: bool) -> Path:
             f"{dataset.name} has no direct download. {dataset.how_to_get} "
             f"Save it as {target}, {or_own_copy}"
         )
-    # A file that needs converting cannot go straight to its place, so it has one to wait in.
+    # A file that needs converting is saved by hand under sources/, not at the target.
     source_name = Path(urlsplit(dataset.url).path).name
     by_hand = cache / "sources" / dataset.name / source_name if dataset.convert else target
     try:
@@ -33,15 +36,13 @@ def download(dataset: Dataset, cache: Path, progress: bool) -> Path:
                 source, origin = by_hand, str(by_hand)
             else:
                 source, origin = Path(scratch, "source"), dataset.url
-                timeout = (SECONDS_TO_CONNECT, SECONDS_OF_SILENCE)
-                get = pooch.HTTPDownloader(progressbar=progress, chunk_size=2**16, timeout=timeout)
-                get(dataset.url, source, None)
+                _transfer(dataset.name, dataset.url, source, progress)
             ready = _check_and_convert(dataset, source, origin, Path(scratch, "converted"))
             ready.chmod(0o644)  # NLTK refuses data that others may write to
             ready.replace(target)
     except requests.RequestException as error:
         raise DataError(
-            f"{dataset.name}: cannot download {dataset.url} ({_cause(error)}). "
+            f"{dataset.name}: cannot download {dataset.url} ({_describe_error(error)}). "
             f"Save that file as {by_hand}, {or_own_copy}"
         ) from error
     except OSError as error:
@@ -50,6 +51,35 @@ def download(dataset: Dataset, cache: Path, progress: bool) -> Path:
             f"Set HMM_CACHE to another folder, {or_own_copy}"
         ) from error
     return target
+
+
+class _ProgressBar:
+    """A rich progress bar, behind the interface that pooch expects."""
+
+    def __init__(self, display: Progress, name: str) -> None:
+        self.display, self.task = display, display.add_task(f"downloading {name}", total=None)
+        self.total = 0  # pooch sets it
+
+    def update(self, n_bytes: int) -> None:
+        self.display.update(self.task, total=self.total or None, advance=n_bytes)
+
+    def reset(self) -> None:
+        self.display.reset(self.task)
+
+    def close(self) -> None:
+        pass
+
+
+def _transfer(name: str, url: str, target: Path, progress: bool) -> None:
+    console, bar = Console(stderr=True), None
+    with ExitStack() as stack:
+        if progress and (console.is_interactive or console.is_jupyter):
+            columns = *Progress.get_default_columns(), DownloadColumn()
+            display = Progress(*columns, console=console, transient=True, redirect_stdout=False)
+            bar = _ProgressBar(stack.enter_context(display), name)
+            console.show_cursor()  # or Ctrl-Z would leave the shell without one
+        timeout = CONNECT_TIMEOUT, READ_TIMEOUT
+        pooch.HTTPDownloader(progressbar=bar, chunk_size=2**16, timeout=timeout)(url, target, None)
 
 
 def _check_and_convert(dataset: Dataset, source: Path, origin: str, converted: Path) -> Path:
@@ -74,7 +104,7 @@ def _make_folder(folder: Path) -> None:
             level.mkdir(mode=0o755, exist_ok=True)
 
 
-def _cause(error: requests.RequestException) -> str:
+def _describe_error(error: requests.RequestException) -> str:
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"the server answered {error.response.status_code}"
     if isinstance(error, requests.exceptions.ChunkedEncodingError):

@@ -10,7 +10,7 @@ SAMPLES = Path(__file__).parent / "samples"
 
 
 def cache_folder() -> Path:
-    """Where downloads are kept: HMM_CACHE, or the user's cache folder."""
+    """Return the folder for downloads: `HMM_CACHE`, or else the user's cache folder."""
     if chosen := os.environ.get("HMM_CACHE"):
         return Path(chosen).expanduser().absolute()
     from platformdirs import user_cache_path
@@ -19,7 +19,14 @@ def cache_folder() -> Path:
 
 
 def locate(data: str | Dataset) -> Path | None:
-    """The file of a data set if it is on this machine. Never downloads."""
+    """Find a data set on this machine, without downloading it.
+
+    Args:
+        data: A name in `CATALOGUE`, or a `Dataset`.
+
+    Returns:
+        The path of its file, or None if it is not here.
+    """
     dataset = _look_up(data)
     if dataset.shipped:
         return SAMPLES / dataset.path
@@ -29,11 +36,22 @@ def locate(data: str | Dataset) -> Path | None:
 
 
 def fetch(data: str | Dataset, *, progress: bool = True) -> Path:
-    """The file of a data set, downloaded into the cache if need be. Raises `DataError`."""
+    """Find a data set, and download it into the cache if need be.
+
+    Args:
+        data: A name in `CATALOGUE`, or a `Dataset`.
+        progress: Whether a download shows a progress bar, if standard error is a terminal.
+
+    Returns:
+        The path of its file.
+
+    Raises:
+        DataError: If the name is unknown or the download fails.
+    """
     dataset = _look_up(data)
     if found := locate(dataset):
         return found
-    from hmmdata.download import download
+    from hmmdata.download import download  # pooch and requests are slow to import
 
     return download(dataset, cache_folder(), progress)
 

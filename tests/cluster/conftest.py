@@ -12,7 +12,7 @@ def processes(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def shared_client(processes):
-    processes.have_workers(2)
+    processes.ensure_workers(2)
     with processes.client() as client:
         yield client
 
@@ -20,7 +20,7 @@ def shared_client(processes):
 @pytest.fixture
 def client(processes, shared_client):
     """With two workers, whatever became of them in the last test."""
-    processes.have_workers(2)
+    processes.ensure_workers(2)
     shared_client.wait_for_workers(2, timeout=60)
     return shared_client
 
@@ -62,8 +62,8 @@ def sent(monkeypatch):
         original = getattr(Client, name)
 
         def watched(self, *arguments, **options):
-            sealed = [part for part in arguments if hasattr(part, "arrays")]
-            sizes[name].append(sum(part.__sizeof__() for part in sealed))
+            serialised = [part for part in arguments if hasattr(part, "arrays")]
+            sizes[name].append(sum(part.__sizeof__() for part in serialised))
             return original(self, *arguments, **options)
 
         monkeypatch.setattr(Client, name, watched)

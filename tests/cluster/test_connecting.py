@@ -1,4 +1,4 @@
-"""A cluster that cannot be used gets one line, and no cluster costs no import."""
+"""An unusable cluster gives a one-line error, and Dask is imported only for a cluster."""
 
 import logging
 import subprocess
@@ -16,24 +16,26 @@ from shell import refusal
 LABEL = ["cpg", "label", "sample-dna", "--quiet"]
 
 
-def python(code, *arguments):
+def run_python(code, *arguments):
     command = [sys.executable, "-c", code, *arguments]
     return subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
 
 
 def test_an_unreachable_scheduler():
     with closed_port() as address:
-        done = python("from hmmapps.cli import main; exit(main())", *LABEL, "--scheduler", address)
+        done = run_python(
+            "from hmmapps.cli import main; exit(main())", *LABEL, "--scheduler", address
+        )
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert f"no Dask scheduler answers at {address}" in done.stderr
 
 
 @pytest.mark.parametrize("address", ["", "8786", ":8786", "tcp://:1", "127.0.0.1", "a:b"])
-def test_what_is_no_address(address):
+def test_an_invalid_address(address):
     assert "is not a scheduler's address" in refusal(*LABEL, "--scheduler", address)
 
 
-def test_what_is_no_client():
+def test_an_invalid_client():
     with pytest.raises(InputError, match="client must be"), on_cluster(4):
         pass
 
@@ -43,13 +45,13 @@ def test_without_dask():
         "import sys; sys.modules['distributed'] = None; from hmmapps.cli import main; exit(main())"
     )
     with closed_port() as address:
-        done = python(code, *LABEL, "--scheduler", address)
+        done = run_python(code, *LABEL, "--scheduler", address)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert "its extra `cluster`" in done.stderr
 
 
 def test_dask_is_not_imported_unasked():
-    done = python(
+    done = run_python(
         "import sys, hmmcore; from hmmapps.genome.cpg import adapter;"
         "adapter.label('sample-dna', model=adapter.train('sample-dna'));"
         "hmmcore.fit([0.0, 1, 5, 6], hmmcore.Gaussian, 2);"
@@ -70,7 +72,7 @@ def test_a_worker_with_another_version(client, address, tmp_path):
     assert f"the worker at {odd} has hmmsuite 0.0.1, but this machine has hmmsuite" in line
 
 
-def test_work_that_cannot_travel(client, monkeypatch):
+def test_work_that_cannot_be_serialised(client, monkeypatch):
     monkeypatch.setitem(sys.modules, "only_here", module := types.ModuleType("only_here"))
     exec("def work(item): pass", vars(module))
     with on_cluster(client) as cluster:
@@ -87,7 +89,7 @@ def test_a_scheduler_without_workers_and_one_that_dies(tmp_path, monkeypatch, ca
             address = client.scheduler.address
             monkeypatch.setattr(connection, "SECONDS_WITHOUT_WORKERS", 0)
             assert f"`dask worker {address}`" in refusal(*LABEL, "--scheduler", address)
-            processes.have_workers(1)
+            processes.ensure_workers(1)
             client.wait_for_workers(1, timeout=60)
         with on_cluster(address) as cluster:
             results = cluster.map(str, range(1000))

@@ -1,10 +1,11 @@
 import builtins
+import pickle
 import sys
 import threading
 
 import pytest
 
-from hmmapps.lazy import lazy_imports
+from hmmapps import lazy_imports
 
 
 @pytest.fixture
@@ -42,3 +43,11 @@ def test_a_dotted_import_is_refused_and_the_usual_import_comes_back():
     with pytest.raises(ImportError, match="from package import module"), lazy_imports():
         import heavy.part  # noqa: F401
     assert builtins.__import__ is before
+
+
+def test_a_lazy_module_can_be_pickled_without_importing_it(package):
+    with lazy_imports():
+        import heavy
+    copy = pickle.loads(pickle.dumps(heavy))
+    assert "heavy" not in sys.modules
+    assert copy.WEIGHT == 1

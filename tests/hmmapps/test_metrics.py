@@ -20,12 +20,12 @@ from hmmapps.console.printing import metrics_to_json
 
 @settings(derandomize=True)
 @given(st.sets(st.integers(0, 9), min_size=1), st.sets(st.integers(0, 9)))
-def test_f1_is_the_dice_coefficient(truth, calls):
-    scores = precision_recall_f1(len(truth & calls), len(calls), len(truth))
-    assert scores["f1"] == pytest.approx(2 * len(truth & calls) / (len(truth) + len(calls)))
+def test_f1_is_the_dice_coefficient(truth, predicted):
+    scores = precision_recall_f1(len(truth & predicted), len(predicted), len(truth))
+    assert scores["f1"] == pytest.approx(2 * len(truth & predicted) / (len(truth) + len(predicted)))
 
 
-def test_two_calls_may_hit_one_thing():
+def test_two_predictions_may_match_one_instance():
     assert precision_recall_f1(2, 2, 4, found=1) == {"precision": 1.0, "recall": 0.25, "f1": 0.4}
 
 

@@ -54,7 +54,7 @@ def cache(tmp_path, monkeypatch):
     return tmp_path / "cache"
 
 
-def toy(url, **changes):
+def make_dataset(url, **changes):
     dataset = Dataset(
         name="toy",
         description="",
@@ -68,29 +68,37 @@ def toy(url, **changes):
     return replace(dataset, **changes)
 
 
-def files_in(folder):
+def list_files(folder):
     return [path for path in folder.rglob("*") if path.is_file()]
 
 
 def test_downloads_once_into_the_cache(server, cache, tmp_path):
-    dataset = toy(f"{server.url}/toy.fa")
+    dataset = make_dataset(f"{server.url}/toy.fa")
     assert locate(dataset) is None
     assert fetch(dataset) == fetch(dataset) == cache / "dna/toy.fa"
     assert fetch(dataset).read_bytes() == CONTENT
     assert server.asked == ["/toy.fa"]
-    assert files_in(tmp_path) == [cache / "dna/toy.fa"]
+    assert list_files(tmp_path) == [cache / "dna/toy.fa"]
 
 
 @pytest.mark.parametrize("progress", [True, False])
-def test_progress_goes_to_standard_error(server, capsys, progress):
-    fetch(toy(f"{server.url}/toy.fa"), progress=progress)
+def test_progress_goes_to_standard_error(server, capsys, monkeypatch, progress):
+    monkeypatch.setenv("FORCE_COLOR", "1")  # rich then treats the capture as a terminal
+    monkeypatch.setenv("TERM", "xterm")
+    fetch(make_dataset(f"{server.url}/toy.fa"), progress=progress)
     out, err = capsys.readouterr()
     assert out == ""
     assert ("100%" in err) == progress
 
 
+def test_no_progress_is_written_to_a_pipe(server, capsys, monkeypatch):
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+    fetch(make_dataset(f"{server.url}/toy.fa"))
+    assert capsys.readouterr() == ("", "")
+
+
 def test_own_folder_comes_before_the_cache(server, tmp_path):
-    dataset = toy(f"{server.url}/toy.fa")
+    dataset = make_dataset(f"{server.url}/toy.fa")
     fetch(dataset)
     own = tmp_path / "own/dna/toy.fa"
     own.parent.mkdir(parents=True)
@@ -102,7 +110,7 @@ def test_own_folder_comes_before_the_cache(server, tmp_path):
 def test_nothing_is_group_writable_or_hard_linked(server, cache):
     umask = os.umask(0o002)
     try:
-        path = fetch(toy(f"{server.url}/toy.fa"))
+        path = fetch(make_dataset(f"{server.url}/toy.fa"))
     finally:
         os.umask(umask)
     assert [part.stat().st_mode & 0o022 for part in (path, path.parent, cache)] == [0, 0, 0]
@@ -110,7 +118,7 @@ def test_nothing_is_group_writable_or_hard_linked(server, cache):
 
 
 def test_checksum_is_of_the_source_and_the_cache_holds_its_conversion(server):
-    path = fetch(toy(f"{server.url}/toy.fa", convert=convert.compress))
+    path = fetch(make_dataset(f"{server.url}/toy.fa", convert=convert.compress))
     assert gzip.decompress(path.read_bytes()) == CONTENT
 
 
@@ -121,18 +129,18 @@ def test_checksum_is_of_the_source_and_the_cache_holds_its_conversion(server):
         ("/cut", {"sha256": None}, "cut short"),
         ("/absent", {}, "answered 404"),
         ("/apology", {"sha256": None, "convert": convert.compress_fasta}, "not FASTA"),
-        ("/toy.fa", {"convert": convert.start_of_chrx}, "damaged or has changed"),
+        ("/toy.fa", {"convert": convert.extract_start_of_chrx}, "damaged or has changed"),
     ],
 )
 def test_a_failed_download_names_its_cause_and_leaves_nothing(server, cache, path, changes, cause):
     with pytest.raises(DataError, match=cause):
-        fetch(toy(server.url + path, **changes))
+        fetch(make_dataset(server.url + path, **changes))
     assert list(cache.rglob("*")) == [cache / "dna"]
 
 
 @pytest.mark.parametrize("conversion", [None, convert.compress])
 def test_offline_advice_works_when_followed(refusing_url, cache, conversion):
-    dataset = toy(refusing_url, convert=conversion)
+    dataset = make_dataset(refusing_url, convert=conversion)
     with pytest.raises(DataError, match="no connection") as failure:
         fetch(dataset)
     place = cache / ("sources/toy/toy.fa" if conversion else "dna/toy.fa")
@@ -152,4 +160,4 @@ def test_without_a_download_it_says_how_to_get_the_file():
 def test_an_unusable_cache_is_named(server, cache):
     cache.write_text("a file in the way")
     with pytest.raises(DataError, match=r"cannot write.*HMM_CACHE"):
-        fetch(toy(f"{server.url}/toy.fa"))
+        fetch(make_dataset(f"{server.url}/toy.fa"))

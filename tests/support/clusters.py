@@ -35,7 +35,7 @@ class Processes:
                 stderr=log,
             )
 
-    def have_workers(self, count):
+    def ensure_workers(self, count):
         self.workers = [worker for worker in self.workers if worker.poll() is None]
         options = ["--no-nanny", "--nthreads", "1", "--local-directory", self.folder]
         self.workers += [self._start("worker", *options) for _ in range(count - len(self.workers))]
@@ -89,15 +89,15 @@ class OddError(BadInputError):
         super().__init__(f"{count} {noun} are too few")
 
 
-class FussyCoins(Coins):
+class FailingCoins(Coins):
     def predict(self, model, item):
         if len(item) == 2:
             raise OddError(2, "tosses")
         return super().predict(model, item) if item[0] == "H" else 1 / 0
 
 
-class Grumbler(SequenceAdapter):
-    name = "grumbler"
+class WarningAdapter(SequenceAdapter):
+    name = "warning"
     summary = "Warns of each recording."
 
     def read(self, source):

@@ -1,4 +1,4 @@
-"""A stranger's adapter, as small as the contract allows: a line of H and T is a sequence."""
+"""A third-party adapter, as small as the contract allows: a line of H and T is a sequence."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""A Python environment in which a test may install packages, offline."""
+"""Ways for a test to install packages, offline."""
 
 import os
 import site
@@ -20,3 +20,12 @@ def use_own_environment(folder, monkeypatch):
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_NO_DEPS", "1")
     monkeypatch.setenv("PIP_NO_BUILD_ISOLATION", "0")  # which, oddly, turns isolation off
+
+
+def write_package_metadata(folder, entry_points):
+    """Make `folder` look as if a package with these entry points were installed in it."""
+    info = folder / "third_party-1.dist-info"
+    info.mkdir(parents=True)
+    (info / "METADATA").write_text("Name: third-party\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(entry_points)
+    return info

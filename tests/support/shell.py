@@ -25,7 +25,7 @@ def hmm(*arguments, stdin=b""):
 
 
 def refusal(*arguments, stdin=b""):
-    """The one line with which the command turns the arguments down."""
+    """Run a command that must fail with status 2, and return its one-line message."""
     status, out, err = hmm(*arguments, stdin=stdin)
     assert (status, out, err.count("\n")) == (2, "", 1), err
     return err

@@ -8,7 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from hmmapps import Adapter, track, warn
-from hmmapps.console.progress import count_update
+from hmmapps.console.progress import count_iteration
 
 
 def _announce():
@@ -21,7 +21,7 @@ def in_python():
 
 
 def in_compiled_code():
-    """Like a kernel, this frees the interpreter's lock and heeds no signal."""
+    """Like a kernel, this releases the GIL and does not check for signals."""
     _announce()
     hashlib.pbkdf2_hmac("sha256", b"", b"", 2**31 - 1)
 
@@ -39,7 +39,7 @@ def in_a_callback():
 
 def until_told():
     for _ in track(range(4), "steps"):
-        count_update()
+        count_iteration()
         os.read(sys.stdin.fileno(), 1)
         warn("a step is done")
 

@@ -1,4 +1,4 @@
-"""Reports as a stranger's package would give them. Tests register them by entry point."""
+"""Reports as a third-party package would give them. Tests register them by entry point."""
 
 from pathlib import Path
 

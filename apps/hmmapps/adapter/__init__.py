@@ -1,1 +1,1 @@
-"""The adapter contract, in `contract.py`, and the code that runs it."""
+"""Adapters: the hooks that an app implements (`contract.py`), and the verbs that run them."""

@@ -1,22 +1,39 @@
-"""The adapter contract. A domain fills in the hooks and gets the verbs, in Python and the shell.
+"""The adapter contract: every hook that an app can implement, with its default.
 
     INPUT --read--> items --predict--> results --writers--> OUT
                       |--fit--> model          `--draw--> plot
                       `--score--> metrics --draw_scores--> plot
 
-An *item* is as much as is labelled at once: a sentence, a DNA record, a price series.
-Items and results pass through one at a time, so memory does not grow with their number.
+An app subclasses `hmmapps.Adapter` (in `verbs.py`), which adds `train`, `label`, `stream`,
+`evaluate`, `save` and `load` to these hooks.
 
+An *item* is the unit that is labelled at once: a sentence, a DNA record, a price series. Items and
+results are streamed one at a time, so memory does not grow with their number.
+
+Adding an option
+----------------
 A keyword-only parameter of `read`, `convert`, `default_model`, `fit`, `predict`, `score`, `draw` or
 `side_outputs` is an option of every verb that calls that hook. Hooks that name the same option
 share its value.
 
     def predict(self, model, item, *, min_length: Annotated[int, "Shortest island."] = 200): ...
 
-`hmm --help` imports every adapter, so import numpy, hmmcore and the like inside the hooks.
+Adding an output format
+-----------------------
+Write a function `write(results, file)`, and list it under its file extension in the app's `writers`
+hook. `-o out.jsonl`, `-o out.jsonl.gz` and `--format jsonl` then work with no other change. The
+built-in apps keep their writers in their `formats/` folders.
+
+    def writers(self):
+        return {".tsv": write_tsv, ".jsonl": write_json_lines}
+
+Keeping `hmm --help` fast
+-------------------------
+It imports every adapter, so import numpy, hmmcore and the like under `hmmapps.lazy_imports`.
 """
 
-import os
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
@@ -24,261 +41,265 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
 
-from hmmapps.adapter import per_input as each_file
-from hmmapps.adapter.distributed import parcels_by_size
-from hmmapps.adapter.label_call import LabelCall
-from hmmapps.adapter.options import Hook, check_options, with_options
-from hmmapps.console.messages import warn
-from hmmapps.console.progress import working
+from hmmapps.adapter.distributed import chunk_by_size
+from hmmapps.adapter.options import bind_options
 from hmmapps.errors import BadInputError
-from hmmapps.io.model_files import read_model, write_model
-from hmmapps.io.outputs import Writer, check_destinations
-from hmmapps.io.pictures import check_picture_name, save_picture
-from hmmapps.io.sources import PathLike, Source, files_among, is_name
+from hmmapps.io.outputs import Writer
+from hmmapps.io.sources import PathLike, Source, is_name
+from hmmapps.lazy import lazy_imports
 from hmmapps.metrics import Metrics
+
+with lazy_imports():
+    from importlib import metadata
+
+    import hmmcore
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from hmmapps.reports import Report
 
 Item = TypeVar("Item")
 Model = TypeVar("Model")
 Result = TypeVar("Result")
 
-HOOKS_OF_VERBS = {
-    "label": ("read", "convert", "default_model", "predict", "side_outputs", "draw"),
-    "train": ("read", "convert", "fit"),
-    "evaluate": ("read", "convert", "default_model", "score"),
-}
+ADAPTER_GROUP = "hmmsuite.adapters"
+REPORT_GROUP = "hmmsuite.reports"
 
 
-class Adapter(ABC, Generic[Item, Model, Result]):
-    """Joins a domain to the engine.
+class AdapterHooks(ABC, Generic[Item, Model, Result]):
+    """The attributes and methods that an app supplies. Subclass `Adapter`, which extends this.
 
-    Subclass this, and register an instance in the entry-point group `hmmsuite.adapters`.
+    Attributes:
+        name: The app's command, which must be its entry point's name. It also marks model files.
+        summary: One line for `hmm --help`.
+        input_help: The help text of INPUT.
+        labels_help: The help text of `--labels FILE`. If None, the option is refused.
+        results_drawn: How many results, from the first on, are kept for `draw`.
     """
 
     name: ClassVar[str]
-    """The entry point's name. It also marks the app's model files."""
     summary: ClassVar[str]
-    """One line for `hmm --help`."""
     input_help: ClassVar[str] = "Files, - for standard input, or names from `hmm data list`."
     labels_help: ClassVar[str | None] = None
-    """What `--labels FILE` holds. None refuses the option."""
     results_drawn: ClassVar[int] = 1
-    """How many results, from the first on, are kept for `draw`."""
 
-    # Hooks that every adapter fills in.
+    # Required hooks.
 
     @abstractmethod
     def read(self, source: Source) -> Iterable[Item]:
-        """Yield the items of one input. For a fault, `raise source.error(cause, line)`."""
+        """Yield the items of one input.
+
+        Args:
+            source: A file, a folder, standard input or a data set. Read it with `source.open()`,
+                and report bad input with `raise source.error(cause, line)`.
+        """
 
     @abstractmethod
     def fit(self, items: Iterable[Item], labels: Any) -> Model:
-        """Learn a model. `labels` is None, a `Source`, or the object given in Python."""
+        """Learn a model.
+
+        Args:
+            items: The items of all the inputs. They can be iterated once.
+            labels: None, the `Source` that `--labels` names, or the object given in Python.
+
+        Returns:
+            The model: any object that `predict`, `score` and `pack` accept.
+        """
 
     @abstractmethod
     def predict(self, model: Model, item: Item) -> Result:
-        """Label one item."""
+        """Label one item.
+
+        Args:
+            model: A model from `fit`, `unpack` or `default_model`.
+            item: An item from `read` or `convert`.
+
+        Returns:
+            The result: any object that the writers and `draw` accept.
+        """
 
     @abstractmethod
     def score(self, model: Model, items: Iterable[Item], labels: Any) -> Metrics:
-        """Measure a model against the truth. `labels` is as for `fit`."""
+        """Score a model against the true labels.
+
+        Args:
+            model: The model to score.
+            items: The items of all the inputs. They can be iterated once.
+            labels: None, the `Source` that `--labels` names, or the object given in Python.
+
+        Returns:
+            The scores by name. The dict may nest, and may hold `Table`s.
+        """
 
     @abstractmethod
     def writers(self) -> Mapping[str, Writer[Result]]:
-        """Writers by file ending, such as `.bed`. The first serves standard output."""
+        """Return the app's output formats.
 
-    # Hooks that an adapter may fill in.
+        Returns:
+            A function `write(results, file)` for each lower-case file extension, such as `.bed`.
+            It is called once for each output, with an iterator of results and an open text file.
+            The first is the default format, which standard output gets.
+        """
+
+    # Optional hooks: input.
 
     def convert(self, data: Any) -> Iterable[Item]:
-        """Yield the items of an in-memory input. By default it is one item."""
+        """Yield the items of an in-memory input. By default the input is one item.
+
+        Args:
+            data: An input, given in Python, that is neither a string nor a path.
+        """
         return [data]
 
-    def predict_many(self, model: Model, items: Iterable[Item], **options: Any) -> Iterable[Result]:
-        """Label items in order, given `predict`'s options. Override it to batch small items."""
-        return map(partial(self.predict, model, **options), items)
-
-    def parcels(self, model: Model, items: Iterable[Item], **options: Any) -> Iterable[list[Item]]:
-        """Runs of items, each for one call of `predict_many` on a worker of a cluster.
-
-        This sees all the items. Override it if an item's result depends on others.
-        """
-        return parcels_by_size(items)
-
-    def side_outputs(self) -> Iterable[tuple[PathLike, Writer[Result]]]:
-        """Further files that options ask `label` for. A writer is called once for each result."""
-        return []
-
-    def default_model(self) -> Model:
-        """The model to use when none is given."""
-        raise BadInputError(f"give a model with -m; `hmm {self.name} train` makes one")
-
-    def pack(self, model: Model) -> dict[str, Any]:
-        """The model as JSON values, numeric arrays and HMMs. By default it is one HMM."""
-        return {"hmm": model}
-
-    def unpack(self, content: dict[str, Any]) -> Model:
-        """Undo `pack`. The file may be anyone's: raise ValueError if the parts do not fit."""
-        from hmmcore import HMM
-
-        if not isinstance(content["hmm"], HMM):
-            raise ValueError("it holds no HMM")
-        return cast(Model, content["hmm"])
-
-    def import_families(self) -> None:
-        """Import any emission families of the app's own. This precedes reading a model file."""
-        return None
-
-    def has_own_format(self, path: PathLike) -> bool:
-        """Whether a file is a model that the app's own `load` reads, although it is no `.hmmz`."""
-        return False
-
-    def describe(self, result: Result) -> str:
-        """A result in words. `label` then prints this, and writes results only when asked to."""
-        raise NotImplementedError
-
-    def draw(self, figure: "Figure", results: list[Result]) -> None:
-        """Draw the first `results_drawn` results, at least one, on an empty figure."""
-        raise BadInputError(f"{self.name} has no plot")
-
-    def draw_scores(self, figure: "Figure", metrics: Metrics) -> None:
-        """Draw what `score` returned on an empty figure. This gives `evaluate` its --plot."""
-        raise NotImplementedError
-
-    def demo(self, folder: Path) -> str | None:
-        """Label a shipped sample, write the output and a picture, and say what was found.
-
-        Name the files after the app, as in `folder / "cpg.bed"`. None means there is no demo.
-        """
-        return None
-
-    def report(self) -> "Report":
-        """The paper that `hmm report` builds. `hmmapps.reports.LabellingReport` is a ready one."""
-        raise NotImplementedError
-
-    # The verbs. An input is a path, a catalogue name, `-`, or an object that `convert` takes.
-    # A client is a `distributed.Client`, or the address of a Dask scheduler.
-
-    @working("training")
-    def train(
-        self,
-        *inputs: Any,
-        labels: Any = None,
-        output: PathLike | None = None,
-        client: Any = None,
-        **options: Any,
-    ) -> Model:
-        """Learn a model from the inputs, and save it if `output` is given."""
-        from hmmcore import on_cluster
-
-        check_options(self.hooks("train"), options)
-        check_destinations([output], files_among(*inputs, labels, *options.values()))
-        items, labels = self._items(inputs, options), self._labels(labels)
-        with on_cluster(client) as cluster:
-            model = with_options(self.fit, options)(items, labels)
-        if client is not None and cluster is not None and not cluster.tasks_done:
-            warn(f"this training of {self.name} cannot be spread; it ran on this machine alone")
-        if output is not None:
-            self.save(model, output)
-        return model
-
-    def label(
-        self,
-        *inputs: Any,
-        model: Model | PathLike | None = None,
-        output: PathLike | None = None,
-        plot: PathLike | None = None,
-        format: str | None = None,
-        client: Any = None,
-        **options: Any,
-    ) -> list[Result]:
-        """Return a result for each item, and write `output` and `plot` if they are given."""
-        if each_file.is_for_each(output):
-            raise BadInputError(f"{output}: for an output of each input, call `stream`")
-        return LabelCall(self, plot, format, client, options).run(inputs, model, output, keep=None)
-
-    def stream(
-        self,
-        *inputs: Any,
-        model: Model | PathLike | None = None,
-        output: PathLike = "-",
-        plot: PathLike | None = None,
-        format: str | None = None,
-        client: Any = None,
-        **options: Any,
-    ) -> None:
-        """Like `label`, but write each result as it comes and keep none.
-
-        With `{name}` in `output`, each input has an output of its own.
-        """
-        call = LabelCall(self, plot, format, client, options)
-        if each_file.is_for_each(output):
-            call.run_each(inputs, model, os.fspath(output))
-        else:
-            call.run(inputs, model, output, keep=0 if plot is None else self.results_drawn)
-
-    @working("scoring")
-    def evaluate(
-        self,
-        *inputs: Any,
-        labels: Any = None,
-        model: Model | PathLike | None = None,
-        plot: PathLike | None = None,
-        **options: Any,
-    ) -> Metrics:
-        """Score a model on the inputs, and draw the scores if `plot` is given."""
-        check_options(self.hooks("evaluate"), options)
-        if plot is not None:
-            if not self.draws_scores:
-                raise BadInputError(f"{self.name} has no plot of its scores; leave out --plot")
-            check_picture_name(plot)
-            check_destinations([plot], files_among(*inputs, labels, model, *options.values()))
-        items, labels = self._items(inputs, options), self._labels(labels)
-        metrics = with_options(self.score, options)(self._model(model, options), items, labels)
-        if plot is not None:
-            save_picture(plot, lambda figure: self.draw_scores(figure, metrics))
-        return metrics
-
-    def save(self, model: Model, path: PathLike) -> None:
-        """Write a model file, whole or not at all."""
-        write_model(path, self.name, self.pack(model))
-
-    def load(self, path: PathLike) -> Model:
-        """Read a model file of this app."""
-        self.import_families()
-        return read_model(path, self.name, self.unpack)
-
-    @property
-    def draws_scores(self) -> bool:
-        return type(self).draw_scores is not Adapter.draw_scores
-
-    @property
-    def describes_results(self) -> bool:
-        return type(self).describe is not Adapter.describe
-
-    def hooks(self, verb: str) -> list[Hook]:
-        """The hooks that a verb calls, and whose options it therefore takes."""
-        return [getattr(self, name) for name in HOOKS_OF_VERBS[verb]]
-
-    # What the verbs' arguments stand for.
-
     def _items(self, inputs: tuple[Any, ...], options: dict[str, Any]) -> Iterator[Item]:
+        """Yield the items of all the inputs, by calling `read` or `convert` on each.
+
+        Override it to check something about the input as a whole.
+
+        Args:
+            inputs: The inputs that the verb was given.
+            options: All the options that the verb was given.
+        """
         if not inputs:
             raise BadInputError("no input was given; use - for standard input")
-        read, convert = with_options(self.read, options), with_options(self.convert, options)
+        read, convert = bind_options(self.read, options), bind_options(self.convert, options)
         return chain.from_iterable(
             read(Source(given)) if is_name(given) else convert(given) for given in inputs
         )
 
-    def _labels(self, labels: Any) -> Any:
-        if labels is not None and self.labels_help is None:
-            raise BadInputError(f"{self.name} takes no separate labels; leave out --labels")
-        return Source(labels) if is_name(labels) else labels
+    # Optional hooks: prediction.
 
-    def _model(self, model: Model | PathLike | None, options: dict[str, Any]) -> Model:
-        if model is None:
-            return with_options(self.default_model, options)()
-        return self.load(model) if is_name(model) else cast(Model, model)
+    def predict_many(self, model: Model, items: Iterable[Item], **options: Any) -> Iterable[Result]:
+        """Yield a result for each item, in order. By default it calls `predict` on each.
+
+        Override it to decode small items in batches. The results must equal those of `predict`.
+
+        Args:
+            model: The model to label with.
+            items: The items to label.
+            **options: The options of `predict`.
+        """
+        return map(partial(self.predict, model, **options), items)
+
+    def parcels(self, model: Model, items: Iterable[Item], **options: Any) -> Iterable[list[Item]]:
+        """Split the items into chunks for a cluster. By default a chunk has up to a megabyte.
+
+        Override it if an item's result depends on other items.
+
+        Args:
+            model: The model to label with.
+            items: All the items to label.
+            **options: The options of `predict`.
+
+        Returns:
+            Lists of consecutive items. A worker passes each to one call of `predict_many`.
+        """
+        return chunk_by_size(items)
+
+    # Optional hooks: models and model files.
+
+    def default_model(self) -> Model:
+        """Return the model to use when none is given. By default the user is asked for `-m`."""
+        raise BadInputError(f"give a model with -m; `hmm {self.name} train` makes one")
+
+    def pack(self, model: Model) -> dict[str, Any]:
+        """Convert a model to the content of a model file. By default the model is one `HMM`.
+
+        Args:
+            model: The model to save.
+
+        Returns:
+            Nested dicts and lists of JSON values, numeric arrays and HMMs.
+        """
+        return {"hmm": model}
+
+    def unpack(self, content: dict[str, Any]) -> Model:
+        """Rebuild a model from the content of a model file: the inverse of `pack`.
+
+        Args:
+            content: The file's content. It is untrusted, so check it.
+
+        Raises:
+            ValueError: If the content is not a valid model.
+        """
+        if not isinstance(content["hmm"], hmmcore.HMM):
+            raise ValueError("it holds no HMM")
+        return cast(Model, content["hmm"])
+
+    def import_families(self) -> None:
+        """Import the app's own emission families, if any. It runs before a model file is read."""
+        return None
+
+    def has_own_format(self, path: PathLike) -> bool:
+        """Return whether a file that is not `.hmmz` is a model that the app's own `load` reads.
+
+        `hmm inspect` asks this of every app. By default the answer is no.
+
+        Args:
+            path: The file to recognise.
+        """
+        return False
+
+    # Optional hooks: output.
+
+    def side_outputs(self) -> Iterable[tuple[PathLike, Writer[Result]]]:
+        """Return the extra files that this hook's options ask `label` for. By default, none.
+
+        Returns:
+            A path and a writer for each file. The writer is called once for each result.
+        """
+        return []
+
+    def describe(self, result: Result) -> str:
+        """Summarise a result in words. By default there is no summary.
+
+        If an app has this hook, `hmm APP label` prints the summaries, and writes the results
+        themselves only when given `-o` or `--format`.
+
+        Args:
+            result: A result from `predict`.
+        """
+        raise NotImplementedError
+
+    def draw(self, figure: Figure, results: list[Result]) -> None:
+        """Plot results for `label --plot`. By default the option is refused.
+
+        Args:
+            figure: An empty matplotlib figure.
+            results: The first `results_drawn` results. There is at least one.
+        """
+        raise BadInputError(f"{self.name} has no plot")
+
+    def draw_scores(self, figure: Figure, metrics: Metrics) -> None:
+        """Plot scores for `evaluate --plot`. By default the option is hidden and refused.
+
+        Args:
+            figure: An empty matplotlib figure.
+            metrics: The scores from `score`.
+        """
+        raise NotImplementedError
+
+    # Optional hooks: `hmm demo` and `hmm report`.
+
+    def demo(self, folder: Path) -> str | None:
+        """Label a shipped sample for `hmm demo`. By default there is no demo.
+
+        Args:
+            folder: Where to write the output and a plot, named after the app: `cpg.bed`, `cpg.png`.
+
+        Returns:
+            A few sentences on what was found, or None if there is no demo.
+        """
+        return None
+
+    def report(self) -> Any:
+        """Return the `hmmapps.reports.Report` that `hmm report` builds for this app.
+
+        By default it is the report registered under the app's name in the entry-point group
+        `hmmsuite.reports`. A `SequenceAdapter` can return a `hmmapps.reports.LabellingReport`.
+
+        Raises:
+            NotImplementedError: If the app has no report.
+        """
+        for entry in metadata.entry_points(group=REPORT_GROUP, name=self.name):
+            return entry.load()
+        raise NotImplementedError(f"the app {self.name} has no report")

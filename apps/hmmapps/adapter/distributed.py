@@ -1,82 +1,88 @@
-"""`label` on a cluster. This machine reads and writes; the workers predict, a parcel at a time."""
+"""`label` on a cluster: this machine reads and writes, and the workers predict chunks of items."""
+
+from __future__ import annotations
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from hmmapps.console.messages import Message, overheard, tell
+from hmmapps.console.messages import Message, capture_messages, log
+from hmmapps.lazy import lazy_imports
 
-if TYPE_CHECKING:
-    from hmmcore.parallel.dispatch import Cluster
+with lazy_imports():
+    from hmmcore.parallel import dispatch, serialisation
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Predictor = Callable[[Iterable[Item]], Iterable[Result]]
 
-PARCEL_BYTES = 2**20
-GROWTH = 32  # a parcel has an item more for so many before it, so that few items spread evenly
+CHUNK_BYTES = 2**20
+GROWTH_INTERVAL = (
+    32  # chunks grow by one item per this many read, so a short input reaches every worker
+)
 
 
 class _Outcome(NamedTuple):
+    """A worker's reply for one chunk."""
+
     messages: list[Message]
     results: list[Any]
-    fault: Exception | None
+    error: Exception | None
 
 
-def parcels_by_size(items: Iterable[Item]) -> Iterator[list[Item]]:
-    parcel: list[Item] = []
+def chunk_by_size(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """Group consecutive items into chunks of up to about `CHUNK_BYTES`, pickled."""
+    chunk: list[Item] = []
     size = 0
     try:
         for count, item in enumerate(items):
-            parcel.append(item)
-            size += _bytes_of(item)
-            if size >= PARCEL_BYTES or len(parcel) > count // GROWTH:
-                yield parcel
-                parcel, size = [], 0
+            chunk.append(item)
+            size += _measure_bytes(item)
+            if size >= CHUNK_BYTES or len(chunk) > count // GROWTH_INTERVAL:
+                yield chunk
+                chunk, size = [], 0
     except Exception:
-        yield parcel  # what came before the fault is labelled, as it is on one machine
+        yield chunk  # the items before the error are labelled, as they are on one machine
         raise
-    if parcel:
-        yield parcel
+    if chunk:
+        yield chunk
 
 
-def predicted_on(
-    cluster: "Cluster", predict: Predictor[Item, Result], parcels: Iterable[list[Item]]
+def predict_on_cluster(
+    cluster: dispatch.Cluster, predict: Predictor[Item, Result], chunks: Iterable[list[Item]]
 ) -> Iterator[Result]:
-    """Results, messages and faults, in the order of the parcels."""
+    """Yield the workers' results, replaying their messages and errors, in the chunks' order."""
     outcomes: Iterator[_Outcome] = cluster.map(
-        cluster.keep(partial(_outcome, predict)), _at_least_one(parcels)
+        cluster.keep(partial(_predict_chunk, predict)), _ensure_one_chunk(chunks)
     )
-    for messages, results, fault in outcomes:
+    for messages, results, error in outcomes:
         for level, message in messages:
-            tell(level, message)
+            log(level, message)
         yield from results
-        if fault is not None:
-            raise fault
+        if error is not None:
+            raise error
 
 
-def _at_least_one(parcels: Iterable[list[Item]]) -> Iterator[list[Item]]:
-    """So that options are checked even if the input is empty."""
-    rest = iter(parcels)
+def _ensure_one_chunk(chunks: Iterable[list[Item]]) -> Iterator[list[Item]]:
+    """Give an empty input one empty chunk, so that the options are still checked."""
+    rest = iter(chunks)
     return chain([next(rest, [])], rest)
 
 
-def _outcome(predict: Predictor[Item, Any], parcel: list[Item]) -> _Outcome:
-    from hmmcore.parallel.serialisation import portable
-
+def _predict_chunk(predict: Predictor[Item, Any], chunk: list[Item]) -> _Outcome:
     results: list[Any] = []
-    with overheard() as messages:
+    with capture_messages() as messages:
         try:
-            results.extend(predict(parcel))  # which keeps those before a fault
+            results.extend(predict(chunk))  # `extend` keeps the results before an error
         except Exception as error:
-            return _Outcome(messages, results, portable(error))
+            return _Outcome(messages, results, serialisation.portable(error))
     return _Outcome(messages, results, None)
 
 
-def _bytes_of(item: object) -> int:
+def _measure_bytes(item: object) -> int:
     with suppress(AttributeError, TypeError, pickle.PicklingError):
         return len(pickle.dumps(item, pickle.HIGHEST_PROTOCOL))
-    return PARCEL_BYTES  # it goes alone, and sending may yet succeed or will say why not
+    return CHUNK_BYTES  # sent alone: cloudpickle may still manage it, or will say why not

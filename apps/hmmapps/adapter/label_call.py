@@ -1,123 +1,128 @@
-"""A call of `label` or `stream`: results flow from the inputs to the outputs and the plot."""
+"""Runs `label` and `stream`: results flow from the inputs to the outputs and the plot."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
-from hmmapps.adapter import per_input as each_file
-from hmmapps.adapter.distributed import predicted_on
-from hmmapps.adapter.options import Hook, check_options, options_for, with_options
+from hmmapps.adapter import per_input
+from hmmapps.adapter.contract import AdapterHooks
+from hmmapps.adapter.distributed import predict_on_cluster
+from hmmapps.adapter.options import Hook, bind_options, check_options, get_hooks, select_options
 from hmmapps.console.progress import working
 from hmmapps.errors import BadInputError
 from hmmapps.io.outputs import Writer, check_destinations, choose_writer, open_output
 from hmmapps.io.pictures import check_picture_name, save_picture
 from hmmapps.io.sources import PathLike, Source, files_among
+from hmmapps.lazy import lazy_imports
 
-if TYPE_CHECKING:
-    from hmmapps.adapter.contract import Adapter
+with lazy_imports():
+    import hmmcore
 
 
 class LabelCall:
+    """One call of `label` or `stream`. `resolve_model` turns its `model` argument into a model."""
+
     def __init__(
         self,
-        adapter: "Adapter[Any, Any, Any]",
+        adapter: AdapterHooks[Any, Any, Any],
+        resolve_model: Callable[[Any, dict[str, Any]], Any],
         plot: PathLike | None,
         format: str | None,
         client: Any,
         options: dict[str, Any],
     ) -> None:
-        check_options(adapter.hooks("label"), options)
-        self.adapter, self.options = adapter, options
+        check_options(get_hooks(adapter, "label"), options)
+        self.adapter, self.resolve_model, self.options = adapter, resolve_model, options
         self.plot, self.format, self.client = plot, format, client
-        self.side_outputs = list(with_options(adapter.side_outputs, options)())
+        self.side_outputs = list(bind_options(adapter.side_outputs, options)())
 
     @working("labelling")
     def run(
         self, inputs: tuple[Any, ...], model: Any, output: PathLike | None, keep: int | None
     ) -> list[Any]:
-        """Label, write and draw. Returns the first `keep` results, or all."""
+        """Label, write and plot. Return the first `keep` results, or all if it is None."""
         self._check_outputs(output, [*inputs, model])
         write = choose_writer(self.adapter.writers(), output or "-", self.format)
         items = self.adapter._items(inputs, self.options)
-        model = self.adapter._model(model, self.options)
-        with ExitStack() as files:  # around it all, so that any failure leaves none of them
-            results = files.enter_context(self._predicting(model, items))
+        model = self.resolve_model(model, self.options)
+        with ExitStack() as files:  # one stack, so that a failure leaves none of the files
+            results = files.enter_context(self._open_predictions(model, items))
             for path, write_side in self.side_outputs:
-                results = _written(results, write_side, files.enter_context(open_output(path)))
+                results = _tee(results, write_side, files.enter_context(open_output(path)))
             kept = list(islice(results, keep))
             if output is not None:
-                results = _started(chain(kept, results))
+                results = _prefetch_first(chain(kept, results))
                 write(results, files.enter_context(open_output(output)))
             if self.plot is not None:
                 self._draw(self.plot, kept[: self.adapter.results_drawn])
         return kept
 
-    def run_each(self, inputs: tuple[Any, ...], model: Any, pattern: str) -> None:
-        """Label each input into an output of its own."""
-        from hmmcore import on_cluster
-
+    def run_per_input(
+        self, inputs: tuple[Any, ...], model: Any, pattern: str, stream: Callable[..., None]
+    ) -> None:
+        """Label each input into an output of its own. On a cluster, the workers call `stream`."""
         if not inputs or self.plot is not None or self.side_outputs:
             raise BadInputError(
                 f"{pattern}: this needs inputs, and takes no plot or further output"
             )
-        outputs = each_file.outputs_of(inputs, pattern)
+        outputs = per_input.expand_pattern(inputs, pattern)
         check_destinations(outputs, files_among(*inputs, model, *self.options.values()))
         choose_writer(self.adapter.writers(), pattern, self.format)
-        model, sources = self.adapter._model(model, self.options), list(map(Source, inputs))
+        model, sources = self.resolve_model(model, self.options), list(map(Source, inputs))
         needs_more_files = any(path.exists() for path in files_among(*self.options.values()))
-        with on_cluster(self.client) as cluster:
-            if cluster and not needs_more_files and all(map(each_file.can_be_sent, sources)):
-                stream = partial(
-                    self.adapter.stream, model=model, format=self.format, **self.options
+        with hmmcore.on_cluster(self.client) as cluster:
+            if cluster and not needs_more_files and all(map(per_input.can_be_sent, sources)):
+                per_input.label_files_on_cluster(
+                    cluster, partial(stream, model=model), sources, outputs
                 )
-                each_file.label_on(cluster, stream, sources, outputs)
                 return
         for given, output in zip(inputs, outputs, strict=True):
             self.run((given,), model, output, keep=0)
 
     def _check_outputs(self, output: PathLike | None, read: list[Any]) -> None:
-        naming_outputs = options_for([self.adapter.side_outputs], self.options)
-        others = [value for name, value in self.options.items() if name not in naming_outputs]
+        output_options = select_options([self.adapter.side_outputs], self.options)
+        others = [value for name, value in self.options.items() if name not in output_options]
         destinations = [output, self.plot, *(path for path, _ in self.side_outputs)]
         check_destinations(destinations, files_among(*read, *others))
         if self.plot is not None:
             check_picture_name(self.plot)
             return
-        hooks = [hook for hook in self.adapter.hooks("label") if hook != self.adapter.draw]
-        used = options_for(hooks, self.options)
+        hooks = [hook for hook in get_hooks(self.adapter, "label") if hook != self.adapter.draw]
+        used = select_options(hooks, self.options)
         for name, value in self.options.items():
             if value is not None and name not in used:
                 raise BadInputError(f"--{name.replace('_', '-')} is for the plot; add --plot FILE")
 
     @contextmanager
-    def _predicting(self, model: Any, items: Iterable[Any]) -> Iterator[Iterator[Any]]:
-        options = options_for([self.adapter.predict], self.options)
+    def _open_predictions(self, model: Any, items: Iterable[Any]) -> Iterator[Iterator[Any]]:
+        options = select_options([self.adapter.predict], self.options)
         predict: Hook = partial(self.adapter.predict_many, model, **options)
         if self.client is None:
             yield iter(predict(items))
             return
-        from hmmcore import on_cluster
-
-        with on_cluster(self.client) as cluster:
+        with hmmcore.on_cluster(self.client) as cluster:
             assert cluster is not None
-            yield predicted_on(cluster, predict, self.adapter.parcels(model, items, **options))
+            yield predict_on_cluster(
+                cluster, predict, self.adapter.parcels(model, items, **options)
+            )
 
     def _draw(self, plot: PathLike, results: list[Any]) -> None:
         if not results:
             raise BadInputError(f"{plot}: the input is empty, so there is nothing to draw")
-        draw = with_options(self.adapter.draw, self.options)
+        draw = bind_options(self.adapter.draw, self.options)
         save_picture(plot, lambda figure: draw(figure, results))
 
 
-def _written(results: Iterator[Any], write: Writer[Any], file: TextIO) -> Iterator[Any]:
+def _tee(results: Iterator[Any], write: Writer[Any], file: TextIO) -> Iterator[Any]:
+    """Write each result to a side output as it passes through."""
     for result in results:
         write([result], file)
         yield result
-        del result  # which may be large, before the next is made
+        del result  # it may be large, so free it before the next is computed
 
 
-def _started(results: Iterator[Any]) -> Iterator[Any]:
+def _prefetch_first(results: Iterator[Any]) -> Iterator[Any]:
     """Compute the first result now, so that input that is bad from the start prints no header."""
     return chain(iter(list(islice(results, 1))), results)

@@ -1,50 +1,53 @@
-"""An OUT with `{name}` in it gives each input an output of its own.
+"""One output for each input, named by a pattern such as `-o '{name}.bed'`.
 
-On a cluster, a worker then gets a file's bytes and returns its output's, so that reading and
-writing are spread too.
+On a cluster, a worker receives a file's bytes and returns those of its output, so that parsing
+and writing are distributed too.
 """
+
+from __future__ import annotations
 
 import os
 import tempfile
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from hmmapps.adapter.distributed import predicted_on
-from hmmapps.console.messages import overheard, tell
+from hmmapps.adapter.distributed import predict_on_cluster
+from hmmapps.console.messages import capture_messages, log
 from hmmapps.errors import BadInputError
 from hmmapps.io.outputs import open_binary_output
 from hmmapps.io.sources import Source, is_name
+from hmmapps.lazy import lazy_imports
 
-if TYPE_CHECKING:
-    from hmmcore.parallel.dispatch import Cluster
+with lazy_imports():
+    from hmmcore.parallel import dispatch
 
-PLACE = "{name}"
-MOST_BYTES = 4 * 2**30  # of a file that is sent whole; a larger one goes item by item
+PLACEHOLDER = "{name}"
+MAX_FILE_BYTES = 4 * 2**30  # a larger file is sent item by item
 
 
 class _File(NamedTuple):
-    shown: str
+    display_name: str
     name: str
     content: bytes
     output_name: str
 
 
-def is_for_each(output: object) -> bool:
-    return is_name(output) and PLACE in os.fspath(output)
+def is_pattern(output: object) -> bool:
+    return is_name(output) and PLACEHOLDER in os.fspath(output)
 
 
-def outputs_of(inputs: tuple[Any, ...], pattern: str) -> list[str]:
-    """`{name}` is an input's name without its folder, and a file's without its ending."""
+def expand_pattern(inputs: tuple[Any, ...], pattern: str) -> list[str]:
+    """Return each input's output path. `{name}` is its name without folder or extension."""
     outputs: dict[str, Any] = {}
     for given in inputs:
         if not is_name(given) or given == "-":
-            raise BadInputError(f"{pattern}: {PLACE} needs inputs that have names")
+            raise BadInputError(f"{pattern}: {PLACEHOLDER} needs inputs that have names")
         name = Path(given).resolve().name if Path(given).is_dir() else Path(given).name
         if Path(given).is_file():
             name = Path(name[:-3] if name.lower().endswith(".gz") else name).stem
-        if (output := pattern.replace(PLACE, name)) in outputs:
+        if (output := pattern.replace(PLACEHOLDER, name)) in outputs:
             raise BadInputError(f"{output}: both {outputs[output]} and {given} would go there")
         outputs[output] = given
     return list(outputs)
@@ -52,36 +55,44 @@ def outputs_of(inputs: tuple[Any, ...], pattern: str) -> list[str]:
 
 def can_be_sent(source: Source) -> bool:
     return (
-        not source.is_missing and source.path.is_file() and source.path.stat().st_size <= MOST_BYTES
+        not source.is_missing
+        and source.path.is_file()
+        and source.path.stat().st_size <= MAX_FILE_BYTES
     )
 
 
-def label_on(
-    cluster: "Cluster", stream: Callable[..., None], sources: list[Source], outputs: list[str]
+def label_files_on_cluster(
+    cluster: dispatch.Cluster,
+    stream: Callable[..., None],
+    sources: list[Source],
+    outputs: list[str],
 ) -> None:
-    """Outputs, messages and faults come in the order of the files."""
-    parcels = (
+    """Label each file on a worker. Outputs, messages and errors come in the files' order."""
+    chunks = (
         [_File(source.name, source.path.name, source.path.read_bytes(), Path(output).name)]
         for source, output in zip(sources, outputs, strict=True)
     )
-    contents = predicted_on(cluster, partial(_labelled, stream), parcels)
+    contents = predict_on_cluster(cluster, partial(_label_file, stream), chunks)
     for content, output in zip(contents, outputs, strict=True):
         with open_binary_output(output) as file:
             file.write(content)
 
 
-def _labelled(stream: Callable[..., None], parcel: Iterable[_File]) -> list[bytes]:
-    """A worker labels a copy of the file, but its messages name the user's own."""
-    [file] = parcel
-    with tempfile.TemporaryDirectory() as here, tempfile.TemporaryDirectory() as there:
-        copy, output = Path(here, file.name), Path(there, file.output_name)
+def _label_file(stream: Callable[..., None], chunk: Iterable[_File]) -> list[bytes]:
+    """Label a temporary copy of the file on a worker. Messages name the original."""
+    [file] = chunk
+    with (
+        tempfile.TemporaryDirectory() as input_folder,
+        tempfile.TemporaryDirectory() as output_folder,
+    ):
+        copy, output = Path(input_folder, file.name), Path(output_folder, file.output_name)
         copy.write_bytes(file.content)
         try:
-            with overheard() as messages:
+            with capture_messages() as messages:
                 stream(copy, output=output)
         except ValueError as error:
-            raise BadInputError(str(error).replace(str(copy), file.shown)) from None
+            raise BadInputError(str(error).replace(str(copy), file.display_name)) from None
         finally:
             for level, text in messages:
-                tell(level, text.replace(str(copy), file.shown))
+                log(level, text.replace(str(copy), file.display_name))
         return [output.read_bytes()]

@@ -12,6 +12,12 @@ from hmmapps.cli.inspection import inspect_model_file
 from hmmapps.console.messages import say
 from hmmapps.errors import BadInputError
 from hmmapps.io.sources import fetch
+from hmmapps.lazy import lazy_imports
+
+with lazy_imports():
+    import hmmdata
+    from hmmapps.cli import scaffold
+    from hmmapps.reports.building import command as report_command
 
 
 def add_commands(app: App, start_engine: Callable[[], None]) -> None:
@@ -28,11 +34,11 @@ def add_commands(app: App, start_engine: Callable[[], None]) -> None:
 
     @app.command
     def inspect(
-        model: Annotated[str, Parameter(help="A .hmmz file, or HMMER's text.")],
+        model: Annotated[str, Parameter(help="A .hmmz file, or a HMMER3 profile.")],
         /,
         *,
         plot: Annotated[
-            str | None, Parameter(help="Draw the state graph to a .png, .svg or .pdf file.")
+            str | None, Parameter(help="Plot the state graph to a .png, .svg or .pdf file.")
         ] = None,
     ) -> None:
         """Show what a model file holds."""
@@ -47,11 +53,9 @@ def add_commands(app: App, start_engine: Callable[[], None]) -> None:
             Path | None, Parameter(alias="-o", help="The folder to make. Default: NAME.")
         ] = None,
     ) -> None:
-        """Write a small package for a domain of your own."""
-        from hmmapps.cli.scaffold import write_package
-
+        """Create a starter package for an app of your own."""
         folder = output or Path(name)
-        write_package(name, folder, taken={*app, *registry.installed()})
+        scaffold.write_package(name, folder, taken={*app, *registry.find_adapters()})
         say(f"wrote {folder}; {folder / 'README.md'} says how to install, test and run it")
 
     @app.command(default_parameter=Parameter(negative=""))
@@ -73,15 +77,13 @@ def add_commands(app: App, start_engine: Callable[[], None]) -> None:
             recorded_peers: Take the peers' figures from the record, which is much faster.
             new_data: Accept data that differs from the record's.
         """
-        from hmmapps.reports.building.command import build_reports, check_reports
-
         if check and (html or new_data):
             raise BadInputError("--check writes nothing; leave out --html and --new-data")
         start_engine()
         if check:
-            check_reports(names, output)
+            report_command.check_reports(names, output)
         else:
-            build_reports(
+            report_command.build_reports(
                 names, output, html=html, new_data=new_data, recorded_peers=recorded_peers
             )
 
@@ -93,14 +95,12 @@ def add_commands(app: App, start_engine: Callable[[], None]) -> None:
 
 def _list_datasets() -> None:
     """Show every name in the catalogue, and whether its data is on this machine."""
-    from hmmdata import CATALOGUE, locate
-
-    width = max(map(len, CATALOGUE))
+    width = max(map(len, hmmdata.CATALOGUE))
     print(f"{'name':<{width}}  {'where':<8}  what [licence]")
-    for name, dataset in CATALOGUE.items():
+    for name, dataset in hmmdata.CATALOGUE.items():
         if dataset.shipped:
             where = "shipped"
-        elif locate(name):
+        elif hmmdata.locate(name):
             where = "here"
         else:
             where = "download" if dataset.url else "by hand"
@@ -113,7 +113,6 @@ def _fetch_dataset(name: str, /) -> None:
     Args:
         name: A name from `hmm data list`.
     """
-    from hmmdata import CATALOGUE
-
     print(fetch(name))
-    say(f"credit: {CATALOGUE[name].credit}; licence: {CATALOGUE[name].licence}")
+    dataset = hmmdata.CATALOGUE[name]
+    say(f"credit: {dataset.credit}; licence: {dataset.licence}")

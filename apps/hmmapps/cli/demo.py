@@ -1,4 +1,4 @@
-"""`hmm demo`: each app that has a shipped sample, on that sample."""
+"""`hmm demo`: runs each app on its shipped sample."""
 
 import textwrap
 from pathlib import Path
@@ -13,7 +13,7 @@ def run_demo(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise BadInputError(f"{folder}: this is a file; give a folder")
     folder.mkdir(parents=True, exist_ok=True)
-    for name, entry in registry.installed().items():
+    for name, entry in registry.find_adapters().items():
         try:
             adapter = registry.load_adapter(entry)
         except registry.BrokenAdapterError as error:

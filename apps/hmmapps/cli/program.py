@@ -1,4 +1,4 @@
-"""The `hmm` command: how it starts, and how it ends when something goes wrong."""
+"""The `hmm` command: its global options, its error messages and its exit status."""
 
 import io
 import logging
@@ -13,12 +13,17 @@ from cyclopts import App, CycloptsError, Group, Parameter, validators
 
 from hmmapps.adapter import registry
 from hmmapps.cli.commands import add_commands
-from hmmapps.cli.verbs import adapter_command
-from hmmapps.console import signals as stopping
-from hmmapps.console.messages import logger, say_compiling
-from hmmapps.console.progress import MessageHandler, count_update
+from hmmapps.cli.verbs import make_app_command
+from hmmapps.console import signals
+from hmmapps.console.messages import announce_compilation, logger
+from hmmapps.console.progress import MessageHandler, count_iteration
 from hmmapps.errors import BadInputError, FailedCheckError
-from hmmapps.io.outputs import naming_faults
+from hmmapps.io.outputs import name_file_in_errors
+from hmmapps.lazy import lazy_imports
+
+with lazy_imports():
+    import hmmcore
+    import hmmdata
 
 CHECK_FAILED = 1
 BAD_INPUT = 2
@@ -26,7 +31,7 @@ PIPE_CLOSED = 141  # what a shell reports for a program that SIGPIPE ended
 
 APPS = Group("Apps", sort_key=0)
 COMMANDS = Group("Commands", sort_key=1)
-EVERYWHERE = Group("Options of every command", sort_key=2)
+GLOBAL_OPTIONS = Group("Options of every command", sort_key=2)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -38,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         _run(sys.argv[1:] if arguments is None else arguments)
-        with naming_faults("standard output"):
+        with name_file_in_errors("standard output"):
             sys.stdout.flush()
     except BrokenPipeError:
         return PIPE_CLOSED
@@ -46,9 +51,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         logger.error(error)
         return CHECK_FAILED
     except Exception as error:
-        if stopping.received or not _is_users_to_mend(error):
+        if signals.received or not _is_user_error(error):
             raise
-        logger.error(_one_line(error))
+        logger.error(_format_error(error))
         return BAD_INPUT
     finally:
         _finish_output()
@@ -58,7 +63,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _finish_output() -> None:
-    """Python flushes again on exit, and would complain of what cannot be written."""
+    """Flush standard output, or discard it if that fails, since Python flushes again on exit."""
     try:
         sys.stdout.flush()
     except OSError:
@@ -80,10 +85,8 @@ def _run(arguments: Sequence[str]) -> None:
     thread_count: int | None = None
 
     def start_engine() -> None:
-        import hmmcore
-
-        hmmcore.on_compile(say_compiling)
-        hmmcore.on_update(count_update)
+        hmmcore.on_compile(announce_compilation)
+        hmmcore.on_update(count_iteration)
         if thread_count is not None:
             hmmcore.set_threads(thread_count)
 
@@ -93,14 +96,16 @@ def _run(arguments: Sequence[str]) -> None:
         threads: Annotated[
             int | None,
             Parameter(
-                group=EVERYWHERE,
+                group=GLOBAL_OPTIONS,
                 validator=validators.Number(gte=1),
                 help="How many threads to use. Default: one for each core.",
             ),
         ] = None,
         quiet: Annotated[
             bool,
-            Parameter(alias="-q", group=EVERYWHERE, negative="", help="Only warnings and errors."),
+            Parameter(
+                alias="-q", group=GLOBAL_OPTIONS, negative="", help="Only warnings and errors."
+            ),
         ] = False,
     ) -> None:
         nonlocal thread_count
@@ -109,7 +114,7 @@ def _run(arguments: Sequence[str]) -> None:
         app(tokens)
 
     for flag in ("--help", "--version"):
-        app[flag].group = app.meta[flag].group = (EVERYWHERE,)
+        app[flag].group = app.meta[flag].group = (GLOBAL_OPTIONS,)
     add_commands(app, start_engine)
     _add_apps(app, arguments, start_engine)
     app.meta(arguments)
@@ -117,39 +122,37 @@ def _run(arguments: Sequence[str]) -> None:
 
 def _add_apps(app: App, arguments: Sequence[str], start_engine: Callable[[], None]) -> None:
     """Import only the apps that the arguments name; all of them if they name no command."""
-    entries = {name: entry for name, entry in registry.installed().items() if name not in app}
+    entries = {name: entry for name, entry in registry.find_adapters().items() if name not in app}
     names_a_command = any(word in entries or word in app for word in arguments if word[:1] != "-")
     for name, entry in entries.items():
         if name in arguments or not names_a_command:
-            command = _app_command(entry, start_engine)
+            command = _load_app_command(entry, start_engine)
             command.group = (APPS,)
             app.command(command)
 
 
-def _app_command(entry: EntryPoint, start_engine: Callable[[], None]) -> App:
+def _load_app_command(entry: EntryPoint, start_engine: Callable[[], None]) -> App:
+    """Return the app's command or, if the app is broken, one that says why."""
     try:
-        return adapter_command(registry.load_adapter(entry), start_engine)
+        return make_app_command(registry.load_adapter(entry), start_engine)
     except (registry.BrokenAdapterError, ValueError) as error:  # ValueError: an option's name
-        fault = str(error)
+        message = str(error)
 
     def refuse(*_: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)]) -> None:
-        raise BadInputError(fault)
+        raise BadInputError(message)
 
-    return App(name=entry.name, help=f"Unavailable: {fault}", default_command=refuse)
+    return App(name=entry.name, help=f"Unavailable: {message}", default_command=refuse)
 
 
-def _is_users_to_mend(error: Exception) -> bool:
-    """Anything else is a bug, and deserves its traceback."""
+def _is_user_error(error: Exception) -> bool:
+    """Return whether the user can fix the error. Any other is a bug, and gets its traceback."""
     if isinstance(error, BadInputError | CycloptsError | OSError):
         return True
-    import hmmcore
-    import hmmdata
-
     engine_errors = hmmcore.InputError, hmmcore.ModelFileError, hmmcore.ImpossibleSequenceError
     return isinstance(error, (*engine_errors, hmmdata.DataError))
 
 
-def _one_line(error: Exception) -> str:
+def _format_error(error: Exception) -> str:
     if isinstance(error, CycloptsError):
         error.verbose = False
     message = str(error)

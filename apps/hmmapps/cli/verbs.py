@@ -6,55 +6,62 @@ from typing import Annotated, Any, get_args, get_origin
 
 from cyclopts import App, Parameter
 
-from hmmapps.adapter.contract import Adapter
-from hmmapps.adapter.options import options_of
-from hmmapps.adapter.per_input import is_for_each
+from hmmapps.adapter.options import get_options
+from hmmapps.adapter.per_input import is_pattern
+from hmmapps.adapter.verbs import Adapter
 from hmmapps.console.messages import say
 from hmmapps.console.printing import format_metrics, metrics_to_json
 from hmmapps.io.outputs import STANDARD_OUTPUT
 
 ModelOption = Annotated[str | None, Parameter(alias="-m", help="A model file that `train` wrote.")]
 SchedulerOption = Annotated[
-    str | None, Parameter(help="Spread the work over the Dask cluster at this address.")
+    str | None, Parameter(help="Distribute the work over the Dask cluster at this address.")
 ]
 
 
-def adapter_command(adapter: Adapter[Any, Any, Any], start_engine: Callable[[], None]) -> App:
+def make_app_command(adapter: Adapter[Any, Any, Any], start_engine: Callable[[], None]) -> App:
+    """Build `hmm APP`. Each verb calls `start_engine` first, so `--help` never loads the engine."""
     inputs_type: Any = Annotated[str, Parameter(name="INPUT", help=adapter.input_help)]
     labels_type: Any = Annotated[
         str | None, Parameter(help=adapter.labels_help, show=adapter.labels_help is not None)
     ]
     scores_plot_type: Any = Annotated[
         str | None,
-        Parameter(help="Draw the scores to a .png, .svg or .pdf file.", show=adapter.draws_scores),
+        Parameter(
+            help="Plot the scores to a .png, .svg or .pdf file.",
+            show=adapter.implements("draw_scores"),
+        ),
     ]
 
     def label(
         *inputs: inputs_type,
         model: ModelOption = None,
         output: Annotated[
-            str | None, Parameter(alias="-o", help="Where to write; the ending picks the format.")
+            str | None,
+            Parameter(alias="-o", help="The output file; its extension picks the format."),
         ] = None,
-        format: Annotated[str | None, Parameter(help="The format, whatever the ending.")] = None,
-        plot: Annotated[str | None, Parameter(help="Draw to a .png, .svg or .pdf file.")] = None,
+        format: Annotated[
+            str | None, Parameter(help="The output format, overriding the extension.")
+        ] = None,
+        plot: Annotated[str | None, Parameter(help="Plot to a .png, .svg or .pdf file.")] = None,
         scheduler: SchedulerOption = None,
         **options: Any,
     ) -> None:
         """Label the input."""
         start_engine()
-        if output is None and (format is not None or not adapter.describes_results):
+        if output is None and (format is not None or not adapter.implements("describe")):
             output = "-"
         options |= {"model": model, "output": output, "format": format, "plot": plot}
         options["client"] = scheduler
-        if not adapter.describes_results or is_for_each(output):
+        if not adapter.implements("describe") or is_pattern(output):
             adapter.stream(*inputs, **options)
             return
-        words = "\n\n".join(map(adapter.describe, adapter.label(*inputs, **options)))
+        summary = "\n\n".join(map(adapter.describe, adapter.label(*inputs, **options)))
         if output in STANDARD_OUTPUT:
-            for line in filter(None, words.split("\n")):
+            for line in filter(None, summary.split("\n")):
                 say(line)
         else:
-            print(words)
+            print(summary)
 
     def train(
         *inputs: inputs_type,
@@ -76,7 +83,7 @@ def adapter_command(adapter: Adapter[Any, Any, Any], start_engine: Callable[[], 
         json: Annotated[bool, Parameter(negative="", help="Print the scores as JSON.")] = False,
         **options: Any,
     ) -> None:
-        """Score a model against the truth."""
+        """Score a model against the true labels."""
         start_engine()
         metrics = adapter.evaluate(*inputs, labels=labels, model=model, plot=plot, **options)
         print(metrics_to_json(metrics) if json else format_metrics(metrics))
@@ -85,7 +92,7 @@ def adapter_command(adapter: Adapter[Any, Any, Any], start_engine: Callable[[], 
     command = App(name=adapter.name, help=adapter.summary, default_parameter=no_empty_flags)
     verbs: list[Callable[..., None]] = [label, train, evaluate]
     for order, verb in enumerate(verbs):
-        _declare_options(verb, options_of(adapter.hooks(verb.__name__)))
+        _declare_options(verb, get_options(adapter.hooks(verb.__name__)))
         command.command(verb, sort_key=order)
     return command
 
@@ -93,13 +100,15 @@ def adapter_command(adapter: Adapter[Any, Any, Any], start_engine: Callable[[], 
 def _declare_options(verb: Callable[..., None], options: dict[str, inspect.Parameter]) -> None:
     """Replace `**options` in the signature that cyclopts reads with the adapter's own."""
     *shared, _ = inspect.signature(verb).parameters.values()
-    own = [option.replace(annotation=_with_help(option.annotation)) for option in options.values()]
+    own = [
+        option.replace(annotation=_convert_help(option.annotation)) for option in options.values()
+    ]
     verb.__signature__ = inspect.Signature([*shared, *own])  # type: ignore[attr-defined]
     verb.__annotations__ = {option.name: option.annotation for option in [*shared, *own]}
 
 
-def _with_help(annotation: Any) -> Any:
-    """Adapters write `Annotated[int, "Help."]`, and so need not know the parser."""
+def _convert_help(annotation: Any) -> Any:
+    """Turn an adapter's `Annotated[int, "Help."]` into the annotation that cyclopts reads."""
     if get_origin(annotation) is not Annotated:
         return annotation
     kind, *notes = get_args(annotation)

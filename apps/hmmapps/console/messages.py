@@ -1,4 +1,4 @@
-"""Messages. They go to the `hmmapps` logger, which the command sends to stderr."""
+"""Messages for the user. They go to the `hmmapps` logger, which the command sends to stderr."""
 
 import logging
 from collections.abc import Iterator
@@ -6,41 +6,49 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 Message = tuple[int, str]
-"""A level of `logging`, and the words."""
+"""A `logging` level and a text."""
 
 logger = logging.getLogger("hmmapps")
-_listener: ContextVar[list[Message] | None] = ContextVar("listener", default=None)
+_captured: ContextVar[list[Message] | None] = ContextVar("captured", default=None)
 
 
 def say(message: str) -> None:
-    """Tell the user what is happening. Silent under --quiet, and by default in Python."""
-    tell(logging.INFO, message)
+    """Log what is happening. It is silent under `--quiet`, and by default in Python.
+
+    Args:
+        message: One line, which the command prints to standard error.
+    """
+    log(logging.INFO, message)
 
 
 def warn(message: str) -> None:
-    """Tell the user something that bears on the result, even under --quiet."""
-    tell(logging.WARNING, message)
+    """Log a warning about the result. It is shown even under `--quiet`.
+
+    Args:
+        message: One line, which the command prints to standard error.
+    """
+    log(logging.WARNING, message)
 
 
-def tell(level: int, message: str) -> None:
-    if (heard := _listener.get()) is None:
+def log(level: int, message: str) -> None:
+    if (messages := _captured.get()) is None:
         logger.log(level, message)
     else:
-        heard.append((level, message))
+        messages.append((level, message))
 
 
 @contextmanager
-def overheard() -> Iterator[list[Message]]:
-    """Collect what `say` and `warn` would tell, for a worker to hand to its client."""
-    heard: list[Message] = []
-    token = _listener.set(heard)
+def capture_messages() -> Iterator[list[Message]]:
+    """Collect the block's messages instead of logging them, so that a worker can return them."""
+    messages: list[Message] = []
+    token = _captured.set(messages)
     try:
-        yield heard
+        yield messages
     finally:
-        _listener.reset(token)
+        _captured.reset(token)
 
 
-def say_compiling() -> None:
+def announce_compilation() -> None:
     # Through a logger of its own, which `hushed` does not filter.
     logger.getChild("engine").info(
         "compiling the engine; later runs reuse it if a cache is writable"
@@ -49,7 +57,7 @@ def say_compiling() -> None:
 
 @contextmanager
 def hushed() -> Iterator[None]:
-    """Drop what `say` says."""
+    """Suppress `say` within the block. Warnings still appear."""
 
     def is_warning(record: logging.LogRecord) -> bool:
         return record.levelno >= logging.WARNING

@@ -1,4 +1,9 @@
-"""One line on the terminal that says what long work is doing, how far it is, and since when."""
+"""The progress line: the time elapsed, the steps under way, and how far each has come.
+
+rich draws and erases it, and is imported only once a job has run for a second on a terminal.
+"""
+
+from __future__ import annotations
 
 import logging
 import os
@@ -7,19 +12,21 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from operator import length_hint
 from typing import TypeVar
 
 from hmmapps.console.messages import logger
 from hmmapps.console.user_text import printable
+from hmmapps.lazy import lazy_imports
+
+with lazy_imports():
+    from rich import console, live, text
 
 T = TypeVar("T")
 
-SECONDS_BEFORE_SHOWN = 1.0
-SECONDS_BETWEEN_DRAWINGS = 0.2
-ERASE = "\r\x1b[K"
-USUAL_WIDTH = 80
+DELAY_SECONDS = 1.0
+REFRESH_SECONDS = 0.2
 
 
 @dataclass(eq=False)
@@ -27,11 +34,10 @@ class _Task:
     description: str
     done: Callable[[], int] | None
     total: int | None
-    begin: float = field(default_factory=time.monotonic)
-    updates: int = 0
+    iterations: int = 0
 
-    def extent(self) -> str:
-        """Empty once it is all done, as a file is while its last record is labelled."""
+    def __str__(self) -> str:
+        """Empty at 100%, as a file's task is while its last record is labelled."""
         if self.done is None:
             return self.description
         done = self.done()
@@ -40,84 +46,43 @@ class _Task:
         return f"{self.description} {done / self.total:.0%}" if done < self.total else ""
 
 
-class _Line:
-    """Drawn by a thread of its own, so the clock goes on while a kernel runs."""
-
-    def __init__(self) -> None:
-        self.tasks: list[_Task] = []
-        self.pauses = 0
-        self.lock = threading.RLock()
-        self._is_drawn = False
-        self._painter: threading.Thread | None = None
-
-    def add(self, task: _Task) -> None:
-        with self.lock:
-            self.tasks.append(task)
-            if self._painter is None:
-                self._painter = threading.Thread(target=self._keep_drawing, daemon=True)
-                self._painter.start()
-
-    def remove(self, task: _Task) -> None:
-        with self.lock:
-            if task in self.tasks[1:]:
-                self.tasks.remove(task)
-            elif task in self.tasks:  # the whole job, which a reader left half way may outlive
-                self.tasks.clear()
-                self.erase()
-
-    def erase(self) -> None:
-        with self.lock:
-            if self._is_drawn:
-                self._write("")
-
-    def _keep_drawing(self) -> None:
-        while True:
-            time.sleep(SECONDS_BETWEEN_DRAWINGS)
-            with self.lock, suppress(OSError, ValueError):  # the terminal or a file was closed
-                if not self.tasks:
-                    self._painter = None
-                    return
-                seconds = time.monotonic() - self.tasks[0].begin
-                if seconds >= SECONDS_BEFORE_SHOWN and not self.pauses and _is_in_foreground():
-                    self._draw(int(seconds))
-
-    def _draw(self, seconds: int) -> None:
-        from rich.cells import set_cell_size
-
-        parts = [task.extent() for task in self.tasks]
-        parts += [f"update {self.tasks[-1].updates:,}"] if self.tasks[-1].updates else []
-        doing = printable(", ".join(filter(None, parts)))
-        width = os.get_terminal_size(sys.stderr.fileno()).columns or USUAL_WIDTH
-        self._write(
-            set_cell_size(f"[{seconds // 60}:{seconds % 60:02}] {doing}", width - 1).rstrip()
-        )
-
-    def _write(self, text: str) -> None:
-        self._is_drawn = bool(text)
-        sys.stderr.write(ERASE + text)
-        sys.stderr.flush()
-
-
-_line = _Line()
+_lock = threading.RLock()
+_tasks: list[_Task] = []  # the job, then its subtasks
+_pauses = 0
+_display: live.Live | None = None
 
 
 @contextmanager
 def working(
     description: str, done: Callable[[], int] | None = None, total: int | None = None
 ) -> Iterator[None]:
-    """Show this block on the line. `done` is asked, from another thread, how far it has come."""
+    """Show the block on the progress line. Another thread calls `done` for the amount done."""
     if not is_watched():
         yield
         return
-    _line.add(task := _Task(description, done, total))
+    with _lock:
+        _tasks.append(task := _Task(description, done, total))
+        if len(_tasks) == 1:  # on a thread, so that the clock goes on while a kernel runs
+            threading.Thread(target=_refresh_while_running, args=(task,), daemon=True).start()
     try:
         yield
     finally:
-        _line.remove(task)
+        with _lock:
+            if task in _tasks[:1]:
+                _tasks.clear()  # an abandoned reader's task can outlive the job
+                _hide()
+            elif task in _tasks:
+                _tasks.remove(task)
 
 
 def track(steps: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
-    """Yield `steps`, and show how many are done if someone is watching."""
+    """Yield `steps`, and show their progress if the command runs on a terminal.
+
+    Args:
+        steps: The iterable to loop over.
+        description: A word or two on what the loop does.
+        total: The number of steps. By default it is their length, if they have one.
+    """
     done, total = 0, total or length_hint(steps)
     with working(description, lambda: done, total):
         for step in steps:
@@ -125,41 +90,75 @@ def track(steps: Iterable[T], description: str, total: int | None = None) -> Ite
             done += 1
 
 
-def count_update() -> None:
-    """For a fit, which cannot know how many updates it will need."""
-    for task in _line.tasks[-1:]:
-        task.updates += 1
+def count_iteration() -> None:
+    """Count an iteration of a fit, whose total is not known in advance."""
+    for task in _tasks[-1:]:
+        task.iterations += 1
 
 
 @contextmanager
-def paused(needed: bool = True) -> Iterator[None]:
-    """Leave the terminal to something else."""
-    with _line.lock:
-        _line.pauses += needed
+def pause_progress(needed: bool = True) -> Iterator[None]:
+    """Hide the line while the block uses the terminal."""
+    global _pauses
+    with _lock:
+        _pauses += needed
         if needed:
-            _line.erase()
+            _hide()
     try:
         yield
     finally:
-        with _line.lock:
-            _line.pauses -= needed
+        with _lock:
+            _pauses -= needed
 
 
 class MessageHandler(logging.StreamHandler):  # type: ignore[type-arg]
-    """Writes each message where the line was."""
+    """A logging handler that erases the progress line before each message."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        with paused():
+        with pause_progress():
             super().emit(record)
 
 
 def is_watched() -> bool:
-    is_capable = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-    return is_capable and logger.isEnabledFor(logging.INFO)
+    is_terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+    return is_terminal and logger.isEnabledFor(logging.INFO)
 
 
-def _is_in_foreground() -> bool:
-    """A job in the background would draw over the shell's prompt."""
+def is_in_foreground() -> bool:
     with suppress(AttributeError, OSError):  # a terminal without job control
         return os.tcgetpgrp(sys.stderr.fileno()) == os.getpgrp()
     return True
+
+
+def _refresh_while_running(job: _Task) -> None:
+    begin = time.monotonic()
+    while job in _tasks:
+        time.sleep(REFRESH_SECONDS)
+        seconds = time.monotonic() - begin
+        with _lock, suppress(OSError, ValueError):  # the terminal or a file was closed
+            if job in _tasks and seconds >= DELAY_SECONDS and not _pauses and is_in_foreground():
+                _show(int(seconds))
+
+
+def _show(seconds: int) -> None:
+    global _display
+    parts = [*map(str, _tasks), f"iteration {n:,}" if (n := _tasks[-1].iterations) else ""]
+    line = f"[{seconds // 60}:{seconds % 60:02}] {printable(', '.join(filter(None, parts)))}"
+    if _display is None:
+        _display = live.Live(
+            console=console.Console(stderr=True),
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        _display.start()
+        _display.console.show_cursor()  # or Ctrl-Z would leave the shell without one
+    _display.update(text.Text(line, no_wrap=True, overflow="crop"), refresh=True)
+
+
+def _hide() -> None:
+    global _display
+    if _display is not None:
+        _display.stop()
+        _display = None

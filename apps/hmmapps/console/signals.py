@@ -1,8 +1,8 @@
-"""Ctrl-C and SIGTERM end the command promptly, and leave no partial file.
+"""Makes Ctrl-C and SIGTERM end the command promptly, and leave no partial file.
 
-Each raises an exception, whose unwinding removes the drafts. But Python raises only between calls
-into compiled code, loses an exception inside a callback, and waits for its threads on exit.
-So a thread stands by to end the process if the signal has not.
+Each raises an exception, whose unwinding removes the temporary files. But Python raises it only
+between calls into compiled code, loses it inside a callback, and waits for its threads on exit.
+So a watchdog thread ends the process if the exception has not.
 """
 
 import os
@@ -20,49 +20,51 @@ from hmmapps.console import progress
 
 SECONDS_TO_UNWIND = 0.7
 SECONDS_TO_FINISH_WRITING = 5.0
-WORDS = {signal.SIGINT: "interrupted", signal.SIGTERM: "terminated"}
+MESSAGES = {signal.SIGINT: "interrupted", signal.SIGTERM: "terminated"}
 
 received: list[signal.Signals] = []
-_drafts: set[Path] = set()
-_writing, _ending = threading.Lock(), threading.Lock()
+_temporary_files: set[Path] = set()
+_writing, _exiting = threading.Lock(), threading.Lock()
 
 
 def watch_signals() -> None:
-    """For a process of the command's own."""
-    listener, bell = socket.socketpair()
-    bell.setblocking(False)
-    signal.set_wakeup_fd(bell.detach())
-    threading.Thread(target=_stand_by, args=(listener,), daemon=True).start()
-    for number in WORDS:
+    """Install the signal handlers and start the watchdog. Only the `hmm` command may call this."""
+    listener, sender = socket.socketpair()
+    sender.setblocking(False)
+    signal.set_wakeup_fd(sender.detach())
+    threading.Thread(target=_run_watchdog, args=(listener,), daemon=True).start()
+    for number in MESSAGES:
         if signal.getsignal(number) is not signal.SIG_IGN:  # as for a script's background job
             signal.signal(number, _interrupt)
 
 
-def end_now(number: signal.Signals) -> NoReturn:
-    _ending.acquire()  # The second thread to come waits here for the end.
+def exit_now(number: signal.Signals) -> NoReturn:
+    """Remove the temporary files, print why the command stopped, and exit without unwinding."""
+    _exiting.acquire()  # The second thread to come waits here for the end.
     try:
         _writing.acquire(timeout=SECONDS_TO_FINISH_WRITING)
-        for draft in list(_drafts):
+        for path in list(_temporary_files):
             with suppress(OSError):
-                draft.unlink()
-        with progress.paused():
-            os.write(sys.stderr.fileno(), f"hmm: {WORDS[number]}\n".encode())
+                path.unlink()
+        with progress.pause_progress():
+            os.write(sys.stderr.fileno(), f"hmm: {MESSAGES[number]}\n".encode())
     finally:
         os._exit(128 + number)
 
 
 @contextmanager
-def removed_if_stopped(draft: Path) -> Iterator[None]:
-    _drafts.add(draft)
+def remove_on_signal(path: Path) -> Iterator[None]:
+    """Register a temporary file for `exit_now` to remove."""
+    _temporary_files.add(path)
     try:
         yield
     finally:
-        _drafts.discard(draft)
+        _temporary_files.discard(path)
 
 
 @contextmanager
-def left_to_unwind() -> Iterator[None]:
-    """For a short write whose draft only the writer knows."""
+def delay_forced_exit() -> Iterator[None]:
+    """Make `exit_now` wait for a short write that removes its own temporary file."""
     with _writing:
         yield
 
@@ -74,8 +76,8 @@ def _interrupt(number: int, _: object) -> None:
         raise KeyboardInterrupt
 
 
-def _stand_by(listener: socket.socket) -> None:
-    while (number := listener.recv(1)[0]) not in WORDS:
+def _run_watchdog(listener: socket.socket) -> None:
+    while (number := listener.recv(1)[0]) not in MESSAGES:
         pass
     time.sleep(SECONDS_TO_UNWIND)
-    end_now(signal.Signals(number))
+    exit_now(signal.Signals(number))

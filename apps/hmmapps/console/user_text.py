@@ -1,4 +1,4 @@
-"""Users' own words stay words, in a terminal, a plot or a spreadsheet."""
+"""Makes text from the data safe to show in a terminal, a plot or a spreadsheet."""
 
 import re
 
@@ -6,16 +6,23 @@ FORMULA = re.compile(r"(?![-+]?[\d.]*$)[-+=@\t\r]")
 
 
 def printable(text: str) -> str:
-    """Spell out what a terminal would obey or hide, such as an escape code."""
+    """Escape the characters that a terminal would obey or hide, such as control codes.
+
+    Args:
+        text: Any text.
+
+    Returns:
+        The text, with each unprintable character written as its Python escape sequence.
+    """
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def clipped(value: object, width: int = 20) -> str:
-    """Printable, and without its middle if it is too long. Names often differ at their ends."""
+    """Return printable text, cut in the middle if too long, since names often differ at the end."""
     text = printable(str(value))
     return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
 
 
 def as_cell(text: str) -> str:
-    """Text that a spreadsheet will not take for a formula."""
+    """Prefix an apostrophe to text that a spreadsheet would run as a formula."""
     return f"'{text}" if FORMULA.match(text) else text

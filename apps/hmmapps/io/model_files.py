@@ -1,31 +1,31 @@
-"""An app's model in a `.hmmz` file, whose kind is the app's name."""
+"""Reads and writes an app's model as a `.hmmz` file, whose kind is the app's name."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from hmmapps.console.signals import left_to_unwind
+from hmmapps.console.signals import delay_forced_exit
 from hmmapps.errors import BadInputError
-from hmmapps.io.outputs import naming_faults
+from hmmapps.io.outputs import name_file_in_errors
 from hmmapps.io.sources import PathLike
+from hmmapps.lazy import lazy_imports
+
+with lazy_imports():
+    import hmmcore
 
 Model = TypeVar("Model")
 
 
 def write_model(path: PathLike, app: str, content: dict[str, Any]) -> None:
-    from hmmcore import write_archive
-
-    with naming_faults(path), left_to_unwind():
-        write_archive("/dev/stdout" if path == "-" else path, app, content)
+    with name_file_in_errors(path), delay_forced_exit():
+        hmmcore.write_archive("/dev/stdout" if path == "-" else path, app, content)
 
 
 def read_model(path: PathLike, app: str, unpack: Callable[[dict[str, Any]], Model]) -> Model:
-    from hmmcore import read_archive
-
     kind = kind_of(path)
     if kind != app:
         raise BadInputError(f"{path}: this is a model for `{kind}`, not for `{app}`")
-    content = read_archive(path, app)
+    content = hmmcore.read_archive(path, app)
     try:
         return unpack(content)
     except KeyError as error:
@@ -35,8 +35,7 @@ def read_model(path: PathLike, app: str, unpack: Callable[[dict[str, Any]], Mode
 
 
 def kind_of(path: PathLike) -> str:
-    from hmmcore import archive_kind
-
+    """Return the kind of a model file: the name of the app that wrote it."""
     if not Path(path).is_file():
         raise BadInputError(f"{path}: no such model file")
-    return archive_kind(path)
+    return hmmcore.archive_kind(path)

@@ -1,4 +1,4 @@
-"""OUT and --plot: a file appears whole or not at all, and never in place of an input."""
+"""Output files. Each is written atomically, and never replaces an input."""
 
 import errno
 import gzip
@@ -11,35 +11,39 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO, TypeVar, cast
 
-from hmmapps.console.progress import paused
-from hmmapps.console.signals import removed_if_stopped
+from hmmapps.console.progress import pause_progress
+from hmmapps.console.signals import remove_on_signal
 from hmmapps.errors import BadInputError
 from hmmapps.io.sources import PathLike, ending_of
+from hmmapps.lazy import lazy_imports
+
+with lazy_imports():
+    import hmmcore
 
 Result = TypeVar("Result")
 Writer = Callable[[Iterable[Result], TextIO], None]
-"""Writes all the results of a run. It gets them one at a time and should not keep them."""
+"""An output format: `write(results, file)`. The results are streamed, so it should keep none."""
 
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+DISK_FULL_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 STANDARD_OUTPUT = ("-", "/dev/stdout")
 
 
 def choose_writer(
     writers: Mapping[str, Writer[Result]], output: PathLike, format: str | None
 ) -> Writer[Result]:
-    """The writer that `format` names, else the one for `output`'s ending, else the first."""
-    ending = "." + format.lower().removeprefix(".") if format else ending_of(output)
-    if not ending:
+    """Return the writer for `format`, else that for `output`'s extension, else the first."""
+    extension = "." + format.lower().removeprefix(".") if format else ending_of(output)
+    if not extension:
         return next(iter(writers.values()))
-    if ending not in writers:
+    if extension not in writers:
         known = ", ".join(filter(None, writers))
         culprit = f"--format {format}" if format else output
-        raise BadInputError(f"{culprit}: cannot write {ending}; the formats are {known}")
-    return writers[ending]
+        raise BadInputError(f"{culprit}: cannot write {extension}; the formats are {known}")
+    return writers[extension]
 
 
-def _identity(path: Path) -> tuple[int, int]:
-    """What `samefile` compares, so that many outputs need not each be tried against every input."""
+def _get_file_id(path: Path) -> tuple[int, int]:
+    """Return what `samefile` compares, so that many outputs can be looked up in a set."""
     status = path.stat()
     return status.st_dev, status.st_ino
 
@@ -53,18 +57,18 @@ def check_destinations(destinations: Iterable[PathLike | None], inputs: Iterable
     files = [Path(name) for name in names]
     uses = Counter(file.resolve() for file in files)
     existing_inputs = [path for path in inputs if path.exists()]
-    input_places = {path.resolve() for path in existing_inputs}
-    input_identities = set(map(_identity, existing_inputs))
+    input_paths = {path.resolve() for path in existing_inputs}
+    input_ids = set(map(_get_file_id, existing_inputs))
     for name, file in zip(names, files, strict=True):
         if file.is_dir() or name.endswith(("/", os.sep)):
             raise BadInputError(f"{name or file}: this is a folder; give a file name")
         if not file.parent.is_dir():
             raise BadInputError(f"{file}: there is no folder {file.parent}")
-        if file.exists() and _identity(file) in input_identities:
+        if file.exists() and _get_file_id(file) in input_ids:
             raise BadInputError(f"{file}: this is also an input; choose another name")
-        if file.exists() and not input_places.isdisjoint(file.resolve().parents):
+        if file.exists() and not input_paths.isdisjoint(file.resolve().parents):
             raise BadInputError(f"{file}: this is in an input folder; choose another name")
-        # Renaming a draft would replace even a write-protected file.
+        # Renaming a temporary file would replace even a write-protected file.
         if any(p.exists() and not os.access(p, os.W_OK) for p in (file, file.resolve().parent)):
             raise BadInputError(f"{file}: no permission to write it")
         if uses[file.resolve()] > 1:
@@ -72,30 +76,33 @@ def check_destinations(destinations: Iterable[PathLike | None], inputs: Iterable
 
 
 @contextmanager
-def naming_faults(name: PathLike) -> Iterator[None]:
-    """A write that finds no room does not say to which file."""
+def name_file_in_errors(name: PathLike) -> Iterator[None]:
+    """Add the file's name to a disk-full error, which lacks it."""
     try:
         yield
     except OSError as error:
-        if error.errno in NO_ROOM and error.filename is None:
+        if error.errno in DISK_FULL_ERRORS and error.filename is None:
             error.filename = os.fspath(name)
         raise
 
 
 @contextmanager
 def open_binary_output(path: PathLike) -> Iterator[BinaryIO]:
+    """Open `path` for an atomic write, or standard output for `-`."""
     if str(path) in STANDARD_OUTPUT:
-        with naming_faults("standard output"), paused(sys.stdout.isatty()):
+        with name_file_in_errors("standard output"), pause_progress(sys.stdout.isatty()):
             sys.stdout.flush()
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
         return
-    from hmmcore import atomic_write
-
-    with naming_faults(path), ExitStack() as until_renamed, atomic_write(path) as file:
-        if Path(file.name) != Path(path):  # a draft, and not a device or a pipe
-            until_renamed.enter_context(removed_if_stopped(Path(file.name)))
-        with paused(file.isatty()):
+    with (
+        name_file_in_errors(path),
+        ExitStack() as until_renamed,
+        hmmcore.atomic_write(path) as file,
+    ):
+        if Path(file.name) != Path(path):  # a temporary file, not a device or a pipe
+            until_renamed.enter_context(remove_on_signal(Path(file.name)))
+        with pause_progress(file.isatty()):
             yield file
 
 
@@ -113,6 +120,6 @@ def open_output(path: PathLike) -> Iterator[TextIO]:
 
 
 def _is_stream(path: PathLike) -> bool:
-    """Writing to a device or a pipe replaces nothing."""
+    """Return whether `path` is a device or a pipe, which writing does not replace."""
     file = Path(path)
     return str(path) in STANDARD_OUTPUT or file.is_char_device() or file.is_fifo()

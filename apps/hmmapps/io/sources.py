@@ -1,8 +1,7 @@
-"""INPUT: a file, a gzipped file, `-` for standard input, or a name from the catalogue."""
+"""Inputs: a file, a gzipped file, `-` for standard input, or the name of a data set."""
 
 import gzip
 import io
-import logging
 import os
 import sys
 import zlib
@@ -12,38 +11,42 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import BinaryIO, TextIO, TypeGuard, cast
 
-from hmmapps.console.messages import logger
-from hmmapps.console.progress import paused, working
+from hmmapps.console.progress import is_in_foreground, is_watched, pause_progress, working
 from hmmapps.errors import BadInputError
+from hmmapps.lazy import lazy_imports
+
+with lazy_imports():
+    import hmmdata
 
 PathLike = str | os.PathLike[str]
 
 GZIP_MAGIC = b"\x1f\x8b"
 # The empty block that ends a whole bgzip file. Its bytes 0-3 and 12-15 are those of any block.
 BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
-LONGEST_FILE_NAME = 255  # in bytes
+MAX_NAME_BYTES = 255
 
 
 def is_name(given: object) -> TypeGuard[PathLike]:
-    """Whether an argument names its data, rather than holds it."""
+    """Return whether an argument is a path or a name, as opposed to in-memory data."""
     return isinstance(given, str | os.PathLike)
 
 
 def ending_of(path: PathLike) -> str:
-    """The ending that names a file's format: `.fa` for `chr1.FA.gz`, empty if there is none."""
+    """Return the extension that names a file's format: `.fa` for `chr1.FA.gz`. It may be empty."""
     return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 
 def fetch(dataset: str) -> Path:
-    """The file of a catalogue name. A download shows its progress unless --quiet is given."""
-    import hmmdata
-
-    with paused():
-        return hmmdata.fetch(dataset, progress=logger.isEnabledFor(logging.INFO))
+    """Return the file of a data set, downloading it if need be."""
+    with pause_progress():
+        return hmmdata.fetch(dataset, progress=is_watched() and is_in_foreground())
 
 
-class _WatchedGzip:
-    """Compressed bytes. A bgzip that is stopped leaves whole blocks, which gzip would accept."""
+class _BgzipEndCheck:
+    """A file wrapper that raises EOFError if bgzip data lacks its end marker.
+
+    An interrupted bgzip leaves whole blocks, which the gzip module would accept.
+    """
 
     def __init__(self, file: BinaryIO) -> None:
         self.file, self.seek = file, file.seek
@@ -59,10 +62,10 @@ class _WatchedGzip:
         return data
 
 
-def _refuse_what_is_no_name(given: str) -> None:
+def _check_name(given: str) -> None:
     if not given:  # which Path would take for the current folder
         raise BadInputError("an input's name is empty")
-    is_odd = len(os.fsencode(given)) > LONGEST_FILE_NAME or "\n" in given
+    is_odd = len(os.fsencode(given)) > MAX_NAME_BYTES or "\n" in given
     if is_odd and not os.path.exists(given):  # noqa: PTH110 (Path.exists raises for a long name)
         raise BadInputError(
             f"{given[:40]!r}... ({len(given):,} characters): no such file; "
@@ -71,60 +74,84 @@ def _refuse_what_is_no_name(given: str) -> None:
 
 
 class Source:
-    """One INPUT. Nothing is opened or downloaded until it is asked for."""
+    """One input of a verb. Nothing is opened or downloaded until it is needed.
+
+    Args:
+        given: A path, `-` for standard input, or a name from `hmm data list`.
+
+    Attributes:
+        given: The argument, as a string.
+        name: The name to use in messages and output.
+        is_stdin: Whether the input is standard input.
+    """
 
     def __init__(self, given: PathLike) -> None:
         self.given = os.fspath(given)
-        _refuse_what_is_no_name(self.given)
+        _check_name(self.given)
         self.is_stdin = self.given == "-"
         self.name = "standard input" if self.is_stdin else self.given
 
     @cached_property
     def dataset(self) -> str | None:
-        """The catalogue name, if this is one. A file of the same name comes first."""
+        """The data set's name, or None for any other input. A file of that name comes first."""
         if self.is_stdin or Path(self.given).is_file():
             return None
-        import hmmdata
-
         return self.given if self.given in hmmdata.CATALOGUE else None
 
     @property
     def is_missing(self) -> bool:
-        """True if nothing has this name. An app may know it as a corpus or a ticker."""
+        """Whether no file or data set has this name. An app may know it as a corpus or a ticker."""
         return not (self.is_stdin or Path(self.given).exists() or self.dataset)
 
     @cached_property
     def path(self) -> Path:
-        """Where the data is, after fetching it if it is in the catalogue."""
+        """The input's path. A data set is downloaded first if need be."""
         return Path(self.given) if self.dataset is None else fetch(self.dataset)
 
     @property
     def ending(self) -> str:
+        """The file extension, in lower case and ignoring `.gz`: `.fa` for `chr1.FA.gz`."""
         return ending_of(self.path)
 
-    def files(self, *endings: str) -> list["Source"]:
-        """This input, or, if it is a folder, the files with these endings in it and below it."""
+    def files(self, *extensions: str) -> list["Source"]:
+        """List the files of an input that may be a folder.
+
+        Args:
+            *extensions: The extensions to look for in a folder, such as `.txt`.
+
+        Returns:
+            The matching files in and below a folder, sorted, without hidden ones. Any other input
+            gives just itself.
+        """
         if self.is_stdin or not self.path.is_dir():
             return [self]
         found = [
             Source(path)
             for path in sorted(self.path.rglob("*"))
-            if ending_of(path) in endings
+            if ending_of(path) in extensions
             and path.is_file()
             and not any(part.startswith(".") for part in path.relative_to(self.path).parts)
         ]
         if not found:
-            raise self.error(f"this folder has no {' or '.join(endings)} file")
+            raise self.error(f"this folder has no {' or '.join(extensions)} file")
         return found
 
     def error(self, cause: str, line: int | None = None) -> BadInputError:
-        """The error to raise for a fault in this input."""
-        place = self.name if line is None else f"{self.name}, line {line}"
-        return BadInputError(f"{place}: {cause}")
+        """Make the exception to raise for bad input.
+
+        Args:
+            cause: What is wrong.
+            line: The line number, counted from 1.
+
+        Returns:
+            An error whose message names the input, the line and the cause.
+        """
+        location = self.name if line is None else f"{self.name}, line {line}"
+        return BadInputError(f"{location}: {cause}")
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
-        """The input as UTF-8 text, without a byte-order mark, every line ending in `\\n`."""
+        """Open the input as UTF-8 text, decompressed, with no byte-order mark or `\\r`."""
         try:
             with self.open_binary() as binary:
                 text = io.TextIOWrapper(binary, encoding="utf-8-sig")
@@ -135,16 +162,16 @@ class Source:
                         text.detach()  # or it would close standard input
         except UnicodeDecodeError as error:
             cause = "this is not UTF-8 text; save it as UTF-8, or unpack it if it is an archive"
-            raise self.error(cause, self._first_undecodable_line()) from error
+            raise self.error(cause, self._find_undecodable_line()) from error
 
     @contextmanager
     def open_binary(self) -> Iterator[BinaryIO]:
-        """The input's bytes, decompressed if it is gzip or bgzip."""
+        """Open the input as bytes, decompressed if it is gzip or bgzip."""
         if self.is_missing:
             raise self.error("no such file, and no such name in `hmm data list`")
         try:
             with ExitStack() as stack:
-                yield self._decompressed(stack)
+                yield self._open_decompressed(stack)
         except IsADirectoryError as error:
             raise self.error("this is a folder; give a file") from error
         except EOFError as error:
@@ -154,21 +181,22 @@ class Source:
         except PermissionError as error:
             raise self.error("no permission to read it") from error
 
-    def _decompressed(self, stack: ExitStack) -> BinaryIO:
+    def _open_decompressed(self, stack: ExitStack) -> BinaryIO:
         file = sys.stdin.buffer if self.is_stdin else stack.enter_context(self.path.open("rb"))
-        stack.enter_context(paused(file.isatty()))
+        stack.enter_context(pause_progress(file.isatty()))
         if not self.is_stdin and file.seekable():
-            place = partial(os.lseek, file.fileno(), 0, os.SEEK_CUR)  # `tell` waits for a read
+            offset = partial(os.lseek, file.fileno(), 0, os.SEEK_CUR)  # `tell` waits for a read
             stack.enter_context(
-                working(f"reading {self.path.name}", place, self.path.stat().st_size)
+                working(f"reading {self.path.name}", offset, self.path.stat().st_size)
             )
         if cast(io.BufferedReader, file).peek(2).startswith(GZIP_MAGIC):
             return cast(
-                BinaryIO, stack.enter_context(gzip.GzipFile(None, "rb", fileobj=_WatchedGzip(file)))
+                BinaryIO,
+                stack.enter_context(gzip.GzipFile(None, "rb", fileobj=_BgzipEndCheck(file))),
             )
         return file
 
-    def _first_undecodable_line(self) -> int | None:
+    def _find_undecodable_line(self) -> int | None:
         if self.is_stdin or not self.path.is_file():  # a pipe cannot be read again
             return None
         with self.open_binary() as binary:
@@ -181,9 +209,7 @@ class Source:
 
 
 def files_among(*given: object) -> list[Path]:
-    """The files behind those arguments that are names, without downloading any."""
-    import hmmdata
-
+    """Return the files that the arguments name, skipping in-memory data. Nothing is downloaded."""
     files = []
     for source in map(Source, filter(is_name, given)):
         if source.dataset is None:

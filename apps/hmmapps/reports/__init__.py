@@ -1,4 +1,4 @@
-"""Reports that reproduce: what is needed to write one. `hmm report` builds and checks them."""
+"""The classes and helpers for writing a reproducible report, which `hmm report` builds."""
 
 from hmmapps.reports.charts import draw_confusions, draw_estimates, draw_reliability
 from hmmapps.reports.labelling import LabellingReport

@@ -13,50 +13,78 @@ if TYPE_CHECKING:
 
 
 class Tolerance(NamedTuple):
-    """A figure may differ from its record by the larger of the two."""
+    """How far a recomputed figure may differ from its record: the larger of two bounds.
+
+    Args:
+        absolute: The absolute tolerance.
+        relative: The tolerance as a fraction of the recorded value.
+    """
 
     absolute: float = 0.0
     relative: float = 0.0
 
 
 class Peer(NamedTuple):
-    """Someone else's method. It is run where it is installed, and never by `--check`."""
+    """A third-party method to compare with. It runs if it is installed, and never under `--check`.
+
+    Args:
+        name: Its name in the report.
+        measure: A function that runs it and returns its figures.
+        package: The package that it needs, as pip names it.
+        program: Or else a program on the PATH that answers `--version`.
+    """
 
     name: str
     measure: Callable[[], Metrics]
     package: str | None = None
-    """What it needs, as pip names it."""
     program: str | None = None
-    """Or else a program on the PATH that answers `--version`."""
 
 
 class Report(ABC):
-    """A paper whose figures are computed.
+    """The base class of a reproducible report: a short paper whose figures are computed.
 
-    Return one from `Adapter.report`, or register one in the group `hmmsuite.reports`.
+    Return an instance from `Adapter.report`, or register one in the entry-point group
+    `hmmsuite.reports`.
+
+    Attributes:
+        title: The paper's title.
+        data: Everything that it reads: data set names, files, folders or `hmmdata.Dataset`s.
+        peers: The third-party methods to compare with.
+        seeds: The random seeds to record, by purpose.
+        libraries: Packages whose versions are recorded, besides the engine's.
+        tolerances: The tolerance for each glob pattern over the figures' names, such as
+            `*/errors`. The first match applies.
     """
 
     title: str
     data: Sequence["PathLike | Dataset"] = ()
-    """All that is read: catalogue names, files, folders or `hmmdata.Dataset`s."""
     peers: Sequence[Peer] = ()
     seeds: Mapping[str, int] = {}
     libraries: Sequence[str] = ()
-    """Packages whose versions are recorded, beside the engine's."""
     tolerances: Mapping[str, Tolerance] = {}
-    """By patterns such as `*/errors`, over the figures' names. The first that matches counts."""
 
     @abstractmethod
     def measure(self) -> Metrics:
-        """Compute our figures. Those under a name `timings` are recorded and never compared."""
+        """Compute our figures.
+
+        Returns:
+            Nested dicts and lists. Anything under the key `timings` is recorded but never compared.
+        """
 
     @abstractmethod
     def headline(self, ours: Metrics) -> str:
-        """The result in a sentence of Markdown, for the index and the top of the paper."""
+        """State the result in one sentence of Markdown, for the index and the top of the paper.
+
+        Args:
+            ours: The figures from `measure`.
+        """
 
     @abstractmethod
     def write(self, paper: "Paper", ours: Metrics, peers: Mapping[str, Metrics]) -> None:
-        """Write the paper from these figures alone. Only a picture's `draw` may read the data.
+        """Write the paper from the figures alone. Only a plot's `draw` may read the data.
 
-        A peer that is neither installed nor recorded is not among `peers`.
+        Args:
+            paper: The paper to add sections to.
+            ours: The figures from `measure`.
+            peers: Each peer's figures. A peer that is neither installed nor recorded is absent.
         """

@@ -1,1 +1,1 @@
-"""The common case: an adapter that gives each row of a recording a label, with one HMM."""
+"""`SequenceAdapter`, for the common case in which one HMM labels each row of a sequence."""

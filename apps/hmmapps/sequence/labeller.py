@@ -1,34 +1,47 @@
-"""An HMM whose states stand for labels, several to a label if need be."""
+"""An HMM whose states stand for labels, with one or more states for each label."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
+from hmmapps.lazy import lazy_imports
 from hmmapps.sequence.recording import Labelled, Recording, Segment
 
+with lazy_imports():
+    import numpy as np
+
+    import hmmcore
+
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from hmmcore import HMM
 
 
 @dataclass(frozen=True, eq=False)
 class Labeller:
-    """An HMM, and the label that each of its states stands for."""
+    """The model of a `SequenceAdapter`: an HMM, and the label of each of its states.
 
-    hmm: "HMM"
+    Args:
+        hmm: The HMM.
+        labels: The label of each state. Several states may have the same label.
+        first_states: The states whose entry begins a new segment even if the label stays the same,
+            as in "seven seven".
+        is_supervised: False if the labels are only the numbers of states learnt without labels.
+        settings: The adapter's own JSON values and arrays, which are saved with the model.
+    """
+
+    hmm: HMM
     labels: Sequence[str]
-    """One for each state."""
     first_states: Sequence[int] = ()
-    """Entering one of these begins a segment, even of the same label: "seven seven"."""
     is_supervised: bool = True
-    """False if the labels are only the numbers of states that were found in the data."""
     settings: dict[str, Any] = field(default_factory=dict)
-    """The adapter's own JSON values and arrays, which are saved with the model."""
 
     def __post_init__(self) -> None:
-        from hmmcore import HMM
-
-        if not isinstance(self.hmm, HMM):
+        if not isinstance(self.hmm, hmmcore.HMM):
             raise ValueError("it holds no HMM")
         if len(self.labels) != self.hmm.n_states or {type(x) for x in self.labels} != {str}:
             raise ValueError("it needs a label, as text, for each state")
@@ -36,32 +49,38 @@ class Labeller:
             raise ValueError("its first states are not among its states")
 
     @classmethod
-    def of(cls, model: "HMM | Labeller") -> "Labeller":
-        """A plain HMM's labels are the names of its states, or else their numbers."""
+    def from_model(cls, model: HMM | Labeller) -> Labeller:
+        """Wrap a plain HMM, labelling its states by name or number. A `Labeller` is unchanged."""
         if isinstance(model, Labeller):
             return model
         labels = [str(state) for state in model.states or range(model.n_states)]
         return cls(model, labels, is_supervised=model.states is not None)
 
-    def best_path(self, x: Any) -> tuple[Any, Any]:
-        """Each step's state on the most probable path, and the probability of that state's label.
+    def best_path(self, x: Any) -> tuple[NDArray[np.integer[Any]], NDArray[np.float64]]:
+        """Find the Viterbi path, and the posterior probability of the label at each step of it.
 
-        `x` is one sequence, or `Sequences`.
+        Args:
+            x: One sequence of observations, or `Sequences`.
+
+        Returns:
+            The states and the probabilities, each of shape (steps,).
         """
-        import numpy as np
-
         path, smoothed = np.asarray(self.hmm.viterbi(x).states), np.asarray(self.hmm.smooth(x))
         codes = np.unique(self.labels, return_inverse=True)[1]
         return path, smoothed.sum(axis=1, where=codes == codes[path, None]).clip(max=1)
 
     def decode(self, recording: Recording) -> Labelled:
-        import numpy as np
+        """Label a recording by its Viterbi path.
 
-        from hmmcore import InputError
+        Args:
+            recording: The recording to label.
 
+        Returns:
+            The label and its posterior probability for each row, and the segments.
+        """
         try:
             path, probabilities = self.best_path(recording.observations)
-        except InputError as error:
+        except hmmcore.InputError as error:
             raise recording.error(str(error)) from error
         labels = np.array(self.labels, dtype=object)
         codes = np.unique(labels, return_inverse=True)[1]

@@ -1,4 +1,4 @@
-"""A labelled recording, and the scores of each label, as pictures."""
+"""Plots of a labelled recording, and of each label's scores."""
 
 import textwrap
 from typing import TYPE_CHECKING, Any
@@ -17,25 +17,26 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-MOST_FEATURES = 4
-MOST_LABELS = 20
-MOST_SYMBOLS = 12
+MAX_FEATURES = 4
+MAX_LABELS = 20
+MAX_SYMBOLS = 12
 PALETTE = [colormaps["tab20"](k) for k in (*range(0, 20, 2), *range(1, 20, 2))]
 
 
 def draw_labelled(figure: "Figure", result: Labelled) -> None:
+    """Plot the observations, the predicted and true segments, and the posterior probability."""
     recording = result.recording
     bands = {"found": result.segments}
     if truth := segments_of(recording.labels or ()):
         bands["true"] = truth
-    features = _features(recording.observations)
+    features = _select_features(recording.observations)
     heights = [3.0] * len(features) + [len(bands), 1.5]
     figure.set_size_inches(10, 1.5 + 0.4 * sum(heights))
-    *panels, strip, chances = figure.subplots(len(heights), sharex=True, height_ratios=heights)
+    *panels, strip, posterior = figure.subplots(len(heights), sharex=True, height_ratios=heights)
     rows = (np.arange(len(recording.observations)) + 0.5) * recording.rows_per_step
     for panel, (name, values) in zip(panels, features, strict=True):
         _draw_feature(panel, rows, values)
-        panel.set_ylabel(_short(name))
+        panel.set_ylabel(_wrap_label(name))
     panels[0].set_title(printable(recording.name), loc="left")
 
     labels = sorted({segment.label for band in bands.values() for segment in band})
@@ -44,25 +45,26 @@ def draw_labelled(figure: "Figure", result: Labelled) -> None:
         _draw_band(strip, band, level, colours)
     strip.set_yticks(range(len(bands)), list(bands))
     strip.set_ylim(len(bands) - 0.5, -0.5)
-    chances.plot(np.arange(recording.n_rows) + 0.5, result.probabilities, color="0.3", lw=0.8)
-    chances.set(xlabel="row", ylabel="probability", xlim=(0, recording.n_rows), ylim=(0, 1.05))
-    shown = labels[:MOST_LABELS]
+    posterior.plot(np.arange(recording.n_rows) + 0.5, result.probabilities, color="0.3", lw=0.8)
+    posterior.set(xlabel="row", ylabel="probability", xlim=(0, recording.n_rows), ylim=(0, 1.05))
+    shown = labels[:MAX_LABELS]
     keys = [Patch(color=colours[label]) for label in shown]
-    figure.legend(keys, map(_short, shown), loc="outside right upper", frameon=False)
+    figure.legend(keys, map(_wrap_label, shown), loc="outside right upper", frameon=False)
 
 
 def draw_label_scores(figure: "Figure", metrics: Metrics) -> None:
+    """Plot each label's precision and recall, or else the scores of the transcripts."""
     if "by_label" not in metrics and "transcripts" in metrics:
         _draw_transcript_scores(figure, metrics["transcripts"])
         return
     if "by_label" not in metrics:
         raise BadInputError("no row has a true label, so there are no scores to draw")
-    rows = metrics["by_label"][:MOST_LABELS]
+    rows = metrics["by_label"][:MAX_LABELS]
     figure.set_size_inches(7, 1.5 + 0.4 * len(rows))
     axes, levels = figure.subplots(), np.arange(len(rows))
     for shift, score in ((-0.2, "precision"), (0.2, "recall")):
         axes.barh(levels + shift, [row[score] or 0 for row in rows], height=0.4, label=score)
-    axes.set_yticks(levels, [_short(row["label"]) for row in rows])
+    axes.set_yticks(levels, [_wrap_label(row["label"]) for row in rows])
     axes.set(xlim=(0, 1), ylim=(len(rows) - 0.5, -0.5))
     figure.legend(loc="outside upper right", ncols=2, frameon=False)
 
@@ -70,14 +72,14 @@ def draw_label_scores(figure: "Figure", metrics: Metrics) -> None:
 def _draw_transcript_scores(figure: "Figure", scores: Metrics) -> None:
     figure.set_size_inches(7, 1.6)
     axes = figure.subplots()
-    shares = [scores["accuracy"], scores["label_error_rate"] or 0]
-    bars = axes.barh(["transcripts wholly right", "edits for each true label"], shares)
+    rates = [scores["accuracy"], scores["label_error_rate"] or 0]
+    bars = axes.barh(["transcript accuracy", "label error rate"], rates)
     axes.bar_label(bars, fmt="{:.1%}", padding=3)
-    axes.set(xlim=(0, 1.12 * max(1, *shares)), ylim=(1.5, -0.5))
+    axes.set(xlim=(0, 1.12 * max(1, *rates)), ylim=(1.5, -0.5))
 
 
-def _features(observations: Any) -> list[tuple[str, Any]]:
-    columns = np.asarray(observations).reshape(len(observations), -1).T[:MOST_FEATURES]
+def _select_features(observations: Any) -> list[tuple[str, Any]]:
+    columns = np.asarray(observations).reshape(len(observations), -1).T[:MAX_FEATURES]
     numbered = [f"feature {k + 1}" for k in range(len(columns))]
     names = getattr(observations, "columns", numbered if len(columns) > 1 else ["observed"])
     return list(zip(map(str, names), columns, strict=False))
@@ -90,9 +92,9 @@ def _draw_feature(axes: "Axes", rows: Any, values: Any) -> None:
     present = np.array([isinstance(value, str) for value in values])
     symbols, levels = np.unique(values[present], return_inverse=True)
     axes.plot(rows[present], levels, "|", color="0.2")
-    ticks = MaxNLocator(MOST_SYMBOLS, integer=True).tick_values(0, len(symbols) - 1)
+    ticks = MaxNLocator(MAX_SYMBOLS, integer=True).tick_values(0, len(symbols) - 1)
     shown = [int(tick) for tick in ticks if 0 <= tick < len(symbols)]
-    axes.set_yticks(shown, [_short(symbols[tick]) for tick in shown])
+    axes.set_yticks(shown, [_wrap_label(symbols[tick]) for tick in shown])
     axes.set_ylim(-0.5, len(symbols) - 0.5)
 
 
@@ -101,5 +103,5 @@ def _draw_band(axes: "Axes", band: list[Segment], level: int, colours: dict[str,
     axes.broken_barh(spans, (level - 0.4, 0.8), facecolors=[colours[s.label] for s in band])
 
 
-def _short(text: str) -> str:
+def _wrap_label(text: str) -> str:
     return textwrap.fill(printable(text), 24, max_lines=2, placeholder="…")

@@ -1,4 +1,4 @@
-"""What a `SequenceAdapter` reads, and what it finds."""
+"""The items and results of a `SequenceAdapter`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,32 +6,40 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from hmmapps.errors import BadInputError
+from hmmapps.lazy import lazy_imports
+
+with lazy_imports():
+    import numpy as np
 
 
 @dataclass(eq=False)
 class Recording:
-    """One sequence of observations, and what is known of it.
+    """One sequence of observations, with its true labels if they are known.
 
-    The model sees *steps*. Labels go by *rows*: the same thing, unless a step sums up a window.
+    The model sees *steps*, and labels belong to *rows*. The two are the same unless each step
+    summarises a window of rows.
+
+    Args:
+        observations: A number or a symbol for each step, shape (steps,), or a vector, shape
+            (steps, features). NaN and None are missing values.
+        labels: The true label of each row, converted to text. None, NaN and "" mean unknown.
+        name: The name to use in output and messages.
+        transcript: The true labels in order but not aligned, such as the words of an utterance.
+        rows_per_step: The number of rows that each step covers.
+        n_rows: The number of rows: by default, as many as there are labels, or as the steps cover.
+            The last step takes any rows left over.
+        extra: Anything that the adapter's own writers and plots need.
     """
 
     observations: Any
-    """A number, a row of numbers or a symbol for each step. NaN or None is missing."""
     labels: Sequence[Any] | None = None
-    """One for each row, read as text. None, NaN or "" is not known."""
     name: str = ""
     transcript: Sequence[str] | None = None
-    """The labels in order, where their places are not known: the words of an utterance."""
     rows_per_step: int = 1
     n_rows: int = 0
-    """By default, as many as there are labels, or as the steps cover. The last step takes any
-    rows that are left over."""
     extra: Any = None
-    """The adapter's own, for its writers and its plot."""
 
     def __post_init__(self) -> None:
-        import numpy as np
-
         if not hasattr(self.observations, "shape"):
             given = list(self.observations)
             is_text = any(isinstance(value, str) for value in given)
@@ -50,10 +58,11 @@ class Recording:
             raise self.error(f"the observations cover {covered} rows, but there are {rows} labels")
 
     def error(self, cause: str) -> BadInputError:
+        """Return an exception whose message names this recording and the cause."""
         return BadInputError(f"{self.name}: {cause}" if self.name else cause)
 
     def step_labels(self) -> list[str | None]:
-        """The label of each step's middle row. A transcript of one label covers every step."""
+        """Return the label of each step's middle row. A one-label transcript covers every step."""
         steps, width = len(self.observations), self.rows_per_step
         if self.labels is not None and width == 1:
             return list(self.labels)
@@ -65,7 +74,13 @@ class Recording:
 
 
 class Segment(NamedTuple):
-    """Rows `start` to `end`, counted from 0 and without `end`."""
+    """A run of rows with one label.
+
+    Attributes:
+        label: The label.
+        start: The first row, counted from 0.
+        end: The row after the last.
+    """
 
     label: str
     start: int
@@ -74,21 +89,28 @@ class Segment(NamedTuple):
 
 @dataclass(eq=False)
 class Labelled:
-    """A recording, with the label of each row on the most probable path."""
+    """The result of labelling a recording.
+
+    Attributes:
+        recording: The recording.
+        labels: The label of each row on the Viterbi path.
+        probabilities: The posterior probability of each row's label, as an array of shape (rows,).
+        segments: The labels as consecutive segments.
+    """
 
     recording: Recording
     labels: list[str]
     probabilities: Any
-    """An array: the probability of each row's label, given the whole recording."""
     segments: list[Segment]
 
     @property
     def transcript(self) -> list[str]:
+        """The segments' labels, in order."""
         return [segment.label for segment in self.segments]
 
 
 def segments_of(labels: Sequence[str | None]) -> list[Segment]:
-    """The runs of one known label."""
+    """Return the runs of equal labels, leaving out unknown ones."""
     segments, start = [], 0
     for label, run in groupby(labels):
         end = start + len(list(run))
@@ -104,10 +126,10 @@ def _as_text(labels: Any) -> list[str | None]:
     labels = list(labels)
     if set(map(type, labels)) <= {str, type(None)}:  # the usual case, and much quicker
         return [label or None for label in labels]
-    return [_text(label) for label in labels]
+    return [_format_label(label) for label in labels]
 
 
-def _text(label: Any) -> str | None:
+def _format_label(label: Any) -> str | None:
     if label is None or label != label:
         return None
     # One gap turns a column of whole numbers into floats.

@@ -1,4 +1,4 @@
-"""Fits a `Labeller` to recordings with labels, with some labels, or with none."""
+"""Trains a `Labeller` on recordings that are fully labelled, partly labelled or unlabelled."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -18,9 +18,9 @@ Fitter = Callable[..., Fit]
 """`hmmcore.fit`, with the family and its options filled in."""
 Ints = NDArray[np.int64]
 
-PRIOR = Prior(start=0.1, transitions=0.1, emissions=1)  # what was never seen stays possible
+PRIOR = Prior(start=0.1, transitions=0.1, emissions=1)  # pseudo-counts keep unseen events possible
 UNKNOWN = -1
-MOST_STATES = 500
+MAX_STATES = 500
 
 
 def trained(
@@ -32,33 +32,36 @@ def trained(
     left_to_right: bool = False,
     use_unlabelled: bool = True,
 ) -> Labeller:
-    """`states` is the user's choice, which stands for `n_states` or for `states_per_label`."""
+    """Train a `Labeller`. The user's `states`, if given, overrides the default number of states."""
     names = {label for recording in recordings for label in recording.step_labels()} - {None}
     if states is None:
         states = states_per_label if names else n_states
-    if not 1 <= (total := states * max(len(names), 1)) <= MOST_STATES:
+    if not 1 <= (total := states * max(len(names), 1)) <= MAX_STATES:
         cause = f"{len(names)} labels make {total} states" if names else f"--states is {total}"
-        raise BadInputError(f"{cause}, but a model has from 1 to {MOST_STATES}")
+        raise BadInputError(f"{cause}, but a model has from 1 to {MAX_STATES}")
     steps = sum(len(recording.observations) for recording in recordings)
     say(f"fitting {total} states to {steps:,} steps, {'with' if names else 'without'} labels")
     if not names:
-        return without_labels(recordings, fit, states)
-    return with_labels(recordings, fit, states, left_to_right, use_unlabelled)
+        return _fit_unsupervised(recordings, fit, states)
+    return _fit_supervised(recordings, fit, states, left_to_right, use_unlabelled)
 
 
-def without_labels(recordings: Sequence[Recording], fit: Fitter, n_states: int) -> Labeller:
+def _fit_unsupervised(recordings: Sequence[Recording], fit: Fitter, n_states: int) -> Labeller:
     x = [np.asarray(recording.observations) for recording in recordings]
-    return Labeller.of(fit(x, n_states=n_states, prior=PRIOR).model)
+    return Labeller.from_model(fit(x, n_states=n_states, prior=PRIOR).model)
 
 
-def with_labels(
+def _fit_supervised(
     recordings: Sequence[Recording],
     fit: Fitter,
     size: int,
     left_to_right: bool,
     use_unlabelled: bool,
 ) -> Labeller:
-    """Each label's own model shares its steps among its `size` states. The rest is counting."""
+    """Align each label's steps to its `size` states, then estimate the HMM by counting.
+
+    If some steps have no label, Baum-Welch continues from that estimate.
+    """
     x = [np.asarray(recording.observations) for recording in recordings]
     runs: dict[str, list[tuple[int, Segment]]] = defaultdict(list)
     for number, recording in enumerate(recordings):
@@ -67,10 +70,10 @@ def with_labels(
     names = sorted(runs)
     known = [np.full(len(values), UNKNOWN) for values in x]
     for index, label in enumerate(track(names, "fitting labels", len(names))):
-        pieces = [x[number][run.start : run.end] for number, run in runs[label]]
-        if left_to_right and max(map(len, pieces)) < size:
+        sequences = [x[number][run.start : run.end] for number, run in runs[label]]
+        if left_to_right and max(map(len, sequences)) < size:
             raise BadInputError(f"no run of {label!r} has a step for each of its {size} states")
-        paths = _aligned(pieces, fit, size, left_to_right)
+        paths = _align_to_states(sequences, fit, size, left_to_right)
         for (number, run), path in zip(runs[label], paths, strict=True):
             known[number][run.start : run.end] = index * size + path
 
@@ -78,47 +81,56 @@ def with_labels(
     steps, labels = np.concatenate(x), np.concatenate(known)
     is_known = labels != UNKNOWN
     counted = fit(steps[is_known], labels=labels[is_known], n_states=len(states), prior=PRIOR)
-    whole = [recording.labels is None for recording in recordings]
-    start, transitions = _chain(known, whole, len(states), size if left_to_right else 1)
+    is_isolated = [recording.labels is None for recording in recordings]
+    start, transitions = _estimate_transitions(
+        known, is_isolated, len(states), size if left_to_right else 1
+    )
     model = HMM(start, transitions, counted.model.emissions, states)
     if not is_known.all():
         frozen = [] if use_unlabelled else ["emissions"]
-        pins = None if left_to_right else known  # a run that is cut short has no possible path
-        model = model.fit(x, labels=pins, prior=PRIOR, frozen=frozen).model
+        constraints = (
+            None if left_to_right else known
+        )  # a run that is cut short has no possible path
+        model = model.fit(x, labels=constraints, prior=PRIOR, frozen=frozen).model
     firsts = range(0, len(states), size) if left_to_right and size > 1 else ()
     return Labeller(model, [name for name in names for _ in range(size)], list(firsts))
 
 
-def _aligned(pieces: list[Any], fit: Fitter, size: int, left_to_right: bool) -> list[Ints]:
-    """The state, within one label, of each step of that label's runs."""
-    slices = [np.arange(len(piece)) * size // len(piece) for piece in pieces]
+def _align_to_states(
+    sequences: list[Any], fit: Fitter, size: int, left_to_right: bool
+) -> list[Ints]:
+    """Fit a small HMM to one label's segments, and return their Viterbi paths."""
+    flat_start = [np.arange(len(sequence)) * size // len(sequence) for sequence in sequences]
     if size == 1:
-        return slices
+        return flat_start
     if left_to_right:
-        emissions = fit(pieces, labels=slices, n_states=size, prior=PRIOR).model.emissions
-        moves = np.eye(size) + np.eye(size, k=1)
-        model = HMM(np.eye(size)[0], moves / moves.sum(axis=1, keepdims=True), emissions)
-        model = model.fit(pieces, prior=PRIOR, max_iter=20).model
+        emissions = fit(sequences, labels=flat_start, n_states=size, prior=PRIOR).model.emissions
+        allowed = np.eye(size) + np.eye(size, k=1)
+        model = HMM(np.eye(size)[0], allowed / allowed.sum(axis=1, keepdims=True), emissions)
+        model = model.fit(sequences, prior=PRIOR, max_iter=20).model
     else:
-        model = fit(pieces, n_states=size, prior=PRIOR).model
-    return list(model.viterbi(pieces).states)
+        model = fit(sequences, n_states=size, prior=PRIOR).model
+    return list(model.viterbi(sequences).states)
 
 
-def _chain(known: list[Ints], whole: list[bool], n: int, length: int) -> tuple[Any, Any]:
-    """Start and transitions, for chains of `length` states that are entered only at their first.
+def _estimate_transitions(
+    known: list[Ints], is_isolated: list[bool], n: int, length: int
+) -> tuple[Any, Any]:
+    """Estimate the start probabilities and the transition matrix from smoothed counts.
 
-    A recording that is `whole`, one label from end to end, may be followed by any other.
+    The `n` states form chains of `length`, each entered only at its first state. An isolated
+    recording has one label from end to end, and counts as followed by every label equally.
     """
-    place = np.arange(n) % length
-    is_first, is_last = place == 0, place == length - 1
+    position = np.arange(n) % length
+    is_first, is_last = position == 0, position == length - 1
     allowed = np.eye(n, dtype=bool) | np.eye(n, k=1, dtype=bool) | np.outer(is_last, is_first)
-    start, moves = np.full(n, 0.1), np.full((n, n), 0.1)
-    for path, is_whole in zip(known, whole, strict=True):
+    start, counts = np.full(n, 0.1), np.full((n, n), 0.1)
+    for path, isolated in zip(known, is_isolated, strict=True):
         both = (path[:-1] != UNKNOWN) & (path[1:] != UNKNOWN)
-        np.add.at(moves, (path[:-1][both], path[1:][both]), 1)
+        np.add.at(counts, (path[:-1][both], path[1:][both]), 1)
         if path[0] != UNKNOWN:
             start[path[0]] += 1
-            if is_whole:
-                moves[path[-1] - place[path[-1]] + length - 1, is_first] += 1 / is_first.sum()
-    start, moves = start * is_first, moves * allowed
-    return start / start.sum(), moves / moves.sum(axis=1, keepdims=True)
+            if isolated:
+                counts[path[-1] - position[path[-1]] + length - 1, is_first] += 1 / is_first.sum()
+    start, counts = start * is_first, counts * allowed
+    return start / start.sum(), counts / counts.sum(axis=1, keepdims=True)

@@ -1,4 +1,4 @@
-"""Labelled recordings as rows, as segments and as transcripts."""
+"""The output formats of a `SequenceAdapter`: rows, segments and transcripts."""
 
 import csv
 from collections.abc import Iterable
@@ -14,8 +14,8 @@ def write_rows(results: Iterable[Labelled], file: TextIO) -> None:
     for result in results:
         name = as_cell(result.recording.name)
         for label, start, end in result.segments:
-            cell, chances = as_cell(label), result.probabilities[start:end].tolist()
-            table.writerows([name, row, cell, f"{p:.4f}"] for row, p in enumerate(chances, start))
+            cell, posterior = as_cell(label), result.probabilities[start:end].tolist()
+            table.writerows([name, row, cell, f"{p:.4f}"] for row, p in enumerate(posterior, start))
 
 
 def write_segments(results: Iterable[Labelled], file: TextIO) -> None:

@@ -4,27 +4,37 @@ from dataclasses import replace
 
 import numpy as np
 
-from hmm_activity import TEST_SUBJECTS, Activity
-from hmm_activity.reading import AXES, streams
-from hmmapps import Labelled, Metrics, Recording, Source, score_labels
+from hmm_activity.reading import AXES, TEST_SUBJECTS, read_recordings, read_subjects
+from hmmapps import (
+    Labelled,
+    Metrics,
+    Recording,
+    SequenceAdapter,
+    Source,
+    lazy_imports,
+    score_labels,
+)
 from hmmapps.reports import LabellingReport, Peer, Report
+
+with lazy_imports():
+    from hmmlearn import hmm
 
 DATA = "hapt"
 SECOND = 50  # rows
-WHOLE, BLIND = "new subjects", "new subjects, without tilt"
+WITH_TILT, WITHOUT_TILT = "new subjects", "new subjects, without tilt"
 
 
-def report(adapter: Activity) -> Report:
+def make_report(adapter: SequenceAdapter) -> Report:
     return LabellingReport(
         adapter,
         title="Daily activities from an accelerometer",
-        train=[adapter.read(Source(DATA), part="train")],
+        train=[read_recordings(Source(DATA), "train")],
         test={
-            WHOLE: [adapter.read(Source(DATA), part="test")],
-            BLIND: [map(_without_tilt, adapter.read(Source(DATA), part="test"))],
+            WITH_TILT: [read_recordings(Source(DATA), "test")],
+            WITHOUT_TILT: [map(_drop_tilt, read_recordings(Source(DATA), "test"))],
         },
         data=[DATA],
-        peers=[Peer("hmmlearn, means and spreads", _hmmlearn, package="hmmlearn")],
+        peers=[Peer("hmmlearn, means and spreads", _measure_hmmlearn, package="hmmlearn")],
         libraries=["pandas"],
         question="""
             From a phone at the waist, can we tell at each moment whether a person whom the model
@@ -37,14 +47,15 @@ def report(adapter: Activity) -> Report:
             posture, such as sitting down, count as unlabelled.
             """,
         method="""
-            Every half second, a two-second window gives each axis's mean, spread and skew, the
-            spread and skew of its jerk, and how it goes with another axis. Skew tells up the
-            stairs from down. *Tilt* is the mean less its median while that person walks. It takes
-            out how the phone is worn, and uses no labels. Where a recording has no walking, tilt is
-            missing and the plain mean stands in; the second test withholds it to show the cost.
+            Every half second, a two-second window gives each axis's mean, standard deviation and
+            skewness, the last two of its jerk too, and its correlation with another axis. Skewness
+            tells up the stairs from down. *Tilt* is the mean less its median while that person
+            walks. It takes out how the phone is worn, and uses no labels. Where a recording has no
+            walking, tilt is missing and the plain mean stands in; the second test withholds it to
+            show the cost.
             Features and emissions were chosen by three-fold cross-validation over the training
             subjects. The hmmlearn model has a Gaussian for each activity, over the means and log
-            spreads of one-second windows, and is trained by counting.
+            standard deviations of one-second windows, and is trained by counting.
             """,
         limits="""
             Everyone wore the same phone at the waist and followed one script, which the
@@ -52,23 +63,21 @@ def report(adapter: Activity) -> Report:
             whole recording, so this is no live tracker. Any other activity, and any change of
             posture, gets the nearest of the six labels. If the phone slips during a recording, as
             it seems to in the pictured one, the steps fit no activity well, and stairs can be taken
-            for standing. The probabilities are far too sure, since the windows overlap.
+            for standing. The probabilities are overconfident, since the windows overlap.
             """,
     )
 
 
-def _without_tilt(recording: Recording) -> Recording:
+def _drop_tilt(recording: Recording) -> Recording:
     steps = recording.observations
     missing = dict.fromkeys(steps.filter(regex="tilt|lean"), np.nan)
     return replace(recording, observations=steps.assign(**missing))
 
 
-def _hmmlearn() -> Metrics:
-    from hmmlearn.hmm import GaussianHMM
-
+def _measure_hmmlearn() -> Metrics:
     train: list[Recording] = []
     test: list[Recording] = []
-    for name, rows in streams(Source(DATA)):
+    for name, rows in read_subjects(Source(DATA)):
         windows = rows[AXES].to_numpy()[: len(rows) // SECOND * SECOND].reshape(-1, SECOND, 3)
         steps = np.hstack([windows.mean(axis=1), np.log(windows.std(axis=1))])
         recording = Recording(steps, rows["activity"].tolist(), rows_per_step=SECOND)
@@ -76,11 +85,11 @@ def _hmmlearn() -> Metrics:
     x = np.concatenate([recording.observations for recording in train])
     truth = np.array([label or "" for recording in train for label in recording.step_labels()])
     x, (names, y) = x[truth != ""], np.unique(truth[truth != ""], return_inverse=True)
-    moves = np.ones((len(names), len(names)))
-    np.add.at(moves, (y[:-1], y[1:]), 1)
-    model = GaussianHMM(len(names), covariance_type="full")
+    counts = np.ones((len(names), len(names)))
+    np.add.at(counts, (y[:-1], y[1:]), 1)
+    model = hmm.GaussianHMM(len(names), covariance_type="full")
     model.startprob_ = np.bincount(y) / len(y)
-    model.transmat_ = moves / moves.sum(axis=1, keepdims=True)
+    model.transmat_ = counts / counts.sum(axis=1, keepdims=True)
     model.means_ = np.array([x[y == k].mean(axis=0) for k in range(len(names))])
     model.covars_ = np.array([np.cov(x[y == k].T) for k in range(len(names))])
     results = []
@@ -88,4 +97,4 @@ def _hmmlearn() -> Metrics:
         path = model.predict(recording.observations)
         steps = np.minimum(np.arange(recording.n_rows) // SECOND, len(path) - 1)
         results.append(Labelled(recording, names[path[steps]].tolist(), None, []))
-    return {WHOLE: score_labels(results)}
+    return {WITH_TILT: score_labels(results)}

@@ -18,8 +18,8 @@ SCRIPT = {  # how far the body leans, and how hard it bounces
 }
 
 
-def person(subject, worn=0.0, script=SCRIPT):
-    """Someone who wears the device at the angle `worn`."""
+def simulate_person(subject, worn=0.0, script=SCRIPT):
+    """Simulate someone who wears the device at the angle `worn`."""
     lean, bounce = np.repeat(list(script.values()), ROWS, axis=0).T
     t = np.arange(len(lean)) / 50
     x, y, z = np.random.default_rng(subject).normal(0, 0.01, (3, len(t)))
@@ -42,40 +42,44 @@ def saved(tmp_path):
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     path = tmp_path_factory.mktemp("activity") / "train.csv"
-    pd.concat(person(k, worn) for k, worn in enumerate([-0.05, 0, 0.05])).to_csv(path, index=False)
+    pd.concat(simulate_person(k, worn) for k, worn in enumerate([-0.05, 0, 0.05])).to_csv(
+        path, index=False
+    )
     return adapter.train(path)
 
 
 def test_keeps_the_contract(saved):
     assert entry_points(group="hmmsuite.adapters")["activity"].load() is adapter
-    check_adapter(adapter, saved(person(1)))
+    check_adapter(adapter, saved(simulate_person(1)))
 
 
 def test_standing_is_not_sitting_when_the_device_is_worn_askew(model, saved):
-    scores = adapter.evaluate(saved(person(7, worn=0.3)), model=model)
+    scores = adapter.evaluate(saved(simulate_person(7, worn=0.3)), model=model)
     assert scores["accuracy"] > 0.9
     assert scores["labelled_rows"] == 4 * ROWS  # sitting down is not scored
 
 
 def test_postures_are_found_without_a_walk(model, saved):
-    still = person(7, script={name: SCRIPT[name] for name in ("laying", "sitting", "standing")})
+    still = simulate_person(
+        7, script={name: SCRIPT[name] for name in ("laying", "sitting", "standing")}
+    )
     assert adapter.evaluate(saved(still), model=model)["accuracy"] > 0.9
 
 
 def test_learns_postures_without_a_walk(saved):
-    path = saved(person(7, script={name: SCRIPT[name] for name in ("laying", "sitting")}))
+    path = saved(simulate_person(7, script={name: SCRIPT[name] for name in ("laying", "sitting")}))
     assert adapter.evaluate(path, model=adapter.train(path))["accuracy"] > 0.9
 
 
 def test_a_gap_in_the_readings_is_bridged(model, saved):
-    table = person(7)
+    table = simulate_person(7)
     table.loc[200:260, ["x", "y", "z"]] = np.nan
     assert set(adapter.label(saved(table), model=model)[0].labels[:500]) == {"standing"}
 
 
 @pytest.mark.parametrize("rows", [1, 24, 25, 26])
 def test_every_row_of_a_short_stream_gets_a_label(model, saved, rows):
-    (result,) = adapter.label(saved(person(7)[["x", "y", "z"]][:rows]), model=model)
+    (result,) = adapter.label(saved(simulate_person(7)[["x", "y", "z"]][:rows]), model=model)
     assert len(result.labels) == rows
 
 
@@ -92,14 +96,14 @@ def test_every_row_of_a_short_stream_gets_a_label(model, saved, rows):
     ],
 )
 def test_other_spellings_and_units_read_the_same(saved, resave):
-    (clean,) = adapter.read(Source(saved(person(7))))
-    (other,) = adapter.read(Source(saved(resave(person(7)))))
+    (clean,) = adapter.read(Source(saved(simulate_person(7))))
+    (other,) = adapter.read(Source(saved(resave(simulate_person(7)))))
     assert other.labels == clean.labels
     assert np.allclose(other.observations, clean.observations)
 
 
 def test_parts_divide_the_subjects(saved):
-    source = Source(saved(pd.concat(map(person, [1, 2, 3]))))
+    source = Source(saved(pd.concat(map(simulate_person, [1, 2, 3]))))
     assert [own.name for own in adapter.read(source, part="train")] == ["1", "3"]
     assert [own.name for own in adapter.read(source, part="test")] == ["2"]
 
@@ -119,6 +123,6 @@ def test_parts_divide_the_subjects(saved):
         ("Time,x,y,z\n0.02,1,0,0\n0,1,0,0\n", "50 Hz"),
     ],
 )
-def test_faults_are_named(saved, text, cause):
+def test_errors_are_named(saved, text, cause):
     with pytest.raises(BadInputError, match=cause):
         adapter.train(saved(text))

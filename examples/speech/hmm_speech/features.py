@@ -1,4 +1,4 @@
-"""Sound as the models see it: MFCCs with their slopes and curvatures, every 10 ms."""
+"""The acoustic features: MFCCs with their deltas and delta-deltas, every 10 ms."""
 
 import kaldi_native_fbank as kaldi
 import numpy as np
@@ -11,34 +11,36 @@ Floats = NDArray[np.float64]
 RATE = 8000
 FRAME = 80  # samples from one frame to the next
 MARGIN = 10  # frames of silence around a sound
-FLOOR = 3e-4  # of the peak: faint noise, since digital silence has no spectrum
-NEARBY = 61  # frames
+DITHER = 3e-4  # of the peak: faint noise, since digital silence has no spectrum
+PEAK_WINDOW = 61  # frames
 QUIETEST_WORD = 30  # dB under the loudest one
-SLOPE = np.array([-2, -1, 0, 1, 2]) / 10
+DELTA_FILTER = np.array([-2, -1, 0, 1, 2]) / 10
 
 
-def at_our_rate(samples: ArrayLike, rate: int) -> Floats:
+def resample(samples: ArrayLike, rate: int) -> Floats:
+    """Remove the DC offset, and resample to `RATE`."""
     sound = np.asarray(samples, float)
     sound = sound - sound.mean()
     return sound if rate == RATE else np.asarray(soxr.resample(sound, rate, RATE))
 
 
-def features(samples: Floats) -> Floats:
-    """A row for each frame, and MARGIN more of silence, so that the last word must be finished.
+def compute_features(samples: Floats) -> Floats:
+    """Return the features, shape (frames + MARGIN, 39).
 
-    The first column is the loudness in dB under the nearby peak, so the volume does not matter.
+    The extra frames are silence, so that the last word must be finished. The first column is the
+    energy in dB below the local peak, so the volume does not matter.
     """
     padded = np.pad(samples / (np.abs(samples).max() or 1), MARGIN * FRAME)
-    cepstra = mfccs(padded + np.random.default_rng(0).normal(0, FLOOR, len(padded)))
+    cepstra = compute_mfccs(padded + np.random.default_rng(0).normal(0, DITHER, len(padded)))
     cepstra[:, 0] *= 10 / np.log(10)
-    slopes = correlate1d(cepstra, SLOPE, axis=0)
+    deltas = correlate1d(cepstra, DELTA_FILTER, axis=0)
     loudness = cepstra[:, 0]
-    loudness -= maximum_filter1d(loudness, NEARBY).clip(min=loudness.max() - QUIETEST_WORD)
-    return np.hstack([cepstra, slopes, correlate1d(slopes, SLOPE, axis=0)])[MARGIN:]
+    loudness -= maximum_filter1d(loudness, PEAK_WINDOW).clip(min=loudness.max() - QUIETEST_WORD)
+    return np.hstack([cepstra, deltas, correlate1d(deltas, DELTA_FILTER, axis=0)])[MARGIN:]
 
 
-def mfccs(samples: Floats) -> Floats:
-    """Thirteen for each frame, of which the first is the log energy."""
+def compute_mfccs(samples: Floats) -> Floats:
+    """Return 13 MFCCs for each frame, of which the first is the log energy."""
     options = kaldi.MfccOptions()
     options.frame_opts.samp_freq = RATE
     options.frame_opts.dither = 0  # its own is not seeded

@@ -7,26 +7,28 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import block_diag
 
-from hmm_speech import SILENCE
+from hmm_speech.augmentation import generate_examples
 from hmm_speech.features import Floats
-from hmm_speech.surroundings import examples
+from hmm_speech.utterances import SILENCE
 from hmmapps import BadInputError, Labeller, Recording, track
 from hmmcore import HMM, Emissions, GaussianMixture, Prior, fit
 
-MOST_STATES = 500
-MOST_COMPONENTS = 64
-SILENT_STATES = 3
+MAX_STATES = 500
+MAX_COMPONENTS = 64
+SILENCE_STATES = 3
 PRIOR = Prior(transitions=0.1, emissions=3)
-ROUNDS = 8
-WORD_COST = 60  # nats for each word begun, without which clicks and breaths become words
+ITERATIONS = 8
+INSERTION_PENALTY = 60  # in nats; without it, clicks and breaths become words
 PAUSE = 0.1  # the odds that silence follows a word's last frame
 
 
-def word_loop(recordings: list[Recording], states: int, components: int, seed: int) -> Labeller:
+def train_word_loop(
+    recordings: list[Recording], states: int, components: int, seed: int
+) -> Labeller:
     _check(recordings, states, components)
-    pieces: dict[str, list[Floats]] = defaultdict(list)
-    for label, frames in examples(recordings, np.random.default_rng(seed)):
-        pieces[label].append(frames)
+    examples: dict[str, list[Floats]] = defaultdict(list)
+    for label, frames in generate_examples(recordings, np.random.default_rng(seed)):
+        examples[label].append(frames)
     start_with = partial(
         fit,
         family=GaussianMixture,
@@ -37,22 +39,28 @@ def word_loop(recordings: list[Recording], states: int, components: int, seed: i
         seed=seed,
     )
     models = {
-        SILENCE: start_with(pieces.pop(SILENCE), n_states=SILENT_STATES, max_iter=ROUNDS).model
+        SILENCE: start_with(
+            examples.pop(SILENCE), n_states=SILENCE_STATES, max_iter=ITERATIONS
+        ).model
     }
-    for word, x in track(sorted(pieces.items()), "fitting words", len(pieces)):
+    for word, x in track(sorted(examples.items()), "fitting words", len(examples)):
         if max(map(len, x)) < states:
             raise BadInputError(f"no recording of {word!r} lasts {states} frames; lower --states")
-        rough = start_with(x, labels=even_slices(x, states), n_states=states, max_iter=3).model
-        models[word] = left_to_right(rough.emissions).fit(x, prior=PRIOR, max_iter=ROUNDS).model
-    return _joined(models, states)
+        initial = start_with(
+            x, labels=segment_uniformly(x, states), n_states=states, max_iter=3
+        ).model
+        models[word] = (
+            make_left_to_right(initial.emissions).fit(x, prior=PRIOR, max_iter=ITERATIONS).model
+        )
+    return _join_in_loop(models, states)
 
 
-def even_slices(x: list[Floats], states: int) -> list[NDArray[np.int64]]:
-    """A first guess at each frame's state."""
+def segment_uniformly(x: list[Floats], states: int) -> list[NDArray[np.int64]]:
+    """Give each state an equal run of frames, as the initial alignment."""
     return [np.arange(len(frames)) * states // len(frames) for frames in x]
 
 
-def left_to_right(emissions: Emissions) -> HMM:
+def make_left_to_right(emissions: Emissions) -> HMM:
     forward = np.eye(n := emissions.n_states) + np.eye(n, k=1)
     return HMM(np.eye(n)[0], forward / forward.sum(axis=1, keepdims=True), emissions)
 
@@ -66,26 +74,26 @@ def _check(recordings: list[Recording], states: int, components: int) -> None:
         if not recording.extra.any():
             raise recording.error("it is silent, so there is no word to learn")
     words = len({tuple(recording.transcript or ()) for recording in recordings})
-    if states < 2 or states * words > MOST_STATES:
-        raise BadInputError(f"each of {words} words may have 2 to {MOST_STATES // words} states")
-    if not 1 <= components <= MOST_COMPONENTS:
-        raise BadInputError(f"--components must be from 1 to {MOST_COMPONENTS}")
+    if states < 2 or states * words > MAX_STATES:
+        raise BadInputError(f"each of {words} words may have 2 to {MAX_STATES // words} states")
+    if not 1 <= components <= MAX_COMPONENTS:
+        raise BadInputError(f"--components must be from 1 to {MAX_COMPONENTS}")
 
 
-def _joined(models: dict[str, HMM], states: int) -> Labeller:
-    """Silence comes first. It, or the end of a word, leads to the beginning of any word."""
+def _join_in_loop(models: dict[str, HMM], states: int) -> Labeller:
+    """Join the models, silence first. Silence or the end of a word can lead to any word."""
     labels = [label for label, model in models.items() for _ in range(model.n_states)]
-    silent, firsts = np.arange(SILENT_STATES), np.arange(SILENT_STATES, len(labels), states)
+    silence, firsts = np.arange(SILENCE_STATES), np.arange(SILENCE_STATES, len(labels), states)
     lasts = firsts + states - 1
-    moves = block_diag(*(np.asarray(model.transitions) for model in models.values()))
-    moves[np.ix_(lasts, silent)] = PAUSE
-    moves[np.ix_([*silent, *lasts], firsts)] = np.exp(-WORD_COST)
+    matrix = block_diag(*(np.asarray(model.transitions) for model in models.values()))
+    matrix[np.ix_(lasts, silence)] = PAUSE
+    matrix[np.ix_([*silence, *lasts], firsts)] = np.exp(-INSERTION_PENALTY)
     start = np.zeros(len(labels))
-    start[silent], start[firsts] = 1, np.exp(-WORD_COST)
+    start[silence], start[firsts] = 1, np.exp(-INSERTION_PENALTY)
     weights, means, covariances = (
         np.concatenate([getattr(model.emissions, part) for model in models.values()])
         for part in ("weights", "means", "covariances")
     )
     emissions = GaussianMixture(weights, means, covariances)
-    loop = HMM(start / start.sum(), moves / moves.sum(axis=1, keepdims=True), emissions)
+    loop = HMM(start / start.sum(), matrix / matrix.sum(axis=1, keepdims=True), emissions)
     return Labeller(loop, labels, firsts.tolist())

@@ -15,7 +15,7 @@ PITCHES = {"up": (400, 1600), "down": (1600, 400), "dip": (2400, 900, 2400)}
 SMALL = {"states": 6, "components": 2}
 
 
-def spoken(word, seed=0, rate=8000):
+def synthesise_word(word, seed=0, rate=8000):
     """A whistle that glides through the word's pitches."""
     rng = np.random.default_rng(seed)
     place = np.linspace(0, 1, int(rate * rng.uniform(0.3, 0.45)))
@@ -24,12 +24,12 @@ def spoken(word, seed=0, rate=8000):
     return 0.5 * np.sin(phase) * np.sin(np.pi * place) ** 0.5
 
 
-def string(words, pause=0.2, rate=8000):
-    parts = (spoken(word, 100 + k, rate) for k, word in enumerate(words))
+def synthesise_string(words, pause=0.2, rate=8000):
+    parts = (synthesise_word(word, 100 + k, rate) for k, word in enumerate(words))
     return np.concatenate([np.pad(part, (int(pause * rate), 0)) for part in parts])
 
 
-def wav(samples, rate=8000, **kind):
+def to_wav(samples, rate=8000, **kind):
     soundfile.write(content := io.BytesIO(), samples, rate, **{"format": "WAV"} | kind)
     return content.getvalue()
 
@@ -39,7 +39,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("words")
     for word in PITCHES:
         for take in range(7):
-            (folder / f"{word}_ann_{take}.wav").write_bytes(wav(spoken(word, take)))
+            (folder / f"{word}_ann_{take}.wav").write_bytes(to_wav(synthesise_word(word, take)))
     return folder
 
 
@@ -56,12 +56,12 @@ def test_keeps_the_contract(folder):
 @pytest.mark.parametrize("pause", [0, 0.03, 0.2, 2])
 def test_strings_are_read_with_their_repeats(model, pause):
     words = ["up", "up", "down", "dip", "dip", "down"]
-    (result,) = adapter.label(utterance(string(words, pause), 8000), model=model)
+    (result,) = adapter.label(utterance(synthesise_string(words, pause), 8000), model=model)
     assert result.transcript == words
 
 
 def test_segments_count_hundredths_of_a_second(model):
-    word = spoken("dip")
+    word = synthesise_word("dip")
     (result,) = adapter.label(utterance(np.pad(word, 8000), 8000), model=model)
     ((_, start, end),) = result.segments
     assert (start, end) == pytest.approx((100, 100 + len(word) / 80), abs=4)
@@ -84,8 +84,8 @@ def test_silence_and_hiss_hold_no_word(model, level):
     ],
 )
 def test_any_rate_depth_volume_and_channels(model, tmp_path, rate, gains, kind):
-    sound = np.outer(string(["dip", "up", "down"], rate=rate), gains)
-    (tmp_path / "dip-up-down_bo.WAV").write_bytes(wav(sound, rate, **kind))
+    sound = np.outer(synthesise_string(["dip", "up", "down"], rate=rate), gains)
+    (tmp_path / "dip-up-down_bo.WAV").write_bytes(to_wav(sound, rate, **kind))
     assert adapter.evaluate(tmp_path, model=model)["transcripts"]["accuracy"] == 1
 
 
@@ -103,24 +103,24 @@ def test_an_archive_is_divided_by_take(folder, tmp_path):
     ("name", "content", "cause"),
     [
         ("up_a.wav", b"RIFF and no more", "cannot read it as WAV"),
-        ("up_a.wav", wav(np.zeros(0)), "no sound"),
-        ("up_a.wav", wav(np.full(800, np.nan), subtype="FLOAT"), "not numbers"),
-        ("up_a.wav", wav(np.zeros(800)), "silent"),
-        ("up_a.wav", wav(spoken("up"), 4000), "4000 Hz"),
-        ("up_a.wav", wav(spoken("up")[:400]), "lower --states"),
-        ("up.wav", wav(spoken("up")), "name it after its one word"),
-        ("up-up_a.wav", wav(spoken("up")), "name it after its one word"),
+        ("up_a.wav", to_wav(np.zeros(0)), "no sound"),
+        ("up_a.wav", to_wav(np.full(800, np.nan), subtype="FLOAT"), "not numbers"),
+        ("up_a.wav", to_wav(np.zeros(800)), "silent"),
+        ("up_a.wav", to_wav(synthesise_word("up"), 4000), "4000 Hz"),
+        ("up_a.wav", to_wav(synthesise_word("up")[:400]), "lower --states"),
+        ("up.wav", to_wav(synthesise_word("up")), "name it after its one word"),
+        ("up-up_a.wav", to_wav(synthesise_word("up")), "name it after its one word"),
         ("words.tar", b"no archive", "tar archive"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_faults_are_named(tmp_path, name, content, cause):
+def test_errors_are_named(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(BadInputError, match=cause):
         adapter.train(tmp_path / name)
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MOST_BYTES", 1000), ("MOST_MINUTES", 0.001)])
+@pytest.mark.parametrize(("limit", "value"), [("MAX_BYTES", 1000), ("MAX_MINUTES", 0.001)])
 def test_a_sound_past_a_limit_is_refused(folder, monkeypatch, limit, value):
     monkeypatch.setattr(reading, limit, value)
     with pytest.raises(BadInputError, match="cut it into parts"):
@@ -129,4 +129,4 @@ def test_a_sound_past_a_limit_is_refused(folder, monkeypatch, limit, value):
 
 def test_bare_samples_are_not_taken_for_features(model):
     with pytest.raises(BadInputError, match="utterance"):
-        adapter.label(spoken("up"), model=model)
+        adapter.label(synthesise_word("up"), model=model)

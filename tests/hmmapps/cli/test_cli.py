@@ -11,6 +11,7 @@ import pytest
 
 import coin_adapter
 import hmmcore
+from environments import write_package_metadata
 from shell import hmm, refusal
 
 TOSSES = b"HTHTTH\nHHHHHHHHHHHH\n"
@@ -19,13 +20,9 @@ COINS = "coins\nffffff\nbbbbbbbbbbbb\n"
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
-    """A working folder, with a stranger's package installed: one sound app and one broken."""
-    package = tmp_path / "site" / "stranger-1.dist-info"
-    package.mkdir(parents=True)
-    (package / "METADATA").write_text("Name: stranger\nVersion: 1\n")
-    (package / "entry_points.txt").write_text(
-        "[hmmsuite.adapters]\ncoins = coin_adapter:adapter\nwreck = no_such_module:adapter\n"
-    )
+    """A working folder, with a third-party package installed: one working app and one broken."""
+    entries = "[hmmsuite.adapters]\ncoins = coin_adapter:adapter\nwreck = no_such_module:adapter\n"
+    package = write_package_metadata(tmp_path / "site", entries)
     monkeypatch.syspath_prepend(package.parent)
     work = tmp_path / "work"
     work.mkdir()
@@ -74,7 +71,7 @@ def test_an_adapters_own_option_has_help_and_reaches_its_hook():
     assert "--shout" in refusal("coins", "evaluate", "tosses", "--shout")
 
 
-def test_the_ending_or_format_picks_the_writer():
+def test_the_extension_or_format_picks_the_writer():
     bare = COINS.removeprefix("coins\n")
     hmm("coins", "label", "tosses", "-o", "out.TXT.gz")
     assert gzip.decompress(Path("out.TXT.gz").read_bytes()).decode() == bare
@@ -171,7 +168,7 @@ def test_inspect_shows_a_hmmer_profile_as_it_does_the_same_in_an_archive(name):
     assert "21 x 20" in shown.out
 
 
-def test_inspect_names_the_fault_of_a_profile_and_of_any_other_file():
+def test_inspect_names_the_error_of_a_profile_and_of_any_other_file():
     Path("old.hmm").write_text("HMMER2.0\n")
     Path("notes.txt").write_text("no model\n")
     assert "HMMER2's format" in refusal("inspect", "old.hmm")
@@ -241,11 +238,11 @@ def test_data_list_and_fetch():
     assert "did you mean treebank" in refusal("data", "fetch", "treebnak")
 
 
-def test_demo_writes_an_output_and_a_picture_for_each_app():
+def test_demo_writes_an_output_and_a_plot_for_each_app():
     status, out, err = hmm("demo")
     assert status == 0
     assert "wreck" in err
-    for app, ending in [("pos", "tsv"), ("cpg", "bed"), ("regimes", "csv")]:
+    for app, extension in [("pos", "tsv"), ("cpg", "bed"), ("regimes", "csv")]:
         assert f"hmm {app}:" in out
-        assert Path(f"hmm-demo/{app}.{ending}").stat().st_size > 0
+        assert Path(f"hmm-demo/{app}.{extension}").stat().st_size > 0
         assert Path(f"hmm-demo/{app}.png").read_bytes().startswith(b"\x89PNG")

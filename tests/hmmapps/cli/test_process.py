@@ -14,21 +14,19 @@ from subprocess import PIPE
 
 import pytest
 
-from hmmapps.console.progress import ERASE
+from environments import write_package_metadata
 
 COMMAND = [sys.executable, "-m", "hmmapps"]
-PATIENCE = 60  # seconds; work that is not stopped takes ten minutes
+CURSOR_UP, ERASE_LINE, HIDE_CURSOR, SHOW_CURSOR = "\x1b[1A", "\x1b[2K", "\x1b[?25l", "\x1b[?25h"
+TIMEOUT = 60  # seconds; work that is not stopped takes ten minutes
 
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
-    package = tmp_path / "site" / "stranger-1.dist-info"
-    package.mkdir(parents=True)
-    (package / "METADATA").write_text("Name: stranger\nVersion: 1\n")
     entries = "[hmmsuite.adapters]\nstubborn = stubborn_adapter:adapter\n"
-    (package / "entry_points.txt").write_text(entries)
-    for place in package.parent, Path(__file__).parents[2] / "support":
-        monkeypatch.setenv("PYTHONPATH", str(place), prepend=os.pathsep)
+    package = write_package_metadata(tmp_path / "site", entries)
+    for path in package.parent, Path(__file__).parents[2] / "support":
+        monkeypatch.setenv("PYTHONPATH", str(path), prepend=os.pathsep)
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     (work := tmp_path / "work").mkdir()
@@ -37,7 +35,7 @@ def folder(tmp_path, monkeypatch):
 
 
 @contextmanager
-def running(arguments, prepare=None, **streams):
+def start_command(arguments, prepare=None, **streams):
     def before_start():
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job inherits SIG_IGN
         if prepare:
@@ -53,11 +51,11 @@ def running(arguments, prepare=None, **streams):
             run.kill()
 
 
-def ending(process):
-    return process.communicate(timeout=PATIENCE)[1].decode(), process.returncode
+def wait_for_exit(process):
+    return process.communicate(timeout=TIMEOUT)[1].decode(), process.returncode
 
 
-def names_in(folder):
+def list_names(folder):
     return sorted(path.name for path in folder.rglob("*"))
 
 
@@ -74,20 +72,20 @@ def names_in(folder):
 def test_a_signal_stops_any_work_and_leaves_the_old_file(folder, where, sent):
     Path("plan").write_text(f"first {where}")
     Path("out.txt").write_text("old")
-    with running("stubborn label plan -o out.txt") as process:
+    with start_command("stubborn label plan -o out.txt") as process:
         assert process.stdout.readline() == b"stuck\n"
         assert list(folder.glob(".*.part"))
         process.send_signal(sent)
         word = "interrupted" if sent == signal.SIGINT else "terminated"
-        assert ending(process) == (f"hmm: {word}\n", 128 + sent)
-    assert (names_in(folder), Path("out.txt").read_text()) == (["out.txt", "plan"], "old")
+        assert wait_for_exit(process) == (f"hmm: {word}\n", 128 + sent)
+    assert (list_names(folder), Path("out.txt").read_text()) == (["out.txt", "plan"], "old")
 
 
 def test_a_signal_stops_a_write_to_a_pipe_that_nobody_reads():
-    with running("pos label sample-text-train -q") as process:
+    with start_command("pos label sample-text-train -q") as process:
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
-        assert (process.wait(PATIENCE), process.stderr.read()) == (130, b"hmm: interrupted\n")
+        assert (process.wait(TIMEOUT), process.stderr.read()) == (130, b"hmm: interrupted\n")
 
 
 @pytest.mark.parametrize(
@@ -102,15 +100,15 @@ def test_a_signal_stops_a_write_to_a_pipe_that_nobody_reads():
 )
 def test_a_full_disk_is_one_line_and_leaves_no_file(folder, arguments):
     arguments += " -q"
-    with running(arguments) as process:  # which fills the caches of kernels and fonts
-        assert ending(process) == ("", 0)
+    with start_command(arguments) as process:  # which fills the caches of kernels and fonts
+        assert wait_for_exit(process) == ("", 0)
     (full := folder / "full").mkdir()
     os.chdir(full)
-    with running(
+    with start_command(
         arguments, lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
     ) as process:
-        assert ending(process) == (f"hmm: {arguments.split()[-2]}: File too large\n", 2)
-    assert names_in(full) == []
+        assert wait_for_exit(process) == (f"hmm: {arguments.split()[-2]}: File too large\n", 2)
+    assert list_names(full) == []
 
 
 PRINTING = [
@@ -125,8 +123,8 @@ PRINTING = [
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 @pytest.mark.parametrize("arguments", PRINTING)
 def test_full_standard_output_is_one_line(arguments):
-    with Path("/dev/full").open("wb") as full, running(arguments, stdout=full) as process:
-        message, status = ending(process)
+    with Path("/dev/full").open("wb") as full, start_command(arguments, stdout=full) as process:
+        message, status = wait_for_exit(process)
     assert re.fullmatch(r"hmm: (standard output: )?No space left on device\n", message)
     assert status == 2
 
@@ -135,9 +133,9 @@ def test_full_standard_output_is_one_line(arguments):
 def test_a_closed_pipe_ends_quietly(arguments):
     reader, writer = os.pipe()
     os.close(reader)
-    with running(arguments, stdout=writer) as process:
+    with start_command(arguments, stdout=writer) as process:
         os.close(writer)
-        assert ending(process) == ("", 1 if arguments == "--help" else 141)  # 1 is rich's
+        assert wait_for_exit(process) == ("", 1 if arguments == "--help" else 141)  # 1 is rich's
 
 
 class Terminal:
@@ -147,13 +145,24 @@ class Terminal:
 
     def wait_for(self, wanted):
         while wanted not in self.text:
-            assert select.select([self.screen], [], [], PATIENCE)[0], self.text
+            assert select.select([self.screen], [], [], TIMEOUT)[0], self.text
             self.text += os.read(self.screen, 4096).decode()
 
-    def lines_left(self):
+    def read_screen(self):
+        """Return the lines that a terminal would show, with a prompt after them."""
         os.write(self.device, b"$")
         self.wait_for("$")
-        return [line.split(ERASE)[-1] for line in self.text.split("\r\n")]
+        lines = [""]
+        for piece in re.split(r"(\r\n|\x1b\[[?\d]*\w)", self.text):
+            if piece == "\r\n":
+                lines.append("")
+            elif piece == CURSOR_UP:
+                assert lines.pop() == ""
+            elif piece == ERASE_LINE:
+                lines[-1] = ""
+            elif not piece.startswith("\x1b"):
+                lines[-1] += piece.replace("\r", "")
+        return lines
 
 
 @pytest.fixture
@@ -173,27 +182,28 @@ def terminal():
 )
 def test_progress_shows_on_a_terminal_and_leaves_no_trace(terminal, arguments, doing, result):
     Path("plan").write_text("until_told")
-    with running(
+    with start_command(
         f"stubborn {arguments}", stdout=terminal.device, stderr=terminal.device
     ) as process:
-        for share in 0, 25, 50, 75:
-            terminal.wait_for(f"] {doing}, steps {share}%, update {share // 25 + 1}")
+        for percent in 0, 25, 50, 75:
+            terminal.wait_for(f"] {doing}, steps {percent}%, iteration {percent // 25 + 1}")
             os.write(process.stdin.fileno(), b".")
-        assert process.wait(PATIENCE) == 0
-    assert terminal.lines_left() == [*["hmm: a step is done"] * 4, result, "$"]
+        assert process.wait(TIMEOUT) == 0
+    assert terminal.read_screen() == [*["hmm: a step is done"] * 4, result, "$"]
 
 
 def test_progress_tells_how_much_of_a_file_is_read(terminal):
     Path("plan").write_text("until_told\n" + "first\n" * 10_000)
-    with running("stubborn label plan -o out.txt", stderr=terminal.device):
+    with start_command("stubborn label plan -o out.txt", stderr=terminal.device):
         terminal.wait_for("steps 0%")
     assert re.search(r"labelling, reading plan [1-9]\d?%", terminal.text)
+    assert terminal.text.rfind(SHOW_CURSOR) > terminal.text.rfind(HIDE_CURSOR)
 
 
-def test_progress_goes_on_in_compiled_code_and_gives_way_to_the_last_word(terminal):
+def test_progress_goes_on_in_compiled_code_and_is_erased_on_ctrl_c(terminal):
     Path("plan").write_text("in_compiled_code")
-    with running("stubborn train plan -o m.hmmz", stderr=terminal.device) as process:
+    with start_command("stubborn train plan -o m.hmmz", stderr=terminal.device) as process:
         terminal.wait_for("] training")
         process.send_signal(signal.SIGINT)
-        assert process.wait(PATIENCE) == 130
-    assert terminal.lines_left() == ["hmm: interrupted", "$"]
+        assert process.wait(TIMEOUT) == 130
+    assert terminal.read_screen() == ["hmm: interrupted", "$"]

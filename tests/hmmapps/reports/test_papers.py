@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from coin_adapter import Coins
 from hmmapps import Source, regimes
 from hmmapps.console import printing
 from hmmapps.genome import cpg
@@ -26,39 +27,45 @@ from hmmapps.regimes.report.paper import RegimesReport
 from hmmapps.reports import Paper
 from hmmapps.reports.building import composing, folders
 from hmmapps.reports.building.builder import SIGNIFICANT_DIGITS
-from hmmapps.reports.building.finding import installed_reports
+from hmmapps.reports.building.finding import find_reports
 from hmmapps.reports.building.record import Record
 
 REPORTS = Path(__file__).parents[3] / "reports"
 
 
-def plain(figures):
-    """As a record holds them."""
-    return printing.plain(figures, SIGNIFICANT_DIGITS)
+def as_recorded(figures):
+    """Round the figures as a record does."""
+    return printing.to_json_value(figures, SIGNIFICANT_DIGITS)
 
 
 @pytest.mark.parametrize(
     "name", ["pos", "ner", "cpg", "genes", "spliced", "profile", "regimes", "models"]
 )
 def test_a_committed_paper_is_what_its_record_gives(name):
-    [installed] = installed_reports((name,))
+    [installed] = find_reports((name,))
     paper = composing.compose(name, installed.load(), Record.read(REPORTS / name))
-    assert composing.markdown_of(paper) == folders.read_paper(REPORTS / name)
+    assert composing.to_markdown(paper) == folders.read_paper(REPORTS / name)
     assert set(paper.pictures) == {file.name for file in (REPORTS / name).glob("*.png")}
+
+
+def test_an_apps_report_hook_returns_the_report_registered_under_its_name():
+    assert isinstance(cpg.adapter.report(), CpgReport)
+    with pytest.raises(NotImplementedError, match="coins has no report"):
+        Coins().report()
 
 
 def test_the_committed_index_is_what_the_records_give():
     names = sorted(file.parent.name for file in REPORTS.glob("*/metrics.json"))
     records = {name: Record.read(REPORTS / name) for name in names}
     papers = {name: folders.read_paper(REPORTS / name) for name in names}
-    assert composing.index(records, papers) == folders.read_paper(REPORTS)
+    assert composing.compose_index(records, papers) == folders.read_paper(REPORTS)
     assert composing.NOTICE not in "".join(papers.values())
 
 
-def written_without_peers(report, ours):
+def write_without_peers(report, ours):
     paper = Paper()
     report.write(paper, ours, {})
-    assert all(map(folders.small_png, paper.pictures.values()))
+    assert all(map(folders.render_small_png, paper.pictures.values()))
     return report.headline(ours)
 
 
@@ -67,13 +74,13 @@ def test_taggers_are_scored_as_evaluate_scores_them():
     row.train, row.test = row.train[:500], row.test[:200]
     report = PosReport({"sample": row}, studied="sample")
     report._fresh_rows = report.rows.items
-    ours = plain(report.measure())
+    ours = as_recorded(report.measure())
     model = row.adapter.train(row.train, method="first-order")
     expected = row.adapter.evaluate(row.test, model=model)
-    assert ours["sample"]["textbook HMM"] == plain(
+    assert ours["sample"]["textbook HMM"] == as_recorded(
         {"score": expected["accuracy"], "interval": expected["accuracy_interval"]}
     )
-    assert "fewer errors" in written_without_peers(report, ours)
+    assert "fewer errors" in write_without_peers(report, ours)
 
 
 def test_each_span_has_one_fate():
@@ -98,7 +105,7 @@ def dna(tmp_path):
 
 def test_islands_are_scored_as_evaluate_scores_them(dna):
     report = CpgReport(dna, half=500_000)
-    ours = plain(report.measure())
+    ours = as_recorded(report.measure())
     region = f"{report._dna.batch.records[0].name}:500001-1000000"
     expected = cpg.adapter.evaluate(
         dna[0], labels=dna[1], tss=dna[2], region=region, model="textbook"
@@ -107,7 +114,7 @@ def test_islands_are_scored_as_evaluate_scores_them(dna):
     found = fold["methods"]["textbook HMM"]
     assert found["base_f1"] == pytest.approx(expected["base"]["f1"], abs=1e-6)
     near = {"called": found["near_a_start"], "known": fold["track"]["near_a_start"]}
-    assert near == plain(expected["near_a_start"])
+    assert near == as_recorded(expected["near_a_start"])
     for name, (low, high) in found["intervals"].items():
         assert low <= found[name] <= high
     errors = fold["errors"]
@@ -115,7 +122,7 @@ def test_islands_are_scored_as_evaluate_scores_them(dna):
         errors["known, found"]["islands"] + errors["known, missed"]["islands"]
         == (expected["known_islands"])
     )
-    assert "base F1" in written_without_peers(report, ours)
+    assert "base F1" in write_without_peers(report, ours)
 
 
 def test_the_peers_for_islands(dna):
@@ -141,13 +148,15 @@ def test_the_textbook_gene_finder_and_the_scores_of_its_calls():
 
 def test_regimes_are_scored_as_evaluate_scores_them():
     report = RegimesReport({"sample": Market("sample-prices", start="2006", end="2011")})
-    ours = plain(report.measure())
+    ours = as_recorded(report.measure())
     expected = regimes.adapter.evaluate("sample-prices", start="2006", end="2011")
     methods, calls = ours["sample"]["methods"], ours["sample"]["calls"]
-    assert methods["ours"]["log_score"] == plain(expected["log_score"])
-    assert methods["200-day average"]["sharpe"] == plain(expected["long_or_cash"][2]["sharpe"])
+    assert methods["ours"]["log_score"] == as_recorded(expected["log_score"])
+    assert methods["200-day average"]["sharpe"] == as_recorded(
+        expected["long_or_cash"][2]["sharpe"]
+    )
     years = methods["ours"]["years"], methods["textbook HMM"]["years"]
     _, interval = lead(methods["ours"], methods["textbook HMM"])
     assert interval == pytest.approx(stats.ttest_rel(*years).confidence_interval())
     assert 0 < calls["false_alarms"] < calls["spells"]
-    assert "balanced accuracy" in written_without_peers(report, ours)
+    assert "balanced accuracy" in write_without_peers(report, ours)

@@ -17,10 +17,11 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import toy_reports
+from environments import write_package_metadata
 from hmmapps import Recording, printable
-from hmmapps.console.printing import plain
+from hmmapps.console.printing import to_json_value
 from hmmapps.reports import LabellingReport, Paper, Peer, Tolerance, escape, number, percent
-from hmmapps.reports.building.provenance import name_and_version
+from hmmapps.reports.building.provenance import parse_version
 from hmmdata import Dataset
 from shell import hmm, refusal
 
@@ -38,12 +39,9 @@ MARKUP = "<script>alert(1)</script> | *a* [b](c) ![d](e.png) `f` $g$ &amp; _h_"
 @pytest.fixture(autouse=True)
 def package(tmp_path, monkeypatch):
     """The toys as the only installed package, and an empty folder to work in."""
-    info = tmp_path / "site" / "toys-1.dist-info"
-    info.mkdir(parents=True)
-    (info / "METADATA").write_text("Name: toys\nVersion: 1\n")
-    (info / "entry_points.txt").write_text(ENTRY_POINTS)
-    for module in "hmmapps.adapter.registry", "hmmapps.reports.building.finding":
-        monkeypatch.setattr(f"{module}.entry_points", Distribution.at(info).entry_points.select)
+    info = write_package_metadata(tmp_path / "site", ENTRY_POINTS)
+    select = Distribution.at(info).entry_points.select
+    monkeypatch.setattr("hmmapps.adapter.registry.entry_points", select)
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
     monkeypatch.setenv("HMM_CACHE", str(tmp_path / "cache"))
@@ -57,35 +55,38 @@ def change(monkeypatch):
     return partial(monkeypatch.setattr, toy_reports.mean)
 
 
-def paper(name="mean"):
+def read_paper(name="mean"):
     return Path("reports", name, "README.md").read_text(encoding="utf-8")
 
 
-def record(name="mean"):
+def read_record(name="mean"):
     return json.loads(Path("reports", name, "metrics.json").read_text(encoding="utf-8"))
 
 
-def everything():
+def snapshot_files():
     files = (path for path in Path().rglob("*") if path.is_file())
     return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
 
 
 def test_a_report_has_a_paper_a_record_and_a_line_in_the_index():
     assert hmm("report", "mean").status == 0
-    assert "| ours | 3.000 |\n| rival | 99.000 |" in paper()
+    assert "| ours | 3.000 |\n| rival | 99.000 |" in read_paper()
     assert Path("reports/mean/dot.png").read_bytes().startswith(b"\x89PNG")
     assert "[The mean](mean/README.md) | It is 3.000" in Path("reports/README.md").read_text()
     digest = hashlib.sha256(b"1 2 6").hexdigest()
-    assert record()["data"] == [{"name": "numbers.txt", "sha256": digest}]
-    assert (record()["seeds"], record()["versions"]["numpy"]) == ({"none": 7}, np.__version__)
+    assert read_record()["data"] == [{"name": "numbers.txt", "sha256": digest}]
+    assert (read_record()["seeds"], read_record()["versions"]["numpy"]) == (
+        {"none": 7},
+        np.__version__,
+    )
 
 
-def test_rebuilding_gives_the_same_bytes_and_drops_only_its_own_old_pictures(change):
+def test_rebuilding_gives_the_same_bytes_and_drops_only_its_own_old_plots(change):
     hmm("report", "mean")
     Path("reports/mean/mine.png").write_text("mine")
-    before = {path: content for path, (content, _) in everything().items()}
+    before = {path: content for path, (content, _) in snapshot_files().items()}
     hmm("report", "mean")
-    assert {path: content for path, (content, _) in everything().items()} == before
+    assert {path: content for path, (content, _) in snapshot_files().items()} == before
     change("picture", "spot")
     hmm("report", "mean")
     assert {path.name for path in Path("reports/mean").glob("*.png")} == {"mine.png", "spot.png"}
@@ -108,11 +109,11 @@ def test_check_names_what_differs_runs_no_peer_and_writes_nothing(change, figure
     hmm("report", "mean")
     change("extra", toy_reports.Mean.extra | figures)
     change("peers", [Peer("rival", lambda: pytest.fail("a peer ran"), package="numpy")])
-    before = everything()
+    before = snapshot_files()
     status, out, _ = hmm("report", "mean", "--check")
     assert (status, out.count("\n")) == (1 if complaint else 0, 1)
     assert (complaint or "all 3 figures agree") in out
-    assert everything() == before
+    assert snapshot_files() == before
 
 
 def test_check_cannot_be_passed_by_tolerances_that_the_paper_does_not_state(change):
@@ -124,9 +125,9 @@ def test_check_cannot_be_passed_by_tolerances_that_the_paper_does_not_state(chan
 
 def test_check_notices_a_paper_edited_by_hand_but_not_its_line_endings():
     hmm("report", "mean")
-    Path("reports/mean/README.md").write_text(paper(), newline="\r\n")
+    Path("reports/mean/README.md").write_text(read_paper(), newline="\r\n")
     assert hmm("report", "mean", "--check").status == 0
-    Path("reports/mean/README.md").write_text(paper().replace("99.000", "1.000"))
+    Path("reports/mean/README.md").write_text(read_paper().replace("99.000", "1.000"))
     Path("reports/mean/dot.png").unlink()
     status, out, _ = hmm("report", "mean", "--check")
     assert (status, "README.md is not" in out, "dot.png is missing" in out) == (1, True, True)
@@ -137,29 +138,29 @@ def test_a_peer_that_is_not_installed_is_shown_as_recorded(change, needs):
     hmm("report", "mean")
     change("peers", [Peer(name, dict, **needs) for name in ("rival", "newcomer")])
     assert hmm("report", "mean").status == 0
-    assert "| rival † | 99.000 |" in paper()
-    assert "† Shown as recorded, and not rerun here: rival." in paper()
-    assert "recorded on this data: newcomer." in paper()
+    assert "| rival † | 99.000 |" in read_paper()
+    assert "† Shown as recorded, and not rerun here: rival." in read_paper()
+    assert "recorded on this data: newcomer." in read_paper()
     assert hmm("report", "mean", "--check").status == 0
 
 
 def test_changed_data_is_named_and_used_only_on_request(change):
     hmm("report", "mean")
-    recorded, original = record(), paper()
+    recorded, original = read_record(), read_paper()
     Path("numbers.txt").write_text("10 20")
     assert "checksums differ for numbers.txt" in refusal("report", "mean", "--check", "-q")
-    assert paper() == original
+    assert read_paper() == original
     for _ in range(2):
         assert "--new-data" in refusal("report", "mean")
-    assert paper().count("The data has changed") == 1
-    assert ("| ours | 3.000 |" in paper(), record()) == (True, recorded)
+    assert read_paper().count("The data has changed") == 1
+    assert ("| ours | 3.000 |" in read_paper(), read_record()) == (True, recorded)
     assert "Not reproduced here" in Path("reports/README.md").read_text()
 
     change("peers", [Peer("rival", dict, package="no-such-peer")])
     assert hmm("report", "mean", "--new-data", "--recorded-peers").status == 0
-    assert "| ours | 15.000 |" in paper()
-    assert "99.000" not in paper()
-    assert "Not reproduced" not in paper() + Path("reports/README.md").read_text()
+    assert "| ours | 15.000 |" in read_paper()
+    assert "99.000" not in read_paper()
+    assert "Not reproduced" not in read_paper() + Path("reports/README.md").read_text()
 
 
 def test_checksums_see_through_gzip_and_into_folders(change):
@@ -167,7 +168,7 @@ def test_checksums_see_through_gzip_and_into_folders(change):
     Path("more/a.gz").write_bytes(gzip.compress(b"a" * 99, 1))
     change("data", [Path("more").absolute()])
     hmm("report", "mean")
-    assert record()["data"][0]["name"] == "more"
+    assert read_record()["data"][0]["name"] == "more"
     Path("more/a.gz").write_bytes(gzip.compress(b"a" * 99, 9, mtime=5))
     Path("more/.DS_Store").write_text("junk")
     assert hmm("report", "mean", "--check").status == 0
@@ -178,7 +179,7 @@ def test_checksums_see_through_gzip_and_into_folders(change):
 def test_a_file_cannot_stand_in_for_a_catalogue_name(change):
     change("data", ["sample-prices"])
     hmm("report", "mean")
-    assert "(Kevin Sheppard)](https://github.com/bashtage/arch) |" in paper()
+    assert "(Kevin Sheppard)](https://github.com/bashtage/arch) |" in read_paper()
     Path("sample-prices").write_text("Date,Close\n")
     assert "differ for sample-prices" in refusal("report", "mean")
 
@@ -213,8 +214,8 @@ def test_a_source_that_is_gone_or_changed(change, served, tmp_path, content, sha
     file.write_text(content) if content else file.unlink()
     change("measure", lambda: pytest.fail("it was measured on other data"))
     assert "table" in refusal("report", "mean")
-    assert notice in paper()
-    assert str(tmp_path) not in paper()
+    assert notice in read_paper()
+    assert str(tmp_path) not in read_paper()
 
 
 def test_an_empty_folder_gets_the_record_that_the_package_ships(package):
@@ -224,8 +225,8 @@ def test_an_empty_folder_gets_the_record_that_the_package_ships(package):
     assert not Path("reports").exists()
     Path("numbers.txt").unlink()
     assert "numbers.txt" in refusal("report", "mean")
-    assert "could not be reached" in paper()
-    assert "| ours | 3.000 |" in paper()
+    assert "could not be reached" in read_paper()
+    assert "| ours | 3.000 |" in read_paper()
     assert Path("reports/mean/dot.png").exists()
 
 
@@ -234,7 +235,7 @@ def test_one_report_failing_does_not_stop_the_others():
     assert (status, out) == (2, "reports/mean/README.md\n")
     assert "failing is broken: KeyError('oops')" in err
     assert "traffic was not rebuilt: march" in err
-    assert "could not be reached" in paper("traffic")
+    assert "could not be reached" in read_paper("traffic")
     assert not Path("reports/failing").exists()
     with pytest.raises(KeyError):
         hmm("report", "failing")
@@ -244,9 +245,9 @@ def test_one_report_failing_does_not_stop_the_others():
 def test_a_file_of_the_users_own_is_never_replaced(own):
     Path("reports/mean").mkdir(parents=True)
     Path("reports", own).write_text("mine")
-    before = everything()
+    before = snapshot_files()
     assert "did not write this" in refusal("report", "mean", "--html")
-    assert everything() == before
+    assert snapshot_files() == before
 
 
 @pytest.mark.parametrize(
@@ -271,22 +272,24 @@ def test_a_damaged_record_is_named(content):
         assert "metrics.json: this is damaged" in refusal("report", "-q", "mean", *check)
 
 
-def test_the_fault_in_a_record_is_named():
+def test_the_error_in_a_record_is_named():
     hmm("report", "mean")
-    whole = record()
-    for text, fault in [
+    whole = read_record()
+    for text, cause in [
         ('{\n"title": "a",\n}', "line [23]"),
         (json.dumps(whole | {"note": 1}), "'note'"),
         (json.dumps(whole | {"headline": None}), "must be text"),
         (json.dumps(whole | {"data": [{"name": "a"}]}), "no 'sha256'"),
     ]:
         Path("reports/mean/metrics.json").write_text(text)
-        assert re.search(fault, refusal("report", "-q", "mean", "--check"))
+        assert re.search(cause, refusal("report", "-q", "mean", "--check"))
 
 
 def test_a_record_that_a_formatter_sorted_still_agrees():
     hmm("report", "mean")
-    Path("reports/mean/metrics.json").write_text(json.dumps(record(), indent=4, sort_keys=True))
+    Path("reports/mean/metrics.json").write_text(
+        json.dumps(read_record(), indent=4, sort_keys=True)
+    )
     assert hmm("report", "mean", "--check").status == 0
 
 
@@ -346,7 +349,7 @@ def test_a_sequence_adapter_gets_a_whole_paper():
     write_month("march", 0)
     write_month("april", 1)
     assert hmm("report", "traffic", "--html").status == 0
-    test = record("traffic")["ours"]["tests"]["test"]
+    test = read_record("traffic")["ours"]["tests"]["test"]
     assert test["ours"]["accuracy"] == test["textbook HMM"]["accuracy"] == 57 / 60
     assert test["confusions"] == {"calm": {MARKUP: 0}, MARKUP: {"calm": 9}}
     page = Page(Path("reports/index.html").read_text(encoding="utf-8"))
@@ -372,7 +375,7 @@ def test_a_paper_on_transcripts_and_one_without_training_labels():
         report = LabellingReport(
             toy_reports.traffic, train=train, test=test, question="Q?", about_data="Ours."
         )
-        ours, written = plain(report.measure()), Paper()
+        ours, written = to_json_value(report.measure()), Paper()
         report.write(written, ours, {})
         assert headline in report.headline(ours)
         assert ("| ours | 75.0%" in "".join(written.blocks)) == (train is words)
@@ -394,4 +397,4 @@ def test_a_mistyped_option_is_not_passed_over():
     ],
 )
 def test_a_programs_version_is_given_without_its_slogan(answer, expected):
-    assert name_and_version("peer", answer) == expected
+    assert parse_version("peer", answer) == expected

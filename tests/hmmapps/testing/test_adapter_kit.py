@@ -16,13 +16,13 @@ TICKS = count()
 MOTIF = "MKWVTFISLLFLFSSAYSRGVFRRDTHKSEIAHRFKDLGEEHFKGLVLIAFSQYLQQCPFDEHVKLVNELTEFAK"
 
 
-def head(dataset, lines):
+def read_head(dataset, lines):
     with Source(dataset).open() as file:
         return "".join(line for line, _ in zip(file, range(lines), strict=False))
 
 
 SAMPLES = {
-    "pos": lambda: ("text.tsv", head("sample-text-test", 600), {}),
+    "pos": lambda: ("text.tsv", read_head("sample-text-test", 600), {}),
     "ner": lambda: ("names.tsv", "Ann\tB-PER\nLee\tI-PER\nsaw\tO\nRome\tB-LOC\n\n" * 20, {}),
     "cpg": lambda: ("sample-dna", None, {"labels": "sample-dna-islands"}),
     "genes": lambda: ("sample-genome", None, {"labels": "sample-genome-genes"}),
@@ -31,7 +31,7 @@ SAMPLES = {
         "".join(f">s{k}\n{MOTIF[:k]}A{MOTIF[k + 1 :]}\n" for k in range(9)),
         {},
     ),
-    "regimes": lambda: ("prices.csv", head("sample-prices", 1500), {}),
+    "regimes": lambda: ("prices.csv", read_head("sample-prices", 1500), {}),
     "table": lambda: ("t.csv", "x,mode\n" + "0.1,a\n0.3,a\n2.5,b\n2.1,b\n" * 9, {"labels": "mode"}),
 }
 
@@ -76,7 +76,7 @@ def forgetful(self, model):
     return {"hmm": hmmcore.HMM(model.start, model.transitions, model.emissions, ["x", "y"])}
 
 
-FAULTS = [
+DEFECTS = [
     ("it makes a command", {"predict": clashing}),
     ("it makes a command", {"predict": untyped}),
     ("it writes every format", {"writers": lambda s: {".txt": write_lines, "csv": write_lines}}),
@@ -96,11 +96,11 @@ FAULTS = [
 ]
 
 
-def test_every_check_has_a_fault_that_it_catches():
-    assert set(check_adapter(Coins(), "tosses.txt")) == {check for check, _ in FAULTS}
+def test_every_check_has_a_defect_that_it_catches():
+    assert set(check_adapter(Coins(), "tosses.txt")) == {check for check, _ in DEFECTS}
 
 
-@pytest.mark.parametrize(("check", "hooks"), FAULTS, ids=[check for check, _ in FAULTS])
-def test_a_fault_is_named(check, hooks):
+@pytest.mark.parametrize(("check", "hooks"), DEFECTS, ids=[check for check, _ in DEFECTS])
+def test_a_defect_is_named(check, hooks):
     with pytest.raises(AssertionError, match=f"{check}: "):
         check_adapter(type("Faulty", (Coins,), hooks)(), "tosses.txt")

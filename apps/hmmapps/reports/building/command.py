@@ -1,4 +1,4 @@
-"""`hmm report`: builds or checks each report, and lets no fault in one stop the others."""
+"""`hmm report`: builds or checks each report. An error in one does not stop the others."""
 
 import errno
 from collections.abc import Callable
@@ -8,11 +8,10 @@ from hmmapps.console.messages import say, warn
 from hmmapps.console.progress import working
 from hmmapps.console.user_text import printable
 from hmmapps.errors import BadInputError, FailedCheckError
-from hmmapps.io.outputs import NO_ROOM, open_output
-from hmmapps.reports.building import builder as building
-from hmmapps.reports.building import composing, folders
-from hmmapps.reports.building.finding import Installed, installed_reports
-from hmmapps.reports.building.page import html_page
+from hmmapps.io.outputs import DISK_FULL_ERRORS, open_output
+from hmmapps.reports.building import builder, composing, folders
+from hmmapps.reports.building.finding import InstalledReport, find_reports
+from hmmapps.reports.building.page import render_html_page
 from hmmapps.reports.building.record import FILE_NAME, Record
 from hmmdata import DataError
 
@@ -20,45 +19,49 @@ from hmmdata import DataError
 def build_reports(
     names: tuple[str, ...], reports: Path, *, html: bool, new_data: bool, recorded_peers: bool
 ) -> None:
-    chosen = installed_reports(names)
+    chosen = find_reports(names)
     if reports.exists() and not reports.is_dir():
         raise BadInputError(f"{reports}: this is a file; give a folder")
     for file in [folders.PAPER, *[folders.PAGE] * html]:
-        folders.refuse_to_replace(reports / file)
+        folders.check_replaceable(reports / file)
     reports.mkdir(parents=True, exist_ok=True)
 
-    def build(installed: Installed) -> None:
+    def build(installed: InstalledReport) -> None:
         with working(installed.name):
-            building.build(installed, reports, new_data=new_data, recorded_peers=recorded_peers)
+            builder.build(installed, reports, new_data=new_data, recorded_peers=recorded_peers)
         print(reports / installed.name / folders.PAPER, flush=True)
 
     try:
-        _for_each(chosen, build, "rebuilt")
-    finally:  # it must also tell of those that could not be rebuilt
+        _run_each(chosen, build, "rebuilt")
+    finally:  # the index also lists the reports that could not be rebuilt
         _write_index(reports, html)
 
 
 def check_reports(names: tuple[str, ...], reports: Path) -> None:
-    chosen, differing = installed_reports(names), []
+    chosen, differing = find_reports(names), []
 
-    def check(installed: Installed) -> None:
+    def check(installed: InstalledReport) -> None:
         say(f"{installed.name}: measuring")
         with working(installed.name):
-            count, differences = building.check(installed, reports)
+            count, differences = builder.check(installed, reports)
         if differences:
             differing.append(installed.name)
         for line in differences or [f"all {count:,} figures agree with the record"]:
             print(f"{installed.name}: {printable(line)}", flush=True)
 
     if not names:
-        for name in sorted(set(_written(reports)) - {installed.name for installed in chosen}):
+        for name in sorted(
+            set(_list_generated(reports)) - {installed.name for installed in chosen}
+        ):
             warn(f"{name}: not checked, since the package that makes it is not installed")
-    _for_each(chosen, check, "checked")
+    _run_each(chosen, check, "checked")
     if differing:
         raise FailedCheckError(f"not as recorded: {', '.join(differing)}")
 
 
-def _for_each(chosen: list[Installed], work: Callable[[Installed], None], done: str) -> None:
+def _run_each(
+    chosen: list[InstalledReport], work: Callable[[InstalledReport], None], done: str
+) -> None:
     failed = []
     for installed in chosen:
         try:
@@ -69,8 +72,11 @@ def _for_each(chosen: list[Installed], work: Callable[[Installed], None], done: 
                 raise BadInputError(message) from error
             warn(message)
             failed.append(installed.name)
-        except Exception as error:  # someone else's code may raise anything
-            if len(chosen) == 1 or getattr(error, "errno", None) in (*NO_ROOM, errno.EPIPE):
+        except Exception as error:  # third-party code may raise anything
+            if len(chosen) == 1 or getattr(error, "errno", None) in (
+                *DISK_FULL_ERRORS,
+                errno.EPIPE,
+            ):
                 raise
             warn(f"{installed.name} is broken: {error!r}; name it alone to see where")
             failed.append(installed.name)
@@ -78,13 +84,13 @@ def _for_each(chosen: list[Installed], work: Callable[[Installed], None], done: 
         raise BadInputError(f"not {done}: {', '.join(failed)}")
 
 
-def _written(reports: Path) -> list[str]:
+def _list_generated(reports: Path) -> list[str]:
     papers = reports.glob(f"*/{folders.PAPER}")
-    return sorted(paper.parent.name for paper in papers if folders.is_ours(paper))
+    return sorted(paper.parent.name for paper in papers if folders.is_generated(paper))
 
 
 def _write_index(reports: Path, html: bool) -> None:
-    names = _written(reports)
+    names = _list_generated(reports)
     if not names:
         return
     records = {
@@ -93,8 +99,8 @@ def _write_index(reports: Path, html: bool) -> None:
     }
     papers = {name: folders.read_paper(reports / name) or "" for name in names}
     with open_output(reports / folders.PAPER) as file:
-        file.write(composing.index(records, papers))
+        file.write(composing.compose_index(records, papers))
     if html:
         with open_output(reports / folders.PAGE) as file:
-            file.write(html_page(reports, names))
+            file.write(render_html_page(reports, names))
         print(reports / folders.PAGE)

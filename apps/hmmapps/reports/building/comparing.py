@@ -1,4 +1,4 @@
-"""Recomputed figures against recorded ones."""
+"""Compares recomputed figures with the recorded ones."""
 
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
@@ -11,25 +11,25 @@ DEFAULT_TOLERANCE = Tolerance(absolute=0.001, relative=0.001)
 NOT_COMPARED = "timings"
 
 
-def tolerances_of(report: Report) -> dict[str, Tolerance]:
+def get_tolerances(report: Report) -> dict[str, Tolerance]:
     return {**report.tolerances, "*": report.tolerances.get("*", DEFAULT_TOLERANCE)}
 
 
-def figures_by_name(value: Any, name: str = "") -> dict[str, Any]:
-    """All that is compared, under names such as `treebank/interval/0`."""
+def flatten_figures(value: Any, name: str = "") -> dict[str, Any]:
+    """Return the figures to compare, under path-like names such as `treebank/interval/0`."""
     if not isinstance(value, dict | list):
         return {name: value}
     figures: dict[str, Any] = {}
     for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
         if key != NOT_COMPARED:
-            figures |= figures_by_name(inner, f"{name}/{key}" if name else str(key))
+            figures |= flatten_figures(inner, f"{name}/{key}" if name else str(key))
     return figures
 
 
-def differences(
+def find_differences(
     recorded: Metrics, found: Metrics, tolerances: Mapping[str, Tolerance]
 ) -> Iterator[str]:
-    before, now = figures_by_name(recorded), figures_by_name(found)
+    before, now = flatten_figures(recorded), flatten_figures(found)
     for name in before | now:
         if name not in now:
             yield f"{name} is recorded as {before[name]!r}, but is no longer computed"

@@ -19,32 +19,36 @@ def compose(name: str, report: Report, record: Record) -> Paper:
     paper = Paper(record.data, recorded)
     paper.blocks += [FIRST_LINE, f"# {escape(report.title)}", report.headline(record.ours)]
     if recorded:
-        paper.text(f"{RECORDED_MARK} Shown as recorded, and not rerun here: {_listed(recorded)}.")
+        paper.text(
+            f"{RECORDED_MARK} Shown as recorded, and not rerun here: {_join_escaped(recorded)}."
+        )
     if absent:
-        paper.text(f"Left out, as neither run here nor recorded on this data: {_listed(absent)}.")
+        paper.text(
+            f"Left out, as neither run here nor recorded on this data: {_join_escaped(absent)}."
+        )
     report.write(paper, record.ours, {peer: e["figures"] for peer, e in record.peers.items()})
     _add_reproducing(paper, name, record)
     return paper
 
 
-def markdown_of(paper: Paper) -> str:
+def to_markdown(paper: Paper) -> str:
     return "\n\n".join(paper.blocks) + "\n"
 
 
-def with_notice(name: str, markdown: str | None, causes: Sequence[str]) -> str:
-    """A recorded paper, or a bare heading, that says why it could not be rebuilt."""
+def add_notice(name: str, markdown: str | None, causes: Sequence[str]) -> str:
+    """Add to a recorded paper, or to a bare heading, a notice of why it was not rebuilt."""
     notice = f"{NOTICE} {' '.join(map(escape, causes))} No other data was used in its place."
     if markdown is None:
         return f"{FIRST_LINE}\n\n# {escape(name)}\n\n{notice}\n"
-    *opening, rest = without_notice(markdown).split("\n\n", 2)
+    *opening, rest = remove_notice(markdown).split("\n\n", 2)
     return "\n\n".join([*opening, f"{notice} All that follows is as recorded.", rest])
 
 
-def without_notice(markdown: str) -> str:
+def remove_notice(markdown: str) -> str:
     return re.sub(rf"\n\n{re.escape(NOTICE)}.*", "", markdown, count=1)
 
 
-def index(records: Mapping[str, Record | None], papers: Mapping[str, str]) -> str:
+def compose_index(records: Mapping[str, Record | None], papers: Mapping[str, str]) -> str:
     blocks = [
         FIRST_LINE,
         "# Reports",
@@ -70,7 +74,7 @@ def _add_reproducing(paper: Paper, name: str, record: Record) -> None:
     )
     peers = dict.fromkeys(entry["version"] for entry in record.peers.values())
     tolerances = [
-        f"{'other figures' if pattern == '*' else pattern} {_tolerance(**rule)}"
+        f"{'other figures' if pattern == '*' else pattern} {_format_tolerance(**rule)}"
         for pattern, rule in record.tolerances.items()
     ]
     facts = {
@@ -78,14 +82,18 @@ def _add_reproducing(paper: Paper, name: str, record: Record) -> None:
         "Data, by SHA-256": [f"{n} {digest[:CHECKSUM_SHOWN]}" for n, digest in record.checksums()],
         "Versions": [f"{package} {version}" for package, version in record.versions.items()],
         "Peers": list(peers),
-        "Tolerances": tolerances if tolerances[1:] else [_tolerance(**record.tolerances["*"])],
+        "Tolerances": tolerances
+        if tolerances[1:]
+        else [_format_tolerance(**record.tolerances["*"])],
     }
-    paper.text("\n".join(f"- {kind}: {_listed(own, '; ')}." for kind, own in facts.items() if own))
+    paper.text(
+        "\n".join(f"- {kind}: {_join_escaped(own, '; ')}." for kind, own in facts.items() if own)
+    )
 
 
-def _tolerance(absolute: float, relative: float) -> str:
+def _format_tolerance(absolute: float, relative: float) -> str:
     return f"within {absolute:g}" + (f" or {100 * relative:g}%" if relative else "")
 
 
-def _listed(names: Sequence[str], separator: str = ", ") -> str:
+def _join_escaped(names: Sequence[str], separator: str = ", ") -> str:
     return separator.join(map(escape, names))

@@ -2,21 +2,21 @@
 
 from dataclasses import dataclass
 from difflib import get_close_matches
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint
 from pathlib import Path
 
 from hmmapps.adapter import registry
-from hmmapps.adapter.contract import Adapter
+from hmmapps.adapter.contract import REPORT_GROUP
 from hmmapps.console.messages import warn
 from hmmapps.errors import BadInputError
 from hmmapps.reports.building.record import FILE_NAME
 from hmmapps.reports.report import Report
 
-GROUP = "hmmsuite.reports"
-
 
 @dataclass(frozen=True)
-class Installed:
+class InstalledReport:
+    """The entry point of a report, or of an adapter that overrides the `report` hook."""
+
     entry: EntryPoint
 
     @property
@@ -24,7 +24,7 @@ class Installed:
         return self.entry.name
 
     def load(self) -> Report:
-        if self.entry.group == GROUP:
+        if self.entry.group == REPORT_GROUP:
             report = self.entry.load()
         else:
             report = registry.load_adapter(self.entry).report()
@@ -32,34 +32,40 @@ class Installed:
             raise BadInputError(f"{self.entry.value} gives no hmmapps.reports.Report")
         return report
 
-    def recorded_folder(self, reports: Path) -> Path | None:
-        """Its folder among `reports` if that has a record, or else the one its package ships."""
+    def find_record(self, reports: Path) -> Path | None:
+        """Return the folder of its record: under `reports`, or else shipped in its package."""
         if (reports / self.name / FILE_NAME).exists():
             return reports / self.name
-        ending = ("reports", self.name, FILE_NAME)
+        suffix = ("reports", self.name, FILE_NAME)
         files = (self.entry.dist.files if self.entry.dist else None) or ()
         return next(
-            (Path(file.locate()).parent for file in files if file.parts[-3:] == ending), None
+            (Path(file.locate()).parent for file in files if file.parts[-3:] == suffix), None
         )
 
 
-def installed_reports(names: tuple[str, ...]) -> list[Installed]:
-    """Those with these names, or else all."""
-    entries = registry.installed() | {entry.name: entry for entry in entry_points(group=GROUP)}
-    for name in names:
-        if name not in entries:
-            hint = "".join(f"; did you mean {x}?" for x in get_close_matches(name, entries, n=1))
-            raise BadInputError(f"no report named {name!r} is installed{hint}")
-        if not _has_report(entries[name]):
-            raise BadInputError(f"the app {name} has no report; its `report` hook would give one")
+def find_reports(names: tuple[str, ...]) -> list[InstalledReport]:
+    """Return the reports with these names, or all of them if no name is given."""
+    entries = registry.find_adapters() | registry.find_entry_points(REPORT_GROUP)
+    if names:
+        return [_find_by_name(name, entries) for name in dict.fromkeys(names)]
     found = []
-    for name in dict.fromkeys(names) or sorted(entries):
+    for name in sorted(entries):
         try:
-            found += [Installed(entries[name])] if _has_report(entries[name]) else []
+            if _has_report(entries[name]):
+                found.append(InstalledReport(entries[name]))
         except registry.BrokenAdapterError as error:
             warn(str(error))
     return found
 
 
+def _find_by_name(name: str, entries: dict[str, EntryPoint]) -> InstalledReport:
+    if name not in entries:
+        hint = "".join(f"; did you mean {x}?" for x in get_close_matches(name, entries, n=1))
+        raise BadInputError(f"no report named {name!r} is installed{hint}")
+    if not _has_report(entries[name]):
+        raise BadInputError(f"the app {name} has no report; its `report` hook would give one")
+    return InstalledReport(entries[name])
+
+
 def _has_report(entry: EntryPoint) -> bool:
-    return entry.group == GROUP or type(registry.load_adapter(entry)).report is not Adapter.report
+    return entry.group == REPORT_GROUP or registry.load_adapter(entry).implements("report")

@@ -1,4 +1,4 @@
-"""The index and the papers as one page that needs no other file."""
+"""Renders the index and all the papers as one self-contained HTML page."""
 
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
@@ -36,22 +36,23 @@ td[style] { white-space: nowrap }
 """
 
 
-def html_page(reports: Path, names: Sequence[str]) -> str:
+def render_html_page(reports: Path, names: Sequence[str]) -> str:
     anchors = {f"{name}/{folders.PAPER}": f"#{name}" for name in names}
     articles = [
-        f'<article id="{escape(name or "_index")}">\n{_html(reports / name, anchors)}</article>\n'
+        f'<article id="{escape(name or "_index")}">\n'
+        f"{_render_paper(reports / name, anchors)}</article>\n"
         for name in ("", *names)
     ]
     return "".join([HEAD, STYLE, *articles, "</html>\n"])
 
 
-def _html(folder: Path, anchors: Mapping[str, str]) -> str:
+def _render_paper(folder: Path, anchors: Mapping[str, str]) -> str:
     parser = MarkdownIt("commonmark", {"html": False}).enable("table")
-    pictures = {file.name: file for file in folders.pictures_in(folder)}
+    plots = {file.name: file for file in folders.list_plots(folder)}
     blocks = parser.parse(folders.read_paper(folder) or "")
     for token in (token for block in blocks for token in block.children or ()):
         if token.type == "image":
-            file = pictures.get(str(token.attrs["src"]))
+            file = plots.get(str(token.attrs["src"]))
             content = b64encode(file.read_bytes()).decode() if file else ""
             token.attrs["src"] = f"data:image/png;base64,{content}"
         elif token.type == "link_open":

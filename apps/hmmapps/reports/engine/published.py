@@ -8,8 +8,13 @@ import pandas as pd
 
 import hmmdata
 from hmmapps import Metrics
+from hmmapps.lazy import lazy_imports
 from hmmapps.reports import Paper, number
 from hmmcore import Fit, SwitchingMean, diagnose, fit, residuals
+
+with lazy_imports():
+    from statsmodels.stats import diagnostic, stattools
+    from statsmodels.tsa.regime_switching import markov_autoregression
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,26 +48,26 @@ _PUBLISHED = {
 }
 
 
-def _gnp() -> pd.DataFrame:
+def _read_gnp() -> pd.DataFrame:
     return pd.read_csv(hmmdata.fetch("hamilton-gnp"))
 
 
-def _production() -> tuple[Any, Any]:
-    """Growth, whose first value only fills its row, and the leading indicator."""
+def _read_production() -> tuple[Any, Any]:
+    """Return the growth of production, whose first value is missing, and the leading indicator."""
     table = pd.read_csv(hmmdata.fetch("filardo"))
     return table["dlip"].mask(table.index == 0).to_numpy(), table["dmdlleading"].to_numpy()
 
 
-def _fitted(growth: Any, inputs: Any = None) -> Fit:
+def _fit_switching_mean(growth: Any, inputs: Any = None) -> Fit:
     return fit(growth, SwitchingMean, 2, lags=LAGS, stationary=True, inputs=inputs)
 
 
-def _listed(means: Any, variances: Any, coefficients: Any, **_: Any) -> list[float]:
+def _flatten_parameters(means: Any, variances: Any, coefficients: Any, **_: Any) -> list[float]:
     return [*means, float(variances), *coefficients]
 
 
-def _gain(name: str, reached: float) -> float:
-    """Over the published log-likelihood. A record has too few digits for the whole number."""
+def _compute_gain(name: str, reached: float) -> float:
+    """Return the gain over the published log-likelihood, since a record keeps only six digits."""
     return round(reached - _PUBLISHED[name][0], 6)
 
 
@@ -71,64 +76,70 @@ def log_likelihood(name: str, figures: Metrics) -> float:
 
 
 def measure() -> Metrics:
-    growth = _gnp()["rgnp_growth"].to_numpy()
-    hamilton, filardo = _fitted(growth), _fitted(*_production())
+    growth = _read_gnp()["rgnp_growth"].to_numpy()
+    hamilton, filardo = _fit_switching_mean(growth), _fit_switching_mean(*_read_production())
     model, errors = hamilton.model, hamilton.standard_errors()
     matrices = filardo.model.transitions.at([0.0, 1.0])
     at_zero, at_one = np.log(matrices[..., 0] / matrices[..., 1])
     return {
         "Hamilton": {
-            "gain": _gain("Hamilton", hamilton.log_likelihood),
-            "estimates": [*model.transitions[:, 0], *_listed(**model.emissions.parameters())],
-            "errors": [*errors["transitions"][:, 0], *_listed(**errors)],
+            "gain": _compute_gain("Hamilton", hamilton.log_likelihood),
+            "estimates": [
+                *model.transitions[:, 0],
+                *_flatten_parameters(**model.emissions.parameters()),
+            ],
+            "errors": [*errors["transitions"][:, 0], *_flatten_parameters(**errors)],
             "p_values": {
                 kind: [test.p_value for test in diagnose(residuals(model, growth, kind))]
                 for kind in ("quantile", "smoothed")
             },
         },
         "Filardo": {
-            "gain": _gain("Filardo", filardo.log_likelihood),
+            "gain": _compute_gain("Filardo", filardo.log_likelihood),
             "estimates": [
                 *at_zero,
                 *(at_one - at_zero),
-                *_listed(**filardo.model.emissions.parameters()),
+                *_flatten_parameters(**filardo.model.emissions.parameters()),
             ],
         },
     }
 
 
-def in_statsmodels() -> Metrics:
-    from statsmodels.stats.diagnostic import acorr_ljungbox
-    from statsmodels.stats.stattools import jarque_bera
-    from statsmodels.tsa.regime_switching.markov_autoregression import MarkovAutoregression
-
-    def fitted(growth: Any, **more: Any) -> Any:
+def measure_statsmodels() -> Metrics:
+    def fit_peer(growth: Any, **more: Any) -> Any:
         with warnings.catch_warnings(action="ignore"):
-            return MarkovAutoregression(growth, 2, LAGS, switching_ar=False, **more).fit()
+            return markov_autoregression.MarkovAutoregression(
+                growth, 2, LAGS, switching_ar=False, **more
+            ).fit()
 
-    growth, leading = _production()
-    hamilton = fitted(_gnp()["rgnp_growth"].to_numpy())
-    filardo = fitted(growth[1:], exog_tvtp=np.vander(leading[:-1], 2, increasing=True))
+    growth, leading = _read_production()
+    hamilton = fit_peer(_read_gnp()["rgnp_growth"].to_numpy())
+    filardo = fit_peer(growth[1:], exog_tvtp=np.vander(leading[:-1], 2, increasing=True))
     odds, means, rest = np.split(filardo.params, [4, 6])
     if means[0] > means[1]:
         odds, means = -odds[[1, 0, 3, 2]], means[::-1]
-    in_time = [acorr_ljungbox(hamilton.resid**k, [10])["lb_pvalue"].item() for k in (1, 2)]
+    ljung_box = [
+        diagnostic.acorr_ljungbox(hamilton.resid**k, [10])["lb_pvalue"].item() for k in (1, 2)
+    ]
     return {
         "Hamilton": {
-            "gain": _gain("Hamilton", hamilton.llf),
+            "gain": _compute_gain("Hamilton", hamilton.llf),
             "estimates": list(hamilton.params),
             "errors": list(hamilton.bse),
-            "p_values": [jarque_bera(hamilton.resid)[1], *in_time],
+            "p_values": [stattools.jarque_bera(hamilton.resid)[1], *ljung_box],
         },
-        "Filardo": {"gain": _gain("Filardo", filardo.llf), "estimates": [*odds, *means, *rest]},
+        "Filardo": {
+            "gain": _compute_gain("Filardo", filardo.llf),
+            "estimates": [*odds, *means, *rest],
+        },
     }
 
 
 def write(paper: Paper, ours: Metrics, theirs: Metrics | None) -> None:
     paper.section("Two published fits")
     paper.text("""
-        Hamilton (1989) takes the quarterly growth of US GNP, from 1951 to 1984, for an
-        autoregression about a mean that switches. The published column is the EViews fit that
+        Hamilton (1989) models the quarterly growth of US GNP, from 1951 to 1984, as an
+        autoregression with a Markov-switching mean. The published column is the EViews fit that
         statsmodels' tests quote. Both libraries start from their own default values.
         """)
     _write_estimates(paper, "Hamilton", ours, theirs)
@@ -139,15 +150,15 @@ def write(paper: Paper, ours: Metrics, theirs: Metrics | None) -> None:
     )
     paper.text("""
         The residuals' p-values, with ten lags. Smoothed residuals are statsmodels' kind. Only
-        quantile residuals are independent and normal under a right model.
+        quantile residuals are independent and normal under a correct model.
         """)
     rows = [[f"ours, {kind}", *found] for kind, found in ours["Hamilton"]["p_values"].items()]
     rows += [[PEER, *theirs["Hamilton"]["p_values"]]] if theirs else []
-    paper.table(["Residuals", "Normality", "Autocorrelation", "Clustering"], rows)
+    paper.table(["Residuals", "Normality", "Autocorrelation", "Volatility clustering"], rows)
     paper.text("""
-        Filardo (1994) fits the same model to monthly industrial production, and lets a leading
-        indicator drive the transitions. Its likelihood has several peaks. The published column is
-        again as statsmodels' tests quote it.
+        Filardo (1994) fits the same model to monthly industrial production, with a leading
+        indicator as a covariate of the transition probabilities. Its likelihood has several local
+        maxima. The published column is again as statsmodels' tests quote it.
         """)
     _write_estimates(paper, "Filardo", ours, theirs)
 
@@ -166,9 +177,9 @@ def _write_estimates(paper: Paper, name: str, ours: Metrics, theirs: Metrics | N
 
 
 def _draw_recessions(figure: "Figure") -> None:
-    table, axes = _gnp(), figure.subplots()
+    table, axes = _read_gnp(), figure.subplots()
     growth, quarters = table["rgnp_growth"], pd.PeriodIndex(table["quarter"], freq="Q")
     years = quarters.year + (quarters.quarter - 0.5) / 4
     axes.fill_between(years, table["nber_recession"], step="mid", color="0.88", lw=0)
-    axes.plot(years, _fitted(growth).model.smooth(growth)[0], lw=1.2)
+    axes.plot(years, _fit_switching_mean(growth).model.smooth(growth)[0], lw=1.2)
     axes.set(ylabel="probability of recession", ylim=(0, 1.02))

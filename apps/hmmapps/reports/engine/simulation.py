@@ -8,8 +8,8 @@ from hmmcore import HMM, Emissions
 Floats = NDArray[np.float64]
 
 
-def sticky(emissions: Emissions, stay: float) -> HMM:
-    """A chain that leaves a state for any other alike."""
+def make_sticky_hmm(emissions: Emissions, self_transition: float) -> HMM:
+    """Make an HMM with this self-transition probability, and all other transitions equal."""
     n = emissions.n_states
-    moves = np.where(np.eye(n, dtype=bool), stay, (1 - stay) / (n - 1))
-    return HMM(np.full(n, 1 / n), moves, emissions)
+    matrix = np.where(np.eye(n, dtype=bool), self_transition, (1 - self_transition) / (n - 1))
+    return HMM(np.full(n, 1 / n), matrix, emissions)

@@ -1,4 +1,4 @@
-"""A sound's wave, with the words that were found in it."""
+"""Plots a waveform with the recognised words."""
 
 from pathlib import PurePath
 
@@ -8,11 +8,11 @@ from matplotlib.figure import Figure
 from hmm_speech.features import FRAME, RATE
 from hmmapps import Labelled, printable
 
-LONGEST = 20  # seconds
+MAX_SECONDS = 20
 
 
 def draw_words(figure: Figure, result: Labelled) -> None:
-    samples = result.recording.extra[: LONGEST * RATE]
+    samples = result.recording.extra[: MAX_SECONDS * RATE]
     figure.set_size_inches(10, 2.5)
     axes = figure.subplots()
     axes.plot(np.arange(len(samples)) / RATE, samples, color="0.2", lw=0.4)

@@ -1,6 +1,6 @@
-"""The inputs of doors.py, cut from HMM_DATA. What is too short is repeated.
+"""The inputs of interfaces.py, cut from HMM_DATA. What is too short is repeated.
 
-python benchmarks/doors_inputs.py APP   writes that app's inputs to the current folder
+python benchmarks/interface_inputs.py APP   writes that app's inputs to the current folder
 """
 
 import gzip
@@ -29,14 +29,14 @@ class Inputs(NamedTuple):
 
 
 @cache
-def _lines(name: str) -> list[str]:
+def _read_lines(name: str) -> list[str]:
     file = Path(os.environ["HMM_DATA"], name)
     with (gzip.open if name.endswith(".gz") else open)(file, "rt", encoding="utf-8") as text:
         return list(text)
 
 
 @cache
-def _brown() -> list[str]:
+def _read_brown() -> list[str]:
     from hmmapps import Source
     from hmmapps.pos import adapter
 
@@ -52,84 +52,84 @@ def _write_sentences(sentences: list[str], tokens: int, stem: str) -> None:
                 return
 
 
-def english(tokens: int, stem: str) -> None:
-    _write_sentences(_brown(), tokens, stem)
+def write_english(tokens: int, stem: str) -> None:
+    _write_sentences(_read_brown(), tokens, stem)
 
 
-def danish(tokens: int, stem: str) -> None:
-    sentences = "".join(_lines("ner/da_ddt-train.tsv.gz")).strip().split("\n\n")
+def write_danish(tokens: int, stem: str) -> None:
+    sentences = "".join(_read_lines("ner/da_ddt-train.tsv.gz")).strip().split("\n\n")
     _write_sentences([sentence + "\n\n" for sentence in sentences], tokens, stem)
 
 
 def _write_dna(name: str, bases: int, stem: str) -> Iterator[tuple[int, str, int]]:
-    """Join the records into one. Yields each one's number, name and place in it."""
-    records = [entry.split("\n", 1) for entry in "".join(_lines(name)).split(">")[1:]]
-    pieces, place = [], 0
+    """Join the records into one. Yields each one's number, name and offset."""
+    records = [entry.split("\n", 1) for entry in "".join(_read_lines(name)).split(">")[1:]]
+    pieces, offset = [], 0
     for number, (title, lines) in enumerate(cycle(records)):
-        yield number, title.split()[0], place
+        yield number, title.split()[0], offset
         pieces.append(lines.replace("\n", ""))
-        if (place := place + len(pieces[-1])) >= bases:
+        if (offset := offset + len(pieces[-1])) >= bases:
             break
     dna = "".join(pieces)[:bases]
     wrapped = (dna[start : start + 60] for start in range(0, bases, 60))
     Path(f"{stem}.fa").write_text("\n".join([">dna", *wrapped, ""]))
 
 
-def human(bases: int, stem: str) -> None:
-    islands = [line.split()[1:3] for line in _lines("genome/human/chrX_0_20M.islands.bed.gz")]
+def write_human(bases: int, stem: str) -> None:
+    islands = [line.split()[1:3] for line in _read_lines("genome/human/chrX_0_20M.islands.bed.gz")]
     rows = [
-        f"dna\t{int(start) + place}\t{int(end) + place}\n"
-        for _, _, place in _write_dna("genome/human/chrX_0_20M.fa.gz", bases, stem)
+        f"dna\t{int(start) + offset}\t{int(end) + offset}\n"
+        for _, _, offset in _write_dna("genome/human/chrX_0_20M.fa.gz", bases, stem)
         for start, end in islands
-        if int(end) + place <= bases
+        if int(end) + offset <= bases
     ]
     Path(f"{stem}.bed").write_text("".join(rows))
 
 
 def _write_genes(name: str, bases: int, stem: str) -> None:
     genes: dict[str, dict[str, list[list[str]]]] = {}
-    for row in (line.split("\t") for line in _lines(f"{name}.gff3.gz") if line[0] != "#"):
+    for row in (line.split("\t") for line in _read_lines(f"{name}.gff3.gz") if line[0] != "#"):
         genes.setdefault(row[0], {}).setdefault(row[8], []).append(row)
     with Path(f"{stem}.gff3").open("w") as file:
-        for number, record, place in _write_dna(f"{name}.fa.gz", bases, stem):
-            for notes, parts in genes[record].items():
-                if max(int(part[4]) for part in parts) + place > bases:
+        for number, record, offset in _write_dna(f"{name}.fa.gz", bases, stem):
+            for attributes, parts in genes[record].items():
+                if max(int(part[4]) for part in parts) + offset > bases:
                     continue
                 for _, source, kind, start, end, *rest, _ in parts:
-                    span = str(int(start) + place), str(int(end) + place)
-                    own_notes = notes.replace("ID=", f"ID={number}_")
-                    file.write("\t".join(["dna", source, kind, *span, *rest, own_notes]))
+                    span = str(int(start) + offset), str(int(end) + offset)
+                    own_attributes = attributes.replace("ID=", f"ID={number}_")
+                    file.write("\t".join(["dna", source, kind, *span, *rest, own_attributes]))
 
 
-def bacterium(bases: int, stem: str) -> None:
+def write_bacterium(bases: int, stem: str) -> None:
     _write_genes("genome/prok/ecoli", bases, stem)
 
 
-def fly(bases: int, stem: str) -> None:
+def write_fly(bases: int, stem: str) -> None:
     _write_genes("genome/euk/fly_train", bases, stem)
 
 
-def proteins(count: int, stem: str) -> None:
+def write_proteins(count: int, stem: str) -> None:
     """Also an alignment of kinases, with a tenth as many rows."""
     from Bio import AlignIO
 
-    entries = ("\n" + "".join(_lines("genome/protein/proteins.faa.gz"))).split("\n>")[1:]
+    entries = ("\n" + "".join(_read_lines("genome/protein/proteins.faa.gz"))).split("\n>")[1:]
     chosen = entries[:: len(entries) // count][:count]
     Path(f"{stem}.faa").write_text("".join(f">{entry}\n" for entry in chosen))
     family = AlignIO.read(
-        io.StringIO("".join(_lines("genome/protein/Pkinase.sto.gz"))), "stockholm"
+        io.StringIO("".join(_read_lines("genome/protein/Pkinase.sto.gz"))), "stockholm"
     )
     rows = enumerate(islice(cycle(family), count // 10))
     Path(f"{stem}.afa").write_text("".join(f">{k}\n{row.seq}\n" for k, row in rows))
 
 
-def prices(days: int, stem: str) -> None:
-    header, *rows = _lines("market/sp500_daily.csv")
+def write_prices(days: int, stem: str) -> None:
+    header, *rows = _read_lines("market/sp500_daily.csv")
     Path(f"{stem}.csv").write_text("".join([header, *rows[-days:]]))
 
 
-def motion(count: int, stem: str) -> None:
-    header, *rows = _lines("activity/hapt_subset.csv.gz")
+def write_motion(count: int, stem: str) -> None:
+    header, *rows = _read_lines("activity/hapt_subset.csv.gz")
     with Path(f"{stem}.csv").open("w") as file:
         file.write(header)
         for number, row in enumerate(islice(cycle(rows), count)):
@@ -137,14 +137,14 @@ def motion(count: int, stem: str) -> None:
 
 
 INPUTS = {
-    "pos": Inputs(200, 100_000, "tokens of Brown", english),
-    "ner": Inputs(500, 50_000, "tokens of Danish", danish),
-    "cpg": Inputs(100_000, 5_000_000, "bases of human DNA", human),
-    "genes": Inputs(50_000, 1_000_000, "bases of E. coli", bacterium),
-    "spliced": Inputs(150_000, 300_000, "bases of the fly", fly),
-    "profile": Inputs(50, 1_390, "proteins, or a tenth as many aligned ones", proteins),
-    "regimes": Inputs(600, 2_400, "days of the S&P 500", prices),
-    "table": Inputs(2_000, 50_000, "rows of a motion sensor", motion),
+    "pos": Inputs(200, 100_000, "tokens of Brown", write_english),
+    "ner": Inputs(500, 50_000, "tokens of Danish", write_danish),
+    "cpg": Inputs(100_000, 5_000_000, "bases of human DNA", write_human),
+    "genes": Inputs(50_000, 1_000_000, "bases of E. coli", write_bacterium),
+    "spliced": Inputs(150_000, 300_000, "bases of the fly", write_fly),
+    "profile": Inputs(50, 1_390, "proteins, or a tenth as many aligned ones", write_proteins),
+    "regimes": Inputs(600, 2_400, "days of the S&P 500", write_prices),
+    "table": Inputs(2_000, 50_000, "rows of a motion sensor", write_motion),
 }
 
 if __name__ == "__main__":

@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 import hmmdata
-from clusters import FussyCoins, Grumbler, MortalCoins
+from clusters import FailingCoins, MortalCoins, WarningAdapter
 from coin_adapter import adapter as coins
 from genomes import planted
 from hmmapps import BadInputError, Recording
-from hmmapps.adapter.distributed import PARCEL_BYTES, parcels_by_size
+from hmmapps.adapter.distributed import CHUNK_BYTES, chunk_by_size
 from hmmapps.genome import cpg
 from hmmcore import HMM, Gaussian, on_cluster
 from hmmcore.em.parameters import vector_of
@@ -26,12 +26,12 @@ TOSSES = [list(np.random.default_rng(k).choice(["H", "T"], 30, p=[0.8, 0.2])) fo
 
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
-    """Which the workers do not share."""
+    """A working folder that the workers do not share."""
     monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture
-def same(address, tasks_run):
+def assert_same(address, tasks_run):
     def run(*arguments, status=0, tasks=2):
         before, local = sum(tasks_run()), hmm(*arguments)
         assert local.status == status, local.err
@@ -42,7 +42,7 @@ def same(address, tasks_run):
     return run
 
 
-def human_dna():
+def read_human_dna():
     return "".join(
         gzip.decompress(hmmdata.fetch("sample-dna").read_bytes()).decode().split("\n")[1:]
     )
@@ -53,43 +53,43 @@ def write_prices(name, first):
     return name
 
 
-def test_text(same):
-    assert same("pos", "label", *["sample-text-test"] * 3, "--confidence").out
+def test_text(assert_same):
+    assert assert_same("pos", "label", *["sample-text-test"] * 3, "--confidence").out
 
 
-def test_only_the_whole_input_is_said_to_lack_tags(same):
+def test_only_the_whole_input_is_said_to_lack_tags(assert_same):
     Path("plain.tsv").write_text("The\ndog\n\n" * 13_000)
     Path("tagged.tsv").write_text("The\tDT\ndog\n")
-    assert same("pos", "label", "plain.tsv", "--keep-tags").err.count("no tags to keep") == 1
-    assert not same("pos", "label", "plain.tsv", "tagged.tsv", "--keep-tags").err
+    assert assert_same("pos", "label", "plain.tsv", "--keep-tags").err.count("no tags to keep") == 1
+    assert not assert_same("pos", "label", "plain.tsv", "tagged.tsv", "--keep-tags").err
 
 
-def test_records(same):
-    Path("dna.fa").write_text("".join(f">r{k}\n{human_dna() * (k + 1)}\n" for k in range(3)))
-    assert "ID=island30;" in same("cpg", "label", "dna.fa", "--format", "gff").out
+def test_records(assert_same):
+    Path("dna.fa").write_text("".join(f">r{k}\n{read_human_dna() * (k + 1)}\n" for k in range(3)))
+    assert "ID=island30;" in assert_same("cpg", "label", "dna.fa", "--format", "gff").out
 
 
-def test_genomes_whose_records_share_a_name(same):
+def test_genomes_whose_records_share_a_name(assert_same):
     for seed in 0, 1:
         Path(f"{seed}.fa").write_text(f">contig\n{planted(30, seed=seed)[0]}\n")
-    _, out, err = same("genes", "label", "0.fa", "1.fa", "--format", "faa")
+    _, out, err = assert_same("genes", "label", "0.fa", "1.fa", "--format", "faa")
     assert ">contig_1.2" in out
     assert err.count("genetic code") == 2
-    assert "duplicate id" in same("genes", "label", "0.fa", "1.fa", status=2).err
+    assert "duplicate id" in assert_same("genes", "label", "0.fa", "1.fa", status=2).err
 
 
-def test_price_series_alone_and_joint(same, address):
+def test_price_series_alone_and_joint(assert_same, address):
     files = [write_prices("a.csv", 0), write_prices("b.csv", 50), "a.csv"]
-    assert "a (2)" in same("regimes", "label", *files, "--format", "csv", tasks=3).out
+    assert "a (2)" in assert_same("regimes", "label", *files, "--format", "csv", tasks=3).out
     joint = ["regimes", "label", *files[:2], "--joint", "--format", "csv"]
     _, out, err = hmm(*joint, "--scheduler", address)
     assert out == hmm(*joint).out
-    assert "a joint model cannot be spread" in err
+    assert "a joint model cannot be distributed" in err
 
 
-def test_a_switching_model_of_prices_is_learnt(same):
+def test_a_switching_model_of_prices_is_learnt(assert_same):
     files = [write_prices("a.csv", 0), write_prices("b.csv", 500)]
-    same("regimes", "train", *files, "--method", "gaussian", "-o", "m.hmmz")
+    assert_same("regimes", "train", *files, "--method", "gaussian", "-o", "m.hmmz")
 
 
 def test_a_search_stays_whole(address):
@@ -105,63 +105,68 @@ def test_a_search_stays_whole(address):
     assert "a search cannot be spread" in err
 
 
-def test_tables_are_learnt_and_labelled(same):
+def test_tables_are_learnt_and_labelled(assert_same):
     files = [f"{seed}.csv" for seed in range(3)]
     for seed, name in enumerate(files):
         pd.DataFrame({"level": LEVELS.sample(200, seed).observations}).to_csv(name, index=False)
     assert hmm("table", "train", *files, "-o", "local.hmmz").status == 0
-    same("table", "train", *files, "-o", "spread.hmmz")
-    labelled = same("table", "label", *files, "-m", "spread.hmmz", tasks=3)
+    assert_same("table", "train", *files, "-o", "distributed.hmmz")
+    labelled = assert_same("table", "label", *files, "-m", "distributed.hmmz", tasks=3)
     assert labelled == hmm("table", "label", *files, "-m", "local.hmmz")
 
 
 def test_islands_are_learnt(client, tasks_run):
-    dna = human_dna()
+    dna = read_human_dna()
     Path("dna.fa").write_text(f">a\n{dna[:400_000]}\n>b\n{dna[400_000:]}\n")
-    spread, local = (cpg.adapter.train("dna.fa", client=chosen) for chosen in (client, None))
-    np.testing.assert_allclose(vector_of(spread.hmm), vector_of(local.hmm), 1e-9)
+    distributed, local = (cpg.adapter.train("dna.fa", client=chosen) for chosen in (client, None))
+    np.testing.assert_allclose(vector_of(distributed.hmm), vector_of(local.hmm), 1e-9)
     assert min(tasks_run()) > 0
 
 
-def test_training_that_cannot_be_spread_says_so(address):
+def test_training_that_cannot_be_distributed_says_so(address):
     Path("tagged.tsv").write_text("The\tDT\ndog\tNN\n")
     options = ["--method", "first-order", "-o", "m.hmmz", "--quiet", "--scheduler", address]
     outcome = hmm("pos", "train", "tagged.tsv", *options)
     assert outcome.status == 0
-    assert "cannot be spread; it ran on this machine alone" in outcome.err
+    assert "cannot be distributed; it ran on this machine alone" in outcome.err
 
 
-def test_a_strangers_adapter_needs_no_code(client, tasks_run, sent):
+def test_a_third_party_adapter_needs_no_code(client, tasks_run, sent):
     assert coins.label(*TOSSES, shout=True, client=client) == coins.label(*TOSSES, shout=True)
     assert min(tasks_run()) > 0
     assert len(sent["scatter"]) == 1  # the model
     before = sum(tasks_run())
-    spread, local = coins.train(*TOSSES, client=client), coins.train(*TOSSES)
-    np.testing.assert_allclose(vector_of(spread), vector_of(local), 1e-10)
+    distributed, local = coins.train(*TOSSES, client=client), coins.train(*TOSSES)
+    np.testing.assert_allclose(vector_of(distributed), vector_of(local), 1e-10)
     assert sum(tasks_run()) > before
 
 
 def test_warnings_come_back_in_order(client, caplog):
     recordings = [Recording(np.zeros(3), name=f"r{k}") for k in range(70)]
-    Grumbler().label(recordings, model=LEVELS, client=client)
+    WarningAdapter().label(recordings, model=LEVELS, client=client)
     assert sorted(caplog.messages) == sorted(f"r{k} is dull" for k in range(70))
     assert caplog.messages[:20] == [f"r{k} is dull" for k in range(20)]
 
 
-def test_bad_input_gets_the_same_line(same):
+def test_bad_input_gets_the_same_line(assert_same):
     Path("odd.fa").write_text(">odd\n" + "CG" * 20_000 + "\n")
     Path("protein.fa").write_text(">protein\nMEFL\n")
     Path("empty.tsv").touch()
-    # The worker's fault comes first, though this machine meets the other sooner.
-    _, out, err = same("cpg", "label", "sample-dna", "odd.fa", "protein.fa", status=2)
+    # The worker's error comes first, though this machine meets the other sooner.
+    _, out, err = assert_same("cpg", "label", "sample-dna", "odd.fa", "protein.fa", status=2)
     assert out
     assert err.startswith("hmm: the model does not suit this DNA")
     assert err.count("\n") == 1
-    assert "line 2" in same("cpg", "label", "sample-dna", "protein.fa", status=2, tasks=1).err
-    assert "--n-best" in same("pos", "label", "empty.tsv", "--n-best", "0", status=2, tasks=1).err
+    assert (
+        "line 2" in assert_same("cpg", "label", "sample-dna", "protein.fa", status=2, tasks=1).err
+    )
+    assert (
+        "--n-best"
+        in assert_same("pos", "label", "empty.tsv", "--n-best", "0", status=2, tasks=1).err
+    )
 
 
-def test_a_fault_leaves_no_output(address):
+def test_an_error_leaves_no_output(address):
     Path("odd.fa").write_text(">odd\n" + "CG" * 20_000 + "\n")
     refusal("cpg", "label", "sample-dna", "odd.fa", "-o", "out.bed", "--scheduler", address)
     assert [path.name for path in Path().iterdir()] == ["odd.fa"]
@@ -169,32 +174,32 @@ def test_a_fault_leaves_no_output(address):
 
 def test_odd_errors_keep_their_words_and_bugs_their_traceback(client):
     with pytest.raises(OSError, match="2 tosses are too few"):
-        FussyCoins().label(list("HT"), client=client)
+        FailingCoins().label(list("HT"), client=client)
     with pytest.raises(ZeroDivisionError) as caught:
-        FussyCoins().label(list("THH"), client=client)
+        FailingCoins().label(list("THH"), client=client)
     assert "clusters.py" in caught.value.__notes__[0]
 
 
-@pytest.mark.parametrize(("most_bytes", "ahead"), [(2**30, 4), (1, 0)])
-def test_endless_input_is_read_only_a_little_ahead(client, monkeypatch, most_bytes, ahead):
-    monkeypatch.setattr(dispatch, "MOST_BYTES_UNDER_WAY", most_bytes)
+@pytest.mark.parametrize(("max_bytes", "ahead"), [(2**30, 4), (1, 0)])
+def test_endless_input_is_read_only_a_little_ahead(client, monkeypatch, max_bytes, ahead):
+    monkeypatch.setattr(dispatch, "MOST_BYTES_UNDER_WAY", max_bytes)
     numbers = count()
     with on_cluster(client) as cluster:
         assert list(islice(cluster.map(str, numbers), 20)) == list(map(str, range(20)))
     assert next(numbers) <= 20 + ahead
 
 
-def test_parcels_are_bounded_and_keep_what_came_before_a_fault():
+def test_chunks_are_bounded_and_keep_what_came_before_an_error():
     def items():
-        yield from [b""] * 5000 + [bytes(PARCEL_BYTES // 2)] * 9
+        yield from [b""] * 5000 + [bytes(CHUNK_BYTES // 2)] * 9
         raise BadInputError("late")
 
-    parcels = []
+    chunks = []
     with pytest.raises(BadInputError, match="late"):
-        parcels.extend(parcels_by_size(items()))
-    assert sum(map(len, parcels)) == 5009
-    assert len(parcels) < 250
-    assert max(sum(map(len, parcel)) for parcel in parcels) <= PARCEL_BYTES
+        chunks.extend(chunk_by_size(items()))
+    assert sum(map(len, chunks)) == 5009
+    assert len(chunks) < 250
+    assert max(sum(map(len, chunk)) for chunk in chunks) <= CHUNK_BYTES
 
 
 def test_a_worker_dies_while_labelling(client, fuse):
@@ -205,31 +210,34 @@ def test_a_worker_dies_while_labelling(client, fuse):
 @pytest.mark.parametrize("app", ["cpg", "regimes"])
 def test_each_file_gets_an_output_of_its_own(app, address, tasks_run):
     if app == "cpg":
-        Path("a.1.fa").write_text(f">x\n{human_dna()[:300_000]}\n")
-        Path("b.FA.GZ").write_bytes(gzip.compress(f">x\n{human_dna()[300_000:]}\n".encode()))
-        inputs, ending = {"a.1.fa": "a.1", "b.FA.GZ": "b", "sample-dna": "sample-dna"}, "bed.gz"
+        Path("a.1.fa").write_text(f">x\n{read_human_dna()[:300_000]}\n")
+        Path("b.FA.GZ").write_bytes(gzip.compress(f">x\n{read_human_dna()[300_000:]}\n".encode()))
+        inputs, extension = {"a.1.fa": "a.1", "b.FA.GZ": "b", "sample-dna": "sample-dna"}, "bed.gz"
     else:
-        inputs, ending = {write_prices("a.csv", 0): "a", write_prices("b.csv", 900): "b"}, "csv"
-    local, before = hmm(app, "label", *inputs, "-o", f"here-{{name}}.{ending}"), sum(tasks_run())
+        inputs, extension = {write_prices("a.csv", 0): "a", write_prices("b.csv", 900): "b"}, "csv"
+    local, before = hmm(app, "label", *inputs, "-o", f"here-{{name}}.{extension}"), sum(tasks_run())
     assert local.status == 0, local.err
     assert (
-        hmm(app, "label", *inputs, "-o", f"there-{{name}}.{ending}", "--scheduler", address)
+        hmm(app, "label", *inputs, "-o", f"there-{{name}}.{extension}", "--scheduler", address)
         == local
     )
     assert sum(tasks_run()) - before >= len(inputs)
     for given, name in inputs.items():
-        hmm(app, "label", given, "-o", f"alone.{ending}")
+        hmm(app, "label", given, "-o", f"alone.{extension}")
         written = {
-            Path(f"{kind}.{ending}").read_bytes()
+            Path(f"{kind}.{extension}").read_bytes()
             for kind in ("alone", f"here-{name}", f"there-{name}")
         }
         assert len(written) == 1
 
 
-def test_a_fault_in_one_file_names_it_and_keeps_the_outputs_before(same):
+def test_an_error_in_one_file_names_it_and_keeps_the_outputs_before(assert_same):
     Path("good.fa").write_text(">x\nACGT\n")
     Path("bad.fa").write_text("ACGT\n")
-    assert "bad.fa" in same("cpg", "label", "good.fa", "bad.fa", "-o", "{name}.bed", status=2).err
+    assert (
+        "bad.fa"
+        in assert_same("cpg", "label", "good.fa", "bad.fa", "-o", "{name}.bed", status=2).err
+    )
     assert [path.name for path in Path().glob("*.bed")] == ["good.bed"]
 
 

@@ -30,27 +30,29 @@ class Words(Levels):
     left_to_right = True
 
 
-def sampled(seed, known_every=1):
+def sample_recording(seed, known_every=1):
     states, x = TRUTH.sample(1500, seed=seed)
     labels = [None if k % known_every else TRUTH.states[s] for k, s in enumerate(states)]
     return Recording(x, labels)
 
 
-def called(truth, labels, transcript=None):
+def make_result(truth, labels, transcript=None):
     recording = Recording(np.zeros(len(labels)), truth, transcript=transcript)
     return Labelled(recording, list(labels), np.ones(len(labels)), segments_of(labels))
 
 
 @pytest.mark.parametrize("known_every", [1, 40])
 def test_recovers_the_model_from_all_labels_or_a_few(known_every):
-    model = Levels().train(sampled(0, known_every)).hmm
+    model = Levels().train(sample_recording(0, known_every)).hmm
     assert model.states == ("high", "low")
     assert model.emissions.means == pytest.approx([4, 0], abs=0.15)
     assert model.transitions.diagonal() == pytest.approx([0.9, 0.95], abs=0.03)
 
 
 def test_states_found_without_labels_are_matched_to_the_truth():
-    scores = Levels().evaluate(sampled(1), model=Levels().train(sampled(0).observations))
+    scores = Levels().evaluate(
+        sample_recording(1), model=Levels().train(sample_recording(0).observations)
+    )
     assert scores["accuracy"] > 0.98
     assert [row["label"] for row in scores["matched_states"]] == ["low", "high"]
 
@@ -59,7 +61,7 @@ def test_unlabelled_rows_of_another_kind_can_be_kept_out():
     class Wary(Levels):
         learns_from_unlabelled = False
 
-    known = sampled(0)
+    known = sample_recording(0)
     mixed = Recording([*known.observations, *[9.0] * 500], [*known.labels, *[""] * 500])
     assert Wary().train(mixed).hmm.emissions.means == pytest.approx([4, 0], abs=0.15)
 
@@ -75,13 +77,13 @@ def test_several_states_tell_labels_that_differ_only_in_rhythm():
 def test_words_learnt_alone_are_decoded_in_a_loop(tmp_path):
     rng, tunes = np.random.default_rng(0), {"up": [0, 4, 8], "down": [8, 4, 0]}
 
-    def spoken(text):
+    def synthesise(text):
         notes = [note for word in text.split() for note in tunes[word]]
         x = np.repeat(notes, rng.integers(3, 8, len(notes)))
         return Recording(x + rng.normal(0, 0.3, len(x)), transcript=text)
 
-    Words().train([spoken(word) for word in [*tunes] * 15], output=tmp_path / "m.hmmz")
-    (result,) = Words().label(spoken("up up down up"), model=tmp_path / "m.hmmz")
+    Words().train([synthesise(word) for word in [*tunes] * 15], output=tmp_path / "m.hmmz")
+    (result,) = Words().label(synthesise("up up down up"), model=tmp_path / "m.hmmz")
     assert result.transcript == ["up", "up", "down", "up"]
 
 
@@ -105,10 +107,12 @@ def test_labels_are_text_however_pandas_holds_them():
 
 
 def test_scores_match_a_count_by_hand():
-    scores = score_labels([called([*"aaaabbbb", None, None], "aaabbabbaa")])
+    scores = score_labels([make_result([*"aaaabbbb", None, None], "aaabbabbaa")])
     assert (scores["accuracy"], scores["labelled_rows"]) == (6 / 8, 8)
     assert (scores["segments"]["precision"], scores["segments"]["recall"]) == (1 / 4, 1 / 2)
-    spoken = score_labels([called(None, "aab", "a b"), called(None, "abc", "a c")])["transcripts"]
+    spoken = score_labels([make_result(None, "aab", "a b"), make_result(None, "abc", "a c")])[
+        "transcripts"
+    ]
     assert (spoken["accuracy"], spoken["label_error_rate"]) == (1 / 2, 1 / 4)
 
 
@@ -118,7 +122,7 @@ def test_segment_recall_matches_a_comparison_of_all_pairs(rows):
     truth, labels = zip(*rows, strict=True)
     true, found = ([(s.label, {*range(*s[1:])}) for s in segments_of(x)] for x in (truth, labels))
     right = sum(k == j and len(a & b) / len(a | b) > 0.5 for k, a in true for j, b in found)
-    assert score_labels([called(truth, labels)])["segments"]["recall"] == right / len(true)
+    assert score_labels([make_result(truth, labels)])["segments"]["recall"] == right / len(true)
 
 
 def test_a_folder_is_read_in_order_and_never_written_over(tmp_path):

@@ -1,6 +1,6 @@
-"""Time every command and its Python twin on a tiny input, a usual one, and ten times that. Linux.
+"""Time every command and its Python call on a tiny input, a usual one, and ten times that. Linux.
 
-HMM_DATA=... python benchmarks/doors.py [APP ...] [--keep FOLDER]
+HMM_DATA=... python benchmarks/interfaces.py [APP ...] [--keep FOLDER]
 
 Each run has one core, and each core takes one app at a time.
 """
@@ -15,17 +15,17 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import NamedTuple
 
-from doors_inputs import INPUTS, SIZES
+from interface_inputs import INPUTS, SIZES
 from timing import CORES, ONE_THREAD, print_table, run_process
 
 OTHERS = "others"
 # A process that has made the call once, so that imports and loading kernels are left out.
-TWIN = """
+PYTHON_CALL = """
 import json, resource, sys, time
-from hmmapps import registry
+from hmmapps.adapter import registry
 
 app, verb, calls = json.loads(sys.argv[1])
-call = getattr(registry.installed()[app].load(), verb)
+call = getattr(registry.find_adapters()[app].load(), verb)
 for given, options in [calls[0], *calls]:
     begin = time.process_time()
     call(given, **options)
@@ -34,20 +34,20 @@ for given, options in [calls[0], *calls]:
 """
 
 
-class Door(NamedTuple):
-    """`{}` stands for the input's size in `given` and in the options."""
+class Job(NamedTuple):
+    """One verb of one app. `{}` stands for the input's size in `given` and in the options."""
 
     app: str
     verb: str
     given: str
     options: dict[str, str]
 
-    def call(self, size: str) -> tuple[str, dict[str, str]]:
+    def to_call(self, size: str) -> tuple[str, dict[str, str]]:
         options = {name: value.format(size) for name, value in self.options.items()}
         return self.given.format(size), options
 
-    def arguments(self, size: str) -> list[str]:
-        given, options = self.call(size)
+    def to_arguments(self, size: str) -> list[str]:
+        given, options = self.to_call(size)
         return [self.app, self.verb, given, *(f"--{k}={v}" for k, v in options.items())]
 
 
@@ -59,44 +59,44 @@ class Cost(NamedTuple):
         return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
 
 
-def doors_of(
+def list_jobs(
     app: str,
-    ending: str,
+    extension: str,
     output: str,
     *,
     train: dict[str, str] | None = None,
-    train_ending: str | None = None,
+    train_extension: str | None = None,
     label: dict[str, str] | None = None,
     evaluate: dict[str, str] | None = None,
-) -> list[Door]:
-    given, label = "{}" + ending, label or {}
-    labelling = Door(app, "label", given, label | {"output": "{}.out" + output})
-    doors = [
+) -> list[Job]:
+    given, label = "{}" + extension, label or {}
+    labelling = Job(app, "label", given, label | {"output": "{}.out" + output})
+    jobs = [
         labelling,
         labelling._replace(options=labelling.options | {"plot": "{}.png"}),
-        Door(app, "evaluate", given, label | (evaluate or {})),
+        Job(app, "evaluate", given, label | (evaluate or {})),
     ]
-    training = Door(
-        app, "train", "{}" + (train_ending or ending), (train or {}) | {"output": "{}.hmmz"}
+    training = Job(
+        app, "train", "{}" + (train_extension or extension), (train or {}) | {"output": "{}.hmmz"}
     )
-    return [training, *doors] if label == TRAINED else [*doors, training]
+    return [training, *jobs] if label == TRAINED else [*jobs, training]
 
 
 TRAINED = {"model": "usual.hmmz"}
 SCORES = {"plot": "{}.scores.png"}
 ISLANDS, GENES = {"labels": "{}.bed"}, {"labels": "{}.gff3"}
 COLUMNS = {"features": "x,y,z", "sequence": "subject", "labels": "activity"}
-DOORS = {
-    "pos": doors_of("pos", ".tsv", ".tsv", label={"tagset": "universal"}, evaluate=SCORES),
-    "ner": doors_of("ner", ".tsv", ".tsv", label=TRAINED, evaluate=SCORES),
-    "cpg": doors_of("cpg", ".fa", ".bed", train=ISLANDS, evaluate=ISLANDS),
-    "genes": doors_of("genes", ".fa", ".gff", train=GENES, evaluate=GENES),
-    "spliced": doors_of(
+JOBS = {
+    "pos": list_jobs("pos", ".tsv", ".tsv", label={"tagset": "universal"}, evaluate=SCORES),
+    "ner": list_jobs("ner", ".tsv", ".tsv", label=TRAINED, evaluate=SCORES),
+    "cpg": list_jobs("cpg", ".fa", ".bed", train=ISLANDS, evaluate=ISLANDS),
+    "genes": list_jobs("genes", ".fa", ".gff", train=GENES, evaluate=GENES),
+    "spliced": list_jobs(
         "genes", ".fa", ".gff", train=GENES, label={"model": "fly"}, evaluate=GENES
     ),
-    "profile": doors_of("profile", ".faa", ".tsv", train_ending=".afa", label=TRAINED),
-    "regimes": doors_of("regimes", ".csv", ".csv", evaluate=SCORES),
-    "table": doors_of("table", ".csv", ".csv", train=COLUMNS, label=TRAINED, evaluate=SCORES),
+    "profile": list_jobs("profile", ".faa", ".tsv", train_extension=".afa", label=TRAINED),
+    "regimes": list_jobs("regimes", ".csv", ".csv", evaluate=SCORES),
+    "table": list_jobs("table", ".csv", ".csv", train=COLUMNS, label=TRAINED, evaluate=SCORES),
 }
 MODEL = str(Path(__file__).resolve().parents[1] / "apps/hmmapps/genome/cpg/human.hmmz")
 WITHOUT_INPUT = {
@@ -116,58 +116,62 @@ class Bench:
         self.folder = folder
         self.environment = os.environ | ONE_THREAD | {"NUMBA_CACHE_DIR": str(folder / "kernels")}
 
-    def python(self, *arguments: str) -> tuple[Cost, str]:
+    def run_python(self, *arguments: str) -> tuple[Cost, str]:
         run = run_process(sys.executable, *arguments, cwd=self.folder, env=self.environment)
         return Cost(run.cpu_seconds, run.megabytes), run.printed
 
-    def command(self, arguments: list[str]) -> Cost:
-        return self.python("-m", "hmmapps", "--quiet", *arguments)[0]
+    def time_command(self, arguments: list[str]) -> Cost:
+        return self.run_python("-m", "hmmapps", "--quiet", *arguments)[0]
 
-    def twin(self, door: Door) -> list[Cost]:
-        order = json.dumps([door.app, door.verb, [door.call(size) for size in SIZES]])
-        lines = self.python("-c", TWIN, order)[1].splitlines()
+    def time_python_call(self, job: Job) -> list[Cost]:
+        order = json.dumps([job.app, job.verb, [job.to_call(size) for size in SIZES]])
+        lines = self.run_python("-c", PYTHON_CALL, order)[1].splitlines()
         figures = [line.split()[1:] for line in lines if line.startswith("cost ")]
         return [Cost(*map(float, pair)) for pair in figures[-len(SIZES) :]]
 
-    def row(self, name: str, door: Door) -> list[str]:
-        first = self.command(door.arguments("usual"))
-        self.command(
-            door.arguments(SIZES[0])
-        )  # It may need a kernel that the usual input does not.
-        costs, twins = [self.command(door.arguments(size)) for size in SIZES], self.twin(door)
-        title = f"{name} {door.verb}" + " --plot" * ("plot" in door.options)
+    def measure_job(self, name: str, job: Job) -> list[str]:
+        first = self.time_command(job.to_arguments("usual"))
+        # The tiny input may need a kernel that the usual one does not.
+        self.time_command(job.to_arguments(SIZES[0]))
+        costs, python_costs = (
+            [self.time_command(job.to_arguments(size)) for size in SIZES],
+            self.time_python_call(job),
+        )
+        title = f"{name} {job.verb}" + " --plot" * ("plot" in job.options)
         print(title, file=sys.stderr)
-        cells = [f"{first.seconds:.1f} s", *map(str, costs), growth(costs)]
+        cells = [f"{first.seconds:.1f} s", *map(str, costs), format_growth(costs)]
         return [
             title,
             *cells,
-            *(f"{t.seconds:.3f} s" for t in twins[:-1]),
-            str(twins[-1]),
-            growth(twins),
+            *(f"{t.seconds:.3f} s" for t in python_costs[:-1]),
+            str(python_costs[-1]),
+            format_growth(python_costs),
         ]
 
-    def rows(self, name: str) -> list[list[str]]:
+    def measure_app(self, name: str) -> list[list[str]]:
         if name != OTHERS:
-            self.python(str(Path(__file__).resolve().with_name("doors_inputs.py")), name)
-            return [self.row(name, door) for door in DOORS[name]]
+            self.run_python(str(Path(__file__).resolve().with_name("interface_inputs.py")), name)
+            return [self.measure_job(name, job) for job in JOBS[name]]
         rows = []
         for title, words in WITHOUT_INPUT.items():
-            first, later = (self.command([w.replace("{}", run) for w in words]) for run in "12")
+            first, later = (
+                self.time_command([w.replace("{}", run) for w in words]) for run in "12"
+            )
             rows.append([title, f"{first.seconds:.1f} s", str(later), *[""] * 7])
         return rows
 
 
-def growth(costs: list[Cost]) -> str:
+def format_growth(costs: list[Cost]) -> str:
     return f"{costs[-1].seconds / costs[-2].seconds:.1f}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("apps", nargs="*", metavar="APP", help=", ".join([*DOORS, OTHERS]))
+    parser.add_argument("apps", nargs="*", metavar="APP", help=", ".join([*JOBS, OTHERS]))
     parser.add_argument("--keep", type=Path, help="a new folder for the inputs and outputs")
     chosen = parser.parse_args()
-    names = list(dict.fromkeys(chosen.apps or [*DOORS, OTHERS]))
-    if unknown := set(names) - {*DOORS, OTHERS}:
+    names = list(dict.fromkeys(chosen.apps or [*JOBS, OTHERS]))
+    if unknown := set(names) - {*JOBS, OTHERS}:
         parser.error(f"no such app: {', '.join(unknown)}")
 
     cores: SimpleQueue[int] = SimpleQueue()
@@ -184,7 +188,7 @@ def main() -> None:
         folders = [(chosen.keep or Path(scratch)).resolve() / name for name in names]
         for folder in folders:
             folder.mkdir(parents=True)
-        tables = list(pool.map(Bench.rows, map(Bench, folders), names))
+        tables = list(pool.map(Bench.measure_app, map(Bench, folders), names))
 
     steps = [*(size.title() for size in SIZES), "Growth"]
     print_table(
@@ -192,7 +196,7 @@ def main() -> None:
         "app's rows above it have not.\n"
         "Python is the same call in a process that has made it before. "
         "Growth is tenfold's time over usual's.",
-        ["Door", "First run", *steps, *(f"Python: {step.lower()}" for step in steps)],
+        ["Command", "First run", *steps, *(f"Python: {step.lower()}" for step in steps)],
         [row for rows in tables for row in rows],
     )
     for name in filter(INPUTS.__contains__, names):

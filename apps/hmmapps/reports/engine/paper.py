@@ -1,0 +1,73 @@
+"""Assembles the report from its studies, each a module with `measure` and `write`."""
+
+from collections.abc import Mapping
+from itertools import starmap
+
+from hmmapps import Metrics
+from hmmapps.reports import Paper, Peer, Report, Tolerance, percent
+from hmmapps.reports.engine import coverage, factorial, published, scaling, state_count, transitions
+
+SEED = 1000
+
+_STUDIES = {
+    "coverage": coverage,
+    "states": state_count,
+    "factorial": factorial,
+    "chains": transitions,
+    "scale": scaling,
+}
+
+
+class ModelsReport(Report):
+    title = "The engine's further models"
+    data = ("hamilton-gnp", "filardo")
+    libraries = ("pandas",)
+
+    def __init__(self) -> None:
+        self.seeds = {"simulation": SEED, "fitting": 0}
+        self.peers = [Peer(published.PEER, published.measure_statsmodels, "statsmodels")]
+        # On another processor rounding may send a sampler or a search down another path.
+        self.tolerances = {
+            "published/*/gain": Tolerance(1e-4),
+            "published/*": Tolerance(0.005, 0.005),
+            "coverage/*": Tolerance(0.04),
+            "states/posterior": Tolerance(0.15),
+            "states/methods/*": Tolerance(1),
+            "factorial/*": Tolerance(0.03, 0.02),
+            "chains/*": Tolerance(0.005, 0.01),
+        }
+
+    def measure(self) -> Metrics:
+        simulated = {name: study.measure(SEED) for name, study in _STUDIES.items()}
+        return {"published": published.measure(), **simulated}
+
+    def headline(self, ours: Metrics) -> str:
+        hamilton, filardo = starmap(published.log_likelihood, ours["published"].items())
+        gibbs = [by_method[coverage.GIBBS]["all"] for by_method in ours["coverage"].values()]
+        return (
+            f"From default starts, Hamilton's model reaches a log-likelihood of {hamilton:.4f} and "
+            f"Filardo's {filardo:.4f}. Gibbs sampling's 95% intervals cover "
+            f"{percent(min(gibbs), digits=0)} to {percent(max(gibbs), digits=0)}, and the infinite "
+            f"model finds the number of states in {state_count.format_successes(ours['states'])}."
+        )
+
+    def write(self, paper: Paper, ours: Metrics, peers: Mapping[str, Metrics]) -> None:
+        paper.section("Question")
+        paper.text("""
+            Do the engine's further models and learners reach published fits, and recover the
+            models that simulated data came from? Every call has its default options, unless the
+            text names one.
+            """)
+        published.write(paper, ours["published"], peers.get(published.PEER))
+        for name, study in _STUDIES.items():
+            study.write(paper, ours[name])
+        paper.section("Limits")
+        paper.text("""
+            Each simulation draws from the same family that is then fitted, which real data never
+            does. The simulations are few, so that the paper can be checked in about a minute.
+            Timings are processor times on the machine that wrote the record.
+            """)
+        paper.credits()
+
+
+report = ModelsReport()
