@@ -16,7 +16,7 @@ import numpy as np
 from engine_peers import JOBS, PEERS, hmmcore_jobs, hmmlearn_jobs
 
 from hmmcore import HMM, Categorical, Gaussian, GaussianMixture, set_threads
-from hmmcore.kernels.sweep.dominant import FEWEST_STATES
+from hmmcore.kernels.sweep.dominant import MIN_STATES
 
 Shape = tuple[int, int, int]  # States, sequences and steps.
 
@@ -29,29 +29,29 @@ LEFT_TO_RIGHT = [
     ("Gaussian, 1 feature", 1, 40_000),
     ("categorical, 50 symbols", 1, 40_000),
 ]
-# For each link: one multiply-add; an addition and a maximum; two sweeps and a count.
+# For each transition: one multiply-add; an addition and a maximum; two sweeps and a count.
 OPERATIONS = {"likelihood": 1, "viterbi": 2, "em": 3}
 EXPONENTIAL = 11  # The multiply-adds in one of double precision.
 
 
-def chain(n: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def make_chain(n: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Sticky, with every transition possible."""
     return rng.dirichlet(np.ones(n)), 0.8 * np.eye(n) + 0.2 * rng.dirichlet(np.ones(n), n)
 
 
-def sampled(model: HMM, sequences: int, steps: int) -> np.ndarray:
+def sample_batch(model: HMM, sequences: int, steps: int) -> np.ndarray:
     rng = np.random.default_rng(1)
     return np.stack([model.sample(steps, rng).observations for _ in range(sequences)])
 
 
-def problem(n: int, sequences: int, steps: int, gap: float = 1.5) -> tuple[HMM, np.ndarray]:
+def make_problem(n: int, sequences: int, steps: int, gap: float = 1.5) -> tuple[HMM, np.ndarray]:
     """Neighbouring states overlap."""
     rng = np.random.default_rng(0)
-    model = HMM(*chain(n, rng), Gaussian(gap * np.arange(n), rng.uniform(0.5, 1.5, n)))
-    return model, sampled(model, sequences, steps)
+    model = HMM(*make_chain(n, rng), Gaussian(gap * np.arange(n), rng.uniform(0.5, 1.5, n)))
+    return model, sample_batch(model, sequences, steps)
 
 
-def other_problems() -> Iterator[tuple[str, HMM, np.ndarray]]:
+def make_other_problems() -> Iterator[tuple[str, HMM, np.ndarray]]:
     rng, n, d = np.random.default_rng(0), 8, 13
     means, variances = rng.normal(size=(n, 4, d)), rng.uniform(0.5, 1.5, (n, 4, d))
     roots = rng.normal(size=(n, d, 2 * d)) / np.sqrt(2 * d)
@@ -62,18 +62,18 @@ def other_problems() -> Iterator[tuple[str, HMM, np.ndarray]]:
         "mixture of 4, 13 diagonal": GaussianMixture(np.full((n, 4), 0.25), means, variances),
     }
     for name, family in families.items():
-        model = HMM(*chain(n, rng), family)
-        yield name, model, sampled(model, 1, 50_000)
+        model = HMM(*make_chain(n, rng), family)
+        yield name, model, sample_batch(model, 1, 50_000)
     families["Gaussian, 1 feature"] = Gaussian(1.5 * np.arange(n), np.ones(n))
     for name, sequences, steps in LEFT_TO_RIGHT:
-        moves = (1 - n / steps) * np.eye(n) + n / steps * np.eye(n, k=1)
-        moves[-1, -1] = 1.0
-        model = HMM(np.eye(n)[0], moves, families[name])
+        transitions = (1 - n / steps) * np.eye(n) + n / steps * np.eye(n, k=1)
+        transitions[-1, -1] = 1.0
+        model = HMM(np.eye(n)[0], transitions, families[name])
         title = f"left to right, {sequences} x {steps:,}; {name}"
-        yield title, model, sampled(model, sequences, steps)
+        yield title, model, sample_batch(model, sequences, steps)
 
 
-def machine() -> dict[str, float]:
+def measure_machine() -> dict[str, float]:
     """Nanoseconds for a multiply-add in BLAS, and for a byte from memory."""
     square, many = np.ones((512, 512)), np.ones(1 << 25)
     times = best_times({"*": lambda: square @ square, "read": many.max})
@@ -81,82 +81,84 @@ def machine() -> dict[str, float]:
 
 
 def limit(job: str, n: int, costs: dict[str, float]) -> tuple[float, str]:
-    """Links and exponentials take turns on the same units, so their times add."""
-    links, exponentials = OPERATIONS[job] * n * n, EXPONENTIAL * n * (job != "viterbi")
-    cause = "multiply-adds" if links > exponentials else "exponentials"
+    """The least time a step. Transitions and exponentials share the same units, so they add."""
+    products, exponentials = OPERATIONS[job] * n * n, EXPONENTIAL * n * (job != "viterbi")
+    cause = "multiply-adds" if products > exponentials else "exponentials"
     memory = (12 if job == "viterbi" else 8) * costs["read"]
-    return max(((links + exponentials) * costs["*"], cause), (memory, "memory"))
+    return max(((products + exponentials) * costs["*"], cause), (memory, "memory"))
 
 
-def figure(value: float) -> str:
+def format_number(value: float) -> str:
     return f"{value:,.{int(value < 100)}f}"
 
 
-def compared(jobs: dict[str, dict], job: str, unit: float) -> tuple[list[str], float]:
-    """Each library's time, with a star if its result is not ours, and our lead over the fastest."""
+def compare(jobs: dict[str, dict], job: str, unit: float) -> tuple[list[str], float]:
+    """Each library's time, starred if its result is not ours, and our speedup over the fastest."""
     calls = {name: each[job] for name, each in jobs.items()}
     results = {name: float(np.sum(call())) for name, call in calls.items()}
     times = {name: seconds / unit for name, seconds in best_times(calls).items()}
     stars = {k: "*" * (not np.isclose(v, results["hmmcore"], 1e-6)) for k, v in results.items()}
-    cells = [figure(time) + stars[name] for name, time in times.items()]
+    cells = [format_number(time) + stars[name] for name, time in times.items()]
     ours = times.pop("hmmcore")
     return cells, min(times.values()) / ours
 
 
-def all_libraries(shape: Shape, gap: float = 1.5) -> dict[str, dict]:
-    given = problem(*shape, gap)
+def make_all_jobs(shape: Shape, gap: float = 1.5) -> dict[str, dict]:
+    given = make_problem(*shape, gap)
     return {name: jobs(*given) for name, jobs in ({"hmmcore": hmmcore_jobs} | PEERS).items()}
 
 
 def shapes() -> dict[str, dict[Shape, float]]:
-    costs, jobs = machine(), {shape: all_libraries(shape) for shape in LONG + SHORT}
+    costs, jobs = measure_machine(), {shape: make_all_jobs(shape) for shape in LONG + SHORT}
     print("Nanoseconds:", {name: round(cost, 4) for name, cost in costs.items()}, "\n")
-    leads: dict[str, dict[Shape, float]] = {}
+    speedups: dict[str, dict[Shape, float]] = {}
     for job in JOBS:
-        rows, leads[job] = [], {}
+        rows, speedups[job] = [], {}
         for shape, libraries in jobs.items():
             n, sequences, steps = shape
-            cells, leads[job][shape] = compared(libraries, job, 1e-9 * sequences * steps)
+            cells, speedups[job][shape] = compare(libraries, job, 1e-9 * sequences * steps)
             least, cause = limit(job, n, costs)
-            size, lead = f"{sequences:,} x {steps:,}", f"{leads[job][shape]:.1f}"
-            rows.append([str(n), size, *cells, lead, f"{figure(least)}, {cause}"])
-        mean = np.exp(np.mean(np.log(list(leads[job].values()))))
-        header = ["States", "Sequences x steps", "hmmcore", *PEERS, "Lead", "Limit"]
-        print_table(f"{job}, nanoseconds a step. The mean lead is {mean:.1f}.", header, rows)
-    return leads
+            size, speedup = f"{sequences:,} x {steps:,}", f"{speedups[job][shape]:.1f}"
+            rows.append([str(n), size, *cells, speedup, f"{format_number(least)}, {cause}"])
+        mean = np.exp(np.mean(np.log(list(speedups[job].values()))))
+        header = ["States", "Sequences x steps", "hmmcore", *PEERS, "Speedup", "Limit"]
+        print_table(f"{job}, nanoseconds a step. The mean speedup is {mean:.1f}.", header, rows)
+    return speedups
 
 
 def blurred() -> None:
-    """With many states we gain from evidence that rules most of them out. Here none does."""
+    """With many states we gain when an observation rules most of them out. Here none does."""
     rows = []
     for n, sequences, steps in LONG + SHORT:
-        if n >= FEWEST_STATES:
-            jobs = all_libraries((n, sequences, steps), gap=3 / n)
-            found = [compared(jobs, job, 1e-9 * sequences * steps) for job in JOBS]
-            cells = [f"{times[0]}, lead {lead:.1f}" for times, lead in found]
+        if n >= MIN_STATES:
+            jobs = make_all_jobs((n, sequences, steps), gap=3 / n)
+            found = [compare(jobs, job, 1e-9 * sequences * steps) for job in JOBS]
+            cells = [f"{times[0]}, speedup {speedup:.1f}" for times, speedup in found]
             rows.append([str(n), f"{sequences:,} x {steps:,}", *cells])
-    title = "All states overlap: our nanoseconds a step, and the lead over the fastest peer"
+    title = "All states overlap: our nanoseconds a step, and the speedup over the fastest peer"
     print_table(title, ["States", "Sequences x steps", *JOBS], rows)
 
 
 def families() -> None:
     rows = []
-    for name, model, x in other_problems():
+    for name, model, x in make_other_problems():
         jobs = {"hmmcore": hmmcore_jobs(model, x), "hmmlearn": hmmlearn_jobs(model, x)}
-        found = [compared(jobs, job, 1e-9 * x.shape[0] * x.shape[1]) for job in JOBS]
-        rows.append([name, *(f"{' / '.join(cells)} = {lead:.1f}" for cells, lead in found)])
-    print_table("8 states: hmmcore / hmmlearn in nanoseconds a step = lead", ["Model", *JOBS], rows)
+        found = [compare(jobs, job, 1e-9 * x.shape[0] * x.shape[1]) for job in JOBS]
+        rows.append([name, *(f"{' / '.join(cells)} = {speedup:.1f}" for cells, speedup in found)])
+    print_table(
+        "8 states: hmmcore / hmmlearn in nanoseconds a step = speedup", ["Model", *JOBS], rows
+    )
 
 
 def calls() -> None:
     rows = []
     for n in 2, 16:
-        jobs = all_libraries((n, 1, 10))
+        jobs = make_all_jobs((n, 1, 10))
         for job in JOBS:
-            cells, lead = compared(jobs, job, 1e-6)
-            rows.append([job, str(n), *cells, f"{lead:.2g}"])
+            cells, speedup = compare(jobs, job, 1e-6)
+            rows.append([job, str(n), *cells, f"{speedup:.2g}"])
     print_table(
-        "Ten steps, microseconds a call", ["Job", "States", "hmmcore", *PEERS, "Lead"], rows
+        "Ten steps, microseconds a call", ["Job", "States", "hmmcore", *PEERS, "Speedup"], rows
     )
 
 
@@ -168,7 +170,7 @@ def cores() -> None:
         os.sched_setaffinity(0, CORES)
     rows = []
     for n, sequences, steps in TWO_CORES:
-        model, x = problem(n, 1, sequences * steps)
+        model, x = make_problem(n, 1, sequences * steps)
         jobs = hmmcore_jobs(model, x.reshape(sequences, steps)).values()
         times = [best_times({"one": on(1, call), "two": on(2, call)}, 0.6) for call in jobs]
         gains = [f"{each['one'] / each['two']:.2f}" for each in times]
@@ -176,11 +178,13 @@ def cores() -> None:
     print_table("Two cores over one", ["States", "Sequences x steps", *JOBS], rows)
 
 
-def plot(leads: dict[str, dict[Shape, float]], path: str) -> None:
+def plot(speedups: dict[str, dict[Shape, float]], path: str) -> None:
     from matplotlib.figure import Figure
 
-    picture = Figure(figsize=(9, 3), layout="constrained")
-    for axes, (job, found) in zip(picture.subplots(1, 3, sharey=True), leads.items(), strict=True):
+    figure = Figure(figsize=(9, 3), layout="constrained")
+    for axes, (job, found) in zip(
+        figure.subplots(1, 3, sharey=True), speedups.items(), strict=True
+    ):
         for group, name in (LONG, "one long sequence"), (SHORT, "many short ones"):
             axes.loglog([s[0] for s in group], [found[s] for s in group], "o-", label=name)
         axes.axhline(1, color="grey")
@@ -188,21 +192,21 @@ def plot(leads: dict[str, dict[Shape, float]], path: str) -> None:
         axes.set(title=job, xlabel="states")
         axes.set_xticks(states := [2, 4, 16, 64, 256], map(str, states))
         axes.set_yticks(times := [1, 2, 5, 10, 20], map(str, times))
-    picture.axes[0].set_ylabel("times the fastest peer's speed")
-    picture.axes[2].legend(loc="lower right")
-    picture.savefig(path, dpi=100)
+    figure.axes[0].set_ylabel("times the fastest peer's speed")
+    figure.axes[2].legend(loc="lower right")
+    figure.savefig(path, dpi=100)
 
 
 def main() -> None:
     parts = {part.__name__: part for part in (shapes, blurred, families, calls, cores)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--plot", help="a picture of the leads in `shapes`")
+    parser.add_argument("--plot", help="a plot of the speedups in `shapes`")
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
     for name in arguments.parts:
-        if (leads := parts[name]()) and arguments.plot:
-            plot(leads, arguments.plot)
+        if (speedups := parts[name]()) and arguments.plot:
+            plot(speedups, arguments.plot)
 
 
 if __name__ == "__main__":

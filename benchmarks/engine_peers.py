@@ -37,12 +37,12 @@ def hmmlearn_jobs(model: HMM, x: np.ndarray) -> Jobs:
         kind, options = hmm.GMMHMM, {"n_mix": family.n_components}
         values = {"weights_": family.weights, "means_": family.means, "covars_": family.covariances}
     else:
-        spreads = family.covariances
-        options = {"covariance_type": "full" if spreads.ndim == 3 else "diag"}
+        covariances = family.covariances
+        options = {"covariance_type": "full" if covariances.ndim == 3 else "diag"}
         values = {"means_": family.means.reshape(model.n_states, -1)}
-        values["covars_"] = spreads[:, None] if spreads.ndim == 1 else spreads
+        values["covars_"] = covariances[:, None] if covariances.ndim == 1 else covariances
 
-    def made() -> hmm.BaseHMM:
+    def make_peer() -> hmm.BaseHMM:
         peer = kind(model.n_states, n_iter=1, init_params="", implementation="scaling", **options)
         for name, value in {
             "startprob_": model.start,
@@ -52,11 +52,11 @@ def hmmlearn_jobs(model: HMM, x: np.ndarray) -> Jobs:
             setattr(peer, name, value.copy())
         return peer
 
-    peer = made()
+    peer = make_peer()
     return {
         "likelihood": lambda: peer.score(column, lengths),
         "viterbi": lambda: peer.decode(column, lengths)[1],
-        "em": lambda: getattr(made().fit(column, lengths), "means_", 0),
+        "em": lambda: getattr(make_peer().fit(column, lengths), "means_", 0),
     }
 
 
@@ -83,19 +83,19 @@ def dynamax_jobs(model: HMM, x: np.ndarray) -> Jobs:
 
     def em(x):
         posterior, x = batched(hmm_two_filter_smoother, x), x[..., None]
-        weights, moves = posterior.smoothed_probs, posterior.trans_probs.sum(axis=0)
+        weights, counts = posterior.smoothed_probs, posterior.trans_probs.sum(axis=0)
         mass = weights.sum(axis=(0, 1))
         means = (weights * x).sum(axis=(0, 1)) / mass
         variances = (weights * x**2).sum(axis=(0, 1)) / mass - means**2
-        return means, variances, weights[:, 0].mean(axis=0), moves / moves.sum(axis=1)[:, None]
+        return means, variances, weights[:, 0].mean(axis=0), counts / counts.sum(axis=1)[:, None]
 
-    given = jnp.asarray(x)
+    args = jnp.asarray(x)
     likelihood = jax.jit(lambda x: batched(hmm_filter, x).marginal_loglik.sum())
     viterbi, update = jax.jit(lambda x: batched(hmm_posterior_mode, x)), jax.jit(em)
     return {
-        "likelihood": lambda: jax.block_until_ready(likelihood(given)),
-        "viterbi": lambda: jax.block_until_ready(viterbi(given)),
-        "em": lambda: jax.block_until_ready(update(given))[0],
+        "likelihood": lambda: jax.block_until_ready(likelihood(args)),
+        "viterbi": lambda: jax.block_until_ready(viterbi(args)),
+        "em": lambda: jax.block_until_ready(update(args))[0],
     }
 
 
@@ -104,7 +104,7 @@ def pylibhmm_jobs(model: HMM, x: np.ndarray) -> Jobs:
 
     rows, family = list(x), model.emissions
 
-    def made() -> pylibhmm.Hmm:
+    def make_peer() -> pylibhmm.Hmm:
         peer = pylibhmm.Hmm(model.n_states)
         peer.set_pi(model.start.copy())
         peer.set_trans(model.transitions.copy())
@@ -115,11 +115,11 @@ def pylibhmm_jobs(model: HMM, x: np.ndarray) -> Jobs:
         return peer
 
     def em() -> list[float]:
-        peer = made()
+        peer = make_peer()
         pylibhmm.BaumWelchTrainer(peer, rows).train()
         return [peer.get_distribution(state).mean for state in range(model.n_states)]
 
-    peer = made()
+    peer = make_peer()
     return {
         "likelihood": lambda: [
             pylibhmm.ForwardBackwardCalculator(peer, row).log_probability for row in rows
@@ -136,25 +136,31 @@ def deeptime_jobs(model: HMM, x: np.ndarray) -> Jobs:
     from deeptime.markov.hmm import GaussianOutputModel, MaximumLikelihoodHMM, viterbi
     from deeptime.markov.hmm._hmm_bindings.util import forward
 
-    rows, start, moves, n = list(x), model.start.copy(), model.transitions.copy(), model.n_states
+    rows, start, transitions, n = (
+        list(x),
+        model.start.copy(),
+        model.transitions.copy(),
+        model.n_states,
+    )
     means, deviations = model.emissions.means, model.emissions.covariances**0.5
 
-    def made() -> GaussianOutputModel:
+    def make_peer() -> GaussianOutputModel:
         return GaussianOutputModel(n, means.copy(), deviations.copy(), ignore_outliers=False)
 
     def em() -> np.ndarray:
-        held = MaximumLikelihoodHMM._HMMModelStorage(moves, made(), start)
+        held = MaximumLikelihoodHMM._HMMModelStorage(transitions, make_peer(), start)
         weights, counts = np.zeros((*x.shape, n)), np.zeros((len(x), n, n))
-        for given in zip(rows, weights, counts, strict=True):
-            MaximumLikelihoodHMM._forward_backward(held, given[0], *room, *given[1:])
+        for args in zip(rows, weights, counts, strict=True):
+            MaximumLikelihoodHMM._forward_backward(held, args[0], *buffers, *args[1:])
         return held.output_model.fit(rows, list(weights)).means
 
-    densities, room = made().to_state_probability_trajectory, np.zeros((2, x.shape[1], n))
+    densities, buffers = make_peer().to_state_probability_trajectory, np.zeros((2, x.shape[1], n))
     return {
         "likelihood": lambda: [
-            forward(moves, densities(row), start, alpha_out=room[0], T=len(row)) for row in rows
+            forward(transitions, densities(row), start, alpha_out=buffers[0], T=len(row))
+            for row in rows
         ],
-        "viterbi": lambda: [viterbi(moves, densities(row), start) for row in rows],
+        "viterbi": lambda: [viterbi(transitions, densities(row), start) for row in rows],
         "em": em,
     }
 

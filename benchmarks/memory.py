@@ -22,7 +22,7 @@ def main(steps: int = 50_000_000) -> None:
     model = HMM(np.full(8, 1 / 8), transitions, Gaussian(np.arange(8.0), np.ones(8)))
     jobs = {
         "likelihood": model.log_likelihood,
-        "Baum-Welch pass": lambda x: model.fit(x, max_iter=1),
+        "Baum-Welch iteration": lambda x: model.fit(x, max_iter=1),
         "Viterbi, with its path": model.viterbi,
     }
     for job in jobs.values():

@@ -1,4 +1,4 @@
-"""Searches beyond the one exact best path: the runners-up, and a pruned search."""
+"""Variants of Viterbi decoding: the n best paths, and beam search."""
 
 import math
 from bisect import insort
@@ -18,59 +18,65 @@ from hmmcore.kernels.decoding import beam as kernels
 from hmmcore.kernels.decoding import paths
 from hmmcore.validation import checked_beam
 
-MOST_CELLS = 1 << 26
-"""Steps times states in `n_best`, which keeps the whole trellis."""
+MAX_CELLS = 1 << 26
+"""The limit on steps times states in `n_best`, which keeps the whole trellis."""
 
 _BLOCK_SCORES = 1 << 19
 
 
 def ranked_paths(inference: Inference, k: int) -> Iterator[tuple[Pointers, float]]:
-    """The `k` best paths in order. Each is an earlier one, but for one detour and its best past."""
+    """Yield the `k` best paths and their log probabilities, best first.
+
+    Each leaves an earlier one by a single detour, and takes the best way back from there.
+    """
     chain, steps = inference.chain, inference.steps
-    if steps * chain.transitions.graph.n_nodes > MOST_CELLS:
-        raise InputError(f"n_best takes up to {MOST_CELLS:,} steps times states; split x")
+    if steps * chain.transitions.graph.n_nodes > MAX_CELLS:
+        raise InputError(f"n_best takes up to {MAX_CELLS:,} steps times states; split x")
     tile = Tile(0, steps, inference.batch.bounds)
     trellis = Trellis(chain, inference.emissions, inference.batch, tile, None, Workspace())
-    trellis.maximise()
+    trellis.viterbi()
     trellis.require_possible()
-    way, block, order = trellis.way_back(), chain.transitions.block, count()
+    walk, block, order = trellis.prepare_backward_walk(), chain.transitions.block, count()
     best = np.full(steps + 1, -1, np.int32)
     # A detour from the best path that is not among its `k` best is in none of the `k` best paths.
-    shared_losses, shared_places = np.empty(0), np.empty((0, 2), np.int64)
-    waiting: list[tuple[Any, ...]] = [(0.0, next(order), steps, 0, best)]
+    shared_losses, shared_detours = np.empty(0), np.empty((0, 2), np.int64)
+    queue: list[tuple[Any, ...]] = [(0.0, next(order), steps, 0, best)]
     for wanted in range(k - 1, -1, -1):
-        if not waiting:
+        if not queue:
             return
-        loss, _, step, node, parent = waiting.pop(0)
+        loss, _, step, node, parent = queue.pop(0)
         path = parent.copy()
-        losses, places, met = _detours(way, step, node, path, best)
-        path[:met], is_shared = best[:met], shared_places[:, 0] < met
+        losses, detours, merged = _list_detours(walk, step, node, path, best)
+        path[:merged], is_shared = best[:merged], shared_detours[:, 0] < merged
         yield path[:-1] if block == 1 else path[:-1] // block, trellis.log_score - loss
         losses = np.concatenate([losses, shared_losses[is_shared]])
-        worst = waiting[-1][0] if 0 < wanted <= len(waiting) else math.inf
-        chosen = _lowest(losses, wanted, worst - loss)
-        losses, places = losses[chosen], np.concatenate([places, shared_places[is_shared]])[chosen]
+        worst = queue[-1][0] if 0 < wanted <= len(queue) else math.inf
+        chosen = _select_lowest(losses, wanted, worst - loss)
+        losses, detours = (
+            losses[chosen],
+            np.concatenate([detours, shared_detours[is_shared]])[chosen],
+        )
         if wanted == k - 1:
-            best, shared_losses, shared_places = path, losses, places
-        for extra, place in zip(losses.tolist(), places.tolist(), strict=True):
-            insort(waiting, (loss + extra, next(order), *place, path))
-        del waiting[wanted:]
+            best, shared_losses, shared_detours = path, losses, detours
+        for extra, detour in zip(losses.tolist(), detours.tolist(), strict=True):
+            insort(queue, (loss + extra, next(order), *detour, path))
+        del queue[wanted:]
 
 
-def _detours(
-    way: paths.Way, step: int, node: int, path: Pointers, known: Pointers
+def _list_detours(
+    walk: paths.BackwardWalk, step: int, node: int, path: Pointers, best_path: Pointers
 ) -> tuple[Floats, Ints, int]:
-    """What each detour on the way back loses, its step and node, and where `known` is met."""
-    found, room = 256, 0
-    while found > room:
-        room = found
-        losses, places = np.empty(room), np.empty((room, 2), np.int64)
-        found, met = paths.best_from(way, step, node, path, known, losses, places)
-    return losses[:found], places[:found], met
+    """Trace a path back; return each further detour's loss, its step and node, and the merge."""
+    found, capacity = 256, 0
+    while found > capacity:
+        capacity = found
+        losses, detours = np.empty(capacity), np.empty((capacity, 2), np.int64)
+        found, merged = paths.trace_detour(walk, step, node, path, best_path, losses, detours)
+    return losses[:found], detours[:found], merged
 
 
-def _lowest(losses: Floats, count: int, limit: float) -> Ints:
-    """Up to `limit`, in rising order, and among equals in the order given."""
+def _select_lowest(losses: Floats, count: int, limit: float) -> Ints:
+    """Return the indices of the `count` lowest losses up to `limit`, in a stable rising order."""
     near = np.flatnonzero(losses <= limit)
     if count < len(near):
         near = near[losses[near] <= np.partition(losses[near], count)[count]]
@@ -78,17 +84,17 @@ def _lowest(losses: Floats, count: int, limit: float) -> Ints:
 
 
 def beam_search(inference: Inference, beam: float) -> tuple[Pointers, float]:
-    """The best path that stays within `beam` of each step's best; exact if none does."""
+    """Return the best path that stays within `beam` of each step's best, or else Viterbi's."""
     chain, batch, transitions = inference.chain, inference.batch, inference.chain.transitions
     if transitions.has_silent or transitions.n_inputs:
         raise InputError(f"a beam cannot search {type(chain.part).__name__} transitions")
-    n, links = transitions.n_inner, transitions.links(logarithms=True, by_source=True)
+    n, edges = transitions.n_inner, transitions.links(logarithms=True, by_source=True)
     beam = checked_beam(beam)
     path, total = np.empty(inference.steps, np.int32), 0.0
-    states, earlier = np.empty(4 * n, np.int32), np.empty(4 * n, np.int64)
-    first, kept = np.flatnonzero(chain.start).astype(np.int32), np.empty(n)
+    states, previous = np.empty(4 * n, np.int32), np.empty(4 * n, np.int64)
+    first, token_scores = np.flatnonzero(chain.start).astype(np.int32), np.empty(n)
     for begin, end in pairwise(np.unique(batch.bounds).tolist()):
-        front = (chain.log_start.copy(), np.full(n, -1), np.resize(first, n))
+        frontier = (chain.log_start.copy(), np.full(n, -1), np.resize(first, n))
         counts, step = np.array([len(first), 0, 0]), begin
         while step < end:
             steps = slice(step, min(step + _BLOCK_SCORES // n + 1, end))
@@ -98,14 +104,16 @@ def beam_search(inference: Inference, beam: float) -> tuple[Pointers, float]:
             if not scores.max() < math.inf:
                 raise invalid_scores(inference.emissions, batch, step + int(scores.argmax()) // n)
             while len(scores):
-                tokens = (states, earlier)
-                done = kernels.extend_paths(links, scores, beam, front, tokens, kept, counts)
+                tokens = (states, previous)
+                done = kernels.extend_paths(
+                    edges, scores, beam, frontier, tokens, token_scores, counts
+                )
                 step, scores = step + done, scores[done:]
                 if len(scores):
-                    states, earlier = np.tile(states, 2), np.tile(earlier, 2)
+                    states, previous = np.tile(states, 2), np.tile(previous, 2)
         if counts[1] == counts[2]:
             return inference.viterbi()
-        best = int(kept[: counts[1] - counts[2]].argmax())
-        kernels.trace_tokens((states, earlier), counts[2] + best, path[begin:end])
-        total += float(kept[best])
+        best = int(token_scores[: counts[1] - counts[2]].argmax())
+        kernels.trace_tokens((states, previous), counts[2] + best, path[begin:end])
+        total += float(token_scores[best])
     return path // transitions.block, total

@@ -1,17 +1,34 @@
-"""Inner loops of the built-in emission families. Observations are (features, steps)."""
+"""Log densities and sufficient statistics of the built-in emission families."""
 
 from hmmcore.arrays import Floats
-from hmmcore.kernels.jit import kernel, summing_kernel, unsigned
+from hmmcore.kernels.jit import inlined, kernel, summing_kernel, unsigned
+from hmmcore.kernels.simd import Vector, fma
 
 CHUNK = 512
 """Steps worked on at a time, so that all their features stay in the first-level cache."""
+
+
+@inlined
+def add_gaussian_term(total: Vector, x: Vector, mean: float, scale: float, factor: float) -> Vector:
+    """Add one feature's term of a diagonal Gaussian: `total + factor * ((x - mean) * scale)**2`.
+
+    `total` and `x` are both numbers, or both bundles of vectors.
+    """
+    z = (x - mean) * scale
+    return fma(factor * z, z, total)
 
 
 @kernel
 def diagonal_distances(
     x: Floats, means: Floats, whitening: Floats, factor: float, offsets: Floats, out: Floats
 ) -> None:
-    """`out[j, t] = offsets[j] + factor * |whitening[j] * (x[:, t] - means[j])|**2`."""
+    """Compute scaled squared Mahalanobis distances under diagonal covariances.
+
+        out[j, t] = offsets[j] + factor * sum_f (whitening[j, f] * (x[f, t] - means[j, f]))**2
+
+    With a factor of -1/2 this is a Gaussian's log b_j(t). `x` is (features, steps), `means` and
+    `whitening` are (states, features), `offsets` is (states,) and `out` is (states, steps).
+    """
     for begin in range(0, x.shape[1], CHUNK):
         for state in range(len(means)):
             result, offset = out[state, begin : begin + CHUNK], offsets[state]
@@ -19,8 +36,8 @@ def diagonal_distances(
                 values = x[feature, begin : begin + CHUNK]
                 mean, scale = means[state, feature], whitening[state, feature]
                 for step in range(len(values)):
-                    z = (values[step] - mean) * scale
-                    result[step] = (result[step] if feature else offset) + factor * z * z
+                    total = result[step] if feature else offset
+                    result[step] = add_gaussian_term(total, values[step], mean, scale, factor)
 
 
 @kernel
@@ -33,7 +50,13 @@ def full_distances(
     out: Floats,
     scratch: Floats,
 ) -> None:
-    """As `diagonal_distances`, with a lower triangular matrix to whiten each state."""
+    """Compute scaled squared Mahalanobis distances under full covariances.
+
+        out[j, t] = offsets[j] + factor * |whitening[j] @ (x[:, t] - means[j])|**2
+
+    `whitening` (states, features, features) holds the inverse Cholesky factors, which are lower
+    triangular, and `scratch` is (CHUNK,). The other shapes are those of `diagonal_distances`.
+    """
     for begin in range(0, x.shape[1], CHUNK):
         for state in range(len(means)):
             result, offset = out[state, begin : begin + CHUNK], offsets[state]
@@ -53,10 +76,15 @@ def full_distances(
 def add_moments(
     x: Floats, weights: Floats, means: Floats, mass: Floats, first: Floats, second: Floats
 ) -> None:
-    """Add each state's weight, and its weighted deviations from `means` and their products.
+    """Accumulate each state's weighted moments about its mean, with d = x[:, t] - means[j].
 
-    `second` is (states, features, features), of which the lower triangle is filled, or
-    (states, features, 1) for the squares alone.
+        mass[j] += sum_t gamma_t(j)
+        first[j] += sum_t gamma_t(j) d
+        second[j] += sum_t gamma_t(j) d d'
+
+    `x` is (features, steps), `weights` is gamma as (states, steps), and `means` and `first` are
+    (states, features). `second` is (states, features, features), of which the lower triangle is
+    filled, or (states, features, 1) for the diagonal alone.
     """
     is_full = second.shape[2] > 1
     for begin in range(0, x.shape[1], CHUNK):
@@ -85,7 +113,11 @@ def add_moments(
 
 @kernel
 def look_up(table: Floats, codes: Floats, out: Floats) -> None:
-    """`out[j, t] = table[codes[t], j]`; a code outside the table reads its last row."""
+    """Look up categorical log probabilities: out[j, t] = log b_j(t) = table[codes[t], j].
+
+    `table` is (symbols + 1, states), `codes` is (steps,) and `out` is (states, steps). A code
+    outside the table reads its last row.
+    """
     last = len(table) - 1
     for step in range(len(codes)):
         code = unsigned(int(codes[step]) if 0 <= codes[step] < last else last)
@@ -95,7 +127,11 @@ def look_up(table: Floats, codes: Floats, out: Floats) -> None:
 
 @kernel
 def add_symbol_counts(codes: Floats, weights: Floats, counts: Floats) -> None:
-    """`counts[codes[t], j] += weights[j, t]`, passing over codes outside the table."""
+    """Accumulate expected symbol counts: counts[codes[t], j] += gamma_t(j).
+
+    `codes` is (steps,), `weights` is gamma as (states, steps), and `counts` is (symbols, states).
+    Codes outside the table are skipped.
+    """
     for step in range(len(codes)):
         if 0 <= codes[step] < len(counts):
             code = unsigned(int(codes[step]))

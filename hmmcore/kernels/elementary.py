@@ -29,24 +29,30 @@ _ATANH_SERIES = tuple(2 / power for power in range(19, 0, -2))
 
 @inlined
 def exp(x: Vector) -> Vector:
-    """`e**x` for `x` below 700. As for any `e**x`, a rounding of `x` counts `|x|` times over."""
-    doublings = x * (1 / _LN2)
-    rounded = doublings + _ROUNDER
-    rest = doublings - (rounded - _ROUNDER)
-    series = fma(rest, _POWER_SERIES[0], _POWER_SERIES[1])
+    """`e**x` for `x` below 700, as 2**k * 2**r, where x / ln 2 = k + r and k is an integer.
+
+    As for any `e**x`, a rounding error in `x` is magnified `|x|` times.
+    """
+    exponent = x * (1 / _LN2)
+    rounded = exponent + _ROUNDER
+    fraction = exponent - (rounded - _ROUNDER)
+    series = fma(fraction, _POWER_SERIES[0], _POWER_SERIES[1])
     for term in range(2, len(_POWER_SERIES)):
-        series = fma(series, rest, _POWER_SERIES[term])
+        series = fma(series, fraction, _POWER_SERIES[term])
     return if_greater(x, LOG_NEGLIGIBLE, shift_exponent(series, rounded), 0.0)
 
 
 @inlined
 def log(x: Vector) -> Vector:
-    """The logarithm of zero, or of a finite normal number above it."""
-    doublings = biased_exponent(x * math.sqrt(2)) - 1023.0
-    near_one = shift_exponent(x, _ROUNDER - doublings)
-    ratio = (near_one - 1.0) / (near_one + 1.0)
+    """`ln x` for zero or a finite normal `x`, as k ln 2 + 2 atanh((m - 1) / (m + 1)).
+
+    Here x = m * 2**k, with m between sqrt(1/2) and sqrt(2).
+    """
+    exponent = biased_exponent(x * math.sqrt(2)) - 1023.0
+    mantissa = shift_exponent(x, _ROUNDER - exponent)
+    ratio = (mantissa - 1.0) / (mantissa + 1.0)
     square = ratio * ratio
     series = splat(_ATANH_SERIES[0])
     for term in range(1, len(_ATANH_SERIES)):
         series = fma(series, square, _ATANH_SERIES[term])
-    return if_greater(x, 0.0, fma(doublings, _LN2, series * ratio), -math.inf)
+    return if_greater(x, 0.0, fma(exponent, _LN2, series * ratio), -math.inf)

@@ -1,40 +1,46 @@
-"""How kernels are compiled and cached. An app may compile loops of its own in the same way."""
+"""The decorators that compile and cache kernels. An app may use them for loops of its own."""
 
-import contextlib
 import hashlib
 import os
 import stat
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.compiler import Compiler
+
+from hmmcore.kernels import numba_hooks
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Kernels allocate nothing, so they can go without reference counting.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+_ENGINE = Path(__file__).parent
+
+
+def _hash_files(paths: Iterable[Path]) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()[:10]
 
 
 @cache
-def _version(folder: Path) -> str:
-    """Numba drops a cached kernel when its own file changes, but not if a file it inlines does."""
-    engine = Path(__file__).parent
-    if folder.is_relative_to(engine):
-        files = set(engine.rglob("*.py"))
-    else:
-        files = {*folder.glob("*.py"), engine / "simd.py"}
-    sources = b"".join(path.read_bytes() for path in sorted(files))
-    return hashlib.sha256(sources).hexdigest()[:10]
+def _hash_sources(folder: Path) -> str:
+    """Hash the files that a kernel in `folder` may inline.
+
+    Numba drops a cached kernel when its own file changes, but not when one of those does.
+    """
+    if folder == _ENGINE:
+        return _hash_files(_ENGINE.rglob("*.py"))
+    if folder.is_relative_to(_ENGINE):
+        return _hash_sources(_ENGINE)
+    return _hash_files([*folder.glob("*.py"), _ENGINE / "simd.py"])
 
 
-def _private_temporary_folder() -> Path:
-    """Cached kernels are code, so the folder must be this user's alone."""
+def _make_private_folder() -> Path:
+    """Return a temporary folder that is this user's alone, since cached kernels are code."""
+    if not hasattr(os, "getuid"):
+        raise PermissionError("this system cannot tell who owns a temporary folder")
     folder = Path(tempfile.gettempdir()) / f"hmmsuite-{os.getuid()}"
     folder.mkdir(mode=0o700, exist_ok=True)
     status = folder.lstat()
@@ -43,89 +49,67 @@ def _private_temporary_folder() -> Path:
     return folder
 
 
-class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """Numba sets up its whole compiler, scipy included, before it looks in the cache.
-
-    That is a third of a second which finished code does not need, and a miss still does it.
-    """
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            return self._load_overload(signature, context)
-        except Exception:
-            return super().load_overload(signature, context)
-
-    def save_overload(self, signature: Any, result: Any) -> None:
-        with contextlib.suppress(OSError):  # A full disk costs only the next run's compiling.
-            super().save_overload(signature, result)
-
-
-def _cached(function: Function, **options: object) -> Function:
-    function.__qualname__ += f"_{_version(Path(function.__code__.co_filename).parent)}"
-    compiled = numba.njit(**_OPTIONS | options)(function)
-    try:
-        compiled._cache = _QuickCache(function)
-    except RuntimeError:  # Neither the install nor the home is writable.
-        with contextlib.suppress(OSError, RuntimeError):
-            folder = str(_private_temporary_folder())
-            numba.config.CACHE_DIR = os.environ["NUMBA_CACHE_DIR"] = folder
-            compiled._cache = _QuickCache(function)
-    return cast(Function, compiled)
+def _compile_cached(function: Function, **overrides: object) -> Function:
+    function.__qualname__ += f"_{_hash_sources(Path(function.__code__.co_filename).parent)}"
+    options = _OPTIONS | overrides
+    with suppress(RuntimeError):
+        return cast(Function, numba_hooks.compile_kernel(function, True, **options))
+    with suppress(OSError, RuntimeError):  # Neither the install nor the home is writable.
+        numba_hooks.set_cache_folder(_make_private_folder())
+        return cast(Function, numba_hooks.compile_kernel(function, True, **options))
+    return cast(Function, numba_hooks.compile_kernel(function, False, **options))
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, on first use, and keep the result on disk."""
-    return _cached(function)
+    """Compile a function with numba on its first call, and cache the code on disk.
+
+    A kernel releases the GIL, cannot allocate arrays and checks no index, so pass it checked
+    arrays and buffers for its results.
+
+    Args:
+        function: A function of numbers, arrays and tuples of them, in numba's nopython subset.
+
+    Returns:
+        The compiled function, which Python and other kernels can call.
+    """
+    return _compile_cached(function)
 
 
 def brief_kernel(function: Function) -> Function:
-    """A `kernel` that ends sooner than a thread could get Python's lock back, and so keeps it."""
-    return _cached(function, nogil=False)
+    """Compile a `kernel` that keeps the GIL, since it ends sooner than it could get that back."""
+    return _compile_cached(function, nogil=False)
 
 
 def summing_kernel(function: Function) -> Function:
-    """A `kernel` whose sums may be reordered, which lets the compiler vectorise them."""
-    return _cached(function, fastmath={"reassoc", "contract"})
-
-
-class _Unoptimised(Compiler):  # type: ignore[misc]
-    """Leaves a function to be optimised inside its caller, where the counts of its loops are known.
-
-    Loops that were unrolled before then can no longer be laid out for those counts.
-    """
-
-    def __init__(self, typing: Any, target: Any, _: Any, *more: Any) -> None:
-        library = target.codegen().create_library("inlined")
-        library._optimize_final_module = lambda: None
-        super().__init__(typing, target, library, *more)
+    """Compile a `kernel` whose sums may be reordered, which lets the compiler vectorise them."""
+    return _compile_cached(function, fastmath={"reassoc", "contract"})
 
 
 def inlined(function: Function) -> Function:
-    """Compile a function that only kernels call."""
-    compiled = numba.njit(
-        forceinline=True, no_cpython_wrapper=True, pipeline_class=_Unoptimised, **_OPTIONS
-    )(function)
-    # Numba would compile it anew for each constant that it is given, which takes seconds.
-    for_types = compiled.get_call_template
-    compiled.get_call_template = lambda given, named: for_types(
-        tuple(map(numba.types.unliteral, given)), named
-    )
-    return cast(Function, compiled)
+    """Compile a helper function into each kernel that calls it.
+
+    Args:
+        function: A function under the same rules as a `kernel`.
+
+    Returns:
+        The compiled function. Only kernels and other inlined functions may call it.
+    """
+    return cast(Function, numba_hooks.compile_inlined(function, **_OPTIONS))
 
 
 def on_compile(callback: Callable[[], object]) -> None:
-    """Call `callback` once, if and when a kernel is not in the cache and has to be compiled."""
+    """Call `callback` once, if and when a kernel is not in the cache and has to be compiled.
+
+    Args:
+        callback: A function without arguments, such as one that tells the user about the wait.
+    """
     waiting = [callback]
 
-    class Listener(event.Listener):  # type: ignore[misc]
-        def on_start(self, _: object) -> None:
-            if waiting:
-                waiting.pop()()
+    def call_once() -> None:
+        if waiting:
+            waiting.pop()()
 
-        def on_end(self, _: object) -> None:
-            pass
-
-    event.register("numba:compile", Listener())
+    numba_hooks.listen_for_compiling(call_once)
 
 
 unsigned: Callable[[int], int] = numba.uint64

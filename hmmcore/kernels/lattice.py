@@ -1,8 +1,9 @@
-"""The second-order recursion over a few candidate labels a step, in logarithms.
+"""Second-order forward-backward and Viterbi over a few candidate labels a step, in logarithms.
 
-A state is a pair: a candidate of this step and one of the step before. Step `t` has the
-candidates from `offsets[t]`, and its pairs start at `pair_offsets[t]`, ordered by the earlier
-candidate first. Before a sequence stands a single boundary label, the last of `rows`.
+A state is a pair (b, c): a candidate c of this step and a candidate b of the step before. Step t
+has the candidates from `offsets[t]`, and its pairs start at `pair_offsets[t]`, ordered by b and
+then by c. A boundary label, the last of `rows`, stands twice before a sequence and once after it.
+In the formulas, A(a, b, c) = `table[rows[a, b], c]` for the labels of three candidates.
 """
 
 import math
@@ -10,17 +11,21 @@ import math
 from hmmcore.arrays import Array, Floats, Ints, Pointers
 from hmmcore.kernels.jit import inlined, kernel, unsigned
 
-Shape = tuple[Ints, Ints, Ints, Pointers]
-"""The bounds of the sequences, `offsets`, `pair_offsets`, and each candidate's label."""
+Layout = tuple[Ints, Ints, Ints, Pointers]
+"""Sequence bounds (sequences + 1,), `offsets` and `pair_offsets` (steps + 1,), and the labels."""
 
-Moves = tuple[Pointers, Array]
+TransitionScores = tuple[Pointers, Array]
 """`rows` and `table`: label `c` after `a` and `b` scores `table[rows[a, b], c]`."""
 
 
 @kernel
-def lay_out(lengths: Ints, counts: Ints, shape: Shape) -> None:
-    """Fill in the bounds and both kinds of offsets."""
-    bounds, offsets, pair_offsets, _ = shape
+def lay_out(lengths: Ints, counts: Ints, layout: Layout) -> None:
+    """Fill in the layout from `lengths` (sequences,) and the candidate `counts` (steps,).
+
+    bounds = cumsum(lengths),  offsets = cumsum(counts)
+    pair_offsets = cumsum(counts[t - 1] * counts[t]),  with a count of 1 before each sequence
+    """
+    bounds, offsets, pair_offsets, _ = layout
     bounds[0] = offsets[0] = pair_offsets[0] = 0
     for sequence in range(len(lengths)):
         bounds[sequence + 1], before = bounds[sequence] + lengths[sequence], 1
@@ -31,58 +36,64 @@ def lay_out(lengths: Ints, counts: Ints, shape: Shape) -> None:
 
 
 @inlined
-def _candidates(offsets: Ints, step: int, begin: int) -> tuple[int, int]:
-    """The first and how many; the first is -1 for the boundary."""
+def _candidate_range(offsets: Ints, step: int, begin: int) -> tuple[int, int]:
+    """Return a step's first candidate and their number, which are (-1, 1) for the boundary."""
     if step < begin:
         return -1, 1
     return offsets[unsigned(step)], offsets[unsigned(step + 1)] - offsets[unsigned(step)]
 
 
 @inlined
-def _row(rows: Pointers, labels: Pointers, first: int, second: int) -> int:
+def _context_row(rows: Pointers, labels: Pointers, first: int, second: int) -> int:
     a = labels[unsigned(first)] if first >= 0 else len(rows) - 1
     b = labels[unsigned(second)] if second >= 0 else len(rows) - 1
     return int(rows[unsigned(a), unsigned(b)])
 
 
 @inlined
-def _ending(shape: Shape, moves: Moves, forward: Floats, begin: int, last: int, pair: int) -> float:
-    """The score of ending the sequence on this pair of its last step."""
-    _, offsets, pair_offsets, labels = shape
-    rows, table = moves
+def _score_end(
+    layout: Layout, transitions: TransitionScores, forward: Floats, begin: int, last: int, pair: int
+) -> float:
+    """alpha_T(b, c) + A(b, c, boundary), for a pair of a sequence's last step."""
+    _, offsets, pair_offsets, labels = layout
+    rows, table = transitions
     (earlier, _), (later, count) = (
-        _candidates(offsets, last - 1, begin),
-        _candidates(offsets, last, begin),
+        _candidate_range(offsets, last - 1, begin),
+        _candidate_range(offsets, last, begin),
     )
-    row = _row(rows, labels, earlier + pair // count, later + pair % count)
+    row = _context_row(rows, labels, earlier + pair // count, later + pair % count)
     return float(forward[pair_offsets[last] + pair] + table[row, len(rows) - 1])
 
 
 @kernel
 def sweep_pairs(
     summing: bool,
-    shape: Shape,
-    moves: Moves,
+    layout: Layout,
+    transitions: TransitionScores,
     scores: Floats,
     pair_scores: Floats,
     beam: float,
     forward: Floats,
     totals: Floats,
 ) -> float:
-    """Score the paths into each pair, and each sequence's total: their sum, or else their best.
+    """Run the forward recursion or, unless `summing`, Viterbi's, which has max for logsumexp.
 
-    A pair more than `beam` below its step's best is dropped. `pair_scores` may be empty.
-    Returns the sum of the totals.
+        alpha_t(b, c) = scores[c] + pair_scores[b, c] + logsumexp_a (alpha_t-1(a, b) + A(a, b, c))
+        totals[s] = logsumexp_b,c (alpha_T(b, c) + A(b, c, boundary))
+
+    `scores` is (candidates,), `forward` is alpha as (pairs,), `pair_scores` is (pairs,) or empty,
+    and `totals` is (sequences,). A pair more than `beam` below its step's best is dropped. Returns
+    the sum of the totals.
     """
-    bounds, offsets, pair_offsets, labels = shape
-    rows, table = moves
+    bounds, offsets, pair_offsets, labels = layout
+    rows, table = transitions
     total = 0.0
     for sequence in range(len(totals)):
         begin, end = bounds[sequence], bounds[sequence + 1]
         totals[sequence] = 0.0
         oldest, n_oldest, middle, n_middle, previous = -1, 1, -1, 1, -1
         for step in range(begin, end):
-            newest, n_newest = _candidates(offsets, step, begin)
+            newest, n_newest = _candidate_range(offsets, step, begin)
             here, peak = pair_offsets[unsigned(step)], -math.inf
             for b in range(n_middle):
                 for c in range(n_newest):
@@ -94,10 +105,10 @@ def sweep_pairs(
                         )
                         if path > -math.inf:
                             path += table[
-                                unsigned(_row(rows, labels, oldest + a, middle + b)), label
+                                unsigned(_context_row(rows, labels, oldest + a, middle + b)), label
                             ]
                             if summing:
-                                best, mass = _log_added(best, mass, path)
+                                best, mass = _add_log_term(best, mass, path)
                             else:
                                 best = max(best, path)
                     pair = unsigned(here + b * n_newest + c)
@@ -110,8 +121,8 @@ def sweep_pairs(
         if end > begin:
             best, mass = -math.inf, 0.0
             for last in range(n_oldest * n_middle):
-                best, mass = _log_added(
-                    best, mass, _ending(shape, moves, forward, begin, end - 1, last)
+                best, mass = _add_log_term(
+                    best, mass, _score_end(layout, transitions, forward, begin, end - 1, last)
                 )
             totals[sequence] = best + math.log(mass) if summing else best
             total += totals[sequence]
@@ -119,7 +130,7 @@ def sweep_pairs(
 
 
 @inlined
-def _log_added(peak: float, mass: float, score: float) -> tuple[float, float]:
+def _add_log_term(peak: float, mass: float, score: float) -> tuple[float, float]:
     """Add `exp(score)` to a sum that is kept as `mass * exp(peak)`."""
     if peak == -math.inf:
         return score, 1.0
@@ -129,91 +140,105 @@ def _log_added(peak: float, mass: float, score: float) -> tuple[float, float]:
 
 
 @kernel
-def trace_pairs(shape: Shape, moves: Moves, forward: Floats, path: Pointers) -> None:
-    """After a sweep for the best: the label that the best path takes at each step."""
-    bounds, offsets, pair_offsets, labels = shape
-    rows, table = moves
+def trace_pairs(
+    layout: Layout, transitions: TransitionScores, forward: Floats, path: Pointers
+) -> None:
+    """Fill `path` (steps,) with the labels of the Viterbi path, from delta in `forward` (pairs,).
+
+    the candidate before (b, c) = argmax_a (delta_t-1(a, b) + A(a, b, c))
+    """
+    bounds, offsets, pair_offsets, labels = layout
+    rows, table = transitions
     for sequence in range(len(bounds) - 1):
         begin, end = bounds[sequence], bounds[sequence + 1]
         if end == begin:
             continue
         best, last = -math.inf, 0
         for pair in range(pair_offsets[end] - pair_offsets[end - 1]):
-            score = _ending(shape, moves, forward, begin, end - 1, pair)
+            score = _score_end(layout, transitions, forward, begin, end - 1, pair)
             if score > best:
                 best, last = score, pair
         b, c = divmod(last, offsets[end] - offsets[end - 1])
         for step in range(end - 1, begin - 1, -1):
             path[step] = labels[offsets[step] + c]
-            oldest, n_oldest = _candidates(offsets, step - 2, begin)
-            middle, n_middle = _candidates(offsets, step - 1, begin)
+            oldest, n_oldest = _candidate_range(offsets, step - 2, begin)
+            middle, n_middle = _candidate_range(offsets, step - 1, begin)
             best, origin = -math.inf, 0
             for a in range(n_oldest if n_oldest > 1 else 0):
                 score = forward[pair_offsets[step - 1] + a * n_middle + b]
-                score += table[_row(rows, labels, oldest + a, middle + b), path[step]]
+                score += table[_context_row(rows, labels, oldest + a, middle + b), path[step]]
                 if score > best:
                     best, origin = score, a
             b, c = origin, b
 
 
 @kernel
-def share_out(
-    shape: Shape,
-    moves: Moves,
+def smooth_pairs(
+    layout: Layout,
+    transitions: TransitionScores,
     forward: Floats,
     totals: Floats,
     candidates: Floats,
     pairs: Floats,
     cells: Ints,
     counts: Floats,
-    odds: Floats,
+    buffer: Floats,
 ) -> int:
-    """After a summing sweep: add up the posterior of each candidate and pair, from the end.
+    """Compute posteriors from alpha in `forward` (pairs,), going backwards with no need of beta.
 
-    If `cells` has room, each use of a cell of the table is listed in it, with its probability
-    in `counts`. Returns how many were listed.
+        gamma_T(b, c) = exp(alpha_T(b, c) + A(b, c, boundary) - totals[s])
+        xi_t(a, b, c) = gamma_t(b, c) * softmax_a (alpha_t-1(a, b) + A(a, b, c))
+        gamma_t-1(a, b) = sum_c xi_t(a, b, c)
+
+    `pairs` (pairs,) gets gamma and `candidates` (candidates,) its sums over b; both start at zero.
+    Unless they are empty, `counts` lists each xi and `cells` its flat index in the table. `buffer`
+    holds one step's candidates. Returns the number listed.
     """
-    bounds, offsets, pair_offsets, labels = shape
-    rows, table = moves
+    bounds, offsets, pair_offsets, labels = layout
+    rows, table = transitions
     listed, width = 0, table.shape[1]
     for sequence in range(len(totals)):
         begin, end = bounds[sequence], bounds[sequence + 1]
         for step in range(end - 1, begin - 1, -1):
-            oldest, n_oldest = _candidates(offsets, step - 2, begin)
-            middle, n_middle = _candidates(offsets, step - 1, begin)
-            newest, n_newest = _candidates(offsets, step, begin)
+            oldest, n_oldest = _candidate_range(offsets, step - 2, begin)
+            middle, n_middle = _candidate_range(offsets, step - 1, begin)
+            newest, n_newest = _candidate_range(offsets, step, begin)
             here, previous = pair_offsets[unsigned(step)], pair_offsets[unsigned(max(step - 1, 0))]
             for b in range(n_middle):
                 for c in range(n_newest):
                     pair, label = unsigned(here + b * n_newest + c), labels[unsigned(newest + c)]
                     if step == end - 1:
-                        ending = _ending(shape, moves, forward, begin, step, b * n_newest + c)
-                        pairs[pair] = math.exp(ending - totals[sequence])
+                        end_score = _score_end(
+                            layout, transitions, forward, begin, step, b * n_newest + c
+                        )
+                        pairs[pair] = math.exp(end_score - totals[sequence])
                         if len(cells):
-                            row = _row(rows, labels, middle + b, newest + c)
+                            row = _context_row(rows, labels, middle + b, newest + c)
                             cells[listed], counts[listed] = row * width + width - 1, pairs[pair]
                             listed += 1
-                    chance = pairs[pair]
-                    if not chance > 0:
+                    posterior = pairs[pair]
+                    if not posterior > 0:
                         continue
-                    candidates[unsigned(newest + c)] += chance
-                    odds[0] = mass = 1.0
+                    candidates[unsigned(newest + c)] += posterior
+                    buffer[0] = mass = 1.0
                     if n_oldest > 1:
                         peak, mass = -math.inf, 0.0
                         for a in range(n_oldest):
-                            row = _row(rows, labels, oldest + a, middle + b)
-                            move = table[unsigned(row), unsigned(label)]
-                            odds[a] = forward[unsigned(previous + a * n_middle + b)] + move
-                            peak = max(peak, odds[a])
+                            row = _context_row(rows, labels, oldest + a, middle + b)
+                            transition = table[unsigned(row), unsigned(label)]
+                            buffer[a] = forward[unsigned(previous + a * n_middle + b)] + transition
+                            peak = max(peak, buffer[a])
                         for a in range(n_oldest):
-                            odds[a] = math.exp(odds[a] - peak) if odds[a] > -math.inf else 0.0
-                            mass += odds[a]
+                            buffer[a] = math.exp(buffer[a] - peak) if buffer[a] > -math.inf else 0.0
+                            mass += buffer[a]
                     for a in range(n_oldest):
-                        share = chance * odds[a] / mass
+                        xi = posterior * buffer[a] / mass
                         if step > begin:
-                            pairs[unsigned(previous + a * n_middle + b)] += share
+                            pairs[unsigned(previous + a * n_middle + b)] += xi
                         if len(cells):
-                            cell = _row(rows, labels, oldest + a, middle + b) * width + label
-                            cells[unsigned(listed)], counts[unsigned(listed)] = cell, share
+                            cell = (
+                                _context_row(rows, labels, oldest + a, middle + b) * width + label
+                            )
+                            cells[unsigned(listed)], counts[unsigned(listed)] = cell, xi
                             listed += 1
     return listed

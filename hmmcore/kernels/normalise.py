@@ -1,4 +1,4 @@
-"""From counts to probabilities."""
+"""The M-step of categorical distributions: from expected counts to probabilities."""
 
 from hmmcore.arrays import Bools, Floats, Ints
 from hmmcore.kernels.jit import brief_kernel
@@ -6,13 +6,25 @@ from hmmcore.kernels.jit import brief_kernel
 
 @brief_kernel
 def share_out(
-    counts: Floats, free: Bools, offsets: Ints, room: Floats, least: float, shares: Floats
+    counts: Floats,
+    free: Bools,
+    offsets: Ints,
+    free_mass: Floats,
+    min_total: float,
+    probabilities: Floats,
 ) -> None:
-    """Divide each row's `room` among its free entries by their counts, if those exceed `least`."""
-    for row in range(len(room)):
+    """Normalise the free entries of each row, leaving the fixed ones as they are.
+
+        probabilities[k] = free_mass[row] * counts[k] / (the sum of the row's free counts)
+
+    A row whose free counts sum to `min_total` or less is left alone. `counts`, `free` and
+    `probabilities` are (entries,), and row r spans `offsets[r]:offsets[r + 1]` of them.
+    `free_mass` (rows,) is the probability that each row's fixed entries leave over.
+    """
+    for row in range(len(free_mass)):
         total = 0.0
         for entry in range(offsets[row], offsets[row + 1]):
             total += counts[entry] if free[entry] else 0.0
         for entry in range(offsets[row], offsets[row + 1]):
-            if free[entry] and total > least:
-                shares[entry] = counts[entry] / total * room[row]
+            if free[entry] and total > min_total:
+                probabilities[entry] = counts[entry] / total * free_mass[row]

@@ -1,7 +1,8 @@
-"""The recursion over candidate segments with gaps between them, in logarithms.
+"""Forward and Viterbi over candidate segments with gaps between them, in logarithms.
 
-Segments of one kind that end at one place share an *exit*. A path's score up to an exit is
-complete before any later segment looks at it, because no overlap is as long as a segment.
+Each segment has an *entry* at its begin. Segments of one kind that end at one position share an
+*exit*. A path's score up to an exit is complete before any later segment reads it, because no
+overlap is as long as a segment.
 """
 
 import math
@@ -9,12 +10,13 @@ import math
 from hmmcore.arrays import Floats, Ints
 from hmmcore.kernels.jit import inlined, kernel
 
-Places = tuple[Ints, Ints, Ints]
-"""Positions in rising order, a kind for each, and where each sequence's own begin."""
+Endpoints = tuple[Ints, Ints, Ints]
+"""Positions in rising order, the kind of each, and each sequence's first index among them."""
 
 
 @inlined
-def _joined(summing: bool, a: float, b: float) -> float:
+def _combine(summing: bool, a: float, b: float) -> float:
+    """log(exp(a) + exp(b)) if `summing`, and otherwise max(a, b)."""
     high, low = max(a, b), min(a, b)
     return high + math.log1p(math.exp(low - high)) if summing and low > high - 40 else high
 
@@ -26,22 +28,32 @@ def sweep_segments(
     tails: Floats,
     rates: Floats,
     overlap: int,
-    entries: Places,
-    exits: Places,
+    entries: Endpoints,
+    exits: Endpoints,
     exit_of: Ints,
     scores: Floats,
     entering: Floats,
     origins: Ints,
     leaving: Floats,
-    winners: Ints,
+    best_entries: Ints,
     far: Floats,
     far_origins: Ints,
 ) -> None:
-    """Score the paths into each entry: their sum, or else their best, and the exit that it left.
+    """Run the forward recursion or, unless `summing`, Viterbi's, which has max for logsumexp.
+
+        entering[e] = logsumexp over exits x of (leaving[x] + gap(x, e))
+        leaving[x] = logsumexp over entries e with exit_of[e] = x of (entering[e] + scores[e])
+
+    With g = begin of e - end of x + overlap >= 0, gap(x, e) is `gaps[kind of x, kind of e, g]`.
+    From the last column L on, it is that column plus, for any one tail k, `tails[..., k]` minus
+    `rates[k] * (g - L)`. Such distant exits are accumulated in `far`, as if at position 0.
+
+    `gaps` is (kinds, kinds, L + 1), `tails` is (kinds, kinds, tails), and `far` and `far_origins`
+    are (kinds, tails). `scores`, `exit_of`, `entering` and its back pointers `origins` are
+    (entries,). `leaving` and its back pointers `best_entries` are (exits,).
 
     Each sequence's first exit is its start and its last entry is its end, both of the boundary's
-    kind. `leaving` begins as -inf but for those starts; `winners` gets each exit's best entry.
-    `far` holds, by kind and tail, the exits beyond a row's reach, as if they lay at position 0.
+    kind. `leaving` must begin as 0 at those starts and -inf elsewhere.
     """
     (begins, entry_kinds, first_entries), (ends, exit_kinds, first_exits) = entries, exits
     last = gaps.shape[2] - 1
@@ -50,7 +62,7 @@ def sweep_segments(
         for kind in range(len(far)):
             for tail in range(len(rates)):
                 far[kind, tail] = -math.inf
-        total, origin, place = -math.inf, -1, (-1, -1)
+        total, origin, computed_for = -math.inf, -1, (-1, -1)
         for entry in range(first_entries[sequence], first_entries[sequence + 1]):
             reach, kind = begins[entry] + overlap, entry_kinds[entry]
             while oldest < stop and reach - ends[oldest] >= last:
@@ -59,10 +71,10 @@ def sweep_segments(
                     path = leaving[oldest] + rates[tail] * (ends[oldest] + last)
                     if path > far[earlier, tail]:
                         far_origins[earlier, tail] = oldest
-                    far[earlier, tail] = _joined(summing, far[earlier, tail], path)
+                    far[earlier, tail] = _combine(summing, far[earlier, tail], path)
                 oldest += 1
-            if (reach, kind) != place:
-                total, origin, place = -math.inf, -1, (reach, kind)
+            if (reach, kind) != computed_for:
+                total, origin, computed_for = -math.inf, -1, (reach, kind)
                 for earlier in range(len(far)):
                     if gaps[earlier, kind, last] == -math.inf:
                         continue
@@ -70,28 +82,33 @@ def sweep_segments(
                         path = far[earlier, tail] + gaps[earlier, kind, last]
                         path += tails[earlier, kind, tail] - rates[tail] * reach
                         origin = far_origins[earlier, tail] if path > total else origin
-                        total = _joined(summing, total, path)
+                        total = _combine(summing, total, path)
                 for near in range(oldest, stop):
                     if ends[near] > reach:
                         break
                     path = leaving[near] + gaps[exit_kinds[near], kind, reach - ends[near]]
                     origin = near if path > total else origin
-                    total = _joined(summing, total, path)
+                    total = _combine(summing, total, path)
             entering[entry], origins[entry] = total, origin
             if exit_of[entry] >= 0:
                 path = total + scores[entry]
                 if path > leaving[exit_of[entry]]:
-                    winners[exit_of[entry]] = entry
-                leaving[exit_of[entry]] = _joined(summing, leaving[exit_of[entry]], path)
+                    best_entries[exit_of[entry]] = entry
+                leaving[exit_of[entry]] = _combine(summing, leaving[exit_of[entry]], path)
 
 
 @kernel
-def trace_segments(last_entries: Ints, origins: Ints, winners: Ints, chosen: Ints) -> int:
-    """After a sweep for the best: list the best paths' entries, last first, and count them."""
+def trace_segments(last_entries: Ints, origins: Ints, best_entries: Ints, chosen: Ints) -> int:
+    """List the entries of the Viterbi paths in `chosen`, last first, and return their number.
+
+        the entry before e = best_entries[origins[e]]
+
+    `last_entries` is (sequences,), and the back pointers are those of `sweep_segments`.
+    """
     count = 0
     for sequence in range(len(last_entries) - 1, -1, -1):
-        entry = winners[origins[last_entries[sequence]]]
+        entry = best_entries[origins[last_entries[sequence]]]
         while entry >= 0:
-            chosen[count], entry = entry, winners[origins[entry]]
+            chosen[count], entry = entry, best_entries[origins[entry]]
             count += 1
     return count

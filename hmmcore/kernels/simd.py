@@ -1,19 +1,22 @@
 """Vectors of eight doubles as a numba type, so that no kernel depends on the auto-vectoriser.
 
-LLVM maps a vector to whatever registers the processor has. A `Lanes` value is a bundle of one
+LLVM maps a vector to whatever registers the processor has. A `Lanes` value is a *bundle* of one
 or more vectors; a single vector or a float broadcasts against a bundle. Comparisons of single
-vectors give an integer with a bit for each lane. A *slot* is an offset counted in vectors.
+vectors give an integer with a bit for each lane. This file uses llvmlite and numba's low-level
+extension API alone.
 """
 
 import operator
 from collections.abc import Callable
-from functools import reduce
-from typing import Any
+from functools import reduce, wraps
+from typing import Any, NoReturn
 
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
+
+from hmmcore.kernels.numba_hooks import is_jit_disabled
 
 LANES = 8
 EVERY_LANE = (1 << LANES) - 1
@@ -22,14 +25,42 @@ Vector = Any  # A `Lanes` value; it exists in compiled code only.
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
-_WORDS = ir.VectorType(_INT64, LANES)
+_INTEGERS = ir.VectorType(_INT64, LANES)
 _INDICES = ir.VectorType(_INT32, LANES)
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
-    """`definition` takes the types of a call, and gives its signature and its code generator."""
-    compiled: Callable[..., Any] = extending.intrinsic(definition)
+    """Define a numba intrinsic: `definition` maps a call's types to a signature and a generator."""
+
+    @wraps(definition)
+    def refuse(*_: object) -> NoReturn:
+        raise RuntimeError(
+            "hmmcore's vector kernels run only as compiled code; unset NUMBA_DISABLE_JIT"
+        )
+
+    compiled: Callable[..., Any] = refuse if is_jit_disabled() else extending.intrinsic(definition)
     return compiled
+
+
+def pack(builder: Any, values: list[Any]) -> Any:
+    """Emit an LLVM array of `values`, such as a bundle of vectors."""
+    array = ir.Constant(ir.ArrayType(values[0].type, len(values)), ir.Undefined)
+    for index, value in enumerate(values):
+        array = builder.insert_value(array, value, index)
+    return array
+
+
+def call_llvm(builder: Any, name: str, result: Any, operands: Any) -> Any:
+    """Emit a call of the LLVM intrinsic `name`, which returns the type `result`."""
+    kind = ir.FunctionType(result, [operand.type for operand in operands])
+    function = builder.module.globals.get(name) or ir.Function(builder.module, kind, name)
+    return builder.call(function, operands)
+
+
+def element_address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
+    """Emit the address of element `offset` of a contiguous array of the numba type `kind`."""
+    fields = cgutils.create_struct_proxy(kind)(context, builder, value=array)
+    return builder.gep(fields.data, [offset])
 
 
 class Lanes(types.Type):  # type: ignore[misc]
@@ -48,31 +79,37 @@ def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(_INDICES, order))
 
 
-def _repeat(builder: Any, number: Any) -> Any:
+def _broadcast(builder: Any, number: Any) -> Any:
     first = builder.insert_element(ir.Constant(_DOUBLES, ir.Undefined), number, _INT32(0))
     return _shuffle(builder, first, [0] * LANES)
 
 
-def _vectors(context: Any, builder: Any, kind: Any, value: Any, count: int) -> list[Any]:
+def _to_double(builder: Any, kind: Any, number: Any) -> Any:
+    if isinstance(kind, types.Integer):
+        return (builder.sitofp if kind.signed else builder.uitofp)(number, ir.DoubleType())
+    return builder.fpext(number, ir.DoubleType())
+
+
+def _unpack(builder: Any, kind: Any, value: Any, count: int) -> list[Any]:
     if not isinstance(kind, Lanes):
-        return [_repeat(builder, context.cast(builder, value, kind, types.float64))] * count
+        return [_broadcast(builder, _to_double(builder, kind, value))] * count
     return [builder.extract_value(value, index % kind.count) for index in range(count)]
 
 
-def _widest(*kinds: Any) -> Lanes:
+def _widest_type(*kinds: Any) -> Lanes:
     return Lanes(max(getattr(kind, "count", 1) for kind in kinds))
 
 
-def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
-    """Code generation for an operation that `emit` spells out for single vectors."""
+def _make_lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
+    """Return a code generator that applies `emit` to each vector of the operands' bundles."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        count = _widest(*signature.args).count
+        count = _widest_type(*signature.args).count
         pairs = zip(signature.args, values, strict=True)
-        operands = [_vectors(context, builder, kind, value, count) for kind, value in pairs]
+        operands = [_unpack(builder, kind, value, count) for kind, value in pairs]
         results = [emit(builder, *vectors) for vectors in zip(*operands, strict=True)]
         is_bundle = isinstance(signature.return_type, Lanes)
-        return cgutils.pack_array(builder, results) if is_bundle else results[0]
+        return pack(builder, results) if is_bundle else results[0]
 
     return generate
 
@@ -80,15 +117,15 @@ def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
 def _define_operator(symbol: Any, emit: Callable[..., Any], returns: Any = None) -> None:
     def typer(left, right):  # type: ignore[no-untyped-def]  # Numba rejects annotations here.
         if isinstance(left, Lanes) or isinstance(right, Lanes):
-            return returns or _widest(left, right)
+            return returns or _widest_type(left, right)
         return None
 
     type_callable(symbol)(lambda context: typer)
     for kinds in (Lanes, Lanes), (Lanes, types.Float), (types.Float, Lanes):
-        lower_builtin(symbol, *kinds)(_lanewise(emit))
+        lower_builtin(symbol, *kinds)(_make_lanewise(emit))
 
 
-def _comparison(relation: str) -> Callable[..., Any]:
+def _make_comparison(relation: str) -> Callable[..., Any]:
     def emit(builder: Any, left: Any, right: Any) -> Any:
         bits = builder.bitcast(builder.fcmp_ordered(relation, left, right), ir.IntType(LANES))
         return builder.zext(bits, _INT64)
@@ -100,15 +137,15 @@ _define_operator(operator.add, ir.IRBuilder.fadd)
 _define_operator(operator.sub, ir.IRBuilder.fsub)
 _define_operator(operator.mul, ir.IRBuilder.fmul)
 _define_operator(operator.truediv, ir.IRBuilder.fdiv)
-_define_operator(operator.lt, _comparison("<"), types.int64)
-_define_operator(operator.gt, _comparison(">"), types.int64)
-_define_operator(operator.eq, _comparison("=="), types.int64)
+_define_operator(operator.lt, _make_comparison("<"), types.int64)
+_define_operator(operator.gt, _make_comparison(">"), types.int64)
+_define_operator(operator.eq, _make_comparison("=="), types.int64)
 
 
 @intrinsic
 def splat(typing: Any, number: Any) -> Any:
     """A vector with `number` in every lane."""
-    return Lanes(1)(number), _lanewise(lambda builder, vector: vector)
+    return Lanes(1)(number), _make_lanewise(lambda builder, vector: vector)
 
 
 @intrinsic
@@ -129,12 +166,15 @@ def registers(typing: Any, slots: Any) -> Any:
     kind, count = types.float64[::1], len(slots) + 1
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        from numba.np.arrayobj import populate_array
-
-        room = cgutils.alloca_once(builder, ir.ArrayType(_DOUBLES, count))
-        data, size = builder.bitcast(room, ir.DoubleType().as_pointer()), _INT64(8)
-        array = context.make_array(kind)(context, builder)
-        populate_array(array, data, [_INT64(count * LANES)], [size], size, None)
+        bundle = ir.ArrayType(_DOUBLES, count)
+        with builder.goto_entry_block():
+            buffer = builder.alloca(bundle)
+            builder.store(ir.Constant(bundle, None), buffer)
+        array = cgutils.create_struct_proxy(kind)(context, builder)
+        length, itemsize = _INT64(count * LANES), _INT64(8)
+        array.data = builder.bitcast(buffer, ir.DoubleType().as_pointer())
+        array.nitems, array.shape = length, pack(builder, [length])
+        array.itemsize, array.strides = itemsize, pack(builder, [itemsize])
         return array._getvalue()
 
     return kind(slots), generate
@@ -142,14 +182,17 @@ def registers(typing: Any, slots: Any) -> Any:
 
 @intrinsic
 def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
-    """`a * b + c`."""
+    """`a * b + c`. For vectors it is fused, where the processor can do that."""
 
     def emit(builder: Any, *operands: Any) -> Any:
-        kind = ir.FunctionType(_DOUBLES, [_DOUBLES] * 3)
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f64")
-        return builder.call(function, operands)
+        return call_llvm(builder, f"llvm.fmuladd.v{LANES}f64", _DOUBLES, operands)
 
-    return _widest(a, b, c)(a, b, c), _lanewise(emit)
+    def generate_scalar(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.fadd(values[2], builder.fmul(values[0], values[1]))
+
+    if a == b == c == types.float64:
+        return a(a, b, c), generate_scalar
+    return _widest_type(a, b, c)(a, b, c), _make_lanewise(emit)
 
 
 def _if_greater(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
@@ -159,17 +202,21 @@ def _if_greater(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 @intrinsic
 def if_greater(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """`then` in the lanes where `a > b`, and `otherwise` in the rest."""
-    return _widest(a, b, then, otherwise)(a, b, then, otherwise), _lanewise(_if_greater)
+    return _widest_type(a, b, then, otherwise)(a, b, then, otherwise), _make_lanewise(_if_greater)
 
 
 @intrinsic
 def maximum(typing: Any, a: Any, b: Any) -> Any:
-    return _widest(a, b)(a, b), _lanewise(lambda builder, a, b: _if_greater(builder, a, b, a, b))
+    return _widest_type(a, b)(a, b), _make_lanewise(
+        lambda builder, a, b: _if_greater(builder, a, b, a, b)
+    )
 
 
 @intrinsic
 def minimum(typing: Any, a: Any, b: Any) -> Any:
-    return _widest(a, b)(a, b), _lanewise(lambda builder, a, b: _if_greater(builder, b, a, a, b))
+    return _widest_type(a, b)(a, b), _make_lanewise(
+        lambda builder, a, b: _if_greater(builder, b, a, a, b)
+    )
 
 
 @intrinsic
@@ -179,7 +226,7 @@ def where(typing: Any, bits: Any, then: Any, otherwise: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         flags = builder.trunc(values[0], ir.IntType(LANES))
         mask = builder.bitcast(flags, ir.VectorType(ir.IntType(1), LANES))
-        choose = _lanewise(lambda builder, a, b: builder.select(mask, a, b))
+        choose = _make_lanewise(lambda builder, a, b: builder.select(mask, a, b))
         return choose(context, builder, Lanes(1)(then, otherwise), values[1:])
 
     return Lanes(1)(types.int64, then, otherwise), generate
@@ -190,10 +237,10 @@ def shift_exponent(typing: Any, value: Any, source: Any) -> Any:
     """`value * 2**k`, where the integer `k` is in the lowest bits of the mantissa of `source`."""
 
     def emit(builder: Any, value: Any, source: Any) -> Any:
-        step = builder.shl(builder.bitcast(source, _WORDS), ir.Constant(_WORDS, [52] * LANES))
-        return builder.bitcast(builder.add(builder.bitcast(value, _WORDS), step), _DOUBLES)
+        step = builder.shl(builder.bitcast(source, _INTEGERS), ir.Constant(_INTEGERS, [52] * LANES))
+        return builder.bitcast(builder.add(builder.bitcast(value, _INTEGERS), step), _DOUBLES)
 
-    return value(value, source), _lanewise(emit)
+    return value(value, source), _make_lanewise(emit)
 
 
 @intrinsic
@@ -201,28 +248,29 @@ def biased_exponent(typing: Any, value: Any) -> Any:
     """`1023 + floor(log2(value))` for a positive normal number."""
 
     def emit(builder: Any, value: Any) -> Any:
-        bits = builder.lshr(builder.bitcast(value, _WORDS), ir.Constant(_WORDS, [52] * LANES))
+        bits = builder.lshr(builder.bitcast(value, _INTEGERS), ir.Constant(_INTEGERS, [52] * LANES))
         return builder.sitofp(builder.trunc(bits, _INDICES), _DOUBLES)
 
-    return Lanes(1)(value), _lanewise(emit)
+    return Lanes(1)(value), _make_lanewise(emit)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
-    return builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
+@intrinsic
+def trailing_zeros(typing: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set in an integer."""
+    return bits(bits), lambda context, builder, _, values: builder.cttz(values[0], ir.IntType(1)(0))
 
 
 def _slot_address(context: Any, builder: Any, kind: Any, array: Any, slot: Any) -> Any:
-    address = _address(context, builder, kind, array, builder.mul(slot, _INT64(LANES)))
-    return builder.bitcast(
-        address, ir.VectorType(context.get_data_type(kind.dtype), LANES).as_pointer()
-    )
+    address = element_address(context, builder, kind, array, builder.mul(slot, _INT64(LANES)))
+    vector = {types.float64: _DOUBLES, types.int32: _INDICES}[kind.dtype]
+    return builder.bitcast(address, vector.as_pointer())
 
 
 def _load_spaced(
     context: Any, builder: Any, kind: Any, array: Any, index: Any, gap: Any, count: int
 ) -> list[Any]:
-    """So many vectors of doubles from `array[index]` onwards, each `gap` numbers after the last."""
-    first = _address(context, builder, kind, array, index)
+    """Emit loads of `count` vectors from `array[index]` onwards, `gap` numbers apart."""
+    first = element_address(context, builder, kind, array, index)
     addresses = [builder.gep(first, [builder.mul(gap, _INT64(k))]) for k in range(count)]
     return [builder.load(builder.bitcast(at, _DOUBLES.as_pointer()), align=8) for at in addresses]
 
@@ -231,9 +279,7 @@ def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     like, array = signature.args[:2]
     stride = values[3] if len(values) > 3 else _INT64(1)
     index, gap = (builder.mul(slots, _INT64(LANES)) for slots in (values[2], stride))
-    return cgutils.pack_array(
-        builder, _load_spaced(context, builder, array, values[1], index, gap, like.count)
-    )
+    return pack(builder, _load_spaced(context, builder, array, values[1], index, gap, like.count))
 
 
 @intrinsic
@@ -255,7 +301,7 @@ def load(typing: Any, array: Any, slot: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = builder.load(_slot_address(context, builder, array, *values), align=4)
         converted = builder.sitofp(vector, _DOUBLES) if array.dtype == types.int32 else vector
-        return cgutils.pack_array(builder, [converted])
+        return pack(builder, [converted])
 
     return Lanes(1)(array, types.int64), generate
 
@@ -268,7 +314,7 @@ def load_run(typing: Any, like: Any, array: Any, index: Any) -> Any:
         vectors = _load_spaced(
             context, builder, array, values[1], values[2], _INT64(LANES), like.count
         )
-        return cgutils.pack_array(builder, vectors)
+        return pack(builder, vectors)
 
     return like(like, array, types.int64), generate
 
@@ -285,7 +331,7 @@ def load_across(typing: Any, array: Any, index: Any, stride: Any) -> Any:
                 for odd in (0, 1)
                 for a, b in zip(runs[::2], runs[1::2], strict=True)
             ]
-        return cgutils.pack_array(builder, runs)
+        return pack(builder, runs)
 
     return Lanes(LANES)(array, types.int64, types.int64), generate
 
@@ -295,10 +341,10 @@ def splat_bundle(typing: Any, like: Any, array: Any, index: Any, stride: Any) ->
     """As many vectors as `like` holds, vector `k` filled with `array[index + k * stride]`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = _address(context, builder, array, values[1], values[2])
+        first = element_address(context, builder, array, values[1], values[2])
         offsets = [builder.mul(values[3], _INT64(k)) for k in range(like.count)]
         numbers = [builder.load(builder.gep(first, [offset])) for offset in offsets]
-        return cgutils.pack_array(builder, [_repeat(builder, number) for number in numbers])
+        return pack(builder, [_broadcast(builder, number) for number in numbers])
 
     return like(like, array, types.int64, types.int64), generate
 
@@ -307,7 +353,7 @@ def _store(context: Any, builder: Any, signature: Any, values: Any) -> None:
     array, _, bundle = signature.args[:3]
     first = _slot_address(context, builder, array, values[0], values[1])
     stride = values[3] if len(values) > 3 else _INT64(1)
-    for index, vector in enumerate(_vectors(context, builder, bundle, values[2], bundle.count)):
+    for index, vector in enumerate(_unpack(builder, bundle, values[2], bundle.count)):
         converted = builder.fptosi(vector, _INDICES) if array.dtype == types.int32 else vector
         builder.store(converted, builder.gep(first, [builder.mul(stride, _INT64(index))]), align=4)
 
@@ -336,7 +382,7 @@ def sum_lanes(typing: Any, bundle: Any) -> Any:
     """The sum of every number in a bundle."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vectors = _vectors(context, builder, bundle, values[0], bundle.count)
+        vectors = _unpack(builder, bundle, values[0], bundle.count)
         return _sum_lanes(builder, reduce(builder.fadd, vectors))
 
     return types.float64(bundle), generate
@@ -347,8 +393,8 @@ def add_lane_sums(typing: Any, array: Any, index: Any, bundle: Any) -> Any:
     """Add the sum over the lanes of the bundle's vector `k` to `array[index + k]`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        first = _address(context, builder, array, values[0], values[1])
-        for k, vector in enumerate(_vectors(context, builder, bundle, values[2], bundle.count)):
+        first = element_address(context, builder, array, values[0], values[1])
+        for k, vector in enumerate(_unpack(builder, bundle, values[2], bundle.count)):
             address = builder.gep(first, [_INT64(k)])
             builder.store(builder.fadd(builder.load(address), _sum_lanes(builder, vector)), address)
 

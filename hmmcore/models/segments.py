@@ -16,12 +16,15 @@ _LONGEST = 1 << 44
 
 
 class SegmentPosterior(NamedTuple):
-    """The probabilities of segments."""
+    """The posterior probabilities of candidate segments.
+
+    Attributes:
+        log_totals: (sequences,) the log of each sequence's summed path scores.
+        segments: (segments,) the probability that each segment is on the path.
+    """
 
     log_totals: Floats
-    """For each sequence, the log of its paths' summed scores."""
     segments: Floats
-    """The probability that each segment is on the path."""
 
 
 class _Gaps(NamedTuple):
@@ -30,32 +33,41 @@ class _Gaps(NamedTuple):
     rates: Floats
     overlap: int
 
-    def mirrored(self) -> "_Gaps":
+    def mirror(self) -> "_Gaps":
         rows, tails = (part.swapaxes(0, 1).copy() for part in (self.rows, self.tails))
         return self._replace(rows=rows, tails=tails)
 
 
-class _Sweep(NamedTuple):
+class _SweepResult(NamedTuple):
     log_totals: Floats
     entering: Floats
     origins: Ints
-    winners: Ints
+    best_entries: Ints
 
 
 class Segments:
-    """A search over paths of whole segments.
+    """A generalised (semi-Markov) HMM whose paths are series of candidate segments, such as genes.
 
-    Candidate segments from `begins` up to `ends`, in sequences of `lengths` laid end to end.
+    A path may have no segment. Its log score is the sum of its segments' scores, which each search
+    is given, and of the scores of the gaps around them. The searches are exact.
 
-    A path is a series of segments, perhaps none. It scores the sum of their log scores, which each
-    search is given, and `gaps[a, b, overlap + g]` for each gap of `g` steps from a segment of kind
-    `a` to one of kind `b`. The last score of a row also holds for all longer gaps, and the last
-    kind is the sequence's boundary. A gap may be negative, down to `-overlap`, so each segment must
-    be longer than `overlap`.
-
-    With `end_kinds`, a segment is of one kind to the gap before it and of another to the gap after.
-    With `tails` and `rates`, a gap that is `d` steps past its row's last entry takes any one tail
-    `k`, which adds `tails[a, b, k] - rates[k] * d`. Each choice is a path of its own.
+    Args:
+        lengths: (sequences,) the lengths of the sequences. Positions count through all of them,
+            laid end to end.
+        begins: (segments,) the first position of each candidate.
+        ends: (segments,) the position after its last.
+        kinds: (segments,) its kind, from 0 to K - 1. Kind K is the sequence's boundary.
+        gaps: (K + 1, K + 1, width) log scores. `gaps[a, b, overlap + g]` scores a gap of `g` steps
+            from a segment of kind `a` to one of kind `b`. A row's last entry also holds for all
+            longer gaps.
+        overlap: How far segments may overlap, which is a negative gap. Each segment must be
+            longer than this.
+        end_kinds: (segments,) each segment's kind to the gap after it, if that differs from its
+            kind to the gap before, as with an exon's two phases.
+        tails: (K + 1, K + 1, tails) log weights of a mixture of geometric lengths for long gaps.
+            A gap `d` steps past its row's last entry takes any one tail `k`, which adds
+            `tails[a, b, k] - rates[k] * d`. Each choice is a path of its own.
+        rates: (tails,) the rate of decay of each tail, 0 or more.
     """
 
     def __init__(
@@ -71,7 +83,7 @@ class Segments:
         tails: ArrayLike | None = None,
         rates: ArrayLike = (0.0,),
     ) -> None:
-        self._gaps = _checked_gaps(gaps, tails, rates, overlap)
+        self._gaps = _check_gaps(gaps, tails, rates, overlap)
         n_kinds = len(self._gaps.rows)
         bounds = np.append(0, np.cumsum(whole_numbers("lengths", lengths, 0, _LONGEST), dtype=int))
         if bounds[-1] > _LONGEST:
@@ -88,46 +100,69 @@ class Segments:
         require("ends", ends, ends <= bounds[sequences + 1], "in the sequence of its begin")
         # A step between sequences keeps the end of one apart from the start of the next.
         self._starts = bounds + np.arange(len(bounds))
-        self._given = (begins + sequences, ends + sequences, kinds, end_kinds)
+        self._candidates = (begins + sequences, ends + sequences, kinds, end_kinds)
 
     def viterbi(self, scores: ArrayLike) -> Decoded:
-        """The numbers of the segments on the best paths, in order, and those paths' score."""
-        order, scores = self._forward, self._checked(scores)
+        """Find the best path through each sequence.
+
+        Args:
+            scores: (segments,) the log score of each candidate.
+
+        Returns:
+            The indices of the segments on those paths, in order, and the paths' summed log score.
+
+        Raises:
+            ImpossibleSequenceError: A sequence has no path.
+        """
+        order, scores = self._forward, self._check_scores(scores)
         sweep = order.sweep(False, scores)
         chosen = np.empty(len(scores), np.int64)
-        count = trace_segments(order.last_entries, sweep.origins, sweep.winners, chosen)
+        count = trace_segments(order.last_entries, sweep.origins, sweep.best_entries, chosen)
         return Decoded(order.segments[chosen[:count][::-1]], float(sweep.log_totals.sum()))
 
     def log_totals(self, scores: ArrayLike) -> Floats:
-        """For each sequence, the log of its paths' summed scores."""
-        return self._forward.sweep(True, self._checked(scores)).log_totals
+        """Run the forward algorithm.
+
+        Args:
+            scores: (segments,) the log score of each candidate.
+
+        Returns:
+            (sequences,) the log of each sequence's summed path scores.
+        """
+        return self._forward.sweep(True, self._check_scores(scores)).log_totals
 
     def posterior(self, scores: ArrayLike) -> SegmentPosterior:
-        scores = self._checked(scores)
-        totals, shares = self._forward.summed(scores)
-        shares += self._backward.summed(scores)[1]
-        shares += scores
-        shares -= totals[self._starts.searchsorted(self._given[0], "right") - 1]
-        return SegmentPosterior(totals, np.exp(np.minimum(shares, 0)))
+        """Run forward-backward.
 
-    def _checked(self, scores: ArrayLike) -> Floats:
-        return sized_scores("scores", scores, len(self._given[0]))
+        Args:
+            scores: (segments,) the log score of each candidate.
+
+        Returns:
+            Each segment's probability of being on the path, and each sequence's log total.
+        """
+        scores = self._check_scores(scores)
+        totals, log_posteriors = self._forward.run_forward(scores)
+        log_posteriors += self._backward.run_forward(scores)[1]
+        log_posteriors += scores
+        log_posteriors -= totals[self._starts.searchsorted(self._candidates[0], "right") - 1]
+        return SegmentPosterior(totals, np.exp(np.minimum(log_posteriors, 0)))
+
+    def _check_scores(self, scores: ArrayLike) -> Floats:
+        return sized_scores("scores", scores, len(self._candidates[0]))
 
     @cached_property
-    def _forward(self) -> "_Order":
-        return _Order(self._starts, *self._given, self._gaps)
+    def _forward(self) -> "_SortedSegments":
+        return _SortedSegments(self._starts, *self._candidates, self._gaps)
 
     @cached_property
-    def _backward(self) -> "_Order":
-        """The same trellis in a mirror."""
-        (begins, ends, kinds, end_kinds), size = self._given, self._starts[-1]
-        starts, gaps = size - self._starts[::-1], self._gaps.mirrored()
-        return _Order(starts, size - 1 - ends, size - 1 - begins, end_kinds, kinds, gaps)
+    def _backward(self) -> "_SortedSegments":
+        """The same segments read from right to left, so that a forward sweep gives beta."""
+        (begins, ends, kinds, end_kinds), size = self._candidates, self._starts[-1]
+        starts, gaps = size - self._starts[::-1], self._gaps.mirror()
+        return _SortedSegments(starts, size - 1 - ends, size - 1 - begins, end_kinds, kinds, gaps)
 
 
-def _checked_gaps(
-    gaps: ArrayLike, tails: ArrayLike | None, rates: ArrayLike, overlap: int
-) -> _Gaps:
+def _check_gaps(gaps: ArrayLike, tails: ArrayLike | None, rates: ArrayLike, overlap: int) -> _Gaps:
     rows, overlap = log_scores("gaps", gaps, float, 3), whole_number("overlap", overlap, 0)
     n_kinds, columns, width = rows.shape
     if n_kinds != columns or not 0 < n_kinds < 1 << 12 or width <= overlap:
@@ -143,49 +178,51 @@ def _checked_gaps(
     return _Gaps(rows, tails, rates, overlap)
 
 
-class _Order:
-    """Segments in the order of a sweep. Sequence `s` runs from `starts[s]` to before the next."""
+class _SortedSegments:
+    """Segments in the order of a sweep. Sequence `s` spans `starts[s]` to before the next."""
 
     def __init__(
         self, starts: Ints, begins: Ints, ends: Ints, kinds: Ints, end_kinds: Ints, gaps: _Gaps
     ) -> None:
         n, n_kinds = len(begins), len(gaps.rows)
 
-        def keys_of(places: Ints, kinds: Ints, edges: Ints) -> Ints:
-            """The sequences' `edges` come last, with the boundary's kind."""
-            return np.append(places * n_kinds + kinds, edges * n_kinds + n_kinds - 1)
+        def make_keys(positions: Ints, kinds: Ints, boundaries: Ints) -> Ints:
+            """Sort keys by position and kind. The sequences' `boundaries` come last."""
+            return np.append(positions * n_kinds + kinds, boundaries * n_kinds + n_kinds - 1)
 
-        exits, exit_of = np.unique(keys_of(ends, end_kinds, starts[:-1]), return_inverse=True)
+        exits, exit_of = np.unique(make_keys(ends, end_kinds, starts[:-1]), return_inverse=True)
         self._first_exits, self._n_exits = exit_of[n:].copy(), len(exits)
         exit_of[n:] = -1
-        keys = keys_of(begins, kinds, starts[1:] - 1)
+        keys = make_keys(begins, kinds, starts[1:] - 1)
         self.segments = np.argsort(keys, kind="stable")
         keys, exit_of = keys[self.segments], exit_of[self.segments]
         entries = np.empty_like(self.segments)
         entries[self.segments] = np.arange(len(keys))
         self.entries, self.last_entries = entries[:n], entries[n:]
-        self._shape = (
+        self._layout = (
             *gaps,
             (*np.divmod(keys, n_kinds), np.append(0, self.last_entries + 1)),
             (*np.divmod(exits, n_kinds), np.append(self._first_exits, len(exits))),
             exit_of,
         )
 
-    def summed(self, scores: Floats) -> tuple[Floats, Floats]:
-        """Each sequence's log total, and that of the paths up to each segment."""
+    def run_forward(self, scores: Floats) -> tuple[Floats, Floats]:
+        """Return each sequence's log total, and that of the paths up to each segment."""
         sweep = self.sweep(True, scores)
         return sweep.log_totals, sweep.entering[self.entries]
 
-    def sweep(self, summing: bool, scores: Floats) -> _Sweep:
-        size, by_tail = len(self.segments), self._shape[1].shape[1:]
+    def sweep(self, summing: bool, scores: Floats) -> _SweepResult:
+        size, by_tail = len(self.segments), self._layout[1].shape[1:]
         ordered, entering, origins = np.zeros(size), np.empty(size), np.empty(size, np.int64)
         ordered[self.entries] = scores
-        leaving, winners = np.full(self._n_exits, -np.inf), np.full(self._n_exits, -1)
+        leaving, best_entries = np.full(self._n_exits, -np.inf), np.full(self._n_exits, -1)
         leaving[self._first_exits] = 0.0
         far = (np.empty(by_tail), np.empty(by_tail, np.int64))
-        sweep_segments(summing, *self._shape, ordered, entering, origins, leaving, winners, *far)
+        sweep_segments(
+            summing, *self._layout, ordered, entering, origins, leaving, best_entries, *far
+        )
         totals = entering[self.last_entries]
         if not np.isfinite(totals).all():
             sequence = int(np.argmin(np.isfinite(totals)))
             raise ImpossibleSequenceError(f"sequence {sequence} has no path through its segments")
-        return _Sweep(totals, entering, origins, winners)
+        return _SweepResult(totals, entering, origins, best_entries)

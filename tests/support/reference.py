@@ -1,4 +1,8 @@
-"""Independent truth for the engine: path enumeration, and the textbook recursions in logarithms."""
+"""Reference results for the engine: path enumeration, and the textbook recursions in logarithms.
+
+`scores` are log emission probabilities (steps, states). In a result, `best` is the Viterbi path's
+log probability, and `moves` holds the expected transition counts (states, states).
+"""
 
 import itertools
 from types import SimpleNamespace
@@ -30,20 +34,21 @@ def dense(matrix):
     return matrix.toarray() if sparse.issparse(matrix) else np.asarray(matrix)
 
 
-def logs(model):
+def log_parameters(model):
     with np.errstate(divide="ignore"):
         return np.log(model.start), np.log(dense(model.transitions))
 
 
 def path_score(model, scores, path):
-    start, moves = logs(model)
+    """The joint log probability of the observations and `path`."""
+    start, transitions = log_parameters(model)
     path = np.asarray(path)
-    return (
-        start[path[0]] + moves[path[:-1], path[1:]].sum() + scores[np.arange(len(path)), path].sum()
-    )
+    chain = start[path[0]] + transitions[path[:-1], path[1:]].sum()
+    return chain + scores[np.arange(len(path)), path].sum()
 
 
 def by_enumeration(model, scores):
+    """Sum over every path. `odds` are the posterior probabilities of the `paths`."""
     steps, n = scores.shape
     paths = np.array(list(itertools.product(range(n), repeat=steps)))
     joint = np.array([path_score(model, scores, path) for path in paths])
@@ -51,34 +56,35 @@ def by_enumeration(model, scores):
     if total == -np.inf:
         return SimpleNamespace(log_likelihood=total)
     odds = np.exp(joint - total)
-    moves = np.zeros((n, n))
-    np.add.at(moves, (paths[:, :-1], paths[:, 1:]), odds[:, None])
+    counts = np.zeros((n, n))
+    np.add.at(counts, (paths[:, :-1], paths[:, 1:]), odds[:, None])
     smoothed = np.array([np.bincount(column, odds, n) for column in paths.T])
     return SimpleNamespace(
         log_likelihood=total,
         best=joint.max(),
         smoothed=smoothed,
-        moves=moves,
+        moves=counts,
         paths=paths,
         odds=odds,
     )
 
 
 def by_recursion(model, scores):
-    start, moves = logs(model)
+    """Run forward-backward and Viterbi in logarithms."""
+    start, transitions = log_parameters(model)
     add = np.logaddexp.reduce
     forward, backward, step_scores = np.zeros(scores.shape), np.zeros(scores.shape), []
-    arriving = best = start
+    predicted = best = start
     for step, row in enumerate(scores):
-        step_scores.append(add(arriving + row))
+        step_scores.append(add(predicted + row))
         if step_scores[-1] == -np.inf:
             return SimpleNamespace(log_likelihood=-np.inf, first_impossible=step)
-        forward[step] = arriving + row - step_scores[-1]
-        arriving = add(forward[step][:, None] + moves, axis=0)
-        ended, best = (best + row).max(), ((best + row)[:, None] + moves).max(axis=0)
-    counts = np.zeros(moves.shape)
+        forward[step] = predicted + row - step_scores[-1]
+        predicted = add(forward[step][:, None] + transitions, axis=0)
+        ended, best = (best + row).max(), ((best + row)[:, None] + transitions).max(axis=0)
+    counts = np.zeros(transitions.shape)
     for step in range(len(scores) - 2, -1, -1):
-        onward = moves + scores[step + 1] + backward[step + 1] - step_scores[step + 1]
+        onward = transitions + scores[step + 1] + backward[step + 1] - step_scores[step + 1]
         backward[step] = add(onward, axis=1)
         counts += np.exp(forward[step][:, None] + onward)
     return SimpleNamespace(
@@ -92,7 +98,7 @@ def by_recursion(model, scores):
 
 
 def random_rows(rng, shape, zeros=0.0, decades=0.0):
-    """Distributions with that share of zeros, whose entries span that many powers of ten."""
+    """Distributions with that fraction of zeros, whose entries span that many powers of ten."""
     rows = rng.uniform(0.1, 1, shape) * 10.0 ** (
         -decades * rng.random(shape) * (rng.random(shape) < 0.5)
     )
@@ -109,9 +115,11 @@ def random_model(rng, emissions, zeros=0.0, decades=0.0, as_sparse=False):
 
 
 def sticky(emissions, stay=0.9):
+    """A model that keeps its state with probability `stay`, and otherwise draws one uniformly."""
     n = emissions.n_states
     return HMM(np.full(n, 1 / n), stay * np.eye(n) + (1 - stay) / n, emissions)
 
 
 def never_falls(history):
+    """Whether a history of log-likelihoods never decreases by more than rounding."""
     return bool((np.diff(history) >= -1e-9 * (1 + np.abs(history[1:]))).all())

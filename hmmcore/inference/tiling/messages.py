@@ -1,4 +1,4 @@
-"""What one tile hands to its neighbour."""
+"""The forward or backward message that passes from one tile to the next."""
 
 import math
 from functools import lru_cache
@@ -8,29 +8,32 @@ import numpy as np
 
 from hmmcore.arrays import Floats
 from hmmcore.kernels.sweep.arithmetic import SCALED
-from hmmcore.kernels.sweep.underflow import LOST, MARGIN
+from hmmcore.kernels.sweep.underflow import MAX_LOSS, SAFETY_FACTOR
 
 
 class Message(NamedTuple):
+    """A message in logarithms, (states,), with a bound on its underflow error."""
+
     logs: Floats
     bound: float
-    """How much underflow may have taken from an entry; see `kernels.underflow`."""
+    """The most that underflow may have taken from an entry; see `kernels.sweep.underflow`."""
 
-    def entering(self, arithmetic: int) -> Floats:
+    def to_array(self, arithmetic: int) -> Floats:
+        """Return the entries and then the bound, as a sweep in this arithmetic takes them."""
         if arithmetic != SCALED:
             if self.bound:
                 raise LostPrecision
             return np.append(self.logs, 0.0)
         logs = self.logs - max(self.logs.max(), 0.0)
-        has_tiny = ((logs < math.log(LOST * MARGIN)) & (logs > -np.inf)).any()
-        return np.append(np.exp(logs), max(self.bound, LOST * has_tiny))
+        has_tiny = ((logs < math.log(MAX_LOSS * SAFETY_FACTOR)) & (logs > -np.inf)).any()
+        return np.append(np.exp(logs), max(self.bound, MAX_LOSS * has_tiny))
 
 
 @lru_cache(maxsize=16)
-def uniform(n: int, arithmetic: int) -> Floats:
-    """The message that favours no state."""
-    return Message(np.zeros(n), 0.0).entering(arithmetic)
+def uniform_message(n: int, arithmetic: int) -> Floats:
+    """Return the message that favours no state, as a sweep takes it."""
+    return Message(np.zeros(n), 0.0).to_array(arithmetic)
 
 
 class LostPrecision(Exception):
-    """A tile needs entries that an earlier one let underflow."""
+    """A tile needs entries of a message that underflowed in an earlier tile."""

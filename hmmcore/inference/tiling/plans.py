@@ -1,7 +1,7 @@
-"""Cutting a batch into tiles that stay in cache, and those into jobs for threads.
+"""Cutting a batch into tiles that stay in cache, and grouping those into jobs for threads.
 
-The cuts depend on the data and the model alone, never on the number of threads. A model's `width`
-is the room that a step takes, counted in states.
+The plan depends on the data and the model alone, never on the number of threads. A model's `width`
+is the memory that one step takes, counted in states.
 """
 
 from collections.abc import Iterable, Iterator
@@ -16,17 +16,18 @@ from hmmcore.transitions.base import Transitions
 
 _CACHED_SCORES = 1 << 18
 _MOST_SCORES = 1 << 20
-_MOST_JOBS = 64
+_MAX_JOBS = 64
 _LONG_LANE = 768
-_FORGETTING = 36  # So many stays forget a guess to rounding, even with no evidence.
+_MARGIN_DURATIONS = 36  # After this many mean durations, any guess is forgotten to rounding.
 
 Job = list[Tile]
 
 
-def _capacity(batch: Batch, width: int, links: Transitions) -> int:
+def _tile_capacity(batch: Batch, width: int, transitions: Transitions) -> int:
+    """The most steps in a tile."""
     # Lanes must be long beside the time that they take to forget their guess.
     mean_length = len(batch.values) / (len(batch.bounds) - 1)
-    lane = max(256, min(max(32 * links.dwell, _LONG_LANE), 16 * mean_length))
+    lane = max(256, min(max(32 * transitions.dwell, _LONG_LANE), 16 * mean_length))
     capacity = max(_CACHED_SCORES // width, int(min(LANES * lane, _MOST_SCORES / width)), 3 * LANES)
     # So that the one place of padding in a full tile is its last, where the backward pass enters.
     return (capacity // LANES | 1) * LANES - 1
@@ -37,33 +38,37 @@ def _is_small(batch: Batch, width: int) -> bool:
     return len(batch.values) * width < _CACHED_SCORES // 2
 
 
-def is_cut(batch: Batch, width: int, links: Transitions) -> bool:
+def has_long_sequence(batch: Batch, width: int, transitions: Transitions) -> bool:
     """Whether a sequence is longer than a tile."""
     if _is_small(batch, width):
         return False
-    return bool(np.diff(batch.bounds).max() > _capacity(batch, width, links))
+    return bool(np.diff(batch.bounds).max() > _tile_capacity(batch, width, transitions))
 
 
-def plan(batch: Batch, width: int, links: Transitions) -> list[Job]:
-    """Jobs that do not depend on each other, each a run of tiles."""
+def plan(batch: Batch, width: int, transitions: Transitions) -> list[Job]:
+    """Return jobs that do not depend on each other. One sequence's tiles are in one job."""
     total, bounds = len(batch.values), batch.bounds
     if 0 < total == bounds[-1] and _is_small(batch, width):
         return [[Tile(0, total, bounds)]]
-    return _jobs(_tiles(bounds, total, _capacity(batch, width, links)), total)
-
-
-def overlapping(batch: Batch, width: int, links: Transitions, looks_ahead: bool) -> list[Job]:
-    """As `plan`, with long sequences cut into tiles that overlap, and need not wait in turn."""
-    total, capacity = len(batch.values), _capacity(batch, width, links)
-    margin = int(min(_FORGETTING * links.dwell + 32, capacity / LANES))
-    even = -(-total // (2 * -(-total // (2 * capacity))))  # So that two threads get as much each.
-    tiles = _tiles(batch.bounds, total, even)
-    return _jobs(
-        (t.widened(batch.bounds, margin, margin if looks_ahead else 1) for t in tiles), total
+    return _group_into_jobs(
+        _cut_tiles(bounds, total, _tile_capacity(batch, width, transitions)), total
     )
 
 
-def _tiles(bounds: Ints, total: int, capacity: int) -> Iterator[Tile]:
+def plan_overlapping(
+    batch: Batch, width: int, transitions: Transitions, looks_ahead: bool
+) -> list[Job]:
+    """Return jobs in which a long sequence's tiles overlap, so that none waits for another."""
+    total, capacity = len(batch.values), _tile_capacity(batch, width, transitions)
+    margin = int(min(_MARGIN_DURATIONS * transitions.dwell + 32, capacity / LANES))
+    even = -(-total // (2 * -(-total // (2 * capacity))))  # So that two threads get as much each.
+    tiles = _cut_tiles(batch.bounds, total, even)
+    return _group_into_jobs(
+        (t.add_margins(batch.bounds, margin, margin if looks_ahead else 1) for t in tiles), total
+    )
+
+
+def _cut_tiles(bounds: Ints, total: int, capacity: int) -> Iterator[Tile]:
     begin = first = 0
     while begin < total:
         limit = min(begin + capacity, total)
@@ -73,11 +78,11 @@ def _tiles(bounds: Ints, total: int, capacity: int) -> Iterator[Tile]:
         begin, first = end, stop if tile.is_open else stop - 1
 
 
-def _jobs(tiles: Iterable[Tile], total: int) -> list[Job]:
+def _group_into_jobs(tiles: Iterable[Tile], total: int) -> list[Job]:
     jobs: list[Job] = []
     for tile in tiles:
         if not jobs or (
-            not jobs[-1][-1].is_open and tile.begin - jobs[-1][0].begin > total / _MOST_JOBS
+            not jobs[-1][-1].is_open and tile.begin - jobs[-1][0].begin > total / _MAX_JOBS
         ):
             jobs.append([])
         jobs[-1].append(tile)

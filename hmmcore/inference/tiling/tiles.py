@@ -1,4 +1,4 @@
-"""A stretch of steps, folded into lanes, and the scores of its observations."""
+"""Tiles, and the log densities of their observations."""
 
 import numpy as np
 
@@ -8,9 +8,9 @@ from hmmcore.emissions.base import Bells, Emissions
 from hmmcore.errors import InputError
 from hmmcore.kernels.simd import LANES
 from hmmcore.kernels.sweep import layout
-from hmmcore.kernels.sweep.evidence import Source
+from hmmcore.kernels.sweep.emission import EmissionSource
 
-NO_BELLS = (read_only(np.empty((0, 0))), read_only(np.empty((0, 0))), read_only(np.empty(0)))
+NO_GAUSSIANS = (read_only(np.empty((0, 0))), read_only(np.empty((0, 0))), read_only(np.empty(0)))
 
 
 class Tile:
@@ -22,7 +22,7 @@ class Tile:
         "end",
         "first",
         "is_open",
-        "joins",
+        "junctions",
         "last",
         "places",
         "rows",
@@ -32,51 +32,53 @@ class Tile:
     def __init__(self, begin: int, end: int, bounds: Ints) -> None:
         self.begin, self.end, self.steps = begin, end, end - begin
         self.first, self.last = 0, self.steps
-        """Its own steps, counted from `begin`. Any others are there to forget a guess."""
-        self.joins: tuple[int, ...] = ()
-        """Those of `first` and `last` that are seams."""
+        """The range of its own steps, counted from `begin`. Any others are margins."""
+        self.junctions: tuple[int, ...] = ()
+        """Those of `first` and `last` at which it overlaps a neighbour; see `overlaps`."""
         self.bounds = bounds
         """The bounds of sequences that lie in the tile or at its edges."""
         self.is_open = not len(bounds) or int(bounds[-1]) != end
         """Whether its last sequence goes on in the next tile."""
-        self.rows = max(self.steps // LANES + 1, layout.FEWEST_ROWS) | 1  # Odd, for the cache.
+        self.rows = max(self.steps // LANES + 1, layout.MIN_ROWS) | 1  # Odd, for the cache.
         self.places = self.rows * LANES
 
     @classmethod
     def whole(cls, steps: int) -> "Tile":
+        """Return the tile that holds one whole sequence."""
         return cls(0, steps, np.array((0, steps)))
 
-    def widened(self, bounds: Ints, before: int, after: int) -> "Tile":
-        """With margins where it cuts through a sequence, and ending as if the sequence did."""
+    def add_margins(self, bounds: Ints, before: int, after: int) -> "Tile":
+        """Return a tile with margins where this one splits a sequence. It is never open."""
         low, high = bounds.searchsorted(self.begin, "right") - 1, bounds.searchsorted(self.end)
         begin = max(self.begin - before, int(bounds[low]))
         end = min(self.end + after, int(bounds[high]))
         tile = Tile(begin, end, np.append(bounds[low + (bounds[low] < begin) : high], end))
         tile.first, tile.last = self.begin - begin, self.end - begin
-        tile.joins = (tile.first,) * (begin < self.begin) + (tile.last,) * (end > self.end)
+        tile.junctions = (tile.first,) * (begin < self.begin) + (tile.last,) * (end > self.end)
         return tile
 
     def cuts(self) -> Bytes:
+        """Return (rows + 1,) bit masks of the lanes in which a sequence starts."""
         cuts = np.empty(self.rows + 1, np.uint8)
         layout.mark_cuts(self.bounds, self.begin, self.steps, cuts)
         return cuts
 
     def fold(self, values: Array) -> Floats:
-        """From (steps,) or (steps, columns) to (columns, places)."""
+        """Fold `values`, (steps,) or (steps, columns), into lanes: (columns, places)."""
         table = np.ascontiguousarray(values, np.float64).reshape(self.steps, -1)
         folded = np.empty((table.shape[1], self.places))
         layout.fold(read_only(table), folded)
         return folded
 
     def unfold(self, folded: Array, out: Array) -> None:
-        """From (columns, places) into its own rows of `out`, which covers the whole batch."""
+        """Write `folded` (columns, places) to the tile's own steps of `out`, the whole batch's."""
         rows = out[self.begin + self.first : self.begin + self.last].reshape(
             self.last - self.first, -1
         )
         layout.unfold(np.asarray(folded, np.float64).reshape(-1, self.places), self.first, rows)
 
     def step_weights(self, batch: Batch) -> Floats:
-        """The weight of each place: its sequence's, or zero for padding and margins."""
+        """Return the weight of each place: its sequence's, or zero for padding and margins."""
         if batch.weights is None:
             weights = np.ones((1, self.places))
         else:
@@ -90,10 +92,11 @@ class Tile:
 def log_densities(
     emissions: Emissions, batch: Batch, columns: Floats, labels: Array | None
 ) -> tuple[Floats, Floats | None, Bools | None]:
-    """The scores (states, steps) of `columns`, what the family was shown, and the missing steps.
+    """Return log b (states, steps), the observations given to the family, and the missing mask.
 
-    The family never sees a missing step: it is shown an observed one in its place, to which
-    the engine gives no evidence and no weight. A labelled step is impossible in other states.
+    `columns` is (features, steps). The family never sees a missing step: it gets an observed one
+    in its place, whose log density is then set to zero. A labelled step is impossible in every
+    other state.
     """
     shape = (emissions.n_states ** (1 + emissions.memory), columns.shape[1])
     x = missing = None
@@ -103,7 +106,7 @@ def log_densities(
     if missing is not None and missing.all():
         scores = np.zeros(shape)
     else:
-        x = _shown(columns, batch)
+        x = _as_observations(columns, batch)
         scores = np.asarray(emissions.log_density(x), np.float64).T
         if scores.shape != shape:
             method = f"{type(emissions).__name__}.log_density"
@@ -119,12 +122,13 @@ def log_densities(
     return scores, x, missing
 
 
-def bells_for(emissions: Emissions, batch: Batch) -> Bells | None:
+def get_diagonal_gaussians(emissions: Emissions, batch: Batch) -> Bells | None:
+    """Return the parameters with which a sweep can compute the densities itself, if it can."""
     return None if batch.has_missing or batch.labels is not None else emissions._bells
 
 
 class Scored:
-    """A tile's observations, and what gives the log density of each in each state."""
+    """A tile's folded observations `x`, and the `source` of their log densities in each state."""
 
     __slots__ = ("missing", "n_states", "source", "x")
 
@@ -133,16 +137,20 @@ class Scored:
         if masked and batch.labels is not None:
             labels = tile.fold(batch.labels[steps])
         columns = tile.fold(batch.values[steps])
-        bells = bells_for(emissions, batch)
+        gaussians = get_diagonal_gaussians(emissions, batch)
         self.x: Floats | None
-        if bells is None:
+        if gaussians is None:
             table, self.x, self.missing = log_densities(emissions, batch, columns, labels)
-            self.source: Source = (table, *NO_BELLS)
+            self.source: EmissionSource = (table, *NO_GAUSSIANS)
             self.n_states = len(table)
         else:
-            self.source, self.x, self.missing = (columns, *bells), _shown(columns, batch), None
+            self.source, self.x, self.missing = (
+                (columns, *gaussians),
+                _as_observations(columns, batch),
+                None,
+            )
             self.n_states = emissions.n_states
 
 
-def _shown(columns: Floats, batch: Batch) -> Floats:
+def _as_observations(columns: Floats, batch: Batch) -> Floats:
     return read_only(columns[0] if batch.values.ndim == 1 else columns.T)

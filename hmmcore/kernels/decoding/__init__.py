@@ -1,1 +1,1 @@
-"""What is read from a swept trellis: likelihoods, posterior probabilities and paths."""
+"""Results from the messages of a sweep: likelihoods, posterior probabilities and paths."""

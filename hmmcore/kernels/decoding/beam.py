@@ -1,4 +1,4 @@
-"""Viterbi that follows only the paths near the best, so that its cost is theirs."""
+"""Viterbi with beam pruning, by token passing. Its cost grows with the paths that survive."""
 
 import math
 
@@ -6,50 +6,54 @@ from hmmcore.arrays import Floats, Ints, Pointers
 from hmmcore.kernels.jit import kernel, unsigned
 from hmmcore.kernels.sweep.arithmetic import Links
 
-Front = tuple[Floats, Ints, Pointers]
-"""For each state its best arriving score and the token that it came from; the states reached."""
+Frontier = tuple[Floats, Ints, Pointers]
+"""Three arrays (n,): each state's best incoming score, its source token, and the active states."""
 
 Tokens = tuple[Pointers, Ints]
-"""For each path that was kept: its last state, and the token before, or -1."""
+"""Two arrays (capacity,): each surviving path's last state, and the token before, or -1."""
 
 
 @kernel
 def extend_paths(
-    links: Links,
+    edges: Links,
     scores: Floats,
     beam: float,
-    front: Front,
+    frontier: Frontier,
     tokens: Tokens,
-    kept: Floats,
+    token_scores: Floats,
     counts: Ints,
 ) -> int:
-    """Take the steps of `scores` (steps, states), until `tokens` may be full. Returns how many.
+    """Extend the surviving paths until `tokens` may be full, and return the steps taken.
 
-    Links are by source, in logarithms. `counts` holds the number of states reached, of tokens,
-    and of tokens before the latest step, whose own scores are in `kept`.
+        delta_t(j) = log b_j(t) + max over surviving i of (delta_t-1(i) + log a_ij)
+        j survives if delta_t(j) >= max_k delta_t(k) - beam
+
+    `scores` is log b as (steps, n), and `edges` are grouped by source, in logarithms. `counts` (3,)
+    holds the numbers of active states, of tokens, and of tokens before the latest step, whose delta
+    is in `token_scores` (n,).
     """
-    offsets, targets, weights = links
-    (arriving, origins, reached), (states, earlier) = front, tokens
+    offsets, targets, weights = edges
+    (arriving, origins, reached), (states, previous) = frontier, tokens
     for step in range(len(scores)):
         if counts[0] + counts[1] > len(states):
             return step
         best, first, used = -math.inf, counts[1], counts[1]
-        for place in range(counts[0]):
-            state = unsigned(reached[place])
+        for index in range(counts[0]):
+            state = unsigned(reached[index])
             arriving[state] += scores[step, state]
             best = max(best, arriving[state])
-        for place in range(counts[0]):
-            state = unsigned(reached[place])
+        for index in range(counts[0]):
+            state = unsigned(reached[index])
             if arriving[state] > -math.inf and arriving[state] >= best - beam:
-                states[used], earlier[used] = state, origins[state]
-                kept[used - first] = arriving[state]
+                states[used], previous[used] = state, origins[state]
+                token_scores[used - first] = arriving[state]
                 used += 1
             arriving[state] = -math.inf
         count = 0
         for token in range(first, used):
-            for link in range(offsets[states[token]], offsets[states[token] + 1]):
-                target = unsigned(targets[unsigned(link)])
-                score = kept[unsigned(token - first)] + weights[unsigned(link)]
+            for edge in range(offsets[states[token]], offsets[states[token] + 1]):
+                target = unsigned(targets[unsigned(edge)])
+                score = token_scores[unsigned(token - first)] + weights[unsigned(edge)]
                 if score > arriving[target]:
                     if arriving[target] == -math.inf:
                         reached[count] = target
@@ -61,5 +65,6 @@ def extend_paths(
 
 @kernel
 def trace_tokens(tokens: Tokens, token: int, path: Pointers) -> None:
+    """Fill `path` (steps,) from its end: path[t] = state(token), then token = previous(token)."""
     for step in range(len(path) - 1, -1, -1):
         path[step], token = tokens[0][token], tokens[1][token]

@@ -1,4 +1,4 @@
-"""The log score of a tile, from the peaks and normalisers that `sweep` left."""
+"""The log-likelihood of a tile, from the scaling factors of a forward sweep."""
 
 from hmmcore.arrays import Floats
 from hmmcore.kernels.elementary import log
@@ -6,33 +6,35 @@ from hmmcore.kernels.jit import kernel
 from hmmcore.kernels.simd import LANES, load, splat, store, sum_lanes, where
 from hmmcore.kernels.sweep.arithmetic import SCALED
 
-_SMALL_PRODUCT = 1e-50  # An accurate total is above 1e-250, so the next product is still normal.
+_SMALL_PRODUCT = 1e-50  # An accurate c_t is above 1e-250, so the next product is still normal.
 
 
 @kernel
 def score_steps(
     arithmetic: int,
-    totals: Floats,
-    peaks: Floats,
+    normalisers: Floats,
+    max_scores: Floats,
     rows: int,
     first: int,
     last: int,
     step_scores: Floats,
 ) -> float:
-    """The log-likelihood of the steps from `first` up to `last`.
+    """Return the sum over first <= t < last of log c_t + max_scores[t].
 
-    If `step_scores` has room, it gets each step's share, and zero for the other places.
+    Each term is log P(x_t | x_1 .. x_t-1); after a Viterbi sweep, the sum is the best path's log
+    probability. `normalisers` (c_t) and `max_scores` are (rows, LANES). Unless it is empty,
+    `step_scores` (rows, LANES) gets each term, and zero at the other places.
     """
     running, product = splat(0.0), splat(1.0)
     steps = splat(0.0)
     for lane in range(LANES):
         steps = where(1 << lane, float(lane * rows), steps)
     for row in range(rows):
-        own, steps = (steps > first - 0.5) & (steps < last - 0.5), steps + 1.0
-        score, total = load(peaks, row), load(totals, row)
-        score = where(own, score if arithmetic == SCALED else score + total, 0.0)
+        in_range, steps = (steps > first - 0.5) & (steps < last - 0.5), steps + 1.0
+        score, normaliser = load(max_scores, row), load(normalisers, row)
+        score = where(in_range, score if arithmetic == SCALED else score + normaliser, 0.0)
         if arithmetic == SCALED:
-            product = product * where(own, total, 1.0)
+            product = product * where(in_range, normaliser, 1.0)
             if len(step_scores) or product < _SMALL_PRODUCT:
                 score, product = score + log(product), splat(1.0)
         if len(step_scores):

@@ -1,4 +1,9 @@
-"""State and transition probabilities from the messages that `sweep` left."""
+"""Posterior probabilities of states (gamma) and transitions (xi), from the messages of sweeps.
+
+`forward` and `backward` are messages (rows + 2, stride, LANES), `emission_probs` is
+(rows, stride, LANES), and `normalisers` and `step_weights` are (rows, LANES); see `SweepTask`.
+The formulas are those of `SCALED` arithmetic, and `LOG` computes the same in logarithms.
+"""
 
 import math
 
@@ -19,8 +24,8 @@ from hmmcore.kernels.simd import (
     zeros,
 )
 from hmmcore.kernels.sweep.arithmetic import LOWEST, SCALED, Links, normalise_logs
-from hmmcore.kernels.sweep.layout import pitch
-from hmmcore.kernels.sweep.underflow import LOST, MARGIN
+from hmmcore.kernels.sweep.layout import row_stride
+from hmmcore.kernels.sweep.underflow import MAX_LOSS, SAFETY_FACTOR
 
 _CACHED_ROWS = 48  # So many rows of a bundle stay in the first-level cache.
 
@@ -29,22 +34,25 @@ _CACHED_ROWS = 48  # So many rows of a bundle stay in the first-level cache.
 def filter_states(
     arithmetic: int,
     forward: Floats,
-    evidence: Floats,
-    totals: Floats,
+    emission_probs: Floats,
+    normalisers: Floats,
     filtered: Floats,
     scratch: Floats,
 ) -> None:
-    """Fill `filtered` (states, places) with each step's probabilities given the steps so far."""
+    """Fill `filtered` (n, places) with the probabilities given the steps so far.
+
+    P(q_t = j | x_1 .. x_t) = alpha_t(j) = forward[t, j] b_j(t) / c_t
+    """
     n, rows = filtered.shape[0], filtered.shape[1] // LANES
     for row in range(rows):
-        total = load(totals, row)
+        total = load(normalisers, row)
         for state in range(n):
-            arrived = load(forward, (row + 1) * pitch(n) + state)
-            seen = load(evidence, row * pitch(n) + state)
+            predicted = load(forward, (row + 1) * row_stride(n) + state)
+            emitted = load(emission_probs, row * row_stride(n) + state)
             if arithmetic == SCALED:
-                store(filtered, state * rows + row, arrived * seen / total)
+                store(filtered, state * rows + row, predicted * emitted / total)
             else:
-                store(scratch, state, arrived + seen)
+                store(scratch, state, predicted + emitted)
         if arithmetic != SCALED:
             normalise_logs(scratch, n)
             for state in range(n):
@@ -57,60 +65,65 @@ def smooth_states(
     n: int,
     forward: Floats,
     backward: Floats,
-    evidence: Floats,
-    totals: Floats,
+    emission_probs: Floats,
+    normalisers: Floats,
     cuts: Bytes,
     step_weights: Floats,
     smoothed: Floats,
     scratch: Floats,
 ) -> bool:
-    """Fill `smoothed` (states, places) with weighted probabilities given the whole sequence.
+    """Fill `smoothed` (states, places) with gamma times each step's weight.
 
-    Each of its rows sums an equal share of the `n` inner states, which have the same evidence.
-    The messages are overwritten with the two factors that `count_links` needs: a link's
-    posterior is `forward[t, source] * weight * backward[t + 1, target]`.
+        gamma_t(j) = alpha_t(j) beta_t(j) / Z_t,  where Z_t = sum_i alpha_t(i) beta_t(i)
+
+    Each row of `smoothed` sums an equal number of the `n` expanded states, which share their
+    emission probabilities. The messages are overwritten with the two factors of xi:
+
+        forward[t, i] = alpha_t(i), times the step's weight if `SCALED`; zero at a sequence's end
+        backward[t, j] = b_j(t) beta_t(j) / (c_t Z_t)
+
     Returns False if underflow could change a `SCALED` result.
     """
-    copies, rows, stride = n // len(smoothed), smoothed.shape[1] // LANES, pitch(n)
+    copies, rows, stride = n // len(smoothed), smoothed.shape[1] // LANES, row_stride(n)
     for row in range(rows):
         here = (row + 1) * stride
-        weight, last = load(step_weights, row), cuts[row + 1]
+        weight, ends_sequence = load(step_weights, row), cuts[row + 1]
         if arithmetic == SCALED:
-            scale, overlap = 1.0 / load(totals, row), splat(0.0)
+            scale, mass = 1.0 / load(normalisers, row), splat(0.0)
             for state in range(len(smoothed)):
                 first = here + state * copies
-                seen = load(evidence, first - stride) * scale
-                share = load(forward, first) * seen * load(backward, first)
+                emitted = load(emission_probs, first - stride) * scale
+                posterior = load(forward, first) * emitted * load(backward, first)
                 for slot in range(first + 1, first + copies):
-                    share = fma(load(forward, slot) * seen, load(backward, slot), share)
-                store(scratch, state, share)
-                overlap = overlap + share
-            error = (load(forward, here + n) + LOST) * scale + load(backward, here + n)
-            if overlap < error * MARGIN:
+                    posterior = fma(load(forward, slot) * emitted, load(backward, slot), posterior)
+                store(scratch, state, posterior)
+                mass = mass + posterior
+            error = (load(forward, here + n) + MAX_LOSS) * scale + load(backward, here + n)
+            if mass < error * SAFETY_FACTOR:
                 return False
-            inverse, onward = 1.0 / overlap, where(last, 0.0, weight)
+            inverse, outgoing_weight = 1.0 / mass, where(ends_sequence, 0.0, weight)
             for state in range(len(smoothed)):
                 store(smoothed, state * rows + row, load(scratch, state) * inverse * weight)
                 first = here + state * copies
-                seen = load(evidence, first - stride) * scale
+                emitted = load(emission_probs, first - stride) * scale
                 for slot in range(first, first + copies):
-                    store(forward, slot, load(forward, slot) * seen * onward)
-                    store(backward, slot, seen * (load(backward, slot) * inverse))
+                    store(forward, slot, load(forward, slot) * emitted * outgoing_weight)
+                    store(backward, slot, emitted * (load(backward, slot) * inverse))
         else:
-            total = maximum(load(totals, row), LOWEST)
+            total = maximum(load(normalisers, row), LOWEST)
             for state in range(n):
-                seen = load(evidence, here - stride + state) - total
-                filtered = load(forward, here + state) + seen
+                emitted = load(emission_probs, here - stride + state) - total
+                filtered = load(forward, here + state) + emitted
                 store(scratch, state, filtered + load(backward, here + state))
-                store(forward, here + state, where(last, -math.inf, filtered))
-                store(backward, here + state, seen + load(backward, here + state))
-            overlap = maximum(normalise_logs(scratch, n), LOWEST)
+                store(forward, here + state, where(ends_sequence, -math.inf, filtered))
+                store(backward, here + state, emitted + load(backward, here + state))
+            mass = maximum(normalise_logs(scratch, n), LOWEST)
             for state in range(len(smoothed)):
-                share = splat(0.0)
-                for inner in range(state * copies, (state + 1) * copies):
-                    share = share + exp(load(scratch, inner))
-                    store(backward, here + inner, load(backward, here + inner) - overlap)
-                store(smoothed, state * rows + row, share * weight)
+                posterior = splat(0.0)
+                for expanded in range(state * copies, (state + 1) * copies):
+                    posterior = posterior + exp(load(scratch, expanded))
+                    store(backward, here + expanded, load(backward, here + expanded) - mass)
+                store(smoothed, state * rows + row, posterior * weight)
     # The step after a lane's last is the next lane's first.
     for state in range(n):
         for lane in range(LANES):
@@ -126,92 +139,106 @@ def _count_bundle(
     backward: Floats,
     n: int,
     target: int,
-    top: int,
+    first_row: int,
     end: int,
     counts: Floats,
 ) -> None:
-    stride = pitch(n)
+    """counts[i, j] += sum_t forward[t, i] backward[t + 1, j], for all i and a bundle of j."""
+    stride = row_stride(n)
     for source in range(n):
         total = zero
-        for row in range(top + 1, end + 1):
+        for row in range(first_row + 1, end + 1):
             arrivals = load_bundle(zero, backward, (row + 1) * stride + target)
             total = fma(load(forward, row * stride + source), arrivals, total)
         add_lane_sums(counts, source * n + target, total)
 
 
 @kernel
-def count_links(
+def count_transitions(
     arithmetic: int,
-    links: Links,
+    edges: Links,
     forward: Floats,
     backward: Floats,
     step_weights: Floats,
     rows: int,
     counts: Floats,
 ) -> None:
-    """Fill `counts` with how often each link is expected to be taken; links are by source."""
-    offsets, targets, weights = links
+    """Fill `counts` (edges,) with the expected transition counts, after `smooth_states`.
+
+        counts[i -> j] = sum_t xi_t(i, j),  where xi_t(i, j) = forward[t, i] a_ij backward[t + 1, j]
+
+    Each step counts with its weight. `edges` are grouped by source.
+    """
+    offsets, targets, weights = edges
     n = len(offsets) - 1
-    stride = pitch(n)
-    for link in range(len(counts)):
-        counts[link] = 0.0
-    for top in range(0, rows, _CACHED_ROWS):
-        end = min(top + _CACHED_ROWS, rows)
+    stride = row_stride(n)
+    for edge in range(len(counts)):
+        counts[edge] = 0.0
+    for first_row in range(0, rows, _CACHED_ROWS):
+        end = min(first_row + _CACHED_ROWS, rows)
         done = 0
         if arithmetic == SCALED and len(weights) == n * n:
             while done + 8 <= n:
-                _count_bundle(zeros(8), forward, backward, n, done, top, end, counts)
+                _count_bundle(zeros(8), forward, backward, n, done, first_row, end, counts)
                 done += 8
             if done + 4 <= n:
-                _count_bundle(zeros(4), forward, backward, n, done, top, end, counts)
+                _count_bundle(zeros(4), forward, backward, n, done, first_row, end, counts)
                 done += 4
         for source in range(n):
-            for link in range(offsets[source] + done, offsets[source + 1]):
-                total, target, weight = splat(0.0), targets[link], weights[link]
-                for row in range(top + 1, end + 1):
+            for edge in range(offsets[source] + done, offsets[source + 1]):
+                total, target, weight = splat(0.0), targets[edge], weights[edge]
+                for row in range(first_row + 1, end + 1):
                     leaving = load(forward, row * stride + source)
                     arriving = load(backward, (row + 1) * stride + target)
                     if arithmetic == SCALED:
                         total = fma(leaving, arriving, total)
                     elif leaving + arriving + weight > LOG_NEGLIGIBLE:
-                        share = exp(leaving + arriving + weight)
-                        total = fma(share, load(step_weights, row - 1), total)
-                add_lane_sums(counts, link, total)
+                        posterior = exp(leaving + arriving + weight)
+                        total = fma(posterior, load(step_weights, row - 1), total)
+                add_lane_sums(counts, edge, total)
     if arithmetic == SCALED:
-        for link in range(len(counts)):
-            counts[link] *= weights[link]
+        for edge in range(len(counts)):
+            counts[edge] *= weights[edge]
 
 
 @kernel
-def links_taken(
+def count_transitions_by_step(
     arithmetic: int,
-    links: Links,
+    edges: Links,
     forward: Floats,
     backward: Floats,
     step_weights: Floats,
-    taken: Floats,
+    counts: Floats,
 ) -> None:
-    """As `count_links` for weights that change, but for each place: `taken` is (links, places)."""
-    offsets, targets, weights = links
+    """Fill `counts` (edges, places) with the weighted xi of each step, after `smooth_states`.
+
+        xi_t(i, j) = forward[t, i] a_ij(t) backward[t + 1, j]
+
+    `edges` are grouped by source, with weights (rows, edges, LANES).
+    """
+    offsets, targets, weights = edges
     n, rows = len(offsets) - 1, len(weights)
     for source in range(n):
-        for link in range(offsets[source], offsets[source + 1]):
+        for edge in range(offsets[source], offsets[source + 1]):
             for row in range(rows):
                 leaving, weight = (
-                    load(forward, (row + 1) * pitch(n) + source),
-                    load(weights[row], link),
+                    load(forward, (row + 1) * row_stride(n) + source),
+                    load(weights[row], edge),
                 )
-                arriving = load(backward, (row + 2) * pitch(n) + targets[link])
+                arriving = load(backward, (row + 2) * row_stride(n) + targets[edge])
                 if arithmetic == SCALED:
-                    store(taken, link * rows + row, leaving * weight * arriving)
+                    store(counts, edge * rows + row, leaving * weight * arriving)
                 else:
-                    share = exp(leaving + weight + arriving)
-                    store(taken, link * rows + row, share * load(step_weights, row))
+                    posterior = exp(leaving + weight + arriving)
+                    store(counts, edge * rows + row, posterior * load(step_weights, row))
 
 
 @kernel
 def count_starts(smoothed: Floats, cuts: Bytes, counts: Floats) -> None:
-    """Add the weighted probabilities of the steps that follow a cut to `counts`."""
+    """Add the expected start counts: counts[j] += gamma_t(j) for each t that starts a sequence.
+
+    `smoothed` is gamma as (n, places), `cuts` is (rows + 1,) and `counts` is (n,).
+    """
     n, rows = smoothed.shape[0], smoothed.shape[1] // LANES
     for row in range(rows):
         if cuts[row]:

@@ -1,8 +1,9 @@
-"""The other kernels in a row, for a sequence so short that calling each would cost more."""
+"""The other kernels in one call, for a sequence so short that calling each would cost more."""
 
 import math
 
 import numba
+import numpy as np
 
 from hmmcore.arrays import Bytes, Floats, Ints, Pointers
 from hmmcore.kernels.decoding.likelihood import score_steps
@@ -11,14 +12,14 @@ from hmmcore.kernels.densities import look_up
 from hmmcore.kernels.jit import kernel
 from hmmcore.kernels.simd import LANES
 from hmmcore.kernels.sweep.arithmetic import BEST
-from hmmcore.kernels.sweep.layout import FEWEST_ROWS, fold, mark_cuts
+from hmmcore.kernels.sweep.layout import MIN_ROWS, fold, mark_cuts
 from hmmcore.kernels.sweep.recursion import sweep
-from hmmcore.kernels.sweep.step import EVERY_ROW, Sweep
+from hmmcore.kernels.sweep.step import EVERY_ROW, SweepTask
 
-PART = 1 << 13
-"""The numbers in each part of the room."""
+SECTION = 1 << 13
+"""The length of each section of the buffer."""
 
-PARTS = 10
+N_SECTIONS = 10
 
 
 @kernel
@@ -26,46 +27,67 @@ def solve_short(
     arithmetic: int,
     steps: int,
     indices: Ints,
-    numbers: Floats,
+    probabilities: Floats,
     family: Floats,
-    room: Floats,
+    buffer: Floats,
     pointers: Pointers,
     cuts: Bytes,
 ) -> float:
-    """The log score of the values at the start of `room`, or NaN if they need more care.
+    """Return log P(x), or for `BEST` max_q log P(x, q), by `fold`, `sweep` and `score_steps`.
 
-    `indices` has the numbers of states, features and symbols, and the links' offsets and
-    neighbours. `numbers` has their weights, and the start. `family` is a table of log probabilities
-    or, without symbols, the means, scales and peaks of diagonal Gaussians. For `BEST`, the path
-    is left in the second half of `pointers`.
+    x (steps, features) lies at the start of `buffer` (N_SECTIONS * SECTION,). `indices` holds the
+    numbers of states, features and symbols, and then the edges' offsets and neighbours.
+    `probabilities` holds the edges' weights and then pi. `family` is a flat table of log
+    probabilities (symbols + 1, n) or, without symbols, the Gaussian arrays of `EmissionSource`.
+
+    For `BEST`, the path is left in the second half of `pointers` (2 * SECTION,). Returns NaN if x
+    is invalid, has missing values or underflows; the general code handles those.
     """
-    n, d, symbols = indices[0], indices[1], indices[2]
-    count, rows = len(indices) - n - 4, max(steps // LANES + 1, FEWEST_ROWS) | 1
-    links = (indices[3 : n + 4], indices[n + 4 :], numbers[:count])
-    start = numbers[count:]
-    for value in room[: steps * d]:
-        if not (0 <= value < symbols and value == int(value) if symbols else abs(value) < math.inf):
+    n, n_features, n_symbols = indices[0], indices[1], indices[2]
+    count, rows = len(indices) - n - 4, max(steps // LANES + 1, MIN_ROWS) | 1
+    edges = (indices[3 : n + 4], indices[n + 4 :], probabilities[:count])
+    start = probabilities[count:]
+    for value in buffer[: steps * n_features]:
+        if not (
+            0 <= value < n_symbols and value == int(value) if n_symbols else abs(value) < math.inf
+        ):
             return math.nan
 
-    table = room[PART : PART + d * rows * LANES].reshape(d, rows * LANES)
-    fold(room[: steps * d].reshape(steps, d), table)
-    if symbols:
-        codes, table = table[0], room[2 * PART : 2 * PART + n * rows * LANES].reshape(n, -1)
-        look_up(family.reshape(symbols + 1, n), codes, table)
-    bells = 0 if symbols else n
-    means, scales = family[: bells * d], family[bells * d : 2 * bells * d]
-    source = (table, means.reshape(bells, d), scales.reshape(bells, d), family[2 * bells * d :])
+    table = buffer[SECTION : SECTION + n_features * rows * LANES].reshape(n_features, rows * LANES)
+    fold(buffer[: steps * n_features].reshape(steps, n_features), table)
+    if n_symbols:
+        codes, table = table[0], buffer[2 * SECTION : 2 * SECTION + n * rows * LANES].reshape(n, -1)
+        look_up(family.reshape(n_symbols + 1, n), codes, table)
+    n_gaussians = 0 if n_symbols else n
+    means, scales = (
+        family[: n_gaussians * n_features],
+        family[n_gaussians * n_features : 2 * n_gaussians * n_features],
+    )
+    source = (
+        table,
+        means.reshape(n_gaussians, n_features),
+        scales.reshape(n_gaussians, n_features),
+        family[2 * n_gaussians * n_features :],
+    )
 
-    evidence, messages, scratch = room[3 * PART :], room[4 * PART :], room[5 * PART :]
-    peaks, totals, own_cuts = room[6 * PART :], room[7 * PART :], cuts[: rows + 1]
-    ends = room[8 * PART : 8 * PART + 1].view(numba.int64)
+    emission_probs, messages, scratch = (
+        buffer[3 * SECTION :],
+        buffer[4 * SECTION :],
+        buffer[5 * SECTION :],
+    )
+    max_scores, normalisers, tile_cuts = (
+        buffer[6 * SECTION :],
+        buffer[7 * SECTION :],
+        cuts[: rows + 1],
+    )
+    ends = buffer[8 * SECTION : 8 * SECTION + 1].view(np.int64)
     ends[0], zero = steps, numba.int64(0)
-    mark_cuts(ends, zero, steps, own_cuts)
-    given = (start, start, own_cuts, source, steps, (zero + EVERY_ROW, zero))
-    arrays = (evidence, peaks, messages, room[9 * PART :], totals, pointers)
-    task = Sweep(numba.boolean(False), links, 0.0, start[:0], *given, *arrays)
+    mark_cuts(ends, zero, steps, tile_cuts)
+    args = (start, start, tile_cuts, source, steps, (zero + EVERY_ROW, zero))
+    arrays = (emission_probs, max_scores, messages, buffer[9 * SECTION :], normalisers, pointers)
+    task = SweepTask(numba.boolean(False), edges, 0.0, start[:0], *args, *arrays)
     if not sweep(arithmetic, task, scratch, None):
         return math.nan
     if arithmetic == BEST:
-        trace_back(pointers, n, rows, zero, pointers[PART : PART + steps])
-    return score_steps(arithmetic, totals, peaks, rows, zero, steps, peaks[:0])
+        trace_back(pointers, n, rows, zero, pointers[SECTION : SECTION + steps])
+    return score_steps(arithmetic, normalisers, max_scores, rows, zero, steps, max_scores[:0])

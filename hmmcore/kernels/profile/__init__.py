@@ -1,1 +1,1 @@
-"""The recursions over a profile: a row of columns with match, insert and silent delete states."""
+"""The recursions of a profile HMM, whose columns each have a match, insert and delete state."""

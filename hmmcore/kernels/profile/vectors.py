@@ -1,13 +1,12 @@
-"""What a profile needs beyond `simd`: lanes that slide, and a wide vector of saturating bytes."""
+"""More SIMD operations, for profiles: a lane shift, and a *band* of 128 saturating bytes."""
 
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import models, register_model
 
-from hmmcore.kernels.simd import LANES, intrinsic
+from hmmcore.kernels.simd import LANES, call_llvm, element_address, intrinsic, pack
 
 BAND = 128  # Two registers of AVX-512, four of AVX2, eight of SSE or NEON.
 FLOOR = -128
@@ -26,7 +25,7 @@ def slide(typing: Any, before: Any, vector: Any, distance: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         low, high = (builder.extract_value(bundle, 0) for bundle in values[:2])
-        return cgutils.pack_array(builder, [builder.shuffle_vector(low, high, order)])
+        return pack(builder, [builder.shuffle_vector(low, high, order)])
 
     return vector(before, vector, distance), generate
 
@@ -45,9 +44,7 @@ _band = _Band("Band")
 
 
 def _call(builder: Any, name: str, result: Any, operands: Any) -> Any:
-    kind = ir.FunctionType(result, [_BYTES] * len(operands))
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{BAND}i8")
-    return builder.call(function, operands)
+    return call_llvm(builder, f"llvm.{name}.v{BAND}i8", result, operands)
 
 
 @intrinsic
@@ -61,20 +58,23 @@ def add_saturating(typing: Any, band: Any, array: Any, offset: Any) -> Any:
     """Add the signed bytes from `offset` of a contiguous array. A sum stops at either limit."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = context.make_array(array)(context, builder, values[1]).data
-        address = builder.bitcast(builder.gep(data, [values[2]]), _BYTES.as_pointer())
+        first = element_address(context, builder, array, values[1], values[2])
+        address = builder.bitcast(first, _BYTES.as_pointer())
         return _call(builder, "sadd.sat", _BYTES, [values[0], builder.load(address, align=1)])
 
     return _band(band, array, types.int64), generate
 
 
 @intrinsic
-def higher(typing: Any, a: Any, b: Any) -> Any:
+def max_bands(typing: Any, a: Any, b: Any) -> Any:
+    """The larger of two bands, lane by lane."""
     return _band(a, b), lambda context, builder, _, bands: _call(builder, "smax", _BYTES, bands)
 
 
 @intrinsic
-def highest(typing: Any, band: Any) -> Any:
+def max_lane(typing: Any, band: Any) -> Any:
+    """The largest byte of a band."""
+
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return _call(builder, "vector.reduce.smax", _BYTE, values)
 

@@ -1,1 +1,1 @@
-"""The recursion behind forward, backward and Viterbi, and the pieces of one of its steps."""
+"""The one recursion behind forward, backward and Viterbi, and the pieces of one time step."""

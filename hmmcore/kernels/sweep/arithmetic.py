@@ -1,12 +1,17 @@
-"""One step through a trellis, in each of the three arithmetics.
+"""Multiplying by the transition matrix, in each of three arithmetics (semirings).
 
-`SCALED` multiplies probabilities and is the fast one. `LOG` adds their logarithms and is exact
-whatever their size. `BEST` keeps the best predecessor instead of summing over all, for Viterbi.
+    SCALED  m(j) = sum_i w(i) a_ij                  probabilities; the fast one
+    LOG     m(j) = log sum_i exp(w(i) + log a_ij)   exact whatever the magnitudes
+    BEST    m(j) = max_i (w(i) + log a_ij)          max-plus, for Viterbi
 
-Links are `(offsets, neighbours, weights)`: state `j` draws on the states
-`neighbours[offsets[j]:offsets[j + 1]]`, in rising order. With all `n * n` links present, several
-states are worked on at once. Weights that change with time are (rows, links, lanes), and a step is
-given its own row of them. Numba compiles each form by itself, so neither slows the other.
+w is `weighted` (nodes, LANES), a message times the step's emission probabilities, and m is the
+next `message` (n, LANES). The backward recursion is given the transposed matrix.
+
+The matrix is a list of edges in compressed sparse row form, `(offsets, neighbours, weights)`:
+state j draws on the states `neighbours[offsets[j]:offsets[j + 1]]`, in rising order. If all
+`n * n` edges are present, several states are computed at once. Weights are (edges,), or
+(rows, edges, LANES) if they vary with time. Numba compiles each form apart, so neither slows
+the other.
 """
 
 import math
@@ -32,62 +37,67 @@ SCALED, LOG, BEST = range(3)
 LOWEST = -sys.float_info.max
 """Subtracted in place of minus infinity, so that what is impossible does not become NaN."""
 
-FAR = 1e5
-"""A gap between logarithms beside which others lose too many digits."""
+HUGE_LOG_GAP = 1e5
+"""A difference of log probabilities so large that others lose too many digits beside it."""
 
 Links = tuple[Ints, Ints, Floats]
+"""The edges of the transition graph: offsets (nodes + 1,), neighbours (edges,) and weights."""
 
 
 @inlined
-def links_at(offsets: Ints, neighbours: Ints, weights: Floats, row: int) -> Links:
+def edges_at(offsets: Ints, neighbours: Ints, weights: Floats, row: int) -> Links:
+    """The edges with the weights of one row, if those vary with time."""
     if weights.ndim == 1:
         return offsets, neighbours, weights
     return offsets, neighbours, weights[row]
 
 
 @inlined
-def weight_of(weights: Floats, link: int) -> Vector:
+def edge_weight(weights: Floats, edge: int) -> Vector:
     if weights.ndim == 1:
-        return splat(weights[unsigned(link)])
-    return load(weights, link)
+        return splat(weights[unsigned(edge)])
+    return load(weights, edge)
 
 
 @inlined
 def is_complete(offsets: Ints, weights: Floats, n: int) -> bool:
+    """Whether the edges form a dense matrix that does not vary with time."""
     return weights.ndim == 1 and len(weights) == n * n and len(offsets) == n + 1
 
 
 @inlined
-def sum_of(links: Links, weighed: Floats, node: int) -> Vector:
-    offsets, neighbours, weights = links
+def sum_edges(edges: Links, weighted: Floats, node: int) -> Vector:
+    """sum_i w(i) a_ij, for j = `node`."""
+    offsets, neighbours, weights = edges
     total = splat(0.0)
-    for link in range(offsets[node], offsets[node + 1]):
-        total = fma(weight_of(weights, link), load(weighed, neighbours[unsigned(link)]), total)
+    for edge in range(offsets[node], offsets[node + 1]):
+        total = fma(edge_weight(weights, edge), load(weighted, neighbours[unsigned(edge)]), total)
     return total
 
 
 @inlined
-def log_sum_of(links: Links, weighed: Floats, node: int) -> Vector:
-    offsets, neighbours, weights = links
+def log_sum_edges(edges: Links, weighted: Floats, node: int) -> Vector:
+    """log sum_i exp(w(i) + log a_ij), for j = `node`."""
+    offsets, neighbours, weights = edges
     peak = splat(LOWEST)
-    for link in range(offsets[node], offsets[node + 1]):
-        peak = maximum(peak, load(weighed, neighbours[link]) + weight_of(weights, link))
+    for edge in range(offsets[node], offsets[node + 1]):
+        peak = maximum(peak, load(weighted, neighbours[edge]) + edge_weight(weights, edge))
     total = splat(0.0)
-    for link in range(offsets[node], offsets[node + 1]):
-        gap = load(weighed, neighbours[link]) + weight_of(weights, link) - peak
+    for edge in range(offsets[node], offsets[node + 1]):
+        gap = load(weighted, neighbours[edge]) + edge_weight(weights, edge) - peak
         if gap > -50.0:  # Smaller terms are lost in rounding.
             total = total + exp(gap)
     return peak + log(total)
 
 
 @inlined
-def best_of(links: Links, weighed: Floats, node: int) -> tuple[Vector, Vector]:
-    """The best score, and the lowest neighbour that gives it."""
-    offsets, neighbours, weights = links
+def max_edges(edges: Links, weighted: Floats, node: int) -> tuple[Vector, Vector]:
+    """max_i (w(i) + log a_ij) for j = `node`, and the lowest i that attains it."""
+    offsets, neighbours, weights = edges
     best, origin = splat(-math.inf), splat(0.0)
-    for link in range(offsets[node], offsets[node + 1]):
-        source = neighbours[unsigned(link)]
-        candidate = load(weighed, source) + weight_of(weights, link)
+    for edge in range(offsets[node], offsets[node + 1]):
+        source = neighbours[unsigned(edge)]
+        candidate = load(weighted, source) + edge_weight(weights, edge)
         origin = if_greater(candidate, best, source, origin)
         best = maximum(candidate, best)
     return best, origin
@@ -95,9 +105,9 @@ def best_of(links: Links, weighed: Floats, node: int) -> tuple[Vector, Vector]:
 
 @inlined
 def normalise_logs(values: Floats, n: int) -> Vector:
-    """Make the exponentials of the first `n` slots sum to one, and return the log of their sum.
+    """Subtract log sum_i exp(values[i]) from the first `n` slots, and return it.
 
-    The peak is taken off by itself, since beside a huge one the rest would be lost in rounding.
+    The maximum is subtracted separately, since beside a huge one the rest is lost in rounding.
     """
     peak = splat(LOWEST)
     for state in range(n):
@@ -112,58 +122,62 @@ def normalise_logs(values: Floats, n: int) -> Vector:
 
 
 @inlined
-def _sum_bundle(like: Vector, weights: Floats, weighed: Floats, n: int, state: int) -> Vector:
-    total = splat_bundle(like, weights, state * n, n) * load(weighed, 0)
+def _sum_bundle(like: Vector, weights: Floats, weighted: Floats, n: int, state: int) -> Vector:
+    """sum_i w(i) a_ij in a dense matrix, for as many j from `state` on as `like` has vectors."""
+    total = splat_bundle(like, weights, state * n, n) * load(weighted, 0)
     for source in range(1, n):
-        link = splat_bundle(total, weights, state * n + source, n)
-        total = fma(link, load(weighed, source), total)
+        edge = splat_bundle(total, weights, state * n + source, n)
+        total = fma(edge, load(weighted, source), total)
     return total
 
 
 @inlined
 def propagate_scaled(
-    links: Links, is_dense: bool, weighed: Floats, scale: Vector, n: int, message: Floats
+    edges: Links, is_dense: bool, weighted: Floats, scale: Vector, n: int, message: Floats
 ) -> None:
+    """m(j) = scale * sum_i w(i) a_ij, for every state j."""
     if not is_dense:
         for state in range(n):
-            store(message, state, sum_of(links, weighed, state) * scale)
+            store(message, state, sum_edges(edges, weighted, state) * scale)
         return
     for state in range(0, n - 7, 8):
-        store(message, state, _sum_bundle(zeros(8), links[2], weighed, n, state) * scale)
+        store(message, state, _sum_bundle(zeros(8), edges[2], weighted, n, state) * scale)
     if n & 4:
-        store(message, n & ~7, _sum_bundle(zeros(4), links[2], weighed, n, n & ~7) * scale)
+        store(message, n & ~7, _sum_bundle(zeros(4), edges[2], weighted, n, n & ~7) * scale)
     if n & 2:
-        store(message, n & ~3, _sum_bundle(zeros(2), links[2], weighed, n, n & ~3) * scale)
+        store(message, n & ~3, _sum_bundle(zeros(2), edges[2], weighted, n, n & ~3) * scale)
     if n & 1:
-        store(message, n - 1, _sum_bundle(zeros(1), links[2], weighed, n, n - 1) * scale)
+        store(message, n - 1, _sum_bundle(zeros(1), edges[2], weighted, n, n - 1) * scale)
 
 
 @inlined
-def propagate_log(links: Links, weighed: Floats, n: int, message: Floats) -> None:
+def propagate_log(edges: Links, weighted: Floats, n: int, message: Floats) -> None:
+    """m(j) = log sum_i exp(w(i) + log a_ij), for every state j."""
     for state in range(n):
-        store(message, state, log_sum_of(links, weighed, state))
+        store(message, state, log_sum_edges(edges, weighted, state))
 
 
 @inlined
-def _best_bundle(
+def _max_bundle(
     like: Vector,
     state: int,
     first: int,
     count: int,
     weights: Floats,
-    weighed: Floats,
+    weighted: Floats,
     shift: Vector,
     n: int,
     message: Floats,
     pointers: Pointers,
     slot: int,
 ) -> None:
-    best = splat_bundle(like, weights, state * n + first, n) + load(weighed, first)
+    """`propagate_best` for a bundle of states j, over `count` predecessors i from `first` on."""
+    best = splat_bundle(like, weights, state * n + first, n) + load(weighted, first)
     index = splat(first)
     origin = like + index
     for later in range(1, count):
         source, index = first + later, index + 1.0
-        candidate = splat_bundle(like, weights, state * n + source, n) + load(weighed, source)
+        candidate = splat_bundle(like, weights, state * n + source, n) + load(weighted, source)
         origin = if_greater(candidate, best, index, origin)
         best = maximum(candidate, best)
     store(message, state, best - shift)
@@ -172,35 +186,36 @@ def _best_bundle(
 
 @inlined
 def propagate_best(
-    links: Links,
+    edges: Links,
     is_dense: bool,
     band: int,
-    weighed: Floats,
+    weighted: Floats,
     shift: Vector,
     n: int,
     message: Floats,
     pointers: Pointers,
     slot: int,
 ) -> None:
-    """Also note each state's best predecessor from `slot` onwards, the lowest if several tie.
+    """m(j) = max_i (w(i) + log a_ij) - shift, for every state j.
 
-    With a `band`, a complete matrix leads to each state from only so many, which end with itself.
+    The back pointers psi(j), the lowest i that attain the maxima, go to `pointers` from `slot` on.
+    A nonzero `band` says that the matrix is left-to-right, with j - band < i <= j.
     """
-    given = (links[2], weighed, shift, n, message, pointers, slot)
+    args = (edges[2], weighted, shift, n, message, pointers, slot)
     if band:
         for state in range(n):
-            _best_bundle(zeros(1), state, max(state + 1 - band, 0), band, *given)
+            _max_bundle(zeros(1), state, max(state + 1 - band, 0), band, *args)
     elif is_dense:
         for state in range(0, n - 7, 8):
-            _best_bundle(zeros(8), state, 0, n, *given)
+            _max_bundle(zeros(8), state, 0, n, *args)
         if n & 4:
-            _best_bundle(zeros(4), n & ~7, 0, n, *given)
+            _max_bundle(zeros(4), n & ~7, 0, n, *args)
         if n & 2:
-            _best_bundle(zeros(2), n & ~3, 0, n, *given)
+            _max_bundle(zeros(2), n & ~3, 0, n, *args)
         if n & 1:
-            _best_bundle(zeros(1), n - 1, 0, n, *given)
+            _max_bundle(zeros(1), n - 1, 0, n, *args)
     else:
         for state in range(n):
-            best, origin = best_of(links, weighed, state)
+            best, origin = max_edges(edges, weighted, state)
             store(message, state, best - shift)
             store(pointers, slot + state, origin)

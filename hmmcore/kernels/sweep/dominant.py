@@ -1,10 +1,9 @@
-"""A scaled step through a large, complete matrix when the evidence leaves few states in play.
+"""A scaled step through a large dense matrix, when a few states hold nearly all the probability.
 
-Every entry of the next message is at least the total times the weakest link. Sources that all
-together stay below the rounding of that cannot change it, so this is the same sum, not a beam.
+Every entry of the next message is at least sum_i w(i) times the smallest transition probability.
+Source states that together stay below the rounding error of that cannot change it, so leaving
+them out gives the same sum. This is not a beam.
 """
-
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from hmmcore.arrays import Floats
 from hmmcore.kernels.jit import inlined, unsigned
@@ -19,79 +18,83 @@ from hmmcore.kernels.simd import (
     splat,
     store,
     sum_lanes,
+    trailing_zeros,
     zeros,
 )
 
-FEWEST_STATES = 64
-"""With fewer, finding the leading sources costs as much as it saves."""
+MIN_STATES = 64
+"""With fewer, finding the dominant sources costs as much as it saves."""
 
 _ROUNDING = 2.0**-56
-_LARGEST_SHARE = 0.25  # Of the sources. Beyond it, taking all of them in all lanes is quicker.
-_WORD = 52  # The bits of a whole number that a double holds.
+_MAX_FRACTION = 0.25  # Of the sources. Beyond it, taking all of them in all lanes is quicker.
+_WORD_BITS = 52  # The bits of a whole number that a double holds.
 
 
 @inlined
-def _mark(weighed: Floats, least: Vector, n: int, marks: Floats) -> float:
-    """Set a bit in each lane for each source above `least`, and count them all."""
+def _mark(weighted: Floats, threshold: Vector, n: int, marks: Floats) -> float:
+    """Set a bit in `marks` for each source i and lane with w(i) > threshold, and count them."""
     count = splat(0.0)
-    for word in range(-(-n // _WORD)):
+    for word in range(-(-n // _WORD_BITS)):
         bits, bit = splat(0.0), splat(1.0)
-        for source in range(word * _WORD, min((word + 1) * _WORD, n)):
-            value = load(weighed, source)
-            bits = if_greater(value, least, bits + bit, bits)
-            count, bit = if_greater(value, least, count + 1.0, count), bit + bit
+        for source in range(word * _WORD_BITS, min((word + 1) * _WORD_BITS, n)):
+            value = load(weighted, source)
+            bits = if_greater(value, threshold, bits + bit, bits)
+            count, bit = if_greater(value, threshold, count + 1.0, count), bit + bit
         store(marks, word, bits)
     return float(sum_lanes(count))
 
 
 @inlined
-def _list_marked(marks: Floats, weighed: Floats, n: int, lane: int, shares: Floats) -> int:
-    """Write where the row of each of the lane's sources begins, and its weight; and count them."""
+def _list_marked(marks: Floats, weighted: Floats, n: int, lane: int, sources: Floats) -> int:
+    """List the pair (i * n, w(i)) in `sources` for each of a lane's marked i, and count them."""
     count = 0
-    for word in range(-(-n // _WORD)):
+    for word in range(-(-n // _WORD_BITS)):
         bits = int(marks[unsigned(word * LANES + lane)])
         while bits:
-            source = word * _WORD + trailing_zeros(bits)
-            shares[unsigned(2 * count)] = source * n
-            shares[unsigned(2 * count + 1)] = weighed[unsigned(source * LANES + lane)]
+            source = word * _WORD_BITS + trailing_zeros(bits)
+            sources[unsigned(2 * count)] = source * n
+            sources[unsigned(2 * count + 1)] = weighted[unsigned(source * LANES + lane)]
             count, bits = count + 1, bits & bits - 1
     return count
 
 
 @inlined
-def _sum_rows(total: Vector, rows: Floats, first: int, shares: Floats, count: int) -> Vector:
+def _sum_rows(total: Vector, matrix: Floats, first: int, sources: Floats, count: int) -> Vector:
+    """Add w(i) a_ij over the listed sources i to `total`, for a run of j from `first` on."""
     for place in range(count):
-        row, share = int(shares[unsigned(2 * place)]), shares[unsigned(2 * place + 1)]
-        total = fma(load_run(total, rows, row + first), share, total)
+        row, weight = int(sources[unsigned(2 * place)]), sources[unsigned(2 * place + 1)]
+        total = fma(load_run(total, matrix, row + first), weight, total)
     return total
 
 
 @inlined
-def propagate_leading(
-    rows: Floats,
-    least: Vector,
-    weighed: Floats,
+def propagate_dominant(
+    matrix: Floats,
+    threshold: Vector,
+    weighted: Floats,
     scale: Vector,
     n: int,
     message: Floats,
-    room: Floats,
+    buffer: Floats,
 ) -> bool:
-    """As `propagate_scaled`, if few enough sources count. Each lane is summed by itself.
+    """m(j) = scale * sum_i w(i) a_ij, over the i with w(i) > threshold * 2**-56 / n.
 
-    `rows` is the matrix by source, and `least` the total times its weakest link.
+    `matrix` is a_ij as (n, n), flat, and `threshold` is sum_i w(i) times its smallest entry.
+    `weighted` and `message` are (n, LANES). Each lane is summed by itself. Returns False, leaving
+    `message` as it was, if too many sources count.
     """
-    shares, marks = room[n * LANES :], room[(LANES + 2) * n :]
-    if not _mark(weighed, least * (_ROUNDING / n), n, marks) < _LARGEST_SHARE * LANES * n:
+    sources, marks = buffer[n * LANES :], buffer[(LANES + 2) * n :]
+    if not _mark(weighted, threshold * (_ROUNDING / n), n, marks) < _MAX_FRACTION * LANES * n:
         return False
     whole = n - n % (8 * LANES)
     for lane in range(LANES):
-        count = _list_marked(marks, weighed, n, lane, shares)
+        count = _list_marked(marks, weighted, n, lane, sources)
         for first in range(0, whole, 8 * LANES):
-            store(room[lane * n + first :], 0, _sum_rows(zeros(8), rows, first, shares, count))
+            store(buffer[lane * n + first :], 0, _sum_rows(zeros(8), matrix, first, sources, count))
         for rest in range(whole, n, 5 * LANES):
             first = min(rest, n - 5 * LANES)
-            store(room[lane * n + first :], 0, _sum_rows(zeros(5), rows, first, shares, count))
+            store(buffer[lane * n + first :], 0, _sum_rows(zeros(5), matrix, first, sources, count))
     for state in range(0, n, LANES):
         first = min(state, n - LANES)
-        store(message, first, load_across(room, first, n) * scale)
+        store(message, first, load_across(buffer, first, n) * scale)
     return True

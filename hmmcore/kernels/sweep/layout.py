@@ -1,27 +1,28 @@
-"""Folding a stretch of steps into lanes.
+"""Folding a tile's steps into lanes, and back. `hmmcore.kernels` defines the terms.
 
-A tile of `rows * LANES` places holds step `t` in row `t % rows` of lane `t // rows`: each lane
-is a run of consecutive steps, and one vector operation advances all eight runs. The places
-after the last step are padding. There is always one, and it stands for the step that follows.
+A tile always has at least one place of padding, and the first stands for the step after the tile.
 """
 
 from hmmcore.arrays import Bytes, Floats, Ints
 from hmmcore.kernels.jit import brief_kernel, inlined, kernel, summing_kernel, unsigned
 from hmmcore.kernels.simd import LANES, load_across, store
 
-FEWEST_ROWS = 3
-"""Rows whose evidence is prepared together."""
+MIN_ROWS = 3
+"""The rows whose emission probabilities are computed together, and so the least in a tile."""
 
 
 @inlined
-def pitch(n: int) -> int:
-    """Slots in a row of `n` states and one more: odd, so rows do not compete for cache sets."""
+def row_stride(n: int) -> int:
+    """The slots in a row of `n` states and an error bound: odd, so that rows share no cache set."""
     return (n + 1) | 1
 
 
 @kernel
 def fold(values: Floats, folded: Floats) -> None:
-    """Fill `folded` (columns, places) from `values` (steps, columns), padding with the last."""
+    """Fold steps into lanes: folded[c, row * LANES + lane] = values[lane * rows + row, c].
+
+    `values` is (steps, columns) and `folded` is (columns, places). Padding repeats the last step.
+    """
     steps, columns = values.shape
     rows = folded.shape[1] // LANES
     whole_rows = max(steps - (LANES - 1) * rows, 0)
@@ -40,7 +41,10 @@ def fold(values: Floats, folded: Floats) -> None:
 
 @kernel
 def unfold(folded: Floats, first: int, values: Floats) -> None:
-    """The inverse of `fold`, for the steps from `first` on."""
+    """Undo `fold`: values[lane * rows + row - first, c] = folded[c, row * LANES + lane].
+
+    `folded` is (columns, places), and `values` (steps, columns) gets the steps from `first` on.
+    """
     steps, columns = values.shape
     rows = folded.shape[1] // LANES
     for row in range(rows):
@@ -53,10 +57,11 @@ def unfold(folded: Floats, first: int, values: Floats) -> None:
 
 @brief_kernel
 def mark_cuts(ends: Ints, begin: int, steps: int, cuts: Bytes) -> None:
-    """Set a lane's bit in `cuts[row]` where a sequence ends just before that row.
+    """Set bit `t // rows` of `cuts[t % rows]` for each step t that follows the end of a sequence.
 
-    `ends` are the ends, in order, that fall in the tile, whose first step is `begin`. Padding
-    counts as sequences of one step, but its first place continues a sequence that has not ended.
+    `cuts` is (rows + 1,); its last entry is for the step after each lane. `ends` are the ends, in
+    order, that fall in the tile, whose first step is `begin`. Padding counts as sequences of one
+    step, but its first place continues a sequence that has not ended.
     """
     rows = len(cuts) - 1
     for row in range(rows):
@@ -73,7 +78,7 @@ def mark_cuts(ends: Ints, begin: int, steps: int, cuts: Bytes) -> None:
 
 @brief_kernel
 def clear_outside(folded: Floats, first: int, last: int) -> None:
-    """Write zero into `folded` (columns, places), but for the steps from `first` up to `last`."""
+    """Zero `folded` (columns, places) at every step t outside first <= t < last."""
     rows = folded.shape[1] // LANES
     for lane in range(LANES):
         before, after = min(first - lane * rows, rows), max(last - lane * rows, 0)
@@ -86,7 +91,8 @@ def clear_outside(folded: Floats, first: int, last: int) -> None:
 
 @summing_kernel
 def are_finite(values: Floats) -> bool:
-    nothing = 0.0
+    """Whether all of `values` (size,) are finite: then sum(values * 0) is 0, and not NaN."""
+    zero_or_nan = 0.0
     for place in range(len(values)):
-        nothing += values[place] * 0.0
-    return nothing == 0.0
+        zero_or_nan += values[place] * 0.0
+    return zero_or_nan == 0.0

@@ -1,4 +1,4 @@
-"""Link weights that change from step to step, as a softmax of the step's inputs."""
+"""Transition probabilities that depend on covariates, by multinomial logistic regression."""
 
 from hmmcore.arrays import Floats, Ints
 from hmmcore.kernels.elementary import exp, log
@@ -11,34 +11,40 @@ from hmmcore.kernels.sweep.arithmetic import LOWEST, SCALED
 def weigh_links(
     arithmetic: int,
     offsets: Ints,
-    places: Ints,
+    positions: Ints,
     coefficients: Floats,
-    inputs: Floats,
+    covariates: Floats,
     table: Floats,
 ) -> None:
-    """Fill `table` (rows, links, lanes), in which link `k`, counted by source, is at `places[k]`.
+    """Compute each step's transition probabilities or, unless `SCALED`, their logarithms.
 
-    A link's `coefficients` are its logit at zero, and then a slope for each row of `inputs`.
+        a_ij(t) = softmax over j of (coefficients[k, 0] + coefficients[k, 1:] @ covariates[:, t])
+
+    Here k is the edge from i to j, and the edges from i are `offsets[i]:offsets[i + 1]`.
+    `coefficients` is (edges, 1 + covariates) and `covariates` is (covariates, places). Edge k goes
+    to `table[:, positions[k]]`, where `table` is (rows, edges, LANES).
     """
-    rows = inputs.shape[1] // LANES
+    rows = covariates.shape[1] // LANES
     for row in range(rows):
         weights = table[row]
         for source in range(len(offsets) - 1):
-            peak, total = splat(LOWEST), splat(0.0)
-            for link in range(offsets[source], offsets[source + 1]):
-                logit = splat(coefficients[link, 0])
-                for column in range(len(inputs)):
+            max_logit, total = splat(LOWEST), splat(0.0)
+            for edge in range(offsets[source], offsets[source + 1]):
+                logit = splat(coefficients[edge, 0])
+                for column in range(len(covariates)):
                     logit = fma(
-                        coefficients[link, column + 1], load(inputs, column * rows + row), logit
+                        coefficients[edge, column + 1], load(covariates, column * rows + row), logit
                     )
-                store(weights, places[link], logit)
-                peak = maximum(peak, logit)
-            for link in range(offsets[source], offsets[source + 1]):
-                gap = load(weights, places[link]) - peak
+                store(weights, positions[edge], logit)
+                max_logit = maximum(max_logit, logit)
+            for edge in range(offsets[source], offsets[source + 1]):
+                gap = load(weights, positions[edge]) - max_logit
                 odds = exp(gap)
-                store(weights, places[link], odds if arithmetic == SCALED else gap)
+                store(weights, positions[edge], odds if arithmetic == SCALED else gap)
                 total = total + odds
             total = 1.0 / total if arithmetic == SCALED else log(total)
-            for link in range(offsets[source], offsets[source + 1]):
-                odds = load(weights, places[link])
-                store(weights, places[link], odds * total if arithmetic == SCALED else odds - total)
+            for edge in range(offsets[source], offsets[source + 1]):
+                odds = load(weights, positions[edge])
+                store(
+                    weights, positions[edge], odds * total if arithmetic == SCALED else odds - total
+                )

@@ -1,60 +1,70 @@
-"""Silent nodes: those that a move passes through without taking a step.
+"""Silent (non-emitting) nodes, which a transition passes through without taking a time step.
 
-They are numbered after the `n` states, and a link between two of them leads to the higher.
+They are numbered after the `n` states, and an edge between two of them leads to the higher.
 """
 
 from hmmcore.arrays import Floats, Pointers
 from hmmcore.kernels.jit import inlined, kernel
 from hmmcore.kernels.simd import LANES, load, store
-from hmmcore.kernels.sweep.arithmetic import LOG, SCALED, Links, best_of, log_sum_of, sum_of
-from hmmcore.kernels.sweep.layout import pitch
+from hmmcore.kernels.sweep.arithmetic import LOG, SCALED, Links, log_sum_edges, max_edges, sum_edges
+from hmmcore.kernels.sweep.layout import row_stride
 
 
 @inlined
-def pass_silent(
-    arithmetic: int, backwards: bool, links: Links, n: int, nodes: Floats, origins: Floats
+def propagate_silent(
+    arithmetic: int, backwards: bool, edges: Links, n: int, nodes: Floats, origins: Floats
 ) -> None:
-    """Fill the slots of `nodes` after the first `n` and, for `BEST`, those of `origins`."""
-    count = len(links[0]) - 1
-    for place in range(n, count):
-        node = count - 1 + n - place if backwards else place
+    """w(s) = sum_i w(i) a_is for each silent node s, in topological order, in any arithmetic.
+
+    `nodes` is w as (nodes, LANES). For `BEST`, `origins` (nodes, LANES) gets the back pointers.
+    """
+    count = len(edges[0]) - 1
+    for index in range(n, count):
+        node = count - 1 + n - index if backwards else index
         if arithmetic == SCALED:
-            store(nodes, node, sum_of(links, nodes, node))
+            store(nodes, node, sum_edges(edges, nodes, node))
         elif arithmetic == LOG:
-            store(nodes, node, log_sum_of(links, nodes, node))
+            store(nodes, node, log_sum_edges(edges, nodes, node))
         else:
-            best, origin = best_of(links, nodes, node)
+            best, origin = max_edges(edges, nodes, node)
             store(nodes, node, best)
             store(origins, node, origin)
 
 
 @inlined
-def point_past_silent(n: int, origins: Floats, pointers: Pointers, slot: int) -> None:
-    """Make each pointer from `slot` onwards name the state that its move began in."""
-    for place in range(slot * LANES, (slot + n) * LANES):
-        while pointers[place] >= n:
-            pointers[place] = int(origins[pointers[place] * LANES + place % LANES])
+def skip_silent_pointers(n: int, origins: Floats, pointers: Pointers, slot: int) -> None:
+    """Follow each back pointer from `slot` on through the silent nodes, to an emitting state."""
+    for index in range(slot * LANES, (slot + n) * LANES):
+        while pointers[index] >= n:
+            pointers[index] = int(origins[pointers[index] * LANES + index % LANES])
 
 
 @kernel
-def weigh_nodes(
+def fill_nodes(
     arithmetic: int,
     backwards: bool,
-    links: Links,
+    edges: Links,
     n: int,
     messages: Floats,
-    evidence: Floats | None,
+    emission_probs: Floats | None,
     nodes: Floats,
     scratch: Floats,
 ) -> None:
-    """Fill the rows of `nodes` from those of `messages`, with any evidence, and the silent too."""
-    count = len(links[0]) - 1
-    for row in range(len(nodes) // (pitch(count) * LANES)):
-        here = nodes[row * pitch(count) * LANES :]
+    """Extend stored messages to the silent nodes, at every step.
+
+        nodes[t, i] = messages[t, i] * b_i(t)      for a state; without b if it is None
+        nodes[t, s] = sum_i nodes[t, i] a_is       for a silent node
+
+    `messages` and `emission_probs` are (rows, row_stride(n), LANES), and `nodes` is
+    (rows, row_stride(nodes), LANES).
+    """
+    count = len(edges[0]) - 1
+    for row in range(len(nodes) // (row_stride(count) * LANES)):
+        here = nodes[row * row_stride(count) * LANES :]
         for state in range(n):
-            value = load(messages, row * pitch(n) + state)
-            if evidence is not None:
-                seen = load(evidence, row * pitch(n) + state)
-                value = value * seen if arithmetic == SCALED else value + seen
+            value = load(messages, row * row_stride(n) + state)
+            if emission_probs is not None:
+                emitted = load(emission_probs, row * row_stride(n) + state)
+                value = value * emitted if arithmetic == SCALED else value + emitted
             store(here, state, value)
-        pass_silent(arithmetic, backwards, links, n, here, scratch)
+        propagate_silent(arithmetic, backwards, edges, n, here, scratch)

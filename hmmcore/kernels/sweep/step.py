@@ -1,4 +1,4 @@
-"""What a sweep is given, and how it takes a message through one row."""
+"""The arguments of a sweep, and one time step of its recursion."""
 
 from typing import NamedTuple
 
@@ -21,81 +21,93 @@ from hmmcore.kernels.sweep.arithmetic import (
     LOWEST,
     SCALED,
     Links,
+    edges_at,
     is_complete,
-    links_at,
     normalise_logs,
     propagate_best,
     propagate_log,
     propagate_scaled,
 )
-from hmmcore.kernels.sweep.dominant import propagate_leading
-from hmmcore.kernels.sweep.evidence import Source
-from hmmcore.kernels.sweep.layout import pitch
-from hmmcore.kernels.sweep.silent import pass_silent, point_past_silent
+from hmmcore.kernels.sweep.dominant import propagate_dominant
+from hmmcore.kernels.sweep.emission import EmissionSource
+from hmmcore.kernels.sweep.layout import row_stride
+from hmmcore.kernels.sweep.silent import propagate_silent, skip_silent_pointers
 from hmmcore.kernels.sweep.underflow import (
-    LOST,
-    MARGIN,
-    add_doubts,
-    is_clear,
-    newly_doubtful,
-    weigh_doubts,
+    MAX_LOSS,
+    SAFETY_FACTOR,
+    find_inexact_lanes,
+    is_safe_from_underflow,
+    update_error_bounds,
+    weight_error_bounds,
 )
 
 EVERY_ROW = -1
 
 
-class Sweep(NamedTuple):
+class SweepTask(NamedTuple):
+    """The inputs and output buffers of a sweep over one tile. `stride` is `row_stride(n)`."""
+
     backwards: bool
-    links: Links
-    weakest: float
-    """The least weight of a complete matrix. Zero has underflow bounded step by step instead."""
+    edges: Links
+    """Grouped by target state for a forward sweep, and by source for a backward one."""
+    min_transition: float
+    """The smallest entry of a dense matrix, or zero to have underflow tracked at each step."""
     transposed: Floats
-    """The weights from the links' other ends, for `propagate_leading`; or empty."""
+    """The transposed dense matrix, for `propagate_dominant`; or empty."""
     restart: Floats
-    """The message that follows a cut."""
+    """(n + 1,): the message at the start of each sequence, which is pi in a forward sweep."""
     entry: Floats
+    """(n + 1,): the message that enters the tile."""
     cuts: Bytes
-    source: Source
-    known: int
-    """The places that have an observation."""
-    kept: tuple[int, int]
-    """The rows whose messages are wanted. `EVERY_ROW` also keeps the evidence for a sweep back."""
-    evidence: Floats
-    peaks: Floats
+    """(rows + 1,): where sequences start; see `mark_cuts`."""
+    source: EmissionSource
+    n_observed: int
+    """The number of steps that have an observation."""
+    kept_rows: tuple[int, int]
+    """The two rows whose messages are wanted. `EVERY_ROW` keeps all, and `emission_probs` too."""
+    emission_probs: Floats
+    """(rows, stride, LANES): b_j(t) over the step's largest. A backward sweep only reads it."""
+    max_scores: Floats
+    """(rows, LANES): max_j log b_j(t)."""
     messages: Floats
-    doubts: Floats
-    """Laid out as the messages, and written only beside those that have a bound."""
-    totals: Floats
+    """(rows + 2, stride, LANES): m_t and its total error bound. The tile's row r is row r + 1."""
+    error_bounds: Floats
+    """Laid out as the messages, and written only beside those whose total bound is not zero."""
+    normalisers: Floats
+    """(rows, LANES): c_t, or its logarithm unless the arithmetic is `SCALED`."""
     pointers: Pointers
+    """(rows + 2, stride, LANES): psi. Row r + 2 holds the best predecessors in the tile's row r."""
 
 
 @inlined
-def _follow_underflow(
-    links: Links,
+def _track_underflow(
+    edges: Links,
     is_dense: bool,
     n: int,
     message: Floats,
-    weighed: Floats,
-    task: Sweep,
+    weighted: Floats,
+    task: SweepTask,
     origins: Floats | None,
     row: int,
-    seen: int,
-    here: int,
+    emission_slot: int,
+    message_slot: int,
     scale: Vector,
 ) -> bool:
-    """Bring the doubts after `message` up to date with its step. False if that was not accurate."""
-    doubts, carried, lost = message[(n + 1) * LANES :], load(message, n) > 0.0, splat(1.0)
+    """Take the error bounds through the step; see `underflow`. False if c_t is not accurate."""
+    error_bounds, carried, lost = message[(n + 1) * LANES :], load(message, n) > 0.0, splat(1.0)
     if carried:
-        lost = lost + weigh_doubts(n, carried, doubts, task.evidence[seen * LANES :], weighed)
+        lost = lost + weight_error_bounds(
+            n, carried, error_bounds, task.emission_probs[emission_slot * LANES :], weighted
+        )
         if origins is not None:
-            pass_silent(SCALED, task.backwards, links, n, weighed, origins)
-        propagate_scaled(links, is_dense, weighed, scale, n, doubts)
-    before, lanes = task.messages[here * LANES :], carried
+            propagate_silent(SCALED, task.backwards, edges, n, weighted, origins)
+        propagate_scaled(edges, is_dense, weighted, scale, n, error_bounds)
+    before, lanes = task.messages[message_slot * LANES :], carried
     if carried != EVERY_LANE:
-        lanes |= newly_doubtful(links, n, task.source, row, before, message, scale)
+        lanes |= find_inexact_lanes(edges, n, task.source, row, before, message, scale)
     if lanes:
-        add_doubts(n, carried, lanes, scale, message, doubts)
-    return not lost * scale > 1 / (LOST * MARGIN)
+        update_error_bounds(n, carried, lanes, scale, message, error_bounds)
+    return not lost * scale > 1 / (MAX_LOSS * SAFETY_FACTOR)
 
 
 @inlined
@@ -104,73 +116,93 @@ def advance(
     n: int,
     band: int,
     message: Floats,
-    weighed: Floats,
-    task: Sweep,
-    room: Floats | None,
+    weighted: Floats,
+    task: SweepTask,
+    buffer: Floats | None,
     origins: Floats | None,
     row: int,
-    seen: int,
-    here: int,
+    emission_slot: int,
+    message_slot: int,
 ) -> bool:
-    """Take `message` through the step of `row`, whose evidence begins at the slot `seen`.
+    """Take `message` through the step of `row`, in all lanes.
 
-    Unless there is a `weakest` link, it has been copied to the slot `here` of the messages.
+        w(i) = m_t(i) b_i(t),    c_t = sum_i w(i),    m_t+1(j) = sum_i w(i) a_ij / c_t
+
+    `LOG` does this in logarithms, and `BEST` has maxima for the sums. w goes to `weighted`. Unless
+    the task has a `min_transition`, m_t must have been copied to `message_slot` of its messages.
+    Returns False if underflow could change a `SCALED` result.
     """
-    links = links_at(task.links[0], task.links[1], task.links[2], row)
-    is_dense, total = room is None or is_complete(links[0], links[2], n), splat(0.0)
+    edges = edges_at(task.edges[0], task.edges[1], task.edges[2], row)
+    is_dense, total = buffer is None or is_complete(edges[0], edges[2], n), splat(0.0)
     for state in range(n):
-        arrived, evident = load(message, state), load(task.evidence, seen + state)
-        product = arrived * evident if arithmetic == SCALED else arrived + evident
-        store(weighed, state, product)
+        incoming, emitted = load(message, state), load(task.emission_probs, emission_slot + state)
+        product = incoming * emitted if arithmetic == SCALED else incoming + emitted
+        store(weighted, state, product)
         if not state:
             total = product
         else:
             total = total + product if arithmetic == SCALED else maximum(product, total)
     if arithmetic == LOG:
-        total = normalise_logs(weighed, n)
+        total = normalise_logs(weighted, n)
     if origins is not None:
-        pass_silent(arithmetic, task.backwards, links, n, weighed, origins)
+        propagate_silent(arithmetic, task.backwards, edges, n, weighted, origins)
     if arithmetic == SCALED:
         scale, is_done = 1.0 / total, False
-        if room is not None and len(task.transposed):
-            least = total * task.weakest
-            is_done = propagate_leading(task.transposed, least, weighed, scale, n, message, room)
+        if buffer is not None and len(task.transposed):
+            threshold = total * task.min_transition
+            is_done = propagate_dominant(
+                task.transposed, threshold, weighted, scale, n, message, buffer
+            )
         if not is_done:
-            propagate_scaled(links, is_dense, weighed, scale, n, message)
-        if not is_clear(splat(task.weakest), scale, load(message, n)):
-            if room is None or task.weakest:
+            propagate_scaled(edges, is_dense, weighted, scale, n, message)
+        if not is_safe_from_underflow(splat(task.min_transition), scale, load(message, n)):
+            if buffer is None or task.min_transition:
                 return False
-            given = (links, is_dense, n, message, weighed, task, origins, row, seen, here, scale)
-            if not _follow_underflow(*given):
+            args = (
+                edges,
+                is_dense,
+                n,
+                message,
+                weighted,
+                task,
+                origins,
+                row,
+                emission_slot,
+                message_slot,
+                scale,
+            )
+            if not _track_underflow(*args):
                 return False
     elif arithmetic == LOG:
-        propagate_log(links, weighed, n, message)
+        propagate_log(edges, weighted, n, message)
     else:
-        there, shift = (row + 2) * pitch(n), maximum(total, LOWEST)
-        propagate_best(links, is_dense, band, weighed, shift, n, message, task.pointers, there)
+        pointer_slot, shift = (row + 2) * row_stride(n), maximum(total, LOWEST)
+        propagate_best(
+            edges, is_dense, band, weighted, shift, n, message, task.pointers, pointer_slot
+        )
         if origins is not None:
-            point_past_silent(n, origins, task.pointers, there)
-    store(task.totals, row, total)
+            skip_silent_pointers(n, origins, task.pointers, pointer_slot)
+    store(task.normalisers, row, total)
     return True
 
 
 @inlined
-def _point_at_best(weighed: Floats, n: int, cut: int, pointers: Pointers, slot: int) -> None:
+def _point_at_best(weighted: Floats, n: int, cut: int, pointers: Pointers, slot: int) -> None:
     """Where a sequence has ended, make every state point back at its best last state."""
-    best, origin = load(weighed, 0), splat(0.0)
+    best, origin = load(weighted, 0), splat(0.0)
     for state in range(1, n):
-        origin = if_greater(load(weighed, state), best, state, origin)
-        best = maximum(load(weighed, state), best)
+        origin = if_greater(load(weighted, state), best, state, origin)
+        best = maximum(load(weighted, state), best)
     for state in range(n):
         store(pointers, slot + state, where(cut, origin, load(pointers, slot + state)))
 
 
 @inlined
-def begin_anew(
-    arithmetic: int, n: int, message: Floats, weighed: Floats, task: Sweep, row: int, cut: int
+def restart_lanes(
+    arithmetic: int, n: int, message: Floats, weighted: Floats, task: SweepTask, row: int, cut: int
 ) -> None:
-    """In the lanes of `cut`, where a sequence has ended with the step just taken."""
+    """Start a new sequence in the lanes of `cut`, where one has ended with the step just taken."""
     for state in range(n + 1):
         store(message, state, where(cut, task.restart[state], load(message, state)))
     if arithmetic == BEST:
-        _point_at_best(weighed, n, cut, task.pointers, (row + 2) * pitch(n))
+        _point_at_best(weighted, n, cut, task.pointers, (row + 2) * row_stride(n))

@@ -1,12 +1,15 @@
-"""A bound on what underflow has cost a scaled message, carried along with it.
+"""A running bound on the error that underflow has caused in a scaled message.
 
-Each step loses at most `LOST` of its sum before normalising. That is harmless for an entry far
-above it. An entry within `MARGIN` of what it may have lost is *doubtful*, and that amount, its
-*doubt*, goes through the later steps as the message does. So a doubt grows only while the data
-favour its state. The *bound* is the sum of the doubts, and scaled arithmetic is given up once it is
-not negligible. Doubts are counted in units of `LOST`, and mean nothing where the bound is zero.
+A step loses at most `MAX_LOSS` from each entry before normalising, which is harmless for an entry
+far above that. An entry within `SAFETY_FACTOR` of what it may have lost is *inexact*, and gets an
+error bound e(j), in units of `MAX_LOSS`. It goes through the same recursion as the message:
 
-A bound of zero says more: every entry is accurate, and every zero is an impossible state.
+    e_t+1(j) = (1 + sum_i e_t(i) b_i(t) a_ij) / c_t
+
+So an error bound grows only while the data favour its state. The *total bound*,
+`MAX_LOSS * sum_j e(j)`, is stored after the message's `n` entries, and scaled arithmetic is given
+up for logarithms once it is not negligible. Where the total is zero, e is undefined, every entry
+is accurate, and every zero is an impossible state.
 """
 
 import math
@@ -14,88 +17,110 @@ import math
 from hmmcore.arrays import Floats
 from hmmcore.kernels.jit import inlined
 from hmmcore.kernels.simd import EVERY_LANE, Vector, if_greater, load, minimum, splat, store, where
-from hmmcore.kernels.sweep.arithmetic import Links, weight_of
-from hmmcore.kernels.sweep.evidence import Source, score_of, scored_states
+from hmmcore.kernels.sweep.arithmetic import Links, edge_weight
+from hmmcore.kernels.sweep.emission import EmissionSource, log_density, n_scored_states
 
-LOST = 1e-270
+MAX_LOSS = 1e-270
 """`exp` drops terms below 1e-280, and a step sums fewer than 1e10 of them."""
 
-MARGIN = 1e20
+SAFETY_FACTOR = 1e20
 
 
 @inlined
-def _false_zeros(
-    links: Links,
+def _find_false_zeros(
+    edges: Links,
     n: int,
-    scores: Source,
+    source: EmissionSource,
     row: int,
     before: Floats,
     after: Floats,
     limit: Vector,
     lanes: int,
 ) -> int:
-    """Those of `lanes` in which a state that is possible has an entry below `limit`."""
-    offsets, neighbours, weights = links
-    copies, found = n // scored_states(scores), 0
+    """Return those of `lanes` in which a state that is possible has an entry below `limit`."""
+    offsets, neighbours, weights = edges
+    copies, found = n // n_scored_states(source), 0
     for state in range(n):
         small = (load(after, state) < limit) & lanes & ~found
-        for link in range(offsets[state], offsets[state + 1] if small else 0):
-            source = neighbours[link]
-            if source >= n:  # What a silent node had is not kept, so it may have been possible.
-                found |= small if weight_of(weights, link) > 0.0 else 0
-            elif weights.ndim > 1 or weight_of(weights, link) > 0.0:  # Those that change are not 0.
-                reached = small & (load(before, source) > 0.0)
+        for edge in range(offsets[state], offsets[state + 1] if small else 0):
+            predecessor = neighbours[edge]
+            if (
+                predecessor >= n
+            ):  # What a silent node had is not kept, so it may have been possible.
+                found |= small if edge_weight(weights, edge) > 0.0 else 0
+            elif (
+                weights.ndim > 1 or edge_weight(weights, edge) > 0.0
+            ):  # Those that change are not 0.
+                reached = small & (load(before, predecessor) > 0.0)
                 if reached:
-                    emitted = score_of(splat(0.0), scores, source // copies, row)
+                    emitted = log_density(splat(0.0), source, predecessor // copies, row)
                     found |= reached & (emitted > -math.inf)
     return found
 
 
 @inlined
-def is_clear(smallest: Vector, scale: Vector, bound: Vector) -> bool:
+def is_safe_from_underflow(smallest: Vector, scale: Vector, bound: Vector) -> bool:
     """Whether a step from an accurate message has left every entry far above what it may lose."""
-    return bool((smallest > scale * (LOST * MARGIN)) & (bound == 0.0) == EVERY_LANE)
+    return bool((smallest > scale * (MAX_LOSS * SAFETY_FACTOR)) & (bound == 0.0) == EVERY_LANE)
 
 
 @inlined
-def assume_doubts(n: int, message: Floats, doubts: Floats) -> None:
-    """For a message that has come with its bound alone: any doubtful entry may have it all."""
+def init_error_bounds(n: int, message: Floats, error_bounds: Floats) -> None:
+    """Set e for a message that has only a total bound: any inexact entry may have all of it."""
     bound = load(message, n)
     for state in range(n):
-        store(doubts, state, if_greater(bound * MARGIN, load(message, state), bound / LOST, 0.0))
+        store(
+            error_bounds,
+            state,
+            if_greater(bound * SAFETY_FACTOR, load(message, state), bound / MAX_LOSS, 0.0),
+        )
 
 
 @inlined
-def weigh_doubts(n: int, lanes: int, doubts: Floats, evidence: Floats, weighed: Floats) -> Vector:
+def weight_error_bounds(
+    n: int, lanes: int, error_bounds: Floats, emission_probs: Floats, weighted: Floats
+) -> Vector:
+    """Set weighted[i] = e(i) b_i(t) in `lanes` and zero in the others, and return the sum."""
     total = splat(0.0)
     for state in range(n):
-        product = where(lanes, load(doubts, state) * load(evidence, state), 0.0)
-        store(weighed, state, product)
+        product = where(lanes, load(error_bounds, state) * load(emission_probs, state), 0.0)
+        store(weighted, state, product)
         total = total + product
     return total
 
 
 @inlined
-def newly_doubtful(
-    links: Links, n: int, scores: Source, row: int, before: Floats, after: Floats, scale: Vector
+def find_inexact_lanes(
+    edges: Links,
+    n: int,
+    source: EmissionSource,
+    row: int,
+    before: Floats,
+    after: Floats,
+    scale: Vector,
 ) -> int:
-    """The lanes that were accurate `before` a step, and are not `after` it."""
-    smallest, limit = splat(1.0), scale * (LOST * MARGIN)
+    """Return the lanes whose message was accurate `before` a step, and is not `after` it."""
+    smallest, limit = splat(1.0), scale * (MAX_LOSS * SAFETY_FACTOR)
     for state in range(n):
         smallest = minimum(smallest, load(after, state))
     lanes = (smallest < limit) & (load(before, n) == 0.0)
-    return _false_zeros(links, n, scores, row, before, after, limit, lanes) if lanes else 0
+    return _find_false_zeros(edges, n, source, row, before, after, limit, lanes) if lanes else 0
 
 
 @inlined
-def add_doubts(
-    n: int, carried: int, lanes: int, scale: Vector, message: Floats, doubts: Floats
+def update_error_bounds(
+    n: int, carried: int, lanes: int, scale: Vector, message: Floats, error_bounds: Floats
 ) -> None:
-    """Add a step's own loss, in `lanes`, to the doubts `carried` through it, and sum the bound."""
+    """Add the step's own loss, 1 / c_t, to e, and store the total bound in `lanes`.
+
+    `carried` has the lanes that came into the step with error bounds.
+    """
     bound = splat(0.0)
     for state in range(n):
-        doubt = where(carried, load(doubts, state), 0.0) + scale
-        doubt = if_greater(doubt * (LOST * MARGIN), load(message, state), doubt, 0.0)
-        store(doubts, state, doubt)
-        bound = bound + doubt
-    store(message, n, where(lanes, bound * LOST, 0.0))
+        error_bound = where(carried, load(error_bounds, state), 0.0) + scale
+        error_bound = if_greater(
+            error_bound * (MAX_LOSS * SAFETY_FACTOR), load(message, state), error_bound, 0.0
+        )
+        store(error_bounds, state, error_bound)
+        bound = bound + error_bound
+    store(message, n, where(lanes, bound * MAX_LOSS, 0.0))

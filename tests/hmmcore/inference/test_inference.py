@@ -25,7 +25,7 @@ from reference import (
 )
 
 
-def seeded(examples):
+def make_settings(examples):
     return settings(
         max_examples=examples,
         derandomize=True,
@@ -63,9 +63,9 @@ def assert_matches(model, batch, truths):
     x = [Scores.of(scores) for scores in batch]
     total = sum(truth.log_likelihood for truth in truths)
     assert_allclose(model.log_likelihood(x), total, rtol=1e-11, atol=1e-10)
-    learn = partial(model.fit, max_iter=1, frozen=["emissions"])
+    fit_once = partial(model.fit, max_iter=1, frozen=["emissions"])
     if total == -np.inf:
-        for method in model.viterbi, model.filter, model.smooth, model.sample_posterior, learn:
+        for method in model.viterbi, model.filter, model.smooth, model.sample_posterior, fit_once:
             with pytest.raises(ImpossibleSequenceError):
                 method(x)
         return
@@ -78,24 +78,24 @@ def assert_matches(model, batch, truths):
         assert_allclose(smoothed[k], truth.smoothed, atol=1e-9)
         assert truth.smoothed[np.arange(len(scores)), drawn[k]].min() > 1e-12
         assert path_score(model, scores, drawn[k]) > -np.inf
-    updated = learn(x).model
+    updated = fit_once(x).model
     assert_allclose(
         updated.start, np.mean([truth.smoothed[0] for truth in truths], axis=0), atol=1e-9
     )
-    moves = sum(truth.moves for truth in truths)
+    counts = sum(truth.moves for truth in truths)
     assert_allclose(
-        dense(updated.transitions) * moves.sum(axis=1, keepdims=True), moves, atol=1e-8, rtol=1e-8
+        dense(updated.transitions) * counts.sum(axis=1, keepdims=True), counts, atol=1e-8, rtol=1e-8
     )
 
 
-@seeded(120)
+@make_settings(120)
 @given(problems(states=[1, 2, 3, 4], steps=5, sequences=2))
 def test_agrees_with_path_enumeration(problem):
     model, batch = problem
     assert_matches(model, batch, [by_enumeration(model, scores) for scores in batch])
 
 
-@seeded(250)
+@make_settings(250)
 @given(problems(states=[1, 2, 3, 4, 5, 7, 8, 15, 19], steps=150, sequences=3))
 def test_agrees_with_the_log_space_recursion(tiling, problem):
     model, batch = problem
@@ -142,7 +142,7 @@ def test_agrees_with_hmmlearn(tiling, n, zeros):
     assert_allclose(ours.emissions.covariances, peer.covars_.diagonal(axis1=1, axis2=2), atol=1e-8)
 
 
-@seeded(25)
+@make_settings(25)
 @given(problems(states=[64, 75, 130], steps=40, sequences=2))
 def test_many_states_agree_with_the_log_space_recursion(problem):
     model, batch = problem
@@ -152,7 +152,7 @@ def test_many_states_agree_with_the_log_space_recursion(problem):
 @pytest.mark.parametrize("decades", [0, 12, 100])
 @pytest.mark.parametrize(("n", "d"), [(2, 1), (3, 4), (16, 1), (17, 2), (64, 1), (109, 1)])
 def test_gaussians_give_even_the_rarest_states_to_rounding(tiling, n, d, decades):
-    """With many states few are in play at a time, and the jumps make the weakest links count."""
+    """Few of many states are likely at a time, and the jumps make the rarest transitions count."""
     rng = np.random.default_rng(n)
     means, variances = 2.0 * np.arange(n * d).reshape(n, d), rng.uniform(0.5, 1.5, (n, d))
     model = random_model(rng, Gaussian(means, variances), decades=decades)
@@ -175,7 +175,7 @@ def test_a_gaussian_subclass_is_scored_by_its_own_density():
     assert_allclose(model.log_likelihood(x), truth.log_likelihood)
 
 
-def test_twenty_categorical_updates_agree_with_hmmlearn():
+def test_twenty_categorical_iterations_agree_with_hmmlearn():
     rng = np.random.default_rng(0)
     model = random_model(rng, Categorical(random_rows(rng, (4, 6), zeros=0.3)), zeros=0.3)
     x = model.sample(2000, rng).observations
@@ -214,11 +214,11 @@ def test_left_to_right_chain_that_must_wait(tiling, order):
 @pytest.mark.parametrize("returns", [False, True])
 def test_states_left_far_behind_need_logarithms_only_if_they_return(monkeypatch, returns):
     """Some symbol favours one of them at most steps, but none gains in the long run."""
-    rng, n, stay = np.random.default_rng(0), 8, 1500
-    moves = (1 - 1 / stay) * np.eye(n) + np.eye(n, k=1) / stay
-    moves[-1, -1] = 1.0
-    model = HMM(np.eye(n)[0], moves, Categorical(rng.dirichlet(np.ones(20), n)))
-    path = np.append(np.arange(n).repeat(stay), [0] * 20_000 * returns).astype(int)
+    rng, n, duration = np.random.default_rng(0), 8, 1500
+    matrix = (1 - 1 / duration) * np.eye(n) + np.eye(n, k=1) / duration
+    matrix[-1, -1] = 1.0
+    model = HMM(np.eye(n)[0], matrix, Categorical(rng.dirichlet(np.ones(20), n)))
+    path = np.append(np.arange(n).repeat(duration), [0] * 20_000 * returns).astype(int)
     x, used, sweep = model.emissions.sample(path, rng), set(), Trellis._sweep
     monkeypatch.setattr(Trellis, "_sweep", lambda s, *a: used.add(s.arithmetic) or sweep(s, *a))
     truth = by_recursion(model, np.log(model.emissions.probabilities.T[x]))
@@ -230,8 +230,8 @@ def test_states_left_far_behind_need_logarithms_only_if_they_return(monkeypatch,
 @pytest.mark.parametrize(("n", "stride"), [(2, 0), (2, 1), (3, 2), (9, 1), (9, 2), (9, 3)])
 def test_left_to_right_chains_agree_with_the_recursion(tiling, n, stride):
     rng = np.random.default_rng(n)
-    moves = np.tril(np.triu(rng.random((n, n)) + 20 * np.eye(n)), stride)
-    model = HMM(random_rows(rng, (n,)), moves / moves.sum(axis=1, keepdims=True), Scores(n))
+    matrix = np.tril(np.triu(rng.random((n, n)) + 20 * np.eye(n)), stride)
+    model = HMM(random_rows(rng, (n,)), matrix / matrix.sum(axis=1, keepdims=True), Scores(n))
     batch = [rng.normal(0, 3, (steps, n)) for steps in (1, 300, 7)]
     assert_matches(model, batch, [by_recursion(model, scores) for scores in batch])
 
@@ -239,8 +239,8 @@ def test_left_to_right_chains_agree_with_the_recursion(tiling, n, stride):
 @pytest.mark.parametrize("far", [1e6, 1e9, 1e100])
 @pytest.mark.parametrize("step", [0, 23, 24, 59])
 def test_an_outlier_that_only_an_unreachable_state_fits_says_nothing(tiling, far, step):
-    moves = [[0.6, 0.4, 0], [0.1, 0.9, 0], [0.2, 0.3, 0.5]]
-    model = HMM([0.8, 0.2, 0], moves, Gaussian([[0, 0], [0, 2], [0, 1]], [[1, 1], [1, 1], [4, 1]]))
+    matrix = [[0.6, 0.4, 0], [0.1, 0.9, 0], [0.2, 0.3, 0.5]]
+    model = HMM([0.8, 0.2, 0], matrix, Gaussian([[0, 0], [0, 2], [0, 1]], [[1, 1], [1, 1], [4, 1]]))
     calm = model.sample(60, 0).observations
     calm[step] = 0, 1  # The states that can be reached fit it equally, however far it moves.
     wild = calm + far * (np.arange(60) == step)[:, None] * [1, 0]
@@ -285,7 +285,7 @@ def test_filtering_is_blind_to_later_steps_and_smoothing_is_not():
     assert np.abs(model.smooth(x[:200]) - model.smooth(x)[:200]).max() > 0.01
 
 
-def test_missing_steps_carry_no_evidence(tiling):
+def test_missing_steps_do_not_affect_the_posterior(tiling):
     model = sticky(Gaussian([0, 2], [1, 2]))
     x = model.sample(200, seed=0).observations
     x[:3] = x[40:120] = x[-1] = np.nan
@@ -329,7 +329,7 @@ def test_posterior_paths_are_drawn_with_their_probabilities(tiling, far):
 
 
 def test_posterior_draws_of_a_long_sequence_have_the_right_pairs(tiling):
-    model = sticky(Scores(2), stay=0.95)
+    model = sticky(Scores(2), 0.95)
     scores = np.random.default_rng(0).normal(0, 0.3, (100, 2))
     paths = np.array([model.sample_posterior(scores, seed) for seed in range(400)])
     truth = by_recursion(model, scores)

@@ -18,7 +18,7 @@ def one_thread(monkeypatch):
     monkeypatch.setattr(threads, "_threads", 1)
 
 
-def growth_a_step(call):
+def measure_bytes_per_step(call):
     peaks = []
     for steps in 8_000_000, 2_000_000, 8_000_000:  # The first run makes the lasting buffers.
         x = np.random.default_rng(0).normal(4, 2, steps).astype(np.float32)
@@ -31,13 +31,13 @@ def growth_a_step(call):
 
 @pytest.mark.parametrize("call", [MODEL.log_likelihood, lambda x: MODEL.fit(x, max_iter=1)])
 def test_likelihood_and_learning_take_no_memory_for_each_step(call):
-    assert growth_a_step(call) < 1
+    assert measure_bytes_per_step(call) < 1
 
 
 def test_viterbi_takes_little_more_than_its_path():
-    assert growth_a_step(MODEL.viterbi) < 4 + 1
+    assert measure_bytes_per_step(MODEL.viterbi) < 4 + 1
 
 
 def test_viterbi_takes_a_byte_for_each_state_and_step_if_paths_never_meet():
     model = HMM(MODEL.start, np.roll(np.eye(8), 1, axis=1), MODEL.emissions)
-    assert growth_a_step(model.viterbi) < 4 + 8 + 1
+    assert measure_bytes_per_step(model.viterbi) < 4 + 8 + 1

@@ -32,9 +32,9 @@ def test_n_best_of_a_batch_ranks_the_paths_together():
     assert [len(path) for path in together[3].states] == [3, 0, 2]
 
 
-def test_n_best_follows_inputs_and_labels_on_a_long_sequence():
-    driven = Logistic([[0.9, 0.1], [0.2, 0.8]], [[0, 2], [1, 0]])
-    model, u = HMM([0.5, 0.5], driven, Gaussian([0, 1], [1, 1])), np.sin(np.arange(3000))
+def test_n_best_follows_covariates_and_labels_on_a_long_sequence():
+    logistic = Logistic([[0.9, 0.1], [0.2, 0.8]], [[0, 2], [1, 0]])
+    model, u = HMM([0.5, 0.5], logistic, Gaussian([0, 1], [1, 1])), np.sin(np.arange(3000))
     x, labels = model.sample(3000, 0, inputs=u).observations, np.full(3000, -1)
     labels[::7] = 1
     ranked = model.n_best(x, 20, inputs=u, labels=labels)
@@ -45,12 +45,12 @@ def test_n_best_follows_inputs_and_labels_on_a_long_sequence():
         assert model.log_likelihood(x, inputs=u, labels=best.states) == pytest.approx(best.log_prob)
 
 
-def by_pruned_recursion(model, scores, beam):
+def run_pruned_viterbi(model, scores, beam):
     with np.errstate(divide="ignore"):
-        best, moves = np.log(model.start), np.log(model.transitions)
+        best, transitions = np.log(model.start), np.log(model.transitions)
     for row in scores:
         kept = np.where(best + row >= (best + row).max() - beam, best + row, -np.inf)
-        best = (kept[:, None] + moves).max(axis=0)
+        best = (kept[:, None] + transitions).max(axis=0)
     return kept.max()
 
 
@@ -60,7 +60,7 @@ def test_the_beam_keeps_just_the_paths_within_it(seed, beam):
     rng = np.random.default_rng(seed)
     model, scores = random_model(rng, Scores(12), zeros=0.7), 2 * rng.normal(size=(200, 12))
     found = model.viterbi(scores, beam=beam)
-    assert found.log_prob == pytest.approx(by_pruned_recursion(model, scores, beam))
+    assert found.log_prob == pytest.approx(run_pruned_viterbi(model, scores, beam))
     assert found.log_prob == pytest.approx(path_score(model, scores, found.states))
 
 
@@ -82,8 +82,8 @@ def test_a_beam_that_loses_every_path_is_given_up():
 
 def test_ten_thousand_sparse_states():
     rng, n = np.random.default_rng(0), 10_000
-    links = (np.repeat(np.arange(n), 10), rng.integers(n, size=10 * n))
-    transitions = sparse.coo_array((np.full(10 * n, 0.1), links), shape=(n, n))
+    edges = (np.repeat(np.arange(n), 10), rng.integers(n, size=10 * n))
+    transitions = sparse.coo_array((np.full(10 * n, 0.1), edges), shape=(n, n))
     model = HMM(np.full(n, 1 / n), transitions, Gaussian(rng.normal(0, 30, (n, 2)), np.ones(n)))
     states, x = model.sample(150, 0)
     exact = model.viterbi(x)
@@ -97,6 +97,6 @@ def test_bad_searches_are_named():
         model.viterbi([0.0], beam=-1)
     with pytest.raises(InputError, match="k is 0"):
         model.n_best([0.0], 0)
-    stays = HMM([1, 0], Durations.at_least(2, model.transitions), model.emissions)
+    semi_markov = HMM([1, 0], Durations.at_least(2, model.transitions), model.emissions)
     with pytest.raises(InputError, match="cannot search Durations"):
-        stays.viterbi([0.0], beam=5)
+        semi_markov.viterbi([0.0], beam=5)

@@ -6,7 +6,7 @@ from hmmcore.kernels.elementary import exp, log
 from hmmcore.kernels.simd import LANES, load, store
 
 
-def applied(function, x):
+def apply(function, x):
     @numba.njit
     def loop(x, out):
         for slot in range(len(x) // LANES):
@@ -19,7 +19,7 @@ def applied(function, x):
 
 def test_exp_is_accurate_and_drops_only_what_is_negligible():
     x = np.concatenate([[-np.inf, -1e300, -645, 0], np.linspace(-644, 699, 99_996)])
-    found = applied(exp, x)
+    found = apply(exp, x)
     assert_array_equal(found[:4], [0, 0, 0, 1])
     # No worse than a few units in the last place, and one rounding of the argument.
     assert (np.abs(found[4:] / np.exp(x[4:]) - 1) <= 9e-16 + 1.3e-16 * np.abs(x[4:])).all()
@@ -27,6 +27,6 @@ def test_exp_is_accurate_and_drops_only_what_is_negligible():
 
 def test_log_is_accurate():
     x = np.concatenate([[0, 1], np.geomspace(1e-300, 1e300, 49_998), np.linspace(0.5, 2, 50_000)])
-    found = applied(log, x)
+    found = apply(log, x)
     assert_array_equal(found[:2], [-np.inf, 0])
     assert_allclose(found[2:], np.log(x[2:]), rtol=7e-16)

@@ -33,7 +33,7 @@ def random_lattice(seed):
     )
 
 
-def all_paths(lattice, begin, end):
+def enumerate_paths(lattice, begin, end):
     """Each path's score, candidates, pairs and cells."""
     table, rows = lattice.chain.table, lattice.chain.rows
     counts = np.diff(lattice.offsets)[begin:end]
@@ -58,7 +58,8 @@ def test_agrees_with_enumeration(seed):
         k: span for k, span in enumerate(itertools.pairwise(lattice.bounds)) if span[0] < span[1]
     }
     paths = {
-        k: sorted(all_paths(lattice, *span), key=lambda path: -path[0]) for k, span in spans.items()
+        k: sorted(enumerate_paths(lattice, *span), key=lambda path: -path[0])
+        for k, span in spans.items()
     }
     if any(ranked[0][0] == -np.inf for ranked in paths.values()):
         with pytest.raises(ImpossibleSequenceError):

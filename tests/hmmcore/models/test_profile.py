@@ -19,14 +19,14 @@ def random_profile(rng, n_columns, n_symbols=3, zeros=0.15):
     return Profile(odds, links, rng.random(n_columns), rng.random(n_columns))
 
 
-def spans_of(sequences):
+def make_spans(sequences):
     return Spans.packed(np.concatenate(sequences).astype(int), [len(x) for x in sequences])
 
 
-def passes_from(profile, x, begin):
+def enumerate_passes(profile, x, begin):
     """Each pass that begins at this step, after its weight."""
 
-    def onward(kind, k, weight, states, links):
+    def extend(kind, k, weight, states, links):
         if kind != "D":
             if begin + len(states) == len(x):
                 return
@@ -37,19 +37,19 @@ def passes_from(profile, x, begin):
         for link, name in enumerate(Profile.LINKS):
             if name[0] == kind and k + 1 < profile.n_columns:
                 taken = weight * profile.links[k, link]
-                yield from onward(name[1], k + (name[1] != "I"), taken, states, (*links, (k, link)))
+                yield from extend(name[1], k + (name[1] != "I"), taken, states, (*links, (k, link)))
 
     for k in range(profile.n_columns):
-        yield from onward("M", k, profile.entries[k], (), ())
+        yield from extend("M", k, profile.entries[k], (), ())
 
 
-def every_path(profile, x, loop, repeat, start=0):
+def enumerate_paths(profile, x, loop, repeat, start=0):
     for begin in range(start, len(x)):
-        for weight, first in passes_from(profile, x, begin):
+        for weight, first in enumerate_passes(profile, x, begin):
             weight *= loop ** (begin - start) * (1 - loop)
             end = begin + len(first.states)
             yield weight * (1 - repeat) * loop ** (len(x) - end) * (1 - loop), (first,)
-            for rest, others in every_path(profile, x, loop, repeat, end):
+            for rest, others in enumerate_paths(profile, x, loop, repeat, end):
                 yield weight * repeat * rest, (first, *others)
 
 
@@ -72,7 +72,7 @@ def plain_log_odds(profile, x, loop, repeat, join=np.logaddexp):
     return finished + np.log((1 - loop) * (1 - repeat))
 
 
-def weight_of(profile, x, loop, repeat, begins, paths):
+def score_path(profile, x, loop, repeat, begins, paths):
     """The log odds of the path that `viterbi` describes."""
     total = np.log(loop) * (len(x) - sum(map(len, paths))) + np.log(1 - loop) * (len(paths) + 1)
     total += np.log(repeat) * (len(paths) - 1) + np.log(1 - repeat)
@@ -96,24 +96,24 @@ def test_every_method_agrees_with_enumeration(seed):
     rng = np.random.default_rng(seed)
     profile = random_profile(rng, 1 + seed % 5)
     sequences = [rng.integers(3, size=n) for n in (3, 0, 4, 1)]
-    x, loops, weights = spans_of(sequences), rng.uniform(0.2, 0.9, 4), rng.random(4)
+    x, loops, weights = make_spans(sequences), rng.uniform(0.2, 0.9, 4), rng.random(4)
     totals, bests, usage = np.zeros(4), np.zeros(4), np.zeros((4, profile.n_columns))
     inside, continuing = np.zeros((2, 8))
     matches, links = np.zeros(profile.odds.shape), np.zeros(profile.links.shape)
     for s, sequence in enumerate(sequences):
-        paths = [path for path in every_path(profile, sequence, loops[s], 0.3) if path[0]]
+        paths = [path for path in enumerate_paths(profile, sequence, loops[s], 0.3) if path[0]]
         totals[s], bests[s] = sum(w for w, _ in paths), max((w for w, _ in paths), default=0)
         for weight, passes in paths:
-            share = weight / totals[s]
+            posterior = weight / totals[s]
             for begin, states, taken in passes:
                 first = x.begins[s] + begin
-                inside[first : first + len(states)] += share
-                continuing[first : first + len(states) - 1] += share
+                inside[first : first + len(states)] += posterior
+                continuing[first : first + len(states) - 1] += posterior
                 for step, state in enumerate(states, begin):
-                    usage[s, state // 2] += share * (state % 2 == 0)
-                    matches[state // 2, sequence[step]] += share * weights[s] * (state % 2 == 0)
+                    usage[s, state // 2] += posterior * (state % 2 == 0)
+                    matches[state // 2, sequence[step]] += posterior * weights[s] * (state % 2 == 0)
                 for link in taken:
-                    links[link] += share * weights[s]
+                    links[link] += posterior * weights[s]
 
     close = {"rtol": 1e-10, "atol": 1e-13}
     np.testing.assert_allclose(np.exp(profile.log_odds(x, loops, 0.3)), totals, **close)
@@ -138,7 +138,7 @@ def test_wide_profiles_agree_with_a_plain_recursion(n_columns, repeat):
     links[:, DD] **= 0.05  # so that long chains of silent states count
     profile = Profile(base.odds**3, links, base.entries**20 + 1e-40, base.exits**20 + 1e-40)
     sequences = [rng.integers(3, size=n) for n in (60, 2, 25)]
-    x = spans_of(sequences)
+    x = make_spans(sequences)
     sums, best = profile.log_odds(x, 0.8, repeat), profile.viterbi(x, 0.8, repeat)
     for s, sequence in enumerate(sequences):
         assert sums[s] == pytest.approx(plain_log_odds(profile, sequence, 0.8, repeat))
@@ -146,16 +146,16 @@ def test_wide_profiles_agree_with_a_plain_recursion(n_columns, repeat):
         own = np.flatnonzero(best.sequences == s)
         path = best.begins[own] - x.begins[s], [best.states[index] for index in own]
         assert best.log_odds[s] == pytest.approx(expected)
-        assert weight_of(profile, sequence, 0.8, repeat, *path) == pytest.approx(expected)
+        assert score_path(profile, sequence, 0.8, repeat, *path) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("repeat", [0.5, Profile.LEAST])
 def test_passes_of_thousands_of_bits_lose_nothing(repeat):
-    word = np.random.default_rng(0).integers(4, size=90)
-    odds = np.where(word[:, None] == np.arange(4), 1e8, 1e-8)
+    motif = np.random.default_rng(0).integers(4, size=90)
+    odds = np.where(motif[:, None] == np.arange(4), 1e8, 1e-8)
     profile = Profile.local(odds, np.tile([0.9, 0.05, 0.05, 0.5, 0.5, 0.5, 0.5], (89, 1)))
-    sequence = np.concatenate([word[:60], word])
-    x = spans_of([sequence])
+    sequence = np.concatenate([motif[:60], motif])
+    x = make_spans([sequence])
     expected = plain_log_odds(profile, sequence, 0.9, repeat)
     assert profile.log_odds(x, 0.9, repeat) == pytest.approx([expected], rel=1e-12)
     assert list(profile.viterbi(x, 0.9, repeat).begins) == [0, 60]
@@ -163,19 +163,19 @@ def test_passes_of_thousands_of_bits_lose_nothing(repeat):
     assert profile.coverage(x, 0.9, repeat).inside == pytest.approx(1, abs=1e-4)
 
 
-def test_counts_are_the_slopes_of_the_log_odds():
+def test_counts_are_the_gradient_of_the_log_odds():
     rng = np.random.default_rng(1)
     profile = random_profile(rng, 21, zeros=0)
-    x = spans_of([rng.integers(3, size=300) for _ in range(40)])  # several jobs, and rescaling
+    x = make_spans([rng.integers(3, size=300) for _ in range(40)])  # several jobs, and rescaling
     counts = profile.counts(x, 0.9, 0.4)
     of_odds, of_links = rng.random(profile.odds.shape), rng.random(profile.links.shape)
 
-    def moved(size):
+    def perturb(size):
         odds, links = profile.odds * np.exp(size * of_odds), profile.links * np.exp(size * of_links)
         return Profile(odds, links, profile.entries, profile.exits).log_odds(x, 0.9, 0.4).sum()
 
     slope = (counts.matches * of_odds).sum() + (counts.links * of_links).sum()
-    assert (moved(1e-6) - moved(-1e-6)) / 2e-6 == pytest.approx(slope, rel=1e-6)
+    assert (perturb(1e-6) - perturb(-1e-6)) / 2e-6 == pytest.approx(slope, rel=1e-6)
 
 
 @pytest.mark.parametrize("n_columns", [1, 5, 126, 127, 128, 300])
@@ -193,18 +193,18 @@ def test_the_prefilter_finds_the_best_diagonal(n_columns):
             runs = np.maximum(np.append(0, runs[:-1]) + quarters[:, symbol], 0)
             highest = max(highest, runs.max())
         expected.append(min(highest, 255) / 4 * np.log(2))
-    assert profile.best_diagonals(spans_of(sequences)) == pytest.approx(expected)
+    assert profile.best_diagonals(make_spans(sequences)) == pytest.approx(expected)
 
 
 def test_a_local_profile_gives_its_passes_a_total_weight_of_one():
     links = np.tile([0.8, 0, 0.2, 1, 0, 0.6, 0.4], (4, 1))
     profile = Profile.local(np.ones((5, 1)), links, first_match=0.7)
-    assert sum(w for w, _ in passes_from(profile, [0] * 5, 0)) == pytest.approx(1)
+    assert sum(w for w, _ in enumerate_passes(profile, [0] * 5, 0)) == pytest.approx(1)
 
 
 def test_threads_change_no_bit():
     rng = np.random.default_rng(2)
-    profile, x = random_profile(rng, 30), spans_of([rng.integers(3, size=200) for _ in range(90)])
+    profile, x = random_profile(rng, 30), make_spans([rng.integers(3, size=200) for _ in range(90)])
     before, results = hmmcore.get_threads(), []
     try:
         for count in 1, 3:

@@ -13,7 +13,9 @@ from hmmcore import ImpossibleSequenceError, InputError, Segments
 KINDS = 3
 
 
-def all_paths(first, last, begins, ends, kinds, end_kinds, scores, gaps, tails, rates, overlap):
+def enumerate_paths(
+    first, last, begins, ends, kinds, end_kinds, scores, gaps, tails, rates, overlap
+):
     inside = sorted(np.flatnonzero((begins >= first) & (begins < last)), key=begins.__getitem__)
     for size in range(len(inside) + 1):
         for path in map(list, itertools.combinations(inside, size)):
@@ -51,7 +53,7 @@ def test_searches_equal_enumeration(seed):
     trellis = Segments(lengths, begins, ends, kinds, gaps, overlap, **extras)
 
     given = (begins, ends, kinds, end_kinds, scores, gaps, tails, rates, overlap)
-    paths = [list(all_paths(*span, *given)) for span in itertools.pairwise(bounds)]
+    paths = [list(enumerate_paths(*span, *given)) for span in itertools.pairwise(bounds)]
     best = [max(listed) for listed in paths]
     if min(best)[0] == -np.inf:
         with pytest.raises(ImpossibleSequenceError):

@@ -1,4 +1,4 @@
-"""Long sequences in overlapping tiles, and short ones in one call: both equal the plain way."""
+"""Long sequences in overlapping tiles give the results of the plain recursion."""
 
 import numpy as np
 import pytest
@@ -8,8 +8,6 @@ from hmmcore import (
     Categorical,
     Gaussian,
     ImpossibleSequenceError,
-    InputError,
-    Sequences,
     get_threads,
     set_threads,
 )
@@ -23,7 +21,7 @@ def plans(monkeypatch):
     monkeypatch.setattr("hmmcore.inference.tiling.plans._CACHED_SCORES", 64)
     monkeypatch.setattr("hmmcore.inference.tiling.plans._MOST_SCORES", 3000)
     used = []
-    for name in "plan", "overlapping":
+    for name in "plan", "plan_overlapping":
         real = getattr(inference, name)
         monkeypatch.setattr(
             inference, name, lambda *a, f=real, **k: used.append(f.__name__) or f(*a, **k)
@@ -46,9 +44,9 @@ def assert_equals_recursion(model, sequences):
     best = model.viterbi(x)
     assert best.log_prob == pytest.approx(sum(truth.best for truth in truths), rel=1e-12)
     assert best.log_prob == pytest.approx(sum(map(path_score, [model] * 9, sequences, best.states)))
-    moves = sum(truth.moves for truth in truths)
+    counts = sum(truth.moves for truth in truths)
     learnt = model.fit(x, max_iter=1, frozen=["emissions"]).model
-    assert np.allclose(learnt.transitions, moves / moves.sum(axis=1, keepdims=True), atol=1e-9)
+    assert np.allclose(learnt.transitions, counts / counts.sum(axis=1, keepdims=True), atol=1e-9)
     assert np.allclose(learnt.start, np.mean([truth.smoothed[0] for truth in truths], axis=0))
 
 
@@ -58,11 +56,11 @@ def test_a_chain_that_forgets_needs_no_second_plan(seed, spread, plans):
     rng = np.random.default_rng(seed)
     sequences = [spread * rng.normal(size=(n, 3)) for n in (5, 2500, 1, 40, 1030, 3)]
     assert_equals_recursion(random_model(rng, Scores(3)), sequences)
-    assert set(plans) == {"overlapping"}
+    assert set(plans) == {"plan_overlapping"}
 
 
 @pytest.mark.parametrize("where", [slice(0, 1500), slice(1400, 2100), slice(2000, 3000)])
-def test_a_long_silence_falls_back_to_taking_turns(where, plans):
+def test_a_long_uninformative_stretch_falls_back_to_tiles_in_order(where, plans):
     scores = 3 * np.random.default_rng(0).normal(size=(3000, 2))
     scores[where] = 0.0
     assert_equals_recursion(HMM([0.9, 0.1], [[0.999, 0.001], [0.002, 0.998]], Scores(2)), [scores])
@@ -87,7 +85,7 @@ def test_threads_and_plans_draw_the_same_path(plans):
         set_threads(threads)
         found.append((model.log_likelihood(x), model.sample_posterior(x, 0).tolist()))
     assert found[0] == found[1]
-    assert set(plans) == {"overlapping"}
+    assert set(plans) == {"plan_overlapping"}
     model.chain.transitions.may_forget = False
     assert model.sample_posterior(x, 0).tolist() == found[0][1]
 
@@ -100,43 +98,3 @@ def test_an_impossible_step_is_named_wherever_it_lies(plans):
         assert model.log_likelihood(x) == -np.inf
         with pytest.raises(ImpossibleSequenceError, match=rf"x\[{step}\]"):
             model.smooth(x)
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_a_short_array_gives_the_very_same_results(seed):
-    rng = np.random.default_rng(seed)
-    n = rng.integers(1, 20)
-    family = [
-        Gaussian(rng.normal(size=n), np.ones(n)),
-        Gaussian(30 * rng.normal(size=(n, 3)), rng.uniform(0.1, 1, (n, 3))),
-        Categorical(rng.dirichlet(np.ones(5), n)),
-    ][seed % 3]
-    model = random_model(rng, family, zeros=0.8 * (seed % 2))
-    longest = model._short_cut.most_steps
-    for steps in 1, 10, 24, longest, longest + 1:
-        x = rng.permutation(model.sample(steps, seed).observations)
-        packed = Sequences(x, [steps])
-        assert model.log_likelihood(x) == model.log_likelihood(packed)
-        assert model.viterbi(x).log_prob == model.viterbi(packed).log_prob
-        assert np.array_equal(model.viterbi(x).states, model.viterbi(packed).states)
-
-
-def test_a_short_array_is_still_checked():
-    symbols, numbers = sticky(Categorical(np.eye(2))), sticky(Gaussian([0, 1], [1, 1]))
-    for model, x in (symbols, [0, 2]), (symbols, [-1]), (symbols, [0.5]), (numbers, [np.inf]):
-        with pytest.raises(InputError, match=r"x\[\d\] is"):
-            model.viterbi(np.array(x))
-    with pytest.raises(InputError, match="2 values a step"):
-        numbers.log_likelihood(np.zeros((3, 2)))
-    assert numbers.log_likelihood(np.array([1, np.nan])) == pytest.approx(
-        numbers.log_likelihood([1])
-    )
-
-
-def test_a_huge_array_is_still_checked():
-    model, x = sticky(Gaussian([0, 1], [1, 1])), np.zeros(1 << 21)
-    x[-1] = np.nan
-    assert model.log_likelihood(x) == pytest.approx(model.log_likelihood(x[:-1]), abs=1e-5)
-    x[-2] = -np.inf
-    with pytest.raises(InputError, match="is infinite"):
-        model.log_likelihood(x)

@@ -1,4 +1,4 @@
-"""What a profile's kernels are handed: its numbers in their layout, and sequences in jobs."""
+"""Running the profile kernels: parameters in the kernels' layout, and sequences in jobs."""
 
 import math
 from copy import copy
@@ -9,17 +9,17 @@ import numpy as np
 
 from hmmcore.arrays import Array, Bools, Floats, Ints, log_of
 from hmmcore.data.spans import Spans
-from hmmcore.inference.tiling.workspace import aligned
-from hmmcore.kernels.profile.sweep import FINISHED, LOG_SCALE, N_FLANKS, SUM, Cells, Mode, sweep
-from hmmcore.kernels.profile.tally import tally_links, tally_matches
+from hmmcore.inference.tiling.workspace import allocate_aligned
+from hmmcore.kernels.profile.counts import count_matches, count_transitions
+from hmmcore.kernels.profile.sweep import AFTER, LOG_SCALE, N_FLANKS, SUM, Cells, Mode, sweep
 from hmmcore.kernels.profile.vectors import BAND, FLOOR
 from hmmcore.kernels.simd import LANES
 
-UNIT = np.log(2) / 4  # of the prefilter's bytes: a quarter of a bit
+PREFILTER_UNIT = np.log(2) / 4  # The prefilter's bytes count quarters of a bit.
 
 
-class Tables:
-    """A profile's numbers, padded to whole vectors and laid out as the kernels read them."""
+class ProfileTables:
+    """A profile's parameters, padded to whole vectors and laid out as the kernels read them."""
 
     def __init__(self, odds: Floats, links: Floats, entries: Floats, exits: Floats) -> None:
         self._odds, self._links, self._entries, self._exits = odds, links, entries, exits
@@ -31,13 +31,13 @@ class Tables:
         # Two columns of FLOOR bring the highest score down to none.
         period = -(-(self._n + 2) // BAND) * BAND
         ring = np.full((self._odds.shape[1], period + BAND), FLOOR, np.int8)
-        ring[:, : self._n] = np.rint(log_of(self._odds.T) / UNIT).clip(FLOOR, ~FLOOR)
+        ring[:, : self._n] = np.rint(log_of(self._odds.T) / PREFILTER_UNIT).clip(FLOOR, ~FLOOR)
         ring[:, period:] = ring[:, :BAND]
         return ring
 
     @cached_property
     def odds(self) -> Floats:
-        odds = _aligned(self._odds.shape[1], self.width)
+        odds = _allocate_aligned(self._odds.shape[1], self.width)
         odds[:, : self._n], odds[:, self._n :] = self._odds.T, 0
         return odds
 
@@ -52,20 +52,20 @@ class Tables:
         links, ends = np.zeros((self._links.shape[1], width)), np.zeros((2, width))
         links[:, : n - 1], ends[:, :n] = self._links.T, (self._entries, self._exits)
         rows = np.concatenate([links, ends])
-        weights = _aligned(width // LANES, len(rows), LANES)
+        weights = _allocate_aligned(width // LANES, len(rows), LANES)
         weights[:] = rows.reshape(len(rows), -1, LANES).swapaxes(0, 1)
         return weights
 
 
-class Job:
-    """Some sequences that are swept in one call."""
+class ProfileJob:
+    """The sequences that one thread takes in one call of a kernel."""
 
     def __init__(self, x: Spans, part: slice, loops: Floats, repeat: float) -> None:
         self.part, self.loops, self.repeat = part, loops[part], repeat
         self.symbols, self.begins = x.symbols, x.begins[part]
         self.lengths: Ints = x.lengths[part]
 
-    def only(self, chosen: Bools) -> "Job":
+    def select(self, chosen: Bools) -> "ProfileJob":
         job = copy(self)
         job.begins, job.lengths, job.loops = (
             self.begins[chosen],
@@ -75,66 +75,66 @@ class Job:
         return job
 
     @property
-    def tops(self) -> Ints:
+    def last_rows(self) -> Ints:
         """Each sequence's last row."""
         return np.asarray((self.lengths + 1).cumsum() - 1)
 
     def sweep(
-        self, tables: Tables, kept: str = "", *, mode: Mode = SUM, direction: int = 1
+        self, tables: ProfileTables, kept: str = "", *, mode: Mode = SUM, direction: int = 1
     ) -> tuple[Cells, Floats]:
-        """The cells, with every row for the kinds of state that are `kept`, and the flanks."""
+        """Return the cells, with all rows for the kinds of state in `kept`, and the flanks."""
         rows = int(self.lengths.sum()) + len(self.lengths)
         match, insert, delete = (rows if kind in kept else 1 for kind in "MID")
-        room = _aligned(match + insert + delete, tables.width)
-        cells = room[:match], room[match : match + insert], room[match + insert :]
+        buffer = _allocate_aligned(match + insert + delete, tables.width)
+        cells = buffer[:match], buffer[match : match + insert], buffer[match + insert :]
         flanks = np.empty((rows, N_FLANKS))
         firsts: Ints = self.begins + (self.lengths - 1) * (direction < 0)
-        given = tables.odds, tables.weights, self.symbols, firsts, direction, self.lengths
-        sweep(mode, *given, self.loops, self.repeat, cells, flanks)
+        args = tables.odds, tables.weights, self.symbols, firsts, direction, self.lengths
+        sweep(mode, *args, self.loops, self.repeat, cells, flanks)
         return cells, flanks
 
-    def tally(
+    def add_counts(
         self,
-        tables: Tables,
-        mirror: Tables,
+        tables: ProfileTables,
+        mirror: ProfileTables,
         weights: Floats | float,
         matches: Floats,
         links: Floats | None = None,
     ) -> Floats:
-        """Add the expected uses to `matches` and `links`, and give the log odds.
+        """Run forward-backward, add the expected counts to `matches` and `links`; return log odds.
 
-        With `links`, matches are tallied by symbol, and without, by sequence.
+        With `links`, matches are counted by symbol, and without, by sequence.
         """
         kept, by_symbol = "M" if links is None else "MID", links is not None
         sweeps = self.sweep(tables, kept), self.sweep(mirror, kept, direction=-1)
         flanks = sweeps[0][1]
-        # Both sweeps have paid for entering the pass.
-        factors = self.log_shares(flanks) + log_of(weights / (1 - self.loops))
-        place = self.symbols, self.begins, self.lengths
-        tally_matches(tables.inverse_odds, *place, factors, *sweeps, by_symbol, matches)
+        # Both sweeps include the factor 1 - loop for entering the profile.
+        factors = self.log_normalisers(flanks) + log_of(weights / (1 - self.loops))
+        sequences = self.symbols, self.begins, self.lengths
+        count_matches(tables.inverse_odds, *sequences, factors, *sweeps, by_symbol, matches)
         if links is not None:
-            tally_links(self.lengths, factors, *sweeps, links)
+            count_transitions(self.lengths, factors, *sweeps, links)
         return self.log_odds(flanks)
 
     def log_odds(self, flanks: Floats) -> Floats:
         return self._log_totals(flanks) + np.log((1 - self.loops) * (1 - self.repeat))
 
-    def log_shares(self, flanks: Floats) -> Floats:
-        """What turns a sum over some paths into their probability. Zero if there are none."""
+    def log_normalisers(self, flanks: Floats) -> Floats:
+        """Minus the log of each sequence's sum over all paths, or -inf if it has no path."""
         totals = self._log_totals(flanks)
         return np.where(totals > -np.inf, -totals, -np.inf)
 
     def _log_totals(self, flanks: Floats) -> Floats:
-        last = flanks[self.tops]
-        return np.asarray(log_of(last[:, FINISHED]) + last[:, LOG_SCALE])
+        last = flanks[self.last_rows]
+        return np.asarray(log_of(last[:, AFTER]) + last[:, LOG_SCALE])
 
 
-def job_parts(x: Spans, width: int, cells: int) -> list[slice]:
-    """At least one, even for no sequences."""
-    shares = (np.cumsum(x.lengths) - x.lengths) * width // cells
-    cuts = np.flatnonzero(shares[1:] != shares[:-1]) + 1
+def split_into_jobs(x: Spans, width: int, cells: int) -> list[slice]:
+    """Split the sequences into runs of about `cells` trellis cells. There is always one run."""
+    job_numbers = (np.cumsum(x.lengths) - x.lengths) * width // cells
+    cuts = np.flatnonzero(job_numbers[1:] != job_numbers[:-1]) + 1
     return [slice(*pair) for pair in pairwise([0, *cuts.tolist(), len(x)])]
 
 
-def _aligned(*shape: int) -> Floats:
-    return aligned(math.prod(shape) // LANES).reshape(shape)
+def _allocate_aligned(*shape: int) -> Floats:
+    return allocate_aligned(math.prod(shape) // LANES).reshape(shape)

@@ -1,0 +1,37 @@
+"""Choosing the quickest form of the sweep kernel for a model. All give the same results."""
+
+from hmmcore.inference.tiling.workspace import Workspace
+from hmmcore.kernels.sweep.arithmetic import BEST, SCALED
+from hmmcore.kernels.sweep.dominant import MIN_STATES
+from hmmcore.kernels.sweep.recursion import sweep, sweep_small
+from hmmcore.kernels.sweep.step import SweepTask
+from hmmcore.transitions.base import Transitions
+
+_MAX_SMALL_STATES = 16  # With more, compiling for their number gains little.
+
+
+def run_sweep(
+    arithmetic: int, task: SweepTask, transitions: Transitions, n_scored: int, workspace: Workspace
+) -> bool:
+    """Run `sweep`, or a special form of it. `n_scored` states have emissions of their own."""
+    n, is_complete = transitions.n_inner, transitions.weakest is not None
+    is_small = n == n_scored <= _MAX_SMALL_STATES
+    if arithmetic == BEST and is_small and not task.min_transition and transitions.band:
+        width, edges = transitions.band
+        return sweep_small(BEST, task._replace(edges=edges), (0,) * n, (0,) * width)
+    if arithmetic == BEST and is_small and is_complete:
+        return sweep_small(BEST, task, (0,) * n, ())
+    if arithmetic == SCALED and is_complete and n >= MIN_STATES:
+        task = task._replace(transposed=transitions.links(False, by_source=not task.backwards)[2])
+    if arithmetic == SCALED and task.min_transition:
+        # This spares each step its bound on underflow, and gives up if it would need one.
+        if is_small:
+            is_done = sweep_small(SCALED, task, (0,) * n, ())
+        else:
+            is_done = sweep(SCALED, task, workspace.scratch, None)
+        if is_done:
+            return True
+        task = task._replace(min_transition=0.0)
+    return sweep(
+        arithmetic, task, workspace.scratch, workspace.origins if transitions.has_silent else None
+    )

@@ -1,0 +1,297 @@
+"""The profile HMM and its algorithms."""
+
+from collections.abc import Callable
+from functools import cached_property, reduce
+from itertools import accumulate
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hmmcore.arrays import Array, Floats, finite_array, require
+from hmmcore.data.spans import Spans
+from hmmcore.errors import InputError
+from hmmcore.kernels.profile.diagonals import best_diagonals
+from hmmcore.kernels.profile.sweep import (
+    BEFORE,
+    BEST,
+    DD,
+    DM,
+    EXITING,
+    II,
+    IM,
+    LOG_SCALE,
+    MD,
+    MI,
+    MM,
+)
+from hmmcore.kernels.profile.viterbi import trace_back
+from hmmcore.models.profile.results import Coverage, Passes, ProfileCounts, Usage
+from hmmcore.models.profile.sweeps import PREFILTER_UNIT, ProfileJob, ProfileTables, split_into_jobs
+from hmmcore.parallel.threads import in_threads
+
+Result = TypeVar("Result")
+
+# The trellis cells in a job. Those that are stored should stay in the processor's cache.
+_PREFILTER_JOB_CELLS, _JOB_CELLS, _STORED_JOB_CELLS = 1 << 28, 1 << 22, 1 << 17
+
+
+class Profile:
+    """A profile HMM: a row of columns, each with a match, an insert and a silent delete state.
+
+    A *pass* through the profile (a hit, or domain) enters and leaves by match states. A path makes
+    one pass or more, with flanks before, between and after them. Flanks and insert states emit
+    the background distribution, against which all scores are natural log odds.
+
+    Args:
+        odds: (columns, symbols) each match state's emission probabilities over the background's.
+        links: (columns - 1, 7) the transition probabilities out of each column but the last, in
+            the order of `LINKS`.
+        entries: (columns,) the weight of entering the profile at each match state.
+        exits: (columns,) the weight of leaving it from each match state.
+
+    Attributes:
+        n_columns: The number of columns.
+        n_symbols: The size of the alphabet.
+    """
+
+    LINKS = ("MM", "MI", "MD", "IM", "II", "DM", "DD")
+    """The order of a column's transitions, between match, insert and delete states."""
+    LEAST = 1e-50
+    """The lower limit on entries, exits and `repeat`, which keeps underflow from mattering."""
+
+    def __init__(
+        self, odds: ArrayLike, links: ArrayLike, entries: ArrayLike, exits: ArrayLike
+    ) -> None:
+        self.odds = _check_range("odds", finite_array("odds", odds, (2,)), 0, 1e20)
+        self.n_columns, self.n_symbols = self.odds.shape
+        self.links = _check_array("links", links, (self.n_columns - 1, len(self.LINKS)), 0, 1)
+        self.entries = _check_array("entries", entries, (self.n_columns,), self.LEAST, 1e6)
+        self.exits = _check_array("exits", exits, (self.n_columns,), self.LEAST, 1e6)
+
+    @classmethod
+    def local(cls, odds: ArrayLike, links: ArrayLike, first_match: float = 1.0) -> "Profile":
+        """Make a profile for local alignment: a pass covers any stretch of columns (Eddy 2008).
+
+        A pass enters a column as often as a path through the whole profile would match there. It
+        may also leave by a delete state.
+
+        Args:
+            odds: (columns, symbols), as for `Profile`.
+            links: (columns - 1, 7), as for `Profile`.
+            first_match: The probability that a path through the whole profile matches its first
+                column.
+
+        Returns:
+            The profile with those entry and exit weights.
+        """
+        ends = np.ones(len(finite_array("odds", odds, (2,))))
+        rows = cls(odds, links, ends, ends).links.tolist()
+        matched = accumulate(
+            rows, lambda p, to: p * (to[MM] + to[MI]) + (1 - p) * to[DM], initial=first_match
+        )
+        entries = np.maximum(list(matched), 1e-30)
+        entries /= entries @ np.arange(len(ends), 0, -1)
+        silent = list(accumulate(rows[:0:-1], lambda ways, to: 1 + to[DD] * ways, initial=1.0))
+        ends[:-1] += [to[MD] * ways for to, ways in zip(rows, silent[::-1], strict=False)]
+        return cls(odds, links, entries, ends)
+
+    def best_diagonals(self, x: Spans) -> Floats:
+        """Score each sequence's best ungapped alignment, without transitions or flanks.
+
+        This is a prefilter, some fifty times as fast as `log_odds`. It rounds each match to a
+        quarter of a bit, and saturates at 63.75 bits.
+
+        Args:
+            x: The sequences.
+
+        Returns:
+            (sequences,) natural log odds.
+        """
+        scores, ring = np.empty(len(self._check_symbols(x))), self._tables.ring
+
+        def work(part: slice) -> None:
+            best_diagonals(ring, x.symbols, x.begins[part], x.ends[part], scores[part])
+
+        list(in_threads(work, split_into_jobs(x, ring.shape[1], _PREFILTER_JOB_CELLS)))
+        return np.asarray(scores * PREFILTER_UNIT)
+
+    def log_odds(self, x: Spans, loop: ArrayLike, repeat: float) -> Floats:
+        """Run the forward algorithm.
+
+        Args:
+            x: The sequences.
+            loop: The self-transition probability of a flank: one number, or (sequences,).
+            repeat: The probability that another pass follows a pass.
+
+        Returns:
+            (sequences,) the log odds summed over all paths, or -inf where there is no path.
+        """
+
+        def work(job: ProfileJob) -> Floats:
+            return job.log_odds(job.sweep(self._tables)[1])
+
+        return np.concatenate(self._run(work, x, loop, repeat, _JOB_CELLS))
+
+    def viterbi(self, x: Spans, loop: ArrayLike, repeat: float) -> Passes:
+        """Find the best path through each sequence. This keeps 24 bytes for each step and column.
+
+        Args:
+            x: The sequences.
+            loop: The self-transition probability of a flank: one number, or (sequences,).
+            repeat: The probability that another pass follows a pass.
+
+        Returns:
+            The passes that those paths make, with their alignments to the columns.
+        """
+
+        def work(job: ProfileJob) -> tuple[Array, ...]:
+            cells, flanks = job.sweep(self._tables, "MID", mode=BEST)
+            states = np.empty(job.lengths.sum(), np.int64)
+            opens, closes = np.zeros((2, len(states)), bool)
+            found = states, opens, closes
+            trace_back(
+                self._tables.weights, job.lengths, job.loops, job.repeat, cells, flanks, *found
+            )
+            return job.log_odds(flanks), *found
+
+        parts = self._run(work, x, loop, repeat, _STORED_JOB_CELLS)
+        log_odds, states, opens, closes = map(np.concatenate, zip(*parts, strict=True))
+        firsts, lasts = np.flatnonzero(opens), np.flatnonzero(closes)
+        paths = [states[first : last + 1] for first, last in zip(firsts, lasts, strict=True)]
+        return Passes(log_odds, *x.locate(firsts), paths)
+
+    def coverage(
+        self, x: Spans, loop: ArrayLike, repeat: float, least: ArrayLike = -np.inf
+    ) -> Coverage:
+        """Find where the passes lie, by forward-backward, storing no cells of the trellis.
+
+        Args:
+            x: The sequences.
+            loop: The self-transition probability of a flank: one number, or (sequences,).
+            repeat: The probability that another pass follows a pass.
+            least: Skip the sequences with lower log odds: one number, or (sequences,).
+
+        Returns:
+            The posterior probability that each step lies in a pass.
+        """
+        floors = _check_per_sequence("least", least, x, -np.inf, np.inf)
+
+        def work(job: ProfileJob) -> tuple[Array, ...]:
+            forward = job.sweep(self._tables)[1]
+            log_odds = job.log_odds(forward)
+            covered = log_odds >= floors[job.part]
+            forward, job = forward[np.repeat(covered, job.lengths + 1)], job.select(covered)
+            backward = job.sweep(self._mirror, direction=-1)[1]
+            rows = job.lengths + 1
+            backward = backward[
+                np.repeat(2 * job.last_rows - job.lengths, rows) - np.arange(len(forward))
+            ]
+            scales = forward[:, LOG_SCALE] + backward[:, LOG_SCALE]
+            factors = np.exp(scales + np.repeat(job.log_normalisers(forward), rows))
+            opening = np.delete(forward[:, BEFORE] * backward[:, EXITING] * factors, job.last_rows)
+            closing = forward[:, EXITING] * backward[:, BEFORE] * factors
+            closing = np.delete(closing, job.last_rows - job.lengths)
+            continuing = np.cumsum(opening - closing)
+            return log_odds, covered, (continuing + closing).clip(0, 1), continuing.clip(0, 1)
+
+        parts = self._run(work, x, loop, repeat, _JOB_CELLS)
+        return Coverage(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def usage(self, x: Spans, loop: ArrayLike, repeat: float) -> Usage:
+        """Count each sequence's expected matches. This keeps 16 bytes for each step and column.
+
+        Args:
+            x: The sequences.
+            loop: The self-transition probability of a flank: one number, or (sequences,).
+            repeat: The probability that another pass follows a pass.
+
+        Returns:
+            The expected number of visits to each match state by each sequence.
+        """
+
+        def work(job: ProfileJob) -> tuple[Floats, Floats]:
+            matches = np.zeros((len(job.lengths), self.n_columns))
+            return job.add_counts(self._tables, self._mirror, 1.0, matches), matches
+
+        parts = self._run(work, x, loop, repeat, _STORED_JOB_CELLS)
+        return Usage(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def counts(
+        self, x: Spans, loop: ArrayLike, repeat: float, weights: ArrayLike = 1.0
+    ) -> ProfileCounts:
+        """Run the E-step of Baum-Welch. This keeps 48 bytes for each step and column.
+
+        Args:
+            x: The sequences.
+            loop: The self-transition probability of a flank: one number, or (sequences,).
+            repeat: The probability that another pass follows a pass.
+            weights: The weight of each sequence: one number, or (sequences,).
+
+        Returns:
+            The expected emission and transition counts, summed over the sequences.
+        """
+        each = _check_per_sequence("weights", weights, x, 0, 1e20)
+
+        def work(job: ProfileJob) -> tuple[Floats, Floats, Floats]:
+            matches, links = np.zeros(self.odds.T.shape), np.zeros(self.links.T.shape)
+            log_odds = job.add_counts(self._tables, self._mirror, each[job.part], matches, links)
+            return log_odds, matches, links
+
+        log_odds, matches, links = zip(
+            *self._run(work, x, loop, repeat, _STORED_JOB_CELLS), strict=True
+        )
+        sums = reduce(np.add, matches).T, reduce(np.add, links).T * self.links
+        return ProfileCounts(np.concatenate(log_odds), *sums)
+
+    def _run(
+        self,
+        work: Callable[[ProfileJob], Result],
+        x: Spans,
+        loop: ArrayLike,
+        repeat: float,
+        size: int,
+    ) -> list[Result]:
+        loops = _check_per_sequence("loop", loop, self._check_symbols(x), 1e-6, 1 - 1e-12)
+        repeat = float(_check_array("repeat", repeat, (), self.LEAST, 1 - 1e-12))
+        jobs = [
+            ProfileJob(x, part, loops, repeat)
+            for part in split_into_jobs(x, self._tables.width, size)
+        ]
+        return list(in_threads(work, jobs))
+
+    def _check_symbols(self, x: Spans) -> Spans:
+        if x.n_symbols > self.n_symbols:
+            raise InputError(
+                f"x holds the symbol {x.n_symbols - 1}, but odds has only {self.n_symbols} symbols"
+            )
+        return x
+
+    @cached_property
+    def _tables(self) -> ProfileTables:
+        return ProfileTables(self.odds, self.links, self.entries, self.exits)
+
+    @cached_property
+    def _mirror(self) -> ProfileTables:
+        """The tables of the same profile read from right to left, for the backward sweep."""
+        links = self.links[::-1, [MM, IM, DM, MI, II, MD, DD]]
+        return ProfileTables(self.odds[::-1], links, self.exits[::-1], self.entries[::-1])
+
+
+def _check_range(name: str, array: Floats, least: float, most: float) -> Floats:
+    require(name, array, (array >= least) & (array <= most), f"from {least} to {most}")
+    return array
+
+
+def _check_array(
+    name: str, value: ArrayLike, shape: tuple[int, ...], least: float, most: float
+) -> Floats:
+    array = np.asarray(value)
+    if array.shape != shape or array.dtype.kind not in "iuf":
+        raise InputError(f"{name} must be real numbers of shape {shape}")
+    return _check_range(name, array.astype(np.float64, order="C"), least, most)
+
+
+def _check_per_sequence(name: str, value: ArrayLike, x: Spans, least: float, most: float) -> Floats:
+    each = np.full(len(x), value) if np.ndim(value) == 0 else value
+    return _check_array(name, each, (len(x),), least, most)
