@@ -13,32 +13,35 @@ import tempfile
 from pathlib import Path
 
 from hmmapps.genome.genes.report.spliced.augustus import Augustus
-from hmmapps.genome.genes.report.spliced.cases import load
+from hmmapps.genome.genes.report.spliced.datasets import load_dataset
 
 MEGABASES = 2, 5, 20
 
 
-def labelling(fasta: Path) -> list:
+def make_label_command(fasta: Path) -> list:
     outputs = "-o", fasta.with_suffix(".gff"), "--proteins", fasta.with_suffix(".faa")
     return [*HMM, "genes", "label", fasta, "-m", "fly", *outputs]
 
 
-def speed(folder: Path) -> None:
-    fasta, records = folder / "test.fa", load("fly-test").genome.records
+def time_against_augustus(folder: Path) -> None:
+    fasta, records = folder / "test.fa", load_dataset("fly-test").genome.records
     fasta.write_bytes(b"".join(b">%s\n%s\n" % (r.name.encode(), r.letters) for r in records))
-    peer = Augustus(load("fly-train"))
-    commands = {"hmm genes label": labelling(fasta), "augustus": peer.command(fasta)}
+    peer = Augustus(load_dataset("fly-train"))
+    commands = {"hmm genes label": make_label_command(fasta), "augustus": peer.command(fasta)}
     runs = [[run_process(*command).cpu_seconds for command in commands.values()] for _ in range(3)]
     best = dict(zip(commands, map(min, zip(*runs, strict=True)), strict=True))
     print_table(
         "One process from fly-test to genes and proteins, start-up included; the best of three.",
-        ["Process", "CPU seconds", "Lead"],
-        [[name, f"{own:.2f}", f"{best['augustus'] / own:.1f}"] for name, own in best.items()],
+        ["Process", "CPU seconds", "Speedup"],
+        [
+            [name, f"{seconds:.2f}", f"{best['augustus'] / seconds:.1f}"]
+            for name, seconds in best.items()
+        ],
     )
 
 
-def scale(folder: Path) -> None:
-    [joined], fasta = load("fly-train").cut().genome.records, folder / "long.fa"
+def time_long_records(folder: Path) -> None:
+    [joined], fasta = load_dataset("fly-train").cut().genome.records, folder / "long.fa"
     rows = []
 
     def measure(job: str, command: list) -> None:
@@ -49,8 +52,8 @@ def scale(folder: Path) -> None:
         letters = joined.letters * (megabases * 10**6 // len(joined.letters) + 1)
         fasta.write_bytes(b">long\n" + letters[: megabases * 10**6])
         if not rows:
-            run_process(*labelling(fasta))  # which may have to compile
-        measure(f"label a record of {megabases} Mb", labelling(fasta))
+            run_process(*make_label_command(fasta))  # which may have to compile
+        measure(f"label a record of {megabases} Mb", make_label_command(fasta))
     training = "train", "fly-train", "--labels", "fly-train-genes", "-o", folder / "fly.hmmz"
     measure("train on fly-train", [*HMM, "genes", *training])
     print_table(
@@ -60,7 +63,7 @@ def scale(folder: Path) -> None:
     )
 
 
-PARTS = {part.__name__: part for part in (speed, scale)}
+PARTS = {"speed": time_against_augustus, "scale": time_long_records}
 
 if __name__ == "__main__":
     if not PARTS.keys() >= set(sys.argv[1:]):

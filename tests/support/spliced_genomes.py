@@ -23,35 +23,35 @@ class Planted(NamedTuple):
         )
 
 
-def filler(rng, shortest, longest):
+def random_filler(rng, shortest, longest):
     length = rng.integers(shortest, longest)
     return "".join(rng.choice(list("ACGT"), length, p=[0.22, 0.28, 0.28, 0.22]))
 
 
-def intron(rng):
+def random_intron(rng):
     donor = rng.choice(["GTATGT", "GTACGT", "GCATGT"], p=[0.6, 0.3, 0.1])
-    return donor + filler(rng, 100, 500) + "TACTAAC" + filler(rng, 12, 20) + "TTTCAG"
+    return donor + random_filler(rng, 100, 500) + "TACTAAC" + random_filler(rng, 12, 20) + "TTTCAG"
 
 
 def planted(n_genes, seed=0):
     rng = np.random.default_rng(seed)
-    dna, genes = filler(rng, 300, 400), []
+    dna, genes = random_filler(rng, 300, 400), []
     for _ in range(n_genes):
         body = "".join(rng.choice(CODONS, rng.integers(200, 400), p=USAGE))
         coding = "ATG" + body + rng.choice(standard_dna_table.stop_codons)
         cuts = sorted(rng.choice(range(50, len(coding) - 50, 70), rng.integers(4), replace=False))
         locus, exons = "AACCAAA", []
         for start, end in zip([0, *cuts], [*cuts, len(coding)], strict=True):
-            locus += intron(rng) if start else ""
+            locus += random_intron(rng) if start else ""
             exons.append((len(locus), len(locus) + int(end - start)))
             locus += coding[start:end]
         strand = int(rng.choice([1, -1]))
         if strand < 0:
-            locus, exons = reverse_complement(locus), mirrored(exons, len(locus))
+            locus, exons = reverse_complement(locus), mirror_exons(exons, len(locus))
         genes.append((tuple((len(dna) + a, len(dna) + b) for a, b in exons), strand))
-        dna += locus + filler(rng, 200, 900)
+        dna += locus + random_filler(rng, 200, 900)
     return Planted(dna, genes)
 
 
-def mirrored(exons, size):
+def mirror_exons(exons, size):
     return tuple((size - end, size - start) for start, end in reversed(exons))

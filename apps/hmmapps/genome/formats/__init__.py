@@ -1,1 +1,1 @@
-"""The files and records that the DNA apps share."""
+"""The sequence and annotation formats that the DNA apps share."""

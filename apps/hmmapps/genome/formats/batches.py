@@ -1,4 +1,4 @@
-"""Records laid end to end, so that a million tiny ones cost little more than one long one."""
+"""Records concatenated in batches, so that many short ones cost little more than a long one."""
 
 from collections.abc import Iterable, Iterator
 
@@ -11,10 +11,7 @@ BATCH_RECORDS = 10_000
 
 
 class Batch:
-    """Some records, laid end to end.
-
-    Record `i` is `letters[bounds[i]:bounds[i + 1]]`.
-    """
+    """Concatenated records: record `i` is `letters[bounds[i]:bounds[i + 1]]`."""
 
     def __init__(self, records: list[Record]) -> None:
         self.records = records
@@ -25,26 +22,26 @@ class Batch:
         self.ascii.flags.writeable = False  # or kernels compile anew for a bytearray
 
     def __reduce__(self) -> tuple[type["Batch"], tuple[list[Record]]]:
-        return Batch, (self.records,)  # or the letters would travel three times
+        return Batch, (self.records,)  # or the letters would be pickled three times
 
     def record_at(self, position: int) -> tuple[Record, int]:
-        """The record that holds a position, and what to add for a position in its sequence."""
+        """Return the record that holds a batch position, and the shift to its own coordinates."""
         index = self.bounds.searchsorted(position, side="right") - 1
         return self.records[index], self.records[index].offset - int(self.bounds[index])
 
 
 def batched(records: Iterable[Record]) -> Iterator[Batch]:
-    """A long record gets a batch to itself, and so is never copied."""
-    waiting: list[Record] = []
-    bases = 0
+    """Group records into batches. A long record gets its own batch, and so is never copied."""
+    pending: list[Record] = []
+    n_bases = 0
     for record in records:
-        if waiting and len(record.letters) >= BATCH_BASES:
-            yield Batch(waiting)
-            waiting, bases = [], 0
-        waiting.append(record)
-        bases += len(record.letters)
-        if bases >= BATCH_BASES or len(waiting) >= BATCH_RECORDS:
-            yield Batch(waiting)
-            waiting, bases = [], 0
-    if waiting:
-        yield Batch(waiting)
+        if pending and len(record.letters) >= BATCH_BASES:
+            yield Batch(pending)
+            pending, n_bases = [], 0
+        pending.append(record)
+        n_bases += len(record.letters)
+        if n_bases >= BATCH_BASES or len(pending) >= BATCH_RECORDS:
+            yield Batch(pending)
+            pending, n_bases = [], 0
+    if pending:
+        yield Batch(pending)

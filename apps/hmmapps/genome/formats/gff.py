@@ -1,61 +1,87 @@
-"""The rows of GFF3, and of tables laid out like it."""
+"""Read the rows of GFF3 and GTF."""
 
 import csv
 import re
-from collections.abc import Iterator
-from decimal import Decimal
-from itertools import chain
-from typing import TextIO
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
 
 from hmmapps import Source
+from hmmapps.genome.formats.fields import (
+    POSITION,
+    is_comment,
+    parse_position,
+    split_csv,
+    strip_quotes,
+)
 
-Rows = Iterator[tuple[int, list[str]]]
+STRAND_SIGNS = ("+", "-", ".", "?")
 
-POSITION = re.compile(r"\d{1,15}(\.0)?|\d{1,3}(,\d{3}){1,4}|\d(\.\d+)?[eE]\+(0\d|1[0-4])", re.ASCII)
-_AS_CSV = re.compile(r"[^\s,;]*([,;]).*\1")
+_CSV_ROW = re.compile(r"[^\s,;]*([,;]).*\1")
 
 
-def rows_from(file: TextIO, start: int, first_line: str) -> Rows:
-    """Each row's cells after its line's number, up to the FASTA that GFF3 may end in."""
-    for number, line in enumerate(chain([first_line], file), start):
+class GffRow(NamedTuple):
+    """One feature. Its columns stay text, so that errors in rows that nobody uses do no harm."""
+
+    line_number: int
+    sequence: str
+    program: str  # the `source` column
+    type: str
+    start: str
+    end: str
+    score: str
+    strand: str
+    phase: str
+    attributes: str
+
+    def parse_interval(self, source: Source) -> tuple[int, int]:
+        """Convert the row's 1-based, closed coordinates to 0-based, half-open ones."""
+        try:
+            start, end = parse_position(self.start, 1) - 1, parse_position(self.end, 1)
+        except ValueError as error:
+            raise source.error(str(error), self.line_number) from error
+        if start >= end:
+            cause = f"the start, {self.start}, must lie before the end, {self.end}"
+            raise source.error(cause, self.line_number)
+        return start, end
+
+
+def read_gff_rows(source: Source, lines: Iterable[str], first_number: int = 1) -> Iterator[GffRow]:
+    """Yield each feature, up to the FASTA section that GFF3 may end in."""
+    for number, line in enumerate(lines, first_number):
         if line.startswith(("##FASTA", ">")):
             return
-        cells = cells_of(line)
-        if any(cells) and not cells[0].startswith("#") and not is_for_browser(cells[0]):
-            yield number, cells
+        fields = _split_fields(line)
+        if _is_row(fields):
+            if len(fields) < 8:
+                raise source.error(f"a GFF3 row has nine columns, not {len(fields)}", number)
+            yield GffRow._make([number, unquote(fields[0]), *fields[1:8], " ".join(fields[8:])])
 
 
-def cells_of(line: str) -> list[str]:
-    cells = line.split("\t") if line.count("\t") >= 2 else line.split(maxsplit=11)
-    if "\t" not in line and (found := _AS_CSV.match(line)) and len(line) < csv.field_size_limit():
-        cells = next(csv.reader([line], delimiter=found[1], skipinitialspace=True))
-    return [cell.strip().removeprefix('"').removesuffix('"') for cell in cells]
+def read_to_first_row(lines: Iterable[str]) -> list[str]:
+    """Read the leading comments and the first row after them, which tells the file's format."""
+    head = []
+    for line in lines:
+        head.append(line)
+        if _is_row(_split_fields(line)):
+            break
+    return head
 
 
-def is_for_browser(line: str) -> bool:
-    return line.split()[:1] in (["track"], ["browser"])
+def is_gff_row(line: str, needs_strand: bool = False) -> bool:
+    """Whether a line looks like GFF, not BED. `needs_strand` rules out BED with moved columns."""
+    fields = _split_fields(line)
+    if len(fields) < 5 or POSITION.fullmatch(fields[2]) or not fields[3].isdecimal():
+        return False
+    return not needs_strand or (len(fields) >= 8 and fields[6] in STRAND_SIGNS)
 
 
-def is_gff(cells: list[str]) -> bool:
-    return len(cells) >= 5 and not POSITION.fullmatch(cells[2]) and cells[3].isdecimal()
+def _is_row(fields: list[str]) -> bool:
+    return any(fields) and not is_comment(fields[0])
 
 
-def span(source: Source, number: int, start: str, end: str, first: int = 0) -> tuple[int, int]:
-    """0-based and half-open, from positions that count from `first`."""
-    try:
-        left, right = position(start, first) - first, position(end, first)
-    except ValueError as error:
-        raise source.error(str(error), number) from error
-    if left >= right:
-        raise source.error(f"the start, {start}, must lie before the end, {end}", number)
-    return left, right
-
-
-def position(text: str, first: int = 0) -> int:
-    value = Decimal(text.replace(",", "")) if POSITION.fullmatch(text) else None
-    if value is None or value % 1 or value < first:
-        raise ValueError(f"{text[:40]!r} is not a position: write a whole number, {first} or more")
-    # R writes 1e+05 only where it is exact, but a spreadsheet's 1.23E+07 is rounded.
-    if "E" in text and value.as_tuple().exponent:
-        raise ValueError(f"{text!r} has lost digits; save positions as whole numbers")
-    return int(value)
+def _split_fields(line: str) -> list[str]:
+    """Attributes hold commas and semicolons, so a line is CSV only if its first word has one."""
+    if "\t" not in line and (match := _CSV_ROW.match(line)) and len(line) < csv.field_size_limit():
+        return strip_quotes(split_csv(line, match[1]))
+    return strip_quotes(line.split("\t") if line.count("\t") >= 2 else line.split(maxsplit=11))

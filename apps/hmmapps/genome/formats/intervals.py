@@ -7,18 +7,19 @@ Intervals = NDArray[np.int64]
 
 
 def merged(rows: ArrayLike) -> Intervals:
-    """The union of any rows. Those that touch become one, and empty ones are dropped."""
+    """Return the union of any intervals. Touching ones are merged, and empty ones dropped."""
     pairs = np.asarray(rows, dtype=np.int64).reshape(-1, 2)
     pairs = pairs[pairs[:, 0] < pairs[:, 1]]
     starts, ends = np.sort(pairs, axis=0).T
-    apart = starts[1:] > ends[:-1]
+    has_gap = starts[1:] > ends[:-1]
     return np.column_stack(
-        [np.r_[starts[:1], starts[1:][apart]], np.r_[ends[:-1][apart], ends[-1:]]]
+        [np.r_[starts[:1], starts[1:][has_gap]], np.r_[ends[:-1][has_gap], ends[-1:]]]
     )
 
 
-def runs(inside: NDArray[np.bool_]) -> Intervals:
-    edges = np.flatnonzero(np.diff(inside, prepend=False, append=False))
+def runs(mask: NDArray[np.bool_]) -> Intervals:
+    """Return the runs of True in a boolean mask."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
     return edges.astype(np.int64).reshape(-1, 2)
 
 
@@ -26,18 +27,18 @@ def total_length(intervals: Intervals) -> int:
     return int((intervals[:, 1] - intervals[:, 0]).sum())
 
 
-def shared_lengths(these: Intervals, those: Intervals) -> NDArray[np.int64]:
-    """For each of `these`, how many of its positions lie in `those`."""
-    cumulative = np.r_[0, np.cumsum(those[:, 1] - those[:, 0])]
-    begun = np.searchsorted(those[:, 0], these)
-    overhang = np.maximum(np.r_[0, those[:, 1]][begun] - these, 0)
-    covered_before: NDArray[np.int64] = cumulative[begun] - overhang
+def shared_lengths(queries: Intervals, targets: Intervals) -> NDArray[np.int64]:
+    """Return how many positions of each interval in `queries` are covered by `targets`."""
+    cumulative = np.r_[0, np.cumsum(targets[:, 1] - targets[:, 0])]
+    n_started = np.searchsorted(targets[:, 0], queries)
+    overhang = np.maximum(np.r_[0, targets[:, 1]][n_started] - queries, 0)
+    covered_before: NDArray[np.int64] = cumulative[n_started] - overhang
     return covered_before[:, 1] - covered_before[:, 0]
 
 
 def split_at(intervals: Intervals, points: NDArray[np.int64]) -> Intervals:
-    """Cut in two each interval that has one of `points` inside it. The parts then touch."""
-    begun = np.searchsorted(intervals[:, 0], points, side="left")
-    ended = np.searchsorted(intervals[:, 1], points, side="right")
-    cuts = np.unique(points[begun > ended])
+    """Split the intervals at each of `points` that lies inside one. The parts then touch."""
+    n_started = np.searchsorted(intervals[:, 0], points, side="left")
+    n_ended = np.searchsorted(intervals[:, 1], points, side="right")
+    cuts = np.unique(points[n_started > n_ended])
     return np.sort(np.r_[intervals.ravel(), cuts, cuts]).reshape(-1, 2)

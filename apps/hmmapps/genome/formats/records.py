@@ -15,27 +15,38 @@ _ONLY_IN_PROTEIN = "EFIJLOPQZ*"
 
 
 class Record(NamedTuple):
-    """A named DNA sequence, or a stretch of one."""
+    """A named DNA sequence, or a region of one.
+
+    Attributes:
+        name: The sequence's id.
+        letters: Upper-case IUPAC codes, with T for U.
+        offset: Where `letters` starts in the named sequence.
+        is_whole: False for a region cut from the sequence.
+        is_circular: Whether the sequence's end joins its start.
+        features: The annotation that came with it, in GenBank, EMBL or a `SeqRecord`.
+        description: The rest of its FASTA header, or its definition line.
+        organism: The species, if the input names it.
+    """
 
     name: str
-    letters: bytes | bytearray  # upper-case IUPAC codes, with T for U
-    offset: int = 0  # where `letters` starts in the named sequence
-    is_whole: bool = True  # False for a region cut from it
+    letters: bytes | bytearray
+    offset: int = 0
+    is_whole: bool = True
     is_circular: bool = False
-    features: Sequence["SeqFeature"] = ()  # the input's own annotation
+    features: Sequence["SeqFeature"] = ()
     description: str = ""
     organism: str = ""
 
 
-def dna_letters(text: str, mask: bool = False) -> bytes:
-    """`text` as a record's letters; with `mask`, lower case becomes N. ValueError if not DNA."""
+def parse_dna(text: str, mask: bool = False) -> bytes:
+    """Convert text to upper-case DNA, or raise ValueError. With `mask`, lower case becomes N."""
     raw = text.encode()
-    if foreign := raw.translate(None, _ALLOWED):
-        raise ValueError(_why_not_dna(foreign.decode()[0]))
+    if invalid := raw.translate(None, _ALLOWED):
+        raise ValueError(_explain_invalid(invalid.decode()[0]))
     return raw.translate(_MASKED if mask else _UPPER_CASE, b" \t\r\n")
 
 
-def _why_not_dna(character: str) -> str:
+def _explain_invalid(character: str) -> str:
     if character.upper() in _ONLY_IN_PROTEIN:
         return f"{character!r} is not a DNA letter; this looks like protein"
     if character in "-.":

@@ -1,4 +1,4 @@
-"""--region: one record, or a part of it, written as in a genome browser."""
+"""Select one record, or a region of it, written as in a genome browser."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -18,16 +18,16 @@ def select(records: Iterable[Record], region: str | None, origin: str) -> Iterat
         yield from records
         return
     region = region.strip()
-    parts = _RANGE.fullmatch(region)
+    match = _RANGE.fullmatch(region)
     first_name, found = None, False
     for record in records:  # to the end, so that a damaged archive is still noticed
         first_name = first_name or record.name
         if record.name == region:  # a name may itself look like a range
             found = True
             yield record
-        elif parts and record.name == parts[1]:
+        elif match and record.name == match[1]:
             found = True
-            yield _cut(record, *_ends(*parts.groups()[1:]))
+            yield _slice_record(record, *_parse_range(*match.groups()[1:]))
     if not found:
         raise BadInputError(
             f"{origin}: no record matches the region {region!r}; "
@@ -35,9 +35,9 @@ def select(records: Iterable[Record], region: str | None, origin: str) -> Iterat
         )
 
 
-def _ends(first: str, first_unit: str, last: str, unit: str) -> tuple[int, int]:
-    start, end = _position(first, first_unit), _position(last, unit)
-    if unit and not first_unit and start > 1 and _position(first, unit) < end:
+def _parse_range(first: str, first_unit: str, last: str, unit: str) -> tuple[int, int]:
+    start, end = _parse_position(first, first_unit), _parse_position(last, unit)
+    if unit and not first_unit and start > 1 and _parse_position(first, unit) < end:
         raise BadInputError(
             f"the region {first}-{last}{unit} could start at {first} or at {first}{unit}; "
             f"write {first}{unit}-{last}{unit} or {first}-{end}"
@@ -45,11 +45,11 @@ def _ends(first: str, first_unit: str, last: str, unit: str) -> tuple[int, int]:
     return start, end
 
 
-def _position(number: str, unit: str) -> int:
+def _parse_position(number: str, unit: str) -> int:
     return int(Decimal(number.replace(",", "")) * _UNITS[unit.lower()])
 
 
-def _cut(record: Record, first: int, last: int) -> Record:
+def _slice_record(record: Record, first: int, last: int) -> Record:
     start = max(first - 1, 0)
     if last <= start:
         raise BadInputError(f"the region ends at {last:,}, before its first base")

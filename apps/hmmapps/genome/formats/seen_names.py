@@ -1,13 +1,16 @@
-"""Notice a repeated name among any number of them, in constant memory."""
+"""Detect duplicate record names in constant memory."""
 
 import sqlite3
 
 
 def repeated(name: str) -> str:
+    """Return the error message for a duplicate name."""
     return f"duplicate id {name!r}: each record needs a name of its own"
 
 
 class SeenNames:
+    """A set of names, held in a temporary SQLite database."""
+
     def __init__(self) -> None:
         # An empty file name gives a private database that spills to disk when it grows.
         self._database = sqlite3.connect("", check_same_thread=False)
@@ -22,7 +25,7 @@ class SeenNames:
             return self._database.total_changes - before
         except sqlite3.OperationalError as error:
             raise OSError(
-                f"no room for the records' names in the temporary folder: {error}"
+                f"no space for the records' names in the temporary folder: {error}"
             ) from error
         return None
 

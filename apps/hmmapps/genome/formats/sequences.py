@@ -1,4 +1,4 @@
-"""Read DNA records from FASTA, GenBank or EMBL, whichever the content turns out to be."""
+"""Read DNA records from FASTA, GenBank or EMBL. The format is detected from the content."""
 
 import io
 import re
@@ -14,10 +14,10 @@ from Bio.SeqIO.FastaIO import SimpleFastaParser
 from Bio.SeqRecord import SeqRecord
 
 from hmmapps import BadInputError, Source
-from hmmapps.genome.formats.records import Record, dna_letters
+from hmmapps.genome.formats.records import Record, parse_dna
 from hmmapps.genome.formats.seen_names import SeenNames, repeated
 
-BLOCK = 2**20  # characters parsed at a time; a longer line is cut, so no header may be longer
+BLOCK_SIZE = 2**20  # characters parsed at a time; a longer line is cut, so no header may be longer
 COMMENT_MARKS = ";#"
 FLAT_FILE_MARKS = ("LOCUS ", "ID   ")
 # As Unicycler, Canu and NCBI write it.
@@ -29,15 +29,15 @@ _CIRCULAR = re.compile(
 def read_records(source: Source, mask: bool = False) -> Iterator[Record]:
     """Yield each record, empty ones too. Memory grows only with the longest."""
     with source.open() as file, closing(SeenNames()) as seen:
-        number, line = first_content(source, file)
+        number, line = read_first_line(source, file)
         if line.startswith(">"):
-            records = _fasta(source, _blocks(file, number, line), seen, mask)
-            yield from _not_all_masked(source, records) if mask else records
+            records = _parse_fasta(source, _read_blocks(file, number, line), seen, mask)
+            yield from _check_not_all_masked(source, records) if mask else records
         elif line.startswith(FLAT_FILE_MARKS):
             # These formats are lower case by convention, so their case marks no repeats.
-            for at, record in flat_records(source, file, number, line):
+            for line_number, record in flat_records(source, file, number, line):
                 if seen.add([record.name]) is not None:
-                    raise source.error(repeated(record.name), at)
+                    raise source.error(repeated(record.name), line_number)
                 yield record
         elif line.startswith("@"):
             raise source.error("this looks like FASTQ or SAM; give FASTA, GenBank or EMBL", number)
@@ -49,47 +49,47 @@ def read_records(source: Source, mask: bool = False) -> Iterator[Record]:
 
 
 def records_of(data: Any, mask: bool = False) -> Iterator[Record]:
-    """The records of a `SeqRecord`, a `Seq`, or an iterable of these."""
+    """Convert a `SeqRecord`, a `Seq`, or an iterable of these to records."""
     if isinstance(data, SeqRecord | Seq) or not isinstance(data, Iterable):
         data = [data]
     with closing(SeenNames()) as seen:
-        for number, given in enumerate(data, start=1):
-            if isinstance(given, SeqRecord):
-                name, sequence = _name_of(given) or f"sequence{number}", given.seq
+        for number, item in enumerate(data, start=1):
+            if isinstance(item, SeqRecord):
+                name, sequence = _get_name(item) or f"sequence{number}", item.seq
             else:
-                name, sequence = f"sequence{number}", given
+                name, sequence = f"sequence{number}", item
             if not isinstance(sequence, Seq):
                 raise BadInputError(f"expected a SeqRecord or a Seq, not {type(sequence).__name__}")
             if seen.add([name]) is not None:
                 raise BadInputError(repeated(name))
             try:
-                letters = dna_letters(str(sequence), mask)
+                letters = parse_dna(str(sequence), mask)
             except ValueError as error:
                 raise BadInputError(f"{name}: {error}") from error
-            is_annotated = isinstance(given, SeqRecord)
-            yield _annotated(name, letters, given) if is_annotated else Record(name, letters)
+            is_annotated = isinstance(item, SeqRecord)
+            yield _from_seqrecord(name, letters, item) if is_annotated else Record(name, letters)
 
 
-def _annotated(name: str, letters: bytes, given: SeqRecord) -> Record:
-    topology = str(given.annotations.get("topology", "")).lower()
-    is_circular = topology == "circular" if topology else _says_circular(given.description)
-    description = given.description.removeprefix(f"{name} ")
+def _from_seqrecord(name: str, letters: bytes, item: SeqRecord) -> Record:
+    topology = str(item.annotations.get("topology", "")).lower()
+    is_circular = topology == "circular" if topology else _is_marked_circular(item.description)
+    description = item.description.removeprefix(f"{name} ")
     return Record(
         name,
         letters,
         is_circular=is_circular,
-        features=given.features,
+        features=item.features,
         description="" if description in (name, "<unknown description>") else description,
-        organism=str(given.annotations.get("organism", "")).strip(". "),
+        organism=str(item.annotations.get("organism", "")).strip(". "),
     )
 
 
-def _titled(title: str, letters: bytes) -> Record:
+def _from_fasta_entry(title: str, letters: bytes) -> Record:
     name, *rest = title.split(maxsplit=1)
-    return Record(name, letters, 0, True, _says_circular(title), (), "".join(rest))
+    return Record(name, letters, 0, True, _is_marked_circular(title), (), "".join(rest))
 
 
-def _not_all_masked(source: Source, records: Iterable[Record]) -> Iterator[Record]:
+def _check_not_all_masked(source: Source, records: Iterable[Record]) -> Iterator[Record]:
     has_bases = False
     for record in records:
         has_bases = has_bases or record.letters.count(b"N") < len(record.letters)
@@ -98,30 +98,30 @@ def _not_all_masked(source: Source, records: Iterable[Record]) -> Iterator[Recor
         raise source.error("it has no upper-case bases, so --mask leaves nothing; leave --mask out")
 
 
-def _says_circular(title: str) -> bool:
+def _is_marked_circular(title: str) -> bool:
     return "=" in title and _CIRCULAR.search(" " + title) is not None
 
 
-def first_content(source: Source, file: TextIO, wanted: str = "sequence") -> tuple[int, str]:
-    """The first line that is neither empty nor a comment, after its number."""
-    for number, line in enumerate(iter(lambda: file.readline(BLOCK), ""), start=1):
+def read_first_line(source: Source, file: TextIO, expected: str = "sequence") -> tuple[int, str]:
+    """Return the number and text of the first line that is neither empty nor a comment."""
+    for number, line in enumerate(iter(lambda: file.readline(BLOCK_SIZE), ""), start=1):
         if _is_content(line.strip()):
             return number, line.lstrip()
-    raise source.error(f"it holds no {wanted}")
+    raise source.error(f"it holds no {expected}")
 
 
 def _is_content(stripped_line: str) -> bool:
     return stripped_line != "" and stripped_line[0] not in COMMENT_MARKS
 
 
-def _blocks(file: TextIO, number: int, first_line: str) -> Iterator[tuple[int, str]]:
-    """Lines, a block at a time, with the number of the first."""
-    while text := first_line + file.read(BLOCK) + file.readline(BLOCK):
+def _read_blocks(file: TextIO, number: int, first_line: str) -> Iterator[tuple[int, str]]:
+    """Yield blocks of whole lines, each with the number of its first line."""
+    while text := first_line + file.read(BLOCK_SIZE) + file.readline(BLOCK_SIZE):
         yield number, text
         number, first_line = number + text.count("\n"), ""
 
 
-def _fasta(
+def _parse_fasta(
     source: Source, blocks: Iterable[tuple[int, str]], seen: SeenNames, mask: bool
 ) -> Iterator[Record]:
     # Biopython holds a record's lines and their join, three bytes a base, so it gets blocks.
@@ -129,19 +129,23 @@ def _fasta(
     for number, block in blocks:
         if ">" not in block:  # the inside of a long record, where there is seldom anything to parse
             with suppress(ValueError):
-                letters += dna_letters(block, mask)
+                letters += parse_dna(block, mask)
                 continue
         lines = list(map(str.strip, block.split("\n")))
         # The made-up header collects the lines that continue the previous block's last record.
         content = chain([">"], filter(_is_content, lines))
         (_, rest), *parsed = SimpleFastaParser(content)  # type: ignore[no-untyped-call]
         try:
-            letters += dna_letters(rest, mask)
-            records = [_titled(title, dna_letters(text, mask)) for title, text in parsed]
+            letters += parse_dna(rest, mask)
+            records = [_from_fasta_entry(title, parse_dna(text, mask)) for title, text in parsed]
         except ValueError:
-            raise _fault_among(source, number, lines) from None
+            raise _locate_error(source, number, lines) from None
         if (repeat := seen.add([record.name for record in records])) is not None:
-            headers = [at for at, line in enumerate(lines, number) if line.startswith(">")]
+            headers = [
+                line_number
+                for line_number, line in enumerate(lines, number)
+                if line.startswith(">")
+            ]
             raise source.error(repeated(records[repeat].name), headers[repeat])
         if records:
             if last is not None:
@@ -152,13 +156,13 @@ def _fasta(
         yield last._replace(letters=letters)
 
 
-def _fault_among(source: Source, first_number: int, lines: list[str]) -> BadInputError:
+def _locate_error(source: Source, first_number: int, lines: list[str]) -> BadInputError:
     for number, line in enumerate(lines, first_number):
         if line == ">":
             return source.error("the header has no name", number)
         if _is_content(line) and not line.startswith(">"):
             try:
-                dna_letters(line)
+                parse_dna(line)
             except ValueError as error:
                 return source.error(str(error), number)
     return source.error("this is not FASTA", first_number)
@@ -167,7 +171,10 @@ def _fault_among(source: Source, first_number: int, lines: list[str]) -> BadInpu
 def flat_records(
     source: Source, file: TextIO, start: int, first_line: str, only_features: bool = False
 ) -> Iterator[tuple[int, Record]]:
-    """Each GenBank or EMBL record from what `first_content` gave on, after its line's number."""
+    """Yield each GenBank or EMBL record with its line number.
+
+    `first_line` has already been read from `file`, and `start` is its number.
+    """
     kind = "GenBank" if first_line.startswith("LOCUS") else "EMBL"
     entry, first_number = io.StringIO(), None
     for number, line in enumerate(chain([first_line], file), start):
@@ -188,7 +195,7 @@ def flat_records(
 
 def _parse_entry(entry: io.StringIO, kind: str, only_features: bool) -> Record:
     entry.seek(0)
-    with warnings.catch_warnings(record=True) as complaints:
+    with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
             parsed = SeqIO.read(entry, kind.lower())  # type: ignore[no-untyped-call]
@@ -196,18 +203,18 @@ def _parse_entry(entry: io.StringIO, kind: str, only_features: bool) -> Record:
             raise ValueError(f"{error.object[error.start]!r} is not a DNA letter") from error
         except (AssertionError, IndexError) as error:  # Biopython's other ways to refuse
             raise ValueError("the layout is malformed") from error
-    # Most complaints are about annotation. This one means that bases were lost.
-    if any("Expected sequence length" in str(complaint.message) for complaint in complaints):
+    # Most warnings are about annotation. This one means that bases were lost.
+    if any("Expected sequence length" in str(warning.message) for warning in caught):
         raise ValueError("the sequence's length differs from that on its first line")
     try:
-        letters = b"" if only_features else dna_letters(str(parsed.seq))
+        letters = b"" if only_features else parse_dna(str(parsed.seq))
     except UndefinedSequenceError as error:
         raise ValueError("there is no sequence; download it with its bases") from error
-    if (name := _name_of(parsed)) is None:
+    if (name := _get_name(parsed)) is None:
         raise ValueError("the name is missing")
-    return _annotated(name, letters, parsed)
+    return _from_seqrecord(name, letters, parsed)
 
 
-def _name_of(record: SeqRecord) -> str | None:
+def _get_name(record: SeqRecord) -> str | None:
     placeholders = (None, "", ".", "unknown", "<unknown id>", "<unknown name>")
     return next((name for name in (record.id, record.name) if name not in placeholders), None)

@@ -1,4 +1,4 @@
-"""`hmm genes`: the protein-coding genes of prokaryotes and phages, and those with introns."""
+"""`hmm genes`: find protein-coding genes in prokaryotes, phages and eukaryotes."""
 
 from hmmapps.genome.genes.app import adapter
 

@@ -1,38 +1,47 @@
-"""`hmm genes`: the protein-coding genes of prokaryotes and phages, and those with introns."""
+"""The declaration of `hmm genes`: its options, and the function that serves each hook."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from hmmapps import Adapter, BadInputError, Metrics, Source, Writer
+from hmmapps.io.sources import PathLike
+from hmmapps.lazy import lazy_imports
+
+with lazy_imports():
+    import hmmdata
+    from hmmapps.genome.formats import sequences
+    from hmmapps.genome.genes import plot
+    from hmmapps.genome.genes.data import genome
+    from hmmapps.genome.genes.evaluation import microbial, scoring
+    from hmmapps.genome.genes.formats import matching, writing
+    from hmmapps.genome.genes.model import prediction, storage, training
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from hmmapps.genome.genes.formats.gene import Annotation
-    from hmmapps.genome.genes.formats.genome import Genome
-    from hmmapps.genome.genes.formats.known import Known
-    from hmmapps.genome.genes.model.microbial.finder import GeneModel
-    from hmmapps.genome.genes.model.spliced.model import SplicedModel
-    from hmmapps.io.sources import PathLike
-
-    Model = GeneModel | SplicedModel
+    from hmmapps.genome.genes.data.gene import Annotation
+    from hmmapps.genome.genes.data.genome import Genome
+    from hmmapps.genome.genes.model.storage import Model
 
 MIN_CONFIDENCE = 0.5
-# Made by the command under "The fly model" in docs/spliced-genes.md.
-NAMED_MODELS = {"fly": Path(__file__).parent / "model" / "spliced" / "fly.hmmz"}
 
 Circular = Annotated[bool | None, "Take every record as circular, or none. Default: as each says."]
 Mask = Annotated[bool, "Treat FASTA's lower case (masked repeats) as N."]
-Code = Annotated[int | None, "The genetic code, 11 or 4. Default: found from the DNA."]
+Code = Annotated[int | None, "The genetic code, 11 or 4. Default: detected from the DNA."]
 MinConfidence = Annotated[float, "Report the genes whose confidence is above this."]
 Force = Annotated[bool, "Go on even if the DNA seems not to be a prokaryote's, or not the model's."]
 
 
 class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
-    """The app that finds protein-coding genes, with or without introns."""
+    """The app that finds protein-coding genes, with or without introns.
+
+    `label` returns an `Annotation` for each input. `train` returns a `MicrobialModel`, or a
+    `SplicedModel` if the reference annotation has introns.
+    """
 
     name = "genes"
     summary = "Find the genes of bacteria, archaea and phages, or with -m fly those with introns."
@@ -41,51 +50,41 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
         "or a name such as sample-genome."
     )
     labels_help = (
-        "Known genes, as GFF3, GTF, GenBank, EMBL or BED. Default: the input's own CDS features."
+        "Reference annotation, as GFF3, GTF, GenBank, EMBL or BED. "
+        "Default: the input's own CDS features."
     )
 
     def read(
         self, source: Source, *, circular: Circular = None, mask: Mask = False
     ) -> Iterable[Genome]:
-        from hmmapps.genome.formats.sequences import read_records
-        from hmmapps.genome.genes.formats.genome import gathered
-
-        return [gathered(source.name, read_records(source, mask), circular)]
+        return [genome.build_genome(source.name, sequences.read_records(source, mask), circular)]
 
     def convert(
         self, data: Any, *, circular: Circular = None, mask: Mask = False
     ) -> Iterable[Genome]:
-        from hmmapps.genome.formats.sequences import records_of
-        from hmmapps.genome.genes.formats.genome import gathered
-
-        return [gathered("input", records_of(data, mask), circular)]
+        return [genome.build_genome("input", sequences.records_of(data, mask), circular)]
 
     def default_model(self) -> None:
-        """Each genome trains its own."""
+        """Return no model, so that the finder self-trains on each genome."""
 
     def pack(self, model: Model | None) -> dict[str, Any]:
-        from hmmapps.genome.genes.model.microbial.finder import GeneModel, packed
-        from hmmapps.genome.genes.model.spliced import storage
-
         if model is None:
             raise BadInputError("there is no model to save; `train` makes one")
-        return packed(model) if isinstance(model, GeneModel) else {"spliced": storage.packed(model)}
+        return storage.pack_model(model)
 
     def unpack(self, content: dict[str, Any]) -> Model:
-        from hmmapps.genome.genes.model.microbial.finder import unpacked
-        from hmmapps.genome.genes.model.spliced import storage
-
-        return storage.unpacked(content["spliced"]) if "spliced" in content else unpacked(content)
+        return storage.unpack_model(content)
 
     def load(self, path: PathLike) -> Model | None:
-        """A model file, or a shipped model by its name. A file of that name is `./fly`."""
-        is_a_name = isinstance(path, str) and path.isalpha() and not Path(path).exists()
-        if is_a_name and path not in NAMED_MODELS:
-            raise BadInputError(
-                f"{path}: no such model file, and of shipped models there is only "
-                f"{', '.join(NAMED_MODELS)}; `hmm genes train --labels` makes one for a species"
-            )
-        return super().load(NAMED_MODELS.get(path, path) if isinstance(path, str) else path)
+        """Load a model.
+
+        Args:
+            path: A model file, or `"fly"` for the shipped model. A file of that name is `./fly`.
+
+        Returns:
+            The model, with or without introns.
+        """
+        return super().load(storage.resolve_model_path(path))
 
     def fit(
         self,
@@ -96,9 +95,11 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
         force: Force = False,
         unlabelled: Annotated[bool, "Ignore the input's own CDS features."] = False,
     ) -> Model:
-        from hmmapps.genome.genes.model.training import learnt
-
-        return learnt(items, labels, code, force, unlabelled)
+        if not unlabelled:
+            return training.train_model(matching.attach_reference(items, labels), code, force)
+        if labels is not None:
+            raise BadInputError("--unlabelled and --labels contradict each other; give one")
+        return training.train_model(((item, []) for item in items), code, force)
 
     def predict(
         self,
@@ -109,24 +110,19 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
         min_confidence: MinConfidence = MIN_CONFIDENCE,
         force: Force = False,
     ) -> Annotation:
-        from hmmapps.genome.genes.model.annotating import annotated
-
-        [annotation] = annotated([item], model, code, min_confidence, force)
+        [annotation] = prediction.annotate_genomes([item], model, min_confidence, code, force)
         return annotation
 
     def predict_many(
         self, model: Model | None, items: Iterable[Genome], **options: Any
     ) -> Iterable[Annotation]:
-        from hmmapps.genome.genes.model.annotating import annotated
-
-        return annotated(items, model, **options)
+        options.setdefault("min_confidence", MIN_CONFIDENCE)
+        return prediction.annotate_genomes(items, model, **options)
 
     def parcels(
         self, model: Model | None, items: Iterable[Genome], **_: Any
     ) -> Iterable[list[Genome]]:
-        from hmmapps.genome.genes.formats.genome import told_apart
-
-        return ([genome] for genome in told_apart(items))
+        return ([item] for item in genome.mark_shared_names(items))
 
     def score(
         self,
@@ -138,27 +134,12 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
         min_confidence: MinConfidence = MIN_CONFIDENCE,
         force: Force = False,
     ) -> Metrics:
-        from hmmapps.genome.genes.evaluation.microbial import score_genes
-        from hmmapps.genome.genes.evaluation.spliced import score_structures
-        from hmmapps.genome.genes.formats.known import with_known_genes
-        from hmmapps.genome.genes.model.spliced.model import SplicedModel
-
-        def pairs() -> Iterator[tuple[Annotation, list[Known]]]:
-            for genome, known in with_known_genes(items, labels):
-                if not known:
-                    raise BadInputError(
-                        f"{genome.origin}: it has no CDS features; give known genes with --labels"
-                    )
-                found = self.predict(
-                    model, genome, code=code, min_confidence=min_confidence, force=force
-                )
-                yield found, known
-
-        return (score_structures if isinstance(model, SplicedModel) else score_genes)(pairs())
+        predict = partial(
+            self.predict, model, code=code, min_confidence=min_confidence, force=force
+        )
+        return scoring.score_genomes(model, predict, matching.attach_reference(items, labels))
 
     def writers(self) -> Mapping[str, Writer[Annotation]]:
-        from hmmapps.genome.genes.formats import writing
-
         return {
             **dict.fromkeys([".gff", ".gff3"], writing.write_gff),
             **dict.fromkeys([".gb", ".gbk", ".gbff", ".genbank"], writing.write_genbank),
@@ -177,14 +158,12 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
             "Also write coding, intron and intergenic runs to this BED file.",
         ] = None,
     ) -> Iterable[tuple[str, Writer[Annotation]]]:
-        from hmmapps.genome.genes.formats.writing import (
-            write_nucleotides,
-            write_proteins,
-            write_track,
-        )
-
-        wanted = (proteins, write_proteins), (nucleotides, write_nucleotides), (track, write_track)
-        return [(path, write) for path, write in wanted if path is not None]
+        outputs = [
+            (proteins, writing.write_proteins),
+            (nucleotides, writing.write_nucleotides),
+            (track, writing.write_track),
+        ]
+        return [(path, write) for path, write in outputs if path is not None]
 
     def draw(
         self,
@@ -193,25 +172,18 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
         *,
         window: Annotated[str | None, "What --plot enlarges: NAME or NAME:FIRST-LAST."] = None,
     ) -> None:
-        from hmmapps.genome.genes.plot import draw_genes
-
-        draw_genes(figure, results[0], window)
+        plot.draw_genes(figure, results[0], window)
 
     def demo(self, folder: Path) -> str:
-        import hmmdata
-        from hmmapps.genome.genes.evaluation.microbial import score_genes
-        from hmmapps.genome.genes.formats.known import with_known_genes
-
         [found] = self.label(
             hmmdata.fetch("sample-genome"),
             output=folder / "genes.gff",
             proteins=folder / "genes.faa",
             plot=folder / "genes.png",
         )
-        [(_, known)] = with_known_genes(
-            [found.genome], Source(hmmdata.fetch("sample-genome-genes"))
-        )
-        scores = score_genes([(found, known)])
+        labels = Source(hmmdata.fetch("sample-genome-genes"))
+        [(_, reference)] = matching.attach_reference([found.genome], labels)
+        scores = microbial.score_genes([(found, reference)])
         return (
             f"Found {len(found.genes)} genes in {found.genome.n_bases:,} bases of the bacterium "
             f"Leptospira kirschneri, under genetic code {found.code}.\n"

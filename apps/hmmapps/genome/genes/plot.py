@@ -1,4 +1,4 @@
-"""A gene map: one whole record, and below it a stretch with each gene's exons and introns."""
+"""Draw a gene map: one whole record, and below it an enlarged region with exons and introns."""
 
 from bisect import bisect
 from collections.abc import Iterator
@@ -14,24 +14,24 @@ from matplotlib.ticker import StrMethodFormatter
 from hmmapps import printable
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.formats.regions import select
-from hmmapps.genome.genes.formats.gene import Annotation, Gene
+from hmmapps.genome.genes.data.gene import Annotation, Gene
 
-STRETCH, MARGIN, ROW_BASES, MOST_ROWS = 60_000, 500, 15_000, 4
-LONGEST_TITLE = 50
+WINDOW_BASES, PADDING, ROW_BASES, MAX_ROWS = 60_000, 500, 15_000, 4
+MAX_TITLE_LENGTH = 50
 
 
 def draw_genes(figure: Figure, annotation: Annotation, window: str | None) -> None:
     records = annotation.genome.records
     if window is None and annotation.is_spliced and annotation.genes:
-        shown = _richest_stretch(annotation)
+        shown = _find_densest_window(annotation)
     elif window is None:
         longest = max(records, key=lambda record: len(record.letters))
-        shown = longest._replace(letters=longest.letters[:STRETCH])
+        shown = longest._replace(letters=longest.letters[:WINDOW_BASES])
     else:
         shown, *_ = select(records, window, annotation.genome.origin)
     record, genes = next(pair for pair in annotation.by_record() if pair[0].name == shown.name)
     first, length = shown.offset, max(len(shown.letters), 1)
-    n_rows = min(-(-length // ROW_BASES), MOST_ROWS)
+    n_rows = min(-(-length // ROW_BASES), MAX_ROWS)
     width = length / n_rows
 
     figure.set_figheight(1.9 + 0.95 * n_rows)
@@ -41,7 +41,8 @@ def draw_genes(figure: Figure, annotation: Annotation, window: str | None) -> No
     _draw_row(whole, genes, 0, max(len(record.letters), 1), scale, has_arrows=False)
     whole.axvspan(first, first + length, facecolor="none", edgecolor="#d95f02", linewidth=1.5)
     whole.set_title(
-        f"{printable(record.name)[:LONGEST_TITLE]}: {len(genes):,} gene{'s' * (len(genes) != 1)} "
+        f"{printable(record.name)[:MAX_TITLE_LENGTH]}: "
+        f"{len(genes):,} gene{'s' * (len(genes) != 1)} "
         f"under genetic code {annotation.code}. The boxed stretch is enlarged below.",
         loc="left",
     )
@@ -51,19 +52,19 @@ def draw_genes(figure: Figure, annotation: Annotation, window: str | None) -> No
     figure.colorbar(scale, ax=[whole, *rows], label="Confidence", aspect=12 + 6 * n_rows, pad=0.02)
 
 
-def _richest_stretch(annotation: Annotation) -> Record:
-    """The one with the most exons, since most of a eukaryote's DNA has nothing to show."""
+def _find_densest_window(annotation: Annotation) -> Record:
+    """Return the region with the most exons, since most of a eukaryote's DNA has none."""
 
-    def stretches() -> Iterator[tuple[int, Record, int]]:
+    def list_windows() -> Iterator[tuple[int, Record, int]]:
         for record, genes in annotation.by_record():
             ends = [end for gene in genes for _, end in gene.parts]
-            last = max(len(record.letters) - STRETCH, 0)
+            last = max(len(record.letters) - WINDOW_BASES, 0)
             for gene in genes:
-                first = min(max(gene.start - MARGIN, 0), last)
-                yield bisect(ends, first + STRETCH) - bisect(ends, first), record, first
+                first = min(max(gene.start - PADDING, 0), last)
+                yield bisect(ends, first + WINDOW_BASES) - bisect(ends, first), record, first
 
-    _, record, first = max(stretches(), key=lambda stretch: stretch[0])
-    return record._replace(letters=record.letters[first : first + STRETCH], offset=first)
+    _, record, first = max(list_windows(), key=lambda window: window[0])
+    return record._replace(letters=record.letters[first : first + WINDOW_BASES], offset=first)
 
 
 def _draw_introns(axes: Axes, gene: Gene) -> None:
@@ -86,11 +87,11 @@ def _draw_row(
         level, pieces = gene.strand / 2, gene.pieces[:: gene.strand]
         if has_arrows and gene.start < left + width and gene.end > left:
             _draw_introns(axes, gene)
-        of_pieces = gene.exon_confidences[:: gene.strand] or [gene.confidence] * len(pieces)
+        piece_confidences = gene.exon_confidences[:: gene.strand] or [gene.confidence] * len(pieces)
         if gene.exon_confidences and not has_arrows:  # where an exon would be too thin to show
-            pieces, of_pieces = ((gene.start, gene.end),), [gene.confidence]
-        widest = max(pieces, key=lambda own: min(own[1], left + width) - max(own[0], left))
-        for piece, confidence in zip(pieces, of_pieces, strict=True):
+            pieces, piece_confidences = ((gene.start, gene.end),), [gene.confidence]
+        widest = max(pieces, key=lambda span: min(span[1], left + width) - max(span[0], left))
+        for piece, confidence in zip(pieces, piece_confidences, strict=True):
             start, end = max(piece[0], left), min(piece[1], left + width)
             if start >= end:
                 continue
@@ -100,11 +101,13 @@ def _draw_row(
             low, high = level - 0.38, level + 0.38
             outlines.append([(tail, low), (neck, low), (tip, level), (neck, high), (tail, high)])
             confidences.append(confidence)
-            has_room = end - start > width * (len(str(number)) + 1) / 130
-            if has_arrows and piece == widest and has_room:
-                ink = "white" if confidence > sum(scale.get_clim()) / 2 else "black"
+            label_fits = end - start > width * (len(str(number)) + 1) / 130
+            if has_arrows and piece == widest and label_fits:
+                text_colour = "white" if confidence > sum(scale.get_clim()) / 2 else "black"
                 middle = (start + end) / 2
-                axes.text(middle, level, str(number), ha="center", va="center", size=7, color=ink)
+                axes.text(
+                    middle, level, str(number), ha="center", va="center", size=7, color=text_colour
+                )
     shapes = PolyCollection(outlines, array=confidences, cmap=scale.cmap, norm=scale.norm)
     shapes.set(edgecolor="white", linewidth=0.5 if has_arrows else 0)
     axes.add_collection(shapes)

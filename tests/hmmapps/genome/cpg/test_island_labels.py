@@ -1,4 +1,4 @@
-"""Known islands in each format."""
+"""Annotated CpG islands in each format."""
 
 import pytest
 from Bio.Seq import Seq
@@ -65,7 +65,7 @@ def test_every_format_gives_the_same_islands(read, text):
         ("#\n\nc1\t1\t2\nc1\t9\t5\n", "line 4: the start"),
     ],
 )
-def test_faults_name_line_and_cause(read, text, message):
+def test_errors_name_line_and_cause(read, text, message):
     with pytest.raises(BadInputError, match=message):
         read(text)
 

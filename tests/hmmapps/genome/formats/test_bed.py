@@ -31,6 +31,7 @@ def read(tmp_path):
         CLEAN + "chr1\t150\t300\nchr1\t5000\t5000\n",
         'browser position chr1:1-9\ntrack name="a, b, c"\n# note\n' + CLEAN,
         "My islands\n\nChrom\tStart\tEnd\n" + CLEAN,
+        "chrom\tfrom\tto\n" + CLEAN + "##FASTA\n>chr1\nACGT\n",
         "#chrom\tchromStart\tchromEnd\n" + CLEAN,
         "end,chr,start\n2000,chr1,100\n100500,chr1,100000\n7,2,0\n",
         "585\tchr1\t100\t2000\tCpG: 9\n585\tchr1\t100000\t100500\tCpG: 9\n2\t0\t7\n",
@@ -54,6 +55,6 @@ def test_spellings_of_one_bed_file_agree(read, text):
         ("##gff-version 3\nchr1\tme\tCpG\t1\t9\t.\t+\t.\tID=a\n", "line 2: .*GFF"),
     ],
 )
-def test_faults_name_line_and_cause(read, text, message):
+def test_errors_name_line_and_cause(read, text, message):
     with pytest.raises(BadInputError, match=message):
         read(text)

@@ -15,7 +15,7 @@ from hmmapps.genome.cpg.formats.labels import read_islands
 from hmmapps.genome.formats import sequences
 from hmmapps.genome.formats.bed import read_bed
 from hmmapps.genome.formats.sequences import read_records, records_of
-from hmmapps.genome.genes.formats.labels import read_labels
+from hmmapps.genome.genes.formats.annotation import read_annotation
 
 CLEAN = ">one first\nACGTAC\nGTNNRY\n>empty\n>two\nTTGCA\n"
 RECORDS = [("one", b"ACGTACGTNNRY"), ("empty", b""), ("two", b"TTGCA")]
@@ -82,7 +82,7 @@ def test_wrapping_and_block_size_change_nothing(path, bases, width, block):
         f">s{i}\n" + "".join(dna[at : at + width] + "\n" for at in range(0, len(dna), width))
         for i, dna in enumerate(bases)
     )
-    with patch.object(sequences, "BLOCK", block):
+    with patch.object(sequences, "BLOCK_SIZE", block):
         assert read(path, text) == [(f"s{i}", dna.encode()) for i, dna in enumerate(bases)]
 
 
@@ -109,13 +109,13 @@ def test_flat_files(path, kind, mask):
         (gzip.compress(CLEAN.encode())[:-12], "truncated"),
     ],
 )
-def test_faults_name_line_and_cause(path, content, message, block):
-    with patch.object(sequences, "BLOCK", block), pytest.raises(BadInputError, match=message):
+def test_errors_name_line_and_cause(path, content, message, block):
+    with patch.object(sequences, "BLOCK_SIZE", block), pytest.raises(BadInputError, match=message):
         read(path, content)
 
 
 @pytest.mark.parametrize("kind", ["genbank", "embl"])
-def test_faults_in_flat_files(path, kind):
+def test_errors_in_flat_files(path, kind):
     whole = flat_file(kind)
     with pytest.raises(BadInputError, match="truncated"):
         read(path, whole[:-40])
@@ -140,7 +140,7 @@ def test_memory_does_not_grow_with_the_number_of_records(path):
         tracemalloc.stop()
         return most
 
-    with patch.object(sequences, "BLOCK", 4096):
+    with patch.object(sequences, "BLOCK_SIZE", 4096):
         assert peak(20_000) < 1.5 * peak(2_000)
 
 
@@ -165,7 +165,7 @@ def test_biopython_objects():
 )
 def test_fasta_headers_tell_the_topology(path, title, is_circular, block):
     path.write_text(f">{title}\n" + "ACGT\n" * 50 + ">next\nAC\n")
-    with patch.object(sequences, "BLOCK", block):
+    with patch.object(sequences, "BLOCK_SIZE", block):
         assert [r.is_circular for r in read_records(Source(path))] == [is_circular, False]
     assert next(records_of(SeqRecord(Seq("A"), "c", description=title))).is_circular == is_circular
 
@@ -184,7 +184,7 @@ def test_flat_files_tell_the_topology(path, kind, topology):
     [(lambda s: list(read_records(s)), b">long\n" + b"ACGT\n" * 30_000)]
     + [
         (reader, b"long\t0\t9\tx\t0\t+\n" * 9000)
-        for reader in (read_bed, read_islands, read_labels)
+        for reader in (read_bed, read_islands, read_annotation)
     ],
     ids=["records", "bed", "islands", "genes"],
 )

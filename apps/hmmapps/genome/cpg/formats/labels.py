@@ -1,4 +1,4 @@
-"""Read known islands from BED, GFF3, GenBank or EMBL, whichever the content turns out to be."""
+"""Read annotated CpG islands from BED, GFF3, GenBank or EMBL, as detected from the content."""
 
 import re
 from collections import defaultdict
@@ -7,59 +7,53 @@ from itertools import chain
 from urllib.parse import unquote
 
 from hmmapps import Source
-from hmmapps.genome.formats.bed import bed_intervals
-from hmmapps.genome.formats.gff import Rows, cells_of, is_for_browser, is_gff, rows_from, span
+from hmmapps.genome.formats.bed import read_bed_intervals
+from hmmapps.genome.formats.gff import GffRow, is_gff_row, read_gff_rows, read_to_first_row
 from hmmapps.genome.formats.intervals import Intervals, merged
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.formats.sequences import FLAT_FILE_MARKS, flat_records
 
-Places = Iterator[tuple[str, int, int]]
+Locations = Iterator[tuple[str, int, int]]  # sequence name, start and end
 
-# Features that leave it to a note to say what they are. A gene's note may mention CpG too.
-_GENERIC = {"misc_feature", "regulatory", "region", "biological_region", "sequence_feature"}
-_MARK = re.compile(r"cpg.?island|=cpg\b", re.IGNORECASE)  # the second is Ensembl's
-_STRANDS = ("+", "-", ".", "?")
+# Only a note tells what a feature of these types is. A gene's note may mention CpG too.
+_GENERIC_TYPES = {"misc_feature", "regulatory", "region", "biological_region", "sequence_feature"}
+_ISLAND_NOTE = re.compile(r"cpg.?island|=cpg\b", re.IGNORECASE)  # the second is Ensembl's
 
 
 def read_islands(source: Source) -> dict[str, Intervals]:
-    """The islands of each sequence, sorted, with those that overlap joined."""
+    """Read the islands of each sequence, sorted, with overlapping ones merged."""
     with source.open() as file:
-        head = [""]
-        for line in file:
-            head.append(line)
-            if line.strip() and not line.startswith("#") and not is_for_browser(line):
-                break
-        number, line = len(head) - 1, head[-1]
-        cells = cells_of(line)
+        head = read_to_first_row(file)
+        line = head[-1] if head else ""
         if line.startswith(FLAT_FILE_MARKS):
-            entries = flat_records(source, file, number, line, only_features=True)
-            places = _among_features(record for _, record in entries)
-        elif is_gff(cells) and len(cells) >= 8 and cells[6] in _STRANDS:
-            places = _among_rows(source, rows_from(file, number, line))
+            entries = flat_records(source, file, len(head), line, only_features=True)
+            locations = _find_in_features(record for _, record in entries)
+        elif is_gff_row(line, needs_strand=True):
+            locations = _find_in_gff(source, read_gff_rows(source, chain([line], file), len(head)))
         else:
-            return bed_intervals(source, chain(head[1:], file))
+            return read_bed_intervals(source, chain(head, file))
         islands = defaultdict(list)
-        for name, start, end in places:
+        for name, start, end in locations:
             islands[name].append((start, end))
     if not islands:
         raise source.error("no feature has the type CpG_island, or a note that says CpG island")
     return {name: merged(pairs) for name, pairs in islands.items()}
 
 
-def _is_island(kind: str, notes: str) -> bool:
-    return "cpg" in kind.lower() or (kind in _GENERIC and _MARK.search(notes) is not None)
+def _is_island(feature_type: str, notes: str) -> bool:
+    return "cpg" in feature_type.lower() or (
+        feature_type in _GENERIC_TYPES and _ISLAND_NOTE.search(notes) is not None
+    )
 
 
-def _among_rows(source: Source, rows: Rows) -> Places:
-    for number, cells in rows:
-        if len(cells) < 8:
-            raise source.error(f"a GFF3 row has nine columns, not {len(cells)}", number)
+def _find_in_gff(source: Source, rows: Iterable[GffRow]) -> Locations:
+    for row in rows:
         # UCSC and EMBOSS name the track or the program in the second column.
-        if "cpg" in cells[1].lower() or _is_island(cells[2], unquote(" ".join(cells[8:]))):
-            yield unquote(cells[0]), *span(source, number, cells[3], cells[4], first=1)
+        if "cpg" in row.program.lower() or _is_island(row.type, unquote(row.attributes)):
+            yield row.sequence, *row.parse_interval(source)
 
 
-def _among_features(records: Iterable[Record]) -> Places:
+def _find_in_features(records: Iterable[Record]) -> Locations:
     for record in records:
         for feature in record.features:
             notes = " ".join(chain.from_iterable(feature.qualifiers.values()))

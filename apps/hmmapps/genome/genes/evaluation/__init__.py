@@ -1,1 +1,1 @@
-"""Predicted genes against known ones."""
+"""Score predicted genes against a reference annotation."""

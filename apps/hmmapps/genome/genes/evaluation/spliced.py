@@ -1,4 +1,4 @@
-"""Found genes with introns against known ones: by nucleotide, by exon and by whole gene."""
+"""Score genes with introns at three levels: nucleotide, exon and whole gene."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,49 +8,58 @@ from numpy.typing import NDArray
 
 from hmmapps import Metrics, calibration, precision_recall_f1
 from hmmapps.genome.formats.intervals import merged, shared_lengths, total_length
-from hmmapps.genome.genes.formats.gene import Annotation, Gene, Parts
-from hmmapps.genome.genes.formats.isoforms import genes_among
-from hmmapps.genome.genes.formats.known import Known
+from hmmapps.genome.genes.data.gene import Annotation, Gene, Parts
+from hmmapps.genome.genes.data.reference import ReferenceGene, group_isoforms
 
 LEVELS = "nucleotide", "exon", "gene"
 
 
-def score_structures(pairs: Iterable[tuple[Annotation, list[Known]]]) -> Metrics:
-    totals, confidences, is_right = np.zeros((len(LEVELS), 3), int), list[float](), []
-    for annotation, known in pairs:
-        for genes, truth in by_record(annotation, known):
-            totals += counts(genes, truth)
-            exons = {(own.strand, exon) for own in truth for exon in own.exons}
+def score_structures(pairs: Iterable[tuple[Annotation, list[ReferenceGene]]]) -> Metrics:
+    """Return precision and recall at each level, and the calibration of exon posteriors."""
+    totals, confidences, is_match = np.zeros((len(LEVELS), 3), int), list[float](), []
+    for annotation, reference in pairs:
+        for genes, transcripts in pair_by_record(annotation, reference):
+            totals += count_matches(genes, transcripts)
+            exons = {
+                (transcript.strand, exon) for transcript in transcripts for exon in transcript.exons
+            }
             for gene in genes:
                 confidences += gene.exon_confidences
-                is_right += [(gene.strand, exon) in exons for exon in gene.parts]
+                is_match += [(gene.strand, exon) in exons for exon in gene.parts]
     return {
-        level: {"known": known, "called": called, "matched": matched}
-        | precision_recall_f1(matched, called, known)
-        for level, (matched, called, known) in zip(LEVELS, totals.tolist(), strict=True)
-    } | {"exon_calibration": calibration(confidences, is_right)}
+        level: {"known": reference, "called": called, "matched": matched}
+        | precision_recall_f1(matched, called, reference)
+        for level, (matched, called, reference) in zip(LEVELS, totals.tolist(), strict=True)
+    } | {"exon_calibration": calibration(confidences, is_match)}
 
 
-def by_record(found: Annotation, known: list[Known]) -> Iterator[tuple[list[Gene], list[Known]]]:
-    truth = defaultdict(list)
-    for transcript in known:
-        truth[transcript.record].append(transcript)
-    return ((genes, truth[index]) for index, (_, genes) in enumerate(found.by_record()))
+def pair_by_record(
+    annotation: Annotation, reference: list[ReferenceGene]
+) -> Iterator[tuple[list[Gene], list[ReferenceGene]]]:
+    """Yield the predicted and the reference genes of each record."""
+    transcripts = defaultdict(list)
+    for transcript in reference:
+        transcripts[transcript.record].append(transcript)
+    return ((genes, transcripts[index]) for index, (_, genes) in enumerate(annotation.by_record()))
 
 
-def counts(genes: Sequence[Gene], known: Sequence[Known]) -> NDArray[np.int64]:
-    """On one record. For each of `LEVELS`: how many match, were called, and are known."""
+def count_matches(genes: Sequence[Gene], reference: Sequence[ReferenceGene]) -> NDArray[np.int64]:
+    """Count one record's matched, predicted and reference items at each level: shape (3, 3)."""
     totals = np.zeros((len(LEVELS), 3), np.int64)
     for strand in 1, -1:
         called: set[Parts] = {gene.parts for gene in genes if gene.strand == strand}
-        truth = genes_among([own for own in known if own.strand == strand])
-        ours = {exon for parts in called for exon in parts}
-        theirs = {exon for gene in truth for own in gene for exon in own.exons}
-        bases = merged(list(ours)), merged(list(theirs))
-        matched = sum(any(own.exons in called for own in gene) for gene in truth)
+        reference_genes = group_isoforms(
+            [isoform for isoform in reference if isoform.strand == strand]
+        )
+        called_exons = {exon for parts in called for exon in parts}
+        reference_exons = {
+            exon for gene in reference_genes for isoform in gene for exon in isoform.exons
+        }
+        bases = merged(list(called_exons)), merged(list(reference_exons))
+        matched = sum(any(isoform.exons in called for isoform in gene) for gene in reference_genes)
         totals += [
             [shared_lengths(*bases).sum(), *map(total_length, bases)],
-            [len(ours & theirs), len(ours), len(theirs)],
-            [matched, len(called), len(truth)],
+            [len(called_exons & reference_exons), len(called_exons), len(reference_exons)],
+            [matched, len(called), len(reference_genes)],
         ]
     return totals

@@ -1,1 +1,1 @@
-"""The microbial finder's shipped parameters, and the command that fits them."""
+"""The microbial finder's shipped prior, and the command that fits it."""

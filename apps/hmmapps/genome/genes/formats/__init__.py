@@ -1,1 +1,1 @@
-"""Genomes and genes, and the files that hold them."""
+"""Read reference annotations, and write predicted genes."""

@@ -1,76 +1,79 @@
-"""`train`: one model from all the inputs, with their known genes if there are any."""
+"""Train one model on all the inputs: supervised if they are annotated, else by self-training."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from hmmapps import BadInputError, say
 from hmmapps.genome.formats.records import Record
-from hmmapps.genome.genes.formats.genome import Genome, gathered
-from hmmapps.genome.genes.formats.known import Known, as_rows, with_known_genes
-from hmmapps.genome.genes.model.microbial.finder import GeneModel, guess_code, train
-from hmmapps.genome.genes.model.spliced.loci import count_introns
-from hmmapps.genome.genes.model.spliced.model import CODE, SplicedModel
-from hmmapps.genome.genes.model.spliced.training import FEWEST_WITH_INTRONS, trained
+from hmmapps.genome.genes.data.genome import Genome, build_genome
+from hmmapps.genome.genes.data.reference import ReferenceGene, as_rows
+from hmmapps.genome.genes.model.microbial.finder import guess_code, train_microbial
+from hmmapps.genome.genes.model.microbial.model import MicrobialModel
+from hmmapps.genome.genes.model.spliced.model import STANDARD_CODE, SplicedModel
+from hmmapps.genome.genes.model.spliced.training.fitting import MIN_SPLICED_GENES, train_spliced
+from hmmapps.genome.genes.model.spliced.training.loci import count_introns
 from hmmapps.genome.genes.model.suitability import check_no_introns
 
-# Baker's yeast has one to 20 genes. A bacterium's few joins are hardly ever GT-AG.
-_INTRONS_A_GENE = 0.01
+# Baker's yeast has one intron to 20 genes. A bacterium's few joins are hardly ever GT-AG.
+_MIN_INTRONS_PER_GENE = 0.01
 
 
-def learnt(
-    genomes: Iterable[Genome], labels: Any, code: int | None, force: bool, unlabelled: bool
-) -> GeneModel | SplicedModel:
-    """The model has introns if the known genes have."""
-    if unlabelled and labels is not None:
-        raise BadInputError("--unlabelled and --labels contradict each other; give one")
-    known: list[Known] = []
+def train_model(
+    genomes: Iterable[tuple[Genome, list[ReferenceGene]]], code: int | None, force: bool
+) -> MicrobialModel | SplicedModel:
+    """Train a model, which has introns if the reference genes have."""
+    reference: list[ReferenceGene] = []
     inputs: list[Genome] = []
 
-    def records() -> Iterable[Record]:
+    def pool_records() -> Iterable[Record]:
         count = 0
-        pairs = ((g, []) for g in genomes) if unlabelled else with_known_genes(genomes, labels)
-        for genome, genes in pairs:
-            known.extend(gene._replace(record=gene.record + count) for gene in genes)
+        for genome, genes in genomes:
+            reference.extend(gene._replace(record=gene.record + count) for gene in genes)
             inputs.append(genome)
             count += len(genome.records)
             yield from genome.records
 
-    pooled = gathered("the inputs together", records()).records
-    has_introns = count_introns(pooled, known) >= max(
-        FEWEST_WITH_INTRONS, _INTRONS_A_GENE * len(known)
+    pooled = build_genome("the inputs together", pool_records()).records
+    has_introns = count_introns(pooled, reference) >= max(
+        MIN_SPLICED_GENES, _MIN_INTRONS_PER_GENE * len(reference)
     )
-    if not has_introns and 2 * sum(len(gene.parts) > 1 for gene in known) <= len(known):
-        return _without_introns(inputs, pooled, known, code, force)
-    if code not in (None, CODE):
+    if not has_introns and 2 * sum(len(gene.parts) > 1 for gene in reference) <= len(reference):
+        return _train_without_introns(inputs, pooled, reference, code, force)
+    if code not in (None, STANDARD_CODE):
         raise BadInputError(
-            f"a model with introns has genetic code {CODE}; leave out --code {code}"
+            f"a model with introns has genetic code {STANDARD_CODE}; leave out --code {code}"
         )
-    return trained(pooled, known)
+    return train_spliced(pooled, reference)
 
 
-def _without_introns(
-    inputs: list[Genome], pooled: list[Record], known: list[Known], code: int | None, force: bool
-) -> GeneModel:
+def _train_without_introns(
+    inputs: list[Genome],
+    pooled: list[Record],
+    reference: list[ReferenceGene],
+    code: int | None,
+    force: bool,
+) -> MicrobialModel:
     origins: dict[int, str] = {}  # an input that surely has each genetic code
     for genome in inputs:
-        if code is None and (guess := guess_code(genome.records)).is_beyond_doubt:
+        if code is None and (guess := guess_code(genome.records)).is_certain:
             origins.setdefault(guess.code, genome.origin)
     if len(origins) > 1:
-        codes = " and ".join(f"{origin} has code {own}" for own, origin in origins.items())
+        codes = " and ".join(
+            f"{origin} has code {found_code}" for found_code, origin in origins.items()
+        )
         raise BadInputError(f"a model has one genetic code, but {codes}; train on each alone")
-    unbroken = [
+    contiguous = [
         gene
-        for gene in known
+        for gene in reference
         if len(gene.parts) == 1
         and (
             pooled[gene.record].is_circular or gene.parts[0][1] <= len(pooled[gene.record].letters)
         )
     ]
-    model = train(pooled, code, as_rows(unbroken) if known else None, force)
+    model = train_microbial(pooled, code, as_rows(contiguous) if reference else None, force)
     if model.n_genes == 0:
         raise BadInputError("no gene was found in the DNA, so there is nothing to learn from")
-    if not known and not force:
-        check_no_introns(pooled, model.coding_share)
-    teacher = "known genes" if known else "genes found in the DNA"
-    say(f"learnt from {model.n_genes:,} {teacher}; genetic code {model.code}")
+    if not reference and not force:
+        check_no_introns(pooled, model.coding_density)
+    training_set = "known genes" if reference else "genes found in the DNA"
+    say(f"learnt from {model.n_genes:,} {training_set}; genetic code {model.code}")
     return model

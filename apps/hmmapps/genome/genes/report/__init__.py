@@ -1,1 +1,1 @@
-"""The report of `hmm genes`, and its peer."""
+"""The reports of `hmm genes`, and the finders that they compare it with."""

@@ -1,1 +1,1 @@
-"""Finding genes without introns: a generalised HMM that trains itself on the genome."""
+"""Find genes without introns: a generalised HMM over ORFs, which self-trains on the genome."""

@@ -1,4 +1,4 @@
-"""Finding genes without introns: a generalised HMM that trains itself on the genome."""
+"""The microbial finder's entry points: find genes, train a model, and detect the genetic code."""
 
 from dataclasses import replace
 from functools import cache
@@ -8,114 +8,128 @@ import numpy as np
 
 from hmmapps import BadInputError
 from hmmapps.genome.formats.records import Record
-from hmmapps.genome.genes.formats.codes import STOPS
-from hmmapps.genome.genes.model.microbial.calling import Found, called, coding_share
-from hmmapps.genome.genes.model.microbial.candidates import Candidates, candidates_in
-from hmmapps.genome.genes.model.microbial.dna import Dna
-from hmmapps.genome.genes.model.microbial.kernels.orfs import Array
-from hmmapps.genome.genes.model.microbial.model import GeneModel, Typical
-from hmmapps.genome.genes.model.microbial.storage import packed, unpacked, unpacked_typical
+from hmmapps.genome.genes.data.genetic_codes import STOP_CODONS
+from hmmapps.genome.genes.model.arrays import Array
+from hmmapps.genome.genes.model.microbial.calling import (
+    GeneCalls,
+    call_genes,
+    measure_coding_density,
+)
+from hmmapps.genome.genes.model.microbial.candidates import (
+    Candidates,
+    find_candidates,
+    lay_out_records,
+)
+from hmmapps.genome.genes.model.microbial.model import MicrobialModel, PriorModel
+from hmmapps.genome.genes.model.microbial.storage import PRIOR_KIND, unpack_prior
 from hmmapps.genome.genes.model.microbial.training import (
     CodeGuess,
-    likeliest_code,
-    self_trained,
-    trained_on,
+    detect_code,
+    self_train,
+    train_supervised,
 )
+from hmmapps.genome.genes.model.strands import BothStrands
 from hmmapps.io.model_files import read_model
 
-__all__ = ["Found", "GeneModel", "find_genes", "guess_code", "packed", "train", "unpacked"]
+MAX_MICROBIAL_BASES = 100_000_000
+PRIOR_FILE = Path(__file__).parents[2] / "finder" / "typical.hmmz"
 
-MOST_BASES = 100_000_000
-TYPICAL_FILE = Path(__file__).parents[2] / "finder" / "typical.hmmz"
-TYPICAL_KIND = "typical-genes"
+EUKARYOTE_ADVICE = "for a fly use -m fly, and for another eukaryote `hmm genes train --labels`"
 
-FOR_EUKARYOTES = "for a fly use -m fly, and for another eukaryote `hmm genes train --labels`"
-
-_BASES_FOR_THE_CODE, _PIECES = 100_000, 20
+_BASES_FOR_CODE, _N_PIECES = 100_000, 20
 # Bacteria come out near 0.85, most of a fly under 0.4, and humans under 0.25.
-_BASES_TO_TELL, LEAST_CODING = 20_000, 0.42
+_MIN_BASES_FOR_DENSITY, MIN_CODING_DENSITY = 20_000, 0.42
 
 
 @cache
-def shipped_typical() -> Typical:
-    return read_model(TYPICAL_FILE, TYPICAL_KIND, unpacked_typical)
+def load_shipped_prior() -> PriorModel:
+    return read_model(PRIOR_FILE, PRIOR_KIND, unpack_prior)
 
 
 def find_genes(
     records: list[Record],
-    model: GeneModel | None = None,
+    model: MicrobialModel | None = None,
     code: int | None = None,
-    least_confidence: float = 0.5,
+    min_confidence: float = 0.5,
     force: bool = False,
-    typical: Typical | None = None,
-) -> tuple[GeneModel, Found]:
-    """The genes of one genome, and the model that found them: by default, one trained on it.
+    prior: PriorModel | None = None,
+) -> tuple[MicrobialModel, GeneCalls]:
+    """Return a model, by default self-trained on these records, and the genes that it finds.
 
-    Unless `force` is given, the model's `coding_share` is that of this genome.
+    Unless `force` is given, the model's `coding_density` is that of this genome.
     """
-    typical = model.typical if model else typical or shipped_typical()
-    candidates, code = prepared(records, model.code if model else code, typical)
+    prior = model.prior if model else prior or load_shipped_prior()
+    candidates, code = prepare_candidates(records, model.code if model else code, prior)
     if model is None:
-        model = _self_trained(candidates, code, typical, force)
+        model = _self_train_and_check(candidates, code, prior, force)
     elif not force:
-        model = replace(model, coding_share=coding_share(model, candidates))
-        _check_dense(candidates.dna, model.coding_share)
-    return model, called(model, candidates, least_confidence)
+        model = replace(model, coding_density=measure_coding_density(model, candidates))
+        _check_density(candidates.dna, model.coding_density)
+    return model, call_genes(model, candidates, min_confidence)
 
 
-def train(
-    records: list[Record], code: int | None = None, known: Array | None = None, force: bool = False
-) -> GeneModel:
-    """`known` has a row for each gene: its record, start, end and strand, as in `Found`."""
-    typical = shipped_typical()
-    candidates, code = prepared(records, code, typical)
-    if known is None:
-        return _self_trained(candidates, code, typical, force)
-    is_known = candidates.among(known)
-    if 2 * np.count_nonzero(is_known) <= len(np.unique(known, axis=0)):
+def train_microbial(
+    records: list[Record],
+    code: int | None = None,
+    reference: Array | None = None,
+    force: bool = False,
+) -> MicrobialModel:
+    """Train on `reference`, rows of record, start, end and strand, or self-train without it."""
+    prior = load_shipped_prior()
+    candidates, code = prepare_candidates(records, code, prior)
+    if reference is None:
+        return _self_train_and_check(candidates, code, prior, force)
+    is_annotated = candidates.is_among(reference)
+    if 2 * np.count_nonzero(is_annotated) <= len(np.unique(reference, axis=0)):
         raise BadInputError(
-            f"only {np.count_nonzero(is_known):,} of the {len(known):,} known genes run from a "
-            f"start to a stop under genetic code {code}; are the labels those of this DNA?"
+            f"only {np.count_nonzero(is_annotated):,} of the {len(reference):,} known genes "
+            f"run from a start to a stop under genetic code {code}; "
+            "are the labels those of this DNA?"
         )
-    return trained_on(candidates, is_known, code, typical)
+    return train_supervised(candidates, is_annotated, code, prior)
 
 
-def prepared(records: list[Record], code: int | None, typical: Typical) -> tuple[Candidates, int]:
-    if code is not None and code not in STOPS:
+def prepare_candidates(
+    records: list[Record], code: int | None, prior: PriorModel
+) -> tuple[Candidates, int]:
+    """Check the input, and return its candidate genes and the genetic code that they assume."""
+    if code is not None and code not in STOP_CODONS:
         raise BadInputError(f"the genetic code must be 11 or 4, not {code}")
-    if sum(len(record.letters) for record in records) > MOST_BASES:
+    if sum(len(record.letters) for record in records) > MAX_MICROBIAL_BASES:
         raise BadInputError(
-            f"a prokaryote's genome may have at most {MOST_BASES:,} bases; {FOR_EUKARYOTES}"
+            f"a prokaryote's genome may have at most {MAX_MICROBIAL_BASES:,} bases; "
+            f"{EUKARYOTE_ADVICE}"
         )
-    code = code or guess_code(records, typical).code
-    return candidates_in(Dna(records), code, typical.coding), code
+    code = code or guess_code(records, prior).code
+    return find_candidates(lay_out_records(records), code, prior.coding), code
 
 
-def guess_code(records: list[Record], typical: Typical | None = None) -> CodeGuess:
-    return likeliest_code(
-        Dna(sample_of(records, _BASES_FOR_THE_CODE // _PIECES)), typical or shipped_typical()
-    )
+def guess_code(records: list[Record], prior: PriorModel | None = None) -> CodeGuess:
+    sample = sample_genome(records, _BASES_FOR_CODE // _N_PIECES)
+    return detect_code(lay_out_records(sample), prior or load_shipped_prior())
 
 
-def _self_trained(candidates: Candidates, code: int, typical: Typical, force: bool) -> GeneModel:
-    model = self_trained(candidates, code, typical)
+def _self_train_and_check(
+    candidates: Candidates, code: int, prior: PriorModel, force: bool
+) -> MicrobialModel:
+    model = self_train(candidates, code, prior)
     if not force:
-        _check_dense(candidates.dna, model.coding_share)
+        _check_density(candidates.dna, model.coding_density)
     return model
 
 
-def _check_dense(dna: Dna, share: float) -> None:
-    if dna.n_known >= _BASES_TO_TELL and share < LEAST_CODING:
+def _check_density(dna: BothStrands, density: float) -> None:
+    if dna.n_unambiguous >= _MIN_BASES_FOR_DENSITY and density < MIN_CODING_DENSITY:
         raise BadInputError(
-            f"genes without introns cover only {share:.0%} of this DNA, so it is "
-            f"unlikely to be of a bacterium, archaeon or phage; {FOR_EUKARYOTES}; "
+            f"genes without introns cover only {density:.0%} of this DNA, so it is "
+            f"unlikely to be of a bacterium, archaeon or phage; {EUKARYOTE_ADVICE}; "
             "--force goes on anyway"
         )
 
 
-def sample_of(records: list[Record], size: int) -> list[Record]:
-    """Pieces from all over the genome, so that no one plasmid or prophage decides."""
+def sample_genome(records: list[Record], size: int) -> list[Record]:
+    """Join pieces of `size` bases from all over the genome, so that no one plasmid decides."""
     letters = b"NNNNN".join(record.letters for record in records if len(record.letters) > 0)
-    step = max(len(letters) // _PIECES, size)
+    step = max(len(letters) // _N_PIECES, size)
     pieces = (letters[start : start + size] for start in range(0, len(letters), step))
     return [Record("", (b"" if step == size else b"NNNNN").join(pieces))]

@@ -1,34 +1,48 @@
-"""What the finder knows: about bacteria at large, and about one genome."""
+"""The microbial finder's parameters: a prior for any bacterium, and a model of one genome."""
 
 from dataclasses import dataclass
 
-from hmmapps.genome.genes.model.microbial.coding import TypicalCoding
-from hmmapps.genome.genes.model.microbial.kernels.orfs import Array
-from hmmapps.genome.genes.model.microbial.sites import Sites
+from hmmapps.genome.genes.model.arrays import Array
+from hmmapps.genome.genes.model.microbial.scores.coding import GcCodingModel
+from hmmapps.genome.genes.model.microbial.scores.start_sites import StartSiteModel
 
 
 @dataclass(frozen=True)
-class Typical:
-    """Fitted once to annotated genomes. Training starts from it, and falls back on it."""
+class PriorModel:
+    """Parameters fitted once to annotated genomes. Training starts from them and shrinks to them.
 
-    coding: TypicalCoding
-    sites: Sites
-    gaps: Array
-    judgement: Array
-    """The weights of `confidence.evidence`."""
+    Attributes:
+        coding: Hexamer probabilities as a function of GC content.
+        start_sites: The model of start codons and ribosome-binding sites.
+        distances: Probabilities of intergenic distances, shape (2, 2, N_DISTANCES).
+        confidence_weights: The logistic regression on `compute_confidence_features`.
+    """
+
+    coding: GcCodingModel
+    start_sites: StartSiteModel
+    distances: Array
+    confidence_weights: Array
 
 
 @dataclass(frozen=True)
-class GeneModel:
-    """A model of one species' genes without introns."""
+class MicrobialModel:
+    """A model of one species' genes without introns.
+
+    Attributes:
+        code: The genetic code, as the number of an NCBI translation table.
+        coding: Hexamer log odds for each fold, shape (N_FOLDS, N_CODONS, N_CODONS).
+        start_sites: The model of start codons and ribosome-binding sites.
+        distances: Probabilities of intergenic distances, by the strands of the two genes:
+            shape (2, 2, N_DISTANCES).
+        n_genes: The size of the training set.
+        coding_density: The fraction of the DNA that those genes cover.
+        prior: The parameters that training started from.
+    """
 
     code: int
-    """NCBI's number for the genetic code."""
     coding: Array
-    """Log odds for each pair of codons, by fold."""
-    sites: Sites
-    gaps: Array
+    start_sites: StartSiteModel
+    distances: Array
     n_genes: int
-    coding_share: float
-    """How many genes it learnt from, and how much of the DNA they cover."""
-    typical: Typical
+    coding_density: float
+    prior: PriorModel

@@ -1,57 +1,88 @@
-"""A gene model in a model file. Shapes are checked on loading, for the kernels trust them."""
+"""The microbial finder's parameters in a model file. The keys are part of the file format."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from hmmapps.genome.genes.formats.codes import STARTS, STOPS
-from hmmapps.genome.genes.model.microbial.coding import N_FOLDS, TypicalCoding
-from hmmapps.genome.genes.model.microbial.confidence import N_EVIDENCE
-from hmmapps.genome.genes.model.microbial.kernels.orfs import N_CODONS
-from hmmapps.genome.genes.model.microbial.kernels.sites import MOTIF, N_SPACERS
-from hmmapps.genome.genes.model.microbial.model import GeneModel, Typical
-from hmmapps.genome.genes.model.microbial.sites import N_PAIRS, N_PLACES, Sites
-from hmmapps.genome.genes.model.microbial.spacing import N_GAPS
-from hmmapps.genome.genes.model.tables import checked_table
+from hmmapps.genome.genes.data.genetic_codes import START_CODONS, STOP_CODONS
+from hmmapps.genome.genes.model.arrays import check_table
+from hmmapps.genome.genes.model.kernels.codons import N_CODONS
+from hmmapps.genome.genes.model.kernels.start_sites import N_SPACERS, RBS_LENGTH
+from hmmapps.genome.genes.model.microbial.confidence import N_CONFIDENCE_FEATURES
+from hmmapps.genome.genes.model.microbial.model import MicrobialModel, PriorModel
+from hmmapps.genome.genes.model.microbial.scores.coding import N_FOLDS, GcCodingModel
+from hmmapps.genome.genes.model.microbial.scores.lengths import N_DISTANCES
+from hmmapps.genome.genes.model.microbial.scores.start_sites import (
+    N_DINUCLEOTIDES,
+    PWM_WIDTH,
+    StartSiteModel,
+)
 
-_SCORES, _SHARES = (-40.0, 40.0), (1e-30, 1.0)
+PRIOR_KIND = "typical-genes"
+
+_SCORE_RANGE, _PROBABILITY_RANGE = (-40.0, 40.0), (1e-30, 1.0)
 
 
-def packed(model: GeneModel | Typical) -> dict[str, Any]:
-    return asdict(model)
+def pack_microbial(model: MicrobialModel) -> dict[str, Any]:
+    return {
+        "code": model.code,
+        "coding": model.coding,
+        "sites": _pack_start_sites(model.start_sites),
+        "gaps": model.distances,
+        "n_genes": model.n_genes,
+        "coding_share": model.coding_density,
+        "typical": pack_prior(model.prior),
+    }
 
 
-def unpacked(content: dict[str, Any]) -> GeneModel:
-    if content["code"] not in STOPS or not isinstance(content["n_genes"], int):
+def unpack_microbial(content: dict[str, Any]) -> MicrobialModel:
+    if content["code"] not in STOP_CODONS or not isinstance(content["n_genes"], int):
         raise ValueError("its genetic code or its count of genes is damaged")
-    return GeneModel(
+    return MicrobialModel(
         int(content["code"]),
-        checked_table(content, "coding", (N_FOLDS, N_CODONS, N_CODONS), _SCORES, np.float32),
-        _sites(content["sites"]),
-        checked_table(content, "gaps", (2, 2, N_GAPS), _SHARES),
+        check_table(content, "coding", (N_FOLDS, N_CODONS, N_CODONS), _SCORE_RANGE, np.float32),
+        _unpack_start_sites(content["sites"]),
+        check_table(content, "gaps", (2, 2, N_DISTANCES), _PROBABILITY_RANGE),
         content["n_genes"],
         float(content["coding_share"]),
-        unpacked_typical(content["typical"]),
+        unpack_prior(content["typical"]),
     )
 
 
-def unpacked_typical(content: dict[str, Any]) -> Typical:
-    return Typical(
-        TypicalCoding(
-            checked_table(content["coding"], "weights", (3, 2, 64, 64), (-20, 20), np.float32)
-        ),
-        _sites(content["sites"]),
-        checked_table(content, "gaps", (2, 2, N_GAPS), _SHARES),
-        checked_table(content, "judgement", (N_EVIDENCE,), _SCORES),
+def pack_prior(prior: PriorModel) -> dict[str, Any]:
+    return {
+        "coding": {"weights": prior.coding.weights},
+        "sites": _pack_start_sites(prior.start_sites),
+        "gaps": prior.distances,
+        "judgement": prior.confidence_weights,
+    }
+
+
+def unpack_prior(content: dict[str, Any]) -> PriorModel:
+    weights = check_table(content["coding"], "weights", (3, 2, 64, 64), (-20, 20), np.float32)
+    return PriorModel(
+        GcCodingModel(weights),
+        _unpack_start_sites(content["sites"]),
+        check_table(content, "gaps", (2, 2, N_DISTANCES), _PROBABILITY_RANGE),
+        check_table(content, "judgement", (N_CONFIDENCE_FEATURES,), _SCORE_RANGE),
     )
 
 
-def _sites(content: dict[str, Any]) -> Sites:
-    return Sites(
-        checked_table(content, "codons", (len(STARTS),), _SCORES),
-        checked_table(content, "motif", (MOTIF, 4), _SHARES),
-        checked_table(content, "background", (4,), (1e-6, 1.0)),
-        checked_table(content, "spacers", (N_SPACERS + 1,), _SHARES),
-        checked_table(content, "by_place", (N_PLACES, N_PAIRS), _SCORES),
+def _pack_start_sites(sites: StartSiteModel) -> dict[str, Any]:
+    return {
+        "codons": sites.start_codons,
+        "motif": sites.rbs_motif,
+        "background": sites.background,
+        "spacers": sites.spacers,
+        "by_place": sites.pwm,
+    }
+
+
+def _unpack_start_sites(content: dict[str, Any]) -> StartSiteModel:
+    return StartSiteModel(
+        check_table(content, "codons", (len(START_CODONS),), _SCORE_RANGE),
+        check_table(content, "motif", (RBS_LENGTH, 4), _PROBABILITY_RANGE),
+        check_table(content, "background", (4,), (1e-6, 1.0)),
+        check_table(content, "spacers", (N_SPACERS + 1,), _PROBABILITY_RANGE),
+        check_table(content, "by_place", (PWM_WIDTH, N_DINUCLEOTIDES), _SCORE_RANGE),
     )

@@ -1,4 +1,4 @@
-"""Learning a genome's model, from its own likeliest genes or from known ones."""
+"""Train a genome's model, by self-training or from an annotation, and detect its genetic code."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -6,99 +6,142 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmapps import track
-from hmmapps.genome.genes.model.microbial.candidates import Candidates, candidates_in, folds_of
-from hmmapps.genome.genes.model.microbial.coding import N_FOLDS, gc_level, own_odds
-from hmmapps.genome.genes.model.microbial.dna import Dna
-from hmmapps.genome.genes.model.microbial.kernels.orfs import Array
-from hmmapps.genome.genes.model.microbial.model import GeneModel, Typical
-from hmmapps.genome.genes.model.microbial.parsing import Parse, body_scores, parsed, plausible
-from hmmapps.genome.genes.model.microbial.spacing import gap_counts, gap_scores, gap_shares
+from hmmapps.genome.genes.model.arrays import Array
+from hmmapps.genome.genes.model.microbial.candidates import (
+    Candidates,
+    assign_folds,
+    find_candidates,
+)
+from hmmapps.genome.genes.model.microbial.model import MicrobialModel, PriorModel
+from hmmapps.genome.genes.model.microbial.posteriors import (
+    Posteriors,
+    compute_posteriors,
+    score_bodies,
+    shortlist_candidates,
+)
+from hmmapps.genome.genes.model.microbial.scores.coding import (
+    N_FOLDS,
+    count_gene_hexamers,
+    estimate_fold_log_odds,
+    to_gc_level,
+)
+from hmmapps.genome.genes.model.microbial.scores.lengths import (
+    count_distances,
+    estimate_distances,
+    score_distances,
+)
+from hmmapps.genome.genes.model.strands import BothStrands
 
-_ROUNDS, _ROUNDS_OF_CODING = 3, 2
-_SURE, _RIVAL = 0.8, 0.1
-_FIRST_FLOOR, _CODE_WEIGHT = -3.0, 0.5
+_ITERATIONS, _CODING_ITERATIONS = 3, 2
+_CONFIDENT, _FALSE_START = 0.8, 0.1
+_MIN_INITIAL_SCORE, _CODE_WEIGHT = -3.0, 0.5
 _USUAL_CODE, _RARE_CODE = 11, 4
-# Log odds. In DNA no longer than a gene, one open frame that holds a TGA by chance gives up to 6.
-_TELLING, _TELLING_IF_SHORT, _BEYOND_DOUBT = 2.5, 7.0, 20.0
-_SHORT = 1000
+# Log odds. In DNA no longer than a gene, one ORF that holds a TGA by chance gives up to 6.
+_DETECTED, _DETECTED_IF_SHORT, _CERTAIN = 2.5, 7.0, 20.0
+_SHORT_INPUT = 1000
 
 
 class CodeGuess(NamedTuple):
+    """The genetic code that some DNA seems to have.
+
+    Attributes:
+        code: 11 or 4.
+        is_detected: False if the data do not decide, so that the usual code is assumed.
+        is_certain: Whether the odds are high enough to refuse a model of the other code.
+    """
+
     code: int
-    is_told: bool
-    """False if it is the usual code for want of evidence."""
-    is_beyond_doubt: bool
+    is_detected: bool
+    is_certain: bool
 
 
-def likeliest_code(dna: Dna, typical: Typical) -> CodeGuess:
-    """The wrong code cuts genes at each TGA, or runs them on past their stops."""
+def detect_code(dna: BothStrands, prior: PriorModel) -> CodeGuess:
+    """Compare the codes by the total score of all paths.
 
-    def log_odds(code: int) -> float:
-        found = candidates_in(dna, code, typical.coding)
-        # Weighed alike, these two are odds against a background that is the same for both codes.
-        scores = _CODE_WEIGHT * (found.typical + found.openness) + found.length_scores
-        best, scores = _best_starts(found, scores)
-        return float(best.trellis(gap_scores(typical.gaps)).log_totals(scores).sum())
+    The wrong code cuts genes at each TGA, or runs them on past their stops.
+    """
 
-    lead = log_odds(_RARE_CODE) - log_odds(_USUAL_CODE)
-    telling = _TELLING_IF_SHORT if dna.n_known < _SHORT else _TELLING
-    code = _RARE_CODE if lead > telling else _USUAL_CODE
-    return CodeGuess(code, abs(lead) > telling, abs(lead) > _BEYOND_DOUBT)
+    def score_code(code: int) -> float:
+        candidates = find_candidates(dna, code, prior.coding)
+        # With one weight, these two are odds against a background that is the same for both codes.
+        scores = (
+            _CODE_WEIGHT * (candidates.prior_coding + candidates.stop_free_scores)
+            + candidates.length_scores
+        )
+        best, scores = _keep_best_starts(candidates, scores)
+        return float(best.build_trellis(score_distances(prior.distances)).log_totals(scores).sum())
+
+    log_ratio = score_code(_RARE_CODE) - score_code(_USUAL_CODE)
+    threshold = _DETECTED_IF_SHORT if dna.n_unambiguous < _SHORT_INPUT else _DETECTED
+    code = _RARE_CODE if log_ratio > threshold else _USUAL_CODE
+    return CodeGuess(code, abs(log_ratio) > threshold, abs(log_ratio) > _CERTAIN)
 
 
-def self_trained(candidates: Candidates, code: int, typical: Typical) -> GeneModel:
-    model = _untrained(code, typical)
-    shortlist = _best_starts(candidates, body_scores(candidates))
-    for lap in track(range(_ROUNDS + 1), "self-training"):
-        genes, rivals = _sure_genes_and_rivals(parsed(*shortlist, model.sites, model.gaps))
-        if lap < _ROUNDS_OF_CODING:
-            model = _with_coding(model, genes)
-            shortlist = plausible(candidates.with_own_odds(model.coding))
-        if lap > 0:  # The first parse had no choice of starts.
-            model = _with_signals(model, genes, rivals)
+def self_train(candidates: Candidates, code: int, prior: PriorModel) -> MicrobialModel:
+    """Alternate between finding genes and re-estimating the model from the confident ones."""
+    model = _initialise(code, prior)
+    shortlist = _keep_best_starts(candidates, score_bodies(candidates))
+    for iteration in track(range(_ITERATIONS + 1), "self-training"):
+        genes, false_starts = _select_training_set(compute_posteriors(*shortlist, model))
+        if iteration < _CODING_ITERATIONS:
+            model = _update_coding(model, genes)
+            shortlist = shortlist_candidates(candidates.rescore_coding(model.coding))
+        if iteration > 0:  # The first pass had no choice of starts.
+            model = _update_signals(model, genes, false_starts)
     return model
 
 
-def trained_on(candidates: Candidates, is_known: Array, code: int, typical: Typical) -> GeneModel:
-    genes = candidates[is_known]
-    model = _with_coding(_untrained(code, typical), genes)
-    others, _ = plausible(candidates.with_own_odds(model.coding))
-    rivals = others.begins[np.isin(others.ends, genes.ends) & ~np.isin(others.begins, genes.begins)]
-    for _ in range(_ROUNDS):
-        model = _with_signals(model, genes, rivals)
+def train_supervised(
+    candidates: Candidates, is_annotated: Array, code: int, prior: PriorModel
+) -> MicrobialModel:
+    """Estimate the model from the candidates that are annotated genes."""
+    genes = candidates[is_annotated]
+    model = _update_coding(_initialise(code, prior), genes)
+    others, _ = shortlist_candidates(candidates.rescore_coding(model.coding))
+    is_in_gene_orf = np.isin(others.ends, genes.ends)
+    false_starts = others.begins[is_in_gene_orf & ~np.isin(others.begins, genes.begins)]
+    for _ in range(_ITERATIONS):
+        model = _update_signals(model, genes, false_starts)
     return model
 
 
-def _untrained(code: int, typical: Typical) -> GeneModel:
-    return GeneModel(code, np.zeros(0), typical.sites, typical.gaps, 0, 0.0, typical)
+def _initialise(code: int, prior: PriorModel) -> MicrobialModel:
+    return MicrobialModel(code, np.zeros(0), prior.start_sites, prior.distances, 0, 0.0, prior)
 
 
-def _best_starts(candidates: Candidates, scores: Array) -> tuple[Candidates, Array]:
-    kept = np.flatnonzero(candidates.is_best(scores) & (scores > _FIRST_FLOOR))
+def _keep_best_starts(candidates: Candidates, scores: Array) -> tuple[Candidates, Array]:
+    """Keep the best candidate of each ORF that scores well enough."""
+    kept = np.flatnonzero(candidates.is_best(scores) & (scores > _MIN_INITIAL_SCORE))
     return candidates[kept], scores[kept]
 
 
-def _sure_genes_and_rivals(parse: Parse) -> tuple[Candidates, Array]:
-    """The rivals are where the unlikely starts of those genes' frames lie."""
-    genes = parse.candidates[parse.is_best & (parse.frames > _SURE)]
-    rivals = parse.candidates.begins[(parse.frames > _SURE) & (parse.starts < _RIVAL)]
-    return genes[~genes.dna.is_repeated(genes.begins, genes.ends)], rivals
+def _select_training_set(posteriors: Posteriors) -> tuple[Candidates, Array]:
+    """Return the confident genes, and the positions of the improbable starts in their ORFs."""
+    is_confident = posteriors.orfs > _CONFIDENT
+    genes = posteriors.candidates[posteriors.is_best & is_confident]
+    false_starts = posteriors.candidates.begins[is_confident & (posteriors.starts < _FALSE_START)]
+    return genes[~genes.dna.is_duplicate(genes.begins, genes.ends)], false_starts
 
 
-def _with_coding(model: GeneModel, genes: Candidates) -> GeneModel:
+def _update_coding(model: MicrobialModel, genes: Candidates) -> MicrobialModel:
     dna = genes.dna
-    counts = dna.pair_counts(genes.begins, genes.ends, folds_of(dna, genes.ends), N_FOLDS)
-    typical = model.typical.coding.under(model.code)[gc_level(dna.gc)]
-    coding, share = (
-        own_odds(counts, typical, model.code),
-        3 * genes.n_codons.sum() / max(dna.n_known, 1),
+    folds = assign_folds(dna, genes.ends)
+    counts = count_gene_hexamers(dna, genes.begins, genes.ends, folds, N_FOLDS)
+    prior = model.prior.coding.adapt_to_code(model.code)[to_gc_level(dna.gc_content)]
+    coding = estimate_fold_log_odds(counts, prior, model.code)
+    density = 3 * genes.n_codons.sum() / max(dna.n_unambiguous, 1)
+    return replace(model, coding=coding, n_genes=len(genes.ends), coding_density=float(density))
+
+
+def _update_signals(
+    model: MicrobialModel, genes: Candidates, false_starts: Array
+) -> MicrobialModel:
+    """Re-estimate the start sites and the intergenic distances."""
+    dna, prior = genes.dna, model.prior
+    start_sites = model.start_sites.refit(
+        dna.codons, genes.begins[~genes.lacks_start], false_starts, prior.start_sites
     )
-    return replace(model, coding=coding, n_genes=len(genes.ends), coding_share=float(share))
-
-
-def _with_signals(model: GeneModel, genes: Candidates, rivals: Array) -> GeneModel:
-    dna, typical = genes.dna, model.typical
-    sites = model.sites.learnt(dna.codons, genes.begins[~genes.lacks_start], rivals, typical.sites)
-    lefts, rights, is_reverse = dna.on_one_strand(genes.begins, genes.ends)
-    gaps = gap_shares(gap_counts(lefts, rights, is_reverse, dna.record_of(lefts)), typical.gaps)
-    return replace(model, sites=sites, gaps=gaps)
+    lefts, rights, is_reverse = dna.to_forward(genes.begins, genes.ends)
+    counts = count_distances(lefts, rights, is_reverse, dna.find_sequence(lefts))
+    distances = estimate_distances(counts, prior.distances)
+    return replace(model, start_sites=start_sites, distances=distances)

@@ -1,1 +1,1 @@
-"""Finding genes with introns: a generalised HMM over exons, trained on a species' known genes."""
+"""Find genes with introns: a generalised HMM over exons, trained on a species' annotation."""

@@ -1,34 +1,43 @@
-"""What the finder of spliced genes knows about a species."""
+"""The parameters of the finder of genes with introns."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
-from hmmapps.genome.genes.model.spliced.grammar import Gaps, gaps_of
-from hmmapps.genome.genes.model.spliced.kernels.kmers import Array
-from hmmapps.genome.genes.model.spliced.lengths import GapLengths
+from hmmapps.genome.genes.model.arrays import Array
+from hmmapps.genome.genes.model.spliced.scores.lengths import LengthDistribution
+from hmmapps.genome.genes.model.spliced.transitions import ExonTransitions, build_transitions
 
-CODE = 1
-"""NCBI's number for the standard genetic code."""
+STANDARD_CODE = 1
+"""The standard genetic code, as the number of its NCBI translation table."""
 
 
 @dataclass(frozen=True)
 class SplicedModel:
-    """A model of one species' genes with introns."""
+    """A model of one species' genes with introns.
+
+    Attributes:
+        signals: A position weight matrix over 4-mers each for starts, splice acceptors, splice
+            donors and stops: shape (4, 160, 257).
+        content: Hexamer scores by codon position, shape (3, 4097, 4).
+        exon_lengths: Log densities of the lengths of single, initial, terminal and internal
+            exons, at each of `LOG_LENGTHS`.
+        introns: The distribution of intron lengths.
+        intergenic: The distribution of intergenic distances.
+        weights: The weight of each of `compute_exon_features`.
+        n_genes: The size of the training set.
+        code: The genetic code, which is always the standard one.
+    """
 
     signals: Array
-    """A table each for starts, acceptors, donors and stops."""
     content: Array
     exon_lengths: Array
-    """For single, first, last and inner exons."""
-    introns: GapLengths
-    intergenic: GapLengths
+    introns: LengthDistribution
+    intergenic: LengthDistribution
     weights: Array
-    """Of the columns of `evidence`."""
     n_genes: int
-    """How many it learnt from."""
-    code: ClassVar[int] = CODE
+    code: ClassVar[int] = STANDARD_CODE
 
     @cached_property
-    def gaps(self) -> Gaps:
-        return gaps_of(self.introns, self.intergenic)
+    def transitions(self) -> ExonTransitions:
+        return build_transitions(self.introns, self.intergenic)

@@ -1,21 +1,26 @@
-"""A spliced model in a model file. Shapes are checked on loading, for the kernels trust them."""
+"""A model with introns in a model file. The keys are part of the file format."""
 
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from hmmapps.genome.genes.model.spliced import content, signals
-from hmmapps.genome.genes.model.spliced.evidence import N_COLUMNS
-from hmmapps.genome.genes.model.spliced.kernels.kmers import Array
-from hmmapps.genome.genes.model.spliced.lengths import LOG_LENGTHS, RATES, WIDTH, GapLengths
+from hmmapps.genome.genes.model.arrays import Array, check_table
+from hmmapps.genome.genes.model.spliced.features import N_EXON_FEATURES
 from hmmapps.genome.genes.model.spliced.model import SplicedModel
-from hmmapps.genome.genes.model.tables import checked_table
+from hmmapps.genome.genes.model.spliced.scores.content import CONTENT_SHAPE
+from hmmapps.genome.genes.model.spliced.scores.lengths import (
+    HISTOGRAM_WIDTH,
+    LOG_LENGTHS,
+    TAIL_RATES,
+    LengthDistribution,
+)
+from hmmapps.genome.genes.model.spliced.scores.signals import PWM_SHAPE
 
-_SCORES = -100.0, 100.0
+_SCORE_RANGE = -100.0, 100.0
 
 
-def packed(model: SplicedModel) -> dict[str, Any]:
+def pack_spliced(model: SplicedModel) -> dict[str, Any]:
     return asdict(model) | {
         "signals": model.signals.astype(np.float16),
         "content": model.content.astype(np.float16),
@@ -24,27 +29,28 @@ def packed(model: SplicedModel) -> dict[str, Any]:
     }
 
 
-def unpacked(stored: dict[str, Any]) -> SplicedModel:
-    def large(name: str, shape: tuple[int, ...]) -> Array:
-        return checked_table(stored, name, shape, _SCORES, np.float16).astype(np.float32)
+def unpack_spliced(stored: dict[str, Any]) -> SplicedModel:
+    def read_float16(name: str, shape: tuple[int, ...]) -> Array:
+        return check_table(stored, name, shape, _SCORE_RANGE, np.float16).astype(np.float32)
 
-    def gap_lengths(name: str) -> GapLengths:
-        near = checked_table(stored[name], "near", (WIDTH,), (0, 1))
-        return GapLengths(near, checked_table(stored[name], "tails", RATES.shape, (1e-30, 1)))
+    def read_lengths(name: str) -> LengthDistribution:
+        near = check_table(stored[name], "near", (HISTOGRAM_WIDTH,), (0, 1))
+        tails = check_table(stored[name], "tails", TAIL_RATES.shape, (1e-30, 1))
+        return LengthDistribution(near, tails)
 
     if not isinstance(stored["n_genes"], int):
         raise ValueError("its count of genes is damaged")
     return SplicedModel(
-        large("signals", (4, *signals.TABLE_SHAPE)),
-        large("content", content.TABLE_SHAPE),
-        checked_table(stored, "exon_lengths", (4, len(LOG_LENGTHS)), _SCORES),
-        gap_lengths("introns"),
-        gap_lengths("intergenic"),
-        checked_table(stored, "weights", (N_COLUMNS,), _SCORES),
+        read_float16("signals", (4, *PWM_SHAPE)),
+        read_float16("content", CONTENT_SHAPE),
+        check_table(stored, "exon_lengths", (4, len(LOG_LENGTHS)), _SCORE_RANGE),
+        read_lengths("introns"),
+        read_lengths("intergenic"),
+        check_table(stored, "weights", (N_EXON_FEATURES,), _SCORE_RANGE),
         stored["n_genes"],
     )
 
 
-def as_stored(model: SplicedModel) -> SplicedModel:
-    """Rounded as its file will be, so that both give the same genes."""
-    return unpacked(packed(model))
+def round_as_stored(model: SplicedModel) -> SplicedModel:
+    """Round a model as its file will be, so that both give the same genes."""
+    return unpack_spliced(pack_spliced(model))

@@ -4,37 +4,40 @@ from functools import cache
 
 from hmmapps import Source
 from hmmapps.genome.genes import adapter
-from hmmapps.genome.genes.finder.rebuild import CODES, fit_typical, from_catalogue
-from hmmapps.genome.genes.formats.gene import Annotation, Gene
-from hmmapps.genome.genes.formats.genome import Genome
-from hmmapps.genome.genes.formats.known import Known, with_known_genes
-from hmmapps.genome.genes.model.annotating import genes_of
+from hmmapps.genome.genes.data.gene import Annotation, Gene
+from hmmapps.genome.genes.data.genome import Genome
+from hmmapps.genome.genes.data.reference import ReferenceGene
+from hmmapps.genome.genes.finder.rebuild import CODES, fit_prior, from_catalogue
+from hmmapps.genome.genes.formats.matching import attach_reference
 from hmmapps.genome.genes.model.microbial.finder import find_genes
-from hmmapps.genome.genes.model.microbial.model import Typical
+from hmmapps.genome.genes.model.microbial.model import PriorModel
+from hmmapps.genome.genes.model.prediction import build_genes
+from hmmapps.lazy import lazy_imports
+
+with lazy_imports():
+    import pyrodigal
 
 
 @cache
-def load(name: str, labels: str = "genes") -> tuple[Genome, list[Known]]:
-    [pair] = with_known_genes(adapter.read(Source(name)), Source(f"{name}-{labels}"))
+def load(name: str, labels: str = "genes") -> tuple[Genome, list[ReferenceGene]]:
+    [pair] = attach_reference(adapter.read(Source(name)), Source(f"{name}-{labels}"))
     return pair
 
 
 @cache
-def typical_without(name: str) -> Typical:
-    """Starting values that have not seen this genome, as the shipped ones have."""
-    return fit_typical([from_catalogue(other) for other in CODES if other != name])
+def fit_prior_without(name: str) -> PriorModel:
+    """Fit a prior that has not seen this genome, as the shipped one has."""
+    return fit_prior([from_catalogue(other) for other in CODES if other != name])
 
 
-def ours(genome: Genome, typical: Typical | None = None) -> Annotation:
-    model, found = find_genes(genome.records, typical=typical)
-    return Annotation(genome, model.code, genes_of(genome, found, model.code))
+def run_ours(genome: Genome, prior: PriorModel | None = None) -> Annotation:
+    model, calls = find_genes(genome.records, prior=prior)
+    return Annotation(genome, model.code, build_genes(genome, calls, model.code))
 
 
-def pyrodigal(genome: Genome, code: int | None = None) -> Annotation:
-    """Self-trained under `code`, or else in its meta mode, which chooses among shipped models."""
-    from pyrodigal import GeneFinder
-
-    finder, genes = GeneFinder(meta=code is None), []
+def run_pyrodigal(genome: Genome, code: int | None = None) -> Annotation:
+    """Run pyrodigal: self-trained under `code`, or else in meta mode, with its shipped models."""
+    finder, genes = pyrodigal.GeneFinder(meta=code is None), []
     if code is not None:
         finder.train(*(bytes(record.letters) for record in genome.records), translation_table=code)
     for record in genome.records:

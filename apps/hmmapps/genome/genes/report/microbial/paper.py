@@ -6,9 +6,9 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from hmmapps import Metrics, ratio
+from hmmapps.genome.genes.data.gene import Annotation
 from hmmapps.genome.genes.evaluation.microbial import score_genes
 from hmmapps.genome.genes.finder.rebuild import CODES
-from hmmapps.genome.genes.formats.gene import Annotation
 from hmmapps.genome.genes.report.microbial import finders
 from hmmapps.genome.genes.report.microbial.scores import BLOCK, errors_by_length, scores
 from hmmapps.genome.genes.report.microbial.textbook import textbook
@@ -38,7 +38,7 @@ class GenesReport(Report):
         labels = [f"{name}-genes" for name in CODES] + [f"{name}-verified" for name in VERIFIED]
         self.data = [*CODES, *labels]
         self.seeds = {"bootstrap": 0}
-        self.peers = [Peer(PYRODIGAL, self._pyrodigal, package="pyrodigal")]
+        self.peers = [Peer(PYRODIGAL, self._score_pyrodigal, package="pyrodigal")]
         # Scores are in single precision, so another processor may tip a few genes.
         self.tolerances = {
             "*/by_length/*": Tolerance(5, 0.02),
@@ -49,28 +49,30 @@ class GenesReport(Report):
 
     def measure(self) -> Metrics:
         genomes = {name: finders.load(name) for name in CODES}
-        found = {n: finders.ours(g, finders.typical_without(n)) for n, (g, _) in genomes.items()}
-        pooled = score_genes((found[name], known) for name, (_, known) in genomes.items())
+        found = {
+            n: finders.run_ours(g, finders.fit_prior_without(n)) for n, (g, _) in genomes.items()
+        }
+        pooled = score_genes((found[name], reference) for name, (_, reference) in genomes.items())
         return {
             "genomes": {
-                name: {"bases": g.n_bases, "genes": len(known), "found_code": found[name].code}
-                for name, (g, known) in genomes.items()
+                name: {"bases": g.n_bases, "genes": len(reference), "found_code": found[name].code}
+                for name, (g, reference) in genomes.items()
             },
             TEXTBOOK: self._score(lambda name: textbook(*genomes[name], CODES[name])),
             OURS: self._score(found.__getitem__),
-            SHIPPED: self._score(lambda name: finders.ours(genomes[name][0])),
+            SHIPPED: self._score(lambda name: finders.run_ours(genomes[name][0])),
             "calibration": pooled["calibration"],
         }
 
-    def _pyrodigal(self) -> Metrics:
-        return self._score(lambda name: finders.pyrodigal(finders.load(name)[0], CODES[name]))
+    def _score_pyrodigal(self) -> Metrics:
+        return self._score(lambda name: finders.run_pyrodigal(finders.load(name)[0], CODES[name]))
 
     def _score(self, find: Callable[[str], Annotation]) -> Metrics:
         figures, pairs = {}, []
         for name in CODES:
-            _, known = finders.load(name)
-            pairs.append((found := find(name), known))
-            figures[name] = scores(found, known)
+            _, reference = finders.load(name)
+            pairs.append((found := find(name), reference))
+            figures[name] = scores(found, reference)
             if name in VERIFIED:
                 verified = score_genes([(found, finders.load(name, "verified")[1])])
                 figures[name]["verified_starts"] = verified["exact_starts"]
@@ -105,17 +107,18 @@ class GenesReport(Report):
         paper.credits()
         paper.section("Method")
         paper.text("""
-            - **Ours** is a generalised HMM whose segments are candidate genes. It guesses the
-              genetic code, and trains itself on the genome from starting values. Those are fitted
-              here on the other three genomes. **As shipped**, they have seen all four.
+            - **Ours** is a generalised (semi-Markov) HMM with weighted scores, whose segments are
+              candidate genes. It detects the genetic code, and self-trains on the genome from a
+              prior. That is fitted here on the other three genomes. **As shipped**, it has seen
+              all four.
             - The **textbook HMM** has a state for each codon position, on each strand, and states
               for start and stop codons. It emits each base given the two before, and its genes
-              cannot overlap. It is counted on the known genes of one half of a genome, and labels
+              cannot overlap. It is trained on the known genes of one half of a genome, and labels
               the other half.
             - **pyrodigal** gives Prodigal's calls. It trains itself, and is told the code.
 
             A call matches a known gene that has its strand and 3' end. *Exact starts* are the
-            share of matches that also have its 5' end.
+            fraction of matches that also have its 5' end.
             """)
         methods = {TEXTBOOK: ours[TEXTBOOK], **peers, OURS: ours[OURS], SHIPPED: ours[SHIPPED]}
         _write_results(paper, methods)
@@ -135,8 +138,8 @@ def _mean_f1(method: Metrics) -> float:
     return fmean(method[name]["f1"] for name in CODES)
 
 
-def _total(method: Metrics, key: str) -> int:
-    return sum(own[key] for own in method["by_length"].values())
+def _sum_over_lengths(method: Metrics, key: str) -> int:
+    return sum(counts[key] for counts in method["by_length"].values())
 
 
 def _write_results(paper: Paper, methods: Mapping[str, Metrics]) -> None:
@@ -145,22 +148,22 @@ def _write_results(paper: Paper, methods: Mapping[str, Metrics]) -> None:
     paper.table(
         ["Genome", "Finder", "Recall", "Precision", "F1", "Exact starts", "Of verified starts"],
         (
-            [name, title, own[name]["recall"], own[name]["precision"]]
+            [name, title, result[name]["recall"], result[name]["precision"]]
             + [
-                number(own[name][key], own[name][f"{key}_interval"])
+                number(result[name][key], result[name][f"{key}_interval"])
                 for key in ("f1", "exact_starts")
             ]
-            + [own[name].get("verified_starts", "")]
+            + [result[name].get("verified_starts", "")]
             for name in CODES
-            for title, own in methods.items()
+            for title, result in methods.items()
         ),
     )
-    errors = {title: 1 - _mean_f1(own) for title, own in methods.items()}
-    rivals = {title: error for title, error in errors.items() if title not in (OURS, SHIPPED)}
-    removed = {title: percent(1 - errors[OURS] / e, digits=0) for title, e in rivals.items()}
+    errors = {title: 1 - _mean_f1(result) for title, result in methods.items()}
+    baselines = {title: error for title, error in errors.items() if title not in (OURS, SHIPPED)}
+    removed = {title: percent(1 - errors[OURS] / e, digits=0) for title, e in baselines.items()}
     paper.text("The error is one minus F1, averaged over the genomes.")
     paper.table(
-        ["Finder", "Error", "Share of it that ours removes"],
+        ["Finder", "Error", "Fraction of it that ours removes"],
         (
             [title, number(error, digits=4), removed.get(title, "")]
             for title, error in errors.items()
@@ -174,8 +177,8 @@ def _write_results(paper: Paper, methods: Mapping[str, Metrics]) -> None:
             grid, ("f1", "exact_starts"), ("F1", "exact starts"), strict=True
         ):
             for axes, name in zip(panels, CODES, strict=True):
-                own = {t: (m[name][key], m[name][f"{key}_interval"]) for t, m in methods.items()}
-                draw_estimates(axes, own, OURS)
+                result = {t: (m[name][key], m[name][f"{key}_interval"]) for t, m in methods.items()}
+                draw_estimates(axes, result, OURS)
                 axes.locator_params(axis="x", nbins=3)
                 axes.set_title(f"{name}: {label}", loc="left", size=9)
 
@@ -188,26 +191,27 @@ def _write_errors(paper: Paper, methods: Mapping[str, Metrics], calibration: Met
     paper.table(
         ["Length", "Finder", "Known genes", "Missed", "Calls", "Wrong calls"],
         (
-            [length, title, *own["by_length"][length].values()]
+            [length, title, *method["by_length"][length].values()]
             for length in methods[OURS]["by_length"]
-            for title, own in methods.items()
+            for title, method in methods.items()
         ),
     )
     bins = list(methods[OURS]["by_length"].values())
 
-    def share_of_short(key: str) -> str:
-        return percent(ratio(*(sum(b[key] for b in own) for own in (bins[:2], bins))), digits=0)
+    def format_short_fraction(key: str) -> str:
+        return percent(ratio(*(sum(b[key] for b in part) for part in (bins[:2], bins))), digits=0)
 
-    known, missed, wrong = map(share_of_short, ("known", "missed", "wrong"))
+    known, missed, wrong = map(format_short_fraction, ("known", "missed", "wrong"))
     totals = "; ".join(
-        f"{title} misses {_total(own, 'missed'):,} and makes {_total(own, 'wrong'):,} wrong calls"
-        for title, own in methods.items()
+        f"{title} misses {_sum_over_lengths(method, 'missed'):,} "
+        f"and makes {_sum_over_lengths(method, 'wrong'):,} wrong calls"
+        for title, method in methods.items()
     )
     paper.text(f"""
         In all, {totals}.
         A short gene holds little evidence. The two shortest classes are {known} of the known
         genes, but {missed} of those that we miss, and {wrong} of our wrong calls. The mean gap
-        between our stated confidence and the share of such calls that are right is
+        between our stated confidence and the fraction of such calls that are right is
         {percent(calibration["expected_error"])}.
         """)
     caption = "Recall by length, and the calibration of our confidences."
@@ -217,10 +221,10 @@ def _write_errors(paper: Paper, methods: Mapping[str, Metrics], calibration: Met
 def _draw_errors(methods: Mapping[str, Metrics], calibration: Metrics, figure: "Figure") -> None:
     figure.set_size_inches(8.5, 3.2)
     left, right = figure.subplots(1, 2, width_ratios=[3, 2])
-    for title, own in methods.items():
-        recall = [1 - b["missed"] / b["known"] for b in own["by_length"].values()]
+    for title, result in methods.items():
+        recall = [1 - b["missed"] / b["known"] for b in result["by_length"].values()]
         colour = OUR_COLOUR if title == OURS else "0.5"
-        left.plot(list(own["by_length"]), recall, "o-", ms=4, color=colour, label=title)
+        left.plot(list(result["by_length"]), recall, "o-", ms=4, color=colour, label=title)
     left.set(xlabel="length of the known gene, bases", ylabel="recall", ylim=(0, 1.02))
     left.legend(frameon=False, loc="lower right")
     draw_reliability(right, {OURS: calibration})

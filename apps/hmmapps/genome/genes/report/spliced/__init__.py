@@ -1,1 +1,1 @@
-"""The report on genes with introns, and the comparison that its benchmark shares."""
+"""The report on genes with introns. Its benchmark uses the same data and peer."""

@@ -5,8 +5,14 @@ from collections.abc import Mapping
 from hmmapps import Metrics
 from hmmapps.genome.genes.evaluation.spliced import LEVELS
 from hmmapps.genome.genes.report.spliced.augustus import Augustus
-from hmmapps.genome.genes.report.spliced.cases import CONTIG, FOLDS, Case, load
-from hmmapps.genome.genes.report.spliced.comparison import FOLDED, FORMS, TEST, compared, ours
+from hmmapps.genome.genes.report.spliced.comparison import (
+    CROSS_VALIDATION,
+    FORMS,
+    TEST,
+    evaluate_finder,
+    train_ours,
+)
+from hmmapps.genome.genes.report.spliced.datasets import CONTIG, FOLDS, Dataset, load_dataset
 from hmmapps.reports import (
     Paper,
     Peer,
@@ -27,7 +33,13 @@ class SplicedReport(Report):
     def __init__(self) -> None:
         self.data = ["fly-train", "fly-train-genes", "fly-test", "fly-test-genes"]
         self.seeds = {"bootstrap": 0}
-        self.peers = [Peer(AUGUSTUS, lambda: compared(Augustus, *self.cases()), program="augustus")]
+        self.peers = [
+            Peer(
+                AUGUSTUS,
+                lambda: evaluate_finder(Augustus, *self.load_datasets()),
+                program="augustus",
+            )
+        ]
         # The fits stop after a set number of steps, so another processor decides a few exons anew.
         self.tolerances = {
             "*/reliability/*/count": Tolerance(10, 0.05),
@@ -36,20 +48,20 @@ class SplicedReport(Report):
             "*": Tolerance(0.008),
         }
 
-    def cases(self) -> tuple[Case, Case]:
-        return load("fly-train"), load("fly-test")
+    def load_datasets(self) -> tuple[Dataset, Dataset]:
+        return load_dataset("fly-train"), load_dataset("fly-test")
 
     def measure(self) -> Metrics:
-        cases = self.cases()
+        datasets = self.load_datasets()
         sizes = {
             part: {
-                "genes": len(case.known),
-                "exons": sum(len(gene.parts) for gene in case.known),
-                "bases": case.genome.n_bases,
+                "genes": len(dataset.reference),
+                "exons": sum(len(gene.parts) for gene in dataset.reference),
+                "bases": dataset.genome.n_bases,
             }
-            for part, case in zip(("training", "test"), cases, strict=True)
+            for part, dataset in zip(("training", "test"), datasets, strict=True)
         }
-        return {"sizes": sizes, OURS: compared(ours, *cases)}
+        return {"sizes": sizes, OURS: evaluate_finder(train_ours, *datasets)}
 
     def headline(self, ours: Metrics) -> str:
         nucleotide, exon, gene = (number(ours[OURS][TEST][level]["f1"]) for level in LEVELS)
@@ -77,7 +89,8 @@ class SplicedReport(Report):
         paper.section("Method")
         paper.text(f"""
             - **Ours** is `hmm genes train` with its defaults. It scores candidate exons by their
-              signals, codons and lengths, and weighs these as a conditional random field.
+              splice sites, coding content and lengths, with weights fitted as in a conditional
+              random field. So it is a generalised (semi-Markov) HMM, not a textbook one.
             - **AUGUSTUS** is trained by `etraining` with the settings of a new species. Its
               `optimize_augustus.pl`, which tunes those settings, is not run.
 
@@ -91,10 +104,10 @@ class SplicedReport(Report):
             """)
         _write_results(paper, {**peers, OURS: ours[OURS]})
         paper.section("Confidence")
-        calibration = ours[OURS][FOLDED]["calibration"]
+        calibration = ours[OURS][CROSS_VALIDATION]["calibration"]
         paper.text(f"""
-            In cross-validation, an exon's posterior differs from the share of such exons that are
-            right by {percent(calibration["expected_error"])} on average. A real exon that the
+            In cross-validation, an exon's posterior differs from the fraction of such exons that
+            are right by {percent(calibration["expected_error"])} on average. A real exon that the
             labels lack counts as wrong.
             """)
         paper.picture(
@@ -106,7 +119,7 @@ class SplicedReport(Report):
         paper.text("""
             - Our settings were chosen by cross-validation on the training genes, which flatters
               those rows. The test genes had no part in any choice, but they are few.
-            - The labels have one gene in each record. Long introns hold other open frames, and a
+            - The labels have one gene in each record. Long introns hold other ORFs, and a
               call on one counts as wrong, for both finders.
             - There is one species, and no long stretch between genes. On a whole chromosome more
               calls will be false, above all in transposons that are not masked.
@@ -119,15 +132,19 @@ def _write_results(paper: Paper, methods: Mapping[str, Metrics]) -> None:
     paper.table(
         ["Input", "Finder", "Bases", "Exons", "Genes"],
         (
-            [form, name, *(number(own[form][k]["f1"], own[form][k]["interval"]) for k in LEVELS)]
+            [
+                form,
+                name,
+                *(number(scores[form][k]["f1"], scores[form][k]["interval"]) for k in LEVELS),
+            ]
             for form in (TEST, *FORMS)
-            for name, own in methods.items()
+            for name, scores in methods.items()
         ),
     )
     estimates = {
-        f"{level}s, {name}": (own[TEST][level]["f1"], own[TEST][level]["interval"])
+        f"{level}s, {name}": (scores[TEST][level]["f1"], scores[TEST][level]["interval"])
         for level in LEVELS
-        for name, own in methods.items()
+        for name, scores in methods.items()
     }
     paper.picture(
         "accuracy",
@@ -138,9 +155,14 @@ def _write_results(paper: Paper, methods: Mapping[str, Metrics]) -> None:
     paper.table(
         ["Level", "Finder", "Recall", "Precision"],
         (
-            [level, name, number(own[TEST][level]["recall"]), number(own[TEST][level]["precision"])]
+            [
+                level,
+                name,
+                number(scores[TEST][level]["recall"]),
+                number(scores[TEST][level]["precision"]),
+            ]
             for level in LEVELS
-            for name, own in methods.items()
+            for name, scores in methods.items()
         ),
     )
 

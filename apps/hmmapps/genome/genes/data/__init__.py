@@ -1,0 +1,1 @@
+"""Genomes, predicted and reference genes, and genetic codes."""

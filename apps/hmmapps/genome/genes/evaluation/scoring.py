@@ -1,0 +1,28 @@
+"""Run a model on annotated genomes, and score it in the way that suits its kind."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from hmmapps import BadInputError, Metrics
+from hmmapps.genome.genes.data.gene import Annotation
+from hmmapps.genome.genes.data.genome import Genome
+from hmmapps.genome.genes.data.reference import ReferenceGene
+from hmmapps.genome.genes.evaluation.microbial import score_genes
+from hmmapps.genome.genes.evaluation.spliced import score_structures
+from hmmapps.genome.genes.model.spliced.model import SplicedModel
+from hmmapps.genome.genes.model.storage import Model
+
+
+def score_genomes(
+    model: Model | None,
+    predict: Callable[[Genome], Annotation],
+    genomes: Iterable[tuple[Genome, list[ReferenceGene]]],
+) -> Metrics:
+    def predict_each() -> Iterator[tuple[Annotation, list[ReferenceGene]]]:
+        for genome, reference in genomes:
+            if not reference:
+                raise BadInputError(
+                    f"{genome.origin}: it has no CDS features; give an annotation with --labels"
+                )
+            yield predict(genome), reference
+
+    return (score_structures if isinstance(model, SplicedModel) else score_genes)(predict_each())

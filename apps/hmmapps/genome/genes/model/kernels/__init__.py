@@ -1,0 +1,1 @@
+"""Compiled loops over DNA. They trust every position to lie within a `BothStrands`' margins."""

@@ -1,0 +1,1 @@
+"""The terms of a path's score: coding potential, start sites, and lengths."""

@@ -1,0 +1,103 @@
+"""Annotate genomes with the finder that suits the model, and give the genes their ids."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby
+
+from hmmapps import BadInputError, printable, say
+from hmmapps.genome.genes.data.gene import Annotation, Gene
+from hmmapps.genome.genes.data.genome import Genome, mark_shared_names
+from hmmapps.genome.genes.model.microbial.calling import GeneCalls
+from hmmapps.genome.genes.model.microbial.finder import find_genes, guess_code
+from hmmapps.genome.genes.model.microbial.model import MicrobialModel
+from hmmapps.genome.genes.model.spliced.calling import call_spliced_genes
+from hmmapps.genome.genes.model.spliced.model import SplicedModel
+from hmmapps.genome.genes.model.suitability import check_no_introns, check_not_prokaryotic
+
+
+def annotate_genomes(
+    genomes: Iterable[Genome],
+    model: MicrobialModel | SplicedModel | None,
+    min_confidence: float,
+    code: int | None = None,
+    force: bool = False,
+) -> Iterator[Annotation]:
+    """Yield the genes of each genome. Without a model, the finder self-trains on each."""
+    if not 0 <= min_confidence < 1:
+        raise BadInputError(f"--min-confidence must be from 0 to below 1, not {min_confidence}")
+    if model is not None and code not in (None, model.code):
+        raise BadInputError(f"the model is for genetic code {model.code}; leave out --code {code}")
+
+    def call(genome: Genome, suffix: str) -> tuple[list[Gene], int, str]:
+        """Return the genes, their genetic code, and the reason for that code."""
+        if isinstance(model, SplicedModel):
+            genes = list(call_spliced_genes(model, genome.records, min_confidence))
+            if not force:
+                check_not_prokaryotic(model, genome.records, genes)
+            return _assign_ids(genes, suffix), model.code, "the model's"
+        chosen_code, reason = _choose_code(genome, model, code, force)
+        fitted, calls = find_genes(genome.records, model, chosen_code, min_confidence, force)
+        if not force:
+            check_no_introns(genome.records, fitted.coding_density)
+        return build_genes(genome, calls, chosen_code, suffix), chosen_code, reason
+
+    def annotate(genome: Genome) -> Annotation:
+        try:
+            genes, chosen_code, reason = call(genome, genome.suffix)
+        except BadInputError as error:
+            raise BadInputError(f"{genome.origin}: {error}") from error
+        say(
+            f"{printable(genome.origin)}: {len(genes):,} gene{'' if len(genes) == 1 else 's'} "
+            f"in {genome.n_bases:,} bases; genetic code {chosen_code}, {reason}"
+        )
+        is_spliced = isinstance(model, SplicedModel)
+        return Annotation(genome, chosen_code, genes, genome.shared_name, is_spliced)
+
+    yield from map(annotate, mark_shared_names(genomes))  # a loop would hold two genomes at once
+
+
+def _choose_code(
+    genome: Genome, model: MicrobialModel | None, given: int | None, force: bool
+) -> tuple[int, str]:
+    """Return the genetic code to use, and the reason for it."""
+    if model is None and given is not None:
+        return given, "as given"
+    guess = guess_code(genome.records)
+    if model is None:
+        reason = "found from the DNA" if guess.is_detected else "assumed, as the DNA does not tell"
+        return guess.code, reason
+    if guess.is_certain and guess.code != model.code and not force:
+        raise BadInputError(
+            f"this DNA has genetic code {guess.code}, but the model is for code {model.code}; "
+            "leave out -m to train on the DNA itself, or add --force"
+        )
+    return model.code, "the model's"
+
+
+def build_genes(genome: Genome, calls: GeneCalls, code: int, suffix: str = "") -> list[Gene]:
+    """Turn the microbial finder's arrays into `Gene`s."""
+    rows = zip(*(column.tolist() for column in calls), strict=True)
+    genes = (
+        Gene(
+            "",
+            genome.records[index],
+            ((start, end),),
+            strand,
+            lacks_start,
+            lacks_stop,
+            confidence,
+            start_confidence,
+            code,
+        )
+        for index, start, end, strand, lacks_start, lacks_stop, confidence, start_confidence in rows
+    )
+    return _assign_ids(genes, suffix)
+
+
+def _assign_ids(genes: Iterable[Gene], suffix: str) -> list[Gene]:
+    """Number the genes within each record. The ids are unique, as a number has no underscore."""
+    return [
+        replace(gene, id=f"{name}_{number}{suffix}")
+        for name, group in groupby(genes, lambda gene: gene.sequence)
+        for number, gene in enumerate(group, start=1)
+    ]

@@ -1,0 +1,1 @@
+"""The models behind an exon's features: signals, coding content, and lengths."""

@@ -1,0 +1,29 @@
+"""L-BFGS with a progress bar. Only training waits for scipy to be imported."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from hmmapps.console.progress import working
+from hmmapps.genome.genes.model.arrays import Array
+from hmmapps.lazy import lazy_imports
+
+with lazy_imports():
+    from scipy import optimize
+
+_MAX_ITERATIONS = 30
+
+
+def minimise(loss: Callable[[Array], tuple[float, Array]], size: int) -> Array:
+    """Minimise from zeros a `loss` that returns its value and its gradient."""
+    iterates: list[Array] = []
+    with working("fitting weights", iterates.__len__, _MAX_ITERATIONS):
+        best = optimize.minimize(
+            loss,
+            np.zeros(size),
+            jac=True,
+            method="L-BFGS-B",
+            callback=lambda point: iterates.append(point),
+            options={"maxiter": _MAX_ITERATIONS, "ftol": 1e-5},
+        )
+    return np.asarray(best.x)

@@ -1,0 +1,1 @@
+"""Train a model with introns from a reference annotation."""

@@ -1,0 +1,36 @@
+"""Which introns are allowed, and the distribution of their lengths."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+
+from hmmapps.genome.genes.model.spliced import transitions
+from hmmapps.genome.genes.model.spliced.scores import lengths
+
+STOPS = "TAA", "TAG", "TGA"
+
+
+def test_an_intron_is_allowed_unless_it_splits_a_stop():
+    usual = lengths.fit_intron_lengths(np.arange(50, 90))
+    rows = transitions.build_transitions(usual, usual).rows[:, :, 70]
+    for codon, phase, other in product(product(range(4), repeat=3), range(3), range(3)):
+        bases, at = np.array([3, 3, *codon, 0, 0]), np.array([2 + phase])
+        [donor] = transitions.classify_donors(bases, at, np.array([phase]))
+        [acceptor] = transitions.classify_acceptors(bases, at, np.array([other]))
+        is_stop = phase > 0 and "".join("ACGT"[base] for base in codon) in STOPS
+        reverse = rows[
+            transitions.KINDS_PER_STRAND + acceptor, transitions.KINDS_PER_STRAND + donor
+        ]
+        assert (
+            np.isfinite([rows[donor, acceptor], reverse]).tolist()
+            == [phase == other and not is_stop] * 2
+        )
+
+
+@pytest.mark.parametrize("lengths_seen", [[60] * 5, [5000, 90_000], range(20, 2000, 7)])
+def test_length_probabilities_sum_to_one(lengths_seen):
+    fitted = lengths.fit_intergenic_lengths(np.array(lengths_seen))
+    far = np.exp(-np.outer(np.arange(10**6), lengths.TAIL_RATES)) @ fitted.tails
+    assert fitted.near.sum() + far.sum() == pytest.approx(1)
+    assert fitted.survival().near[100] == pytest.approx(fitted.near[100:].sum() + far.sum())
