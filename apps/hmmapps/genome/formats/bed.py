@@ -124,10 +124,14 @@ def _split_fields(line: str) -> list[str]:
 
 
 def _has_positions(fields: list[str]) -> bool:
-    return len(fields) >= 3 and all(map(POSITION.fullmatch, fields[1:3]))
+    return len(fields) >= 3 and bool(
+        POSITION.fullmatch(fields[1]) and POSITION.fullmatch(fields[2])
+    )
 
 
 def _parse_header(fields: list[str]) -> Columns | None:
+    if _has_positions(fields):
+        return None
     titles = [re.sub(r"[#_ ]", "", field).lower() for field in fields]
     if _COLUMN_NAMES[0].isdisjoint(titles):
         return None
@@ -159,7 +163,8 @@ def _parse_row(number: int, fields: list[str], columns: Columns | None, stranded
 
 
 def _guess_columns(fields: list[str]) -> Columns:
-    if len(fields) >= 8 and fields[3].isdigit() and fields[6] in STRAND_SIGNS:
+    has_gff_columns = len(fields) >= 8 and fields[3].isdigit() and fields[6] in STRAND_SIGNS
+    if has_gff_columns and not _has_positions(fields):
         raise ValueError("this looks like GFF, where BED is expected")
     # UCSC's database tables start with a bin number.
     has_bin = len(fields) > 3 and fields[0].isdigit() and fields[1].startswith("chr")

@@ -23,6 +23,8 @@ def is_comment(text: str) -> bool:
 
 def parse_position(text: str, minimum: int = 0) -> int:
     """Parse a coordinate. Raises ValueError unless it is an exact integer of at least `minimum`."""
+    if text.isdigit() and text.isascii() and len(text) <= 15 and int(text) >= minimum:
+        return int(text)  # the usual case, for which Decimal is slow
     value = Decimal(text.replace(",", "")) if POSITION.fullmatch(text) else None
     if value is None or value % 1 or value < minimum:
         raise ValueError(

@@ -149,6 +149,11 @@ def test_errors_name_the_cause(read, text, message):
         read(text)
 
 
+def test_a_sequence_named_chr_is_no_header(tmp_path):
+    (tmp_path / "known").write_text("chr\t10\t100\ta\t0\t+\nchr\t1e+05\t100090\tb\t0\t+\n")
+    assert len(read_annotation(Source(tmp_path / "known"))) == 2
+
+
 def test_bed_may_start_with_ucscs_bin_column(read):
     assert read("c 100 190 a 0 +\n") == read("track x\n#bin chrom start end\n9 c 100 190 a 0 +\n")
 
