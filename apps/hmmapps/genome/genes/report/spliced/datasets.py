@@ -12,9 +12,8 @@ from hmmapps.genome.genes.data.reference import ReferenceGene
 from hmmapps.genome.genes.formats.matching import attach_reference
 
 FOLDS, CONTIG = 5, 10_000
-_RECORDS_PER_BLOCK = (
-    25  # Neighbours are often copies of each other, so this many records share a fold.
-)
+# Neighbours are often copies of each other, so this many records share a fold.
+_RECORDS_PER_BLOCK = 25
 
 
 class Dataset(NamedTuple):

@@ -112,7 +112,7 @@ class SplicedReport(Report):
             """)
         paper.picture(
             "calibration",
-            "Exons' posteriors against the share that match.",
+            "Exons' posteriors against the fraction that match.",
             lambda figure: draw_reliability(figure.subplots(), {OURS: calibration}),
         )
         paper.section("Limits")
