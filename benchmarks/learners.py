@@ -22,7 +22,7 @@ import numpy as np
 import hmmcore as hc
 
 Call = Callable[[], Any]
-UPDATES = 50
+ITERATIONS = 50
 
 
 class Job(NamedTuple):
@@ -32,22 +32,22 @@ class Job(NamedTuple):
     peer: Callable[[int], Call] | None = None
 
 
-def gaussian(n: int, transitions: Any = None) -> hc.HMM:
-    moves = 0.9 * np.eye(n) + 0.1 / n if transitions is None else transitions
-    return hc.HMM(np.full(n, 1 / n), moves, hc.Gaussian(3.0 * np.arange(n), np.ones(n)))
+def make_model(n: int, transitions: Any = None) -> hc.HMM:
+    matrix = 0.9 * np.eye(n) + 0.1 / n if transitions is None else transitions
+    return hc.HMM(np.full(n, 1 / n), matrix, hc.Gaussian(3.0 * np.arange(n), np.ones(n)))
 
 
-def on(truth: Any, learner: Callable[..., Any], *more: Any, **options: Any) -> Any:
+def on_sample(truth: Any, learner: Callable[..., Any], *more: Any, **options: Any) -> Any:
     return lambda steps: partial(learner, truth.sample(steps, 0).observations, *more, **options)
 
 
 def on_gnp(learner: Callable[..., Any], *more: Any, **options: Any) -> Any:
-    def prepared(steps: int) -> Call:
+    def prepare(steps: int) -> Call:
         from statsmodels.tsa.regime_switching.tests.test_markov_autoregression import rgnp
 
         return partial(learner, np.array(rgnp[:steps]), *more, **options)
 
-    return prepared
+    return prepare
 
 
 CYCLES = hc.HMM(
@@ -55,8 +55,10 @@ CYCLES = hc.HMM(
     [[0.75, 0.25], [0.1, 0.9]],
     hc.SwitchingMean([-0.4, 1.2], [0.0, -0.05, -0.25, -0.2], 0.6),
 )
-STAYS = gaussian(3, hc.SmoothDurations((1 - np.eye(3)) / 2, [20, 8, 12], 10, longest=60))
-THIRD_ORDER = gaussian(3, hc.HigherOrder(np.random.default_rng(0).dirichlet(np.ones(3), (3, 3, 3))))
+DURATIONS = make_model(3, hc.SmoothDurations((1 - np.eye(3)) / 2, [20, 8, 12], 10, longest=60))
+THIRD_ORDER = make_model(
+    3, hc.HigherOrder(np.random.default_rng(0).dirichlet(np.ones(3), (3, 3, 3)))
+)
 SOURCES = hc.FactorialHMM(
     [[0.5, 0.5]] * 8,
     [[[0.99, 0.01], [0.01, 0.99]]] * 8,
@@ -64,76 +66,76 @@ SOURCES = hc.FactorialHMM(
 )
 
 
-def in_statsmodels(x: Any) -> Any:
+def fit_statsmodels(x: Any) -> Any:
     from statsmodels.tsa.regime_switching.markov_autoregression import MarkovAutoregression
 
     return MarkovAutoregression(x, 2, order=4, switching_ar=False).fit(cov_type="none")
 
 
-def in_hmmlearn(x: Any, n: int, **options: Any) -> Any:
+def fit_hmmlearn(x: Any, n: int, **options: Any) -> Any:
     from hmmlearn.vhmm import VariationalGaussianHMM
 
     model = VariationalGaussianHMM(n, random_state=0, implementation="scaling", **options)
     return model.fit(x[:, None])
 
 
-def errors(steps: int) -> Call:
-    return gaussian(6).fit(gaussian(6).sample(steps, 0).observations).standard_errors
+def prepare_standard_errors(steps: int) -> Call:
+    return make_model(6).fit(make_model(6).sample(steps, 0).observations).standard_errors
 
 
-def online(x: Any) -> hc.HMM:
+def fit_stream(x: Any) -> hc.HMM:
     return hc.fit_online(iter(x.reshape(-1, 10_000)), hc.Gaussian, 4).model
 
 
-FOUR, USUAL = gaussian(4), (1000, 100_000)
+FOUR, USUAL = make_model(4), (1000, 100_000)
 JOBS = {
     "hamilton-gnp": Job(
         (135,),
         on_gnp(hc.fit, hc.SwitchingMean, 2, lags=4, stationary=True),
-        on_gnp(in_statsmodels),
+        on_gnp(fit_statsmodels),
     ),
     "hamilton": Job(
         (135, 13_500),
-        on(CYCLES, hc.fit, hc.SwitchingMean, 2, lags=4, stationary=True),
-        on(CYCLES, in_statsmodels),
+        on_sample(CYCLES, hc.fit, hc.SwitchingMean, 2, lags=4, stationary=True),
+        on_sample(CYCLES, fit_statsmodels),
     ),
     "hamilton-one-start": Job(
         (135, 13_500),
-        on(CYCLES, hc.fit, hc.SwitchingMean, 2, lags=4, stationary=True, restarts=1),
-        on(CYCLES, in_statsmodels),
+        on_sample(CYCLES, hc.fit, hc.SwitchingMean, 2, lags=4, stationary=True, restarts=1),
+        on_sample(CYCLES, fit_statsmodels),
     ),
     "variational": Job(
         (1000, 10_000, 100_000),
-        on(FOUR, hc.fit_variational, hc.Gaussian, 4),
-        on(FOUR, in_hmmlearn, 4, n_iter=1000, tol=1e-4),
+        on_sample(FOUR, hc.fit_variational, hc.Gaussian, 4),
+        on_sample(FOUR, fit_hmmlearn, 4, n_iter=1000, tol=1e-4),
     ),
     "variational-one-start": Job(
         USUAL,
-        on(FOUR, hc.fit_variational, hc.Gaussian, 4, restarts=1),
-        on(FOUR, in_hmmlearn, 4, n_iter=1000, tol=1e-4),
+        on_sample(FOUR, hc.fit_variational, hc.Gaussian, 4, restarts=1),
+        on_sample(FOUR, fit_hmmlearn, 4, n_iter=1000, tol=1e-4),
     ),
     "variational-50-updates": Job(
         USUAL,
-        on(FOUR, hc.fit_variational, FOUR, max_iter=UPDATES, tol=None),
-        on(FOUR, in_hmmlearn, 4, n_iter=UPDATES, tol=-np.inf),
+        on_sample(FOUR, hc.fit_variational, FOUR, max_iter=ITERATIONS, tol=None),
+        on_sample(FOUR, fit_hmmlearn, 4, n_iter=ITERATIONS, tol=-np.inf),
     ),
-    "gibbs": Job(USUAL, on(FOUR, hc.fit_gibbs, hc.Gaussian, 4)),
-    "infinite": Job((1000, 30_000), on(FOUR, hc.fit_infinite, hc.Gaussian)),
-    "select": Job((1000, 30_000), on(FOUR, hc.select, hc.Gaussian)),
-    "standard-errors": Job(USUAL, errors),
-    "durations": Job(USUAL, on(STAYS, hc.fit, hc.Gaussian, 3, transitions=hc.Durations)),
+    "gibbs": Job(USUAL, on_sample(FOUR, hc.fit_gibbs, hc.Gaussian, 4)),
+    "infinite": Job((1000, 30_000), on_sample(FOUR, hc.fit_infinite, hc.Gaussian)),
+    "select": Job((1000, 30_000), on_sample(FOUR, hc.select, hc.Gaussian)),
+    "standard-errors": Job(USUAL, prepare_standard_errors),
+    "durations": Job(USUAL, on_sample(DURATIONS, hc.fit, hc.Gaussian, 3, transitions=hc.Durations)),
     "smooth-durations": Job(
-        USUAL, on(STAYS, hc.fit, hc.Gaussian, 3, transitions=hc.SmoothDurations)
+        USUAL, on_sample(DURATIONS, hc.fit, hc.Gaussian, 3, transitions=hc.SmoothDurations)
     ),
     "higher-order": Job(
-        USUAL, on(THIRD_ORDER, hc.fit, hc.Gaussian, 3, transitions=hc.HigherOrder, order=3)
+        USUAL, on_sample(THIRD_ORDER, hc.fit, hc.Gaussian, 3, transitions=hc.HigherOrder, order=3)
     ),
-    "factorial": Job((2000, 20_000), on(SOURCES, hc.fit_factorial, 8)),
+    "factorial": Job((2000, 20_000), on_sample(SOURCES, hc.fit_factorial, 8)),
     "factorial-variational": Job(
-        (2000, 20_000), on(SOURCES, hc.fit_factorial, 8, variational=True)
+        (2000, 20_000), on_sample(SOURCES, hc.fit_factorial, 8, variational=True)
     ),
-    "online": Job((100_000, 10_000_000), on(FOUR, online)),
-    "n-best": Job(USUAL, on(FOUR, FOUR.n_best, 100)),
+    "online": Job((100_000, 10_000_000), on_sample(FOUR, fit_stream)),
+    "n-best": Job(USUAL, on_sample(FOUR, FOUR.n_best, 100)),
 }
 
 
@@ -145,7 +147,7 @@ def peak_megabytes(call: Call) -> float:
     return peak / 1e6
 
 
-def row(name: str, steps: int, alone: bool) -> list[str]:
+def measure(name: str, steps: int, alone: bool) -> list[str]:
     job = JOBS[name]
     call = job.ours(steps)
     megabytes, ours = peak_megabytes(call), least_time(call, seconds=1)
@@ -176,8 +178,8 @@ def main() -> None:
                 (profile := cProfile.Profile()).runcall(JOBS[name].ours(steps))
                 pstats.Stats(profile).strip_dirs().sort_stats("cumulative").print_stats(30)
             else:
-                rows.append(row(name, steps, arguments.alone))
-    header = ["Job", "Steps", "Seconds", "Peak MB", "Peer's seconds", "Lead"]
+                rows.append(measure(name, steps, arguments.alone))
+    header = ["Job", "Steps", "Seconds", "Peak MB", "Peer's seconds", "Speedup"]
     print_table("Peak MB counts what Python and numpy allocate beyond the input.", header, rows)
 
 

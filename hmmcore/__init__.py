@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from hmmcore.constraints import Rules
 from hmmcore.data.sequences import Sequences
 from hmmcore.data.spans import Spans
-from hmmcore.em.prior import Prior
+from hmmcore.em.options.prior import Prior
+from hmmcore.em.result import Fit
 from hmmcore.em.run import on_update
 from hmmcore.emissions.base import Emissions
 from hmmcore.emissions.continuous.additive import Additive
@@ -25,28 +26,30 @@ from hmmcore.errors import (
     ObservationError,
 )
 from hmmcore.inference.online import OnlineFilter
-from hmmcore.inference.results import Decoded, Fit, Forecast, Sample
+from hmmcore.inference.results import Decoded, Forecast, Sample
 from hmmcore.kernels.jit import inlined, kernel, on_compile, unsigned
 from hmmcore.learning.fitting import fit, fit_supervised
+from hmmcore.models.files import load
 from hmmcore.models.hmm import HMM
 from hmmcore.models.lattice import Lattice, Posterior, SecondOrder
 from hmmcore.models.segments import SegmentPosterior, Segments
 from hmmcore.parallel.cluster import on_cluster
 from hmmcore.parallel.threads import get_threads, set_threads
-from hmmcore.storage.archive import archive_kind, load, read_archive, write_archive
+from hmmcore.storage.archive import archive_kind, read_archive, write_archive
 from hmmcore.storage.atomic import atomic_write
+from hmmcore.transitions.base import TransitionRules, Transitions
 from hmmcore.transitions.durations import Durations, SmoothDurations
 from hmmcore.transitions.factorial import Factorial
 from hmmcore.transitions.higher_order import HigherOrder
 from hmmcore.transitions.logistic import Logistic
 
 # These load on first use, so that no command pays for them at start-up.
-_LATER = {
+_LAZY = {
     ".assessment.relabelling": ("align",),
     ".learning.bayes": ("Belief", "fit_gibbs", "fit_infinite", "fit_variational"),
     ".assessment.diagnostics": ("diagnose", "residuals"),
-    ".learning.factorial.fitting": ("fit_factorial",),
-    ".models.factorial": ("FactorialHMM",),
+    ".learning.factorial": ("fit_factorial",),
+    ".models.factorial.model": ("FactorialHMM",),
     ".learning.online": ("OnlineLearner", "fit_online"),
     ".models.profile": ("Profile",),
     ".assessment.selection": ("select",),
@@ -57,14 +60,14 @@ if TYPE_CHECKING:
     from hmmcore.assessment.relabelling import align
     from hmmcore.assessment.selection import select
     from hmmcore.learning.bayes import Belief, fit_gibbs, fit_infinite, fit_variational
-    from hmmcore.learning.factorial.fitting import fit_factorial
+    from hmmcore.learning.factorial import fit_factorial
     from hmmcore.learning.online import OnlineLearner, fit_online
-    from hmmcore.models.factorial import FactorialHMM
+    from hmmcore.models.factorial.model import FactorialHMM
     from hmmcore.models.profile import Profile
 else:
 
     def __getattr__(name: str) -> Any:
-        for module, names in _LATER.items():
+        for module, names in _LAZY.items():
             if name in names:
                 return getattr(import_module(module, __name__), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
@@ -113,6 +116,8 @@ __all__ = [
     "Spans",
     "StudentT",
     "SwitchingMean",
+    "TransitionRules",
+    "Transitions",
     "align",
     "archive_kind",
     "atomic_write",

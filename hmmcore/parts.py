@@ -1,8 +1,9 @@
-"""What emission families and kinds of transitions share: they are made again from parameters."""
+"""The base class of emission families and transitions, which are rebuilt from their parameters."""
 
 import inspect
+from collections.abc import Iterator
 from functools import cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -10,24 +11,46 @@ from hmmcore.arrays import Floats, Ints
 from hmmcore.errors import InputError
 
 
-class Part:
-    distributions: ClassVar[tuple[str, ...]] = ()
-    """The parameters that sum to one along their last axis."""
-    keeps_zeros: ClassVar[tuple[str, ...]] = ()
-    """The other parameters whose zeros no update changes."""
+class LearntArray(NamedTuple):
+    """One array of a part's learnt parameters."""
 
+    name: str
+    """The constructor's argument, with a subscript if that is a list of arrays."""
+    argument: str
+    values: Floats
+
+
+class Part:
+    """A part of a model that keeps each argument of `__init__` as an attribute of the same name.
+
+    Attributes:
+        distributions: The parameters that sum to one along their last axis.
+        keeps_zeros: The other parameters whose zeros no M-step changes.
+        saved_as: The name of the class in model files. A built-in class has its bare name, and
+            any other its module and name. `class Mine(Emissions, saved_as="lab.Mine")` fixes the
+            name, so that the class can move without breaking saved models.
+    """
+
+    distributions: ClassVar[tuple[str, ...]] = ()
+    keeps_zeros: ClassVar[tuple[str, ...]] = ()
     saved_as: ClassVar[str]
-    """The name that model files know this class by."""
+
+    _learnt_types: ClassVar[tuple[type, ...]] = (np.ndarray,)
 
     def __init_subclass__(cls, saved_as: str | None = None) -> None:
-        """`class Mine(Emissions, saved_as="lab.Mine")` may move without breaking saved models."""
-        is_built_in = cls.__module__.startswith("hmmcore.")
-        default = cls.__name__ if is_built_in else f"{cls.__module__}.{cls.__qualname__}"
-        cls.saved_as = saved_as or default
+        if cls.__module__.startswith("hmmcore."):
+            cls.saved_as = saved_as or cls.__name__
+            return
+        cls.saved_as = saved_as or f"{cls.__module__}.{cls.__qualname__}"
+        if "." not in cls.saved_as:
+            raise TypeError(
+                f"saved_as={saved_as!r} needs a dot, as in 'lab.{saved_as}'; "
+                "bare names are kept for the built-in classes"
+            )
 
     def parameters(self) -> dict[str, Any]:
-        """The arguments that make this part again."""
-        for name in (names := _arguments(type(self))):  # type: ignore[arg-type]
+        """Return the keyword arguments that rebuild this part."""
+        for name in (names := _argument_names(type(self))):  # type: ignore[arg-type]
             if not hasattr(self, name):
                 raise InputError(
                     f"{type(self).__name__} must keep its argument {name} as an attribute"
@@ -35,13 +58,57 @@ class Part:
         return {name: getattr(self, name) for name in names}
 
     def variables(self, name: str, values: Floats) -> Ints:
-        """A number for each entry of a parameter: the same for those bound to be equal, or -1
-        for one that is not learnt."""
+        """Number the free entries of a parameter, for `n_parameters` and standard errors.
+
+        Args:
+            name: The parameter's name.
+            values: Its values.
+
+        Returns:
+            Integers in the shape of `values`. Entries that must be equal have the same number,
+            and one that is not learnt has -1.
+        """
         numbers = np.arange(values.size).reshape(values.shape)
         is_structural = name in self.distributions or name in self.keeps_zeros
         return np.where(values == 0, -1, numbers) if is_structural else numbers
 
+    def _learnt_arrays(self) -> Iterator[LearntArray]:
+        """Yield the floating-point parameters, which make up a model's parameter vector."""
+        for argument, value in self.parameters().items():
+            is_list = isinstance(value, list)
+            for k, item in enumerate(value if is_list else [value]):
+                if self._is_learnt(item):
+                    yield LearntArray(argument + f"[{k}]" * is_list, argument, np.asarray(item))
+
+    def _with_learnt_arrays(self, arrays: Iterator[Floats]) -> Self:
+        """Rebuild the part, taking a new value from `arrays` for each of `_learnt_arrays`."""
+
+        def renew(item: Any) -> Any:
+            if not self._is_learnt(item):
+                return item
+            return next(arrays) if isinstance(item, np.ndarray) else float(next(arrays))
+
+        return type(self)(
+            **{
+                name: list(map(renew, value)) if isinstance(value, list) else renew(value)
+                for name, value in self.parameters().items()
+            }
+        )
+
+    def _distribution_numbers(self, array: LearntArray) -> Ints | None:
+        """Number the distribution that each entry is in; None if they are not probabilities."""
+        if array.argument not in self.distributions:
+            return None
+        return np.asarray(np.arange(array.values.size) // array.values.shape[-1])
+
+    def _in_public_shape(self, array: LearntArray, values: Floats) -> Any:
+        """Arrange a value for each entry of `array` as users see that parameter."""
+        return values.reshape(array.values.shape)
+
+    def _is_learnt(self, value: Any) -> bool:
+        return isinstance(value, self._learnt_types) and np.asarray(value).dtype.kind == "f"
+
 
 @cache
-def _arguments(kind: type) -> tuple[str, ...]:
+def _argument_names(kind: type) -> tuple[str, ...]:
     return tuple(inspect.signature(kind).parameters)

@@ -1,49 +1,50 @@
-"""Anderson's extrapolation: where the last few updates are heading."""
+"""Anderson acceleration: extrapolating EM's fixed-point iteration from its last few steps."""
 
 from collections import deque
+from typing import Generic
 
 import numpy as np
 
 from hmmcore.arrays import Floats
 from hmmcore.em.parameters import Parameters, vector_of
 from hmmcore.errors import InputError
-from hmmcore.models.hmm import HMM
+from hmmcore.inference.model import Model
 
-MOST_NUMBERS = 20_000
-"""In a larger model, a few updates say too little about where it is heading."""
+MAX_ACCELERATED_SIZE = 20_000
+"""In a larger model, a few iterations say too little about where EM is heading."""
 
-_REMEMBERED = 8
-_STEEPEST_FALL = 0.1  # Zeros stay zero, so a probability must not be sent there.
+_DEPTH = 8
+_MIN_RATIO = 0.1  # Zeros stay zero, so a probability must not be sent there.
 
 
-class Leaps:
-    def __init__(self, model: HMM) -> None:
+class Anderson(Generic[Model]):
+    def __init__(self, model: Model) -> None:
         self.layout = Parameters(model)
         # Each parameter in its own units, so that rescaled data gives the same fit.
-        largest = [np.abs(table.values).max() or 1.0 for table in self.layout.tables]
+        largest = [np.abs(table.array.values).max() or 1.0 for table in self.layout.tables]
         self.units = np.repeat(largest, self.layout.sizes)
-        self.updates: deque[tuple[Floats, Floats]] = deque(maxlen=_REMEMBERED)
-        self._is_share = self.layout.rows >= 0
-        self._rows = self.layout.rows[self._is_share]
+        self.iterates: deque[tuple[Floats, Floats]] = deque(maxlen=_DEPTH)
+        self._is_probability = self.layout.rows >= 0
+        self._rows = self.layout.rows[self._is_probability]
 
-    def beyond(self, before: HMM, after: HMM) -> HMM | None:
-        """Note an update, and return a model that is probably better still."""
+    def extrapolate(self, before: Model, after: Model) -> Model | None:
+        """Record one EM iteration, and return a model that is probably better still, or None."""
         point = vector_of(after)
         step = (point - vector_of(before)) / self.units
-        self.updates.append((point, step))
-        if len(self.updates) < 3:
+        self.iterates.append((point, step))
+        if len(self.iterates) < 3:
             return None
-        updates = np.array(self.updates)
-        points, steps = (updates[1:] - updates[:-1]).swapaxes(0, 1)
-        mix = np.linalg.lstsq(steps.T, step, rcond=1e-6)[0]
-        target = np.where(step == 0, point, point - mix @ points)
-        is_share, rows = self._is_share, self._rows
-        shares = np.maximum(target[is_share], _STEEPEST_FALL * point[is_share])
-        target[is_share] = shares / np.bincount(rows, shares)[rows]
+        iterates = np.array(self.iterates)
+        points, steps = (iterates[1:] - iterates[:-1]).swapaxes(0, 1)
+        coefficients = np.linalg.lstsq(steps.T, step, rcond=1e-6)[0]
+        target = np.where(step == 0, point, point - coefficients @ points)
+        is_probability, rows = self._is_probability, self._rows
+        probabilities = np.maximum(target[is_probability], _MIN_RATIO * point[is_probability])
+        target[is_probability] = probabilities / np.bincount(rows, probabilities)[rows]
         try:
-            return self.layout.model_at(target)
+            return self.layout.from_vector(target)
         except InputError:
             return None
 
-    def forget(self) -> None:
-        self.updates = deque([self.updates[-1]], maxlen=_REMEMBERED)
+    def restart(self) -> None:
+        self.iterates = deque([self.iterates[-1]], maxlen=_DEPTH)

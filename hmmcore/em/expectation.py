@@ -1,4 +1,4 @@
-"""The expected counts and statistics of a batch under a model. They add, over tiles and jobs."""
+"""Expected counts and sufficient statistics, which add up over tiles, threads and machines."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,50 +8,55 @@ import numpy as np
 from hmmcore.arrays import Floats, Ints
 from hmmcore.emissions.base import Statistics, summed
 from hmmcore.inference.batch import Inference
+from hmmcore.inference.model import BaseHMM
 from hmmcore.inference.tiling.plans import Job
 from hmmcore.inference.tiling.tiles import Scored, Tile
 from hmmcore.inference.tiling.trellis import first_invalid, impossible, invalid_scores
 from hmmcore.inference.tiling.workspace import Workspace
 from hmmcore.kernels.decoding import posterior
-from hmmcore.models.hmm import HMM
 
 
 @dataclass
 class Counts:
+    """The result of an E-step: the log-likelihood, and the statistics of each part of the model."""
+
     log_likelihood: float
     start: Floats
-    links: Floats
+    transitions: Floats
     emissions: Statistics | None = None
 
     def add(self, other: "Counts") -> None:
         self.log_likelihood += other.log_likelihood
         self.start += other.start
-        self.links += other.links
+        self.transitions = self.transitions + other.transitions
         if other.emissions is not None:
             self.emissions = summed(self.emissions, other.emissions)
 
-    def scaled(self, factor: float) -> "Counts":
+    def scale(self, factor: float) -> "Counts":
         emissions = self.emissions and tuple(factor * sums for sums in self.emissions)
         return Counts(
-            factor * self.log_likelihood, factor * self.start, factor * self.links, emissions
+            factor * self.log_likelihood, factor * self.start, factor * self.transitions, emissions
         )
 
-    def onto(self, earlier: "Counts | None", kept: float) -> "Counts":
-        """These plus a share of earlier ones."""
-        total = self.scaled(1.0)
+    def add_discounted(self, earlier: "Counts | None", discount: float) -> "Counts":
+        """Return these counts plus `discount` times the earlier ones."""
+        total = self.scale(1.0)
         if earlier is not None:
-            total.add(earlier.scaled(kept))
+            total.add(earlier.scale(discount))
         return total
 
-    def carried(self, earlier: HMM, later: HMM) -> "Counts":
-        """As `later` would state what was counted under `earlier`."""
+    def carry_over(self, earlier: BaseHMM, later: BaseHMM) -> "Counts":
+        """Restate counts that were gathered under the model `earlier` for the model `later`."""
         emissions = self.emissions and later.emissions.carried(self.emissions, earlier.emissions)
         return Counts(
-            self.log_likelihood, self.start, later.chain.part.carried(self.links), emissions
+            self.log_likelihood,
+            self.start,
+            later.chain.part.carry_over(self.transitions),
+            emissions,
         )
 
 
-def _summed(jobs: Iterator[Counts]) -> Counts:
+def sum_counts(jobs: Iterator[Counts]) -> Counts:
     total = next(jobs)
     for more in jobs:
         total.add(more)
@@ -59,7 +64,14 @@ def _summed(jobs: Iterator[Counts]) -> Counts:
 
 
 class Expectation:
-    """Where every state is labelled, the expectations are plain counts and need no trellis."""
+    """The E-step on one batch. If every step is labelled, it counts and needs no trellis.
+
+    Args:
+        inference: The model and the data.
+        wants_emissions: Whether to gather the statistics of the emissions.
+        groups: (N,). States with the same number share their observations evenly.
+        smoothed: (steps, N), to be filled with the posterior state probabilities.
+    """
 
     def __init__(
         self,
@@ -68,32 +80,31 @@ class Expectation:
         groups: Ints | None,
         smoothed: Floats | None = None,
     ) -> None:
-        """States with the same number in `groups` share their observations evenly.
-
-        `smoothed` gets the probabilities of the states, where they are inferred.
-        """
         self.smoothed = smoothed
         self.inference, self.wants_emissions, self.groups = inference, wants_emissions, groups
         self.batch, self.chain = inference.batch, inference.chain
-        self.is_counting = self.chain.transitions.is_countable and self.batch.is_fully_labelled()
+        is_countable = self.chain.part.is_countable and not inference.emissions.memory
+        self.is_counting = is_countable and self.batch.is_fully_labelled()
         if self.is_counting:
             assert self.batch.labels is not None
-            self.path = self.chain.transitions.inner_path(self.batch.labels, self.batch.bounds)
+            self.path = self.chain.part.expand_path(self.batch.labels, self.batch.bounds)
 
     def counts(self) -> Counts:
-        work = self._counted if self.is_counting else self._inferred
+        work = self._count if self.is_counting else self._infer
         return self.inference.over_jobs(
-            work, _summed, "counting" if self.is_counting else "smoothing"
+            work, sum_counts, "counting" if self.is_counting else "smoothing"
         )
 
-    def _none(self) -> Counts:
-        return Counts(0.0, np.zeros(self.chain.part.n_states), self.chain.part.no_statistics())
+    def _zeros(self) -> Counts:
+        # Inferred statistics have a shape of the transitions' own choosing, which a scalar fits.
+        shape = self.chain.part.probabilities.shape if self.is_counting else ()
+        return Counts(0.0, np.zeros(self.chain.part.n_states), np.zeros(shape))
 
-    def _inferred(self, job: Job, space: Workspace) -> Counts:
-        total = self._none()
+    def _infer(self, job: Job, space: Workspace) -> Counts:
+        total = self._zeros()
         for trellis, weights, states in self.inference.smoothed(job, space):
             total.log_likelihood += trellis.weighted_log_score()
-            total.links += trellis.link_statistics(weights)
+            total.transitions = total.transitions + trellis.link_statistics(weights)
             pooled = self.chain.pooled(states)
             posterior.count_starts(pooled, trellis.cuts, total.start)
             if self.smoothed is not None:
@@ -101,16 +112,16 @@ class Expectation:
             self._add_emissions(total, trellis.scored, states)
         return total
 
-    def _counted(self, job: Job, space: Workspace) -> Counts:
-        total, batch, emissions = self._none(), self.batch, self.inference.emissions
+    def _count(self, job: Job, space: Workspace) -> Counts:
+        total, batch, emissions = self._zeros(), self.batch, self.inference.emissions
         for tile in job:
             scored, weights = Scored(emissions, batch, tile, masked=False), tile.step_weights(batch)
             table = scored.source[0]
             if not table.max() < np.inf:
                 raise invalid_scores(emissions, batch, first_invalid(tile, table))
-            inner = tile.fold(self.path[tile.begin : tile.end])[0].astype(np.int64)
-            labels, places = inner // self.chain.transitions.block, np.arange(tile.places)
-            scores = table[labels, places] + self._count_moves(total, tile, inner, weights)
+            expanded = tile.fold(self.path[tile.begin : tile.end])[0].astype(np.int64)
+            labels, places = expanded // self.chain.transitions.block, np.arange(tile.places)
+            scores = table[labels, places] + self._count_transitions(total, tile, expanded, weights)
             scores[weights == 0] = 0.0
             if scores.min() == -np.inf:
                 raise impossible(batch, tile, scores)
@@ -120,19 +131,23 @@ class Expectation:
             self._add_emissions(total, scored, states)
         return total
 
-    def _count_moves(self, total: Counts, tile: Tile, labels: Ints, weights: Floats) -> Floats:
-        """Count how each labelled step was reached, and return the log probability of that."""
+    def _count_transitions(
+        self, total: Counts, tile: Tile, labels: Ints, weights: Floats
+    ) -> Floats:
+        """Count the start or transition into each step, and return its log probability."""
         before = self.path[np.arange(tile.begin - 1, tile.end - 1)]
         before[tile.bounds[tile.bounds < tile.end] - tile.begin] = -1
         sources = tile.fold(before)[0].astype(np.int64)
         is_first, transitions = sources < 0, self.chain.transitions
-        links = transitions.graph.find(sources.clip(min=0), labels)
+        edges = transitions.graph.find(sources.clip(min=0), labels)
         total.start += np.bincount(
             labels // transitions.block, weights * is_first, len(total.start)
         )
-        np.add.at(total.links, links, weights * ~is_first)
-        moves = np.where(links < 0, -np.inf, transitions.links(True, by_source=True)[2][links])
-        return np.where(is_first, self.chain.log_start[labels], moves)
+        np.add.at(total.transitions, edges, weights * ~is_first)
+        log_transitions = np.where(
+            edges < 0, -np.inf, transitions.links(True, by_source=True)[2][edges]
+        )
+        return np.where(is_first, self.chain.log_start[labels], log_transitions)
 
     def _add_emissions(self, total: Counts, scored: Scored, states: Floats) -> None:
         if not self.wants_emissions or scored.x is None:

@@ -1,112 +1,93 @@
-"""A model's numbers as one vector, and how freely a fit may move them."""
+"""A model's parameters as one vector, and which of them are free."""
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
 from hmmcore.arrays import Bools, Floats, Ints
+from hmmcore.em.options.restrictions import Restrictions
 from hmmcore.errors import InputError
-from hmmcore.models.hmm import HMM
-from hmmcore.parts import Part
-from hmmcore.transitions.matrix import Matrix
-
-if TYPE_CHECKING:
-    from hmmcore.em.restrictions import Restrictions
+from hmmcore.inference.model import BaseHMM, Model
+from hmmcore.parts import LearntArray, Part
 
 
 class _Table(NamedTuple):
     name: str
     part: Part | None
-    argument: str
-    values: Floats
+    """None for the start probabilities."""
+    array: LearntArray
 
 
-def _tables(model: HMM) -> Iterator[_Table]:
-    yield _Table("start", None, "start", model.start)
-    for part, prefix in (model.chain.part, "transitions."), (model.emissions, ""):
-        if isinstance(part, Matrix):
-            yield _Table("transitions", part, "probabilities", part.probabilities)
-            continue
-        for argument, value in part.parameters().items():
-            for k, item in enumerate(value if isinstance(value, list) else [value]):
-                if isinstance(item, np.ndarray) and item.dtype.kind == "f":
-                    subscript = f"[{k}]" * isinstance(value, list)
-                    yield _Table(prefix + argument + subscript, part, argument, item)
+def _list_tables(model: BaseHMM) -> Iterator[_Table]:
+    yield _Table("start", None, LearntArray("start", "start", model.start))
+    for array in model.chain.part._learnt_arrays():
+        yield _Table(f"transitions.{array.name}".rstrip("."), model.chain.part, array)
+    for array in model.emissions._learnt_arrays():
+        yield _Table(array.name, model.emissions, array)
 
 
-def vector_of(model: HMM) -> Floats:
-    return np.concatenate([table.values.ravel() for table in _tables(model)])
+def vector_of(model: BaseHMM) -> Floats:
+    """Return the start, transition and emission parameters, laid end to end."""
+    arrays = (*model.chain.part._learnt_arrays(), *model.emissions._learnt_arrays())
+    return np.concatenate([model.start, *[array.values for array in arrays]], axis=None)
 
 
-class Parameters:
-    """The layout of the vectors of models like this one."""
+class Parameters(Generic[Model]):
+    """The layout of the parameter vector of models like this one."""
 
-    def __init__(self, model: HMM) -> None:
-        self.model, self.tables = model, list(_tables(model))
-        self.sizes = [table.values.size for table in self.tables]
+    def __init__(self, model: Model) -> None:
+        self.model, self.tables = model, list(_list_tables(model))
+        self.sizes = [table.array.values.size for table in self.tables]
         ends = np.cumsum(self.sizes).tolist()
         self.spans = {
-            t.name: slice(e - t.values.size, e) for t, e in zip(self.tables, ends, strict=True)
+            table.name: slice(end - size, end)
+            for table, size, end in zip(self.tables, self.sizes, ends, strict=True)
         }
 
     @cached_property
     def rows(self) -> Ints:
         """For each entry, a number for the distribution that it is part of, or -1."""
         rows = np.full(sum(self.sizes), -1)
-        for name, part, argument, values in self.tables:
-            span = self.spans[name]
-            if isinstance(part, Matrix):
-                rows[span] = span.start + part.graph.sources
-            elif part is None or argument in part.distributions:
-                rows[span] = span.start + np.arange(values.size) // values.shape[-1]
+        for name, part, array in self.tables:
+            numbers = 0 if part is None else part._distribution_numbers(array)
+            if numbers is not None:
+                rows[self.spans[name]] = self.spans[name].start + numbers
         return rows
 
-    def named(self, vector: Floats) -> dict[str, Any]:
-        """A value for each entry, in the shapes of the model's parameters."""
+    def split(self, vector: Floats) -> dict[str, Any]:
+        """Split a vector by the parameters' names, into arrays of their shapes."""
         return {
-            name: part.laid_out(vector[self.spans[name]])
-            if isinstance(part, Matrix)
-            else vector[self.spans[name]].reshape(values.shape)
-            for name, part, _, values in self.tables
+            name: vector[self.spans[name]]
+            if part is None
+            else part._in_public_shape(array, vector[self.spans[name]])
+            for name, part, array in self.tables
         }
 
-    def model_at(self, vector: Floats) -> HMM:
-        """Raises `InputError` if the vector is no model's."""
+    def from_vector(self, vector: Floats) -> Model:
+        """Return the model with these parameters, or raise `InputError` if they are not valid."""
         if (vector[self.rows >= 0] < 0).any():
             raise InputError("a probability is below zero")
+        arrays = (vector[self.spans[t.name]].reshape(t.array.values.shape) for t in self.tables)
+        start = next(arrays)
+        transitions = self.model.chain.part._with_learnt_arrays(arrays)
+        emissions = self.model.emissions._with_learnt_arrays(arrays)
+        return self.model.with_parts(start, transitions, emissions)
 
-        def rebuilt(part: Any) -> Any:
-            if isinstance(part, Matrix):
-                return part.with_probabilities(vector[self.spans["transitions"]])
-            arguments = part.parameters()
-            for name, owner, argument, old in self.tables:
-                if owner is part:
-                    new = vector[self.spans[name]].reshape(old.shape)
-                    given = arguments[argument]
-                    is_list = isinstance(given, list)
-                    arguments[argument] = (
-                        [new if v is old else v for v in given] if is_list else new
-                    )
-            return type(part)(**arguments)
-
-        model, start = self.model, vector[self.spans["start"]]
-        return HMM(start, rebuilt(model.chain.part), rebuilt(model.emissions), model.states)
-
-    def variables(self, restrictions: "Restrictions", held: Bools | None = None) -> Ints:
-        """For each entry a number, shared by those that must be equal; -1 if it cannot move."""
+    def variables(self, restrictions: Restrictions, held: Bools | None = None) -> Ints:
+        """Number the free entries, giving tied ones the same number and fixed ones -1."""
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
 
         size = sum(self.sizes)
         fixed, pairs = np.zeros(size, bool) if held is None else held.copy(), []
-        for name, part, argument, values in self.tables:
+        for name, part, (_, argument, values) in self.tables:
             span = self.spans[name]
             own = np.where(values > 0, np.arange(values.size), -1) if part is None else None
             own = own if part is None else part.variables(argument, values)
             of_emissions = part is self.model.emissions
-            frozen, ties = restrictions.on(name.split(".")[0], values.shape, of_emissions)
+            frozen, ties = restrictions.look_up(name.split(".")[0], values.shape, of_emissions)
             fixed[span] |= (np.ravel(own) < 0) | frozen  # type: ignore[arg-type]
             for groups in [np.ravel(own), *ties]:  # type: ignore[arg-type]
                 tied = np.flatnonzero(groups >= 0)
@@ -120,8 +101,8 @@ class Parameters:
         variables[is_free] = np.unique(numbers[is_free], return_inverse=True)[1]
         return variables
 
-    def sums(self, variables: Ints) -> Any:
-        """A sparse matrix with a row for each distribution, which counts its variables."""
+    def sum_constraints(self, variables: Ints) -> Any:
+        """Return a sparse matrix with a row for each distribution, which counts its variables."""
         from scipy.sparse import csr_array
 
         bound = (variables >= 0) & (self.rows >= 0)
@@ -130,8 +111,8 @@ class Parameters:
         return csr_array((np.ones(len(rows)), (rows, variables[bound])), shape=shape)
 
     def count(self, variables: Ints) -> int:
-        """The degrees of freedom: the variables, less the sums that bind them."""
-        sums = self.sums(variables)
+        """Return the degrees of freedom: the variables, less the sums that bind them."""
+        sums = self.sum_constraints(variables)
         shared = np.flatnonzero((sums > 0).sum(axis=0) > 1)
         is_linked = sums[:, shared].sum(axis=1) > 0
         linked = sums[np.flatnonzero(is_linked)]

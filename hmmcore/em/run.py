@@ -1,24 +1,22 @@
-"""One run of updates, which can be paused and compared with others."""
+"""The loop of EM iterations. A run can be paused, and compared with others."""
 
 import math
 from collections.abc import Callable
 from functools import cached_property, partial
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 from hmmcore.arrays import whole_number
-from hmmcore.em.acceleration import MOST_NUMBERS, Leaps
+from hmmcore.em.acceleration import MAX_ACCELERATED_SIZE, Anderson
+from hmmcore.em.baum_welch import BaumWelch
 from hmmcore.em.expectation import Counts
 from hmmcore.em.parameters import vector_of
+from hmmcore.em.result import Fit
 from hmmcore.errors import InputError
-from hmmcore.inference.results import Fit
-from hmmcore.models.hmm import HMM
+from hmmcore.inference.model import Model
 from hmmcore.parallel.cluster import in_use
 
-if TYPE_CHECKING:
-    from hmmcore.em.baum_welch import Learner
-
-MOST_STEPS_TO_COPY = 200_000  # With more, each worker gets a shard, and not a climb of its own.
+MAX_STEPS_TO_COPY = 200_000  # With more, each worker gets a shard, and not a run of its own.
 _ROUNDING = 1e-6  # The most that rounding can take from the objective, for each step.
 
 
@@ -26,136 +24,160 @@ _listeners: set[Callable[[], object]] = set()
 
 
 def on_update(callback: Callable[[], object]) -> None:
-    """Call `callback` after each update of every fit from now on, to show progress."""
+    """Report the progress of every later fit.
+
+    Args:
+        callback: Called with no arguments after each EM iteration.
+    """
     _listeners.add(callback)
 
 
-class _Point(NamedTuple):
-    model: HMM
+class _Iterate(NamedTuple, Generic[Model]):
+    model: Model
     counts: Counts | None
     log_likelihood: float
     objective: float
 
 
-def checked_limits(max_iter: int, tol: float | None) -> int:
+def check_limits(max_iter: int, tol: float | None) -> int:
     if tol is not None and not (isinstance(tol, Real) and 0 <= tol < math.inf):
         raise InputError(f"tol is {tol!r}, but must be None, or a number, zero or more")
     return whole_number("max_iter", max_iter, 0)
 
 
-class Climb:
+class EMRun(Generic[Model]):
+    """EM from one starting model, accelerated once it has done `accelerate_after` iterations."""
+
     def __init__(
         self,
-        learner: "Learner",
-        model: HMM,
+        learner: BaumWelch,
+        model: Model,
         max_iter: int,
         tol: float | None,
-        leaps_after: int | None = None,
+        accelerate_after: int | None = None,
     ) -> None:
-        """After `leaps_after` updates, it leaps to where they are heading, if that gains."""
-        self.learner, self.max_iter = learner, checked_limits(max_iter, tol)
+        self.learner, self.max_iter = learner, check_limits(max_iter, tol)
         self.tol = None if tol is None else tol * min(1.0, learner.mean_weight)
-        self._first = model
-        self._leaps_after = leaps_after
-        self._leaps: Leaps | None = None
+        self._first: Model = model
+        self._accelerate_after = accelerate_after
+        self._anderson: Anderson[Model] | None = None
         self._gain = math.inf
         self.history: list[float] = []
         self.converged = False
         self._stop_reason: str | None = None
 
     @cached_property
-    def _point(self) -> _Point:
-        return self._at(self.learner.conformed(self._first), is_last=False)
+    def _current(self) -> _Iterate[Model]:
+        return self._evaluate(self.learner.conform(self._first), is_last=False)
 
     @property
-    def model(self) -> HMM:
-        return self._point.model
+    def model(self) -> Model:
+        return self._current.model
 
     @property
     def objective(self) -> float:
-        return self._point.objective
+        return self._current.objective
 
     def advance(self, until: int) -> None:
-        """Update until there have been so many updates in all, or there is a reason to stop."""
+        """Iterate until there have been `until` iterations in all, or there is a reason to stop."""
         while not self._stop_reason and len(self.history) < min(until, self.max_iter):
-            assert self._point.counts is not None
-            model = self.learner.updated(self.model, self._point.counts)
+            assert self._current.counts is not None
+            model = self.learner.m_step(self.model, self._current.counts)
             is_last = len(self.history) + 1 == self.max_iter
-            if is_last or not self._leap(model):
-                self._step(self._at(model, is_last))
+            if is_last or not self._try_extrapolation(model):
+                self._take_em_step(self._evaluate(model, is_last))
 
-    def _at(self, model: HMM, is_last: bool) -> _Point:
-        counts = None if is_last else self.learner.counts(model)
+    def _evaluate(self, model: Model, is_last: bool) -> _Iterate[Model]:
+        counts = None if is_last else self.learner.e_step(model)
         likelihood = counts.log_likelihood if counts else self.learner.log_likelihood(model)
-        return _Point(model, counts, likelihood, likelihood + self.learner.log_prior(model))
+        return _Iterate(model, counts, likelihood, likelihood + self.learner.log_prior(model))
 
-    def _leap(self, updated: HMM) -> bool:
-        if len(self.history) == self._leaps_after and len(vector_of(updated)) <= MOST_NUMBERS:
-            self._leaps = Leaps(updated)
-        if self._leaps is None:
+    def _try_extrapolation(self, updated: Model) -> bool:
+        """Accept Anderson's extrapolation if it raises the objective, and return whether it did."""
+        if (
+            len(self.history) == self._accelerate_after
+            and len(vector_of(updated)) <= MAX_ACCELERATED_SIZE
+        ):
+            self._anderson = Anderson(updated)
+        if self._anderson is None:
             return False
-        target = self._leaps.beyond(self.model, updated)
-        # Only a plain update may end the climb, since only it keeps to every floor and tie.
+        target = self._anderson.extrapolate(self.model, updated)
+        # Only a plain EM step may end the run, since only it keeps to every floor and tie.
         if target is None or self._gain <= (self.tol or 0):
             return False
         try:
-            point = self._at(self.learner.conformed(target), is_last=False)
+            iterate = self._evaluate(self.learner.conform(target), is_last=False)
         except InputError:
-            point = self._point
-        if not point.objective > self.objective:
-            self._leaps.forget()
+            iterate = self._current
+        if not iterate.objective > self.objective:
+            self._anderson.restart()
             return False
-        self._move(point)
+        self._accept(iterate)
         return True
 
-    def _step(self, point: _Point) -> None:
-        gain, learner = point.objective - self.objective, self.learner
-        # The first update may lose, if it has to bring the given values within ties and floors.
+    def _take_em_step(self, iterate: _Iterate[Model]) -> None:
+        gain, learner = iterate.objective - self.objective, self.learner
+        # The first iteration may lose, if it has to bring the given values within ties and floors.
         if self.history and gain < -_ROUNDING * len(learner.batch.values) * learner.mean_weight:
-            self._stop_reason = f"the next update would have lowered the objective by {-gain:.3g}"
+            self._stop_reason = (
+                f"the next iteration would have lowered the objective by {-gain:.3g}"
+            )
             return
-        is_settled = self._leaps is None or self._gain <= (self.tol or 0)
+        is_settled = self._anderson is None or self._gain <= (self.tol or 0)
         if self.tol is not None and (gain if self.history else abs(gain)) <= self.tol:
             if is_settled or gain <= 0:
                 self.converged = True
-                self._stop_reason = f"converged: the last update gained {max(gain, 0):.3g}"
+                self._stop_reason = f"converged: the last iteration gained {max(gain, 0):.3g}"
             if self.history and gain < 0:
                 return
-        self._move(point)
+        self._accept(iterate)
 
-    def _move(self, point: _Point) -> None:
-        self._gain, self._point = point.objective - self.objective, point
-        self.history.append(point.objective)
+    def _accept(self, iterate: _Iterate[Model]) -> None:
+        self._gain, self._current = iterate.objective - self.objective, iterate
+        self.history.append(iterate.objective)
         for listener in _listeners:
             listener()
 
-    def result(self) -> Fit:
+    def result(self) -> Fit[Model]:
         reason = self._stop_reason or f"stopped at max_iter={self.max_iter}, without converging"
-        likelihood = self._point.log_likelihood
+        likelihood = self._current.log_likelihood
         return Fit(self.model, self.history, likelihood, self.converged, reason, self.learner)
 
 
-def advance_all(climbs: list[Climb], until: int) -> None:
-    """Climbs of one learner, side by side if there is a cluster."""
+def run_em(
+    learner: BaumWelch,
+    model: Model,
+    max_iter: int,
+    tol: float | None,
+    accelerate_after: int | None = None,
+) -> Fit[Model]:
+    """Run EM from `model` to the end."""
+    run = EMRun(learner, model, max_iter, tol, accelerate_after)
+    run.advance(max_iter)
+    return run.result()
+
+
+def advance_all(runs: list[EMRun[Model]], until: int) -> None:
+    """Advance runs that share one learner, in parallel if there is a cluster."""
     cluster = in_use.get()
-    if cluster is None or len(climbs[0].learner.batch.values) > MOST_STEPS_TO_COPY:
-        for climb in climbs:
-            climb.advance(until)
+    if cluster is None or len(runs[0].learner.batch.values) > MAX_STEPS_TO_COPY:
+        for run in runs:
+            run.advance(until)
         return
-    learner = climbs[0].learner
-    work = cluster.held_for(learner, lambda: cluster.keep(partial(_advanced, learner)))
-    states: list[dict[str, Any]] = list(cluster.map(work, [(_state(c), until) for c in climbs]))
-    for climb, state in zip(climbs, states, strict=True):
-        vars(climb).update(state)
+    learner = runs[0].learner
+    work = cluster.held_for(learner, lambda: cluster.keep(partial(_advance_on_worker, learner)))
+    states: list[dict[str, Any]] = list(cluster.map(work, [(_get_state(r), until) for r in runs]))
+    for run, state in zip(runs, states, strict=True):
+        vars(run).update(state)
 
 
-def _state(climb: Climb) -> dict[str, Any]:
-    return {name: value for name, value in vars(climb).items() if name != "learner"}
+def _get_state(run: EMRun) -> dict[str, Any]:
+    return {name: value for name, value in vars(run).items() if name != "learner"}
 
 
-def _advanced(learner: "Learner", order: tuple[dict[str, Any], int]) -> dict[str, Any]:
-    state, until = order
-    climb = Climb.__new__(Climb)
-    vars(climb).update(state, learner=learner)
-    climb.advance(until)
-    return _state(climb)
+def _advance_on_worker(learner: BaumWelch, job: tuple[dict[str, Any], int]) -> dict[str, Any]:
+    state, until = job
+    run = EMRun.__new__(EMRun)
+    vars(run).update(state, learner=learner)
+    run.advance(until)
+    return _get_state(run)

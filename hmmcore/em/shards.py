@@ -17,24 +17,24 @@ Result = TypeVar("Result")
 _SHARD_BYTES = 2**26
 
 
-def over_shards(work: Callable[[Batch], Result], batch: Batch) -> Iterator[Result]:
-    """The work's result for each shard, in order. Without a cluster the batch is the one shard."""
+def map_shards(work: Callable[[Batch], Result], batch: Batch) -> Iterator[Result]:
+    """Apply `work` to each shard, in order. Without a cluster, the batch is the only shard."""
     cluster = in_use.get()
     if cluster is not None:
 
-        def kept_shards() -> list[Any]:
+        def send_shards() -> list[Any]:
             rounds = batch.values.nbytes // (cluster.n_threads * _SHARD_BYTES) + 1
             cuts = _cuts(batch, max(2, rounds * cluster.n_threads))
-            shards = map(partial(_shard, batch), pairwise(cuts))
+            shards = map(partial(_take_shard, batch), pairwise(cuts))
             return list(map(cluster.keep, shards)) if len(cuts) > 2 else []
 
-        if shards := cluster.held_for(batch, kept_shards):
+        if shards := cluster.held_for(batch, send_shards):
             return cluster.map(work, shards)
     return iter([work(batch)])
 
 
 def _cuts(batch: Batch, count: int) -> list[int]:
-    """The numbers of the sequences that begin about equal shards, none empty, and of the end."""
+    """Return the first sequence of each of about `count` equal, nonempty shards, and the end."""
     bounds = batch.bounds
     targets = np.linspace(0, bounds[-1], count + 1)[1:-1]
     nearest = ((bounds[:-1] + bounds[1:]) / 2).searchsorted(targets)
@@ -42,20 +42,20 @@ def _cuts(batch: Batch, count: int) -> list[int]:
     return [0, *bounds.searchsorted(steps).tolist(), len(bounds) - 1]
 
 
-def _shard(batch: Batch, cut: tuple[int, int]) -> Batch:
+def _take_shard(batch: Batch, cut: tuple[int, int]) -> Batch:
     first, last = cut
     steps = slice(batch.bounds[first], batch.bounds[last])
 
-    def part(values: Any, rows: slice) -> Any:
+    def take(values: Any, rows: slice) -> Any:
         return None if values is None else read_only(values[rows])
 
     return replace(
         batch,
-        values=part(batch.values, steps),
+        values=take(batch.values, steps),
         bounds=batch.bounds[first : last + 1] - steps.start,
         given=None,
-        weights=part(batch.weights, slice(first, last)),
-        labels=part(batch.labels, steps),
+        weights=take(batch.weights, slice(first, last)),
+        labels=take(batch.labels, steps),
         numbers=np.arange(first, last) if batch.numbers is None else batch.numbers[first:last],
-        inputs=part(batch.inputs, steps),
+        inputs=take(batch.inputs, steps),
     )

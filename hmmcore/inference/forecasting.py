@@ -1,6 +1,6 @@
-"""The states and the expected observations of the steps to come."""
+"""Forecasts of the states and of the expected observations."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -8,41 +8,48 @@ from hmmcore.arrays import Floats, whole_number
 from hmmcore.data.covariates import with_inputs
 from hmmcore.data.sequences import Batch
 from hmmcore.errors import InputError
+from hmmcore.inference.model import BaseHMM
 from hmmcore.inference.results import Forecast
-from hmmcore.inference.stream import Past, filter_on, one_sequence
-
-if TYPE_CHECKING:
-    from hmmcore.models.hmm import HMM
+from hmmcore.inference.stream import StreamState, continue_filter, pack_one
 
 
-def forecast_after(model: "HMM", x: Any, k: int, inputs: Any) -> Forecast:
-    batch, earlier, future = one_sequence(x), None, None
+def forecast_after(model: BaseHMM, x: Any, k: int, inputs: Any) -> Forecast:
+    """Filter the sequence `x`, and forecast the `k` steps that follow it."""
+    batch, earlier, future = pack_one(x), None, None
     steps = len(batch.values)
     if inputs is not None:
         earlier, future = np.split(np.atleast_1d(inputs), [steps])
         if len(future) != k:
             raise InputError(f"inputs must have {steps} rows for x, and then {k} more")
-    return forecast(model, Past().after(model, batch, earlier)[1] if steps else Past(), k, future)
+    return forecast(
+        model,
+        StreamState().advance(model, batch, earlier)[1] if steps else StreamState(),
+        k,
+        future,
+    )
 
 
-def forecast(model: "HMM", past: Past, k: int, inputs: Any) -> Forecast:
-    """Forecasting the states is filtering with the observations missing."""
+def forecast(model: BaseHMM, stream: StreamState, k: int, inputs: Any) -> Forecast:
+    """Forecast `k` steps, by filtering on with the observations missing."""
     unseen = Batch(np.full(whole_number("k", k, 1), np.nan), np.array((0, k)), has_missing=True)
     unseen, states = with_inputs(unseen, inputs, model.n_inputs), np.empty((k, model.n_states))
-    filter_on(model, unseen, past.prediction, states)
+    continue_filter(model, unseen, stream.prediction, states)
     if model.emissions.lags or model.emissions.n_inputs:
-        return Forecast(states, _regressed(model, past, k, unseen.inputs))
+        return Forecast(states, _forecast_linear(model, stream, k, unseen.inputs))
     means = model.emissions.expected_value()
     return Forecast(states, None if means is None else states @ means)
 
 
-def _regressed(model: "HMM", past: Past, k: int, inputs: Floats | None) -> Floats:
-    """Exact for a linear family: each inner state carries its share of the expected lags."""
+def _forecast_linear(model: BaseHMM, stream: StreamState, k: int, inputs: Floats | None) -> Floats:
+    """Return the expected observations of a family that is linear in its lags and covariates.
+
+    This is exact: each expanded state carries its probability, and that times its expected lags.
+    """
     emissions, chain = model.emissions, model.chain
     d, n = emissions.n_features, len(chain.start)
-    shares = chain.start if past.prediction is None else np.exp(past.prediction.logs)
-    recent = np.full(emissions.lags * d, np.nan) if past.recent is None else past.recent[::-1]
-    table = shares[:, None] / shares.sum() * np.append(1.0, recent)
+    probabilities = chain.start if stream.prediction is None else np.exp(stream.prediction.logs)
+    recent = np.full(emissions.lags * d, np.nan) if stream.recent is None else stream.recent[::-1]
+    table = probabilities[:, None] / probabilities.sum() * np.append(1.0, recent)
     expected = np.empty((k, d))
     for step in range(k):
         given = None if inputs is None else inputs[step : step + 1]
@@ -51,5 +58,5 @@ def _regressed(model: "HMM", past: Past, k: int, inputs: Floats | None) -> Float
         means = emissions.predictions(np.hstack([np.zeros((n, d)), lags, more]))
         own = table[:, :1] * means[np.arange(n), np.arange(n) // (n // means.shape[1])]
         expected[step] = own.sum(axis=0)
-        table = chain.moved(np.hstack([table[:, :1], own, table[:, 1:]])[:, :-d], given)
+        table = chain.propagate(np.hstack([table[:, :1], own, table[:, 1:]])[:, :-d], given)
     return expected[:, 0] if d == 1 else expected

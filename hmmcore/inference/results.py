@@ -1,93 +1,80 @@
-"""What inference and learning return."""
+"""The results of inference: decoded paths, samples and forecasts."""
 
-import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 import numpy as np
 
 from hmmcore.arrays import Array, Floats
 
 if TYPE_CHECKING:
-    from hmmcore.em.baum_welch import Learner
-    from hmmcore.models.hmm import HMM
+    from typing_extensions import TypeVar
 
+    States = TypeVar("States", default=Any)
+else:
+    from typing import TypeVar
 
-def named(states: Any, names: tuple[Hashable, ...] | None) -> Any:
-    """States as their names, in the same containers."""
-    if names is None:
-        return states
-    if isinstance(states, list):
-        return [named(sequence, names) for sequence in states]
-    table = np.array(names, dtype=object)
-    return table[states] if isinstance(states, np.ndarray) else states.map(dict(enumerate(names)))
+    States = TypeVar("States")
 
 
 @dataclass(slots=True, eq=False)
-class Decoded:
-    """A path through the states."""
+class Decoded(Generic[States]):
+    """A path through the states.
 
-    states: Any
-    """The number of each step's state, in the form that the observations came in."""
+    Attributes:
+        states: The number of each step's state, in the form that the observations came in.
+        log_prob: The joint log probability of the path and the observations.
+        names: The names of the model's states, if it has any.
+    """
+
+    states: States
     log_prob: float
-    """The log probability of the path together with the observations."""
     names: tuple[Hashable, ...] | None = field(default=None, repr=False)
 
     @property
     def labels(self) -> Any:
-        """`states` by name, if the model's states have names."""
-        return named(self.states, self.names)
+        """`states` by name, in the same containers, if the model's states have names."""
+        return _name_states(self.states, self.names)
 
 
 class Sample(NamedTuple):
-    """A path and its observations."""
+    """A sequence drawn from a model.
+
+    Attributes:
+        states: (steps,), the hidden path.
+        observations: (steps,) or (steps, features).
+    """
 
     states: Array
     observations: Array
 
 
 class Forecast(NamedTuple):
-    """The steps to come."""
+    """A forecast of the next k steps.
+
+    Attributes:
+        states: (k, N). Row `i` has the probability of each state `i + 1` steps ahead.
+        observations: The expected observation at each step, or the probability of each symbol;
+            None if the family has no expected value.
+    """
 
     states: Floats
-    """Row `k` is the probability of each state `k + 1` steps ahead."""
     observations: Floats | None
-    """The expected observation, or the probability of each symbol; None if the family has none."""
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """A fitted model, and how the fit went."""
+def _name_states(states: Any, names: tuple[Hashable, ...] | None) -> Any:
+    if names is None:
+        return states
+    if isinstance(states, list):
+        return [_name_states(sequence, names) for sequence in states]
+    table = np.array(names, dtype=object)
+    return table[states] if isinstance(states, np.ndarray) else states.map(dict(enumerate(names)))
 
-    model: "HMM"
-    history: list[float] = field(repr=False)
-    """The objective, log-likelihood plus log prior, after each update. The last is `model`'s."""
-    log_likelihood: float
-    converged: bool
-    stop_reason: str
-    learner: "Learner" = field(repr=False)
 
-    @property
-    def n_parameters(self) -> int:
-        """Those that the fit could move: not zeros or frozen entries, and tied ones once."""
-        return self.learner.n_parameters
+def __getattr__(name: str) -> Any:  # Until assessment/selection.py imports from em/result.py.
+    if name != "Fit":
+        raise AttributeError(name)
+    from hmmcore.em.result import Fit
 
-    @property
-    def aic(self) -> float:
-        return 2 * (self.n_parameters - self.log_likelihood)
-
-    @property
-    def bic(self) -> float:
-        return self.n_parameters * math.log(self.learner.n_observations) - 2 * self.log_likelihood
-
-    def standard_errors(self) -> dict[str, Any]:
-        """For each parameter, in its shape, from the observed information.
-
-        Zero marks an entry that is not learnt. NaN marks one at the edge of its range, or that the
-        data do not determine.
-        """
-        from hmmcore.em.information import standard_errors
-        from hmmcore.em.parameters import Parameters
-
-        return Parameters(self.model).named(standard_errors(self.learner, self.model))
+    return Fit

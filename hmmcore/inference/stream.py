@@ -1,7 +1,7 @@
-"""What one block of a sequence hands to the next."""
+"""The state that is carried from one block of a sequence to the next."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,23 +10,24 @@ from hmmcore.data.covariates import with_inputs, with_regressors
 from hmmcore.data.sequences import Batch, pack
 from hmmcore.errors import InputError
 from hmmcore.inference.batch import Inference
+from hmmcore.inference.model import BaseHMM
 from hmmcore.inference.tiling.messages import Message
-
-if TYPE_CHECKING:
-    from hmmcore.models.hmm import HMM
 
 NEVER_ENDING = np.array((0, np.iinfo(np.int64).max))
 
 
-class Past(NamedTuple):
-    """Both are None before the first step."""
+class StreamState(NamedTuple):
+    """All that filtering needs of the steps so far. Both are None before the first step."""
 
     prediction: Message | None = None
+    """The distribution of the next step's state."""
     recent: Floats | None = None
-    """The observations that the next one is explained by."""
+    """The latest observations, which an autoregressive family needs for the next."""
 
-    def continued(self, model: "HMM", batch: Batch, inputs: Any) -> tuple[Batch, Floats | None]:
-        """The next block as the engine takes it, and what is `recent` after it."""
+    def prepare_block(
+        self, model: BaseHMM, batch: Batch, inputs: Any
+    ) -> tuple[Batch, Floats | None]:
+        """Return the next block, checked and with its lags, and the value of `recent` after it."""
         batch, lags = (
             with_inputs(batch.encoded(model.emissions), inputs, model.n_inputs),
             model.emissions.lags,
@@ -38,23 +39,24 @@ class Past(NamedTuple):
             recent = np.vstack([unknown if self.recent is None else self.recent, latest])[-lags:]
         return with_regressors(batch, model.emissions, self.recent), recent
 
-    def after(
-        self, model: "HMM", batch: Batch, inputs: Any, filtered: Floats | None = None
-    ) -> tuple[float, "Past"]:
-        """The log-likelihood of a further block, and the past that includes it."""
-        batch, recent = self.continued(model, batch, inputs)
-        log_likelihood, prediction = filter_on(model, batch, self.prediction, filtered)
-        return log_likelihood, Past(prediction, recent)
+    def advance(
+        self, model: BaseHMM, batch: Batch, inputs: Any, filtered: Floats | None = None
+    ) -> tuple[float, "StreamState"]:
+        """Filter a further block. Return its log-likelihood, and the state after it."""
+        batch, recent = self.prepare_block(model, batch, inputs)
+        log_likelihood, prediction = continue_filter(model, batch, self.prediction, filtered)
+        return log_likelihood, StreamState(prediction, recent)
 
 
-def filter_on(
-    model: "HMM", batch: Batch, prediction: Message | None, filtered: Floats | None
+def continue_filter(
+    model: BaseHMM, batch: Batch, prediction: Message | None, filtered: Floats | None
 ) -> tuple[float, Message | None]:
+    """Filter from `prediction` into `filtered`; return the log-likelihood and the next one."""
     unfinished = replace(batch, bounds=NEVER_ENDING)
     return Inference(model.chain, model.emissions, unfinished, prediction).filter(filtered)
 
 
-def one_sequence(x: Any) -> Batch:
+def pack_one(x: Any) -> Batch:
     batch = pack(x)
     if len(batch.bounds) != 2:
         raise InputError(f"x holds {len(batch.bounds) - 1} sequences, but must be one")

@@ -1,1 +1,1 @@
-"""Learners, written once over the parts of a model."""
+"""Learners that choose their own starting values, or go beyond batch EM. They build on em/."""

@@ -1,40 +1,72 @@
-"""Fitting without starting values: several starts, of which the promising ones go on."""
+"""Fitting without starting values: EM from several starts, of which the best go on."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import generator, order_by, whole_number
-from hmmcore.data.sequences import Batch
-from hmmcore.em.baum_welch import Learner
-from hmmcore.em.prior import Prior
-from hmmcore.em.restrictions import Tied
-from hmmcore.em.run import Climb, advance_all
-from hmmcore.emissions.base import Emissions
+from hmmcore.arrays import Floats, generator, order_by, whole_number
+from hmmcore.em.baum_welch import BaumWelch
+from hmmcore.em.options.prior import Prior
+from hmmcore.em.options.restrictions import Tied
+from hmmcore.em.result import Fit
+from hmmcore.em.run import EMRun, advance_all, run_em
 from hmmcore.errors import InputError
-from hmmcore.inference.results import Fit
-from hmmcore.learning.initialisation import Seeder
+from hmmcore.learning.initialisation import Initialiser
 from hmmcore.learning.problem import Task, posed
-from hmmcore.models.hmm import HMM, MAX_ITER, TOL, Seed
+from hmmcore.models.hmm import HMM, MAX_ITER, TOL, F, K, Seed
 from hmmcore.parallel.cluster import on_cluster
 from hmmcore.transitions.base import Transitions
-from hmmcore.transitions.logistic import Logistic
 
 RESTARTS = 8
 
-_ROUNDS = ((10, 4), (40, 2))  # After so many updates, keep so many starts.
-_PLAIN_UPDATES = 8  # Until then, where a climb is heading changes too fast to leap there.
-_WORTHWHILE = 1.0  # A smaller gain is more likely the same optimum, a little further on.
+_ROUNDS = ((10, 4), (40, 2))  # After so many iterations, keep so many runs.
+_PLAIN_ITERATIONS = 8  # Until then, EM changes direction too fast to be extrapolated.
+_MIN_GAIN = 1.0  # A smaller gain is more likely the same optimum, a little further on.
 _SEARCH_STEPS = 100_000
 KEEP_POSSIBLE = Prior(start=1e-3, transitions=1e-3, emissions=1e-3)
 
 
+@overload
 def fit(
     x: Any,
-    family: type[Emissions],
+    family: type[F],
+    n_states: int | None = ...,
+    *,
+    inputs: None = ...,
+    transitions: None = ...,
+    **options: Any,
+) -> Fit[HMM[F, Floats]]: ...
+@overload
+def fit(
+    x: Any, family: type[F], n_states: int | None = ..., *, transitions: type[K], **options: Any
+) -> Fit[HMM[F, K]]: ...
+@overload
+def fit(
+    x: Any,
+    family: type[F],
+    n_states: int | None = ...,
+    *,
+    seed: Seed = ...,
+    restarts: int = ...,
+    max_iter: int = ...,
+    tol: float | None = ...,
+    labels: Any = ...,
+    inputs: Any = ...,
+    weights: ArrayLike | None = ...,
+    prior: Prior | None = ...,
+    tied: Tied | None = ...,
+    stationary: bool = ...,
+    transitions: type[Transitions] | None = ...,
+    states: Iterable[Hashable] | None = ...,
+    client: Any = ...,
+    **options: Any,
+) -> Fit[HMM[F, Any]]: ...
+def fit(
+    x: Any,
+    family: type[F],
     n_states: int | None = None,
     *,
     seed: Seed = 0,
@@ -51,14 +83,35 @@ def fit(
     states: Iterable[Hashable] | None = None,
     client: Any = None,
     **options: Any,
-) -> Fit:
-    """Choose starting values and fit, keeping the best of `restarts` tries.
+) -> Fit[HMM[F, Any]]:
+    """Fit an HMM by Baum-Welch (EM), choosing starting values and keeping the best of several.
 
-    States are returned in rising order of their means, unless labels, ties or the prior tell
-    them apart. `transitions` is a kind other than a plain matrix; it is `Logistic` if there are
-    `inputs` that the family does not take. `options` go to the family's `blank`, such as
-    `covariance="diagonal"`, or to the kind's `grown`, such as `order=3`. `client`, Dask's or a
-    scheduler's address, spreads the restarts and the sequences over its workers.
+    The states come back in rising order of their means, unless labels, ties, the prior or the
+    transitions tell them apart.
+
+    Args:
+        x: The observations: one sequence, a list of sequences, or `Sequences`.
+        family: The class of the emissions, such as `Gaussian`.
+        n_states: The number of states. `labels` or `states` may imply it.
+        seed: An integer or a numpy `Generator`.
+        restarts: The number of starts.
+        max_iter: The most iterations.
+        tol: Stop when an iteration gains no more than this. None never stops.
+        labels: The known state of each step, in the form of `x`, with None, NaN or -1 if unknown.
+        inputs: (steps, n_inputs), the covariates, in the form of `x`.
+        weights: A weight for each sequence; 2 counts it twice.
+        prior: Pseudo-counts, for a maximum a posteriori fit.
+        tied: The parameters that stay equal, as in `HMM.fit`.
+        stationary: Bind the start to the stationary distribution of the transitions.
+        transitions: A subclass of `Transitions`. The default is a plain matrix, or `Logistic` if
+            there are `inputs` that the family does not take.
+        states: A name for each state.
+        client: A Dask client or a scheduler's address, whose workers share the work.
+        **options: For the family's `blank`, such as `covariance="diagonal"`, or for the
+            transitions' `from_matrix`, such as `order=3`.
+
+    Returns:
+        The fitted `model`, and how the fit went.
     """
     options |= {"labels": labels, "inputs": inputs, "weights": weights, "states": states}
     options |= {"prior": prior, "tied": tied, "stationary": stationary, "transitions": transitions}
@@ -69,109 +122,137 @@ def fit(
 
 def solved(
     task: Task, rng: np.random.Generator, restarts: int, max_iter: int, tol: float | None
-) -> Fit:
-    """Logistic transitions race as they are. Larger kinds grow out of the best plain fit."""
+) -> Fit[HMM]:
+    """Fit the task. Most kinds of transitions start from the best fit with a plain matrix."""
     whole_number("restarts", restarts, 1)
-    if task.kind in (None, Logistic):
-        result = _from_nothing(task, rng, restarts, max_iter, tol)
+    if task.kind is None or not task.kind.starts_from_plain_fit:
+        result = _fit_from_scratch(task, rng, restarts, max_iter, tol)
     else:
-        model = task.grown(
-            _from_nothing(task._replace(kind=None), rng, restarts, max_iter, TOL).model
+        model = task.convert(
+            _fit_from_scratch(task._replace(kind=None), rng, restarts, max_iter, TOL).model
         )
-        result = _finished(Learner(model, task.batch, task.terms), model, max_iter, tol)
+        result = _run_to_convergence(BaumWelch(model, task.batch, task.terms), model, max_iter, tol)
     prior, tied = task.terms.prior, task.terms.tied
     is_symmetric = (prior is None or prior.is_alike_for_all_states()) and (
         not isinstance(tied, dict) or all(value is True for value in tied.values())
     )
     is_free = task.batch.labels is None and is_symmetric
-    return replace(result, model=ordered(result.model)) if is_free else result
+    return replace(result, model=sort_states(result.model)) if is_free else result
 
 
-def _from_nothing(
+def _fit_from_scratch(
     task: Task, rng: np.random.Generator, restarts: int, max_iter: int, tol: float | None
-) -> Fit:
-    batch, shape = task.batch, task.grown(task.blank)
-    learner = Learner(shape, batch, task.terms)
-    if task.kind is Logistic and (tamed := _without_outliers(batch)) is not batch:
-        rough = _from_nothing(task._replace(batch=tamed), rng, restarts, max_iter, tol)
-        return _finished(learner, rough.model, max_iter, tol)
-    seeder = Seeder(task.blank, batch, rng)
-    if seeder.labels_cover_all_states or batch.is_fully_labelled():
-        return _finished(learner, task.grown(seeder.from_labels()), max_iter, tol)
+) -> Fit[HMM]:
+    batch, shape = task.batch, task.convert(task.template)
+    learner = BaumWelch(shape, batch, task.terms)
+    if task.kind is not None and batch.inputs is not None:
+        clipped = task.kind.clip_inputs(batch.inputs)
+        if not np.array_equal(clipped, batch.inputs):
+            robust = task._replace(batch=replace(batch, inputs=clipped))
+            rough = _fit_from_scratch(robust, rng, restarts, max_iter, tol)
+            return _run_to_convergence(learner, rough.model, max_iter, tol)
+    initialiser = Initialiser(task.template, batch, rng)
+    if initialiser.labels_cover_all_states or batch.is_fully_labelled():
+        return _run_to_convergence(learner, task.convert(initialiser.from_labels()), max_iter, tol)
     if batch.labels is None and len(batch.values) > 2 * _SEARCH_STEPS:
-        # What the excerpt lacks must not become impossible, for zeros stay zero.
+        # Zeros stay zero, so what the excerpt lacks must not become impossible.
         terms = task.terms._replace(prior=KEEP_POSSIBLE)
-        search = Learner(shape, batch.excerpt(_SEARCH_STEPS), terms)
-        best = _best(task, search, seeder, restarts, max_iter, TOL)
-        return _finished(learner, best.model, max_iter, tol)
-    return _best(task, learner, seeder, restarts, max_iter, tol)
+        search = BaumWelch(shape, batch.excerpt(_SEARCH_STEPS), terms)
+        best = _search(task, search, initialiser, restarts, max_iter, TOL)
+        return _run_to_convergence(learner, best.model, max_iter, tol)
+    return _search(task, learner, initialiser, restarts, max_iter, tol)
 
 
-def _without_outliers(batch: Batch) -> Batch:
-    """One far input keeps every step of the slopes so short that a climb seems to have ended."""
-    assert batch.inputs is not None
-    low, high = np.quantile(batch.inputs, [0.01, 0.99], axis=0, method="nearest")
-    slack = np.where(high > low, 10 * (high - low), np.inf)
-    tamed = batch.inputs.clip(low - slack, high + slack)
-    return batch if np.array_equal(tamed, batch.inputs) else replace(batch, inputs=tamed)
+def _run_to_convergence(
+    learner: BaumWelch, model: HMM, max_iter: int, tol: float | None
+) -> Fit[HMM]:
+    return run_em(learner, model, max_iter, tol, accelerate_after=2)
 
 
-def _finished(learner: Learner, model: HMM, max_iter: int, tol: float | None) -> Fit:
-    climb = Climb(learner, model, max_iter, tol, leaps_after=2)
-    climb.advance(max_iter)
-    return climb.result()
+@overload
+def fit_supervised(
+    x: Any,
+    labels: Any,
+    family: type[F],
+    *,
+    inputs: None = ...,
+    transitions: None = ...,
+    **options: Any,
+) -> Fit[HMM[F, Floats]]: ...
+@overload
+def fit_supervised(
+    x: Any, labels: Any, family: type[F], *, transitions: type[K], **options: Any
+) -> Fit[HMM[F, K]]: ...
+@overload
+def fit_supervised(x: Any, labels: Any, family: type[F], **options: Any) -> Fit[HMM[F, Any]]: ...
+def fit_supervised(x: Any, labels: Any, family: type[F], **options: Any) -> Fit[HMM[F, Any]]:
+    """Fit an HMM to labelled steps. If every step has a label, this is counting.
 
+    Args:
+        x: The observations: one sequence, a list of sequences, or `Sequences`.
+        labels: Each step's state, by name or number, with None, NaN or -1 where it is unknown.
+        family: The class of the emissions, such as `Gaussian`.
+        **options: Those of `fit`.
 
-def fit_supervised(x: Any, labels: Any, family: type[Emissions], **options: Any) -> Fit:
-    """`fit` with the states that `labels` names. If every step has a label, this is counting.
-
-    None, NaN or -1 marks a step whose state is unknown.
+    Returns:
+        The fitted `model`, and how the fit went.
     """
     if labels is None:
         raise InputError("labels is None; use `fit` to learn without labels")
     return fit(x, family, labels=labels, **options)
 
 
-def _best(
-    task: Task, learner: Learner, seeder: Seeder, restarts: int, max_iter: int, tol: float | None
-) -> Fit:
-    """The best of the starts, regrouped for as long as that improves it."""
+def _search(
+    task: Task,
+    learner: BaumWelch,
+    initialiser: Initialiser,
+    restarts: int,
+    max_iter: int,
+    tol: float | None,
+) -> Fit[HMM]:
+    """Take the best of the starts, and try split-and-merge moves on it while they gain."""
 
-    def race(starts: Iterable[HMM], rounds: Iterable[tuple[int, int]]) -> Climb:
-        climbs = [
-            Climb(learner, task.grown(start), max_iter, tol, _PLAIN_UPDATES) for start in starts
+    def run_rounds(starts: Iterable[HMM], rounds: Iterable[tuple[int, int]]) -> EMRun[HMM]:
+        runs = [
+            EMRun(learner, task.convert(start), max_iter, tol, _PLAIN_ITERATIONS)
+            for start in starts
         ]
-        for updates, kept in rounds:
-            advance_all(climbs, updates)
-            climbs = _leaders(climbs, kept)
-        return climbs[0]
+        for iterations, kept in rounds:
+            advance_all(runs, iterations)
+            runs = _keep_best(runs, kept)
+        return runs[0]
 
-    best = race(map(seeder.from_clusters, range(restarts)), (*_ROUNDS, (max_iter, 1)))
+    best = run_rounds(map(initialiser.from_clusters, range(restarts)), (*_ROUNDS, (max_iter, 1)))
     # A fit that is cut short has no optimum to leave, and labels hold their states in place.
-    may_regroup = seeder.n > 2 and max_iter > _ROUNDS[-1][0] and learner.batch.labels is None
-    may_regroup &= not task.blank.emissions.memory
-    splits = 2 * min(seeder.n, 2 * restarts)
-    for _ in range(restarts - 1 if may_regroup else 0):
-        rival = race(seeder.regrouped(best.model, splits), _ROUNDS)
-        if rival.objective < best.objective + _WORTHWHILE * learner.mean_weight:
+    may_split = initialiser.n > 2 and max_iter > _ROUNDS[-1][0] and learner.batch.labels is None
+    may_split &= not task.template.emissions.memory
+    splits = 2 * min(initialiser.n, 2 * restarts)
+    for _ in range(restarts - 1 if may_split else 0):
+        candidate = run_rounds(initialiser.split_and_merge(best.model, splits), _ROUNDS)
+        if candidate.objective < best.objective + _MIN_GAIN * learner.mean_weight:
             break
-        best = rival
+        best = candidate
         advance_all([best], max_iter)
     return best.result()
 
 
-def _leaders(climbs: list[Climb], count: int) -> list[Climb]:
-    """The highest. Among equals the earliest wins, so that rounding decides nothing."""
-    leaders: list[Climb] = []
-    rest = list(climbs)
-    while rest and len(leaders) < count:
-        level = max(climb.objective for climb in rest) - 1e-6
-        leaders.append(next(climb for climb in rest if climb.objective >= level))
-        rest.remove(leaders[-1])
-    return leaders
+def _keep_best(runs: list[EMRun[HMM]], count: int) -> list[EMRun[HMM]]:
+    """Return the `count` best runs. Among equals the earliest wins, so rounding decides nothing."""
+    best: list[EMRun[HMM]] = []
+    rest = list(runs)
+    while rest and len(best) < count:
+        level = max(run.objective for run in rest) - 1e-6
+        best.append(next(run for run in rest if run.objective >= level))
+        rest.remove(best[-1])
+    return best
 
 
-def ordered(model: HMM) -> HMM:
-    """In rising order of the states' means. Names stay where they were."""
-    moved = model.reordered(order_by(model.emissions.sort_keys()))
-    return HMM(moved.start, moved.chain.part, moved.emissions.canonical(), model.states)
+def sort_states(model: HMM) -> HMM:
+    """Put the states in rising order of their means. Their names stay where they were."""
+    order, transitions = order_by(model.emissions.sort_keys()), model.chain.part
+    try:
+        transitions = transitions.selected(order)
+    except InputError:  # Their structure tells the states apart.
+        order = np.arange(model.n_states)
+    emissions = model.emissions.selected(order).canonical()
+    return model.with_parts(model.start[order], transitions, emissions)

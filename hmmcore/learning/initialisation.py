@@ -1,4 +1,4 @@
-"""Starting values: a rough guess of each step's state, turned into a model."""
+"""Starting values for EM: a rough guess of each step's state, turned into a model."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -16,24 +16,25 @@ from hmmcore.models.hmm import HMM
 
 # States may differ in level, in spread, or only over a run of steps, so the guesses take turns
 # at clustering single steps and averages over windows: (width, weight of the spread).
-_VIEWS = ((1, 0.0), (15, 2.0), (5, 0.5), (1, 0.0), (60, 1.0), (3, 0.0), (25, 0.0), (7, 3.0))
+_WINDOWS = ((1, 0.0), (15, 2.0), (5, 0.5), (1, 0.0), (60, 1.0), (3, 0.0), (25, 0.0), (7, 3.0))
 _CLUSTERED_STEPS = 20_000
 _LABELLED_STEPS = 2000
-_MOST_LOSS = 20.0  # For one step: a state that took it over would widen to allow it.
+_MAX_LOSS = 20.0  # For one step: a state that took it over would widen to allow it.
 
 
-class Seeder:
-    def __init__(self, blank: HMM, batch: Batch, rng: np.random.Generator) -> None:
-        """`blank` is any model of the right shape."""
-        self.blank, self.rng, self.n = blank, rng, blank.n_states
+class Initialiser:
+    """Makes starting models of the shape of `template`, from a sample of the batch."""
+
+    def __init__(self, template: HMM, batch: Batch, rng: np.random.Generator) -> None:
+        self.template, self.rng, self.n = template, rng, template.n_states
         self.x = np.asarray(batch.observed_sample(_CLUSTERED_STEPS), np.float64)
         if not len(self.x):
             raise InputError("x has no observations that are not missing")
         self.rules = Rules({}, lambda: self.x)
-        self.known_x, self.known_states = self._labelled_steps(batch)
+        self.known_x, self.known_states = self._sample_labelled(batch)
         self.labels_cover_all_states = len(np.unique(self.known_states)) == self.n
 
-    def _labelled_steps(self, batch: Batch) -> tuple[Floats, Ints]:
+    def _sample_labelled(self, batch: Batch) -> tuple[Floats, Ints]:
         if batch.labels is None:
             return self.x[:0], np.zeros(0, np.int64)
         labels = np.where(batch.observed(batch.values), batch.labels, -1)
@@ -44,82 +45,83 @@ class Seeder:
 
     def from_labels(self) -> HMM:
         weights = np.eye(self.n)[self.known_states]
-        return self._model(self.known_x, weights, self.blank.transitions, pooled=1.0)
+        return self._make_model(self.known_x, weights, self.template.transitions, pooled=1.0)
 
     def from_clusters(self, attempt: int) -> HMM:
-        """States that have labelled steps start from those, and the others from clusters."""
-        x, points = self._usual_steps if attempt else (self.x, self._all_points)
-        guess = cluster(_view(points, attempt), self.n, self.rng)
-        doubt = (1e-4, 0.1, 0.01)[attempt % 3]
+        """Start states with labelled steps from those, and the others from k-means clusters."""
+        x, points = self._inliers if attempt else (self.x, self._all_points)
+        guess = cluster(_window_features(points, attempt), self.n, self.rng)
+        jitter = (1e-4, 0.1, 0.01)[attempt % 3]
         pooled = 1.0 if attempt or len(self.known_states) else 0.01
-        return self._from_guess(x, guess, doubt, pooled)
+        return self._from_guess(x, guess, jitter, pooled)
 
-    def regrouped(self, model: HMM, count: int) -> Iterator[HMM]:
-        """Starts like `model`, with the state that is least missed moved to split another.
+    def split_and_merge(self, model: HMM, count: int) -> Iterator[HMM]:
+        """Yield starts like `model`, with its two most alike states merged and another split.
 
-        Updates alone cannot leave a fit that has two states on one group and one state on two.
+        EM alone cannot leave a fit that has two states on one cluster and one state on two.
         """
-        n, (x, points) = self.n, self._usual_steps
-        # The sample's stretches are joined by moves that the model may rule out.
-        matrix = model.chain.part.as_sparse().toarray() if model.n_inputs else model.transitions
-        loose = HMM(self.blank.start, 0.99 * matrix + 0.01 / n, model.emissions)
-        sample = Inference(loose.chain, loose.emissions, Batch(x, np.array((0, len(x)))))
+        n, (x, points) = self.n, self._inliers
+        # The sample's stretches are joined by transitions that the model may rule out.
+        matrix = model.chain.part.transition_matrix()
+        ergodic = HMM(self.template.start, 0.99 * matrix + 0.01 / n, model.emissions)
+        sample = Inference(ergodic.chain, ergodic.emissions, Batch(x, np.array((0, len(x)))))
         guess = sample.sample_posterior(self.rng).astype(np.int64)
         scores = model.emissions.log_density(read_only(x))
         own = scores[np.arange(len(x)), guess]
         losses = np.array(
             [
-                (own[guess == k, None] - scores[guess == k]).clip(max=_MOST_LOSS).sum(0)
+                (own[guess == k, None] - scores[guess == k]).clip(max=_MAX_LOSS).sum(0)
                 for k in range(n)
             ]
         )
         np.fill_diagonal(losses, np.inf)
-        spare, heir = divmod(int(losses.round(6).argmin()), n)
-        guess[guess == spare] = heir
+        freed, merged = divmod(int(losses.round(6).argmin()), n)
+        guess[guess == freed] = merged
 
         members = [np.flatnonzero(guess == state) for state in np.unique(guess)]
         members.sort(key=lambda steps: -round(len(steps) * points[steps].var(axis=0).sum(), 6))
         for attempt in range(count):
             turn, rank = divmod(attempt, len(members))
             steps, split = members[rank], guess.copy()
-            split[steps[cluster(_view(points[steps], turn), 2, self.rng) == 1]] = spare
-            yield self._from_guess(x, split, doubt=1e-4, pooled=0.1)
+            split[steps[cluster(_window_features(points[steps], turn), 2, self.rng) == 1]] = freed
+            yield self._from_guess(x, split, jitter=1e-4, pooled=0.1)
 
     @cached_property
     def _all_points(self) -> Floats:
-        return self._points(self.x)
+        return self._to_points(self.x)
 
     @cached_property
-    def _usual_steps(self) -> tuple[Floats, Floats]:
-        """With their points. An outlier would claim a cluster every time, and swell variances."""
-        x = self.x[_usual(self._all_points)]
-        return x, self._points(x)
+    def _inliers(self) -> tuple[Floats, Floats]:
+        """The steps without outliers, and their points. An outlier would claim a cluster."""
+        x = self.x[_is_inlier(self._all_points)]
+        return x, self._to_points(x)
 
-    def _points(self, x: Floats) -> Floats:
-        return standardised(self.blank.emissions.coordinates(x, self.rng))
+    def _to_points(self, x: Floats) -> Floats:
+        return standardised(self.template.emissions.coordinates(x, self.rng))
 
-    def _from_guess(self, x: Floats, guess: Ints, doubt: float, pooled: float) -> HMM:
+    def _from_guess(self, x: Floats, guess: Ints, jitter: float, pooled: float) -> HMM:
         n = self.n
-        moves = np.bincount(guess[:-1] * n + guess[1:], minlength=n * n).reshape(n, n) + 1 / n
-        transitions = 0.9 * moves / moves.sum(axis=1, keepdims=True) + 0.1 / n
-        noise = doubt / n * self.rng.exponential(size=(len(guess), n))
+        counts = np.bincount(guess[:-1] * n + guess[1:], minlength=n * n).reshape(n, n) + 1 / n
+        transitions = 0.9 * counts / counts.sum(axis=1, keepdims=True) + 0.1 / n
+        noise = jitter / n * self.rng.exponential(size=(len(guess), n))
         weights = (guess[:, None] == np.arange(n)) + noise
         weights[:, self.known_states] = 0.0
         weights = np.concatenate([weights, np.eye(n)[self.known_states]])
-        return self._model(np.concatenate([x, self.known_x]), weights, transitions, pooled)
+        return self._make_model(np.concatenate([x, self.known_x]), weights, transitions, pooled)
 
-    def _model(self, x: Floats, weights: Floats, transitions: Floats, pooled: float) -> HMM:
-        """A little of the pooled data keeps every observation possible in every state."""
-        family: Emissions = self.blank.emissions
+    def _make_model(self, x: Floats, weights: Floats, transitions: Floats, pooled: float) -> HMM:
+        """Fit to weighted steps, with a little pooled data to keep every observation possible."""
+        family: Emissions = self.template.emissions
         points, _ = family.pseudo_observations(x)
         x = read_only(np.concatenate([x, points]))
         weights = np.concatenate([weights, np.full((len(points), self.n), pooled / len(points))])
         emissions = family.seeded(x, weights, self.rules, self.rng)
-        return HMM(self.blank.start, transitions, emissions, self.blank.states)
+        return HMM(self.template.start, transitions, emissions, self.template.states)
 
 
-def _view(points: Floats, attempt: int) -> Floats:
-    width, spread_weight = _VIEWS[attempt % len(_VIEWS)]
+def _window_features(points: Floats, attempt: int) -> Floats:
+    """Return the moving average, and perhaps the moving spread, for this attempt to cluster."""
+    width, spread_weight = _WINDOWS[attempt % len(_WINDOWS)]
     level = _moving_average(points, width)
     if not spread_weight:
         return level
@@ -127,7 +129,7 @@ def _view(points: Floats, attempt: int) -> Floats:
     return np.hstack([level, standardised(spread) * spread_weight * level.std()])
 
 
-def _usual(points: Floats) -> Bools:
+def _is_inlier(points: Floats) -> Bools:
     low, high = quantiles(points, 0.01), quantiles(points, 0.99)
     slack = np.where(high > low, 3 * (high - low), np.inf)
     return np.asarray(((points >= low - slack) & (points <= high + slack)).all(axis=1))

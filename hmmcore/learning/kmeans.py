@@ -1,4 +1,4 @@
-"""Rough groups of observations, from which starting values are made."""
+"""K-means clustering, from which starting values are made."""
 
 import warnings
 
@@ -6,12 +6,12 @@ import numpy as np
 
 from hmmcore.arrays import Floats, Ints
 
-_POINTS_A_CLUSTER = 100
+_POINTS_PER_CLUSTER = 100
 _FEWEST_POINTS = 1000
 
 
 def standardised(points: Floats) -> Floats:
-    """Each column centred on its median and scaled, with missing values at the centre.
+    """Centre each column on its median and scale it, with missing values at the centre.
 
     The last digits are dropped. They vary with the data's units, and would decide ties.
     """
@@ -25,28 +25,28 @@ def standardised(points: Floats) -> Floats:
     return np.asarray(np.ldexp(fractions.round(6), exponents))
 
 
-def quantiles(points: Floats, share: float) -> Floats:
-    """Of each column, without its missing values."""
-    ranks = (share * ((~np.isnan(points)).sum(axis=0) - 1)).round().astype(int)
+def quantiles(points: Floats, level: float) -> Floats:
+    """Return each column's quantile at `level`, ignoring missing values."""
+    ranks = (level * ((~np.isnan(points)).sum(axis=0) - 1)).round().astype(int)
     return np.asarray(np.sort(points, axis=0)[ranks, np.arange(points.shape[1])])
 
 
 def cluster(
     points: Floats, count: int, rng: np.random.Generator, odds: Floats | None = None
 ) -> Ints:
-    """Each point's cluster by k-means, fitted to a sample that is drawn with these odds."""
+    """Assign each point a cluster, by greedy k-means++ on a sample drawn with these `odds`."""
     from scipy.cluster.vq import kmeans2, vq
 
-    size = max(_FEWEST_POINTS, _POINTS_A_CLUSTER * count)
+    size = max(_FEWEST_POINTS, _POINTS_PER_CLUSTER * count)
     sample = points[rng.choice(len(points), size, p=None if odds is None else odds / odds.sum())]
     # Of a few candidates far from the centres so far, take the one that helps most.
-    centres, gaps = [sample[0]], ((sample - sample[0]) ** 2).sum(axis=1)
-    while len(centres) < count and gaps.any():
-        candidates = sample[rng.choice(size, 4, p=gaps / gaps.sum())]
-        options = np.minimum(gaps, ((sample - candidates[:, None]) ** 2).sum(axis=2))
+    centres, distances = [sample[0]], ((sample - sample[0]) ** 2).sum(axis=1)
+    while len(centres) < count and distances.any():
+        candidates = sample[rng.choice(size, 4, p=distances / distances.sum())]
+        options = np.minimum(distances, ((sample - candidates[:, None]) ** 2).sum(axis=2))
         best = options.sum(axis=1).argmin()
         centres.append(candidates[best])
-        gaps = options[best]
+        distances = options[best]
     with warnings.catch_warnings(action="ignore"):  # An empty cluster keeps its centre.
         fitted, _ = kmeans2(sample, np.array(centres), minit="matrix", check_finite=False)
     return vq(points, fitted, check_finite=False)[0].astype(np.int64)

@@ -1,40 +1,47 @@
-"""Online EM: updates from statistics that slowly forget, for data that passes only once."""
+"""Online (stepwise) EM: M-steps from discounted statistics, for data that passes only once."""
 
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, zip_longest
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 
 from hmmcore.data.sequences import Batch, Sequences, is_pandas, pack, packed_beside
-from hmmcore.em.baum_welch import Learner, Terms
+from hmmcore.em.baum_welch import BaumWelch, FitOptions
 from hmmcore.em.expectation import Counts, Expectation
-from hmmcore.em.prior import Prior
-from hmmcore.em.restrictions import Frozen, Tied
-from hmmcore.emissions.base import Emissions
+from hmmcore.em.options.prior import Prior
+from hmmcore.em.options.restrictions import Frozen, Tied
 from hmmcore.errors import InputError
 from hmmcore.inference.batch import Inference
-from hmmcore.inference.stream import Past, filter_on
+from hmmcore.inference.model import Family, Kind
+from hmmcore.inference.stream import StreamState, continue_filter
 from hmmcore.learning.fitting import KEEP_POSSIBLE, fit
-from hmmcore.models.hmm import HMM
+from hmmcore.models.hmm import HMM, F
 
-_STRETCH = 4000  # The steps between updates, at first.
-_MOST_STRETCHES = 16
+_STRETCH = 4000  # The steps between M-steps, at first.
+_MAX_STRETCHES = 16
 _FIRST_STEPS = 50_000
-_FORGETTING = 0.6  # The k-th stretch has a share of about k to the minus this.
+_FORGETTING = 0.6  # The step size at the k-th stretch is about k to the minus this.
 
 
-class OnlineLearner:
-    """Learns from one block after another, in memory that does not grow.
+class OnlineLearner(Generic[Family, Kind]):
+    """Online EM from given values: it learns from block after block, in constant memory.
 
-    A block is the next part of one long sequence or, as a list or `Sequences`, whole sequences.
+    Args:
+        model: The starting values.
+        prior: Pseudo-counts. The default keeps what has not been seen yet possible.
+        frozen: The parameters that keep their values, as in `HMM.fit`.
+        tied: The parameters that stay equal, as in `HMM.fit`.
+
+    Attributes:
+        steps: The number of steps so far.
     """
 
     def __init__(
         self,
-        model: HMM,
+        model: HMM[Family, Kind],
         *,
         prior: Prior = KEEP_POSSIBLE,
         frozen: Frozen = (),
@@ -43,97 +50,124 @@ class OnlineLearner:
         if not isinstance(model, HMM):
             raise InputError("model must be an HMM; to start from a family, use `fit_online`")
         self.steps = 0
-        self._working, self._terms, self._past = model, Terms(prior, frozen, tied), Past()
-        self._learner: Learner | None = None
-        self._waiting: list[Batch] = []
-        self._waiting_steps = self._counted = self._fresh_steps = 0
+        self._working, self._options, self._stream = (
+            model,
+            FitOptions(prior, frozen, tied),
+            StreamState(),
+        )
+        self._learner: BaumWelch | None = None
+        self._buffered: list[Batch] = []
+        self._buffered_steps = self._counted = self._fresh_steps = 0
         self._recent: Counts | None = None
         self._average: Counts | None = None
 
     @property
-    def model(self) -> HMM:
-        """From an average over the stream, in which later steps count for more."""
-        self._count_waiting()
+    def model(self) -> HMM[Family, Kind]:
+        """The model so far, from statistics that are averaged over the whole stream."""
+        self._flush()
         if self._learner is None or self._average is None:
             return self._working
-        return self._learner.updated(self._working, self._average.scaled(1.0))
+        return self._learner.m_step(self._working, self._average.scale(1.0))
 
     def update(self, x: Any, inputs: Any = None) -> None:
+        """Learn from one more block.
+
+        Args:
+            x: The next part of one long sequence or, as a list or `Sequences`, whole sequences.
+            inputs: The covariates of those steps, if the model takes any.
+        """
         batch = pack(x)
         if not len(batch.values):
             return
         if batch.is_list or isinstance(x, Sequences):
-            self._count(self._working.inference(x, inputs=inputs))
+            self._learn_from(self._working.inference(x, inputs=inputs))
         else:
-            block, recent = self._past.continued(self._working, batch, inputs)
-            self._past = self._past._replace(recent=recent)
+            block, recent = self._stream.prepare_block(self._working, batch, inputs)
+            self._stream = self._stream._replace(recent=recent)
             for begin in range(0, len(block.values), _STRETCH):
-                self._wait(block, slice(begin, begin + _STRETCH))
+                self._buffer(block, slice(begin, begin + _STRETCH))
         self.steps += len(batch.values)
 
-    def _wait(self, block: Batch, steps: slice) -> None:
-        """Smoothing needs steps to look ahead to. They are copied, as a reader may reuse them."""
+    def _buffer(self, block: Batch, steps: slice) -> None:
+        """Hold steps back, since smoothing looks ahead. Copy them, as a reader may reuse them."""
         inputs = None if block.inputs is None else block.inputs[steps]
-        self._waiting.append(
+        self._buffered.append(
             replace(block, values=block.values[steps].copy(), inputs=inputs, given=None)
         )
-        self._waiting_steps += len(self._waiting[-1].values)
-        if self._waiting_steps >= self._interval:
-            self._count_waiting()
+        self._buffered_steps += len(self._buffered[-1].values)
+        if self._buffered_steps >= self._interval:
+            self._flush()
 
     @property
     def _interval(self) -> float:
-        """As the statistics remember more, updates can be rarer: eight for what they remember."""
+        """The steps between M-steps: about an eighth of those that the statistics remember."""
         remembered = (self._counted / _STRETCH) ** _FORGETTING
-        return float(_STRETCH * min(max(remembered // 8, 1), _MOST_STRETCHES))
+        return float(_STRETCH * min(max(remembered // 8, 1), _MAX_STRETCHES))
 
-    def _count_waiting(self) -> None:
-        blocks, steps = self._waiting, self._waiting_steps
-        self._waiting, self._waiting_steps = [], 0
+    def _flush(self) -> None:
+        blocks, steps = self._buffered, self._buffered_steps
+        self._buffered, self._buffered_steps = [], 0
         if not blocks:
             return
         batch = Batch(np.concatenate([block.values for block in blocks]), np.array((0, steps)))
         batch.has_missing = any(block.has_missing for block in blocks)
         if blocks[0].inputs is not None:
             batch.inputs = np.concatenate([block.inputs for block in blocks])
-        model, entry = self._working, self._past.prediction
-        self._past = self._past._replace(prediction=filter_on(model, batch, entry, None)[1])
-        self._count(Inference(model.chain, model.emissions, batch, entry))
+        model, entry = self._working, self._stream.prediction
+        self._stream = self._stream._replace(
+            prediction=continue_filter(model, batch, entry, None)[1]
+        )
+        self._learn_from(Inference(model.chain, model.emissions, batch, entry))
 
-    def _count(self, inference: Inference) -> None:
+    def _learn_from(self, inference: Inference) -> None:
         if self._learner is None or self._learner.n_observations < min(inference.steps, _STRETCH):
-            self._learner = Learner(self._working, inference.batch, self._terms)
-        limits = self._learner.restrictions
-        counts = Expectation(inference, limits.learns_emissions, limits.emission_groups).counts()
+            self._learner = BaumWelch(self._working, inference.batch, self._options)
+        restrictions = self._learner.restrictions
+        counts = Expectation(
+            inference, restrictions.learns_emissions, restrictions.emission_groups
+        ).counts()
         counts.start *= inference.entry is None
         before, self._counted = self._counted, self._counted + inference.steps
         ages = (np.array([before, self._counted]) / _STRETCH) ** (1 - _FORGETTING)
-        kept = math.exp((ages[0] - ages[1]) / (1 - _FORGETTING))
-        self._recent = counts.onto(self._recent, kept)
-        self._average = counts.onto(self._average, before / self._counted)
+        discount = math.exp((ages[0] - ages[1]) / (1 - _FORGETTING))
+        self._recent = counts.add_discounted(self._recent, discount)
+        self._average = counts.add_discounted(self._average, before / self._counted)
         self._fresh_steps += inference.steps
         if self._fresh_steps >= _STRETCH:
             earlier, self._fresh_steps = self._working, 0
-            self._working = self._learner.updated(earlier, self._recent.scaled(1.0))
-            self._recent = self._recent.carried(earlier, self._working)
-            self._average = self._average.carried(earlier, self._working)
+            self._working = self._learner.m_step(earlier, self._recent.scale(1.0))
+            self._recent = self._recent.carry_over(earlier, self._working)
+            self._average = self._average.carry_over(earlier, self._working)
 
 
 def fit_online(
     blocks: Iterable[Any],
-    family: type[Emissions],
+    family: type[F],
     n_states: int,
     *,
     inputs: Iterable[Any] | None = None,
     prior: Prior = KEEP_POSSIBLE,
     tied: Tied | None = None,
     **options: Any,
-) -> OnlineLearner:
-    """`fit` the first blocks, and learn on through the rest. `inputs` has a block for each."""
+) -> OnlineLearner[F, Any]:
+    """Fit an HMM to a stream in one pass: `fit` on the first blocks, and online EM after.
+
+    Args:
+        blocks: An iterable of blocks, each as `OnlineLearner.update` takes it.
+        family: The class of the emissions, such as `Gaussian`.
+        n_states: The number of states.
+        inputs: A block of covariates for each of `blocks`.
+        prior: Pseudo-counts. The default keeps what has not been seen yet possible.
+        tied: The parameters that stay equal, as in `HMM.fit`.
+        **options: Those of `fit`, except `labels`, `weights` and `stationary`.
+
+    Returns:
+        The learner, which has the `model` and can take further blocks.
+    """
     for name in {"labels", "weights", "stationary"} & set(options):
         raise InputError(f"fit_online does not take `{name}`")
-    pairs = _paired(blocks, inputs)
-    opening, given = _opening(pairs)
+    pairs = _pair_with_inputs(blocks, inputs)
+    opening, given = _read_first_blocks(pairs)
     model = fit(opening, family, n_states, inputs=given, prior=prior, tied=tied, **options).model
     learner = OnlineLearner(model, prior=prior, tied=tied)
     for block, own in chain([(opening, given)], pairs):
@@ -141,7 +175,9 @@ def fit_online(
     return learner
 
 
-def _paired(blocks: Iterable[Any], inputs: Iterable[Any] | None) -> Iterator[tuple[Any, Any]]:
+def _pair_with_inputs(
+    blocks: Iterable[Any], inputs: Iterable[Any] | None
+) -> Iterator[tuple[Any, Any]]:
     for name, given in ("blocks", blocks), ("inputs", () if inputs is None else inputs):
         if isinstance(given, np.ndarray) or is_pandas(given) or not isinstance(given, Iterable):
             raise InputError(f"{name} must yield arrays; for data that is all in memory, use `fit`")
@@ -151,8 +187,8 @@ def _paired(blocks: Iterable[Any], inputs: Iterable[Any] | None) -> Iterator[tup
         yield block, own
 
 
-def _opening(pairs: Iterator[tuple[Any, Any]]) -> tuple[Any, Any]:
-    """The first blocks as one, and their inputs. They are copied, as a reader may reuse them."""
+def _read_first_blocks(pairs: Iterator[tuple[Any, Any]]) -> tuple[Any, Any]:
+    """Return the first blocks as one, and their inputs, copied since a reader may reuse them."""
     values, lengths, inputs, steps, are_whole = [], [], [], 0, False
     for block, own in pairs:
         if len((batch := pack(block, "a block")).values):

@@ -1,4 +1,4 @@
-"""What a fit without starting values is asked for, checked."""
+"""The checked arguments of a fit that has no starting values."""
 
 import inspect
 from collections.abc import Hashable, Iterable
@@ -12,35 +12,36 @@ from hmmcore.data.covariates import with_inputs, with_regressors
 from hmmcore.data.labels import packed_labels, with_labels_and_weights
 from hmmcore.data.sequences import Batch, pack
 from hmmcore.data.symbols import code_span, distinct_values
-from hmmcore.em.baum_welch import Terms
-from hmmcore.em.prior import Prior
-from hmmcore.em.restrictions import Tied
+from hmmcore.em.baum_welch import FitOptions
+from hmmcore.em.options.prior import Prior
+from hmmcore.em.options.restrictions import Tied
 from hmmcore.emissions.base import Emissions
 from hmmcore.errors import InputError
 from hmmcore.models.hmm import HMM
 from hmmcore.transitions.base import Transitions
-from hmmcore.transitions.higher_order import HigherOrder
 from hmmcore.transitions.logistic import Logistic
 
-MOST_STATES = 5000
-"""Fitting from nothing learns every transition, and their number is the square of this."""
+MAX_STATES = 5000
+"""Without starting values every transition is learnt, and their number is the square of this."""
 
 
 class Task(NamedTuple):
-    blank: HMM
+    """The data and the options of `fit`, checked."""
+
+    template: HMM
     """Any model of the right shape, with a plain matrix."""
     batch: Batch
-    terms: Terms
+    terms: FitOptions
     kind: type[Transitions] | None
     kind_options: dict[str, Any]
 
-    def grown(self, plain: HMM) -> HMM:
-        """With transitions of the kind asked for, unless there are too few states to have them."""
+    def convert(self, plain: HMM) -> HMM:
+        """Give a plain model the kind of transitions asked for, if it has enough states."""
         if self.kind is None or plain.n_states < self.kind.fewest_states:
             return plain
-        # A move that is all but impossible on average may be likely in some circumstances.
+        # A transition that is all but impossible on average may be likely in some circumstances.
         matrix = 0.99 * plain.transitions + 0.01 / plain.n_states
-        transitions = self.kind.grown(matrix, **self.kind_options)
+        transitions = self.kind.from_matrix(matrix, **self.kind_options)
         return HMM(plain.start, transitions, plain.emissions, plain.states)
 
 
@@ -59,6 +60,7 @@ def posed(
     states: Iterable[Hashable] | None = None,
     **options: Any,
 ) -> Task:
+    """Check the arguments of `fit`, and pack the data."""
     batch = pack(x)
     if not len(batch.values):
         raise InputError("x has no observations")
@@ -75,33 +77,35 @@ def posed(
         options.setdefault("n_inputs", n_inputs)
     if transitions is None and n_inputs and not options.get("n_inputs"):
         transitions = Logistic
-    kind_options = _kind_options(transitions, options, n_inputs)
-    if transitions is HigherOrder and prior is None:
-        prior = Prior(back_off=1.0)
+    kind_options = _pop_kind_options(transitions, options, n_inputs)
+    if prior is None and transitions is not None and transitions.default_back_off:
+        prior = Prior(back_off=transitions.default_back_off)
 
     uniform = np.full(n, 1 / n)
-    blank = HMM(uniform, np.tile(uniform, (n, 1)), _blank(family, batch, n, options), names)
-    task = Task(blank, batch, Terms(prior, (), tied, stationary), transitions, kind_options)
-    batch = with_inputs(batch.encoded(blank.emissions), inputs, task.grown(blank).n_inputs)
-    batch = with_regressors(batch, blank.emissions)
-    return task._replace(batch=with_labels_and_weights(batch, labels, weights, n, blank.states))
+    template = HMM(
+        uniform, np.tile(uniform, (n, 1)), _make_template(family, batch, n, options), names
+    )
+    task = Task(template, batch, FitOptions(prior, (), tied, stationary), transitions, kind_options)
+    batch = with_inputs(batch.encoded(template.emissions), inputs, task.convert(template).n_inputs)
+    batch = with_regressors(batch, template.emissions)
+    return task._replace(batch=with_labels_and_weights(batch, labels, weights, n, template.states))
 
 
-def _kind_options(kind: Any, options: dict[str, Any], n_inputs: int) -> dict[str, Any]:
-    """Taken out of `options`."""
+def _pop_kind_options(kind: Any, options: dict[str, Any], n_inputs: int) -> dict[str, Any]:
+    """Take the options that `kind.from_matrix` names out of `options`."""
     if kind is None:
         return {}
     if not (isinstance(kind, type) and issubclass(kind, Transitions)):
         raise InputError("transitions must be a class such as HigherOrder")
-    if kind is Logistic:
-        return {"n_inputs": max(n_inputs, 1)}
-    names = list(inspect.signature(kind.grown).parameters)[1:]
-    return {name: options.pop(name) for name in names if name in options}
+    names = list(inspect.signature(kind.from_matrix).parameters)[1:]
+    found = {name: options.pop(name) for name in names if name in options and name != "n_inputs"}
+    return found | {"n_inputs": max(n_inputs, 1)} if "n_inputs" in names else found
 
 
 def named_states(
     n_states: int | None, states: Any, labels: Any
 ) -> tuple[int, list[Hashable] | None]:
+    """Return the number of states and their names, from whichever arguments give them."""
     names = None if states is None else listed("states", states)
     implied = 0
     if names is None and labels is not None:
@@ -113,14 +117,16 @@ def named_states(
     n = whole_number("n_states", n_states, 1)
     if names is not None and len(names) != n:
         raise InputError(f"n_states is {n}, but {len(names)} are named; name them all in `states`")
-    if n > MOST_STATES:
+    if n > MAX_STATES:
         raise InputError(
-            f"{n} states are more than the {MOST_STATES} that can be fitted from nothing"
+            f"{n} states are more than the {MAX_STATES} that can be fitted without starting values"
         )
     return n, names
 
 
-def _blank(family: type[Emissions], batch: Batch, n: int, options: dict[str, Any]) -> Emissions:
+def _make_template(
+    family: type[Emissions], batch: Batch, n: int, options: dict[str, Any]
+) -> Emissions:
     try:
         inspect.signature(family.blank).bind(batch.values, n, **options)
     except TypeError as error:

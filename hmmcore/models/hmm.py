@@ -1,87 +1,113 @@
 """The hidden Markov model."""
 
 import os
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Floats, Immutable, distinct_names, distributions, generator, whole_number
-from hmmcore.data.covariates import with_inputs, with_regressors
-from hmmcore.data.labels import state_numbers, with_labels_and_weights
-from hmmcore.data.sequences import Batch, pack
+from hmmcore.arrays import Array, Floats, Pointers, generator, whole_number
+from hmmcore.data.covariates import with_inputs
+from hmmcore.data.labels import state_numbers
+from hmmcore.data.sequences import Batch, Sequences
+from hmmcore.em.baum_welch import BaumWelch, FitOptions
+from hmmcore.em.options.prior import Prior
+from hmmcore.em.options.restrictions import Frozen, Tied
+from hmmcore.em.result import Fit
+from hmmcore.em.run import run_em
 from hmmcore.emissions.base import Emissions
 from hmmcore.errors import InputError
-from hmmcore.inference.batch import Inference
 from hmmcore.inference.forecasting import forecast_after
+from hmmcore.inference.model import BaseHMM, Family, Kind
 from hmmcore.inference.online import OnlineFilter
-from hmmcore.inference.results import Decoded, Fit, Forecast, Sample
+from hmmcore.inference.results import Decoded, Forecast, Sample
 from hmmcore.inference.searches import beam_search, ranked_paths
 from hmmcore.inference.short import ShortCut
 from hmmcore.kernels.sweep.arithmetic import BEST, SCALED
 from hmmcore.parallel.cluster import on_cluster
+from hmmcore.storage.archive import write_archive
 from hmmcore.transitions.base import Transitions
-from hmmcore.transitions.chain import Chain
-from hmmcore.transitions.matrix import Matrix
 from hmmcore.validation import whole_numbers
 
 if TYPE_CHECKING:
-    from hmmcore.em.prior import Prior
-    from hmmcore.em.restrictions import Frozen, Tied
+    import pandas as pd
+    from scipy.sparse import csr_array, sparray, spmatrix
 
 Seed = int | np.random.Generator | None
+Names = Iterable[Hashable] | None
+OneArray = Array | Sequences | Sequence[float | str | None]
+"""Observations whose results come back as one array."""
+ManyArrays = Sequence[Array | list[Any] | tuple[Any, ...]]
+"""Observations whose results come back as a list of arrays."""
+Pandas: TypeAlias = "pd.Series[Any] | pd.DataFrame"
+
+F = TypeVar("F", bound=Emissions)
+K = TypeVar("K", bound=Transitions)
 
 MAX_ITER = 1000
 TOL = 1e-4
 
 
-class HMM(Immutable):
-    """A hidden Markov model.
+class HMM(BaseHMM[Family, Kind]):
+    """A hidden Markov model with N states. It is checked when made, and cannot be changed.
 
-    Start probabilities (N,), transitions (dense, sparse or of another kind) and emissions.
+    In every method, `x` is one sequence, (steps,) or (steps, features); a list of sequences; or
+    `Sequences`. Results for each step come back in the same form: an array for an array or
+    `Sequences`, a list for a list, and a Series or DataFrame for pandas. `labels` pins steps to
+    known states, with None, NaN or -1 for a free step. A step's row of `inputs` holds the
+    covariates of its emission, and of the transition to the next step.
 
-    Everywhere, `x` is one sequence, a list of sequences or `Sequences`, and results for each step
-    come back in the same form; packed, for `Sequences`. `labels` pins steps to known states.
-    `inputs` has a row for each step, which drives its emission or the move to the next step.
+    Args:
+        start: (N,), the probability of each state at a sequence's first step.
+        transitions: An (N, N) array or scipy sparse matrix, whose entry `[i, j]` is the
+            probability that state `j` follows `i`; or a `Transitions`, such as `Durations(...)`.
+        emissions: An instance of an emission family, such as `Gaussian(...)`.
+        states: A name for each state.
+
+    Attributes:
+        n_states: N.
+        n_inputs: The number of covariates that each step must have.
     """
 
-    def __init__(
-        self,
-        start: ArrayLike,
-        transitions: Any,
-        emissions: Emissions,
-        states: Iterable[Hashable] | None = None,
-    ) -> None:
-        self.start = distributions("start", start, 1)
-        self.n_states = len(self.start)
-        if not isinstance(transitions, Transitions):
-            transitions = Matrix.checked(transitions, self.n_states)
-        if not isinstance(emissions, Emissions):
-            raise InputError("emissions must be an instance of a family, such as Gaussian(...)")
-        for name, count in ("emissions", emissions.n_states), ("transitions", transitions.n_states):
-            if count != self.n_states:
-                raise InputError(f"{name} has {count} states, but start has {self.n_states}")
-        self.emissions: Any = emissions
-        self.states = None if states is None else distinct_names("states", states, self.n_states)
-        self.n_inputs = max(transitions.n_inputs, emissions.n_inputs)
-        if {transitions.n_inputs, emissions.n_inputs} - {0, self.n_inputs}:
-            raise InputError("the transitions and the emissions must take the same inputs, or none")
-        self.chain = Chain(self.start, transitions, emissions.memory)
+    if TYPE_CHECKING:  # The type of `transitions` follows the argument's.
 
-    @property
-    def transitions(self) -> Any:
-        """`transitions[i, j]` is the probability that state `j` follows state `i`."""
-        return self.chain.part.shown
+        @overload
+        def __init__(
+            self: "HMM[F, K]",
+            start: ArrayLike,
+            transitions: K,
+            emissions: F,
+            states: Names = None,
+        ) -> None: ...
+        @overload
+        def __init__(
+            self: "HMM[F, csr_array[np.float64]]",
+            start: ArrayLike,
+            transitions: "sparray | spmatrix",
+            emissions: F,
+            states: Names = None,
+        ) -> None: ...
+        @overload
+        def __init__(
+            self: "HMM[F, Floats]",
+            start: ArrayLike,
+            transitions: ArrayLike,
+            emissions: F,
+            states: Names = None,
+        ) -> None: ...
+        def __init__(
+            self, start: ArrayLike, transitions: Any, emissions: Any, states: Names = None
+        ) -> None: ...
+
+    @classmethod
+    def _constructor(cls) -> Any:
+        return HMM  # A user's subclass may take other arguments.
 
     @cached_property
     def _short_cut(self) -> ShortCut:
         return ShortCut(self.chain, self.emissions)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A copy keeps links that have fallen to zero, so its counts line up with this model's."""
-        return HMM, (self.start, self.chain.part, self.emissions, self.states)
 
     def __repr__(self) -> str:
         return f"<HMM: {self.n_states} states, {type(self.emissions).__name__} emissions>"
@@ -89,23 +115,80 @@ class HMM(Immutable):
     def log_likelihood(
         self, x: Any, *, labels: Any = None, inputs: Any = None, weights: ArrayLike | None = None
     ) -> float:
-        """log p(x), summed over the sequences; minus infinity if one is impossible."""
+        """Compute log p(x) by the forward algorithm.
+
+        Args:
+            x: The observations: one sequence, a list of sequences, or `Sequences`.
+            labels: The known state of each step, if any, in the form of `x`.
+            inputs: (steps, n_inputs), the covariates, if the model takes any.
+            weights: A weight for each sequence; 2 counts it twice.
+
+        Returns:
+            The sum over the sequences; minus infinity if one is impossible.
+        """
         is_plain = labels is None and inputs is None and weights is None
         if is_plain and (found := self._short_cut.solve(SCALED, x)):
             return found[0]
         return self.inference(x, labels, inputs, weights).log_likelihood()
 
+    @overload
+    def step_log_likelihoods(self, x: OneArray, *, inputs: Any = ...) -> Floats: ...
+    @overload
+    def step_log_likelihoods(self, x: ManyArrays, *, inputs: Any = ...) -> list[Floats]: ...
+    @overload
+    def step_log_likelihoods(self, x: Pandas, *, inputs: Any = ...) -> "pd.Series[float]": ...
+    @overload
+    def step_log_likelihoods(self, x: Any, *, inputs: Any = ...) -> Any: ...
     def step_log_likelihoods(self, x: Any, *, inputs: Any = None) -> Any:
-        """log p(x[t] | x[:t]) for each step. They add up to the log-likelihood."""
+        """Compute log p(x[t] | x[:t]), the one-step predictive log density.
+
+        Args:
+            x: The observations: one sequence, a list of sequences, or `Sequences`.
+            inputs: (steps, n_inputs), the covariates, if the model takes any.
+
+        Returns:
+            (steps,), in the form of `x`. They add up to the log-likelihood.
+        """
         inference = self.inference(x, inputs=inputs)
         scores = np.empty(inference.steps)
         inference.log_likelihood(scores)
         return inference.batch.unpack(scores, "log_likelihood")
 
+    @overload
+    def viterbi(
+        self, x: OneArray, *, beam: float | None = ..., labels: Any = ..., inputs: Any = ...
+    ) -> Decoded[Pointers]: ...
+    @overload
+    def viterbi(
+        self,
+        x: ManyArrays,
+        *,
+        beam: float | None = ...,
+        labels: Any = ...,
+        inputs: Any = ...,
+    ) -> Decoded[list[Pointers]]: ...
+    @overload
+    def viterbi(
+        self, x: Pandas, *, beam: float | None = ..., labels: Any = ..., inputs: Any = ...
+    ) -> "Decoded[pd.Series[int]]": ...
+    @overload
+    def viterbi(
+        self, x: Any, *, beam: float | None = ..., labels: Any = ..., inputs: Any = ...
+    ) -> Decoded[Any]: ...
     def viterbi(
         self, x: Any, *, labels: Any = None, inputs: Any = None, beam: float | None = None
     ) -> Decoded:
-        """The most probable path. A `beam` drops paths that fall so far behind, in log units."""
+        """Find the most probable path.
+
+        Args:
+            x: The observations: one sequence, a list of sequences, or `Sequences`.
+            labels: The known state of each step, if any, in the form of `x`.
+            inputs: (steps, n_inputs), the covariates, if the model takes any.
+            beam: Prune paths that fall this far behind the best, in log units. None is exact.
+
+        Returns:
+            The path's `states`, its `labels` (their names) and its `log_prob`.
+        """
         is_plain = labels is None and inputs is None and beam is None
         if is_plain and (found := self._short_cut.solve(BEST, x)):
             return Decoded(found[1], found[0], self.states)
@@ -114,31 +197,85 @@ class HMM(Immutable):
         return Decoded(inference.batch.unpack(path, "state"), log_prob, self.states)
 
     def n_best(self, x: Any, k: int, *, labels: Any = None, inputs: Any = None) -> list[Decoded]:
-        """The `k` most probable paths, best first; fewer if fewer are possible."""
+        """Find the `k` most probable paths.
+
+        Args:
+            x: The observations: one sequence, a list of sequences, or `Sequences`.
+            k: The number of paths.
+            labels: The known state of each step, if any, in the form of `x`.
+            inputs: (steps, n_inputs), the covariates, if the model takes any.
+
+        Returns:
+            The paths, best first; fewer if fewer are possible.
+        """
         inference = self.inference(x, labels, inputs)
         return [
             Decoded(inference.batch.unpack(path, "state"), log_prob, self.states)
             for path, log_prob in ranked_paths(inference, whole_number("k", k, 1))
         ]
 
+    @overload
+    def filter(self, x: OneArray, *, labels: Any = ..., inputs: Any = ...) -> Floats: ...
+    @overload
+    def filter(self, x: ManyArrays, *, labels: Any = ..., inputs: Any = ...) -> list[Floats]: ...
+    @overload
+    def filter(self, x: Pandas, *, labels: Any = ..., inputs: Any = ...) -> "pd.DataFrame": ...
+    @overload
+    def filter(self, x: Any, *, labels: Any = ..., inputs: Any = ...) -> Any: ...
     def filter(self, x: Any, *, labels: Any = None, inputs: Any = None) -> Any:
-        """p(state[t] | x[:t + 1]), as steps by states. It uses no later observation."""
+        """Compute p(state[t] | x[:t + 1]), which uses no later observation.
+
+        Args:
+            x: The observations: one sequence, a list of sequences, or `Sequences`.
+            labels: The known state of each step, if any, in the form of `x`.
+            inputs: (steps, n_inputs), the covariates, if the model takes any.
+
+        Returns:
+            (steps, N), in the form of `x`.
+        """
         inference = self.inference(x, labels, inputs)
         filtered = np.empty((inference.steps, self.n_states))
         inference.filter(filtered)
         return inference.batch.unpack(filtered, "filtered", self.states)
 
+    @overload
+    def smooth(
+        self, x: OneArray, *, labels: Any = ..., inputs: Any = ..., states: Names = ...
+    ) -> Floats: ...
+    @overload
+    def smooth(
+        self, x: ManyArrays, *, labels: Any = ..., inputs: Any = ..., states: Names = ...
+    ) -> list[Floats]: ...
+    @overload
+    def smooth(
+        self, x: Pandas, *, labels: Any = ..., inputs: Any = ..., states: None = ...
+    ) -> "pd.DataFrame": ...
+    @overload
+    def smooth(
+        self, x: Pandas, *, labels: Any = ..., inputs: Any = ..., states: Iterable[Hashable]
+    ) -> "pd.Series[float]": ...
+    @overload
+    def smooth(
+        self, x: Any, *, labels: Any = ..., inputs: Any = ..., states: Names = ...
+    ) -> Any: ...
     def smooth(
         self,
         x: Any,
         *,
         labels: Any = None,
         inputs: Any = None,
-        states: Iterable[Hashable] | None = None,
+        states: Names = None,
     ) -> Any:
-        """p(state[t] | the whole sequence), as steps by states. It uses later observations.
+        """Compute p(state[t] | the whole sequence) by the forward-backward algorithm.
 
-        With `states`, one number a step: the probability of being in any of them.
+        Args:
+            x: The observations: one sequence, a list of sequences, or `Sequences`.
+            labels: The known state of each step, if any, in the form of `x`.
+            inputs: (steps, n_inputs), the covariates, if the model takes any.
+            states: The names or numbers of some states, whose probabilities are to be summed.
+
+        Returns:
+            (steps, N) or, with `states`, (steps,), in the form of `x`.
         """
         inference = self.inference(x, labels, inputs)
         if states is None:
@@ -152,8 +289,31 @@ class HMM(Immutable):
             )
         return inference.batch.unpack(smoothed, "smoothed", self.states)
 
+    @overload
+    def posterior_decode(
+        self, x: OneArray, *, labels: Any = ..., inputs: Any = ...
+    ) -> Pointers: ...
+    @overload
+    def posterior_decode(
+        self, x: ManyArrays, *, labels: Any = ..., inputs: Any = ...
+    ) -> list[Pointers]: ...
+    @overload
+    def posterior_decode(
+        self, x: Pandas, *, labels: Any = ..., inputs: Any = ...
+    ) -> "pd.Series[int]": ...
+    @overload
+    def posterior_decode(self, x: Any, *, labels: Any = ..., inputs: Any = ...) -> Any: ...
     def posterior_decode(self, x: Any, *, labels: Any = None, inputs: Any = None) -> Any:
-        """Each step's most probable state. Together they need not form a possible path."""
+        """Find each step's most probable state. Together they need not form a possible path.
+
+        Args:
+            x: The observations: one sequence, a list of sequences, or `Sequences`.
+            labels: The known state of each step, if any, in the form of `x`.
+            inputs: (steps, n_inputs), the covariates, if the model takes any.
+
+        Returns:
+            (steps,) state numbers, in the form of `x`.
+        """
         inference = self.inference(x, labels, inputs)
         best = inference.smooth(
             lambda all_: all_.argmax(axis=0), np.empty(inference.steps, np.int32)
@@ -161,34 +321,87 @@ class HMM(Immutable):
         return inference.batch.unpack(best, "state")
 
     def sample(self, n: int, seed: Seed = None, *, inputs: Any = None) -> Sample:
-        """A sequence of `n` steps drawn from the model."""
+        """Draw one sequence from the model.
+
+        Args:
+            n: The number of steps.
+            seed: An integer or a numpy `Generator`.
+            inputs: (steps, n_inputs), the covariates, if the model takes any.
+
+        Returns:
+            Its `states` and `observations`.
+        """
         rng, steps = generator(seed), whole_number("n", n, 1)
         unseen = Batch(np.empty(steps), np.array((0, steps)))
         given = with_inputs(unseen, inputs, self.n_inputs).inputs
         states, more = self.chain.walk(steps, rng, given), [given] * bool(self.emissions.n_inputs)
         return Sample(states, self.emissions.sample(states, rng, *more))
 
+    @overload
+    def sample_posterior(
+        self, x: OneArray, seed: Seed = ..., *, labels: Any = ..., inputs: Any = ...
+    ) -> Pointers: ...
+    @overload
+    def sample_posterior(
+        self, x: ManyArrays, seed: Seed = ..., *, labels: Any = ..., inputs: Any = ...
+    ) -> list[Pointers]: ...
+    @overload
+    def sample_posterior(
+        self, x: Pandas, seed: Seed = ..., *, labels: Any = ..., inputs: Any = ...
+    ) -> "pd.Series[int]": ...
+    @overload
+    def sample_posterior(
+        self, x: Any, seed: Seed = ..., *, labels: Any = ..., inputs: Any = ...
+    ) -> Any: ...
     def sample_posterior(
         self, x: Any, seed: Seed = None, *, labels: Any = None, inputs: Any = None
     ) -> Any:
-        """A path drawn from p(states | x)."""
+        """Draw a path from p(states | x), by forward filtering and backward sampling.
+
+        Args:
+            x: The observations: one sequence, a list of sequences, or `Sequences`.
+            seed: An integer or a numpy `Generator`.
+            labels: The known state of each step, if any, in the form of `x`.
+            inputs: (steps, n_inputs), the covariates, if the model takes any.
+
+        Returns:
+            (steps,) state numbers, in the form of `x`.
+        """
         inference = self.inference(x, labels, inputs)
         return inference.batch.unpack(inference.sample_posterior(generator(seed)), "state")
 
     def forecast(self, x: Any, k: int, *, inputs: Any = None) -> Forecast:
-        """The `k` steps that follow one sequence. `inputs` cover the sequence, and then those."""
+        """Forecast the steps that follow a sequence.
+
+        Args:
+            x: One sequence.
+            k: The number of steps ahead.
+            inputs: (steps + k, n_inputs), the covariates of the sequence and of those steps.
+
+        Returns:
+            The probabilities of the `states` (k, N), and the expected `observations`.
+        """
         return forecast_after(self, x, k, inputs)
 
     def stationary(self) -> Floats:
-        """The long-run share of time in each state, from `start` and with any inputs at zero."""
+        """Compute the stationary distribution, the long-run fraction of time in each state.
+
+        Returns:
+            (N,). If there are several, it is the one reached from `start`. Covariates are held at
+            the transitions' `baseline_inputs`, which for `Logistic` are zero.
+        """
         return self.chain.pooled(self.chain.stationary())
 
-    def mean_moves(self) -> Any:
-        """Any kind of transitions as a sparse matrix: on average, and with any inputs at zero."""
-        return self.chain.mean_moves()
+    def mean_moves(self) -> "csr_array[np.float64]":
+        """Average any kind of transitions into a plain transition matrix.
 
-    def online(self) -> OnlineFilter:
-        """A filter that takes one observation, or one block, at a time."""
+        Returns:
+            A sparse (N, N) matrix, with covariates held as in `stationary`.
+        """
+        return self.chain.mean_matrix()
+
+    def online(self) -> OnlineFilter[Self]:
+        """Return a filter that takes one observation, or one block, at a time."""
         return OnlineFilter(self)
 
     def fit(
@@ -200,48 +413,53 @@ class HMM(Immutable):
         labels: Any = None,
         inputs: Any = None,
         weights: ArrayLike | None = None,
-        prior: "Prior | None" = None,
-        frozen: "Frozen" = (),
-        tied: "Tied | None" = None,
+        prior: Prior | None = None,
+        frozen: Frozen = (),
+        tied: Tied | None = None,
         stationary: bool = False,
         client: Any = None,
-    ) -> Fit:
-        """Baum-Welch from this model's values, until an update gains less than `tol`.
+    ) -> "Fit[HMM[Family, Kind]]":
+        """Run Baum-Welch (EM) from this model's values. Zeros stay zero, and states in order.
 
-        `tol=None` runs all `max_iter` updates. Zeros stay zero, and states keep their order.
-        With `stationary`, the start is bound to be the transitions' stationary distribution.
-        `client`, Dask's or a scheduler's address, spreads the sequences over its workers.
+        Args:
+            x: The observations: one sequence, a list of sequences, or `Sequences`.
+            max_iter: The most iterations.
+            tol: Stop when an iteration gains no more log-likelihood than this. None never stops.
+            labels: The known state of each step, if any, in the form of `x`.
+            inputs: (steps, n_inputs), the covariates, if the model takes any.
+            weights: A weight for each sequence; 2 counts it twice.
+            prior: Pseudo-counts, for a maximum a posteriori fit.
+            frozen: The names of parameters that keep their values, or for each name True, a flag
+                for each state, or a flag for each entry.
+            tied: For each name True, or a group number for each state or entry. Entries of one
+                group stay equal, and -1 is in no group.
+            stationary: Bind the start to the stationary distribution of the transitions.
+            client: A Dask client or a scheduler's address, whose workers share the sequences.
+
+        Returns:
+            The fitted `model`, and how the fit went. This model is unchanged.
         """
-        from hmmcore.em.baum_welch import Learner, Terms
-
         batch = self.inference(x, labels, inputs, weights).batch
         with on_cluster(client):
-            learner = Learner(self, batch, Terms(prior, frozen, tied, stationary))
-            return learner.run(self, max_iter, tol)
+            learner = BaumWelch(self, batch, FitOptions(prior, frozen, tied, stationary))
+            return run_em(learner, self, max_iter, tol)
 
-    def reordered(self, order: ArrayLike) -> "HMM":
-        """The same model, whose state `k` is this one's `order[k]`. Names move too."""
+    def reordered(self, order: ArrayLike) -> "HMM[Family, Kind]":
+        """Permute the states, with their names.
+
+        Args:
+            order: (N,), each state's number once.
+
+        Returns:
+            The same model, whose state `k` is this one's `order[k]`.
+        """
         states = whole_numbers("order", order, 0, self.n_states - 1)
         if sorted(states) != list(range(self.n_states)):
             raise InputError(f"order must list each of the {self.n_states} states once")
-        parts = (self.chain.part.selected(states), self.emissions.selected(states))
-        return HMM(self.start[states], *parts, self.states and [self.states[k] for k in states])
+        transitions: Any = self.chain.part.selected(states)
+        names = self.states and [self.states[k] for k in states]
+        return HMM(self.start[states], transitions, self.emissions.selected(states), names)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a `.hmmz` file, whole or not at all."""
-        from hmmcore.storage.archive import save
-
-        save(self, path)
-
-    def inference(
-        self, x: Any, labels: Any = None, inputs: Any = None, weights: ArrayLike | None = None
-    ) -> Inference:
-        """The engine's own handle on this model and this data, checked."""
-        batch = pack(x)
-        if not len(batch.values):
-            raise InputError("x has no observations")
-        batch = with_inputs(batch.encoded(self.emissions), inputs, self.n_inputs)
-        batch = with_regressors(batch, self.emissions)
-        if labels is not None or weights is not None:
-            batch = with_labels_and_weights(batch, labels, weights, self.n_states, self.states)
-        return Inference(self.chain, self.emissions, batch)
+        """Write the model to a `.hmmz` file at `path`, whole or not at all. `load` reads it."""
+        write_archive(path, "hmm", self)

@@ -11,28 +11,34 @@ from typing import BinaryIO
 
 @contextmanager
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Open a draft beside `path` that takes its place when the block ends without an error.
+    """Write to a temporary file that replaces `path` if the block ends without an error.
 
-    A link is followed, and a file that is replaced keeps its permissions. A device or a pipe
-    cannot be replaced, so it is written to directly.
+    A symbolic link is followed, and a file that is replaced keeps its permissions. A device or a
+    pipe cannot be replaced, so it is written to directly.
+
+    Args:
+        path: The file to write.
+
+    Yields:
+        A binary stream.
     """
     if Path(path).exists() and not Path(path).is_file():
         with Path(path).open("wb") as stream:
             yield stream
         return
     target = Path(path).resolve()
-    draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
+    temporary = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
     try:
-        with draft.open("xb") as stream:
+        with temporary.open("xb") as stream:
             if target.exists():
-                shutil.copymode(target, draft)
+                shutil.copymode(target, temporary)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        draft.replace(target)
+        temporary.replace(target)
     except OSError as error:
-        if error.filename == str(draft):
+        if error.filename == str(temporary):
             error.filename = os.fspath(path)
         raise
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)

@@ -1,169 +1,311 @@
-"""What the engine asks of transitions."""
+"""`Transitions`, the interface between a kind of transitions and the engine."""
 
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
+import inspect
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Floats, Ints, Pointers, log_of, smallest
+from hmmcore.arrays import Floats, Ints, Pointers, distributions, finite_array, read_only
 from hmmcore.constraints import Constraint
 from hmmcore.errors import InputError
-from hmmcore.kernels.sweep.arithmetic import Links
 from hmmcore.parts import Part
-from hmmcore.transitions.graph import Graph, complete_graph
-
-if TYPE_CHECKING:
-    from hmmcore.inference.tiling.tiles import Tile
+from hmmcore.transitions.graph import Graph, check_edges, complete_graph
 
 KINDS: dict[str, type["Transitions"]] = {}
-"""By the name that model files know them by."""
+"""Every kind of transitions defined so far, by its name in model files."""
+
+_ROUNDING = 1e-12  # A matrix exponential, for one, may give a zero as a tiny negative number.
 
 
-class Moves(Protocol):
-    """The links of one tile."""
+class TransitionRules(NamedTuple):
+    """Facts about the fit that an M-step may use. Most kinds need neither.
 
-    def links(self, logarithms: bool, by_source: bool, arriving: bool = False) -> Links:
-        """Weights that change have a row for each of the tile's: those of leaving it or, with
-        `arriving`, of reaching it."""
+    Attributes:
+        constraint: The frozen and tied entries, which only a plain matrix has.
+        input_range: (2, n_inputs), the least and the greatest value of each covariate.
+    """
 
-    def statistics(self, taken: Floats) -> Floats:
-        """From how often each link is taken: in all or, if weights change, at each place."""
+    constraint: Constraint = Constraint()
+    input_range: Floats = read_only(np.zeros((2, 0)))
 
 
 class Transitions(Part):
-    """The probability of each link of a graph.
+    """The probabilities of going from state to state. Subclass it for a kind of your own.
 
-    Each state has `block` *inner* states, numbered together, which say what else the chain
-    remembers. A sequence begins in the first of a block. Nodes after the inner states are
-    *silent*: a move passes through them, in rising order, without taking a step.
+    Inference needs `n_states` and one of `transition_matrix`, `at` and `edges`. Learning also
+    needs `updated`, with `statistics` if there are covariates, and `fit` needs `from_matrix`.
+
+    Keep each argument of `__init__` as an attribute of the same name, so that the transitions can
+    be saved, pickled and reordered. Floats and arrays of floats count as learnt parameters.
+
+    Attributes:
+        n_states: The number of states, N.
+        n_inputs: The number of covariates that `at` takes, or 0 for constant probabilities.
+        baseline_inputs: The covariates of a typical step, as one number or one for each. A prior's
+            counts are seen at these, and `HMM.stationary` holds them fixed.
+        block: With `edges`, the number of expanded states that make up each state.
     """
 
-    n_inputs = 0
+    n_states: int
+    n_inputs: int = 0
+    baseline_inputs: ArrayLike = 0.0
+    block: int = 1
+
+    _learnt_types = (np.ndarray, float)
+
+    def __init_subclass__(cls, saved_as: str | None = None) -> None:
+        super().__init_subclass__(saved_as)
+        if "." in cls.saved_as and "__init__" in vars(cls):
+            for name in {"graph", "probabilities"} & set(inspect.signature(cls).parameters):
+                raise TypeError(f"{cls.__name__} needs another name for its argument `{name}`")
+        KINDS[cls.saved_as] = cls
+
+    # What a subclass implements.
+
+    def transition_matrix(self) -> Floats:
+        """Return the (N, N) matrix whose entry `[i, j]` is the probability that `j` follows `i`."""
+        raise _missing_method(type(self), "transition_matrix", "to state its probabilities")
+
+    def at(self, inputs: Floats) -> Floats:
+        """Return a transition matrix for each step, from that step's covariates.
+
+        Args:
+            inputs: (steps, n_inputs), in no particular order.
+
+        Returns:
+            (steps, N, N). A step's matrix governs the transition from that step to the next.
+        """
+        raise _missing_method(type(self), "at", "to depend on inputs")
+
+    def edges(self) -> tuple[ArrayLike, ArrayLike, ArrayLike] | None:
+        """Return a graph of expanded states, for a chain that remembers more than its state.
+
+        State `j` is made up of the `block` expanded states from `j * block` on, and a sequence
+        begins in the first of them. The edges must not change with the parameters.
+
+        Returns:
+            The sources, targets and probabilities of the edges, sorted by source and then by
+            target; or None, if the probabilities are stated by a matrix.
+        """
+        return None
+
+    def statistics(self, counts: Floats, inputs: Floats | None) -> Floats:
+        """Reduce expected transition counts to sufficient statistics; by default, the counts.
+
+        Args:
+            counts: The expected number of each transition, in the shape of the probabilities:
+                (N, N) for `transition_matrix`, (steps, N, N) for `at`, or (edges,) for `edges`.
+            inputs: (steps, n_inputs), or None if there are no covariates.
+
+        Returns:
+            One array of a fixed shape. It must be linear in `counts` and a sum over the steps,
+            because the engine adds up those of many blocks of data.
+        """
+        if inputs is not None:
+            raise _missing_method(type(self), "statistics", "to be fitted")
+        return counts
+
+    def updated(self, statistics: Floats, rules: TransitionRules) -> Self:
+        """Do the M-step.
+
+        Args:
+            statistics: The sum of `statistics` over the data and the prior.
+            rules: Facts about the fit, which most kinds ignore.
+
+        Returns:
+            New transitions, under which the counts are most likely, or at least no less likely.
+        """
+        raise _missing_method(type(self), "updated", "to be fitted")
+
+    @classmethod
+    def from_matrix(cls, matrix: Floats) -> Self:
+        """Return starting values for `fit` that behave much as an (N, N) matrix without zeros.
+
+        Further keyword arguments become options of `fit`. One called `n_inputs` gets the number
+        of covariates in the data.
+        """
+        raise _missing_method(cls, "from_matrix", "to be fitted without starting values")
+
+    def selected(self, order: Ints) -> Self:
+        """Return the transitions whose state `k` is this one's `order[k]`.
+
+        By default, the first one or two axes of each parameter are permuted if their length is N.
+
+        Raises:
+            InputError: If that does not permute the transition matrix.
+        """
+        n, arguments = self.n_states, self.parameters()
+        for name, value in arguments.items():
+            if isinstance(value, np.ndarray) and value.shape[:1] == (n,):
+                is_square = value.shape[1:2] == (n,)
+                arguments[name] = value[np.ix_(order, order)] if is_square else value[order]
+        if self._is_stated_by_matrix:
+            permuted = type(self)(**arguments)
+            expected = self.probabilities.reshape(n, n)[np.ix_(order, order)]
+            if np.allclose(permuted.probabilities, expected.ravel(), rtol=1e-9, atol=_ROUNDING):
+                return permuted
+        raise InputError(f"the states of {type(self).__name__} transitions cannot be reordered")
+
+    # What the engine calls. The defaults follow from the methods above, and the built-in kinds
+    # override them. Probabilities and counts have an entry for each edge of `graph`.
+
     fewest_states: ClassVar[int] = 1
+    """With fewer states, `fit` gives a plain matrix."""
+    starts_from_plain_fit: ClassVar[bool] = True
+    """Whether `fit` runs its restarts with a plain matrix, and converts only the best."""
+    default_back_off: ClassVar[float] = 0.0
+    """The `Prior.back_off` that `fit` uses if it is given no prior."""
+    has_constrainable_entries: ClassVar[bool] = False
+    """Whether single transitions can be frozen or tied."""
     is_countable: ClassVar[bool] = False
-    """Whether each link is a parameter of its own, and a path of states shows which are taken."""
+    """Whether each edge is a parameter of its own, and a path of states shows which are taken."""
+    softmax_coefficients: Floats | None = None
+    """(edges, 1 + n_inputs), if the logits are linear in the covariates, which a kernel can use."""
 
-    def __init_subclass__(cls) -> None:
-        if cls.__name__ not in ("Matrix", "Remembering"):  # These are made by the engine alone.
-            KINDS[cls.__name__] = cls
+    @cached_property
+    def graph(self) -> Graph:
+        return self._checked_edges[0]
 
-    def __init__(self, graph: Graph, probabilities: Floats, n_states: int, block: int = 1) -> None:
-        self.graph, self.probabilities = graph, np.array(probabilities).ravel()
-        self.n_states, self.block, self.n_inner = n_states, block, n_states * block
-        self.has_silent = graph.n_nodes > self.n_inner
-        self._links: dict[tuple[bool, bool], Links] = {}
+    @cached_property
+    def probabilities(self) -> Floats:
+        """(edges,), at the baseline covariates."""
+        return self._checked_edges[1]
+
+    @property
+    def public_form(self) -> Any:
+        """The value of `HMM.transitions`."""
+        return self
+
+    def edge_probabilities(self, inputs: Floats | None) -> Floats:
+        """Return (steps, edges) if they depend on the covariates `inputs`, or else (edges,)."""
+        if inputs is None or not self.n_inputs:
+            return self.probabilities
+        shape = (len(inputs), self.n_states, self.n_states)
+        return self._check_matrices("at", self.at(inputs), shape).reshape(len(inputs), -1)
+
+    def edge_statistics(self, counts: Floats) -> Floats:
+        """Return the statistics of `counts` (edges,), seen at the baseline covariates."""
+        if self.n_inputs:
+            inputs = self._baseline_row().T
+            return self.step_statistics(counts[:, None], inputs, self.probabilities[:, None])
+        shape = (self.n_states, self.n_states) if self._is_stated_by_matrix else (-1,)
+        return self._check_statistics(self.statistics(counts.reshape(shape), None))
+
+    def step_statistics(self, counts: Floats, inputs: Floats, probabilities: Floats) -> Floats:
+        """Return the statistics of `counts` (edges, steps), given `inputs` (n_inputs, steps).
+
+        `probabilities` (edges, steps) are those of these steps, for kinds that need them again.
+        """
+        by_step = counts.T.reshape(-1, self.n_states, self.n_states)
+        return self._check_statistics(self.statistics(by_step, read_only(inputs.T)))
+
+    def carry_over(self, statistics: Floats) -> Floats:
+        """Return what online EM keeps of the statistics whose M-step gave these transitions."""
+        return statistics
+
+    def prior_counts(self, pairs: Floats, sticky: Floats) -> Floats:
+        """Spread pseudo-counts for `pairs` (N, N) and self-transitions (N,) over the edges."""
+        sources, targets = self.graph.sources // self.block, self.graph.targets // self.block
+        return np.asarray(pairs[sources, targets] + sticky[sources] * (sources == targets))
+
+    def back_off_counts(self, count_edges: Callable[[], Floats], strength: float) -> Floats | float:
+        """Return the pseudo-counts of `Prior.back_off`. `count_edges` runs an E-step."""
+        return 0.0
+
+    def start_counts(self, counts: Floats) -> Floats:
+        """Return the counts (N,) that the start probabilities are learnt from."""
+        return counts
+
+    def mixing_time(self) -> float | None:
+        """Return about how many steps a state is remembered, if self-transitions don't show it."""
+        return None
+
+    @classmethod
+    def clip_inputs(cls, inputs: Floats) -> Floats:
+        """Return the covariates that `fit` uses until it is near the optimum."""
+        return inputs
+
+    def expand_path(self, path: Pointers, bounds: Ints) -> Pointers:
+        """Return the expanded states along packed paths of states. For countable kinds."""
+        return path
+
+    def with_probabilities(self, probabilities: Floats) -> Self:
+        """Return the same edges with other probabilities. For countable kinds."""
+        raise NotImplementedError
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), tuple(self.parameters().values())
+        return partial(type(self), **self.parameters()), ()
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.n_states} states>"
 
-    @classmethod
-    def grown(cls, matrix: Floats) -> Self:
-        """Starting values that behave much as a plain matrix without zeros does."""
-        raise InputError(f"{cls.__name__} cannot be fitted without starting values")
+    @property
+    def _is_stated_by_matrix(self) -> bool:
+        return type(self).edges is Transitions.edges
+
+    @cached_property
+    def _checked_edges(self) -> tuple[Graph, Floats]:
+        n, name = self.n_states, type(self).__name__
+        if (edges := self.edges()) is not None:
+            if self.n_inputs:
+                raise InputError(f"{name} cannot have both `edges` and inputs")
+            return check_edges(f"{name}.edges", n * self.block, *edges)
+        if self.block != 1:
+            raise _missing_method(type(self), "edges", "to have expanded states")
+        if self.n_inputs:
+            matrix = self.edge_probabilities(self._baseline_row())
+        else:
+            matrix = self._check_matrices("transition_matrix", self.transition_matrix(), (n, n))
+        return complete_graph(n), matrix.flatten()
+
+    def _baseline_row(self) -> Floats:
+        return np.full((1, self.n_inputs), self.baseline_inputs, np.float64)
+
+    def _check_matrices(self, method: str, given: ArrayLike, shape: tuple[int, ...]) -> Floats:
+        name = f"{type(self).__name__}.{method}()"
+        if np.shape(given) != shape:
+            raise InputError(f"{name} has shape {np.shape(given)}, but must have {shape}")
+        values = finite_array(name, given, (len(shape),))
+        values = np.where((values < 0) & (values > -_ROUNDING), 0.0, values)
+        return distributions(name, values, len(shape))
+
+    def _check_statistics(self, statistics: object) -> Floats:
+        if not isinstance(statistics, np.ndarray | float):
+            raise InputError(f"{type(self).__name__}.statistics must return one array")
+        return np.asarray(statistics, np.float64)
+
+
+class GraphTransitions(Transitions):
+    """The base of the built-in kinds, which pass a ready graph that needs no checking.
+
+    Their graphs may also have *silent* nodes, numbered after the expanded states. A transition
+    passes through these, in rising order, without taking a step.
+    """
+
+    def __init__(self, graph: Graph, probabilities: Floats, n_states: int, block: int = 1) -> None:
+        self.graph, self.probabilities = graph, np.array(probabilities).ravel()
+        self.n_states, self.block = n_states, block
 
     @property
-    def shown(self) -> Any:
-        """What `HMM.transitions` gives."""
-        return self
+    def _is_stated_by_matrix(self) -> bool:
+        return False
 
-    def selected(self, order: Ints) -> Self:
-        """The transitions whose state `k` is this one's `order[k]`."""
-        raise InputError(f"the states of {type(self).__name__} transitions cannot be reordered")
+    def transition_matrix(self) -> Floats:
+        if self.graph.n_nodes != self.n_states:
+            raise InputError(f"{type(self).__name__} is no single matrix; see `HMM.mean_moves`")
+        return self.graph.as_dense(self.probabilities)
 
-    def as_sparse(self, values: Floats | None = None) -> Any:
-        """The links' probabilities, or these values, from node to node."""
-        from scipy.sparse import csr_array
+    def edge_statistics(self, counts: Floats) -> Floats:
+        return super().edge_statistics(counts) if self.n_inputs else counts
 
-        graph = self.graph
-        parts = (
-            self.probabilities if values is None else values,
-            graph.targets,
-            graph.source_offsets,
-        )
-        matrix = csr_array(parts, shape=(graph.n_nodes, graph.n_nodes), copy=True)
-        matrix.eliminate_zeros()
-        return matrix
+    def updated(self, statistics: Floats, rules: TransitionRules) -> Self:
+        """Normalise the expected counts of the edges that leave each node."""
+        given = (statistics, self.probabilities, self.graph.source_offsets)
+        return self.with_probabilities(rules.constraint.distributions(*given))
 
-    @cached_property
-    def dwell(self) -> float:
-        """The mean stay in the second most persistent state: the time scale of forgetting."""
-        stays = self.probabilities[self.graph.loops]
-        return 1 / max(1 - float(np.sort(stays)[-2]), 1e-9) if len(stays) > 1 else 1.0
 
-    @cached_property
-    def may_forget(self) -> bool:
-        """Not if a state is never left, as at the end of a left-to-right chain."""
-        return self.n_inner == 1 or not (self.probabilities[self.graph.loops] == 1).any()
-
-    @cached_property
-    def weakest(self) -> float | None:
-        """The least probability of a link, if they are a complete matrix that does not change."""
-        if self.n_inputs or self.has_silent or len(self.probabilities) != self.n_inner**2:
-            return None
-        return smallest(self.probabilities)
-
-    @cached_property
-    def band(self) -> tuple[int, Links] | None:
-        """If no move leads back or skips more than a state: how many lead to each at most, and
-        the complete matrix's links by target, in logarithms."""
-        graph, n = self.graph, self.n_inner
-        strides = (graph.targets - graph.sources)[self.probabilities > 0]
-        if self.n_inputs or self.has_silent or strides.min() < 0 or strides.max() > 2:
-            return None
-        matrix = np.zeros((n, n))
-        matrix[graph.targets, graph.sources] = self.probabilities
-        return int(strides.max()) + 1, (*complete_graph(n).layout(False), log_of(matrix.ravel()))
-
-    def by_step(self, inputs: Floats | None) -> Floats:
-        """The probability of each link, with a row for each step if it changes."""
-        return self.probabilities
-
-    def in_tile(self, inputs: Floats | None, tile: "Tile") -> Moves:
-        return self
-
-    def links(self, logarithms: bool, by_source: bool, arriving: bool = False) -> Links:
-        key = (logarithms, by_source)
-        if key not in self._links:
-            graph = self.graph
-            weights = log_of(self.probabilities) if logarithms else self.probabilities
-            ordered = weights if by_source else weights[graph.by_target]
-            self._links[key] = (*graph.layout(by_source), ordered)
-        return self._links[key]
-
-    def inner_path(self, path: Pointers, bounds: Ints) -> Pointers:
-        """For countable transitions: the inner states along sequences of states."""
-        return path
-
-    def with_probabilities(self, probabilities: Floats) -> Self:
-        """For countable transitions: the same links with other probabilities."""
-        raise NotImplementedError
-
-    def statistics(self, taken: Floats) -> Floats:
-        return taken
-
-    def no_statistics(self) -> Floats:
-        return np.zeros(len(self.probabilities))
-
-    def prior_counts(self, moves: Floats, stays: Floats) -> Floats:
-        """A count for each link, from those for each pair of states and for staying in each."""
-        sources, targets = self.graph.sources // self.block, self.graph.targets // self.block
-        return np.asarray(moves[sources, targets] + stays[sources] * (sources == targets))
-
-    def pseudo_statistics(self, counts: Floats) -> Floats:
-        return counts
-
-    def start_counts(self, counts: Floats) -> Floats:
-        """The counts that the start probabilities are learnt from."""
-        return counts
-
-    def carried(self, statistics: Floats) -> Floats:
-        """What statistics say about the transitions that they have led to."""
-        return statistics
-
-    def updated(self, statistics: Floats, rule: Constraint, reach: Floats) -> Self:
-        """No less likely given the statistics. `reach` has each input's least and most."""
-        offsets = self.graph.source_offsets
-        return self.with_probabilities(rule.distributions(statistics, self.probabilities, offsets))
+def _missing_method(kind: type, method: str, purpose: str) -> InputError:
+    return InputError(f"{kind.__name__} needs the method `{method}` {purpose}")

@@ -1,7 +1,7 @@
-"""The hidden Markov chain alone: where it starts, how it moves, and where it settles."""
+"""The hidden Markov chain without its emissions: start probabilities and transitions."""
 
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -9,17 +9,29 @@ from hmmcore.arrays import Floats, Pointers, log_of
 from hmmcore.kernels.decoding import paths
 from hmmcore.transitions.base import Transitions
 from hmmcore.transitions.graph import require_few_links
-from hmmcore.transitions.remembering import Remembering
+from hmmcore.transitions.prepared import PreparedTransitions
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 class Chain:
-    """Checked start probabilities and transitions, over inner states."""
+    """A Markov chain over expanded states, from checked start probabilities and transitions.
+
+    Args:
+        start: (N,), the start probabilities.
+        part: The transitions.
+        memory: How many earlier states the emissions depend on.
+
+    Attributes:
+        start: The start probability of each expanded state.
+        part: The transitions as they were given, and as they are learnt.
+        transitions: The same, laid out for the kernels.
+    """
 
     def __init__(self, start: Floats, part: Transitions, memory: int = 0) -> None:
-        """`memory` is how many earlier states the emissions depend on."""
         self.part = part
-        """The transitions as they were given, and are learnt."""
-        self.transitions = Remembering(part, memory) if memory else part
+        self.transitions = PreparedTransitions(part, memory)
         self._restart = np.zeros(self.transitions.n_inner + 1)
         self._restart[: -1 : self.transitions.block] = start
         self.start = self._restart[:-1]
@@ -30,11 +42,11 @@ class Chain:
 
     @cached_property
     def reaches_all(self) -> bool:
-        """Whether every state may be taken at every step."""
+        """Whether every state is possible at every step."""
         return bool(self.transitions.weakest and self.start.all())
 
     def restart(self, logarithms: bool) -> Floats:
-        """The start as a message that has lost nothing to underflow."""
+        """Return the start probabilities as a forward message, with an error bound of zero."""
         return self._log_restart if logarithms else self._restart
 
     @cached_property
@@ -42,82 +54,94 @@ class Chain:
         return np.append(self.log_start, 0.0)
 
     def spread(self, scores: Floats) -> Floats:
-        """With a row for each inner state."""
+        """Repeat the rows of `scores`, so that each expanded state has one."""
         copies = len(self.start) // len(scores)
         return scores if copies == 1 else np.repeat(scores, copies, axis=0)
 
-    def pooled(self, inner: Floats, rows: int | None = None) -> Floats:
-        """The rows of inner states, summed into those of the states or into so many."""
+    def pooled(self, expanded: Floats, rows: int | None = None) -> Floats:
+        """Sum the rows of expanded states into one for each state, or into `rows` rows."""
         rows = rows or self.part.n_states
-        return inner if len(inner) == rows else inner.reshape(rows, -1, *inner.shape[1:]).sum(1)
+        return (
+            expanded
+            if len(expanded) == rows
+            else expanded.reshape(rows, -1, *expanded.shape[1:]).sum(1)
+        )
 
     def uniforms(self, steps: int, rng: np.random.Generator) -> Floats:
-        """One for each choice that each step's move may need."""
-        return rng.random((steps, self._longest_move))
+        """Draw a uniform number for each choice that each step's transition may need."""
+        return rng.random((steps, self._most_hops))
 
     def walk(self, steps: int, rng: np.random.Generator, inputs: Floats | None = None) -> Pointers:
+        """Sample a path of states from the chain."""
         path = np.empty(steps, np.int32)
-        links = (*self.transitions.graph.layout(by_source=True), self.transitions.by_step(inputs))
-        paths.walk(self.start, links, self.uniforms(steps, rng), path)
+        edges = (
+            *self.transitions.graph.layout(by_source=True),
+            self.transitions.edge_probabilities(inputs),
+        )
+        paths.walk(self.start, edges, self.uniforms(steps, rng), path)
         return path // self.transitions.block
 
-    def moved(self, amounts: Floats, inputs: Floats | None) -> Floats:
-        """Where one move takes amounts that lie on the inner states, a row on each."""
+    def propagate(self, amounts: Floats, inputs: Floats | None) -> Floats:
+        """Apply one transition to each column of `amounts` (expanded states, columns)."""
         graph, n = self.transitions.graph, len(amounts)
-        onward = self.transitions.as_sparse(self.transitions.by_step(inputs).ravel()).T
+        onward = graph.as_sparse(self.transitions.edge_probabilities(inputs).ravel()).T
         moving, arrived = np.pad(amounts, ((0, graph.n_nodes - n), (0, 0))), 0 * amounts
-        for _ in range(self._longest_move):
+        for _ in range(self._most_hops):
             moving = onward @ moving
             arrived, moving[:n] = arrived + moving[:n], 0.0
         return arrived
 
     @property
-    def _longest_move(self) -> int:
+    def _most_hops(self) -> int:
+        """The most edges in one transition, which may pass through silent nodes."""
         return -(-self.transitions.graph.n_nodes // self.transitions.n_inner)
 
-    def mean_moves(self) -> Any:
-        """A sparse matrix: the long-run share of each state's steps that lead to each state."""
+    def mean_matrix(self) -> "csr_array[np.float64]":
+        """Return the (N, N) transition matrix, averaged over the stationary distribution."""
         from scipy.sparse import csr_array
 
         n, n_inner = self.part.n_states, len(self.start)
         if self.part.graph.n_nodes == n:
-            return self.part.as_sparse()
-        require_few_links(n * self.transitions.graph.n_nodes, "a table of all moves")
-        shares = np.repeat(np.eye(n), n_inner // n, axis=0) * (self.stationary()[:, None] + 1e-12)
-        return csr_array(self.pooled(self.moved(shares / shares.sum(axis=0), None)).T)
+            return csr_array(self.part.graph.as_sparse(self.part.probabilities))
+        require_few_links(n * self.transitions.graph.n_nodes, "the mean transition matrix")
+        fractions = np.repeat(np.eye(n), n_inner // n, axis=0) * (
+            self.stationary()[:, None] + 1e-12
+        )
+        return csr_array(self.pooled(self.propagate(fractions / fractions.sum(axis=0), None)).T)
 
     def stationary(self) -> Floats:
-        """The long-run share of time in each inner state, for a chain that begins at `start`."""
+        """Return the long-run fraction of time in each expanded state, beginning at `start`."""
         from scipy import sparse
         from scipy.sparse.csgraph import connected_components
 
-        matrix = self.transitions.as_sparse()
+        matrix = self.transitions.graph.as_sparse(self.transitions.probabilities)
         # Rates of leaving are summed, not taken from 1, which would lose small ones to rounding.
-        moves = (matrix - sparse.diags_array(matrix.diagonal())).tocsr()
-        outflow = (sparse.diags_array(moves.sum(axis=1)) - moves).T.tocsr()
+        leaving = (matrix - sparse.diags_array(matrix.diagonal())).tocsr()
+        outflow = (sparse.diags_array(leaving.sum(axis=1)) - leaving).T.tocsr()
         n_classes, classes = connected_components(matrix, connection="strong")
-        sources, targets = moves.nonzero()
+        sources, targets = leaving.nonzero()
         transient = np.isin(classes, classes[sources[classes[sources] != classes[targets]]])
 
         n = len(self.start)
         start = np.pad(self.start, (0, len(classes) - n))
         visits = _solve(outflow, transient, start)
-        arrivals = np.where(transient, 0.0, start + moves.T @ visits)
+        arrivals = np.where(transient, 0.0, start + leaving.T @ visits)
 
         # With one state of each closed class held at 1, balance fixes the others.
         held = np.zeros(len(classes))
         by_persistence = np.lexsort((outflow.diagonal(), classes))
         held[by_persistence[np.unique(classes[by_persistence], return_index=True)[1]]] = 1.0
         held[transient] = 0.0
-        shares = held + _solve(outflow, ~transient & (held == 0), moves.T @ held)
-        shares[n:] = 0.0  # No time is spent in silent nodes.
-        sizes = np.bincount(classes, shares, n_classes)
+        fractions = held + _solve(outflow, ~transient & (held == 0), leaving.T @ held)
+        fractions[n:] = 0.0  # No time is spent in silent nodes.
+        sizes = np.bincount(classes, fractions, n_classes)
         masses = np.bincount(classes, arrivals, n_classes)
-        result = shares * masses[classes] / np.where(transient, 1.0, sizes[classes])
+        result = fractions * masses[classes] / np.where(transient, 1.0, sizes[classes])
         return np.asarray(result[:n] / result.sum())
 
 
 def _solve(matrix: Any, among: Any, inflow: Floats) -> Floats:
+    """Solve the balance equations of the states `among`, leaving the others at zero."""
     from scipy.sparse.linalg import spsolve
 
     solution, states = np.zeros(len(among)), np.flatnonzero(among)

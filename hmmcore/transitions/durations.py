@@ -1,6 +1,6 @@
-"""Semi-Markov chains: each stay in a state has a length drawn from that state's distribution."""
+"""Hidden semi-Markov models: each state has an explicit distribution of durations."""
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -17,69 +17,72 @@ from hmmcore.arrays import (
 )
 from hmmcore.constraints import Constraint
 from hmmcore.errors import InputError
-from hmmcore.transitions.base import Transitions
+from hmmcore.transitions.base import GraphTransitions, TransitionRules
 from hmmcore.transitions.graph import Graph, require_few_links
 
 _TINY = 1e-300
-_RAREST = 1e-30  # A length that was not seen stays possible, and within reach of scaled arithmetic.
+_MIN_PROBABILITY = (
+    1e-30  # An unseen duration stays possible, and within the range of scaled arithmetic.
+)
 _SHAPES = (1e-2, 1e4)  # From far more spread than a geometric, to all but Poisson.
 _EXCESS = (1e-6, 1e9)
 _LARGEST = 1e12
 
 
-class _Staying(Transitions):
-    """An inner state is the age of a stay, and each state is left through a silent node."""
+class _SemiMarkov(GraphTransitions):
+    """An expanded state counts the steps so far in a state, which is left by a silent node."""
 
     fewest_states = 2
 
-    def __init__(self, moves: Floats, lengths: Floats, tails: Floats) -> None:
-        n, width = lengths.shape
-        self._lasts = width - 1 - (lengths[:, ::-1] > 0).argmax(axis=1)
-        self._ages = _chances_by_age(lengths, tails, self._lasts)
-        self._moves, self._lengths, self._tails = moves, lengths, tails
-        graph = _graph(width, tuple(self._lasts.tolist()))
+    def __init__(self, moves: Floats, durations: Floats, tails: Floats) -> None:
+        n, width = durations.shape
+        self._lasts = width - 1 - (durations[:, ::-1] > 0).argmax(axis=1)
+        self._ages = _hazards(durations, tails, self._lasts)
+        self._moves, self._durations, self._tails = moves, durations, tails
+        graph = _build_graph(width, tuple(self._lasts.tolist()))
         super().__init__(graph, np.append(self._ages, moves), n, width)
 
     def mean_stays(self) -> Floats:
-        """Each state's mean length of stay."""
-        last = self._lengths[np.arange(self.n_states), self._lasts]
+        """Return each state's mean duration in steps, (N,)."""
+        last = self._durations[np.arange(self.n_states), self._lasts]
         with np.errstate(divide="ignore"):
             beyond = last * self._tails / (1 - self._tails)
-        return np.asarray(self._lengths @ np.arange(1, self.block + 1) + beyond)
+        return np.asarray(self._durations @ np.arange(1, self.block + 1) + beyond)
 
-    @cached_property
-    def dwell(self) -> float:
+    def mixing_time(self) -> float:
         return min(float(np.sort(self.mean_stays())[-2]), 1e9)
 
-    def prior_counts(self, moves: Floats, stays: Floats) -> Floats:
-        """A state's mean count of moves is shared evenly among the stays of each length."""
-        is_possible = self._lengths > 0
-        counts = moves.mean(axis=1)[:, None] * is_possible / is_possible.sum(axis=1)[:, None]
-        ages = np.stack([_from_here_on(counts) - counts, counts], axis=2)
+    def prior_counts(self, pairs: Floats, sticky: Floats) -> Floats:
+        """Spread each state's mean pseudo-count evenly over its possible durations."""
+        is_possible = self._durations > 0
+        counts = pairs.mean(axis=1)[:, None] * is_possible / is_possible.sum(axis=1)[:, None]
+        ages = np.stack([_tail_sums(counts) - counts, counts], axis=2)
         states = np.arange(self.n_states)
-        ages[states, self._lasts, 0] = counts[states, self._lasts] + stays
-        return np.append(ages, moves)
+        ages[states, self._lasts, 0] = counts[states, self._lasts] + sticky
+        return np.append(ages, pairs)
 
-    def _counts(self, statistics: Floats) -> tuple[Floats, Floats]:
-        """The counts of going on and of leaving at each age, and the moves that they lead to."""
+    def _split_statistics(self, statistics: Floats) -> tuple[Floats, Floats]:
+        """Return the counts of staying and leaving (N, ages, 2), and the new jump matrix."""
         ages, moves = np.split(statistics, [self._ages.size])
         return ages.reshape(self._ages.shape), Constraint().distributions(moves, self._moves)
 
 
-class Durations(_Staying):
-    """Semi-Markov transitions, with a table of the lengths of stays.
+class Durations(_SemiMarkov):
+    """Semi-Markov transitions, with a table of state durations.
 
-    A stay in state `j` lasts `d` steps with probability `table[j, d - 1]`. `moves[j, k]` is the
-    probability that state `k` comes next, and is zero for `k == j`.
-
-    A stay that reaches its row's last possible length goes on with probability `tails[j]` a step.
+    Args:
+        moves: (N, N), the jump matrix. `moves[j, k]` is the probability that state `k` comes
+            after a visit to `j`, and is zero for `k == j`.
+        table: (N, longest). State `j` lasts `d` steps with probability `table[j, d - 1]`.
+        tails: One number or (N,). A visit that reaches its row's last possible duration goes on
+            with probability `tails[j]` a step.
     """
 
     distributions = ("moves", "table")
     keeps_zeros = ("tails",)
 
     def __init__(self, moves: ArrayLike, table: ArrayLike, tails: ArrayLike = 0.0) -> None:
-        self.moves, self.table = _checked_moves(moves), distributions("table", table, 2)
+        self.moves, self.table = _check_jump_matrix(moves), distributions("table", table, 2)
         if len(self.table) != len(self.moves):
             raise InputError(f"table has {len(self.table)} states, but moves has {len(self.moves)}")
         self.tails = for_each_state("tails", tails, len(self.moves))
@@ -88,39 +91,48 @@ class Durations(_Staying):
 
     @classmethod
     def at_least(cls, shortest: ArrayLike, transitions: ArrayLike) -> Self:
-        """A plain matrix that holds only once a stay has lasted `shortest` steps."""
+        """Return transitions with a minimum duration, after which a plain matrix holds.
+
+        Args:
+            shortest: The minimum duration, as one number or (N,).
+            transitions: (N, N), the plain transition matrix.
+        """
         matrix = distributions("transitions", transitions, 2)
-        moves = _moves_of(matrix)
+        moves = _to_jump_matrix(matrix)
         least = for_each_state("shortest", shortest, len(matrix))
         require("shortest", least, (least >= 1) & (least % 1 == 0), "a whole number, 1 or more")
         _require_small(len(matrix), int(least.max()))
         return cls(moves, least[:, None] == np.arange(1, least.max() + 1), matrix.diagonal())
 
     @classmethod
-    def grown(cls, matrix: Floats, shortest: int = 1, longest: int | None = None) -> Self:
-        smooth = SmoothDurations.grown(matrix, shortest, longest)
+    def from_matrix(cls, matrix: Floats, shortest: int = 1, longest: int | None = None) -> Self:
+        """Return starting values with geometric durations, from `shortest` to `longest`."""
+        smooth = SmoothDurations.from_matrix(matrix, shortest, longest)
         return cls(smooth.moves, smooth.table, smooth.tails)
 
     def selected(self, order: Ints) -> Self:
         return type(self)(self.moves[order][:, order], self.table[order], self.tails[order])
 
-    def updated(self, statistics: Floats, rule: Constraint, reach: Floats) -> Self:
-        counts, moves = self._counts(statistics)
+    def updated(self, statistics: Floats, rules: TransitionRules) -> Self:
+        counts, moves = self._split_statistics(statistics)
         going, leaving = np.moveaxis(Constraint().distributions(counts, self._ages), 2, 0)
         reached = np.cumprod(np.column_stack([np.ones(self.n_states), going[:, :-1]]), axis=1)
         table = reached * leaving
         last = (np.arange(self.n_states), self._lasts)
         table[last] = reached[last]
-        return type(self)(moves, table.clip(min=_RAREST) * (self.table > 0), going[last])
+        return type(self)(moves, table.clip(min=_MIN_PROBABILITY) * (self.table > 0), going[last])
 
 
-class SmoothDurations(_Staying):
-    """Semi-Markov transitions, with negative binomial stays.
+class SmoothDurations(_SemiMarkov):
+    """Semi-Markov transitions, with negative binomial state durations.
 
-    As `Durations`, with stays of `shortest` steps plus a negative binomial number more.
-
-    `means` are the mean stays. A shape of 1 gives a plain chain's geometric stays, and a large one
-    Poisson stays. Past `longest` steps, the tail is the geometric one that keeps the mean.
+    Args:
+        moves: (N, N), the jump matrix, as in `Durations`.
+        means: One number or (N,), the mean durations.
+        shapes: One number or (N,). A shape of 1 gives a plain chain's geometric durations, and a
+            large one gives Poisson durations.
+        longest: Past this many steps, the tail is the geometric one that keeps the mean.
+        shortest: The minimum duration, to which the negative binomial number is added.
     """
 
     distributions = ("moves",)
@@ -128,7 +140,7 @@ class SmoothDurations(_Staying):
     def __init__(
         self, moves: ArrayLike, means: ArrayLike, shapes: ArrayLike, longest: int, shortest: int = 1
     ) -> None:
-        self.moves, self.shortest = _checked_moves(moves), whole_number("shortest", shortest, 1)
+        self.moves, self.shortest = _check_jump_matrix(moves), whole_number("shortest", shortest, 1)
         self.longest = whole_number("longest", longest, self.shortest)
         _require_small(len(self.moves), self.longest)
         self.means = for_each_state("means", means, len(self.moves))
@@ -137,12 +149,13 @@ class SmoothDurations(_Staying):
         require("means", self.means, is_valid, f"above shortest, {shortest}, and under 1e12")
         is_valid = (self.shapes > 1e-3) & (self.shapes < _LARGEST)
         require("shapes", self.shapes, is_valid, "above 0.001 and under 1e12")
-        self.table, self.tails = self._tabled(self.means - shortest, self.shapes)
+        self.table, self.tails = self._tabulate(self.means - shortest, self.shapes)
         super().__init__(self.moves, self.table, self.tails)
 
     @classmethod
-    def grown(cls, matrix: Floats, shortest: int = 1, longest: int | None = None) -> Self:
-        moves, least = _moves_of(matrix), whole_number("shortest", shortest, 1)
+    def from_matrix(cls, matrix: Floats, shortest: int = 1, longest: int | None = None) -> Self:
+        """Return starting values with the geometric durations of a plain matrix."""
+        moves, least = _to_jump_matrix(matrix), whole_number("shortest", shortest, 1)
         means = np.maximum(1 / (1 - matrix.diagonal()).clip(min=1 / _EXCESS[1]), least + 1)
         enough = max(int(min(4 * means.max(), 400)), 2 * least)
         return cls(moves, means, 1.0, enough if longest is None else longest, least)
@@ -151,28 +164,30 @@ class SmoothDurations(_Staying):
         given = (self.moves[order][:, order], self.means[order], self.shapes[order])
         return type(self)(*given, self.longest, self.shortest)
 
-    def updated(self, statistics: Floats, rule: Constraint, reach: Floats) -> Self:
+    def updated(self, statistics: Floats, rules: TransitionRules) -> Self:
+        """Take a few L-BFGS steps on the logarithms of the means and the shapes."""
         from scipy.optimize import minimize
 
-        counts, moves = self._counts(statistics)
-        # Each state's own count of stays as its unit, so that one search suits them all.
+        counts, moves = self._split_statistics(statistics)
+        # Each state's counts are divided by its number of visits, so one search suits them all.
         counts = counts / (counts[..., 1].sum(axis=1) + 1)[:, None, None]
-        nudges = 1e-5 * np.array([[0, 1, -1, 0, 0], [0, 0, 0, 1, -1]])[..., None]
+        offsets = 1e-5 * np.array([[0, 1, -1, 0, 0], [0, 0, 0, 1, -1]])[..., None]
 
-        def loss_and_slope(logs: Floats) -> tuple[float, Floats]:
-            excess, shapes = np.exp(logs.reshape(2, 1, -1) + nudges).reshape(2, -1)
-            chances = _chances_by_age(*self._tabled(excess, shapes), np.tile(self._lasts, 5))
-            scores = log_of(chances.clip(min=_TINY)).reshape(5, *counts.shape)
+        def loss_and_gradient(logs: Floats) -> tuple[float, Floats]:
+            excess, shapes = np.exp(logs.reshape(2, 1, -1) + offsets).reshape(2, -1)
+            hazards = _hazards(*self._tabulate(excess, shapes), np.tile(self._lasts, 5))
+            scores = log_of(hazards.clip(min=_TINY)).reshape(5, *counts.shape)
             losses = -(scores * counts).sum(axis=(2, 3))
             return float(losses[0].sum()), (losses[1::2] - losses[2::2]).ravel() / 2e-5
 
         bounds = np.log(np.repeat([_EXCESS, _SHAPES], self.n_states, axis=0))
         now = np.log(np.append(self.means - self.shortest, self.shapes))
-        best = minimize(loss_and_slope, now, jac=True, bounds=bounds, options={"maxiter": 10})
+        best = minimize(loss_and_gradient, now, jac=True, bounds=bounds, options={"maxiter": 10})
         excess, shapes = np.exp(best.x).reshape(2, -1)
         return type(self)(moves, excess + self.shortest, shapes, self.longest, self.shortest)
 
-    def _tabled(self, excess: Floats, shapes: Floats) -> tuple[Floats, Floats]:
+    def _tabulate(self, excess: Floats, shapes: Floats) -> tuple[Floats, Floats]:
+        """Return the table and the tails, given each mean's `excess` over `shortest`."""
         from scipy.special import betainc, gammaln
 
         more, r = np.arange(self.longest - self.shortest + 1), shapes[:, None]
@@ -181,22 +196,22 @@ class SmoothDurations(_Staying):
         table = np.exp(logs - r * np.log1p(excess[:, None] / r))
         beyond = betainc(len(more), shapes, onward[:, 0])
         table[:, -1] += beyond
-        # The steps that a stay is expected to spend past `longest`.
+        # The expected number of steps past `longest`.
         longer = betainc(more[-1], shapes + 1, onward[:, 0]) if more[-1] else 1.0
         overrun = (excess * longer - more[-1] * beyond).clip(min=0)
         table = np.column_stack([np.zeros((len(r), self.shortest - 1)), table.clip(min=_TINY)])
         return table / table.sum(axis=1, keepdims=True), overrun / (overrun + table[:, -1])
 
 
-def _checked_moves(moves: ArrayLike) -> Floats:
+def _check_jump_matrix(moves: ArrayLike) -> Floats:
     matrix = distributions("moves", moves, 2)
     if len(matrix) != matrix.shape[1]:
         raise InputError(f"moves has shape {matrix.shape}, but must be square")
-    require("moves", matrix, matrix * np.eye(len(matrix)) == 0, "0, as the stay has ended")
+    require("moves", matrix, matrix * np.eye(len(matrix)) == 0, "0, as another state must follow")
     return matrix
 
 
-def _moves_of(matrix: Floats) -> Floats:
+def _to_jump_matrix(matrix: Floats) -> Floats:
     if not 1 < len(matrix) == matrix.shape[1]:
         raise InputError("durations need two states or more, and a square matrix of transitions")
     others = 1 - np.eye(len(matrix))
@@ -205,24 +220,24 @@ def _moves_of(matrix: Floats) -> Floats:
     return np.asarray(moves / moves.sum(axis=1, keepdims=True))
 
 
-def _from_here_on(lengths: Floats) -> Floats:
-    return lengths[:, ::-1].cumsum(axis=1)[:, ::-1]
+def _tail_sums(durations: Floats) -> Floats:
+    return durations[:, ::-1].cumsum(axis=1)[:, ::-1]
 
 
-def _chances_by_age(lengths: Floats, tails: Floats, lasts: Ints) -> Floats:
-    """(states, ages, 2): of going on, and of leaving."""
-    later = np.column_stack([_from_here_on(lengths)[:, 1:], np.zeros(len(lengths))])
-    chances = np.stack([later, np.where(lengths + later > 0, lengths, 1.0)], axis=2)
-    chances[np.arange(len(lasts)), lasts] = np.column_stack([tails, 1 - tails])
-    return np.asarray(chances / chances.sum(axis=2, keepdims=True))
+def _hazards(durations: Floats, tails: Floats, lasts: Ints) -> Floats:
+    """Return the probabilities of staying and of leaving at each age, (N, ages, 2)."""
+    later = np.column_stack([_tail_sums(durations)[:, 1:], np.zeros(len(durations))])
+    hazards = np.stack([later, np.where(durations + later > 0, durations, 1.0)], axis=2)
+    hazards[np.arange(len(lasts)), lasts] = np.column_stack([tails, 1 - tails])
+    return np.asarray(hazards / hazards.sum(axis=2, keepdims=True))
 
 
 def _require_small(n: int, width: int) -> None:
-    require_few_links(2 * n * width + n * n, f"stays of up to {width} steps")
+    require_few_links(2 * n * width + n * n, f"durations of up to {width} steps")
 
 
 @lru_cache(maxsize=4)
-def _graph(width: int, lasts: tuple[int, ...]) -> Graph:
+def _build_graph(width: int, lasts: tuple[int, ...]) -> Graph:
     n = len(lasts)
     states, ages = np.divmod(np.arange(n * width), width)
     older = np.arange(n * width) + (ages < np.array(lasts)[states])

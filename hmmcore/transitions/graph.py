@@ -1,19 +1,21 @@
-"""Which nodes of a trellis may follow which."""
+"""The graph of allowed transitions between the nodes of a trellis."""
 
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Ints
+from hmmcore.arrays import Floats, Ints, finite_array, require, row_divisors
 from hmmcore.errors import InputError
+from hmmcore.validation import whole_numbers
 
-MOST_LINKS = 1 << 23
-"""In a graph that is grown from fewer numbers than it has links."""
+MAX_EDGES = 1 << 23
+"""The limit for a graph that is generated from far fewer parameters than it has edges."""
 
 
 class Graph:
-    """Links are numbered by source, then by target."""
+    """A directed graph whose edges are numbered by source, and then by target."""
 
     def __init__(self, n_nodes: int, sources: Ints, targets: Ints) -> None:
         self.n_nodes = n_nodes
@@ -26,10 +28,30 @@ class Graph:
         self.sources_by_target = self.sources[self.by_target]
 
     def layout(self, by_source: bool) -> tuple[Ints, Ints]:
-        """The offsets and neighbours of `Links`."""
+        """Return the compressed sparse rows (or columns): offsets and neighbours."""
         if by_source:
             return self.source_offsets, self.targets
         return self.target_offsets, self.sources_by_target
+
+    @cached_property
+    def positions_by_target(self) -> Ints:
+        """The position of each edge when they are sorted by target."""
+        return np.argsort(self.by_target)
+
+    def as_dense(self, values: Floats) -> Floats:
+        """Arrange (..., edges) as (..., nodes, nodes)."""
+        matrix = np.zeros((*values.shape[:-1], self.n_nodes, self.n_nodes))
+        matrix[..., self.sources, self.targets] = values
+        return matrix
+
+    def as_sparse(self, values: Floats) -> Any:
+        """Arrange (edges,) as a sparse matrix over the nodes."""
+        from scipy.sparse import csr_array
+
+        shape = (self.n_nodes, self.n_nodes)
+        matrix = csr_array((values, self.targets, self.source_offsets), shape=shape, copy=True)
+        matrix.eliminate_zeros()
+        return matrix
 
     @cached_property
     def _keys(self) -> Ints:
@@ -41,7 +63,7 @@ class Graph:
         return Graph, (self.n_nodes, self.sources, self.targets)
 
     def find(self, sources: Ints, targets: Ints) -> Ints:
-        """The number of each of these links, or -1 where there is none."""
+        """Return the number of each of these edges, or -1 where there is none."""
         keys = sources * self.n_nodes + targets
         if len(self.sources) == self.n_nodes**2:
             return keys
@@ -54,6 +76,27 @@ def complete_graph(n_nodes: int) -> Graph:
     return Graph(n_nodes, *np.divmod(np.arange(n_nodes**2), n_nodes))
 
 
+def check_edges(
+    name: str, n_nodes: int, sources: ArrayLike, targets: ArrayLike, probabilities: ArrayLike
+) -> tuple[Graph, Floats]:
+    """Check a user's edges, since the kernels check no index. Return them as a graph."""
+    starts = whole_numbers(f"the sources of {name}", sources, 0, n_nodes - 1).astype(np.int64)
+    ends = whole_numbers(f"the targets of {name}", targets, 0, n_nodes - 1).astype(np.int64)
+    values = finite_array(f"the probabilities of {name}", probabilities, (1,))
+    if not len(starts) == len(ends) == len(values):
+        raise InputError(f"{name} must give three arrays of the same length")
+    if (np.diff(starts * n_nodes + ends) <= 0).any():
+        raise InputError(f"{name} must be sorted by source and then by target, with no repeats")
+    return Graph(n_nodes, starts, ends), normalise_edges(name, n_nodes, starts, values)
+
+
+def normalise_edges(name: str, n_nodes: int, sources: Ints, values: Floats) -> Floats:
+    """Check that the probabilities from each node sum to one, and remove rounding errors."""
+    require(name, values, values >= 0, "zero or more")
+    divisors = row_divisors(name, np.bincount(sources, values, n_nodes).astype(float))
+    return values.copy() if divisors is None else values / divisors[sources]
+
+
 def require_few_links(count: int, what: str) -> None:
-    if count > MOST_LINKS:
-        raise InputError(f"{what} would take {count:,} links a step; the limit is {MOST_LINKS:,}")
+    if count > MAX_EDGES:
+        raise InputError(f"{what} would take {count:,} edges a step; the limit is {MAX_EDGES:,}")

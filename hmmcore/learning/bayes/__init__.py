@@ -1,6 +1,6 @@
 """Learners that give a posterior over the parameters."""
 
-from hmmcore.emissions.beliefs import Belief
+from hmmcore.emissions.base import Belief
 from hmmcore.learning.bayes.gibbs import fit_gibbs
 from hmmcore.learning.bayes.infinite import fit_infinite
 from hmmcore.learning.bayes.variational import fit_variational

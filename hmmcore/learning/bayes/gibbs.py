@@ -1,39 +1,55 @@
 """Gibbs sampling: a path given the parameters, and the parameters given the path, in turn."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Generic, overload
 
 import numpy as np
 
 from hmmcore.arrays import Array, Floats, Ints, Pointers, generator, whole_number
-from hmmcore.assessment.relabelling import best_order
 from hmmcore.data.sequences import Batch
+from hmmcore.em.options.prior import Prior
 from hmmcore.em.parameters import Parameters, vector_of
-from hmmcore.em.prior import Prior
-from hmmcore.emissions.base import Emissions
 from hmmcore.errors import InputError
 from hmmcore.inference.batch import Inference
-from hmmcore.learning.bayes.priors import Beliefs, central, named_intervals, point_fit
-from hmmcore.models.hmm import HMM, Seed
+from hmmcore.inference.model import Family
+from hmmcore.learning.bayes.priors import (
+    ParameterDistribution,
+    central_interval,
+    fit_point_estimate,
+    split_intervals,
+)
+from hmmcore.models.hmm import HMM, F, Seed
 
 _COMPARED_STEPS = 5000
 
 
 @dataclass(frozen=True, eq=False)
-class GibbsFit:
-    model: HMM
-    """The posterior mean."""
-    draws: list[HMM] = field(repr=False)
-    """In the order drawn, with their states aligned."""
+class GibbsFit(Generic[Family]):
+    """Draws from the posterior.
+
+    Attributes:
+        model: The posterior mean.
+        draws: The models in the order drawn, with their states aligned.
+    """
+
+    model: HMM[Family, Any]
+    draws: list[HMM[Family, Any]] = field(repr=False)
 
     def intervals(self, level: float = 0.95) -> dict[str, tuple[Array, Array]]:
-        """Central credible intervals for each parameter, as its low and high ends."""
-        return named_intervals(
-            self.model, central(np.array(list(map(vector_of, self.draws))), level)
+        """Compute central credible intervals from the draws.
+
+        Args:
+            level: The probability inside each interval.
+
+        Returns:
+            For each parameter's name, its low and high ends as arrays of its shape.
+        """
+        return split_intervals(
+            self.model, central_interval(np.array(list(map(vector_of, self.draws))), level)
         )
 
 
-class Paths:
+class PathSampler:
     """Draws paths through one batch, and counts along them."""
 
     def __init__(self, batch: Batch) -> None:
@@ -47,18 +63,34 @@ class Paths:
         return Inference(model.chain, model.emissions, self.batch).sample_posterior(rng)
 
     def counts(self, model: HMM, path: Pointers) -> tuple[Floats, Floats]:
-        """Of the starts and of the links."""
+        """Count the starts and the edges along a path."""
         part = model.chain.part
-        inner = part.inner_path(path, self.batch.bounds).astype(np.int64)
-        links = np.delete(part.graph.find(inner[:-1], inner[1:]), self.firsts[1:] - 1)
+        expanded = part.expand_path(path, self.batch.bounds).astype(np.int64)
+        edges = np.delete(part.graph.find(expanded[:-1], expanded[1:]), self.firsts[1:] - 1)
         starts = np.bincount(path[self.firsts], minlength=model.n_states)
-        moves = np.bincount(links, minlength=len(part.probabilities))
-        return starts.astype(float), moves.astype(float)
+        taken = np.bincount(edges, minlength=len(part.probabilities))
+        return starts.astype(float), taken.astype(float)
 
 
+@overload
+def fit_gibbs(
+    x: Any, start: type[F], n_states: int | None = ..., **options: Any
+) -> GibbsFit[F]: ...
+@overload
 def fit_gibbs(
     x: Any,
-    start: type[Emissions] | HMM,
+    start: HMM[F, Any],
+    n_states: int | None = ...,
+    *,
+    seed: Seed = ...,
+    draws: int = ...,
+    warm_up: int = ...,
+    prior: Prior | None = ...,
+    **options: Any,
+) -> GibbsFit[F]: ...
+def fit_gibbs(
+    x: Any,
+    start: type[F] | HMM[F, Any],
     n_states: int | None = None,
     *,
     seed: Seed = 0,
@@ -66,47 +98,71 @@ def fit_gibbs(
     warm_up: int = 200,
     prior: Prior | None = None,
     **options: Any,
-) -> GibbsFit:
-    """Draw models from the posterior.
+) -> GibbsFit[F]:
+    """Draw models from the posterior by blocked Gibbs sampling.
 
-    `start` is a family, or a model whose zeros are kept. `options` are those of `fit`.
+    Args:
+        x: The observations: one sequence, a list of sequences, or `Sequences`.
+        start: An emission family's class, or a model whose zeros are kept.
+        n_states: The number of states, if `start` is a family.
+        seed: An integer or a numpy `Generator`.
+        draws: The number of models to keep.
+        warm_up: The number of sweeps to discard first (burn-in).
+        prior: Dirichlet concentrations, and the strength of the emissions' conjugate prior.
+        **options: Those of `fit`.
+
+    Returns:
+        The `draws`, and their mean as `model`.
     """
     rng = generator(seed)
     sweeps = whole_number("draws", draws, 1) + whole_number("warm_up", warm_up, 0)
-    learner, model = point_fit(x, start, n_states, rng, options)
-    beliefs, paths, kept = Beliefs.prior(learner, model, prior), Paths(learner.batch), []
+    learner, model = fit_point_estimate(x, start, n_states, rng, options)
+    priors, paths, kept = (
+        ParameterDistribution.from_prior(learner, model, prior),
+        PathSampler(learner.batch),
+        [],
+    )
     may_switch = learner.batch.labels is None and _treats_states_alike(model, prior)
     compared = slice(None, None, len(paths.observed) // _COMPARED_STEPS + 1)
     pivot = paths.draw(model, rng)[compared].astype(np.int64)
     for sweep in range(sweeps):
         path = paths.draw(model, rng)
-        starts, links = paths.counts(model, path)
-        emissions = beliefs.emissions.resampled(model.emissions, paths.x, path[paths.observed], rng)
-        start_, moves = beliefs.start.given(starts).draw(rng), beliefs.links.given(links).draw(rng)
-        model = beliefs.model(start_, moves, emissions)
+        starts, transitions = paths.counts(model, path)
+        emissions = priors.emissions.resampled(model.emissions, paths.x, path[paths.observed], rng)
+        start_ = priors.start.given(starts).draw(rng)
+        model = priors.make_model(
+            start_, priors.transitions.given(transitions).draw(rng), emissions
+        )
         if sweep >= warm_up:
-            kept.append(_canonical(_aligned(model, path[compared], pivot) if may_switch else model))
-    return GibbsFit(Parameters(kept[0]).model_at(np.mean(list(map(vector_of, kept)), 0)), kept)
+            kept.append(
+                _canonicalise(
+                    _undo_label_switching(model, path[compared], pivot) if may_switch else model
+                )
+            )
+    return GibbsFit(Parameters(kept[0]).from_vector(np.mean(list(map(vector_of, kept)), 0)), kept)
 
 
-def _aligned(model: HMM, path: Pointers, pivot: Ints) -> HMM:
+def _undo_label_switching(model: HMM, path: Pointers, pivot: Ints) -> HMM:
+    """Permute the states so that `path` agrees best with the reference path `pivot`."""
     n = model.n_states
     overlap = np.bincount(path * n + pivot, minlength=n * n).reshape(n, n)
     if (overlap.argmax(axis=1) == np.arange(n)).all():
         return model
-    moved = model.reordered(best_order(overlap))
-    return HMM(moved.start, moved.chain.part, moved.emissions, model.states)
+    from scipy.optimize import linear_sum_assignment
+
+    permuted = model.reordered(linear_sum_assignment(overlap.T, maximize=True)[1])
+    return model.with_parts(permuted.start, permuted.chain.part, permuted.emissions)
 
 
-def _canonical(model: HMM) -> HMM:
+def _canonicalise(model: HMM) -> HMM:
     if (emissions := model.emissions.canonical()) is model.emissions:
         return model
-    return HMM(model.start, model.chain.part, emissions, model.states)
+    return model.with_parts(model.start, model.chain.part, emissions)
 
 
 def _treats_states_alike(model: HMM, prior: Prior | None) -> bool:
     part = model.chain.part
-    has_all_links = np.count_nonzero(part.probabilities) == part.n_inner * part.n_states
+    has_all_edges = np.count_nonzero(part.probabilities) == len(model.chain.start) * part.n_states
     layout = Parameters(model)
-    has_zeros = not (has_all_links and vector_of(model)[layout.rows >= 0].all())
+    has_zeros = not (has_all_edges and vector_of(model)[layout.rows >= 0].all())
     return not has_zeros and (prior is None or prior.is_alike_for_all_states())

@@ -42,7 +42,7 @@ FAMILIES = {
 
 
 @pytest.mark.parametrize("name", FAMILIES)
-def test_the_bound_never_falls_and_both_learners_agree_with_the_curvature(name):
+def test_the_bound_never_falls_and_both_learners_agree_with_the_standard_errors(name):
     model = sticky(FAMILIES[name], 0.8)
     x = model.sample(1500, 0).observations.astype(float)
     x[7] = np.nan
@@ -66,7 +66,7 @@ def test_the_bound_never_falls_and_both_learners_agree_with_the_curvature(name):
 
 
 @pytest.mark.parametrize("name", FAMILIES)
-def test_a_beliefs_expected_density_is_the_mean_over_its_draws(name):
+def test_a_conjugate_priors_expected_density_is_the_mean_over_its_draws(name):
     family, rng = FAMILIES[name], np.random.default_rng(0)
     states = np.arange(40) % 2
     x = family.sample(states, rng).astype(float)
@@ -82,7 +82,7 @@ def test_a_beliefs_expected_density_is_the_mean_over_its_draws(name):
 
 @pytest.mark.parametrize("name", ["one number", "full", "tied", "diagonal", "spherical", "counts"])
 def test_with_known_states_the_bound_is_the_evidence_step_by_step(name):
-    """The evidence is the product of each observation's mean density under the belief so far."""
+    """The evidence is the product of each observation's mean density under the posterior so far."""
     family, rng = FAMILIES[name], np.random.default_rng(0)
     states = np.arange(24) % 2
     x, weights = family.sample(states, rng).astype(float), np.eye(2)[states]

@@ -52,16 +52,16 @@ def test_one_pass_from_a_rough_start_matches_the_batch_fit(model):
 
 @pytest.mark.parametrize("model", MODELS[:6], ids=repr)
 def test_statistics_carry_over_to_other_parameters(model):
-    """An update from carried statistics ends where the update from the originals did."""
+    """An M-step gives the same from carried-over statistics as from the originals."""
     x = model.sample(500, 0).observations
     learner = model.fit(x, max_iter=0).learner
-    counts = learner.counts(model)
-    later = learner.updated(model, counts)
-    again = learner.updated(later, counts.carried(model, later))
+    counts = learner.e_step(model)
+    later = learner.m_step(model, counts)
+    again = learner.m_step(later, counts.carry_over(model, later))
     assert again.log_likelihood(x) == pytest.approx(later.log_likelihood(x), abs=0.05)
 
 
-def test_a_stream_is_fitted_from_nothing_in_constant_memory():
+def test_a_stream_is_fitted_without_starting_values_in_constant_memory():
     truth = sticky(Gaussian([0, 2, 5], [1, 1, 2]))
     buffer, peaks = np.empty(10_000), []
 

@@ -1,4 +1,4 @@
-"""The factorial model: exact, variational, and fitted from nothing."""
+"""The factorial model: exact, variational, and fitted without starting values."""
 
 import itertools
 from functools import reduce
@@ -29,7 +29,7 @@ def switches(levels, noise, stay=0.99):
 
 
 def separation(found, states):
-    """For the worst source, the share of steps on which some chain, or its opposite, agrees."""
+    """For the worst source, the fraction of steps on which some chain, or its opposite, agrees."""
     agreement = (found[:, :, None] == states[:, None]).mean(axis=0)
     return np.maximum(agreement, 1 - agreement).max(axis=0).min()
 

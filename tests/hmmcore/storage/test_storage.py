@@ -1,5 +1,7 @@
 import io
 import json
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -7,6 +9,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+import hmmcore
 from hmmcore import (
     HMM,
     Categorical,
@@ -23,6 +26,7 @@ from hmmcore import (
     write_archive,
 )
 from hmmcore.storage import archive as storage
+from hmmcore.storage.migrations import upgrade
 from reference import dense, random_model, random_rows
 
 RNG = np.random.default_rng(0)
@@ -96,16 +100,16 @@ def test_any_damaged_byte_is_noticed_or_harmless(saved):
     assert refused > len(whole) / 2
 
 
-@pytest.mark.parametrize("share", [0, 0.3, 0.99])
-def test_a_truncated_file_is_refused(saved, share):
-    saved.write_bytes(saved.read_bytes()[: int(share * saved.stat().st_size)])
+@pytest.mark.parametrize("fraction", [0, 0.3, 0.99])
+def test_a_truncated_file_is_refused(saved, fraction):
+    saved.write_bytes(saved.read_bytes()[: int(fraction * saved.stat().st_size)])
     with pytest.raises(ModelFileError, match="damaged"):
         load(saved)
 
 
 def test_a_newer_file_asks_for_an_upgrade(saved):
-    rewrite(saved, "model.json", lambda text: json.dumps(json.loads(text) | {"version": 2}))
-    with pytest.raises(ModelFileError, match=r"version 2, newer.*upgrade"):
+    rewrite(saved, "model.json", lambda text: json.dumps(json.loads(text) | {"version": 99}))
+    with pytest.raises(ModelFileError, match=r"version 99, newer.*upgrade"):
         load(saved)
 
 
@@ -128,7 +132,7 @@ def test_what_is_loaded_is_checked(saved, member, change, message):
 
 def test_the_size_limit_holds_both_ways(saved, monkeypatch):
     model = load(saved)
-    monkeypatch.setattr(storage, "MOST_BYTES", 100)
+    monkeypatch.setattr(storage, "MAX_BYTES", 100)
     with pytest.raises(ModelFileError, match="too large"):
         load(saved)
     with pytest.raises(InputError, match="too large"):
@@ -154,6 +158,35 @@ def test_a_replaced_file_keeps_its_permissions_and_its_links(saved):
     load(saved).save(link)
     assert link.is_symlink()
     assert saved.stat().st_mode & 0o777 == 0o600
+
+
+def test_load_can_insist_on_a_family(saved):
+    assert load(saved, Gaussian).emissions.means.shape == (3,)
+    with pytest.raises(ModelFileError, match="has Gaussian emissions, not Poisson"):
+        load(saved, Poisson)
+
+
+def test_built_in_classes_are_saved_under_their_bare_names():
+    classes = [getattr(hmmcore, name) for name in hmmcore.__all__]
+    assert all(cls.saved_as == cls.__name__ for cls in classes if hasattr(cls, "saved_as"))
+
+
+def test_every_built_in_class_loads_in_a_fresh_process():
+    files = (Path(__file__).parents[2] / "released" / "version-1").glob("hmm-*.hmmz")
+    code = "import sys, hmmcore; print(len([hmmcore.load(path) for path in sys.argv[1:]]))"
+    assert int(subprocess.check_output([sys.executable, "-c", code, *files])) > 10
+
+
+def test_a_version_1_manifest_gets_the_stable_names():
+    def manifest(version, family):
+        model = {"$hmm": {"family": family}}
+        content = {"family": "hmmapps.table.family.Mixed", "all": [1, {"$dict": {"$hmm": [model]}}]}
+        return {"version": version, "content": content}
+
+    old = "hmmapps.table.family.Mixed"
+    assert upgrade(manifest(1, old)) == manifest(2, "table.Mixed")
+    assert upgrade(manifest(1, "Gaussian")) == manifest(2, "Gaussian")
+    assert upgrade(manifest(2, old)) == manifest(2, old)
 
 
 VERSION_1 = {

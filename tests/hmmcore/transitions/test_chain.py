@@ -54,7 +54,7 @@ def test_stationary_distribution_is_the_long_run_average(seed):
     assert_allclose(model.stationary(), model.start @ np.linalg.matrix_power(lazy, 4096), atol=1e-9)
 
 
-def test_stationary_distribution_of_a_chain_that_hardly_moves():
+def test_stationary_distribution_of_a_chain_that_hardly_switches():
     model = HMM([1, 0], [[1, 1e-20], [3e-20, 1]], Scores(2))
     assert_allclose(model.stationary(), [0.75, 0.25])
 

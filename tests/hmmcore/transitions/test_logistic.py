@@ -1,4 +1,4 @@
-"""Transitions that depend on inputs, against the plain recursion and logistic regression."""
+"""Transitions that depend on covariates, against the plain recursion and logistic regression."""
 
 import pickle
 import re
@@ -16,7 +16,7 @@ from reference import Scores, never_falls, random_rows
 add = np.logaddexp.reduce
 
 
-def log_moves(model, inputs):
+def log_matrices(model, inputs):
     with np.errstate(divide="ignore"):
         base = np.log(model.transitions.base)
     return log_softmax(base + np.einsum("ijf,tf->tij", model.transitions.slopes, inputs), axis=2)
@@ -24,12 +24,16 @@ def log_moves(model, inputs):
 
 def plain(model, scores, inputs):
     """The log-likelihood, the best path's score, and the filtered and smoothed probabilities."""
-    moves, forward, backward = log_moves(model, inputs), scores.copy(), np.zeros(scores.shape)
+    transitions, forward, backward = (
+        log_matrices(model, inputs),
+        scores.copy(),
+        np.zeros(scores.shape),
+    )
     best = forward[0] = np.log(model.start) + scores[0]
     for t in range(1, len(scores)):
-        forward[t] += add(forward[t - 1][:, None] + moves[t - 1], axis=0)
-        best = (best[:, None] + moves[t - 1]).max(axis=0) + scores[t]
-        backward[-t - 1] = add(moves[-t - 1] + scores[-t] + backward[-t], axis=1)
+        forward[t] += add(forward[t - 1][:, None] + transitions[t - 1], axis=0)
+        best = (best[:, None] + transitions[t - 1]).max(axis=0) + scores[t]
+        backward[-t - 1] = add(transitions[-t - 1] + scores[-t] + backward[-t], axis=1)
     total = add(forward[-1])
     filtered = np.exp(forward - add(forward, axis=1)[:, None])
     return total, best.max(), filtered, np.exp(forward + backward - total)
@@ -38,11 +42,13 @@ def plain(model, scores, inputs):
 def random_case(seed):
     rng = np.random.default_rng(seed)
     n, size = int(rng.integers(1, 6)), [1, 30, 900][seed % 3]
-    moves = Logistic(random_rows(rng, (n, n), 0.4 * (seed % 2)), rng.normal(0, size, (n, n, 2)))
+    transitions = Logistic(
+        random_rows(rng, (n, n), 0.4 * (seed % 2)), rng.normal(0, size, (n, n, 2))
+    )
     lengths = rng.choice([1, 2, 9, 70, 200], 3)
     scores = [rng.normal(0, size, (length, n)) for length in lengths]
     inputs = [rng.normal(size=(length, 2)) for length in lengths]
-    return HMM(random_rows(rng, (n,)), moves, Scores(n)), scores, inputs
+    return HMM(random_rows(rng, (n,)), transitions, Scores(n)), scores, inputs
 
 
 @pytest.fixture(params=["whole", "in small tiles"])
@@ -62,7 +68,7 @@ def test_inference_equals_the_plain_recursion(seed, tiling):
     decoded = model.viterbi(x, inputs=u)
     assert decoded.log_prob == pytest.approx(sum(bests), rel=1e-11)
     assert model.log_likelihood(x, inputs=u, labels=decoded.states) == pytest.approx(sum(bests))
-    assert_allclose(model.transitions.at(u[0]), np.exp(log_moves(model, u[0])), atol=1e-12)
+    assert_allclose(model.transitions.at(u[0]), np.exp(log_matrices(model, u[0])), atol=1e-12)
 
     online = model.online()
     found = [
@@ -75,8 +81,8 @@ def test_inference_equals_the_plain_recursion(seed, tiling):
 
 
 def two_states(slope=1.5):
-    moves = Logistic([[0.9, 0.1], [0.2, 0.8]], [[[0], [slope]], [[-1], [0]]])
-    return HMM([0.5, 0.5], moves, Gaussian([0, 3], [1, 1]))
+    transitions = Logistic([[0.9, 0.1], [0.2, 0.8]], [[[0], [slope]], [[-1], [0]]])
+    return HMM([0.5, 0.5], transitions, Gaussian([0, 3], [1, 1]))
 
 
 def test_forecasts_and_posterior_draws():
@@ -111,17 +117,19 @@ def test_the_fit_recovers_the_truth_in_any_units():
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_updates_never_lower_the_objective_and_keep_zeros(seed):
+def test_iterations_never_lower_the_objective_and_keep_zeros(seed):
     rng = np.random.default_rng(seed)
-    moves = Logistic(random_rows(rng, (3, 3), 0.3), rng.normal(0, 3, (3, 3, 2)))
-    model = HMM(np.full(3, 1 / 3), moves, Gaussian([-1, 0, 1], [0.01 if seed % 4 else 1] * 3))
+    transitions = Logistic(random_rows(rng, (3, 3), 0.3), rng.normal(0, 3, (3, 3, 2)))
+    model = HMM(np.full(3, 1 / 3), transitions, Gaussian([-1, 0, 1], [0.01 if seed % 4 else 1] * 3))
     x, u = list(rng.normal(0, 3, (2, 80))), list(rng.standard_t(2, (2, 80, 2)))
     prior = Prior(transitions=seed % 2, emissions=1)
     result = model.fit(x, inputs=u, weights=[1, 3], prior=prior, max_iter=25, tol=None)
     assert len(result.history) == 25
     assert never_falls(result.history)
-    assert_array_equal(result.model.transitions.base > 0, moves.base > 0)
-    assert model.fit(x, inputs=u, frozen=["transitions"], max_iter=2).model.transitions is moves
+    assert_array_equal(result.model.transitions.base > 0, transitions.base > 0)
+    assert (
+        model.fit(x, inputs=u, frozen=["transitions"], max_iter=2).model.transitions is transitions
+    )
 
 
 def test_it_is_saved_and_pickled_exactly(tmp_path):
@@ -154,17 +162,23 @@ def test_a_plain_model_refuses_inputs():
 def test_errors_sit_on_the_slopes_that_were_learnt_whatever_the_order_of_states(sign):
     """The data and its mirror image start alike, so one of the two fits has to be reordered."""
     u = np.random.default_rng(0).normal(size=1000)
-    moves = Logistic([[0.9, 0.1], [0.2, 0.8]], [[0, 1.5], [0, -1]])
-    x = HMM([0.5, 0.5], moves, Gaussian([0, 5], [1, 1])).sample(1000, 0, inputs=u).observations
+    transitions = Logistic([[0.9, 0.1], [0.2, 0.8]], [[0, 1.5], [0, -1]])
+    x = (
+        HMM([0.5, 0.5], transitions, Gaussian([0, 5], [1, 1]))
+        .sample(1000, 0, inputs=u)
+        .observations
+    )
     found = fit(sign * x, Gaussian, 2, inputs=u, restarts=1)
     slopes = found.model.transitions.slopes[..., 0]
     errors = found.standard_errors()["transitions.slopes"][..., 0]
     assert not slopes[:, 0].any()
-    assert (np.abs(slopes - sign * moves.slopes[::sign]) <= 3 * errors).all()
+    assert (np.abs(slopes - sign * transitions.slopes[::sign]) <= 3 * errors).all()
 
 
-def test_reordering_keeps_every_steps_moves():
+def test_reordering_keeps_every_steps_matrix():
     rng, order = np.random.default_rng(0), np.array([2, 0, 1])
-    moves = Logistic([[0, 0.5, 0.5], [0.2, 0.8, 0], [0.1, 0.2, 0.7]], rng.normal(size=(3, 3, 2)))
+    transitions = Logistic(
+        [[0, 0.5, 0.5], [0.2, 0.8, 0], [0.1, 0.2, 0.7]], rng.normal(size=(3, 3, 2))
+    )
     u = rng.normal(size=(5, 2))
-    assert_allclose(moves.selected(order).at(u), moves.at(u)[:, order][:, :, order])
+    assert_allclose(transitions.selected(order).at(u), transitions.at(u)[:, order][:, :, order])

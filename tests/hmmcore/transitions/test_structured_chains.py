@@ -31,30 +31,30 @@ def higher_order(rng, zeros):
     n, order = rng.integers(2, 4), rng.integers(1, 4)
     tables = [random_rows(rng, (n,) * (k + 2), zeros) for k in range(order)]
 
-    def chance(path):
+    def probability(path):
         runs = (path[max(t - order, 0) : t + 1] for t in range(1, len(path)))
         return np.prod([tables[len(run) - 2][run] for run in runs])
 
-    return HigherOrder(tables[-1], tables[:-1]), chance
+    return HigherOrder(tables[-1], tables[:-1]), probability
 
 
-def stays_by(moves, exactly, at_least):
-    def chance(path):
+def semi_markov_probability(moves, exactly, at_least):
+    def probability(path):
         *whole, last = [(state, len(list(run))) for state, run in itertools.groupby(path)]
         pairs = itertools.pairwise([*whole, last])
         return np.prod([exactly(*a) * moves[a[0], b[0]] for a, b in pairs]) * at_least(*last)
 
-    return chance
+    return probability
 
 
-def random_moves(rng, n):
+def random_jump_matrix(rng, n):
     moves = rng.uniform(0.1, 1, (n, n)) * (1 - np.eye(n))
     return moves / moves.sum(axis=1, keepdims=True)
 
 
 def tabled_durations(rng, zeros):
     n = rng.integers(2, 4)
-    moves, table = random_moves(rng, n), random_rows(rng, (n, rng.integers(1, 5)), zeros)
+    moves, table = random_jump_matrix(rng, n), random_rows(rng, (n, rng.integers(1, 5)), zeros)
     tails = rng.random(n) * (rng.random(n) < 0.6)
 
     def exactly(state, length):
@@ -68,15 +68,21 @@ def tabled_durations(rng, zeros):
             exactly(state, 10) / (1 - tails[state])
         )
 
-    return Durations(moves, table, tails), stays_by(moves, exactly, at_least)
+    return Durations(moves, table, tails), semi_markov_probability(moves, exactly, at_least)
 
 
 def smooth_durations(rng, zeros):
-    moves, means, shapes = random_moves(rng, 3), rng.uniform(2.5, 5, 3), rng.uniform(0.5, 9, 3)
+    moves, means, shapes = (
+        random_jump_matrix(rng, 3),
+        rng.uniform(2.5, 5, 3),
+        rng.uniform(0.5, 9, 3),
+    )
     laws = [stats.nbinom(r, r / (r + mean - 2), 2) for r, mean in zip(shapes, means, strict=True)]
-    chances = np.array([[law.pmf(range(9)), law.sf(np.arange(9) - 1)] for law in laws])
-    exactly, at_least = (lambda j, d: chances[j, 0, d]), (lambda j, d: chances[j, 1, d])
-    return SmoothDurations(moves, means, shapes, 8, 2), stays_by(moves, exactly, at_least)
+    probabilities = np.array([[law.pmf(range(9)), law.sf(np.arange(9) - 1)] for law in laws])
+    exactly, at_least = (lambda j, d: probabilities[j, 0, d]), (lambda j, d: probabilities[j, 1, d])
+    return SmoothDurations(moves, means, shapes, 8, 2), semi_markov_probability(
+        moves, exactly, at_least
+    )
 
 
 def factorial(rng, zeros):
@@ -91,13 +97,13 @@ KINDS = [higher_order, tabled_durations, smooth_durations, factorial]
 
 def enumerated(kind, seed, steps, spread=1.0):
     rng = np.random.default_rng(seed)
-    transitions, chance = kind(rng, zeros=0.3 * (seed % 2))
+    transitions, probability = kind(rng, zeros=0.3 * (seed % 2))
     n = transitions.n_states
     steps -= n > 3
     start, scores = random_rows(rng, (n,)), spread * rng.normal(size=(steps, n))
     paths = list(itertools.product(range(n), repeat=steps))
     with np.errstate(divide="ignore"):
-        priors = np.log([start[path[0]] * chance(path) for path in paths])
+        priors = np.log([start[path[0]] * probability(path) for path in paths])
     paths = np.array(paths)
     joint = priors + scores[np.arange(steps), paths].sum(axis=1)
     return HMM(start, transitions, Scores(n)), scores, paths, priors, joint
@@ -129,27 +135,27 @@ def test_drawn_paths_have_their_probabilities(kind, seed):
     rng = np.random.default_rng(0)
     walks = [plain.sample(len(scores), rng).states for _ in range(3000)]
     for drawn, logs in (model.sample_posterior([scores] * 3000, 0), joint), (walks, priors):
-        shares = np.bincount(np.array(drawn) @ places, minlength=len(paths)) / 3000
-        assert shares == pytest.approx(np.exp(logs - logsumexp(logs)), abs=0.03)
-        assert not shares[logs == -np.inf].any()
+        fractions = np.bincount(np.array(drawn) @ places, minlength=len(paths)) / 3000
+        assert fractions == pytest.approx(np.exp(logs - logsumexp(logs)), abs=0.03)
+        assert not fractions[logs == -np.inf].any()
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_long_runs_spend_the_stationary_share_in_each_state(kind):
+def test_long_runs_spend_the_stationary_fraction_in_each_state(kind):
     transitions, _ = kind(np.random.default_rng(2), zeros=0)
     n = transitions.n_states
     model = HMM(np.full(n, 1 / n), transitions, Poisson(np.arange(n)))
     states = model.sample(200_000, 0).states
-    shares, moves = np.bincount(states) / 200_000, np.zeros((n, n))
+    fractions, moves = np.bincount(states) / 200_000, np.zeros((n, n))
     np.add.at(moves, (states[:-1], states[1:]), 1 / 200_000)
-    assert shares[:, None] * model.mean_moves().toarray() == pytest.approx(moves, abs=0.01)
-    assert model.stationary() == pytest.approx(shares, abs=0.01)
+    assert fractions[:, None] * model.mean_moves().toarray() == pytest.approx(moves, abs=0.01)
+    assert model.stationary() == pytest.approx(fractions, abs=0.01)
     assert model.forecast([1.0], 300).states[-1] == pytest.approx(model.stationary(), abs=1e-6)
 
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("seed", range(3))
-def test_learning_climbs_and_models_round_trip(kind, seed, tmp_path):
+def test_learning_raises_the_objective_and_models_round_trip(kind, seed, tmp_path):
     transitions, _ = kind(np.random.default_rng(seed), zeros=0.3 * (seed % 2))
     n = transitions.n_states
     model = HMM(np.full(n, 1 / n), transitions, Gaussian(np.arange(n), np.ones(n)))
@@ -187,18 +193,18 @@ def test_a_factorial_chain_equals_its_product_matrix_over_many_tiles(spread):
     ours, plain = models
     assert ours.smooth(x) == pytest.approx(plain.smooth(x), abs=1e-9)
     assert ours.viterbi(x).log_prob == pytest.approx(plain.viterbi(x).log_prob, rel=1e-12)
-    counts = plain.fit(x, max_iter=0).learner.counts(plain).links
-    links = plain.chain.part.laid_out(counts).reshape(2, 12, 2, 12).sum(axis=(1, 3))
+    counts = plain.fit(x, max_iter=0).learner.e_step(plain).transitions
+    pairs = plain.chain.part.as_matrix(counts).reshape(2, 12, 2, 12).sum(axis=(1, 3))
     learnt = ours.fit(x, max_iter=1).model.transitions.matrices[0]
-    assert learnt == pytest.approx(links / links.sum(axis=1, keepdims=True), abs=1e-9)
+    assert learnt == pytest.approx(pairs / pairs.sum(axis=1, keepdims=True), abs=1e-9)
 
 
-def test_the_links_of_a_step():
+def test_the_number_of_edges():
     third = HigherOrder(np.full((5,) * 4, 0.2))
     assert len(third.probabilities) == 5**4 + 5**3 + 5**2
     assert len(Factorial([np.eye(2)] * 10).probabilities) == 10 * 2**11
-    stays = Durations((1 - np.eye(4)) / 3, np.full((4, 50), 0.02))
-    assert len(stays.probabilities) == 2 * 4 * 50 + 4 * 4
+    durations = Durations((1 - np.eye(4)) / 3, np.full((4, 50), 0.02))
+    assert len(durations.probabilities) == 2 * 4 * 50 + 4 * 4
 
 
 def test_counting_a_second_order_chain_backs_off_to_shorter_histories():
@@ -232,29 +238,29 @@ def test_durations_are_learnt():
 
 
 def test_smooth_durations_are_learnt():
-    stays = SmoothDurations([[0, 1], [1, 0]], [20, 8], [10, 2], longest=80)
-    x = HMM([0.5, 0.5], stays, Poisson([2, 6])).sample(15_000, 0).observations
+    durations = SmoothDurations([[0, 1], [1, 0]], [20, 8], [10, 2], longest=80)
+    x = HMM([0.5, 0.5], durations, Poisson([2, 6])).sample(15_000, 0).observations
     result = fit(x, Poisson, 2, transitions=SmoothDurations)
     assert result.model.transitions.means == pytest.approx([20, 8], rel=0.08)
     assert result.model.transitions.shapes == pytest.approx([10, 2], rel=0.3)
     assert result.n_parameters == 1 + 4 + 2
 
 
-def test_no_stay_is_shorter_than_its_minimum():
-    stays = Durations.at_least([5, 2], [[0.5, 0.5], [0.3, 0.7]])
-    model = HMM([0.5, 0.5], stays, Gaussian([0, 1], [1, 1]))
+def test_no_duration_is_shorter_than_its_minimum():
+    durations = Durations.at_least([5, 2], [[0.5, 0.5], [0.3, 0.7]])
+    model = HMM([0.5, 0.5], durations, Gaussian([0, 1], [1, 1]))
     noise = np.random.default_rng(0).normal(0.5, 3, 2000)
     for each in model, model.fit(noise, max_iter=5).model:
         runs = [(j, len(list(run))) for j, run in itertools.groupby(each.viterbi(noise).states)]
         assert [min(n for j, n in runs[:-1] if j == state) for state in (0, 1)] == [5, 2]
-    assert stays.mean_stays() == pytest.approx([4 + 2, 1 + 1 / 0.3])
+    assert durations.mean_stays() == pytest.approx([4 + 2, 1 + 1 / 0.3])
 
 
 BAD = {
     "table has shape": lambda: HigherOrder(np.full((2, 3, 2), 0.5), [np.eye(2)]),
     "opening must be a list of 1": lambda: HigherOrder(np.full((2, 2, 2), 0.5), []),
-    "links a step": lambda: fit([1.0, 2, 3], Gaussian, 30, transitions=HigherOrder, order=9),
-    "as the stay has ended": lambda: Durations(np.full((2, 2), 0.5), np.ones((2, 1))),
+    "edges a step": lambda: fit([1.0, 2, 3], Gaussian, 30, transitions=HigherOrder, order=9),
+    "as another state must follow": lambda: Durations(np.full((2, 2), 0.5), np.ones((2, 1))),
     "tails": lambda: Durations(1 - np.eye(2), np.ones((2, 1)), 1.5),
     "above shortest": lambda: SmoothDurations(1 - np.eye(2), 2, 1, longest=9, shortest=3),
     "the limit is": lambda: Durations.at_least(10**9, np.full((2, 2), 0.5)),

@@ -1,78 +1,77 @@
-"""The factorial model, stated chain by chain so that it may have too many states to list."""
+"""The factorial HMM, stated chain by chain so that it may have too many joint states to list."""
 
 import os
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Immutable, distributions, generator, whole_number
-from hmmcore.em.run import checked_limits
+from hmmcore.arrays import generator, whole_number
+from hmmcore.em.run import check_limits
 from hmmcore.emissions.continuous.additive import Additive
 from hmmcore.errors import InputError, ModelFileError
 from hmmcore.inference.results import Decoded, Sample
+from hmmcore.models.factorial.base import BaseFactorialHMM
+from hmmcore.models.factorial.mean_field import MeanField
 from hmmcore.models.hmm import HMM, MAX_ITER, TOL, Seed
-from hmmcore.models.mean_field import MeanField
 from hmmcore.storage.archive import read_archive, write_archive
-from hmmcore.transitions.chain import Chain
-from hmmcore.transitions.factorial import Factorial, all_together, square_matrices
-from hmmcore.transitions.matrix import Matrix
+from hmmcore.transitions.factorial import Factorial, joint_distribution
 
 _KIND = "factorial"
 
 
 class FactorialFit(NamedTuple):
+    """A fitted factorial model.
+
+    Attributes:
+        model: The fitted model.
+        history: The log-likelihood after each iteration, or its lower bound in a variational fit.
+        converged: Whether an iteration gained no more than `tol`.
+    """
+
     model: "FactorialHMM"
     history: list[float]
-    """The log-likelihood or, if the fit was variational, its lower bound, after each update."""
     converged: bool
 
 
 class Approximation(NamedTuple):
+    """The result of structured variational inference.
+
+    Attributes:
+        smoothed: For each chain, the approximate posterior (steps, its states).
+        history: The lower bound on the log-likelihood (ELBO) after each pass over the chains.
+        converged: Whether a pass gained no more than `tol`.
+    """
+
     smoothed: list[Any]
-    """For each chain: steps by its states."""
     history: list[float]
-    """A lower bound on the log-likelihood, after each round over the chains."""
     converged: bool
 
 
-class FactorialHMM(Immutable):
-    """Several chains whose contributions add up to one signal.
+class FactorialHMM(BaseFactorialHMM):
+    """Several independent hidden chains whose contributions add up to one signal.
 
-    Start probabilities and a transition matrix for each chain, and `Additive` emissions.
+    Args:
+        starts: The start probabilities of each chain.
+        transitions: The transition matrix of each chain.
+        emissions: Each chain's contributions, and the noise.
     """
-
-    def __init__(
-        self, starts: Sequence[ArrayLike], transitions: Sequence[ArrayLike], emissions: Additive
-    ) -> None:
-        self.transitions, self.emissions = square_matrices("transitions", transitions), emissions
-        if not isinstance(emissions, Additive) or not isinstance(starts, list | tuple | np.ndarray):
-            raise InputError(
-                "a FactorialHMM takes two lists, with an entry a chain, and Additive(...)"
-            )
-        self.starts = [distributions(f"starts[{k}]", start, 1) for k, start in enumerate(starts)]
-        for name, parts in ("starts", self.starts), ("transitions", self.transitions):
-            if (sizes := tuple(map(len, parts))) != emissions.sizes:
-                raise InputError(
-                    f"{name} has chains of {sizes} states, but emissions {emissions.sizes}"
-                )
 
     def __repr__(self) -> str:
         return f"<FactorialHMM: chains of {self.emissions.sizes} states>"
 
     @cached_property
-    def joint(self) -> HMM:
+    def joint(self) -> HMM[Additive, Factorial]:
         """The same model as one `HMM`, for any other exact call."""
         transitions = Factorial(self.transitions)
-        return HMM(all_together(self.starts), transitions, self.emissions)
+        return HMM(joint_distribution(self.starts), transitions, self.emissions)
 
     def log_likelihood(self, x: Any) -> float:
+        """Compute the exact log p(x), summed over the sequences."""
         return self.joint.log_likelihood(x)
 
     def viterbi(self, x: Any) -> Decoded:
-        """The most probable path, as steps by chains."""
+        """Find the most probable path through `x`, whose `states` are (steps, chains)."""
         inference = self.joint.inference(x)
         path, log_prob = inference.viterbi()
         return Decoded(
@@ -80,7 +79,7 @@ class FactorialHMM(Immutable):
         )
 
     def smooth(self, x: Any) -> list[Any]:
-        """For each chain: steps by its states."""
+        """Compute each chain's exact posterior (steps, its states), in the form of `x`."""
         inference, sizes = self.joint.inference(x), self.emissions.sizes
         by_chain = self.joint.transitions.chain_probabilities
         found = np.empty((inference.steps, sum(sizes)))
@@ -93,9 +92,18 @@ class FactorialHMM(Immutable):
     def approximate(
         self, x: Any, *, max_iter: int = MAX_ITER, tol: float | None = TOL
     ) -> Approximation:
-        """Structured variational inference, whose time grows with the number of chains alone."""
-        field = MeanField.best_guess(self, x)
-        converged = field.climb(checked_limits(max_iter, tol), tol, learning=False)
+        """Run structured variational inference, whose time is linear in the number of chains.
+
+        Args:
+            x: The signal, (steps,) or (steps, features), or several as in `HMM`.
+            max_iter: The most iterations.
+            tol: Stop when an iteration gains no more than this. None never stops.
+
+        Returns:
+            Each chain's approximate posterior, and a lower bound on the log-likelihood.
+        """
+        field = MeanField.from_best_start(self, x)
+        converged = field.run(check_limits(max_iter, tol), tol, learning=False)
         smoothed = [field.batch.unpack(own, "smoothed") for own in field.smoothed]
         return Approximation(smoothed, field.history, converged)
 
@@ -107,10 +115,20 @@ class FactorialHMM(Immutable):
         max_iter: int = MAX_ITER,
         tol: float | None = TOL,
     ) -> FactorialFit:
-        """Expectation-maximisation from these values."""
+        """Run EM from this model's values.
+
+        Args:
+            x: The signal, (steps,) or (steps, features), or several as in `HMM`.
+            variational: Use the structured variational E-step in place of the exact one.
+            max_iter: The most iterations.
+            tol: Stop when an iteration gains no more than this. None never stops.
+
+        Returns:
+            The fitted `model`, and how the fit went.
+        """
         if variational:
-            field = MeanField.best_guess(self, x)
-            converged = field.climb(checked_limits(max_iter, tol), tol, learning=True)
+            field = MeanField.from_best_start(self, x)
+            converged = field.run(check_limits(max_iter, tol), tol, learning=True)
             return FactorialFit(field.model, field.history, converged)
         result = self.joint.fit(x, max_iter=max_iter, tol=tol)
         part = result.model.transitions
@@ -118,25 +136,21 @@ class FactorialHMM(Immutable):
         model = type(self)(starts, part.matrices, result.model.emissions)
         return FactorialFit(model, result.history, result.converged)
 
-    @cached_property
-    def chains(self) -> list[Chain]:
-        """The engine's own handle on each chain."""
-        pairs = zip(self.starts, self.transitions, strict=True)
-        return [Chain(start, Matrix.checked(matrix, len(start)), 0) for start, matrix in pairs]
-
     def sample(self, n: int, seed: Seed = None) -> Sample:
-        """The states are steps by chains."""
+        """Draw a sequence of `n` steps, whose `states` are (steps, chains)."""
         rng, steps = generator(seed), whole_number("n", n, 1)
         states = np.column_stack([chain.walk(steps, rng) for chain in self.chains])
         noise = self.emissions.noise.sample(np.zeros(steps, int), rng)
         return Sample(states, self.emissions.sums(states) + noise)
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to a `.hmmz` file at `path`, whole or not at all."""
         parts = {"starts": self.starts, "transitions": self.transitions}
         write_archive(path, _KIND, parts | self.emissions.parameters())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a model that `save` wrote to `path`."""
         parts = read_archive(path, _KIND)
         try:
             emissions = Additive(parts["contributions"], parts["covariance"])

@@ -8,8 +8,8 @@ import numpy as np
 from hmmcore.arrays import Array, Floats, Ints
 from hmmcore.constraints import Constraint
 from hmmcore.errors import InputError
-from hmmcore.models.hmm import HMM
-from hmmcore.transitions.matrix import Matrix, is_sparse
+from hmmcore.inference.model import BaseHMM
+from hmmcore.transitions.matrix import is_sparse
 
 Frozen = Iterable[str] | Mapping[str, Any]
 """Names of parameters, or for each name True, a flag for each state, or one for each entry."""
@@ -19,18 +19,20 @@ Tied = Mapping[str, Any]
 
 
 class Restrictions:
-    def __init__(self, model: HMM, frozen: Frozen, tied: Tied | None, stationary: bool) -> None:
+    """Which parameters of a model are learnt, and the `Constraint` on each."""
+
+    def __init__(self, model: BaseHMM, frozen: Frozen, tied: Tied | None, stationary: bool) -> None:
         self._model, self.stationary = model, stationary
         emissions = model.emissions
         own = tuple(
             name for name in emissions.constrainable if getattr(emissions, name) is not None
         )
-        frozen, tied = _by_name("frozen", frozen, own), _by_name("tied", tied, own)
+        frozen, tied = _read_names("frozen", frozen, own), _read_names("tied", tied, own)
 
         if stationary and "start" in frozen | tied:
             raise InputError("a stationary start cannot also be frozen or tied")
         self.learns_transitions = frozen.get("transitions") is not True
-        if not isinstance(part := model.chain.part, Matrix) and (
+        if not (part := model.chain.part).has_constrainable_entries and (
             "transitions" in tied or frozen.pop("transitions", True) is not True
         ):
             kind = type(part).__name__
@@ -41,25 +43,28 @@ class Restrictions:
         self.emission_groups: Ints | None = None
         """For each state, the first state whose emissions it shares."""
         if "emissions" in tied:
-            groups = _group_numbers("emissions", tied.pop("emissions"), (model.n_states,))
+            groups = _read_groups("emissions", tied.pop("emissions"), (model.n_states,))
             groups = np.where(groups >= 0, groups, -1 - np.arange(model.n_states))
             _, first, inverse = np.unique(groups, return_index=True, return_inverse=True)
             self.emission_groups = first[inverse]
 
-        states = _flags("emissions", frozen.pop("emissions", False), (model.n_states,))
+        states = _read_flags("emissions", frozen.pop("emissions", False), (model.n_states,))
         self.learns_emissions = not states.all()
         if states.any() and self.learns_emissions:
             if not own or set(own) & set(frozen) or self.emission_groups is not None:
                 raise InputError("frozen['emissions'] can only be True or False for this fit")
             frozen |= dict.fromkeys(own, states)
         self.constraints = {
-            name: self._constraint(name, frozen.get(name), tied.get(name)) for name in frozen | tied
+            name: self._make_constraint(name, frozen.get(name), tied.get(name))
+            for name in frozen | tied
         }
         if self.emission_groups is not None:
             self._require_alike(self.emission_groups)
 
-    def on(self, name: str, shape: tuple[int, ...], of_emissions: bool) -> tuple[Any, list[Ints]]:
-        """Which entries of a parameter are frozen, and the groups of each kind that tie them."""
+    def look_up(
+        self, name: str, shape: tuple[int, ...], of_emissions: bool
+    ) -> tuple[Any, list[Ints]]:
+        """Return which entries of a parameter are frozen, and each grouping that ties them."""
         rule, size = self.constraints.get(name, Constraint()), int(np.prod(shape))
         learnt = {"start": not self.stationary, "transitions": self.learns_transitions}
         is_learnt = self.learns_emissions if of_emissions else learnt[name]
@@ -69,7 +74,7 @@ class Restrictions:
         return not is_learnt or (False if rule.frozen is None else rule.frozen), ties
 
     def _require_alike(self, groups: Ints) -> None:
-        """Tied states start from the first one's values, which must overwrite nothing kept."""
+        """Tied states start from the first one's values, which must spare zeros and frozen ones."""
         emissions = self._model.emissions
         for name in emissions.constrainable:
             if getattr(emissions, name) is None:
@@ -85,13 +90,13 @@ class Restrictions:
                     f"states in tied['emissions'] must have the same zeros and frozen {name}"
                 )
 
-    def _constraint(self, name: str, frozen: Any, tied: Any) -> Constraint:
+    def _make_constraint(self, name: str, frozen: Any, tied: Any) -> Constraint:
         model = self._model
         if name == "transitions":
-            links = model.chain.part
+            part = model.chain.part
             shape: tuple[int, ...] = (model.n_states, model.n_states)
-            values: Floats = links.probabilities
-            entries: tuple[Ints, ...] = (links.graph.sources, links.graph.targets)
+            values: Floats = part.probabilities
+            entries: tuple[Ints, ...] = (part.graph.sources, part.graph.targets)
         else:
             values = getattr(model if name == "start" else model.emissions, name)
             shape, values = values.shape, values.ravel()
@@ -99,10 +104,10 @@ class Restrictions:
         flags = groups = None
         finest = 1
         if frozen is not None:
-            given = _flags(name, frozen, shape)
+            given = _read_flags(name, frozen, shape)
             flags, finest = np.broadcast_to(given[entries[: given.ndim]], values.shape), given.size
         if tied is not None:
-            given = _group_numbers(name, tied, shape)
+            given = _read_groups(name, tied, shape)
             numbers, rest = given[entries[: given.ndim]], shape[given.ndim :]
             within = np.ravel_multi_index(entries[given.ndim :], rest) if rest else 0
             keys = np.unique(numbers, return_inverse=True)[1] * int(np.prod(rest)) + within
@@ -113,7 +118,7 @@ class Restrictions:
         return Constraint(name, flags, groups, finest)
 
 
-def _by_name(argument: str, given: Any, own: tuple[str, ...]) -> dict[str, Any]:
+def _read_names(argument: str, given: Any, own: tuple[str, ...]) -> dict[str, Any]:
     if given is None or isinstance(given, str):
         given = [] if given is None else [given]
     if not isinstance(given, Iterable):
@@ -128,7 +133,9 @@ def _by_name(argument: str, given: Any, own: tuple[str, ...]) -> dict[str, Any]:
     return {name: value for name, value in pairs if value is not False}
 
 
-def _table(argument: str, value: Any, kinds: str, demand: str, shape: tuple[int, ...]) -> Array:
+def _read_table(
+    argument: str, value: Any, kinds: str, demand: str, shape: tuple[int, ...]
+) -> Array:
     try:
         table = np.asarray(value.toarray() if is_sparse(value) else value)
     except ValueError:
@@ -139,13 +146,13 @@ def _table(argument: str, value: Any, kinds: str, demand: str, shape: tuple[int,
     return table
 
 
-def _flags(name: str, value: Any, shape: tuple[int, ...]) -> Array:
-    return _table(f"frozen[{name!r}]", value, "b", "booleans", shape)
+def _read_flags(name: str, value: Any, shape: tuple[int, ...]) -> Array:
+    return _read_table(f"frozen[{name!r}]", value, "b", "booleans", shape)
 
 
-def _group_numbers(name: str, value: Any, shape: tuple[int, ...]) -> Ints:
+def _read_groups(name: str, value: Any, shape: tuple[int, ...]) -> Ints:
     if value is True:
         return np.zeros(shape[0], np.int64)
     if is_sparse(value) or np.isscalar(value):
         raise InputError(f"tied[{name!r}] must be True, or a dense array of group numbers")
-    return _table(f"tied[{name!r}]", value, "iu", "group numbers", shape).astype(np.int64)
+    return _read_table(f"tied[{name!r}]", value, "iu", "group numbers", shape).astype(np.int64)

@@ -1,4 +1,4 @@
-"""Priors, as counts and observations that are added to the data's."""
+"""Priors for MAP estimation, as pseudo-counts and pseudo-observations."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,53 +10,60 @@ from numpy.typing import ArrayLike
 from hmmcore.arrays import Array, Floats, Ints, finite_array, log_of, require
 from hmmcore.emissions.base import Statistics
 from hmmcore.errors import InputError
-from hmmcore.models.hmm import HMM
-from hmmcore.transitions.higher_order import HigherOrder
+from hmmcore.inference.model import BaseHMM
 
 
 @dataclass(frozen=True, kw_only=True)
 class Prior:
-    """Pseudo-counts, each a number or an array. None is added where the model has a zero."""
+    """Pseudo-counts for a fit. None is added where the model has a zero.
+
+    Args:
+        start: One number or (N,), added to each state's count of starts.
+        transitions: One number or (N, N), added to each transition's count.
+        sticky: One number or (N,), added to each self-transition on top of `transitions`.
+        emissions: One number or (N,). Each state sees that many observations like the pooled
+            data or, for symbols, that many of each symbol.
+        back_off: Each history of a higher-order chain sees that many transitions, spread as the
+            next shorter history predicts.
+    """
 
     start: ArrayLike = 0.0
-    """For each state."""
     transitions: ArrayLike = 0.0
-    """For each transition."""
     sticky: ArrayLike = 0.0
-    """For each state's transition to itself, on top of `transitions`."""
     emissions: ArrayLike = 0.0
-    """For each state: that many observations like the pooled data or, for symbols, of each one."""
     back_off: float = 0.0
-    """For each history of a higher-order chain: that many moves as its shorter history expects."""
 
     def is_alike_for_all_states(self) -> bool:
         return not any(np.ndim(value) for value in vars(self).values())
 
 
-class PseudoData:
+class PseudoCounts:
     """A prior laid out for one model's structure."""
 
     def __init__(
         self,
         prior: Prior,
-        model: HMM,
+        model: BaseHMM,
         observations: Array,
         groups: Ints | None,
-        seen: Callable[[], Floats],
+        count_edges: Callable[[], Floats],
     ) -> None:
         """States with the same number in `groups` share their emissions, and so their prior.
 
-        `seen` gives the expected count of each link under `model`.
+        `count_edges` returns the expected count of each edge under `model`.
         """
-        n, links = model.n_states, model.chain.part
-        self.start = counts_of(prior, "start", (n,)) * (model.start > 0)
-        moves, stays = counts_of(prior, "transitions", (n, n)), counts_of(prior, "sticky", (n,))
-        self.links = links.prior_counts(moves, stays)
-        if (strength := float(counts_of(prior, "back_off", ()))) and isinstance(links, HigherOrder):
-            self.links = self.links + strength * links.backed_off(seen(), strength)
-        self.links = self.links * (links.probabilities > 0)
+        n, part = model.n_states, model.chain.part
+        self.start = read_counts(prior, "start", (n,)) * (model.start > 0)
+        pairs, sticky = (
+            read_counts(prior, "transitions", (n, n)),
+            read_counts(prior, "sticky", (n,)),
+        )
+        self.transitions = part.prior_counts(pairs, sticky)
+        if strength := float(read_counts(prior, "back_off", ())):
+            self.transitions = self.transitions + part.back_off_counts(count_edges, strength)
+        self.transitions = self.transitions * (part.probabilities > 0)
         self.x: Floats | None = None
-        strengths = counts_of(prior, "emissions", (n,))
+        strengths = read_counts(prior, "emissions", (n,))
         if groups is not None:
             strengths = np.bincount(groups, strengths)[groups] / np.bincount(groups)[groups]
         if strengths.any() and len(observations):
@@ -66,14 +73,14 @@ class PseudoData:
             strengths = np.repeat(strengths / runs, runs)
             self.weights = weight * strengths * (model.emissions.log_density(self.x) > -np.inf)
 
-    def add_statistics(self, model: HMM, total: Statistics | None) -> Statistics | None:
+    def add_statistics(self, model: BaseHMM, total: Statistics | None) -> Statistics | None:
         if self.x is None:
             return total
         statistics: Statistics = model.emissions.add_statistics(total, self.x, self.weights)
         return statistics
 
-    def log_density(self, model: HMM) -> float:
-        """Of the model's parameters under the prior, up to a constant."""
+    def log_density(self, model: BaseHMM) -> float:
+        """Return the log prior density of the model's parameters, up to a constant."""
         logs = [log_of(np.concatenate([model.start, model.chain.part.probabilities]))]
         if self.x is not None:
             logs.append(model.emissions.log_density(self.x).ravel("F"))
@@ -82,13 +89,14 @@ class PseudoData:
 
     @cached_property
     def _counts(self) -> tuple[Ints, Floats]:
-        """Where there are any, among the starts, the links and the observations; and how many."""
-        seen = [] if self.x is None else [self.weights.ravel("F")]
-        counts = np.concatenate([self.start, self.links, *seen])
+        """The positions and values of the nonzero counts of starts, edges and observations."""
+        observed = [] if self.x is None else [self.weights.ravel("F")]
+        counts = np.concatenate([self.start, self.transitions, *observed])
         return np.flatnonzero(counts), counts[counts > 0]
 
 
-def counts_of(prior: Prior, field: str, shape: tuple[int, ...]) -> Floats:
+def read_counts(prior: Prior, field: str, shape: tuple[int, ...]) -> Floats:
+    """Check one field of the prior, and broadcast it to `shape`."""
     name = f"prior.{field}"
     counts = finite_array(name, getattr(prior, field), (0, len(shape)))
     require(name, counts, (counts >= 0) & (counts <= 1e30), "from 0 to 1e30")

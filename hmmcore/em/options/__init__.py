@@ -1,0 +1,1 @@
+"""The options of a fit: a prior, frozen and tied parameters, and a stationary start."""

@@ -1,0 +1,98 @@
+"""`BaseHMM`: the checked parts of a model, on which inference and EM work."""
+
+from collections.abc import Hashable, Iterable
+from types import GenericAlias
+from typing import TYPE_CHECKING, Any, Generic, Self
+
+from numpy.typing import ArrayLike
+
+from hmmcore.arrays import Floats, Immutable, distinct_names, distributions
+from hmmcore.data.covariates import with_inputs, with_regressors
+from hmmcore.data.labels import with_labels_and_weights
+from hmmcore.data.sequences import pack
+from hmmcore.emissions.base import Emissions
+from hmmcore.errors import InputError
+from hmmcore.inference.batch import Inference
+from hmmcore.transitions.base import Transitions
+from hmmcore.transitions.chain import Chain
+from hmmcore.transitions.matrix import Matrix
+
+# The defaults let annotations leave the type arguments out. Python has them only from 3.13 on.
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    Family = TypeVar("Family", bound=Emissions, covariant=True, default=Any)
+    Kind = TypeVar("Kind", covariant=True, default=Any)
+    Model = TypeVar("Model", bound="BaseHMM", default=Any)
+else:
+    from typing import TypeVar
+
+    Family, Kind, Model = TypeVar("Family"), TypeVar("Kind"), TypeVar("Model")
+
+
+class BaseHMM(Immutable, Generic[Family, Kind]):
+    """Start probabilities, transitions and emissions. `HMM` adds the public methods."""
+
+    start: Floats
+    emissions: Family
+    states: tuple[Hashable, ...] | None
+    n_states: int
+    n_inputs: int
+    chain: Chain
+
+    if not TYPE_CHECKING:
+        __class_getitem__ = classmethod(GenericAlias)  # So that `HMM[Gaussian]` runs too.
+
+    def __init__(
+        self,
+        start: ArrayLike,
+        transitions: Any,
+        emissions: Family,
+        states: Iterable[Hashable] | None = None,
+    ) -> None:
+        self.start = distributions("start", start, 1)
+        self.n_states = len(self.start)
+        if not isinstance(transitions, Transitions):
+            transitions = Matrix.from_array(transitions, self.n_states)
+        if not isinstance(emissions, Emissions):
+            raise InputError("emissions must be an instance of a family, such as Gaussian(...)")
+        for name, count in ("emissions", emissions.n_states), ("transitions", transitions.n_states):
+            if count != self.n_states:
+                raise InputError(f"{name} has {count} states, but start has {self.n_states}")
+        self.emissions = emissions
+        self.states = None if states is None else distinct_names("states", states, self.n_states)
+        self.n_inputs = max(transitions.n_inputs, emissions.n_inputs)
+        if {transitions.n_inputs, emissions.n_inputs} - {0, self.n_inputs}:
+            raise InputError("the transitions and the emissions must take the same inputs, or none")
+        self.chain = Chain(self.start, transitions, emissions.memory)
+
+    @property
+    def transitions(self) -> Kind:
+        """The transitions in the form that they were given: a matrix, or a `Transitions`."""
+        form: Kind = self.chain.part.public_form
+        return form
+
+    def with_parts(self, start: Floats, transitions: Transitions, emissions: Emissions) -> Self:
+        """Return a model with the same state names, from new parts of the same classes."""
+        return self._constructor()(start, transitions, emissions, self.states)  # type: ignore[no-any-return]
+
+    @classmethod
+    def _constructor(cls) -> Any:
+        return cls
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy keeps edges that have fallen to zero, so its counts line up with this model's."""
+        return self._constructor(), (self.start, self.chain.part, self.emissions, self.states)
+
+    def inference(
+        self, x: Any, labels: Any = None, inputs: Any = None, weights: ArrayLike | None = None
+    ) -> Inference:
+        """Check and pack the data, and return the engine's internal object that runs on it."""
+        batch = pack(x)
+        if not len(batch.values):
+            raise InputError("x has no observations")
+        batch = with_inputs(batch.encoded(self.emissions), inputs, self.n_inputs)
+        batch = with_regressors(batch, self.emissions)
+        if labels is not None or weights is not None:
+            batch = with_labels_and_weights(batch, labels, weights, self.n_states, self.states)
+        return Inference(self.chain, self.emissions, batch)

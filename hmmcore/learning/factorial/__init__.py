@@ -1,1 +1,0 @@
-"""Many chains whose contributions add up to one signal."""

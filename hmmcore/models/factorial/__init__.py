@@ -1,0 +1,1 @@
+"""Factorial HMMs: several hidden chains whose contributions add up to one signal."""

@@ -1,0 +1,84 @@
+"""How an `HMM` is stored in a model file, and `load`."""
+
+from typing import Any, TypeVar, overload
+
+from hmmcore.emissions.base import FAMILIES, Emissions
+from hmmcore.errors import ModelFileError
+from hmmcore.models.hmm import HMM
+from hmmcore.storage.archive import CODECS, Codec, FilePath, read_archive
+from hmmcore.transitions.base import KINDS, Transitions
+from hmmcore.transitions.matrix import is_sparse
+
+F = TypeVar("F", bound=Emissions)
+
+_ADVICE = "import the module that defines it, or upgrade hmmsuite"
+
+
+@overload
+def load(path: FilePath) -> HMM[Emissions, Any]: ...
+@overload
+def load(path: FilePath, family: type[F]) -> HMM[F, Any]: ...
+def load(path: FilePath, family: type[Emissions] = Emissions) -> HMM:
+    """Read a model that `HMM.save` wrote. Classes of your own must have been imported.
+
+    Args:
+        path: The `.hmmz` file.
+        family: The emission family that the model must have, which editors then know.
+
+    Returns:
+        The model.
+
+    Raises:
+        ModelFileError: If the file is damaged, of another kind or family, or from a newer release.
+    """
+    model = read_archive(path, "hmm")
+    if not isinstance(model, HMM):
+        raise ModelFileError(f"{path} is damaged: it holds no model")
+    if not isinstance(model.emissions, family):
+        found = type(model.emissions).__name__
+        raise ModelFileError(f"{path} has {found} emissions, not {family.__name__}")
+    return model
+
+
+def _encode(model: HMM) -> dict[str, Any]:
+    transitions = model.transitions
+    if isinstance(transitions, Transitions):
+        transitions = {"kind": transitions.saved_as, "parameters": transitions.parameters()}
+    elif is_sparse(transitions):
+        edges = transitions.tocoo()
+        transitions = {"sources": edges.row, "targets": edges.col, "probabilities": edges.data}
+    return {
+        "start": model.start,
+        "transitions": transitions,
+        "states": model.states,
+        "family": model.emissions.saved_as,
+        "emissions": model.emissions.parameters(),
+    }
+
+
+def _decode(parts: dict[str, Any], path: str | None) -> HMM:
+    transitions = parts["transitions"]
+    if isinstance(transitions, dict) and "kind" in transitions:
+        transitions = _find_kind(transitions["kind"], path)(**transitions["parameters"])
+    elif isinstance(transitions, dict):
+        from scipy.sparse import coo_array
+
+        n, edges = len(parts["start"]), (transitions["sources"], transitions["targets"])
+        transitions = coo_array((transitions["probabilities"], edges), shape=(n, n))
+    if parts["family"] not in FAMILIES:
+        raise ModelFileError(f"{path} uses the emission family {parts['family']!r}; {_ADVICE}")
+    emissions = FAMILIES[parts["family"]](**parts["emissions"])
+    return HMM(parts["start"], transitions, emissions, parts["states"])
+
+
+def _find_kind(name: str, path: str | None) -> type[Transitions]:
+    if name in KINDS:
+        return KINDS[name]
+    # Format 1 left out the module of a user's class, which no migration can supply.
+    namesakes = [kind for kind in KINDS.values() if kind.__name__ == name]
+    if len(namesakes) != 1:
+        raise ModelFileError(f"{path} uses the transitions {name!r}; {_ADVICE}")
+    return namesakes[0]
+
+
+CODECS["$hmm"] = Codec(HMM, _encode, _decode)
