@@ -9,13 +9,16 @@ from hmmcore.data.labels import packed_labels, with_labels_and_weights
 from hmmcore.data.sequences import pack
 from hmmcore.data.symbols import distinct_values
 from hmmcore.errors import InputError
+from hmmcore.inference.model import Family, Kind
 from hmmcore.learning.problem import named_states
 from hmmcore.models.hmm import HMM
 
 _SAMPLE_STEPS = 10_000
 
 
-def align(model: HMM, reference: Any, x: Any = None, *, inputs: Any = None) -> HMM:
+def align(
+    model: HMM[Family, Kind], reference: Any, x: Any = None, *, inputs: Any = None
+) -> HMM[Family, Kind]:
     """Undo label switching: reorder a model's states to agree with a reference on most steps.
 
     Args:
@@ -50,12 +53,9 @@ def align(model: HMM, reference: Any, x: Any = None, *, inputs: Any = None) -> H
         target = np.asarray(labels)[:, None] == np.arange(n)
     reordered = model.reordered(best_order(_smooth(model, x, inputs).T @ target))
     is_paired = names is not None and len(names) == model.n_states
-    return HMM(
-        reordered.start,
-        reordered.chain.part,
-        reordered.emissions,
-        names if is_paired else reordered.states,
-    )
+    transitions: Any = reordered.chain.part
+    states = names if is_paired else reordered.states
+    return HMM(reordered.start, transitions, reordered.emissions, states)
 
 
 def best_order(overlap: Array) -> Ints:

@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 
 from hmmcore.arrays import Floats, generator, whole_number
-from hmmcore.emissions.base import Emissions
+from hmmcore.em.result import Fit
 from hmmcore.errors import InputError
 from hmmcore.inference.batch import Inference
-from hmmcore.inference.results import Fit
+from hmmcore.inference.model import Family
 from hmmcore.learning.fitting import KEEP_POSSIBLE, RESTARTS, solved
 from hmmcore.learning.problem import Task, named_states, posed
 from hmmcore.models.hmm import HMM, MAX_ITER, TOL, Seed
@@ -19,13 +19,14 @@ from hmmcore.parallel.cluster import on_cluster
 
 if TYPE_CHECKING:
     import pandas as pd
+    from distributed import Client
     from matplotlib.figure import Figure
 
 _CRITERIA = {"bic": "BIC", "aic": "AIC", "cv": "held-out loss per step"}
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
+class Selection(Generic[Family]):
     """The result of `select`.
 
     Attributes:
@@ -37,10 +38,10 @@ class Selection:
         fits: The fit for each number of states.
     """
 
-    model: HMM
+    model: HMM[Family, Any]
     table: "pd.DataFrame"
     criterion: str
-    fits: dict[int, Fit] = field(repr=False)
+    fits: dict[int, Fit[HMM[Family, Any]]] = field(repr=False)
 
     def plot(self) -> "Figure":
         """Return a matplotlib figure of the criteria, with the choice marked."""
@@ -59,7 +60,7 @@ class Selection:
 
 def select(
     x: Any,
-    family: type[Emissions],
+    family: type[Family],
     n_states: Iterable[int] = range(1, 8),
     *,
     criterion: str = "bic",
@@ -68,9 +69,9 @@ def select(
     restarts: int = RESTARTS,
     max_iter: int = MAX_ITER,
     tol: float | None = TOL,
-    client: Any = None,
+    client: "Client | str | None" = None,
     **options: Any,
-) -> Selection:
+) -> Selection[Family]:
     """Fit a model for each number of states, and choose the best.
 
     Args:
