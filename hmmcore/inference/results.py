@@ -70,11 +70,3 @@ def _name_states(states: Any, names: tuple[Hashable, ...] | None) -> Any:
         return [_name_states(sequence, names) for sequence in states]
     table = np.array(names, dtype=object)
     return table[states] if isinstance(states, np.ndarray) else states.map(dict(enumerate(names)))
-
-
-def __getattr__(name: str) -> Any:  # Until assessment/selection.py imports from em/result.py.
-    if name != "Fit":
-        raise AttributeError(name)
-    from hmmcore.em.result import Fit
-
-    return Fit

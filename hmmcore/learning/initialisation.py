@@ -7,11 +7,11 @@ import numpy as np
 
 from hmmcore.arrays import Bools, Floats, Ints, read_only
 from hmmcore.constraints import Rules
+from hmmcore.data.kmeans import cluster, quantiles, standardised
 from hmmcore.data.sequences import Batch
 from hmmcore.emissions.base import Emissions
 from hmmcore.errors import InputError
 from hmmcore.inference.batch import Inference
-from hmmcore.learning.kmeans import cluster, quantiles, standardised
 from hmmcore.models.hmm import HMM
 
 # States may differ in level, in spread, or only over a run of steps, so the guesses take turns

@@ -181,11 +181,3 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
     if dtype.kind not in _NUMERIC or math.prod(shape) * dtype.itemsize != len(data) - stream.tell():
         raise ValueError(f"{name} is not a whole numeric array")
     return np.asarray(np.load(io.BytesIO(data), allow_pickle=False))
-
-
-def __getattr__(name: str) -> Any:  # Until testing/families.py imports from models/files.py.
-    if name != "load":
-        raise AttributeError(name)
-    from hmmcore.models.files import load
-
-    return load

@@ -12,8 +12,8 @@ from hmmcore.arrays import Array, Floats, read_only
 from hmmcore.constraints import Rules
 from hmmcore.emissions.base import Emissions
 from hmmcore.learning.fitting import fit
+from hmmcore.models.files import load
 from hmmcore.models.hmm import HMM
-from hmmcore.storage.archive import load
 
 _DRAWS = 20_000
 _FITTED_STEPS = 600

@@ -102,7 +102,7 @@ def test_every_public_family_and_kind_of_transitions_is_in_a_file():
     # Families and transitions are the classes that are saved as their `parameters`.
     savable = {name for name in hmmcore.__all__ if hasattr(getattr(hmmcore, name), "parameters")}
     assert {"Gaussian", "Durations"} <= savable
-    assert savable - saved == {"Emissions"}
+    assert savable - saved == {"Emissions", "Transitions"}
 
 
 def test_every_app_of_the_suite_has_a_file():

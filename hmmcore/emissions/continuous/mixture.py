@@ -17,13 +17,13 @@ from hmmcore.arrays import (
     whole_number,
 )
 from hmmcore.constraints import Rules
+from hmmcore.data.kmeans import cluster, standardised
 from hmmcore.emissions.base import Belief, Emissions, Statistics, collect_statistics
 from hmmcore.emissions.conjugate import Dirichlet, normalise_logs
 from hmmcore.emissions.continuous.gaussian import Gaussian, GaussianPrior
 from hmmcore.emissions.continuous.location_scale import guess_location_scale
 from hmmcore.emissions.observations import as_numbers, to_state_rows
 from hmmcore.errors import InputError
-from hmmcore.learning.kmeans import cluster, standardised
 
 
 class GaussianMixture(Immutable, Emissions):

@@ -5,13 +5,17 @@ from hmmcore.kernels.sweep.arithmetic import BEST, SCALED
 from hmmcore.kernels.sweep.dominant import MIN_STATES
 from hmmcore.kernels.sweep.recursion import sweep, sweep_small
 from hmmcore.kernels.sweep.step import SweepTask
-from hmmcore.transitions.base import Transitions
+from hmmcore.transitions.prepared import PreparedTransitions
 
 _MAX_SMALL_STATES = 16  # With more, compiling for their number gains little.
 
 
 def run_sweep(
-    arithmetic: int, task: SweepTask, transitions: Transitions, n_scored: int, workspace: Workspace
+    arithmetic: int,
+    task: SweepTask,
+    transitions: PreparedTransitions,
+    n_scored: int,
+    workspace: Workspace,
 ) -> bool:
     """Run `sweep`, or a special form of it. `n_scored` states have emissions of their own."""
     n, is_complete = transitions.n_inner, transitions.weakest is not None

@@ -12,7 +12,7 @@ from hmmcore.arrays import Ints
 from hmmcore.data.sequences import Batch
 from hmmcore.inference.tiling.tiles import Tile
 from hmmcore.kernels.simd import LANES
-from hmmcore.transitions.base import Transitions
+from hmmcore.transitions.prepared import PreparedTransitions
 
 _CACHED_SCORES = 1 << 18
 _MOST_SCORES = 1 << 20
@@ -23,7 +23,7 @@ _MARGIN_DURATIONS = 36  # After this many mean durations, any guess is forgotten
 Job = list[Tile]
 
 
-def _tile_capacity(batch: Batch, width: int, transitions: Transitions) -> int:
+def _tile_capacity(batch: Batch, width: int, transitions: PreparedTransitions) -> int:
     """The most steps in a tile."""
     # Lanes must be long beside the time that they take to forget their guess.
     mean_length = len(batch.values) / (len(batch.bounds) - 1)
@@ -38,14 +38,14 @@ def _is_small(batch: Batch, width: int) -> bool:
     return len(batch.values) * width < _CACHED_SCORES // 2
 
 
-def has_long_sequence(batch: Batch, width: int, transitions: Transitions) -> bool:
+def has_long_sequence(batch: Batch, width: int, transitions: PreparedTransitions) -> bool:
     """Whether a sequence is longer than a tile."""
     if _is_small(batch, width):
         return False
     return bool(np.diff(batch.bounds).max() > _tile_capacity(batch, width, transitions))
 
 
-def plan(batch: Batch, width: int, transitions: Transitions) -> list[Job]:
+def plan(batch: Batch, width: int, transitions: PreparedTransitions) -> list[Job]:
     """Return jobs that do not depend on each other. One sequence's tiles are in one job."""
     total, bounds = len(batch.values), batch.bounds
     if 0 < total == bounds[-1] and _is_small(batch, width):
@@ -56,7 +56,7 @@ def plan(batch: Batch, width: int, transitions: Transitions) -> list[Job]:
 
 
 def plan_overlapping(
-    batch: Batch, width: int, transitions: Transitions, looks_ahead: bool
+    batch: Batch, width: int, transitions: PreparedTransitions, looks_ahead: bool
 ) -> list[Job]:
     """Return jobs in which a long sequence's tiles overlap, so that none waits for another."""
     total, capacity = len(batch.values), _tile_capacity(batch, width, transitions)

@@ -38,7 +38,7 @@ class Refitter:
 
     def __init__(self, settings: Settings) -> None:
         self._family, self._state_counts = FAMILIES[settings.method], settings.state_counts
-        self._fits: dict[int, Fit] = {}
+        self._fits: dict[int, Fit[HMM]] = {}
         self._returns_at_restart = 0
 
     def fit(self, sequences: list[Floats], covariates: list[Floats | None]) -> HMM:
@@ -149,7 +149,7 @@ def forecast(
     return Forecasts(log_scores, *compute_mixture_risk(predicted[1:], means, scales, dof))
 
 
-def _bic_without_start(fitted: Fit) -> float:
+def _bic_without_start(fitted: Fit[HMM]) -> float:
     """A series has one first day, so its start probabilities do not count as parameters."""
     n_parameters = fitted.n_parameters
     penalty = (fitted.bic + 2 * fitted.log_likelihood) / n_parameters
