@@ -19,7 +19,7 @@ from hmmapps.cli.verbs import make_app_command
 from hmmapps.console.printing import format_metrics, metrics_to_json
 from hmmapps.errors import BadInputError
 from hmmapps.io.model_files import write_model
-from hmmapps.io.sources import PathLike, Source
+from hmmapps.io.sources import PathLike, Source, strip_compression
 from hmmapps.lazy import lazy_imports
 from hmmcore.testing.families import require, run_checks
 
@@ -91,7 +91,7 @@ class _Case:
     @property
     def scratch_file(self) -> Path:
         """A temporary path with the same file name as the sample."""
-        return self.folder / Source(self.sample).path.name.removesuffix(".gz")
+        return self.folder / strip_compression(Source(self.sample).path)
 
 
 def _list_checks(case: _Case) -> Iterator[Callable[[_Case], None]]:

@@ -17,7 +17,7 @@ from hmmapps.adapter.distributed import predict_on_cluster
 from hmmapps.console.messages import capture_messages, log
 from hmmapps.errors import BadInputError
 from hmmapps.io.outputs import open_binary_output
-from hmmapps.io.sources import Source, is_name
+from hmmapps.io.sources import Source, is_name, strip_compression
 from hmmapps.lazy import lazy_imports
 
 with lazy_imports():
@@ -46,7 +46,7 @@ def expand_pattern(inputs: tuple[Any, ...], pattern: str) -> list[str]:
             raise BadInputError(f"{pattern}: {PLACEHOLDER} needs inputs that have names")
         name = Path(given).resolve().name if Path(given).is_dir() else Path(given).name
         if Path(given).is_file():
-            name = Path(name[:-3] if name.lower().endswith(".gz") else name).stem
+            name = strip_compression(name).stem
         if (output := pattern.replace(PLACEHOLDER, name)) in outputs:
             raise BadInputError(f"{output}: both {outputs[output]} and {given} would go there")
         outputs[output] = given

@@ -1,28 +1,34 @@
-"""Inputs: a file, a gzipped file, `-` for standard input, or the name of a data set."""
+"""Inputs: a file, perhaps compressed, `-` for standard input, or the name of a data set."""
 
-import gzip
 import io
+import math
 import os
+import re
 import sys
-import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import BinaryIO, TextIO, TypeGuard, cast
 
+from hmmapps.console.messages import say
 from hmmapps.console.progress import is_in_foreground, is_watched, pause_progress, working
 from hmmapps.errors import BadInputError
 from hmmapps.lazy import lazy_imports
 
 with lazy_imports():
+    import charset_normalizer
+
     import hmmdata
+    from hmmapps.io import archives
 
 PathLike = str | os.PathLike[str]
 
-GZIP_MAGIC = b"\x1f\x8b"
-# The empty block that ends a whole bgzip file. Its bytes 0-3 and 12-15 are those of any block.
-BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+COMPRESSED = (".gz", ".bgz", ".bz2", ".xz", ".zst", ".zip")
+ENCODINGS = {"ascii": "utf-8-sig", "utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}
+OTHER_SCRIPT = re.compile(rb"[\xc0-\xff]{4}")  # No Western word has four accents in a row.
+NOT_TEXT = "this is not text in UTF-8, UTF-16 or Windows-1252 throughout; save it as UTF-8"
+SAMPLE_BYTES = 2**20  # of a file that is streamed, to tell its encoding by
 MAX_NAME_BYTES = 255
 
 
@@ -33,33 +39,19 @@ def is_name(given: object) -> TypeGuard[PathLike]:
 
 def ending_of(path: PathLike) -> str:
     """Return the extension that names a file's format: `.fa` for `chr1.FA.gz`. It may be empty."""
-    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+    return strip_compression(path).suffix.lower()
+
+
+def strip_compression(path: PathLike) -> Path:
+    """Return the name of what a compressed file holds: `chr1.fa` for `data/chr1.fa.gz`."""
+    file = Path(Path(path).name)
+    return Path(file.stem) if file.suffix.lower() in COMPRESSED else file
 
 
 def fetch(dataset: str) -> Path:
     """Return the file of a data set, downloading it if need be."""
     with pause_progress():
         return hmmdata.fetch(dataset, progress=is_watched() and is_in_foreground())
-
-
-class _BgzipEndCheck:
-    """A file wrapper that raises EOFError if bgzip data lacks its end marker.
-
-    An interrupted bgzip leaves whole blocks, which the gzip module would accept.
-    """
-
-    def __init__(self, file: BinaryIO) -> None:
-        self.file, self.seek = file, file.seek
-        self.head = self.tail = b""
-
-    def read(self, size: int = -1, /) -> bytes:
-        data, end = self.file.read(size), len(BGZIP_END)
-        self.head += data[: end - len(self.head)]
-        self.tail = (self.tail + data[-end:])[-end:]
-        is_bgzip = (self.head[:4], self.head[12:16]) == (BGZIP_END[:4], BGZIP_END[12:16])
-        if size and not data and is_bgzip and self.tail != BGZIP_END:
-            raise EOFError
-        return data
 
 
 def _check_name(given: str) -> None:
@@ -108,10 +100,17 @@ class Source:
         """The input's path. A data set is downloaded first if need be."""
         return Path(self.given) if self.dataset is None else fetch(self.dataset)
 
-    @property
+    @cached_property
     def ending(self) -> str:
-        """The file extension, in lower case and ignoring `.gz`: `.fa` for `chr1.FA.gz`."""
+        """The file extension of the unpacked data, in lower case: `.fa` for `chr1.FA.gz`."""
+        if self._is_zip and self.path.is_file():
+            with self.path.open("rb") as file, archives.open_member(file, self.error) as member:
+                return ending_of(member.name)
         return ending_of(self.path)
+
+    @property
+    def _is_zip(self) -> bool:
+        return self.path.suffix.lower() == ".zip"
 
     def files(self, *extensions: str) -> list["Source"]:
         """List the files of an input that may be a folder.
@@ -151,37 +150,57 @@ class Source:
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
-        """Open the input as UTF-8 text, decompressed, with no byte-order mark or `\\r`."""
+        """Open the input as text: unpacked, and with no byte-order mark or carriage return.
+
+        It may be in UTF-8, UTF-16 or Windows-1252, which its first megabyte must show.
+        """
+        with self.open_binary() as binary, ExitStack() as stack:
+            buffered = cast(io.BufferedReader, binary)
+            if not self.is_stdin and self.path.is_file():  # A pipe is not kept waiting for more.
+                buffered = io.BufferedReader(cast(io.RawIOBase, binary), SAMPLE_BYTES)
+                stack.callback(lambda: buffered.closed or buffered.detach())
+            sample = buffered.peek()
+            if len(sample) >= 4096:  # It may end within a character, so cut it before plain bytes.
+                ends = range(len(sample) // 2 * 2 - 2, 0, -2)
+                sample = sample[: next((n for n in ends if sample[n : n + 2].isascii()), 0)]
+            yield stack.enter_context(self.decode(cast(BinaryIO, buffered), sample))
+
+    @contextmanager
+    def decode(self, binary: BinaryIO, sample: bytes) -> Iterator[TextIO]:
+        """Read the input's bytes as text, in the encoding that a sample of them shows."""
+        # Its ranking takes some short UTF-8 for Windows-1252, so only what decodes at all is used.
+        found = charset_normalizer.from_bytes(
+            sample, cp_isolation=list(ENCODINGS), threshold=math.inf, preemptive_behaviour=False
+        )
+        fitting = {name for match in found for name in match.could_be_from_charset}
+        encoding = next((ENCODINGS[name] for name in ENCODINGS if name in fitting), "utf-8-sig")
+        if encoding == "cp1252":
+            if OTHER_SCRIPT.search(sample):
+                raise self.error(NOT_TEXT)
+            say(f"{self.name}: this is not UTF-8, so it is read as Windows-1252")
+        text = io.TextIOWrapper(binary, encoding=encoding)
         try:
-            with self.open_binary() as binary:
-                text = io.TextIOWrapper(binary, encoding="utf-8-sig")
-                try:
-                    yield text
-                finally:
-                    if not text.closed:
-                        text.detach()  # or it would close standard input
-        except UnicodeDecodeError as error:
-            cause = "this is not UTF-8 text; save it as UTF-8, or unpack it if it is an archive"
-            raise self.error(cause, self._find_undecodable_line()) from error
+            yield text
+        except UnicodeError as error:
+            raise self.error(NOT_TEXT, self._find_undecodable_line(encoding)) from error
+        finally:
+            if not text.closed:
+                text.detach()  # or it would close standard input
 
     @contextmanager
     def open_binary(self) -> Iterator[BinaryIO]:
-        """Open the input as bytes, decompressed if it is gzip or bgzip."""
+        """Open the input as bytes, unpacked from gzip, bzip2, xz, zstd or a zip of one file."""
         if self.is_missing:
             raise self.error("no such file, and no such name in `hmm data list`")
         try:
             with ExitStack() as stack:
-                yield self._open_decompressed(stack)
+                yield self._open_unpacked(stack)
         except IsADirectoryError as error:
             raise self.error("this is a folder; give a file") from error
-        except EOFError as error:
-            raise self.error("the gzip data ends early; the file is truncated") from error
-        except (gzip.BadGzipFile, zlib.error) as error:
-            raise self.error(f"the gzip data is damaged ({error})") from error
         except PermissionError as error:
             raise self.error("no permission to read it") from error
 
-    def _open_decompressed(self, stack: ExitStack) -> BinaryIO:
+    def _open_unpacked(self, stack: ExitStack) -> BinaryIO:
         file = sys.stdin.buffer if self.is_stdin else stack.enter_context(self.path.open("rb"))
         stack.enter_context(pause_progress(file.isatty()))
         if not self.is_stdin and file.seekable():
@@ -189,22 +208,14 @@ class Source:
             stack.enter_context(
                 working(f"reading {self.path.name}", offset, self.path.stat().st_size)
             )
-        if cast(io.BufferedReader, file).peek(2).startswith(GZIP_MAGIC):
-            return cast(
-                BinaryIO,
-                stack.enter_context(gzip.GzipFile(None, "rb", fileobj=_BgzipEndCheck(file))),
-            )
-        return file
+        return stack.enter_context(archives.unpack(file, self._is_zip, self.error))
 
-    def _find_undecodable_line(self) -> int | None:
+    def _find_undecodable_line(self, encoding: str) -> int | None:
         if self.is_stdin or not self.path.is_file():  # a pipe cannot be read again
             return None
-        with self.open_binary() as binary:
-            for number, line in enumerate(binary, start=1):
-                try:
-                    line.decode()
-                except UnicodeDecodeError:
-                    return number
+        with self.open_binary() as binary, suppress(UnicodeError):
+            lines = enumerate(io.TextIOWrapper(binary, encoding, "replace"), start=1)
+            return next((n for n, line in lines if "\N{REPLACEMENT CHARACTER}" in line), None)
         return None
 
 

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from hmmapps.genome.profile.model.training.counting import count_alignment
 from hmmapps.genome.profile.model.training.motifs import find_motif
 from hmmapps.genome.profile.model.training.priors import Counts, estimate_parameters
 from hmmapps.genome.profile.model.training.unaligned import fit_unaligned
+from hmmapps.io.sources import strip_compression
 from hmmcore import Spans
 
 MAX_CELLS = 25_000_000  # an unaligned sequence's length times the columns
@@ -154,4 +154,4 @@ def _clean_notes(notes: dict[str, str]) -> dict[str, str]:
 
 
 def _name_after_file(origin: str) -> str:
-    return "_".join(Path(origin.removesuffix(".gz")).stem.split()) or "family"
+    return "_".join(strip_compression(origin).stem.split()) or "family"
