@@ -10,9 +10,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from hmmapps import Adapter, BadInputError, Metrics, Source, Writer, warn
-from hmmapps.io.tables.numerals import DecimalMark
+from hmmapps.io.tables.options import (
+    DateOrderOption,
+    DecimalOption,
+    HeaderLineOption,
+    SheetOption,
+    TableOptions,
+)
 from hmmapps.lazy import lazy_imports
-from hmmapps.regimes.data.choices import DateOrder, ValueKind
+from hmmapps.regimes.data.choices import Selection, ValueKind
 from hmmapps.regimes.model.settings import MAX_STATES, Lag, Method, Settings, StateCount
 
 if TYPE_CHECKING:
@@ -35,8 +41,10 @@ ColumnOption = Annotated[
     list[str] | None,
     "A column's name or number; repeat it for several. Default: adjusted close, else close.",
 ]
-DateOrderOption = Annotated[DateOrder | None, "How to read a date like 01/02/03."]
-DecimalOption = Annotated[DecimalMark | None, "The decimal mark, for numbers like 1,234."]
+SeriesOption = Annotated[
+    str | None, "The column of tickers in a long panel, or none. Default: it is found."
+]
+DropOption = Annotated[bool, "Leave out rows whose price is zero or less."]
 ValuesOption = Annotated[ValueKind | None, "What the numbers are. Returns are compounded from 100."]
 StartOption = Annotated[str | None, "Leave out prices before this date, as in 1950 or 1950-01-31."]
 EndOption = Annotated[str | None, "Leave out prices after this date."]
@@ -65,7 +73,9 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
 
     name = "regimes"
     summary = "Label bull and bear markets from prices, without looking ahead."
-    input_help = "Tickers such as SPY, price files (CSV or .xlsx), -, or names such as sp500."
+    input_help = (
+        "Tickers such as SPY, price files (CSV, .xlsx or Parquet), -, or names such as sp500."
+    )
     labels_help = "For evaluate: recessions, as rows like 2007-12,2009-06. Default: NBER's."
     results_drawn = MAX_PLOTTED + 1  # to know when some are left out
 
@@ -75,26 +85,33 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         *,
         column: ColumnOption = None,
         all_columns: Annotated[bool, "Read a series from every column of prices."] = False,
-        date_order: DateOrderOption = None,
-        decimal: DecimalOption = None,
+        series: SeriesOption = None,
         values: ValuesOption = None,
         start: StartOption = None,
         end: EndOption = None,
+        drop_nonpositive: DropOption = False,
+        date_order: DateOrderOption = None,
+        decimal: DecimalOption = None,
+        header_line: HeaderLineOption = None,
+        sheet: SheetOption = None,
     ) -> Iterator[Series[float]]:
-        return inputs.read_prices(
-            source, column, all_columns, date_order, decimal, values, start, end
-        )
+        selection = Selection(column, all_columns, series, values, start, end, drop_nonpositive)
+        options = TableOptions(header_line, decimal, date_order, sheet)
+        return inputs.read_prices(source, selection, options)
 
     def convert(
         self,
         data: Any,
         *,
         column: ColumnOption = None,
+        series: SeriesOption = None,
         values: ValuesOption = None,
         start: StartOption = None,
         end: EndOption = None,
+        drop_nonpositive: DropOption = False,
     ) -> list[Series[float]]:
-        return inputs.convert_prices(data, column, values, start, end)
+        selection = Selection(column, False, series, values, start, end, drop_nonpositive)
+        return inputs.convert_prices(data, selection)
 
     def default_model(self) -> None:
         """No model is needed: each series is fitted walk-forward on its own past."""
@@ -209,12 +226,12 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
 
 def _configure(
     indicators: object = None,
-    date_order: DateOrder | None = None,
-    decimal: DecimalMark | None = None,
+    date_order: DateOrderOption = None,
+    decimal: DecimalOption = None,
     **choices: Any,
 ) -> tuple[Settings, Indicators]:
     """Read the indicators, and gather their names and the other options into `Settings`."""
-    found = inputs.read_indicators(indicators, date_order, decimal)
+    found = inputs.read_indicators(indicators, TableOptions(None, decimal, date_order))
     return Settings(**choices, indicators=tuple(found)), found
 
 

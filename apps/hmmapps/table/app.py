@@ -8,7 +8,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from hmmapps import Adapter, Metrics, Source, Writer
-from hmmapps.io.tables.numerals import DecimalMark
+from hmmapps.io.tables.options import (
+    DateOrderOption,
+    DecimalOption,
+    HeaderLineOption,
+    SheetOption,
+    TableOptions,
+)
 from hmmapps.lazy import lazy_imports
 from hmmapps.sequence.app import SeedOption, StatesOption
 
@@ -34,7 +40,7 @@ SEPARATORS = {"": None, ".csv": ",;", ".tsv": "\t"}
 
 class TableAdapter(Adapter["Sheet", "TableModel", "LabelledTable"]):
     name = "table"
-    summary = "Label the rows of any CSV or TSV file."
+    summary = "Label the rows of any table: CSV, .xlsx or Parquet."
     input_help = "Tables with a row of column names, folders of them, or - for standard input."
     labels_help = "The column of known labels. An empty cell is an unknown label."
 
@@ -42,10 +48,12 @@ class TableAdapter(Adapter["Sheet", "TableModel", "LabelledTable"]):
         self,
         source: Source,
         *,
-        header_line: Annotated[int | None, "The line of the columns' names."] = None,
-        decimal: Annotated[DecimalMark | None, "The decimal mark."] = None,
+        header_line: HeaderLineOption = None,
+        decimal: DecimalOption = None,
+        date_order: DateOrderOption = None,
+        sheet: SheetOption = None,
     ) -> Iterator[Sheet]:
-        return reading.read_sheets(source, header_line, decimal)
+        return reading.read_sheets(source, TableOptions(header_line, decimal, date_order, sheet))
 
     def convert(self, data: Any) -> Iterable[Sheet]:
         """Take a DataFrame, or anything that makes one, such as a dict of columns."""

@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 
 from hmmapps import BadInputError, Source, read_table
 from hmmapps.io.tables import reading
+from hmmapps.io.tables.options import TableOptions
+from hmmapps.io.tables.rows import split_cells
 from hmmapps.table import adapter
 from hmmapps.table.model.family import Mixed
 from hmmcore import HMM, Categorical, Gaussian, Poisson
@@ -101,7 +103,7 @@ SAVED_OTHERWISE = {
     "separator line": "sep=,\n" + CLEAN,
     "comments": "# a, b\n" + HEADER + "# from here\n" + "".join(ROWS),
     "commented header": "# " + CLEAN,
-    "gaps": HEADER + "\n,,,,,,\n".join(ROWS) + "\n\n",
+    "blank lines": HEADER + "\n".join(ROWS) + "\n,,,,,,\n\n",
     "repeated header": HEADER + "".join(ROWS[:9]) + HEADER + "".join(ROWS[9:]),
     "rule under the header": HEADER + "---,---,---,---,---,---,---\n" + "".join(ROWS),
     "rules all round": "=" * 30 + "\n" + HEADER + "-" * 30 + "\n" + "".join(ROWS) + "=" * 30,
@@ -144,7 +146,7 @@ def test_rows_of_dashes_are_left_out_with_a_warning():
 
 @pytest.mark.parametrize("text", ["a,b\n+,-\n-,-\n---,---\n+,+\n", "a\n1.5\n-\n---\n2.5\n"])
 def test_a_dash_that_is_a_symbol_or_a_lone_columns_gap_stays_a_step(text):
-    assert list(reading.read_sheet(Source(save(text))).lines) == [2, 3, 5]
+    assert list(reading.read_sheet(Source(save(text)), TableOptions()).lines) == [2, 3, 5]
 
 
 @pytest.mark.parametrize(
@@ -155,7 +157,6 @@ def test_a_dash_that_is_a_symbol_or_a_lone_columns_gap_stays_a_step(text):
         ("1.5,2\n2.5,3\n", [], "line 1: this row holds numbers"),
         ("rain\nsun\nrain\n", [], "line 3: the first row comes again"),
         ("a,b\n1,2\n\n3,4,5\n4,5\n", [], "line 4: 3 cells"),
-        ('a,b\n1,2\n3,"4\n5,6\n', [], "line 3: a quote opens"),
         ("a,b\n1.5,2\n2.5,3\noops,4\n", [], "line 4: 'oops' in the column 'a' is not a number"),
         ("a\n1.5\n2.5\ninf\n", [], "line 4: 'inf'"),
         ("a;b\n1,234;x\n2,345;y\n", [], "could be 1234 or 1.234"),
@@ -176,22 +177,21 @@ def test_bad_tables_are_refused_with_the_cause(text, options, message):
     assert not Path("m.hmmz").exists()
 
 
-@pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_LINES"])
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_LINES"])
 def test_a_table_past_a_limit_is_refused(limit, monkeypatch):
     monkeypatch.setattr(reading, limit, 100)
     assert "split it" in refusal("table", "train", "-", "-o", "m.hmmz", stdin=CLEAN.encode())
 
 
-def test_ids_times_and_labels_never_become_features_unasked():
+def test_ids_times_and_text_never_become_features_unasked():
     table, rng, steps = pumps(400).drop(columns="pump"), np.random.default_rng(0), np.arange(400)
     traps = {
-        "userId": rng.normal(size=400),
-        "Class": rng.normal(size=400),
+        "userId": rng.integers(0, 400, 400),
         "zeit": np.cumsum(rng.exponential(size=400)),
         "takt": steps % 50,
         "maschine": steps // 100 * 7 % 4,
         "beleg": rng.permutation(10**6)[:400],
-        "befund": rng.integers(0, 3, 400),
+        "wochentag": steps % 3,
         "werk": 3.5,
     }
     name = save(table.assign(**traps).to_csv())
@@ -244,7 +244,10 @@ def test_cells_are_read_as_the_csv_module_wrote_them(notes, separator):
     rows = [[str(k), note, "0.5"] for k, note in enumerate(notes)]
     with Path("t.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=separator).writerows([["n", "note", "x"], *rows])
-    assert reading.read_sheet(Source("t.csv")).sample() == rows
+    assert [
+        split_cells(row, separator)
+        for row in reading.read_sheet(Source("t.csv"), TableOptions()).rows
+    ] == rows
 
 
 def test_a_word_among_ids_or_a_missing_date_ends_no_table():

@@ -1,13 +1,22 @@
-"""Tables as people save them, for `hmm table` and for any adapter."""
+"""The one reader of tables: CSV in any dialect, `.xlsx`, Parquet and DataFrames.
+
+`reading` turns a file into a `Sheet` of rows: `dialect` finds the separator and the quoted cells,
+and `layout` the header and the rows of data. `Cells` then parses the columns that are asked for,
+by the grammars in `numerals` and `times`.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from hmmapps.io.sources import Source
-from hmmapps.io.tables.numerals import DecimalMark
+from hmmapps.io.tables.options import DecimalMark, TableOptions
+from hmmapps.lazy import lazy_imports
 
-if TYPE_CHECKING:
+with lazy_imports():
     import pandas as pd
+
+    from hmmapps.io.tables import cells, reading
 
 
 def read_table(
@@ -18,28 +27,34 @@ def read_table(
     optional: Iterable[str] = (),
     header_line: int | None = None,
     decimal: DecimalMark | None = None,
-) -> "pd.DataFrame":
-    """The named columns of a CSV or TSV file, indexed by line. Names match in any case.
+    sheet: str | None = None,
+) -> pd.DataFrame:
+    """Read the named columns of a CSV, `.xlsx` or Parquet file. Names match in any case.
 
-    The file must have each of them, except those in `optional`, which are then left empty.
+    Args:
+        source: The file.
+        numbers: The columns to read as floats, with NaN for a missing cell.
+        texts: The columns to read as strings.
+        optional: Those of the columns that the file may lack. They are then left empty.
+        header_line: The line of the column names, counted from 1. By default it is found.
+        decimal: "point" or "comma". By default it is found.
+        sheet: The worksheet, if a workbook has several tables.
+
+    Returns:
+        A DataFrame with a row for each row of data, indexed by its line in the file.
     """
-    import numpy as np
-    import pandas as pd
-
-    from hmmapps.io.tables.cells import Cells
-    from hmmapps.io.tables.reading import read_sheet
-
-    sheet = read_sheet(source, header_line, decimal)
-    absent = {name for name in optional if sheet.find(name) is None}
+    table = reading.read_sheet(source, TableOptions(header_line, decimal, sheet=sheet))
+    table.require_header()
+    absent = {name for name in optional if table.find(name) is None}
     numbers, texts = list(numbers), list(texts)
     of_numbers, of_texts = (
-        {name: sheet.place(name) for name in names if name not in absent}
+        {name: table.index(name) for name in names if name not in absent}
         for names in (numbers, texts)
     )
-    cells = Cells(sheet)
-    cells.load(of_numbers.values(), of_texts.values())
-    columns = dict.fromkeys(numbers, np.nan) | dict.fromkeys(texts)
-    found = {name: cells.numbers(place) for name, place in of_numbers.items()}
-    found |= {name: cells.texts(place).of_rows() for name, place in of_texts.items()}
-    frame = pd.DataFrame({**columns, **found}, index=pd.Index(sheet.lines, name="line"))
+    parser = cells.Cells(table)
+    parser.load(of_numbers.values(), of_texts.values())
+    columns = dict.fromkeys(numbers, float("nan")) | dict.fromkeys(texts)
+    found = {name: parser.numbers(k) for name, k in of_numbers.items()}
+    found |= {name: parser.texts(k).to_array() for name, k in of_texts.items()}
+    frame = pd.DataFrame({**columns, **found}, index=pd.Index(table.lines, name="line"))
     return frame.astype(dict.fromkeys(texts, "string"))

@@ -2,9 +2,8 @@
 
 import re
 import unicodedata
-from typing import Literal
 
-DecimalMark = Literal["point", "comma"]
+from hmmapps.io.tables.options import DecimalMark
 
 MARKS: dict[DecimalMark, str] = {"point": ".", "comma": ","}
 MISSING = frozenset(
@@ -32,10 +31,10 @@ def is_missing(text: str) -> bool:
 
 
 def is_number(text: str) -> bool:
-    return bool(readings(text))
+    return bool(parse_number(text))
 
 
-def readings(text: str) -> dict[DecimalMark, float]:
+def parse_number(text: str) -> dict[DecimalMark, float]:
     """The number that `text` means with each decimal mark. Empty if it is no number."""
     if _PLAIN.fullmatch(text):  # by far the commonest, and much quicker
         return {"point": float(text)}

@@ -1,136 +1,155 @@
-"""Finds the table in a text file: its separator, its header and its rows."""
+"""From a text file, a workbook, a Parquet file or a DataFrame to a `Sheet`."""
 
-import csv
 import io
-from array import array
-from collections import Counter
-from collections.abc import Sequence
-from itertools import chain, islice
+import warnings
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import datetime, time
+from itertools import chain
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from hmmapps.console.messages import say, warn
+from hmmapps.errors import BadInputError
 from hmmapps.io.sources import Source
-from hmmapps.io.tables.numerals import DecimalMark, is_number
-from hmmapps.io.tables.rows import BLOCK_BYTES, Rows
-from hmmapps.io.tables.sheet import Sheet, split
-from hmmapps.io.tables.tidying import is_rule, tidy
+from hmmapps.io.tables.dialect import Records, split_records
+from hmmapps.io.tables.layout import Layout
+from hmmapps.io.tables.numerals import MARKS
+from hmmapps.io.tables.options import TableOptions
+from hmmapps.io.tables.rows import BLOCK_BYTES, Rows, join_cells
+from hmmapps.io.tables.sheet import Sheet, list_names
+from hmmapps.lazy import lazy_imports
 
-MOST_BYTES = 1_000_000_000
-MOST_LINES = 20_000_000
-SEPARATORS = "\t;|,"  # the first wins a tie, since a comma may also be a decimal mark
-HEAD_ROWS = 200
+with lazy_imports():
+    import openpyxl
+
+EXTENSIONS = (".csv", ".tsv", ".xlsx", ".parquet")
+"""Of the files in a folder that are tables."""
+MAX_BYTES = 1_000_000_000
+MAX_LINES = 20_000_000
+MAX_COVER_ROWS = 5  # A worksheet with no more rows of numbers is a cover, or notes.
 
 
 def read_sheet(
-    source: Source, header_line: int | None = None, decimal: DecimalMark | None = None
+    source: Source, options: TableOptions, is_expected: Callable[[str], bool] = lambda _: False
 ) -> Sheet:
-    rows = Rows.of_lines(_text(source))
-    head = list(islice(filter(_is_content, islice(rows, (header_line or 1) - 1, None)), HEAD_ROWS))
-    if not head:
-        raise source.error("there is no table here")
-    try:
-        separator, width = _shape(head)
-        if width == 1 and _is_spaced(head):
-            separator, width = "\t", len(head[-1].split())
-            rows = Rows.of("\t".join(row.split()) if row[:1] != "#" else row for row in rows)
-        lines = np.arange(len(rows)) + 1
-        if b'"' in rows.data:
-            rows, lines = _records(source, rows, separator)
-        top = int(lines.searchsorted(header_line)) if header_line else _top(rows, separator, width)
-        header = [cell.strip() for cell in split(rows[top], separator)]
-        below = rows.between(top + 1, len(rows))
-        sheet = Sheet(source.name, separator, header, below, lines[top + 1 :], decimal)
-        if not header_line and _is_data(header):
-            cause = "this row holds numbers, where the columns' names should be"
-            raise source.error(f"{cause}; add them, or give --header-line", int(lines[top]))
-        tidy(sheet, rows[top])
-    except csv.Error as error:
-        raise source.error(f"this is not a table ({error})") from error
-    if not sheet.rows:
-        raise source.error("the table has no rows below its header")
+    """The table in a file. `is_expected` knows likely column names, to help find the header."""
+    if source.ending in (".xls", ".xlsb", ".ods"):
+        raise source.error(f"{source.ending} files are not read; save it as .xlsx or .csv")
+    if source.path.is_file():
+        _check_size(source, source.path.stat().st_size)
+    if source.ending == ".parquet":
+        return convert_frame(_read_parquet(source), source.name, options)
+    if source.ending in (".xlsx", ".xlsm"):
+        sheet = Layout(source.name, _read_workbook(source, options)).find_sheet(
+            options, is_expected
+        )
+        return replace(sheet, is_typed=True)
+    records = split_records(_read_lines(source), options.header_line or 1)
+    sheet = Layout(source.name, records).find_sheet(options, is_expected)
+    if strays := records.stray_quotes:
+        others = f" and {len(strays) - 1:,} more" * (len(strays) > 1)
+        warn(f"{source.name}, line {strays[0]}{others}: a stray quotation mark is read as text")
     return sheet
 
 
-def _text(source: Source) -> bytes:
-    """As UTF-8, with a further line break at the end."""
-    if source.ending in (".xlsx", ".xls", ".ods", ".parquet"):
-        raise source.error("only text can be read; save the table as CSV")
-    limits = f"{MOST_BYTES / 1e9:g} GB and {MOST_LINES:,} lines"
-    too_large = source.error(f"a table may have up to {limits}; split it")
-    if source.path.is_file() and source.path.stat().st_size > MOST_BYTES:
-        raise too_large
-    data, lines = io.BytesIO(), 0
-    with source.open() as file:
-        while text := file.read(BLOCK_BYTES):
+def convert_frame(
+    frame: pd.DataFrame, name: str = "DataFrame", options: TableOptions | None = None
+) -> Sheet:
+    """An index counts as a column if it is named, or holds dates."""
+    if any(frame.index.names) or isinstance(frame.index, pd.DatetimeIndex):
+        frame = frame.reset_index(allow_duplicates=True)
+    if frame.empty:
+        raise BadInputError(f"{name}: the table is empty")
+    end = "\r\n\0"  # A cell is quoted if it holds any of these.
+    texts = frame.to_csv(index=False, header=False, lineterminator=end).split(end)[:-1]
+    titles = (title if isinstance(title, tuple) else (title,) for title in frame)
+    header = [" ".join(map(str, title)).strip() for title in titles]
+    options = replace(options or TableOptions(), decimal="point")
+    return Sheet(name, ",", header, Rows.from_texts(texts), np.arange(len(texts)) + 1, options)
+
+
+def _read_lines(source: Source) -> Rows:
+    """As UTF-8, after an empty line 0, so that a line's index is its number."""
+    content, data, lines = _read_bytes(source), io.BytesIO(), 0
+    with source.decode(content, content.getvalue()) as file:
+        for text in chain("\n", iter(lambda: file.read(BLOCK_BYTES), ""), "\n"):
             if "\0" in text:
-                raise source.error("this is not UTF-8 text; save the table as CSV in UTF-8")
+                raise source.error("this is not text; save the table as CSV, .xlsx or Parquet")
             data.write(text.encode())
-            if data.tell() > MOST_BYTES or (lines := lines + text.count("\n")) > MOST_LINES:
-                raise too_large
-    data.write(b"\n")
-    return data.getvalue()
+            _check_size(source, data.tell(), lines := lines + text.count("\n"))
+    return Rows.from_lines(data.getvalue())
 
 
-def _is_content(row: str) -> bool:
-    return bool(row.strip(SEPARATORS + " ")) and not (row.startswith(("#", "sep=")) or is_rule(row))
+def _check_size(source: Source, size: int, lines: int = 0) -> None:
+    if size > MAX_BYTES or lines > MAX_LINES:
+        limits = f"{MAX_BYTES / 1e9:g} GB and {MAX_LINES:,} lines"
+        raise source.error(f"a table may have up to {limits}, uncompressed; split it")
 
 
-def _shape(head: list[str]) -> tuple[str, int]:
-    """The separator that splits the most rows, and their usual number of cells."""
-    widths = {mark: [len(split(row, mark)) for row in head] for mark in SEPARATORS}
-    separator = max(widths, key=lambda mark: sum(width > 1 for width in widths[mark]))
-    several = [width for width in widths[separator] if width > 1]
-    if len(several) < len(head) / 5 or not several:
-        return ",", 1
-    if widths[separator][0] == 1 and all(map(is_number, head[1:])):
-        return ";", 1  # one column, with decimal commas
-    return separator, Counter(several).most_common(1)[0][0]
+def _read_bytes(source: Source) -> io.BytesIO:
+    content = io.BytesIO()
+    with source.open_binary() as file:
+        while content.write(file.read(BLOCK_BYTES)):
+            _check_size(source, content.tell())
+    content.seek(0)
+    return content
 
 
-def _is_spaced(head: list[str]) -> bool:
-    """Every row has as many words, and the last has a number among them."""
-    last = head[-1].split()
-    is_even = all(len(row.split()) == len(last) > 1 and '"' not in row for row in head)
-    return is_even and any(map(is_number, last))
-
-
-def _records(source: Source, rows: Rows, separator: str) -> tuple[Rows, Any]:
-    """Join the lines that a quoted cell spans. Returns the rows, and the line of each."""
-    reader = csv.reader(chain(rows, ["end"]), delimiter=separator, skipinitialspace=True)
-    ends = array("q", [0])
+def _read_parquet(source: Source) -> pd.DataFrame:
     try:
-        ends.extend(reader.line_num for _ in reader)
-    except csv.Error:
-        ends.append(-1)
-    if ends[-2] != len(rows):
-        raise source.error("a quote opens here and is never closed", ends[-2] + 1)
-    firsts = np.array(ends[:-1])
-    return Rows(rows.data, rows.bounds[firsts]), firsts[:-1] + 1
+        from pyarrow import ArrowException, parquet
+    except ImportError as error:
+        raise source.error("Parquet needs pyarrow; run `pip install pyarrow`") from error
+    try:
+        file = parquet.ParquetFile(_read_bytes(source))
+        rows, columns = file.metadata.num_rows, file.metadata.num_columns
+        _check_size(source, 2 * rows * columns, rows)
+        return pd.DataFrame(file.read(use_pandas_metadata=True).to_pandas())
+    except (ArrowException, OSError) as error:
+        raise source.error(f"this is not a readable Parquet file ({error})") from error
 
 
-def _top(rows: Rows, separator: str, width: int) -> int:
-    """The header is the first row that is about as full as those below. Titles are not."""
-    numbered = ((k, row) for k, row in enumerate(rows) if row.strip(separator + " "))
-    head = {k: split(row, separator) for k, row in islice(numbered, HEAD_ROWS)}
-    filled = {k: sum(bool(cell.strip()) for cell in cells) for k, cells in head.items()}
-    usual = min(width, sorted(filled.values())[len(filled) // 2])
-    fitting = [
-        k
-        for k, cells in head.items()
-        if len(cells) >= width - 1
-        and filled[k] + (not cells[0].strip()) >= max(usual - 1, min(usual, 2))
-        and not (rows[k].startswith("sep=") or is_rule(rows[k]))
-    ] or list(head)
-    first = next((k for k in fitting if not rows[k].startswith("#")), fitting[0])
-    # numpy.savetxt writes the names as a comment.
-    return first - 1 if _is_data(head[first]) and first - 1 in fitting else first
+def _read_workbook(source: Source, options: TableOptions) -> Records:
+    """The worksheet that `options` names, or else the only one with a table of numbers."""
+    content, mark = _read_bytes(source), MARKS[options.decimal or "point"]
+    try:
+        with zipfile.ZipFile(content) as archive, warnings.catch_warnings(action="ignore"):
+            _check_size(source, sum(member.file_size for member in archive.infolist()))
+            book = openpyxl.load_workbook(content, read_only=True, data_only=True)
+            sheets = {
+                sheet.title: Rows.from_texts(chain([""], _write_rows(source, sheet, mark)))
+                for sheet in book.worksheets
+                if options.sheet is None or sheet.title.casefold() == options.sheet.casefold()
+            }
+    except BadInputError:
+        raise
+    except Exception as error:  # openpyxl has no error of its own for a damaged file.
+        raise source.error(f"this is not a readable .xlsx workbook ({error})") from error
+    long = [name for name, rows in sheets.items() if len(rows.find(rb".*\d")) > MAX_COVER_ROWS]
+    if len(long) > 1 or not sheets:
+        names = list_names(long or book.sheetnames)
+        raise source.error(f"choose a worksheet with --sheet; there are {names}")
+    name = long[0] if long else max(sheets, key=lambda name: len(sheets[name].data))
+    if len(sheets) > 1:
+        say(f"{source.name}: reading the worksheet {name!r}")
+    return Records(sheets[name], np.arange(len(sheets[name])), ",", [])
 
 
-def _is_data(cells: Sequence[str]) -> bool:
-    if (
-        list(filter(None, cells)) == [str(k) for k in range(sum(map(bool, cells)))]
-        and len(cells) > 1
-    ):
-        return False  # as pandas names columns
-    return any(map(is_number, cells))
+def _write_rows(source: Source, sheet: Any, mark: str) -> Iterator[str]:
+    """A worksheet's rows as CSV. An empty one has a cell, so that it is a missing step."""
+
+    def write(value: object) -> str:
+        if isinstance(value, datetime) and value.time() == time():
+            return str(value.date())
+        return (
+            "" if value is None else str(value).replace(".", mark if type(value) is float else ".")
+        )
+
+    sheet.reset_dimensions()  # Some programs record them wrongly.
+    for number, values in enumerate(sheet.iter_rows(values_only=True)):
+        _check_size(source, 0, number)
+        yield join_cells(map(write, values), ",") or '""'

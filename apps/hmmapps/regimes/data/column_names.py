@@ -1,9 +1,9 @@
-"""Recognises dates, prices and returns by a column's name, in several languages."""
+"""Recognises tickers, prices and returns by a column's name, in several languages."""
 
 import re
 import unicodedata
 
-_DATE = "date|dates|datetime|time|timestamp|day|datum|data|fecha|дата|日付|日期|날짜"
+_TICKER = "ticker|tic|symbol|sym|isin|cusip|sedol|figi|ric|permno|gvkey|code|id|instrument|asset"
 CLOSE = (
     "close|closing|settle|settlement|schluss|schlusskurs|zamkniecie|cloture|cierre|chiusura|"
     "fechamento|slot|slotkoers|закрытие|終値|收盘|收盘价|종가"
@@ -28,8 +28,8 @@ def has_word(pattern: str, name: str) -> bool:
     return re.search(rf"(?<!\S)({pattern})(?!\S)", normalise(name)) is not None
 
 
-def is_date(name: str) -> bool:
-    return has_word(_DATE, name)
+def is_ticker(name: str) -> bool:
+    return re.fullmatch(rf"(\w+ )?({_TICKER})s?", normalise(name)) is not None
 
 
 def is_price(name: str) -> bool:

@@ -2,8 +2,6 @@
 
 import re
 from contextlib import suppress
-from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -22,18 +20,17 @@ MAX_PRICES = 100_000
 def select_period(raw: RawSeries, start: str | None, end: str | None) -> RawSeries:
     """Cut before the values are checked, so that a bad one outside the period does no harm."""
     days = to_local_dates(raw.values.index)
-    wanted = np.ones(len(days), bool)
+    wanted = np.asarray(days.notna())
     if start is not None:
         wanted &= days >= _parse_period("--start", start).start_time
     if end is not None:
         wanted &= days <= _parse_period("--end", end).end_time
-    if len(days) and not wanted.any():
+    if days.notna().any() and not wanted.any():
         raise PriceError(
             f"--start and --end leave no prices; the dates run from {days.min():%Y-%m-%d} "
             f"to {days.max():%Y-%m-%d}"
         )
-    lines = raw.lines and list(compress(raw.lines, wanted))
-    return replace(raw, values=raw.values[wanted], lines=lines)
+    return raw.take(np.flatnonzero(wanted))
 
 
 def to_price_history(raw: RawSeries) -> "pd.Series[float]":

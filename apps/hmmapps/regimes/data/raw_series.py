@@ -1,11 +1,12 @@
 """A column of dated values as it was read, and its conversion to a checked price series."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
 from hmmapps.regimes.data import column_names
 from hmmapps.regimes.data.choices import ValueKind
@@ -21,16 +22,20 @@ class RawSeries:
     """Dated values, not yet sorted or checked.
 
     Attributes:
-        values: The values in the order given. NaN is missing.
+        values: The values in the order given. NaN is missing, and so is a row dated NaT.
         kind: Prices or a kind of returns. If None, the values must look like prices.
         lines: Each value's line in its file, for error messages.
         has_percent_signs: Whether any value was written with `%`.
+        errors: By line, why a cell could not be read. It matters only if its row is used.
+        origin: Where the values stood, if not in a column of their own.
     """
 
     values: "pd.Series[float]"
     kind: ValueKind | None = None
-    lines: Sequence[int] | None = None
+    lines: NDArray[np.int64] | None = None
     has_percent_signs: bool = False
+    errors: Mapping[int, str] = field(default_factory=dict)
+    origin: str | None = None
 
     @classmethod
     def from_pandas(cls, series: object, kind: ValueKind | None) -> Self:
@@ -49,12 +54,35 @@ class RawSeries:
             raise PriceError(f"the Series must hold numbers, not {series.dtype}")
         return cls(series.astype(float).set_axis(index), kind)
 
+    @property
+    def filled_rows(self) -> NDArray[np.intp]:
+        """The rows that have both a date and a value."""
+        return np.flatnonzero(np.logical_and(self.values.notna(), self.values.index.notna()))
+
+    @property
+    def is_intraday(self) -> bool:
+        times = self.values.dropna().index
+        return times.nunique() > to_local_dates(times).nunique()
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        lines = None if self.lines is None else self.lines[rows]
+        return replace(self, values=self.values.iloc[rows], lines=lines)
+
     def clean(self) -> "pd.Series[float]":
-        """Return one finite value for each date that has any, oldest first."""
-        self._check_duplicates()
-        self._refuse(self.values.abs() == np.inf, "is not a finite number")
-        valid = self.values.dropna().sort_index()
-        return valid[~to_local_dates(valid.index).duplicated()].rename_axis("date")
+        """Return the last value of each date that has any, oldest first."""
+        if self.errors and self.lines is not None:
+            for line in self.lines[np.isin(self.lines, list(self.errors))][:1].tolist():
+                raise PriceError(self.errors[line], line)
+        self.refuse(self.values.abs() == np.inf, "is not a finite number")
+        rows = self.filled_rows
+        valid = self.take(rows[self.values.index[rows].argsort(kind="stable")])
+        times, days = valid.values.index, to_local_dates(valid.values.index)
+        closes = valid.take(np.flatnonzero(times.isin(times[~days.duplicated("last")])))
+        is_repeat = closes.values.index.duplicated()
+        advice = "give one a day, and --series if a column tells several series apart"
+        is_conflict = is_repeat & (closes.values.diff() != 0)
+        closes.refuse(is_conflict, f"conflicts with another value for that date; {advice}")
+        return closes.values[~is_repeat].rename_axis("date")
 
     def to_prices(self) -> "pd.Series[float]":
         """Return the cleaned values as positive prices. Returns are compounded from 100."""
@@ -66,29 +94,24 @@ class RawSeries:
                 f"give {RETURNS_OPTION}, or --values prices"
             )
         if self.kind in (None, "prices"):
-            self._refuse(self.values <= 0, "is not above zero, as a price must be")
+            advice = "--drop-nonpositive leaves such rows out"
+            self.refuse(self.values <= 0, f"is not above zero, as a price must be; {advice}")
             return valid
         if self.has_percent_signs and self.kind != "percent-returns":
             raise PriceError(f"the values{of_name} are in percent; give --values percent-returns")
         if self.kind != "log-returns":
             unit = 100 if self.kind == "percent-returns" else 1
-            self._refuse(self.values <= -unit, f"loses everything, read as {self.kind}")
+            self.refuse(self.values <= -unit, f"loses everything, read as {self.kind}")
             valid = (valid / unit).transform(np.log1p)
         if valid.median() > 0.25 or valid.cumsum().abs().max() > 500:
             raise PriceError(f"the values{of_name} are too large to be {self.kind}")
         return INDEX_BASE * valid.cumsum().transform(np.exp)
 
-    def _check_duplicates(self) -> None:
-        first_of_day = self.values.groupby(to_local_dates(self.values.index)).transform("first")
-        differs = self.values.notna() & (self.values != first_of_day)
-        advice = "give one a day, and each series a column of its own"
-        self._refuse(differs, f"conflicts with another value for that date; {advice}")
-
-    def _refuse(self, is_bad: "pd.Series[bool]", cause: str) -> None:
-        if is_bad.any():
-            row = int(is_bad.argmax())
+    def refuse(self, is_bad: ArrayLike, cause: str) -> None:
+        """Raise an error that names the first bad value, if there is one."""
+        for row in np.flatnonzero(np.asarray(is_bad) & self.values.index.notna())[:1].tolist():
             value, day = self.values.iloc[row], self.values.index[row]
-            line = self.lines[row] if self.lines else None
+            line = None if self.lines is None else int(self.lines[row])
             raise PriceError(f"{value:.10g} on {day:%Y-%m-%d} {cause}", line)
 
 

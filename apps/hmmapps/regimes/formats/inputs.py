@@ -1,82 +1,74 @@
 """Reads price series and indicators from files, tickers and pandas objects."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
 from hmmapps import Source, say, warn
-from hmmapps.io.sources import is_name
-from hmmapps.io.tables.numerals import DecimalMark
+from hmmapps.io.sources import is_name, strip_compression
+from hmmapps.io.tables.options import TableOptions
 from hmmapps.regimes.data.anomalies import find_anomalies
-from hmmapps.regimes.data.choices import DateOrder, ValueKind
-from hmmapps.regimes.data.column_names import is_price, strip_close
+from hmmapps.regimes.data.choices import Selection
+from hmmapps.regimes.data.column_names import is_price, is_ticker, normalise, strip_close
 from hmmapps.regimes.data.errors import PriceError, locate_errors
+from hmmapps.regimes.data.frequency import to_local_dates
 from hmmapps.regimes.data.history import select_period, to_price_history
 from hmmapps.regimes.data.indicators import Indicators, to_indicators
 from hmmapps.regimes.data.raw_series import RawSeries
 from hmmapps.regimes.formats.columns import select_columns
-from hmmapps.regimes.formats.price_files.files import read_columns, read_price_columns
+from hmmapps.regimes.formats.long_panels import split_panel
+from hmmapps.regimes.formats.price_files import PriceFile
 from hmmapps.regimes.formats.tickers import parse_ticker
 from hmmapps.regimes.formats.yahoo import fetch_closes
 
 
 def read_prices(
-    source: Source,
-    column: str | Sequence[str] | None,
-    all_columns: bool,
-    date_order: DateOrder | None,
-    decimal: DecimalMark | None,
-    values: ValueKind | None,
-    start: str | None,
-    end: str | None,
+    source: Source, selection: Selection, options: TableOptions
 ) -> Iterator["pd.Series[float]"]:
-    """Read a file or ticker. One series is named after it, and several after their columns."""
+    """Read a file or ticker. One series is named after it, and several by their own names."""
     with locate_errors(source):
         if ticker := parse_ticker(source):
-            if column or values not in (None, "prices"):
+            if selection.column or selection.values not in (None, "prices"):
                 warn(
                     f"{ticker}: a ticker gives adjusted closes; --column and --values are for files"
                 )
-            columns = [fetch_closes(ticker)]
+            found = [fetch_closes(ticker)]
         else:
-            columns = read_price_columns(source, column, date_order, decimal, values, all_columns)
-        histories = _make_histories(columns, start, end)
-    own_name = ticker or Path(Path(source.name).name.removesuffix(".gz")).stem
+            found = PriceFile(source, options).read_prices(selection)
+        histories = _make_histories(source.name, found, selection)
     for raw, prices in histories:
-        origin = "Yahoo Finance, adjusted" if ticker else f"the column {prices.name!r}"
+        origin = (
+            "Yahoo Finance, adjusted" if ticker else raw.origin or f"the column {prices.name!r}"
+        )
         say(f"{source.name}: {_describe(raw, prices, origin)}")
-        for anomaly in find_anomalies(prices):
-            warn(f"{source.name}: {anomaly}")
-        yield prices.rename(own_name if len(histories) == 1 else strip_close(str(prices.name)))
+        name = (
+            strip_close(str(prices.name))
+            if len(found) > 1
+            else ticker or strip_compression(source.name).stem
+        )
+        yield prices.set_axis(to_local_dates(prices.index).as_unit("s")).rename(name)
 
 
-def convert_prices(
-    data: object,
-    column: str | Sequence[str] | None,
-    values: ValueKind | None,
-    start: str | None,
-    end: str | None,
-) -> list["pd.Series[float]"]:
-    """Check a Series, or each price column of a DataFrame."""
-    series = _select_price_columns(data, column) if isinstance(data, pd.DataFrame) else [data]
-    columns = [RawSeries.from_pandas(one, values) for one in series]
-    found = [prices for _, prices in _make_histories(columns, start, end)]
-    for prices in found:
-        for anomaly in find_anomalies(prices):
-            warn(f"{prices.name or 'the Series'}: {anomaly}")
-    return found if len(found) == 1 else [p.rename(strip_close(str(p.name))) for p in found]
+def convert_prices(data: object, selection: Selection) -> list["pd.Series[float]"]:
+    """Check a Series, or each series in a DataFrame."""
+    if isinstance(data, pd.DataFrame):
+        where, found = "the DataFrame", _split_frame(data, selection)
+    else:
+        found = [RawSeries.from_pandas(data, selection.values)]
+        where = str(found[0].values.name or "the Series")
+    series = [prices for _, prices in _make_histories(where, found, selection)]
+    return series if len(found) == 1 else [p.rename(strip_close(str(p.name))) for p in series]
 
 
-def read_indicators(
-    given: object, date_order: DateOrder | None = None, decimal: DecimalMark | None = None
-) -> Indicators:
+def read_indicators(given: object, options: TableOptions | None = None) -> Indicators:
     """Take each numeric column of a file or DataFrame, or a single Series, as an indicator."""
     if given is None:
         return {}
     if is_name(given):
         with locate_errors(source := Source(given)):
-            return to_indicators(read_columns(source, list, date_order, decimal, None))
+            file = PriceFile(source, options or TableOptions())
+            return to_indicators(list(map(file.read_column, file.names)))
     columns = [own for _, own in given.items()] if isinstance(given, pd.DataFrame) else [given]
     try:
         return to_indicators([RawSeries.from_pandas(column, None) for column in columns])
@@ -84,36 +76,63 @@ def read_indicators(
         raise PriceError(f"indicators: {error}") from error
 
 
-def _select_price_columns(
-    frame: pd.DataFrame, column: str | Sequence[str] | None
-) -> Sequence[object]:
-    names = {
-        n: " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
-        for n, (name, cells) in enumerate(frame.items())
-        if pd.api.types.is_any_real_numeric_dtype(cells)
-    }
-    if len(names) < frame.shape[1] and not column:
-        other = next(name for n, name in enumerate(frame.columns) if n not in names)
-        if not any(map(is_price, names.values())):
-            raise PriceError(f"the column {other!r} holds no numbers; dates belong in the index")
-    positions = select_columns(names, column, all_columns=not column)
-    return [frame.iloc[:, n].rename(names[n]) for n in positions]
+def _split_frame(frame: pd.DataFrame, selection: Selection) -> list[RawSeries]:
+    names, others, wanted = {}, {}, normalise(selection.series or "")
+    for n, (title, cells) in enumerate(frame.items()):
+        name = " ".join(map(str, title)) if isinstance(title, tuple) else str(title)
+        is_id = normalise(name) == wanted != "" or (is_ticker(name) and cells.dtype.kind in "iu")
+        if pd.api.types.is_any_real_numeric_dtype(cells) and not is_id:
+            names[n] = name
+        else:
+            others[name] = cells.to_numpy(object)
+    if others and not (
+        selection.column or any(map(is_price, names.values())) or any(map(is_ticker, others))
+    ):
+        raise PriceError(
+            f"the column {next(iter(others))!r} holds no numbers; dates belong in the index"
+        )
+    positions = select_columns(names, selection.column, all_columns=not selection.column)
+    columns = [
+        RawSeries.from_pandas(frame.iloc[:, n].rename(names[n]), selection.values)
+        for n in positions
+    ]
+    return split_panel(columns, others, selection.series, "the DataFrame")
 
 
 def _make_histories(
-    columns: list[RawSeries], start: str | None, end: str | None
+    where: str, found: list[RawSeries], selection: Selection
 ) -> list[tuple[RawSeries, "pd.Series[float]"]]:
-    """Cut each column to the period, and pair it with its checked prices."""
-    histories = []
-    for whole in columns:
+    """Pair each series with its checked prices. Of several, a bad one is named and left out."""
+    histories, errors = [], []
+    for whole in found:
+        place = where if len(found) == 1 else f"{where}, {whole.values.name!r}"
         try:
-            raw = select_period(whole, start, end)
-            histories.append((raw, to_price_history(raw)))
+            raw = select_period(whole, selection.start, selection.end)
+            if selection.drop_nonpositive and raw.kind in (None, "prices"):
+                raw = _drop_nonpositive(place, raw)
+            histories.append((raw, prices := to_price_history(raw)))
         except PriceError as error:
-            if len(columns) == 1:
+            if len(found) == 1:
                 raise
-            raise PriceError(f"column {whole.values.name!r}: {error}", error.line) from error
+            errors.append(PriceError(f"{whole.values.name!r}: {error}", error.line))
+            continue
+        if raw.is_intraday:
+            say(f"{place}: there are several prices a day, so each day's last one is used")
+        for anomaly in find_anomalies(prices):
+            warn(f"{place}: {anomaly}")
+    if not histories:
+        raise PriceError(
+            f"none of the {len(found):,} series can be labelled; {errors[0]}", errors[0].line
+        )
+    for each in errors:
+        warn(f"{where}{f', line {each.line}' if each.line else ''}: left out {each}")
     return histories
+
+
+def _drop_nonpositive(place: str, raw: RawSeries) -> RawSeries:
+    if count := int((raw.values <= 0).sum()):
+        warn(f"{place}: prices at or below zero are left out: {count:,}")
+    return replace(raw, values=raw.values.mask(raw.values <= 0))
 
 
 def _describe(raw: RawSeries, prices: "pd.Series[float]", origin: str) -> str:
@@ -123,4 +142,6 @@ def _describe(raw: RawSeries, prices: "pd.Series[float]", origin: str) -> str:
         text += f", compounded from {raw.kind}"
     if missing := raw.values.isna().sum():
         text += f"; rows without a value: {missing:,}"
+    if repeats := raw.values.dropna().index.duplicated().sum():
+        text += f"; repeated rows: {repeats:,}"
     return text

@@ -1,14 +1,15 @@
 """Reads the dates of recessions: rows with the month of a peak and that of its trough."""
 
-import re
+from datetime import date
 
+import numpy as np
 import pandas as pd
 
 import hmmdata
 from hmmapps import BadInputError, Source, say
-from hmmapps.regimes.data.errors import PriceError, locate_errors
-from hmmapps.regimes.formats.price_files import dates
-from hmmapps.regimes.formats.price_files.cells import read_rows
+from hmmapps.io.tables.cells import Cells
+from hmmapps.io.tables.options import TableOptions
+from hmmapps.io.tables.reading import read_sheet
 
 Recessions = list[tuple[pd.Period, pd.Period]]
 """The months of each peak and its trough."""
@@ -25,23 +26,19 @@ def read_recessions(labels: object) -> Recessions:
         labels = Source(NBER)
     if not isinstance(labels, Source):
         raise BadInputError("give the recessions as the name of a file")
-    with locate_errors(labels):
-        rows = read_rows(labels).rows
-        found = [_parse_row(row, line) for line, row in rows.items() if _has_date(row)]
-        if not found:
-            raise PriceError("found no row with a peak and a trough, as in 2007-12,2009-06")
-    return found
+    cells = Cells(sheet := read_sheet(labels, TableOptions()))
+    if len(sheet.header) < 2 or "dates" not in (cells.kind(0), cells.kind(1)):
+        raise sheet.error("found no row with a peak and a trough, as in 2007-12,2009-06")
+    peaks, troughs = (_read_months(cells, column) for column in (0, 1))
+    is_empty = np.logical_and(peaks.isna(), troughs.isna())
+    for row in np.flatnonzero(~(peaks < troughs) & ~is_empty)[:1]:
+        raise sheet.error("give a peak's month and then its trough's, as in 2007-12,2009-06", row)
+    return list(zip(peaks[~is_empty], troughs[~is_empty], strict=True))
 
 
-def _has_date(row: list[str]) -> bool:
-    """A mistyped date counts too, so that its row is reported and not skipped as a title."""
-    return any(dates.readings(cell) or re.fullmatch(r"\d[\d./-]+", cell) for cell in row[:2])
-
-
-def _parse_row(row: list[str], line: int) -> tuple[pd.Period, pd.Period]:
-    months = [{pd.Period(day, "M") for day in dates.readings(cell).values()} for cell in row[:2]]
-    if [len(each) for each in months] == [1, 1]:
-        (peak,), (trough,) = months
-        if peak < trough:
-            return peak, trough
-    raise PriceError("give a peak's month and then its trough's, as in 2007-12,2009-06", line)
+def _read_months(cells: Cells, column: int) -> pd.PeriodIndex:
+    readings = cells.times(column, date.today()).values()
+    months, *others = (pd.DatetimeIndex(times.local).to_period("M") for times in readings)
+    if not all(map(months.equals, others)):
+        raise cells.sheet.error("the day or the month could be first; write months as 2007-12")
+    return months

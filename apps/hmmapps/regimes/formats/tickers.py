@@ -23,7 +23,7 @@ _TICKER = re.compile(
     rf"|\^?[A-Z0-9][A-Z0-9&-]{{0,11}}\.(?:{_EXCHANGES})"  # 7203.T
 )
 _ANY_SYMBOL = re.compile(r"[A-Z0-9^][A-Z0-9&=._-]{0,29}")
-_PRICE_FILE_EXTENSIONS = (".csv", ".tsv", ".txt", ".xlsx", ".csv.gz")
+_PRICE_FILE_EXTENSIONS = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".csv.gz", ".zip")
 
 
 def parse_ticker(source: Source) -> str | None:

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from hmmapps import BadInputError, Recording, warn
 from hmmapps.io.tables.cells import Cells
-from hmmapps.io.tables.sheet import listed
+from hmmapps.io.tables.sheet import list_names
 from hmmapps.table.data.columns import MAX_CATEGORIES, Categories, Columns
-from hmmapps.table.data.order import hinted, hinted_time, order_of
+from hmmapps.table.data.order import find_order, list_free_columns
+from hmmapps.table.data.roles import is_sequence_name, is_time_name
 
 MAX_NUMBER = 1e100
 
@@ -21,17 +22,20 @@ def load_columns(cells: Cells, columns: Columns) -> None:
     """Parse every column that will be needed, in one pass over the table."""
     sheet = cells.sheet
     others = map(sheet.find, columns.annotations)
-    texts = [*map(sheet.place, columns.categorical), *(k for k in others if k is not None)]
-    numbers = [sheet.place(name) for name in columns.numeric + columns.counts]
-    texts += [] if columns.sequence else hinted(cells, columns, "sequence")
-    if columns.time is None and (position := hinted_time(cells, columns)) is not None:
-        (numbers if cells.holds_numbers(position) else texts).append(position)
+    texts = [*map(sheet.index, columns.categorical), *(k for k in others if k is not None)]
+    numbers = [sheet.index(name) for name in columns.numeric + columns.counts]
+    for k in list_free_columns(cells, columns):
+        is_id = not columns.sequence and is_sequence_name(sheet.header[k])
+        if is_id or (columns.time is None and cells.kind(k) == "dates"):
+            texts.append(k)
+        elif columns.time is None and is_time_name(sheet.header[k]):
+            (numbers if cells.kind(k) == "numbers" else texts).append(k)
     cells.load(numbers, texts)
 
 
 def collect_categories(tables: list[Cells], name: str) -> list[str]:
     """The sorted distinct values of a categorical column, over all the training tables."""
-    values = {text for cells in tables for text in cells.texts(cells.sheet.place(name)).values}
+    values = {text for cells in tables for text in cells.texts(cells.sheet.index(name)).values}
     if not 0 < len(values) <= MAX_CATEGORIES:
         limit = f"a categorical feature has from 1 to {MAX_CATEGORIES:,}"
         raise BadInputError(f"the column {name!r} has {len(values):,} values, but {limit}")
@@ -45,10 +49,10 @@ def make_recordings(cells: Cells, columns: Columns, categories: Categories) -> I
     """Yield the table's sequences for training, with their labels if there are any."""
     x, labels = encode_features(cells, columns, categories), None
     if columns.labels is not None:
-        texts = cells.texts(cells.sheet.place(columns.labels))
-        labels = texts.of_rows()
+        texts = cells.texts(cells.sheet.index(columns.labels))
+        labels = texts.to_array()
         _warn_of_near_duplicates(columns.labels, texts.values)
-    for rows in order_of(cells, columns).sequences():
+    for rows in find_order(cells, columns).split_sequences():
         yield Recording(
             x[rows], None if labels is None else labels[rows].tolist(), cells.sheet.name
         )
@@ -63,7 +67,7 @@ def encode_features(cells: Cells, columns: Columns, categories: Categories) -> N
 
 
 def _read_numbers(cells: Cells, name: str, is_count: bool) -> NDArray[np.float64]:
-    values = cells.numbers(cells.sheet.place(name))
+    values = cells.numbers(cells.sheet.index(name))
     if is_count:
         is_bad, cause = (values < 0) | (values >= 2**53) | (values % 1 > 0), "is not a count"
     else:
@@ -75,13 +79,13 @@ def _read_numbers(cells: Cells, name: str, is_count: bool) -> NDArray[np.float64
 
 
 def _encode_categories(cells: Cells, name: str, known: list[str]) -> NDArray[np.float64]:
-    indices, texts = cells.texts(cells.sheet.place(name))
+    indices, texts = cells.texts(cells.sheet.index(name))
     codes = {text: code for code, text in enumerate(known)}
     normalised = {_normalise(text): code for text, code in codes.items()}
     if len(normalised) == len(known):  # no two categories differ only in spelling
         codes = {t: normalised[_normalise(t)] for t in texts if _normalise(t) in normalised}
     if new := [text for text in texts if text not in codes]:
-        warn(f"{cells.sheet.name}: new values of {name!r} count as missing: {listed(new, 5)}")
+        warn(f"{cells.sheet.name}: new values of {name!r} count as missing: {list_names(new, 5)}")
     return np.array([*(codes.get(text, np.nan) for text in texts), np.nan])[indices]
 
 
@@ -89,7 +93,9 @@ def _warn_of_near_duplicates(name: str, values: list[str]) -> None:
     """Warn of values that differ only in case or the like. Merging would confuse Aa with AA."""
     spellings = Counter(map(_normalise, values))
     if alike := [text for text in values if spellings[_normalise(text)] > 1]:
-        warn(f"these values of {name!r} are spelt alike, but count as different: {listed(alike)}")
+        warn(
+            f"these values of {name!r} are spelt alike, but count as different: {list_names(alike)}"
+        )
 
 
 def _normalise(text: str) -> str:

@@ -42,7 +42,9 @@ class LabelledTable:
     decimal: str
 
     def split_sequences(self) -> Iterable[Labelled]:
-        return (self.to_labelled(rows, self.observations[rows]) for rows in self.order.sequences())
+        return (
+            self.to_labelled(rows, self.observations[rows]) for rows in self.order.split_sequences()
+        )
 
     def to_labelled(
         self, rows: NDArray[np.intp], observations: NDArray[np.float64] | pd.DataFrame

@@ -1,78 +1,113 @@
 """Which rows form a sequence, and in which order."""
 
-import warnings
+from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.tseries.api import guess_datetime_format
 
-from hmmapps import say, warn
+from hmmapps import BadInputError, say, warn
 from hmmapps.io.tables.cells import Cells
-from hmmapps.io.tables.sheet import listed
+from hmmapps.io.tables.sheet import Sheet, list_names
+from hmmapps.table.data import roles
 from hmmapps.table.data.columns import Columns
-from hmmapps.table.data.hints import role_of
 
 Ints = NDArray[np.intp]
 Floats = NDArray[np.float64]
 
+FUTURE = timedelta(days=30 * 365)  # How far ahead a two-digit year may lie.
+
 
 class Order(NamedTuple):
     rows: Ints
-    """The sheet's rows, a sequence after a sequence."""
+    """The sheet's rows, one sequence after another."""
     lengths: Ints
 
-    def of(self, values: Floats) -> Floats:
+    def arrange(self, values: Floats) -> Floats:
         """The rows' values in this order, which is most often their own and needs no copy."""
         return values if (self.rows[:-1] < self.rows[1:]).all() else values[self.rows]
 
-    def sequences(self) -> list[Ints]:
+    def split_sequences(self) -> list[Ints]:
         return np.split(self.rows, self.lengths.cumsum()[:-1])
 
 
-def hinted(cells: Cells, columns: Columns, role: str) -> list[int]:
-    """The columns that have no purpose yet, and whose names suggest this one."""
+def list_free_columns(cells: Cells, columns: Columns) -> list[int]:
     used = {cells.sheet.find(name) for name in columns.features + columns.others}
-    return [
-        k for k, name in enumerate(cells.sheet.header) if role_of(name) == role and k not in used
-    ]
+    return [k for k in range(len(cells.sheet.header)) if k not in used]
 
 
-def hinted_time(cells: Cells, columns: Columns) -> int | None:
-    """A date comes first, since a time of day beside it goes back every night."""
-    places = hinted(cells, columns, "time")
-    return min(places, key=lambda k: "date" not in cells.sheet.header[k].lower(), default=None)
-
-
-def order_of(cells: Cells, columns: Columns) -> Order:
-    groups = _named_groups(cells, columns.sequence)
-    if groups is None:
-        groups = _guessed_groups(cells, hinted(cells, columns, "sequence"))
-    rows = np.argsort(groups, kind="stable")
+def find_time_column(cells: Cells, columns: Columns) -> int | None:
+    """The one that was named, or else the unused one that most surely holds each row's time."""
     if columns.time is not None:
-        rows = _sorted(cells, cells.sheet.place(columns.time), groups, rows)
-    elif (place := hinted_time(cells, columns)) is not None:
-        rows = _oldest_first(cells, place, groups, rows)
+        return cells.sheet.index(columns.time)
+    ranks = {}
+    for k in list_free_columns(cells, columns):
+        name, sample = cells.sheet.header[k], cells.sample(k)
+        is_named = roles.is_time_name(name) and any(map(str.isdigit, "".join(sample)))
+        if roles.is_counter_name(name) and cells.kind(k) == "numbers":
+            is_named = roles.explain_non_measurement(name, cells.numbers(k)) is not None
+        if is_named or cells.kind(k) == "dates":
+            ranks[k] = (cells.kind(k) == "dates", is_named, len(set(sample)))
+    return max(ranks, key=ranks.__getitem__, default=None)
+
+
+def find_order(cells: Cells, columns: Columns) -> Order:
+    time = find_time_column(cells, columns)
+    readings = [] if time is None else _read_times(cells, time, is_named=columns.time is not None)
+    groups = _group_by_names(cells, columns.sequence)
+    if groups is None:
+        free = [k for k in list_free_columns(cells, columns) if k != time]
+        groups = _guess_groups(cells, free, readings)
+    rows = np.argsort(groups, kind="stable")
+    if time is not None:
+        arrange = _check_time_order if columns.time is None else _sort_by_time
+        rows = arrange(cells.sheet, cells.sheet.header[time], readings, groups, rows)
     return Order(rows, np.bincount(groups))
 
 
-def _named_groups(cells: Cells, names: list[str]) -> Ints | None:
+def _read_times(cells: Cells, column: int, is_named: bool) -> list[Floats]:
+    """Each way to read the column. A row without a time stays with the one before it."""
+    sheet = cells.sheet
+    try:
+        if cells.kind(column) == "numbers":
+            readings = [cells.numbers(column)]
+        else:
+            found = cells.times(column, date.today() + FUTURE).values()
+            readings = [
+                (times.instants - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+                for times in found
+            ]
+    except BadInputError as error:
+        raise BadInputError(f"{error}; if the column is not the time, give --ignore") from error
+    if is_named:
+        _require_empty_rows(sheet, np.isnan(readings[0]), f"{sheet.header[column]!r} has no time")
+    return list(map(_fill_gaps, readings))
+
+
+def _group_by_names(cells: Cells, names: list[str]) -> Ints | None:
     sheet = cells.sheet
     if not any(sheet.find(name) is not None for name in names):
         if names:
-            warn(f"{sheet.name}: there is no column {listed(names)} to tell sequences apart")
+            warn(f"{sheet.name}: there is no column {list_names(names)} to tell sequences apart")
         return None
-    return _groups(cells, list(map(sheet.place, names)))
+    return _group(cells, list(map(sheet.index, names)))
 
 
-def _guessed_groups(cells: Cells, places: list[int]) -> Ints:
-    """An id that changes now and then, and never comes back, starts a new sequence."""
+def _guess_groups(cells: Cells, free: list[int], readings: list[Floats]) -> Ints:
+    """An id starts a new sequence where it changes, if it is named as one or the time restarts."""
     sheet = cells.sheet
-    places = [k for k in places if 1 < len(cells.texts(k).values) <= len(sheet.rows) / 2]
-    groups = _groups(cells, places)
-    if places:
-        names = listed(sheet.header[k] for k in places)
+
+    def repeats(column: int) -> bool:
+        return 1 < len(cells.texts(column).values) <= len(sheet.rows) / 2
+
+    ids = [k for k in free if roles.is_sequence_name(sheet.header[k]) and repeats(k)]
+    if not ids and readings and not any((np.diff(times) > 0).all() for times in readings):
+        unnamed = (k for k in free if cells.kind(k) in ("text", "numbers") and repeats(k))
+        ids = next(([k] for k in unnamed if _separates_times(cells, k, readings)), [])
+    groups = _group(cells, ids)
+    if ids:
+        names = list_names(sheet.header[k] for k in ids)
         if (returns := np.diff(groups) < 0).any():
             cause = f"an earlier value of {names} comes back"
             advice = "give --sequence if each value is a sequence, or else --ignore"
@@ -81,62 +116,68 @@ def _guessed_groups(cells: Cells, places: list[int]) -> Ints:
     return groups
 
 
-def _groups(cells: Cells, places: list[int]) -> Ints:
-    """Numbered in the order in which they first appear."""
+def _separates_times(cells: Cells, column: int, readings: list[Floats]) -> bool:
+    """Whether the time turns back just where a column changes, or repeats for each of its texts."""
+    codes = _fill_gaps(np.where((codes := cells.texts(column).codes) < 0, np.nan, codes))
+    is_change = np.diff(codes) != 0
+    for times in readings:
+        steps = np.diff(times) * (
+            1 if (np.diff(times) > 0).sum() >= (np.diff(times) < 0).sum() else -1
+        )
+        if (np.diff(codes) >= 0).all():
+            if (steps[~is_change] >= 0).all() and (steps[is_change] < 0).any():
+                return True
+        elif cells.kind(column) == "text" and (steps == 0).mean() > 0.4:
+            return not pd.DataFrame({"code": codes, "time": times}).duplicated().any()
+    return False
+
+
+def _group(cells: Cells, ids: list[int]) -> Ints:
+    """Number the sequences in the order in which they first appear."""
     groups = np.zeros(len(cells.sheet.rows), np.intp)
-    for place in places:
-        codes, values = cells.texts(place, missing=frozenset({""}))
+    for column in ids:
+        codes, values = cells.texts(column, missing=frozenset({""}))
         if codes.min() < 0:
-            cause = f"the column {cells.sheet.header[place]!r} is empty, but names the sequence"
-            raise cells.sheet.error(f"{cause}; fill it in, or give --ignore", int(codes.argmin()))
+            cause = f"the column {cells.sheet.header[column]!r} is empty, but names the sequence"
+            _require_empty_rows(cells.sheet, codes < 0, f"{cause}; fill it in, or give --ignore")
+            codes = _fill_gaps(np.where(codes < 0, np.nan, codes)).astype(np.intp)
         groups = pd.factorize(groups * len(values) + codes, size_hint=len(values))[0]
     return groups
 
 
-def _sorted(cells: Cells, place: int, groups: Ints, rows: Ints) -> Ints:
-    sheet, readings = cells.sheet, _times(cells, place)
-    name = sheet.header[place]
-    times = min(readings, key=lambda times: np.isnan(times).sum())
-    if np.isnan(times).any():
-        row = int(np.isnan(times).argmax())
-        raise sheet.error(f"{cells.written(place)[row]!r} in {name!r} is not a time", row)
-    orders = [np.lexsort((times, groups)) for times in readings if not np.isnan(times).any()]
+def _sort_by_time(
+    sheet: Sheet, name: str, readings: list[Floats], groups: Ints, rows: Ints
+) -> Ints:
+    orders = [np.lexsort((times, groups)) for times in readings]
     if any(np.array_equal(order, rows) for order in orders):
         return rows
-    if not np.array_equal(orders[0], orders[-1]):
-        raise sheet.error(f"{name!r} may have the day or the month first; write it as 2024-12-31")
+    if not all(np.array_equal(orders[0], order) for order in orders):
+        raise sheet.error(f"{name!r} may have the day or the month first; give --date-order")
     return orders[0]
 
 
-def _oldest_first(cells: Cells, place: int, groups: Ints, rows: Ints) -> Ints:
+def _check_time_order(
+    sheet: Sheet, name: str, readings: list[Floats], groups: Ints, rows: Ints
+) -> Ints:
     """Nothing is sorted on a guess, since times that go back may be those of a new sequence."""
-    sheet, within = cells.sheet, np.diff(groups[rows]) == 0
-    readings = _times(cells, place)
-    fewest = min(np.isnan(times).sum() for times in readings)
-    courses = [np.diff(t[rows]) * within for t in readings if np.isnan(t).sum() == fewest]
-    if any(not (moves < 0).any() for moves in courses):
+    is_within = np.diff(groups[rows]) == 0
+    courses = [np.diff(times[rows]) * is_within for times in readings]
+    if any(not (steps < 0).any() for steps in courses):
         return rows
-    if any(not (moves > 0).any() for moves in courses):
+    if any(not (steps > 0).any() for steps in courses):
         say(f"{sheet.name}: the newest row comes first, so the rows are read backwards")
         return np.lexsort((-np.arange(len(rows)), groups))
-    name, step = sheet.header[place], max(int((moves < 0).argmax()) for moves in courses)
+    step = max(int((steps < 0).argmax()) for steps in courses)
     advice = "give --sequence if a new sequence starts, --time to sort by it, or --ignore"
     raise sheet.error(f"the column {name!r} goes back; {advice}", rows[step + 1])
 
 
-def _times(cells: Cells, place: int) -> list[Floats]:
-    """Each way to read the column, with NaN for a cell that does not fit it."""
-    if cells.holds_numbers(place):
-        return [cells.numbers(place)]
-    texts = cells.written(place)
-    first = next((text for text in texts if text), "").strip()
-    with warnings.catch_warnings(action="ignore"):  # that the day must come first, or cannot
-        forms = {guess_datetime_format(first, dayfirst) for dayfirst in (False, True)}
-    if first[4:5] == "-":
-        forms = {"ISO8601"}
-    return [_seconds(texts, form or "%H:%M:%S") for form in sorted(forms, key=str)]
+def _require_empty_rows(sheet: Sheet, is_lacking: NDArray[np.bool_], cause: str) -> None:
+    """Only a row of empty cells, which is a missing step, may lack its time or its id."""
+    for row in np.flatnonzero(is_lacking).tolist():
+        if sheet.rows[row].strip(sheet.separator + ' "'):
+            raise sheet.error(cause, row)
 
 
-def _seconds(texts: Any, form: str) -> Floats:
-    moments = pd.to_datetime(texts, format=form, errors="coerce", utc=True, cache=False)
-    return np.asarray((moments - pd.Timestamp(0, tz="UTC")).total_seconds())
+def _fill_gaps(values: NDArray[Any]) -> Floats:
+    return pd.Series(values).ffill().bfill().to_numpy(np.float64)

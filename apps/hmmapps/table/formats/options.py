@@ -1,7 +1,8 @@
 """Parses the options that name columns, such as `--sequence a,b`."""
 
 from hmmapps import BadInputError, Source
-from hmmapps.io.tables.sheet import Sheet, split
+from hmmapps.io.tables.rows import split_cells
+from hmmapps.io.tables.sheet import Sheet
 from hmmapps.table.data.columns import Columns
 
 Names = str | list[str] | None
@@ -36,4 +37,4 @@ def split_names(sheet: Sheet, given: Names) -> list[str]:
     """Split at commas, unless the whole text is the name of a column."""
     if not isinstance(given, str):
         return list(given or ())
-    return [given] if given in sheet.header else [name.strip() for name in split(given, ",")]
+    return [given] if given in sheet.header else [name.strip() for name in split_cells(given, ",")]

@@ -1,27 +1,23 @@
-"""Makes sheets from CSV and TSV files, and from data in memory."""
+"""Makes sheets from files, and from data in memory."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from hmmapps import BadInputError, Source
-from hmmapps.io.tables.numerals import DecimalMark
-from hmmapps.io.tables.reading import read_sheet
-from hmmapps.io.tables.sheet import Sheet, sheet_of_frame
-from hmmapps.lazy import lazy_imports
+import pandas as pd
 
-with lazy_imports():
-    import pandas as pd
+from hmmapps import Source
+from hmmapps.io.tables.options import TableOptions
+from hmmapps.io.tables.reading import EXTENSIONS, convert_frame, read_sheet
+from hmmapps.io.tables.sheet import Sheet
 
 
-def read_sheets(
-    source: Source, header_line: int | None, decimal: DecimalMark | None
-) -> Iterator[Sheet]:
+def read_sheets(source: Source, options: TableOptions) -> Iterator[Sheet]:
     """Read a file, or each table in a folder."""
-    if header_line is not None and header_line < 1:
-        raise BadInputError("--header-line counts from 1")
-    for file in source.files(".csv", ".tsv"):
-        yield read_sheet(file, header_line, decimal)
+    for file in source.files(*EXTENSIONS):
+        sheet = read_sheet(file, options)
+        sheet.require_header()
+        yield sheet
 
 
 def to_sheet(data: Any) -> Sheet:
-    return sheet_of_frame(pd.DataFrame(data))
+    return convert_frame(pd.DataFrame(data))

@@ -10,7 +10,8 @@ import numpy as np
 from hmmapps import say, track
 from hmmapps.console.user_text import as_cell
 from hmmapps.io.tables.numerals import is_number
-from hmmapps.io.tables.sheet import Sheet, joined, listed, plain, split
+from hmmapps.io.tables.rows import join_cells, split_cells
+from hmmapps.io.tables.sheet import Sheet, fold_name, list_names
 from hmmapps.table.data.labelled_table import LabelledTable
 
 NEW_COLUMNS = ("predicted", "probability")
@@ -30,42 +31,44 @@ def write_tables(tables: Iterable[LabelledTable], file: TextIO, separators: str 
             if separators and separator not in separators:
                 separator = separators[0]
             file.write(
-                joined(map(_escape_formula, header + _name_new_columns(header)), separator) + "\n"
+                join_cells(map(_escape_formula, header + _name_new_columns(header)), separator)
+                + "\n"
             )
         file.writelines(_format_blocks(table, _match_columns(sheet, header), separator))
 
 
 def _name_new_columns(header: list[str]) -> list[str]:
     """Number the new columns' names if the table already has them."""
-    taken = set(map(plain, header))
+    taken = set(map(fold_name, header))
     choices = ([f"{name}_{k}" if k > 1 else name for name in NEW_COLUMNS] for k in count(1))
-    return next(names for names in choices if taken.isdisjoint(map(plain, names)))
+    return next(names for names in choices if taken.isdisjoint(map(fold_name, names)))
 
 
 def _match_columns(sheet: Sheet, header: list[str]) -> list[int]:
     """The position in the sheet of each column of the header."""
     if sheet.header == header:
         return list(range(len(header)))
-    if sorted(map(plain, sheet.header)) != sorted(map(plain, header)):
-        cause = f"its columns are not those of the first table ({listed(header)})"
+    if sorted(map(fold_name, sheet.header)) != sorted(map(fold_name, header)):
+        cause = f"its columns are not those of the first table ({list_names(header)})"
         raise sheet.error(f"{cause}; label it on its own")
-    return [sheet.place(name) for name in header]
+    return [sheet.index(name) for name in header]
 
 
 def _format_blocks(table: LabelledTable, positions: list[int], separator: str) -> Iterator[str]:
     """Yield the output in blocks. Rows are split only to be reordered or escaped."""
     sheet = table.sheet
     probabilities = [f"{k / 10_000:.4f}".replace(".", table.decimal) for k in range(10_001)]
-    ends = np.array([f"{joined([text], separator)}\n" for text in probabilities], dtype=object)
-    labels = {x: joined(["", _escape_formula(x), ""], separator) for x in set(table.labels)}
+    ends = np.array([f"{join_cells([text], separator)}\n" for text in probabilities], dtype=object)
+    labels = {x: join_cells(["", _escape_formula(x), ""], separator) for x in set(table.labels)}
     is_same = separator == sheet.separator and positions == sorted(positions)
     n_escaped = 0
-    for block, rows in track(sheet.rows.blocks(), "writing", sheet.rows.n_blocks):
+    for block in track(sheet.rows.blocks, "writing"):
+        rows = sheet.rows.decode(block)
         if not is_same or _may_hold_formula(rows, sheet.separator):
-            given = [split(row, sheet.separator) for row in rows]
+            given = [split_cells(row, sheet.separator) for row in rows]
             safe = [[_escape_formula(cell) for cell in cells] for cells in given]
             n_escaped += sum(a != b for a, b in zip(given, safe, strict=True))
-            rows = [joined([cells[k] for k in positions], separator) for cells in safe]
+            rows = [join_cells([cells[k] for k in positions], separator) for cells in safe]
         pieces = [""] * (3 * len(rows))
         pieces[::3], pieces[1::3] = rows, map(labels.__getitem__, table.labels[block])
         pieces[2::3] = ends[(table.probabilities[block] * 10_000).round().astype(int)].tolist()

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 import hmmcore
 from hmmapps import BadInputError, Labeller
 from hmmapps.io.tables.cells import Cells
+from hmmapps.io.tables.numerals import MARKS
 from hmmapps.io.tables.sheet import Sheet
 from hmmapps.sequence import training
-from hmmapps.table.data.choosing import chosen_columns
 from hmmapps.table.data.columns import Categories, Columns
 from hmmapps.table.data.encoding import (
     collect_categories,
@@ -21,7 +21,8 @@ from hmmapps.table.data.encoding import (
     make_recordings,
 )
 from hmmapps.table.data.labelled_table import LabelledTable
-from hmmapps.table.data.order import Order, order_of
+from hmmapps.table.data.order import Order, find_order
+from hmmapps.table.model.choosing import choose_columns
 from hmmapps.table.model.family import Mixed
 
 
@@ -61,9 +62,11 @@ class TableModel:
     def label(self, sheet: Sheet, given: Columns) -> LabelledTable:
         """Decode each sequence by Viterbi. `given` overrides the roles of the other columns."""
         for name in given.annotations:
-            sheet.place(name)  # refuses a column that the user named but the table lacks
+            sheet.index(name)  # refuses a column that the user named but the table lacks
         x, order, truth, decimal = self._parse(sheet, self.columns.override(given))
-        path, posteriors = self.labeller.best_path(hmmcore.Sequences(order.of(x), order.lengths))
+        path, posteriors = self.labeller.best_path(
+            hmmcore.Sequences(order.arrange(x), order.lengths)
+        )
         states, probabilities = np.empty_like(path), np.empty_like(posteriors)
         states[order.rows], probabilities[order.rows] = path, posteriors
         labels = np.array(self.labeller.labels, dtype=object)[states]
@@ -80,9 +83,14 @@ class TableModel:
         """
         load_columns(cells := Cells(sheet), columns)
         position = None if columns.labels is None else sheet.find(columns.labels)
-        truth = None if position is None else cells.texts(position).of_rows()
-        order = order_of(cells, columns)  # before encoding, to lower the peak memory
-        return encode_features(cells, columns, self.categories), order, truth, cells.decimal
+        truth = None if position is None else cells.texts(position).to_array()
+        order = find_order(cells, columns)  # before encoding, to lower the peak memory
+        return (
+            encode_features(cells, columns, self.categories),
+            order,
+            truth,
+            MARKS[cells.decimal or "point"],
+        )
 
 
 def train(
@@ -98,7 +106,7 @@ def train(
     `features` names the features whose kind is to be guessed, besides those in `given`.
     """
     tables = [Cells(sheet) for sheet in sheets]
-    columns = chosen_columns(tables[0], given, features)
+    columns = choose_columns(tables[0], given, features, states or 2)
     for cells in tables:
         load_columns(cells, columns)
     categories = [collect_categories(tables, name) for name in columns.categorical]

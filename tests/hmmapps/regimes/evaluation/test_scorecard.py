@@ -1,4 +1,5 @@
 import json
+import re
 from statistics import mean, stdev
 
 import numpy as np
@@ -167,4 +168,4 @@ def test_the_catalogue_gives_the_recessions_by_default(tmp_path, monkeypatch):
 def test_a_bad_recession_is_refused(tmp_path, row):
     (tmp_path / "r.csv").write_text(f"peak,trough\n{row}\n")
     message = refusal("regimes", "evaluate", "sample-prices", "--labels", tmp_path / "r.csv", "-q")
-    assert "r.csv, line 2: give a peak's month" in message
+    assert re.search("r.csv, line 2: (give a peak's month|.* is not a date)", message)

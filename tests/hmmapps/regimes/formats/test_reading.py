@@ -1,4 +1,5 @@
 import gzip
+import re
 import tempfile
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -10,11 +11,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hmmapps import Source
-from hmmapps.regimes.data.errors import PriceError
+from hmmapps import BadInputError, Source
+from hmmapps.io.tables import reading
+from hmmapps.io.tables.options import TableOptions
+from hmmapps.regimes.data.choices import Selection
+from hmmapps.regimes.data.errors import locate_errors
 from hmmapps.regimes.data.raw_series import RawSeries
-from hmmapps.regimes.formats.price_files import cells
-from hmmapps.regimes.formats.price_files.files import read_price_columns
+from hmmapps.regimes.formats.price_files import PriceFile
 
 EXPECTED = {"2021-03-12": 1200.5, "2021-03-15": 1210.25, "2021-03-16": 990.0}
 
@@ -29,9 +32,15 @@ def read(tmp_path):
     return read
 
 
+def read_series(path, date_order=None, decimal=None, sheet=None, **selection):
+    options = TableOptions(None, decimal, date_order, sheet)
+    return PriceFile(Source(path), options).read_prices(Selection(**selection))
+
+
 def prices_in(path, **options):
-    (raw,) = read_price_columns(Source(path), **options)
-    prices = raw.to_prices()
+    with locate_errors(Source(path)):
+        (raw,) = read_series(path, **options)
+        prices = raw.to_prices()
     assert prices.index.is_monotonic_increasing
     return {f"{day:%Y-%m-%d}": price for day, price in prices.items()}
 
@@ -134,16 +143,16 @@ def test_what_is_written_is_read_back(first, cents, spelling, marks, separator, 
         ("2021-02-01,5\n2021-02-02,1e999", 3, "not a number"),
         ("2021-02-01,5\n2021-02-02,0", 3, "not above zero"),
         ("2021-02-01,5\n2021-02-02,6\n2021-02-01,7", 4, "conflicts"),
-        ('2021-02-01,5\n2021-02-02,"6\n2021-02-03,7', 3, "quotation mark"),
+        ('2021-02-01,5\n2021-02-02,"6\n2021-02-03,7', 3, "is not a number"),
         ("2021-02-01,0.01\n2021-02-02,-0.02", None, "look like returns.*--values"),
         ("2021-02-01,0.1%\n2021-02-02,0.2%", None, "look like returns"),
-        ("", None, "no column of dates"),
+        ("a,1\nb,2", None, "no column of dates"),
     ],
 )
 def test_a_fault_is_named_with_its_line(read, rows, line, cause):
-    with pytest.raises(PriceError, match=cause) as caught:
+    with pytest.raises(BadInputError, match=cause) as caught:
         read("Date,Close\n" + rows)
-    assert caught.value.line == line
+    assert re.match(r".*prices.csv(?:, line (\d+))?:", str(caught.value))[1] == (line and str(line))
 
 
 @pytest.mark.parametrize(
@@ -158,7 +167,7 @@ def test_a_fault_is_named_with_its_line(read, rows, line, cause):
     ],
 )
 def test_an_unquoted_comma_never_splits_a_price_unseen(read, text):
-    with pytest.raises(PriceError, match="unquoted"):
+    with pytest.raises(BadInputError, match="unquoted"):
         read(text)
 
 
@@ -183,7 +192,7 @@ def test_a_month_or_a_quarter_stands_for_its_last_day(read, header, first, secon
 
 
 def test_days_without_a_year_are_not_taken_for_months(read):
-    with pytest.raises(PriceError, match="could be a month or a day"):
+    with pytest.raises(BadInputError, match="could be a month or a day"):
         read("Date,Close\nJan-05,5\nJan-06,6")
 
 
@@ -198,7 +207,7 @@ def test_days_without_a_year_are_not_taken_for_months(read):
 )
 def test_all_columns_are_those_with_closing_prices(tmp_path, header, expected):
     (tmp_path / "wide.csv").write_text(f"Date,{header}\n2021-03-12,5,6,7,8\n")
-    found = read_price_columns(Source(tmp_path / "wide.csv"), all_columns=True)
+    found = read_series(tmp_path / "wide.csv", all_columns=True)
     assert [raw.values.name for raw in found] == expected
 
 
@@ -207,9 +216,9 @@ def test_all_columns_are_those_with_closing_prices(tmp_path, header, expected):
 def test_a_mistyped_year_is_refused(read, year, step):
     rows = [f"{day:%Y-%m-%d},5" for day in pd.date_range("2021-01-01", periods=61)]
     rows[30] = f"{year}-01-31,5"
-    with pytest.raises(PriceError, match=f"'{year}-01-31' stands between") as caught:
+    with pytest.raises(BadInputError, match=f"'{year}-01-31' stands between") as caught:
         read("\n".join(rows[::step]))
-    assert caught.value.line == 31
+    assert ", line 31:" in str(caught.value)
 
 
 def test_shuffled_rows_and_long_gaps_are_no_mistyped_years(read):
@@ -233,15 +242,15 @@ def test_the_decimal_mark_follows_the_rest_of_the_file(read):
 
 def test_one_of_several_tickers_must_be_chosen(read):
     text = "Price,Close,Close,Open,Open\nTicker,AA,BB,AA,BB\nDate,,,,\n2021-03-12,5,6,7,8\n"
-    with pytest.raises(PriceError, match="--column with one of 'Close AA', 'Close BB'"):
+    with pytest.raises(BadInputError, match="--column with one of 'Close AA', 'Close BB'"):
         read(text)
     assert read(text, column="close bb") == read(text, column="3") == {"2021-03-12": 6}
-    with pytest.raises(PriceError, match="no single column is named 'CC'"):
+    with pytest.raises(BadInputError, match="no single column is named 'CC'"):
         read(text, column="CC")
 
 
 def test_volume_is_not_taken_for_a_price(read):
-    with pytest.raises(PriceError, match="--column"):
+    with pytest.raises(BadInputError, match="--column"):
         read("Date,Close,Volume\n2021-03-12,,500\n")
 
 
@@ -267,7 +276,7 @@ def test_positive_returns_are_not_taken_for_prices():
     days = pd.bdate_range("2021-01-01", periods=100)
     gross = pd.Series(1 + np.random.default_rng(0).normal(0, 0.01, 100), days)
     for series in (gross, pd.Series(0.01, days, name="daily_return")):
-        with pytest.raises(PriceError, match="look like returns"):
+        with pytest.raises(BadInputError, match="look like returns"):
             RawSeries.from_pandas(series, None).to_prices()
         assert RawSeries.from_pandas(series, "prices").to_prices().tolist() == series.tolist()
     near_one = gross.cumprod() / gross.cumprod().median()
@@ -277,7 +286,7 @@ def test_positive_returns_are_not_taken_for_prices():
 
 
 def test_prices_are_not_taken_for_returns(read):
-    with pytest.raises(PriceError, match="too large to be returns"):
+    with pytest.raises(BadInputError, match="too large to be returns"):
         read("Date,Close\n2021-03-12,50\n2021-03-15,51\n", values="returns")
 
 
@@ -293,21 +302,21 @@ def test_a_workbook_is_read_from_the_sheet_with_dates(tmp_path):
 
     book.copy_worksheet(sheet)
     book.save(tmp_path / "prices.xlsx")
-    with pytest.raises(PriceError, match="all hold dates"):
+    with pytest.raises(BadInputError, match="--sheet"):
         prices_in(tmp_path / "prices.xlsx")
 
 
 def test_a_damaged_workbook_is_refused(tmp_path):
     (tmp_path / "prices.xlsx").write_text("Date,Close\n")
-    with pytest.raises(PriceError, match="not a readable"):
+    with pytest.raises(BadInputError, match="not a readable"):
         prices_in(tmp_path / "prices.xlsx")
 
 
-@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS", "MAX_COLUMNS"])
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_LINES"])
 def test_limits_apply_after_decompression(tmp_path, monkeypatch, limit):
     path = tmp_path / "prices.csv.gz"
     path.write_bytes(gzip.compress(LAYOUTS["no header"].encode()))
     assert prices_in(path) == EXPECTED
-    monkeypatch.setattr(cells, limit, 1)
-    with pytest.raises(PriceError, match="the limit is"):
+    monkeypatch.setattr(reading, limit, 2)
+    with pytest.raises(BadInputError, match="may have up to"):
         prices_in(path)

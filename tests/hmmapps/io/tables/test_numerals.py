@@ -1,6 +1,6 @@
 import pytest
 
-from hmmapps.io.tables.numerals import readings
+from hmmapps.io.tables.numerals import parse_number
 
 
 @pytest.mark.parametrize(
@@ -22,10 +22,10 @@ from hmmapps.io.tables.numerals import readings
     ],
 )
 def test_a_number_is_read_with_each_mark_that_fits(text, point, comma):
-    found = readings(text)
+    found = parse_number(text)
     assert (found.get("point"), found.get("comma")) == (point, comma)
 
 
 @pytest.mark.parametrize("text", ["", "$", "rs123", "CAD1", "1$2", "1,2,3", "1 2", "inf", "1_000"])
 def test_names_and_scraps_are_no_numbers(text):
-    assert not readings(text)
+    assert not parse_number(text)

@@ -1,0 +1,65 @@
+"""Splits a long panel, with rows of date, ticker and price, into its series."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from hmmapps import say
+from hmmapps.regimes.data.column_names import is_ticker, normalise
+from hmmapps.regimes.data.errors import PriceError
+from hmmapps.regimes.data.raw_series import RawSeries
+
+NO_COLUMN = "none"
+
+
+def split_panel(
+    columns: list[RawSeries], others: Mapping[str, NDArray[Any]], wanted: str | None, where: str
+) -> list[RawSeries]:
+    """Split each of `columns` by the one of `others` that names the series, if any does.
+
+    `wanted` is that one's name, or "none".
+    """
+    if wanted is None:
+        found = [name for name in others if _names_series(name, others[name], columns[0])]
+    else:
+        found = [name for name in others if normalise(name) == normalise(wanted)]
+        if not found and wanted != NO_COLUMN:
+            raise PriceError(f"no column is named {wanted!r}; give --series the column of tickers")
+    if not found:
+        return columns
+    title = max(found, key=is_ticker)
+    tickers = pd.Series(others[title])
+    columns[0].refuse(tickers.isna().to_numpy() & columns[0].values.notna(), f"has no {title!r}")
+    groups = tickers.groupby(tickers, sort=False).indices
+    say(f"{where}: {len(groups):,} series, by the column {title!r}; --series none would join them")
+    series = []
+    for (ticker, rows), raw in product(groups.items(), columns):
+        part, column = raw.take(np.asarray(rows)), raw.values.name
+        name = f"{ticker} {column}" if len(columns) > 1 else str(ticker)
+        origin = f"the column {column!r} for {str(ticker)!r}"
+        series.append(replace(part, values=part.values.rename(name), origin=origin))
+    return series
+
+
+def _names_series(name: str, labels: NDArray[Any], raw: RawSeries) -> bool:
+    """Whether it is named so, tells apart the rows of a date, or changes as the price jumps."""
+    rows = raw.filled_rows
+    codes, values = pd.factorize(labels[rows])
+    if not 1 < len(values) <= len(rows) / 2:
+        return False
+    if is_ticker(name):
+        return True
+    pairs = pd.DataFrame({"date": raw.values.index[rows], "value": raw.values.to_numpy()[rows]})
+    pairs = pairs.assign(code=codes).drop_duplicates()
+    if pairs["date"].duplicated().any():
+        return not pairs[["date", "code"]].duplicated().any() and codes.min() >= 0
+    is_change, steps = np.diff(pairs["code"]) != 0, np.abs(np.diff(pairs["value"]))
+    if is_change.sum() != len(values) - 1:  # A value comes back, as a weekday does.
+        return False
+    jumps = steps / (np.abs(pairs["value"].to_numpy()[1:]) + steps + 1e-300)
+    return bool(np.median(jumps[is_change]) > jumps[~is_change].max())

@@ -1,1 +1,0 @@
-"""Parses CSV files and workbooks of dated values. Start at `files`."""
