@@ -17,8 +17,8 @@ import numpy as np
 from timing import HMM, print_table, run_process, use_one_core
 
 from hmmapps.genome.cpg import adapter
-from hmmapps.genome.cpg.report.peers import make_emboss_command, run_emboss, sliding_window
-from hmmapps.genome.cpg.report.stretch import Stretch
+from hmmapps.genome.cpg.report.annotated_region import AnnotatedRegion
+from hmmapps.genome.cpg.report.peers import make_emboss_command, run_emboss, run_sliding_window
 
 MB = 10**6
 LINE = 60
@@ -50,15 +50,15 @@ def make_peer_commands(fasta: Path, out: Path) -> dict[str, Command]:
     }
 
 
-def measure_accuracy(dna: Stretch, span: tuple[int, int]) -> None:
+def measure_accuracy(dna: AnnotatedRegion, span: tuple[int, int]) -> None:
     """Score each method on the span, which is given in Mb."""
     test = dna.part(*(MB * edge for edge in span))
     calls = {
-        name: adapter.predict(adapter.load(model), test.batch).places
+        name: adapter.predict(adapter.load(model), test.batch).intervals
         for name, model in {"shipped": "human", "textbook": "textbook"}.items()
     }
     calls |= {
-        "sliding window": sliding_window(test.batch.ascii),
+        "sliding window": run_sliding_window(test.batch.ascii),
         EMBOSS: run_emboss(test.batch.ascii),
     }
     rows = []
@@ -111,12 +111,12 @@ def main() -> None:
     use_one_core()  # the commands inherit it
     if "accuracy" in arguments.parts and (root := arguments.debian):
         beds = (root / CHROMHMM / f"{kind}.hg19.bed.gz" for kind in ("CpGIsland", "RefSeqTSS"))
-        more = Stretch.read(root / SMALT_DNA, *beds)
+        more = AnnotatedRegion.read(root / SMALT_DNA, *beds)
         for span in (20, 40), (40, 70):
             measure_accuracy(more, span)
     if "speed" in arguments.parts:
         with tempfile.TemporaryDirectory() as folder:
-            dna = Stretch.read("chrX", "chrX-islands", "chrX-tss")
+            dna = AnnotatedRegion.read("chrX", "chrX-islands", "chrX-tss")
             measure_speed(Path(folder), bytes(dna.batch.letters))
 
 

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from hmmapps.genome.cpg.report.peers import sliding_window, textbook_in_hmmlearn
+from hmmapps.genome.cpg.report.peers import run_hmmlearn, run_sliding_window
 
 
 def main() -> None:
     method, fasta, bed = sys.argv[1:]
     header, lines = Path(fasta).read_bytes().split(b"\n", 1)
     letters = np.frombuffer(lines.replace(b"\n", b""), np.uint8)
-    found = {"window": sliding_window, "hmmlearn": textbook_in_hmmlearn}[method](letters)
+    found = {"window": run_sliding_window, "hmmlearn": run_hmmlearn}[method](letters)
     name = header[1:].decode()
     Path(bed).write_text("".join(f"{name}\t{start}\t{end}\n" for start, end in found))
 

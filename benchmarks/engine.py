@@ -8,7 +8,7 @@ import logging
 import os
 from collections.abc import Iterator
 
-from timing import CORES, best_times, print_table, use_one_core
+from timing import CORES, print_table, time_interleaved, use_one_core
 
 use_one_core()
 
@@ -76,7 +76,7 @@ def make_other_problems() -> Iterator[tuple[str, HMM, np.ndarray]]:
 def measure_machine() -> dict[str, float]:
     """Nanoseconds for a multiply-add in BLAS, and for a byte from memory."""
     square, many = np.ones((512, 512)), np.ones(1 << 25)
-    times = best_times({"*": lambda: square @ square, "read": many.max})
+    times = time_interleaved({"*": lambda: square @ square, "read": many.max})
     return {"*": times["*"] * 1e9 / 512**3, "read": times["read"] * 1e9 / many.nbytes}
 
 
@@ -96,7 +96,7 @@ def compare(jobs: dict[str, dict], job: str, unit: float) -> tuple[list[str], fl
     """Each library's time, starred if its result is not ours, and our speedup over the fastest."""
     calls = {name: each[job] for name, each in jobs.items()}
     results = {name: float(np.sum(call())) for name, call in calls.items()}
-    times = {name: seconds / unit for name, seconds in best_times(calls).items()}
+    times = {name: seconds / unit for name, seconds in time_interleaved(calls).items()}
     stars = {k: "*" * (not np.isclose(v, results["hmmcore"], 1e-6)) for k, v in results.items()}
     cells = [format_number(time) + stars[name] for name, time in times.items()]
     ours = times.pop("hmmcore")
@@ -172,7 +172,7 @@ def cores() -> None:
     for n, sequences, steps in TWO_CORES:
         model, x = make_problem(n, 1, sequences * steps)
         jobs = hmmcore_jobs(model, x.reshape(sequences, steps)).values()
-        times = [best_times({"one": on(1, call), "two": on(2, call)}, 0.6) for call in jobs]
+        times = [time_interleaved({"one": on(1, call), "two": on(2, call)}, 0.6) for call in jobs]
         gains = [f"{each['one'] / each['two']:.2f}" for each in times]
         rows.append([str(n), f"{sequences:,} x {steps:,}", *gains])
     print_table("Two cores over one", ["States", "Sequences x steps", *JOBS], rows)

@@ -3,7 +3,7 @@
 It needs the extra `bench`, and the four annotated genomes of `hmm data list`.
 """
 
-from timing import HMM, Run, best_times, print_table, run_process, use_one_core
+from timing import HMM, Run, print_table, run_process, time_interleaved, use_one_core
 
 use_one_core()
 
@@ -110,7 +110,7 @@ def time_calls() -> None:
     for name, code in CODES.items():
         genome, _ = load(name)
         calls = {"ours": partial(run_ours, genome), "peer": partial(run_pyrodigal, genome, code)}
-        rows[name] = list(best_times(calls).values())
+        rows[name] = list(time_interleaved(calls).values())
     rows["all"] = np.sum(list(rows.values()), axis=0)
     print_table(
         "Seconds to train and call, in the process; the best of three.",

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from timing import least_time, print_table, use_one_core
+from timing import print_table, time_fastest, use_one_core
 
 use_one_core()
 
@@ -150,12 +150,12 @@ def peak_megabytes(call: Call) -> float:
 def measure(name: str, steps: int, alone: bool) -> list[str]:
     job = JOBS[name]
     call = job.ours(steps)
-    megabytes, ours = peak_megabytes(call), least_time(call, seconds=1)
+    megabytes, ours = peak_megabytes(call), time_fastest(call, seconds=1)
     cells = [name, f"{steps:,}", f"{ours:.3f}", f"{megabytes:.1f}"]
     if alone or job.peer is None:
         return [*cells, "", ""]
     job.peer(job.steps[0])()
-    theirs = least_time(job.peer(steps), seconds=1)
+    theirs = time_fastest(job.peer(steps), seconds=1)
     return [*cells, f"{theirs:.3f}", f"{theirs / ours:.1f}"]
 
 

@@ -3,7 +3,7 @@
 It needs the extra `bench`, and `proteins` and the six families of `hmm data list`.
 """
 
-from timing import HMM, best_times, print_table, run_process, use_one_core
+from timing import HMM, print_table, run_process, time_interleaved, use_one_core
 
 use_one_core()
 
@@ -39,7 +39,7 @@ def time_search() -> None:
         path = fetch_alignment(name)
         own, theirs = ours.build(path), peer.build(path)
         ours.search(own, proteins)
-        seconds = best_times(
+        seconds = time_interleaved(
             {
                 "search": partial(ours.search, own, proteins),
                 "peer's search": partial(peer.search, theirs, block),

@@ -8,7 +8,7 @@ import argparse
 from functools import partial
 from statistics import mean
 
-from timing import least_time, print_table, use_one_core
+from timing import print_table, time_fastest, use_one_core
 
 use_one_core()
 
@@ -56,7 +56,7 @@ def measure_sp500() -> None:
     garches = {n: partial(peers.score_garch, prices, LONG_WARM_UP, n) for n in peers.GARCHES}
     scores = {name: score_table(make(), LONG_WARM_UP, []) for name, make in tables.items()}
     forecasts = {name: score().mean() for name, score in garches.items()}
-    seconds = {name: least_time(call, rounds=2) for name, call in (tables | garches).items()}
+    seconds = {name: time_fastest(call, rounds=2) for name, call in (tables | garches).items()}
     ours = scores["`hmm regimes`"]
     print_table(
         f"S&P 500, scored from {ours['first_day']} to {ours['last_day']}",
@@ -155,7 +155,7 @@ def measure_gaussian_fit() -> None:
     optima = {name: [call(seed) for seed in SEEDS] for name, call in fits.items()}
     best = max(map(max, optima.values()))
     hits = {name: sum(best - one < SAME_OPTIMUM for one in own) for name, own in optima.items()}
-    seconds = {n: mean(least_time(partial(call, s)) for s in SEEDS) for n, call in fits.items()}
+    seconds = {n: mean(time_fastest(partial(call, s)) for s in SEEDS) for n, call in fits.items()}
     print_table(
         f"A two-state Gaussian fit to {len(returns):,} returns",
         ["Fit", "Mean seconds", f"Best optimum, of {len(SEEDS)} seeds"],

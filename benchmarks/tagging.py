@@ -21,7 +21,7 @@ from nltk.tag import TaggerI
 from tagging_command import COMMAND_PARTS
 
 from hmmapps.pos.nltk_tagger import NltkTagger
-from hmmapps.pos.report.corpora import ROWS, Row, Tagged
+from hmmapps.pos.report.corpora import TASKS, Tagged, Task
 from hmmapps.pos.report.peers import PEERS, TOO_SLOW, TaggerFactory
 
 METHODS = ["first-order", "trigram", "hybrid"]
@@ -31,7 +31,7 @@ Figures = dict[str, dict[str, float]]
 """By row, then by tagger."""
 
 
-def train_ours(method: str, row: Row, sentences: Tagged, file: Path) -> TaggerFactory:
+def train_ours(method: str, row: Task, sentences: Tagged, file: Path) -> TaggerFactory:
     row.adapter.train(sentences, method=method, output=file)
     return lambda: NltkTagger(file)
 
@@ -48,7 +48,7 @@ def measure_speed(make_tagger: TaggerFactory, tag: Callable[[TaggerI], Tagged]) 
     return max(speeds)
 
 
-def measure(row: Row, name: str, file: Path, with_speed: bool) -> dict[str, float]:
+def measure(row: Task, name: str, file: Path, with_speed: bool) -> dict[str, float]:
     train = PEERS.get(name) or partial(train_ours, name, row)
     words = row.test_words
     gc.freeze()  # Or each collection would walk through the corpora.
@@ -90,7 +90,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parts = ["training", "speed"]
     for option, choices in [
-        ("--rows", [*ROWS]),
+        ("--rows", [*TASKS]),
         ("--parts", [*parts, *COMMAND_PARTS]),
         ("--taggers", [*PEERS, *METHODS]),
     ]:
@@ -101,7 +101,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for row in chosen.rows if set(parts) & set(chosen.parts) else ():
             for name in (name for name in chosen.taggers if (row, name) not in TOO_SLOW):
-                found = measure(ROWS[row], name, Path(folder, name), "speed" in chosen.parts)
+                found = measure(TASKS[row], name, Path(folder, name), "speed" in chosen.parts)
                 print(row, name, {k: round(v, 2) for k, v in found.items()}, file=sys.stderr)
                 for part, figure in found.items():
                     results[part][row][name] = figure

@@ -13,7 +13,7 @@ from statistics import median
 from timing import CORES, ENVIRONMENT, HMM, Run, print_table, run_process
 
 from hmmapps.pos import adapter
-from hmmapps.pos.report.corpora import ROWS, read
+from hmmapps.pos.report.corpora import TASKS, read
 from hmmapps.pos.report.peers import train_tnt
 
 TRAINING_ROW = "en_ewt"
@@ -35,7 +35,7 @@ label = partial(run_pos, "label")
 @cache
 def train_model(folder: Path) -> Path:
     model = folder / "command.hmmz"
-    adapter.train(ROWS[TRAINING_ROW].train, output=model)
+    adapter.train(TASKS[TRAINING_ROW].train, output=model)
     label("-", "-m", model, stdin=b"This compiles the kernels.")
     return model
 
@@ -65,7 +65,7 @@ def write_text(file: Path, sentences: Iterable[list[str]], between_words: str = 
 def time_command(folder: Path) -> None:
     sentences = list(generate_sentences(2_000_000))
     tokens = sum(map(len, sentences))
-    tnt = train_tnt(ROWS[TRAINING_ROW].train, folder)()
+    tnt = train_tnt(TASKS[TRAINING_ROW].train, folder)()
     gc.freeze()
     begin = time.perf_counter()
     for words in sentences:
@@ -118,7 +118,7 @@ def measure_memory(folder: Path) -> None:
 
 
 def measure_training_memory(folder: Path) -> None:
-    sentences, file, rows = ROWS["brown-universal"].train, folder / "tagged.tsv", []
+    sentences, file, rows = TASKS["brown-universal"].train, folder / "tagged.tsv", []
     text = "".join("".join(f"{w}\t{tag}\n" for w, tag in pairs) + "\n" for pairs in sentences)
     run_pos(
         "train", "sample-text-train", "-o", folder / "trained.hmmz"

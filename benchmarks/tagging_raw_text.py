@@ -19,7 +19,7 @@ from hmmapps.pos.model.textbook.semi_supervised import (
     decode_corpus,
     reestimate,
 )
-from hmmapps.pos.report.corpora import ROWS, Tagged
+from hmmapps.pos.report.corpora import TASKS, Tagged
 
 CORPORA = ["treebank", "en_ewt", "lt_alksnis", "brown"]
 SIZES = [50, 200, 500, 2000]
@@ -38,7 +38,7 @@ def accuracy(model: Scorer, test: Corpus) -> str:
 def main() -> None:
     with_tags, with_dictionary = [], []
     for name in CORPORA:
-        train, test = ROWS[name].train, to_corpus(ROWS[name].test)
+        train, test = TASKS[name].train, to_corpus(TASKS[name].test)
         random.Random(0).shuffle(train)
         for size in (size for size in SIZES if size < len(train) and name != "brown"):
             tagged, raw = to_corpus(train[:size]), to_corpus(train[size:])

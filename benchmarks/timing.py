@@ -26,7 +26,7 @@ def use_one_core() -> None:
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
 
-def least_time(
+def time_fastest(
     call: Callable[[], object],
     rounds: int = 1,
     seconds: float = 0,
@@ -41,12 +41,14 @@ def least_time(
     return least
 
 
-def best_times(calls: Mapping[str, Callable[[], object]], seconds: float = 0.1) -> dict[str, float]:
+def time_interleaved(
+    calls: Mapping[str, Callable[[], object]], seconds: float = 0.1
+) -> dict[str, float]:
     """Return each call's shortest time. They take turns, so that other load affects them alike."""
     best = dict.fromkeys(calls, float("inf"))
     for _ in range(3):
         for name, call in calls.items():
-            best[name] = min(best[name], least_time(call, 1, seconds, time.perf_counter))
+            best[name] = min(best[name], time_fastest(call, 1, seconds, time.perf_counter))
     return best
 
 

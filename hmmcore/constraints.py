@@ -8,9 +8,9 @@ import numpy as np
 
 from hmmcore.arrays import Array, Bools, Floats, Ints
 from hmmcore.errors import InputError
-from hmmcore.kernels.normalise import share_out
+from hmmcore.kernels.normalise import normalise_rows
 
-EMPTY = 1e-200
+MIN_COUNT = 1e-200
 """A state whose expected count is below this has no data, and keeps its parameters."""
 
 _MIN_GRID_GAPS = 4  # With fewer, the values may be exact levels rather than rounded ones.
@@ -25,13 +25,13 @@ class Constraint:
         frozen: Whether each entry keeps its value, in flattened order. None if none does.
         groups: A number for each entry, in flattened order. Entries with the same number are tied,
             and -1 is not tied. None if none is tied.
-        finest: The size of the most detailed array that the user gave, before broadcasting.
+        given_size: The size of the most detailed array that the user gave, before broadcasting.
     """
 
     name: str = ""
     frozen: Bools | None = None
     groups: Ints | None = None
-    finest: int = 1
+    given_size: int = 1
 
     def ratio(self, numerator: Floats, denominator: Floats, old: Floats) -> Floats:
         """Return `numerator / denominator`, with both summed over each group of tied entries.
@@ -41,7 +41,7 @@ class Constraint:
             denominator: Sufficient statistics that broadcast to that shape.
             old: The current values, which are kept where frozen or where the denominator is zero.
         """
-        return self.average(numerator / np.maximum(denominator, EMPTY), denominator, old)
+        return self.average(numerator / np.maximum(denominator, MIN_COUNT), denominator, old)
 
     def average(self, estimates: Floats, weights: Floats, old: Floats) -> Floats:
         """Return `estimates`, with a weighted mean over tied entries; `old` if frozen or unused."""
@@ -51,11 +51,11 @@ class Constraint:
             groups = self.groups[tied]
             sums = np.bincount(groups, estimates[tied] * weights[tied])
             weights[tied] = np.bincount(groups, weights[tied])[groups]
-            estimates[tied] = sums[groups] / np.maximum(weights[tied], EMPTY)
+            estimates[tied] = sums[groups] / np.maximum(weights[tied], MIN_COUNT)
             estimates, weights = estimates.reshape(old.shape), weights.reshape(old.shape)
-        return self.unless_frozen(np.where(weights > EMPTY, estimates, old), old)
+        return self.restore_frozen(np.where(weights > MIN_COUNT, estimates, old), old)
 
-    def unless_frozen(self, new: Floats, old: Floats) -> Floats:
+    def restore_frozen(self, new: Floats, old: Floats) -> Floats:
         """Return `new`, with frozen entries taken from `old`."""
         return new if self.frozen is None else np.where(self.frozen.reshape(old.shape), old, new)
 
@@ -79,7 +79,7 @@ class Constraint:
         free_mass = (
             np.ones(len(starts)) if self.frozen is None else np.add.reduceat(old * free, starts)
         )
-        share_out(counts, free, offsets, free_mass, EMPTY, new)
+        normalise_rows(counts, free, offsets, free_mass, MIN_COUNT, new)
         if self.groups is not None:
             rows = np.repeat(np.arange(len(free_mass)), np.diff(offsets))
             in_tied_row = free & np.isin(rows, rows[free & (self.groups >= 0)])
@@ -92,9 +92,9 @@ class Constraint:
                 new[in_tied_row] = tied
         return new.reshape(shape)
 
-    def require_whole_states(self, n_states: int) -> None:
+    def check_whole_states(self, n_states: int) -> None:
         """Raise if the constraint treats the entries of one state differently."""
-        if self.finest > n_states:
+        if self.given_size > n_states:
             raise InputError(
                 f"with full covariances, {self.name} are frozen or tied by whole states"
             )
@@ -116,7 +116,7 @@ def _solve_tied_probabilities(
     used, rows = np.unique(rows, return_inverse=True)
     membership = csr_array((np.ones(len(rows)), (rows, variables)))
     free_mass, counts = free_mass[used], np.bincount(variables, counts).astype(float)
-    counts = counts / max(counts.sum(), EMPTY)
+    counts = counts / max(counts.sum(), MIN_COUNT)
     values = np.full(len(counts), 1 / membership.sum(axis=1).max())
     duals, barrier = np.asarray(membership.sum(axis=0), float), 1.0
     for _ in range(200):

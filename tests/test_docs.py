@@ -6,6 +6,8 @@ after a `python` block. `...` stands for any text, and runs of white space count
 """
 
 import doctest
+import importlib
+import inspect
 import os
 import re
 import runpy
@@ -75,4 +77,14 @@ def test_links_lead_somewhere(page):
 def test_the_api_reference_is_up_to_date():
     page = runpy.run_path(str(ROOT / "docs" / "make_api.py"))["page"]()
     assert (ROOT / "docs" / "api.md").read_text(encoding="utf-8") == page + "\n"
-    assert "|  |" not in page, "a public name has no docstring"
+
+
+def test_public_docstrings_describe_every_parameter():
+    api = runpy.run_path(str(ROOT / "docs" / "make_api.py"))
+    for module in map(importlib.import_module, api["MODULES"]):
+        for name in module.__all__:
+            value = getattr(module, name)
+            if inspect.isfunction(value) or (inspect.isclass(value) and "__init__" in vars(value)):
+                assert value.__doc__, name
+                words = set(re.findall(r"\w+", value.__doc__))
+                assert words >= set(inspect.signature(value).parameters), name

@@ -3,7 +3,7 @@
 import gc
 import sys
 
-from hmmapps import light_imports
+from hmmapps import nltk_import
 from hmmapps.console import signals
 from hmmapps.lazy import lazy_imports
 
@@ -17,7 +17,7 @@ OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 def run() -> int:
-    light_imports.is_allowed = True
+    nltk_import.is_allowed = True
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         signals.watch_signals()

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hmmcore.arrays import Floats, Ints, generator, whole_number
+from hmmcore.arrays import Floats, Ints
 from hmmcore.assessment.relabelling import check_model
 from hmmcore.data.sequences import pack
 from hmmcore.emissions.observations import as_numbers
@@ -13,6 +13,7 @@ from hmmcore.inference.tiling.plans import Job
 from hmmcore.inference.tiling.trellis import Trellis
 from hmmcore.inference.tiling.workspace import Workspace
 from hmmcore.models.hmm import HMM, Seed
+from hmmcore.validation import check_whole_number, make_rng
 
 _KINDS = ("quantile", "forecast", "smoothed")
 _MIN_TAIL = 2.0**-53  # No float below 1 is nearer to it; the lower tail is clipped alike.
@@ -70,19 +71,23 @@ def residuals(
     inference, family = model.inference(x, inputs=inputs), model.emissions
     d = family.n_features
     result = np.full((inference.steps, d), np.nan)
-    uniforms = generator(seed).random((inference.steps if kind == "quantile" else 0, d))
+    uniforms = make_rng(seed).random((inference.steps if kind == "quantile" else 0, d))
 
     def write(trellis: Trellis, probabilities: Floats) -> None:
         scored = trellis.scored
         if scored.x is None:
             return
-        values = family.cumulative(scored.x) if kind == "quantile" else family.predictions(scored.x)
+        values = (
+            family.cumulative(scored.x) if kind == "quantile" else family.predict_means(scored.x)
+        )
         if values.shape[2] != d:
             raise InputError(f"{type(family).__name__} emissions have no residuals")
         if kind == "quantile" and np.any(masses := family.masses(scored.x)):
             drawn = trellis.tile.fold(uniforms[trellis.tile.begin : trellis.tile.end])
             values = values - masses * drawn.T[:, None]
-        mixed = np.einsum("ns,snd->ds", model.chain.pooled(probabilities, values.shape[1]), values)
+        mixed = np.einsum(
+            "ns,snd->ds", model.chain.sum_by_state(probabilities, values.shape[1]), values
+        )
         if kind == "quantile":
             mixed = ndtri(mixed.clip(_MIN_TAIL, 1 - _MIN_TAIL))
         else:
@@ -93,14 +98,14 @@ def residuals(
 
     def work(job: Job, space: Workspace) -> None:
         if kind == "smoothed":
-            for trellis, _, states in inference.smoothed(job, space):
+            for trellis, _, states in inference.iterate_smoothed(job, space):
                 write(trellis, states)
         else:
-            for trellis in inference.forwards(job, space):
+            for trellis in inference.iterate_forwards(job, space):
                 trellis.require_possible()
                 write(trellis, trellis.predicted())
 
-    inference.over_jobs(work, list)
+    inference.map_jobs(work, list)
     names = getattr(x[0] if inference.batch.is_list else x, "columns", None)
     return inference.batch.unpack(result[:, 0] if d == 1 else result, "residual", names)
 
@@ -118,7 +123,7 @@ def diagnose(residuals: Any, lags: int = 10) -> Diagnostics:
     """
     from scipy.stats import jarque_bera
 
-    batch, lags = pack(residuals, "residuals"), whole_number("lags", lags, 1)
+    batch, lags = pack(residuals, "residuals"), check_whole_number("lags", lags, 1)
     try:
         values = as_numbers(batch.values).astype(float)
     except InputError:

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from hmmcore.arrays import Array, Ints
-from hmmcore.data.labels import packed_labels, with_labels_and_weights
+from hmmcore.data.labels import attach_labels_and_weights, pack_labels
 from hmmcore.data.sequences import pack
-from hmmcore.data.symbols import distinct_values
+from hmmcore.data.symbols import find_distinct
 from hmmcore.errors import InputError
 from hmmcore.inference.model import Family, Kind
-from hmmcore.learning.problem import named_states
+from hmmcore.learning.problem import resolve_states
 from hmmcore.models.hmm import HMM
 
 _SAMPLE_STEPS = 10_000
@@ -44,21 +44,21 @@ def align(
         raise InputError("to align with labels, give the observations `x` too")
     else:
         batch = pack(x)
-        given = packed_labels(reference, batch)
-        if all(name == -1 for name in distinct_values(given, "labels")):
+        given = pack_labels(reference, batch)
+        if all(name == -1 for name in find_distinct(given, "labels")):
             raise InputError("reference has no step whose label is known")
-        n, found = named_states(None, None, given)
+        n, found = resolve_states(None, None, given)
         names = None if found is None else tuple(found)
-        labels = with_labels_and_weights(batch, reference, None, n, names).labels
+        labels = attach_labels_and_weights(batch, reference, None, n, names).labels
         target = np.asarray(labels)[:, None] == np.arange(n)
-    reordered = model.reordered(best_order(_smooth(model, x, inputs).T @ target))
+    reordered = model.reordered(match_states(_smooth(model, x, inputs).T @ target))
     is_paired = names is not None and len(names) == model.n_states
     transitions: Any = reordered.chain.part
     states = names if is_paired else reordered.states
     return HMM(reordered.start, transitions, reordered.emissions, states)
 
 
-def best_order(overlap: Array) -> Ints:
+def match_states(overlap: Array) -> Ints:
     """Return the row assigned to each column, for the largest total overlap, and then the rest."""
     from scipy.optimize import linear_sum_assignment
 

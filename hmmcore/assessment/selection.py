@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 
-from hmmcore.arrays import Floats, generator, whole_number
+from hmmcore.arrays import Floats
 from hmmcore.em.result import Fit
 from hmmcore.errors import InputError
 from hmmcore.inference.batch import Inference
 from hmmcore.inference.model import Family
-from hmmcore.learning.fitting import KEEP_POSSIBLE, RESTARTS, solved
-from hmmcore.learning.problem import Task, named_states, posed
+from hmmcore.learning.fitting import RESTARTS, SMOOTHING_PRIOR, solve_problem
+from hmmcore.learning.problem import Problem, make_problem, resolve_states
 from hmmcore.models.hmm import HMM, MAX_ITER, TOL, Seed
 from hmmcore.parallel.cluster import on_cluster
+from hmmcore.validation import check_whole_number, make_rng
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,16 +98,16 @@ def select(
     if criterion not in tuple(_CRITERIA):
         raise InputError(f"criterion is {criterion!r}, but must be one of {', '.join(_CRITERIA)}")
     given = n_states if isinstance(n_states, Iterable) else ()
-    if not (counts := sorted({named_states(n, None, None)[0] for n in given})):
+    if not (counts := sorted({resolve_states(n, None, None)[0] for n in given})):
         raise InputError("n_states must list the numbers to try, such as range(1, 8)")
     fits, losses, settings = {}, [], (restarts, max_iter, tol)
     with on_cluster(client):
         for n in counts:
-            task = posed(x, family, n, **options)
-            fits[n] = solved(task, generator(seed), *settings)
+            problem = make_problem(x, family, n, **options)
+            fits[n] = solve_problem(problem, make_rng(seed), *settings)
             if criterion == "cv":
-                n_folds = whole_number("folds", folds, 2)
-                losses.append(_cross_validate(task, n_folds, seed, settings))
+                n_folds = check_whole_number("folds", folds, 2)
+                losses.append(_cross_validate(problem, n_folds, seed, settings))
     columns = ("log_likelihood", "n_parameters", "aic", "bic", "converged")
     rows = [[getattr(each, name) for name in columns] for each in fits.values()]
     table = pd.DataFrame(rows, pd.Index(counts, name="n_states"), list(columns))
@@ -130,20 +131,22 @@ def _summarise_losses(losses: Floats) -> tuple[Floats, Floats]:
 
 
 def _cross_validate(
-    task: Task, folds: int, seed: Seed, settings: tuple[int, int, float | None]
+    problem: Problem, folds: int, seed: Seed, settings: tuple[int, int, float | None]
 ) -> Floats:
     """Return each fold's mean of `-log p(x[t] | x[:t])`, under a fit to the steps before it."""
-    batch, losses = task.batch, []
-    seen = np.flatnonzero(batch.observed(batch.values))
+    batch, losses = problem.batch, []
+    seen = np.flatnonzero(batch.is_observed(batch.values))
     if len(seen) < 2 * folds:
         raise InputError(f"x has {len(seen)} observed steps, too few for {folds} folds")
     weights = np.ones(len(seen))
     if batch.weights is not None:
         weights = batch.weights[batch.bounds.searchsorted(seen, side="right") - 1]
-    terms = task.terms._replace(prior=task.terms.prior or KEEP_POSSIBLE)
+    options = problem.options._replace(prior=problem.options.prior or SMOOTHING_PRIOR)
     for cut, end in pairwise(np.linspace(len(seen) / 2, len(seen), folds + 1).astype(int)):
-        training, extended = (batch.first(seen[count - 1] + 1) for count in (cut, end))
-        result = solved(task._replace(batch=training, terms=terms), generator(seed), *settings)
+        training, extended = (batch.truncate(seen[count - 1] + 1) for count in (cut, end))
+        result = solve_problem(
+            problem._replace(batch=training, options=options), make_rng(seed), *settings
+        )
         whole = Inference(result.model.chain, result.model.emissions, extended).log_likelihood()
         losses.append((result.log_likelihood - whole) / weights[cut:end].sum())
     return np.array(losses)

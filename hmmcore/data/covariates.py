@@ -5,9 +5,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from hmmcore.arrays import Array, Floats, finite_array, require
-from hmmcore.data.sequences import Batch, packed_beside
+from hmmcore.arrays import Array, Floats
+from hmmcore.data.sequences import Batch, pack_aligned
 from hmmcore.errors import InputError
+from hmmcore.validation import check_entries, check_finite_array
 
 _MAX_COVARIATE = 1e100
 
@@ -19,14 +20,14 @@ class HasRegressors(Protocol):
     n_inputs: int
 
 
-def checked_inputs(values: Array, n_inputs: int | None) -> Floats:
+def check_covariates(values: Array, n_inputs: int | None) -> Floats:
     """Return the covariates as (T, K). K must be `n_inputs`, unless that is None."""
-    table = finite_array("inputs", values, (1, 2)).reshape(len(values), -1)
+    table = check_finite_array("inputs", values, (1, 2)).reshape(len(values), -1)
     if n_inputs not in (None, table.shape[1]):
         raise InputError(
             f"inputs has {table.shape[1]} values a step, but the model takes {n_inputs}"
         )
-    require("inputs", table, np.abs(table) < _MAX_COVARIATE, f"under {_MAX_COVARIATE}")
+    check_entries("inputs", table, np.abs(table) < _MAX_COVARIATE, f"under {_MAX_COVARIATE}")
     return table
 
 
@@ -38,15 +39,17 @@ def _check_presence(inputs: Any, n_inputs: int | None) -> None:
         raise InputError("this model takes no inputs; give it `Logistic` or `Regression` parts")
 
 
-def with_inputs(batch: Batch, inputs: Any, n_inputs: int | None) -> Batch:
+def attach_covariates(batch: Batch, inputs: Any, n_inputs: int | None) -> Batch:
     """Return the batch with its covariates, checked."""
     _check_presence(inputs, n_inputs)
     if inputs is None:
         return batch
-    return replace(batch, inputs=checked_inputs(packed_beside(inputs, batch, "inputs"), n_inputs))
+    return replace(batch, inputs=check_covariates(pack_aligned(inputs, batch, "inputs"), n_inputs))
 
 
-def with_regressors(batch: Batch, emissions: HasRegressors, before: Floats | None = None) -> Batch:
+def attach_regressors(
+    batch: Batch, emissions: HasRegressors, before: Floats | None = None
+) -> Batch:
     """Return the batch with each row extended by the family's lagged observations and covariates.
 
     A step that lacks any of them counts as missing. `before` (lags, D) holds the observations that
@@ -56,7 +59,7 @@ def with_regressors(batch: Batch, emissions: HasRegressors, before: Floats | Non
         return batch
     steps, lags = len(batch.values), emissions.lags
     values = batch.values.astype(np.float64).reshape(steps, -1)
-    require_whole_steps(batch, type(emissions).__name__)
+    check_whole_steps(batch, type(emissions).__name__)
     past = np.full((lags, values.shape[1]), np.nan) if before is None else before
     padded = np.concatenate([past, values])
     columns = [padded[lags - lag :][:steps] for lag in range(lags + 1)]
@@ -68,11 +71,11 @@ def with_regressors(batch: Batch, emissions: HasRegressors, before: Floats | Non
     return replace(batch, values=table, has_missing=bool(is_incomplete.any()))
 
 
-def require_whole_steps(batch: Batch, model_name: str) -> None:
+def check_whole_steps(batch: Batch, model_name: str) -> None:
     """Raise if a step has some features missing, but not all."""
     if batch.has_missing:
         gaps = np.isnan(batch.values).reshape(len(batch.values), -1)
         for step in np.flatnonzero(gaps.any(axis=1) & ~gaps.all(axis=1))[:1]:
             raise InputError(
-                f"{batch.position(step)} is partly missing, which {model_name} cannot take"
+                f"{batch.format_position(step)} is partly missing, which {model_name} cannot take"
             )

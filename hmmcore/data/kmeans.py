@@ -10,7 +10,7 @@ _POINTS_PER_CLUSTER = 100
 _FEWEST_POINTS = 1000
 
 
-def standardised(points: Floats) -> Floats:
+def standardise(points: Floats) -> Floats:
     """Centre each column on its median and scale it, with missing values at the centre.
 
     The last digits are dropped. They vary with the data's units, and would decide ties.

@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Array, Pointers, finite_array, require
-from hmmcore.data.sequences import Batch, packed_beside
+from hmmcore.arrays import Array, Pointers
+from hmmcore.data.sequences import Batch, pack_aligned
 from hmmcore.data.symbols import MISSING, UNKNOWN, encode_names
 from hmmcore.errors import InputError
+from hmmcore.validation import check_entries, check_finite_array
 
 Names = tuple[Hashable, ...] | None
 
 
-def packed_labels(labels: Any, batch: Batch) -> Array:
+def pack_labels(labels: Any, batch: Batch) -> Array:
     """Return the labels as one array (T,), lined up with the batch but not yet encoded."""
-    values = packed_beside(labels, batch, "labels")
+    values = pack_aligned(labels, batch, "labels")
     if values.ndim != 1:
         raise InputError(f"labels has shape {values.shape}, but needs one label a step")
     return values
@@ -40,7 +41,7 @@ def _make_state_error(position: str, value: object, n_states: int, names: Names)
     return InputError(f"{position} is {value!r}, which is not a state ({states})")
 
 
-def state_numbers(states: Iterable[Hashable], n_states: int, names: Names) -> Pointers:
+def encode_states(states: Iterable[Hashable], n_states: int, names: Names) -> Pointers:
     """Return the sorted, distinct numbers of one or more states, given by name or by number."""
     is_single = isinstance(states, str) or not isinstance(states, Iterable)
     values = np.fromiter([states] if is_single else states, object)
@@ -50,25 +51,25 @@ def state_numbers(states: Iterable[Hashable], n_states: int, names: Names) -> Po
     return np.unique(numbers)
 
 
-def with_labels_and_weights(
+def attach_labels_and_weights(
     batch: Batch, labels: Any, weights: ArrayLike | None, n_states: int, names: Names
 ) -> Batch:
     """Return the batch with its labels encoded and its weights checked. Either may be None."""
     if labels is not None:
-        values = packed_labels(labels, batch)
+        values = pack_labels(labels, batch)
         numbers = _encode_states(values, n_states, names, "labels")
         if numbers[step := int(numbers.argmin())] == UNKNOWN:
             raise _make_state_error(
-                batch.position(step, "labels"), values.item(step), n_states, names
+                batch.format_position(step, "labels"), values.item(step), n_states, names
             )
         batch = replace(batch, labels=numbers)
     if weights is None:
         return batch
-    checked, sequences = finite_array("weights", weights, (1,)), len(batch.bounds) - 1
+    checked, sequences = check_finite_array("weights", weights, (1,)), len(batch.bounds) - 1
     if len(checked) != sequences:
         raise InputError(f"weights has {len(checked)} entries, but x has {sequences} sequences")
-    require("weights", checked, (checked >= 0) & (checked <= 1e30), "from 0 to 1e30")
-    batch = batch.weighted(checked)
+    check_entries("weights", checked, (checked >= 0) & (checked <= 1e30), "from 0 to 1e30")
+    batch = batch.apply_weights(checked)
     if not len(batch.values):
         raise InputError("weights leave no observations")
     return batch

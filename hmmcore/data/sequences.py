@@ -9,10 +9,11 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Array, Bools, Floats, Immutable, Ints, Pointers, read_only, require
+from hmmcore.arrays import Array, Bools, Floats, Immutable, Ints, Pointers, make_read_only
 from hmmcore.errors import InputError, ObservationError
 from hmmcore.kernels.sweep.layout import are_finite
-from hmmcore.parallel.threads import in_threads
+from hmmcore.parallel.threads import map_in_threads
+from hmmcore.validation import check_entries
 
 _CHUNK = 1 << 16
 _N_WINDOWS = 20
@@ -49,8 +50,8 @@ class Sequences(Immutable):
         if sizes.ndim != 1 or (sizes.size and sizes.dtype.kind not in "iu"):
             raise InputError("lengths must be a flat list of whole numbers")
         steps = len(self.values)
-        require("lengths", sizes, (sizes >= 0) & (sizes <= steps), f"from 0 to {steps}")
-        self.lengths = read_only(sizes.astype(np.int64))
+        check_entries("lengths", sizes, (sizes >= 0) & (sizes <= steps), f"from 0 to {steps}")
+        self.lengths = make_read_only(sizes.astype(np.int64))
         self.bounds = _lengths_to_bounds(self.lengths)
         if self.bounds[-1] != steps:
             raise InputError(f"lengths add up to {self.bounds[-1]}, but values has {steps} steps")
@@ -74,7 +75,7 @@ class Batch:
         has_missing: Whether any value is NaN.
         weights: The weight of each sequence, (S,).
         labels: The known state of each step, or -1, (T,).
-        numbers: Each sequence's index in the caller's `x`, (S,), if some have been left out.
+        original_indices: Each sequence's index in the caller's `x`, (S,), if some are left out.
         inputs: The covariates, (T, K). Row `t` affects the emission at step `t`, and the
             transition from `t` to `t + 1`.
     """
@@ -86,19 +87,19 @@ class Batch:
     has_missing: bool = False
     weights: Floats | None = None
     labels: Pointers | None = None
-    numbers: Ints | None = None
+    original_indices: Ints | None = None
     inputs: Floats | None = None
 
-    def position(self, step: int, name: str = "x") -> str:
+    def format_position(self, step: int, name: str = "x") -> str:
         """Format a step as the caller would index it, such as `x[2][17]`, for a message."""
-        if not self.is_list and len(self.bounds) == 2 and self.numbers is None:
+        if not self.is_list and len(self.bounds) == 2 and self.original_indices is None:
             return f"{name}[{step}]"
         sequence = int(np.searchsorted(self.bounds, step, side="right")) - 1
-        number = sequence if self.numbers is None else self.numbers[sequence]
+        number = sequence if self.original_indices is None else self.original_indices[sequence]
         return f"{name}[{number}][{step - self.bounds[sequence]}]"
 
     @contextmanager
-    def locating_errors(self) -> Iterator[None]:
+    def locate_errors(self) -> Iterator[None]:
         """Add the sequence's index to any `ObservationError` raised in this block."""
         try:
             yield
@@ -106,9 +107,9 @@ class Batch:
             raise self._locate(error) from None
 
     def _locate(self, error: ObservationError) -> InputError:
-        return InputError(f"{self.position(error.step)} {error.problem}")
+        return InputError(f"{self.format_position(error.step)} {error.problem}")
 
-    def encoded(self, emissions: Encoder) -> "Batch":
+    def encode(self, emissions: Encoder) -> "Batch":
         """Return the batch with its values checked and converted to numbers by a family."""
         if self.is_list and self.values.ndim == 1 and emissions.n_features > 1:
             raise InputError(
@@ -128,13 +129,13 @@ class Batch:
     def is_fully_labelled(self) -> bool:
         return self.labels is not None and bool(self.labels.min() >= 0)
 
-    def observed(self, values: Array) -> Bools:
+    def is_observed(self, values: Array) -> Bools:
         """Return a mask of the steps of `values` that are not wholly missing."""
         if not self.has_missing:
             return np.ones(len(values), bool)
         return np.asarray(~np.isnan(values).reshape(len(values), -1).all(axis=1))
 
-    def excerpt(self, steps: int) -> "Batch":
+    def subsample(self, steps: int) -> "Batch":
         """Return a subsample of about `steps` steps, as contiguous windows, without labels."""
         windows = self._choose_windows(steps)
         chosen = np.concatenate([np.arange(part.start, part.stop) for part in windows])
@@ -146,7 +147,7 @@ class Batch:
         values, has_missing = self.values[chosen], self.has_missing
         return Batch(values, bounds, has_missing=has_missing, weights=weights, inputs=inputs)
 
-    def first(self, steps: int) -> "Batch":
+    def truncate(self, steps: int) -> "Batch":
         """Return the first `steps` steps."""
         bounds = np.append(self.bounds[self.bounds < steps], steps)
         return replace(
@@ -158,10 +159,10 @@ class Batch:
             inputs=None if self.inputs is None else self.inputs[:steps],
         )
 
-    def observed_sample(self, steps: int) -> Array:
+    def sample_observed(self, steps: int) -> Array:
         """Return the values of about `steps` steps, from contiguous windows, less missing ones."""
         values = np.concatenate([self.values[part] for part in self._choose_windows(steps)])
-        return values[self.observed(values)] if self.has_missing else values
+        return values[self.is_observed(values)] if self.has_missing else values
 
     def _choose_windows(self, steps: int) -> list[slice]:
         """Space windows evenly, but start each at an observed step, or all might be empty."""
@@ -178,11 +179,11 @@ class Batch:
 
     def _find_next_observed(self, step: int) -> int:
         for begin in range(step, len(self.values), _CHUNK):
-            if (observed := self.observed(self.values[begin : begin + _CHUNK])).any():
+            if (observed := self.is_observed(self.values[begin : begin + _CHUNK])).any():
                 return begin + int(observed.argmax())
         return step
 
-    def weighted(self, weights: Floats) -> "Batch":
+    def apply_weights(self, weights: Floats) -> "Batch":
         """Return the batch with these weights, less the sequences of weight zero."""
         if weights.all():
             return replace(self, weights=weights)
@@ -194,7 +195,7 @@ class Batch:
             bounds=_lengths_to_bounds(lengths[numbers]),
             weights=weights[numbers],
             labels=None if self.labels is None else self.labels[kept],
-            numbers=numbers,
+            original_indices=numbers,
             inputs=None if self.inputs is None else self.inputs[kept],
         )
 
@@ -224,7 +225,7 @@ def pack(x: Any, name: str = "x") -> Batch:
     return Batch(values, np.array((0, len(values))), x)
 
 
-def packed_beside(given: Any, batch: Batch, name: str) -> Array:
+def pack_aligned(given: Any, batch: Batch, name: str) -> Array:
     """Pack labels or covariates, and check that they line up with the steps of the batch.
 
     They may be split into the same sequences as the batch, or be one that covers them all.
@@ -266,10 +267,10 @@ def _are_finite(values: Array) -> bool:
     """Whether all values are finite. A large array is shared among the threads."""
     if values.dtype != np.float64 or not values.flags.forc:
         return bool(-np.inf < values.min() and values.max() < np.inf)
-    flat = read_only(values.ravel("K").view())
+    flat = make_read_only(values.ravel("K").view())
     if flat.size < 16 * _CHUNK:
         return are_finite(flat)
-    return all(in_threads(are_finite, np.array_split(flat, 8)))
+    return all(map_in_threads(are_finite, np.array_split(flat, 8)))
 
 
 def _has_missing(values: Array) -> bool:

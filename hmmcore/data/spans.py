@@ -5,9 +5,9 @@ from copy import copy
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Array, Bytes, Ints, read_only, require
+from hmmcore.arrays import Array, Bytes, Ints, make_read_only
 from hmmcore.errors import InputError
-from hmmcore.validation import whole_numbers
+from hmmcore.validation import check_entries, check_whole_numbers
 
 
 class Spans:
@@ -33,14 +33,16 @@ class Spans:
     n_symbols: int
 
     def __init__(self, symbols: ArrayLike, begins: ArrayLike, ends: ArrayLike) -> None:
-        self.symbols = read_only(whole_numbers("symbols", symbols, 0, 255).astype(np.uint8))
+        self.symbols = make_read_only(
+            check_whole_numbers("symbols", symbols, 0, 255).astype(np.uint8)
+        )
         self.n_symbols = int(self.symbols.max(initial=0)) + 1
         self._set_intervals(begins, ends)
 
     @classmethod
     def packed(cls, symbols: ArrayLike, lengths: ArrayLike) -> "Spans":
         """Make spans from concatenated sequences, `symbols` (T,), and their `lengths` (S,)."""
-        sizes = whole_numbers("lengths", lengths, 0, np.size(symbols)).astype(np.int64)
+        sizes = check_whole_numbers("lengths", lengths, 0, np.size(symbols)).astype(np.int64)
         return cls(symbols, np.cumsum(sizes) - sizes, np.cumsum(sizes))
 
     def __len__(self) -> int:
@@ -68,9 +70,11 @@ class Spans:
 
     def _set_intervals(self, begins: ArrayLike, ends: ArrayLike) -> None:
         size = len(self.symbols)
-        self.begins = read_only(whole_numbers("begins", begins, 0, size).astype(np.int64))
-        self.ends = read_only(whole_numbers("ends", ends, 0, size).astype(np.int64))
+        self.begins = make_read_only(
+            check_whole_numbers("begins", begins, 0, size).astype(np.int64)
+        )
+        self.ends = make_read_only(check_whole_numbers("ends", ends, 0, size).astype(np.int64))
         if len(self.begins) != len(self.ends):
             raise InputError("begins and ends must have an entry for each sequence")
-        self.lengths = read_only(self.ends - self.begins)
-        require("ends", self.ends, self.lengths >= 0, "no less than its begin")
+        self.lengths = make_read_only(self.ends - self.begins)
+        check_entries("ends", self.ends, self.lengths >= 0, "no less than its begin")

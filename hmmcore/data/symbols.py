@@ -41,7 +41,7 @@ def encode_names(values: Array, numbers: Mapping[Hashable, int], name: str) -> P
     return codes
 
 
-def distinct_values(values: Array, name: str) -> list[Hashable]:
+def find_distinct(values: Array, name: str) -> list[Hashable]:
     """Return the values that occur, sorted, without None and NaN."""
     found: set[Hashable] = set()
     try:
@@ -53,7 +53,7 @@ def distinct_values(values: Array, name: str) -> list[Hashable]:
         raise InputError(f"{name} must hold strings or numbers, one for each step") from None
 
 
-def code_span(names: list[Hashable]) -> int:
+def count_codes(names: list[Hashable]) -> int:
     """Return the largest name plus one, if all are non-negative integers, or else zero."""
     numbers = [float(name) for name in names if isinstance(name, int | float | np.number)]
     are_codes = len(numbers) == len(names) and all(n >= 0 and n.is_integer() for n in numbers)

@@ -6,7 +6,7 @@ from typing import Generic
 import numpy as np
 
 from hmmcore.arrays import Floats
-from hmmcore.em.parameters import Parameters, vector_of
+from hmmcore.em.parameters import Parameters, to_vector
 from hmmcore.errors import InputError
 from hmmcore.inference.model import Model
 
@@ -29,8 +29,8 @@ class Anderson(Generic[Model]):
 
     def extrapolate(self, before: Model, after: Model) -> Model | None:
         """Record one EM iteration, and return a model that is probably better still, or None."""
-        point = vector_of(after)
-        step = (point - vector_of(before)) / self.units
+        point = to_vector(after)
+        step = (point - to_vector(before)) / self.units
         self.iterates.append((point, step))
         if len(self.iterates) < 3:
             return None

@@ -52,12 +52,12 @@ class BaumWelch:
 
     def observations(self) -> Array:
         """Return a sample of the observed steps."""
-        return self.batch.observed_sample(_SAMPLE_STEPS)
+        return self.batch.sample_observed(_SAMPLE_STEPS)
 
     @cached_property
     def n_observations(self) -> float:
         """The weighted number of steps that are not missing."""
-        batch, observed = self.batch, self.batch.observed(self.batch.values)
+        batch, observed = self.batch, self.batch.is_observed(self.batch.values)
         if batch.weights is None:
             return float(observed.sum())
         return float(np.repeat(batch.weights, np.diff(batch.bounds)) @ observed)
@@ -73,7 +73,7 @@ class BaumWelch:
         if groups is None and self.stationary is None:
             return model
         start = model.start if self.stationary is None else self.stationary.start(model.chain.part)
-        emissions = model.emissions if groups is None else model.emissions.selected(groups)
+        emissions = model.emissions if groups is None else model.emissions.select_states(groups)
         return model.with_parts(start, model.chain.part, emissions)
 
     def e_step(self, model: BaseHMM) -> Counts:

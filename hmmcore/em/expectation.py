@@ -6,12 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from hmmcore.arrays import Floats, Ints
-from hmmcore.emissions.base import Statistics, summed
+from hmmcore.emissions.base import Statistics, sum_statistics
 from hmmcore.inference.batch import Inference
 from hmmcore.inference.model import BaseHMM
 from hmmcore.inference.tiling.plans import Job
-from hmmcore.inference.tiling.tiles import Scored, Tile
-from hmmcore.inference.tiling.trellis import first_invalid, impossible, invalid_scores
+from hmmcore.inference.tiling.tiles import Tile, TileEmissions
+from hmmcore.inference.tiling.trellis import (
+    find_first_invalid,
+    make_density_error,
+    make_impossible_error,
+)
 from hmmcore.inference.tiling.workspace import Workspace
 from hmmcore.kernels.decoding import posterior
 
@@ -30,7 +34,7 @@ class Counts:
         self.start += other.start
         self.transitions = self.transitions + other.transitions
         if other.emissions is not None:
-            self.emissions = summed(self.emissions, other.emissions)
+            self.emissions = sum_statistics(self.emissions, other.emissions)
 
     def scale(self, factor: float) -> "Counts":
         emissions = self.emissions and tuple(factor * sums for sums in self.emissions)
@@ -80,7 +84,7 @@ class Expectation:
         groups: Ints | None,
         smoothed: Floats | None = None,
     ) -> None:
-        self.smoothed = smoothed
+        self.iterate_smoothed = smoothed
         self.inference, self.wants_emissions, self.groups = inference, wants_emissions, groups
         self.batch, self.chain = inference.batch, inference.chain
         is_countable = self.chain.part.is_countable and not inference.emissions.memory
@@ -91,7 +95,7 @@ class Expectation:
 
     def counts(self) -> Counts:
         work = self._count if self.is_counting else self._infer
-        return self.inference.over_jobs(
+        return self.inference.map_jobs(
             work, sum_counts, "counting" if self.is_counting else "smoothing"
         )
 
@@ -102,29 +106,32 @@ class Expectation:
 
     def _infer(self, job: Job, space: Workspace) -> Counts:
         total = self._zeros()
-        for trellis, weights, states in self.inference.smoothed(job, space):
+        for trellis, weights, states in self.inference.iterate_smoothed(job, space):
             total.log_likelihood += trellis.weighted_log_score()
-            total.transitions = total.transitions + trellis.link_statistics(weights)
-            pooled = self.chain.pooled(states)
+            total.transitions = total.transitions + trellis.transition_statistics(weights)
+            pooled = self.chain.sum_by_state(states)
             posterior.count_starts(pooled, trellis.cuts, total.start)
-            if self.smoothed is not None:
-                trellis.tile.unfold(pooled, self.smoothed)
+            if self.iterate_smoothed is not None:
+                trellis.tile.unfold(pooled, self.iterate_smoothed)
             self._add_emissions(total, trellis.scored, states)
         return total
 
     def _count(self, job: Job, space: Workspace) -> Counts:
         total, batch, emissions = self._zeros(), self.batch, self.inference.emissions
         for tile in job:
-            scored, weights = Scored(emissions, batch, tile, masked=False), tile.step_weights(batch)
+            scored, weights = (
+                TileEmissions(emissions, batch, tile, masked=False),
+                tile.step_weights(batch),
+            )
             table = scored.source[0]
             if not table.max() < np.inf:
-                raise invalid_scores(emissions, batch, first_invalid(tile, table))
+                raise make_density_error(emissions, batch, find_first_invalid(tile, table))
             expanded = tile.fold(self.path[tile.begin : tile.end])[0].astype(np.int64)
             labels, places = expanded // self.chain.transitions.block, np.arange(tile.places)
             scores = table[labels, places] + self._count_transitions(total, tile, expanded, weights)
             scores[weights == 0] = 0.0
             if scores.min() == -np.inf:
-                raise impossible(batch, tile, scores)
+                raise make_impossible_error(batch, tile, scores)
             total.log_likelihood += float(np.sum(scores * weights))
             states = np.zeros(table.shape)
             states[labels, places] = weights
@@ -145,11 +152,11 @@ class Expectation:
         )
         np.add.at(total.transitions, edges, weights * ~is_first)
         log_transitions = np.where(
-            edges < 0, -np.inf, transitions.links(True, by_source=True)[2][edges]
+            edges < 0, -np.inf, transitions.edges(True, by_source=True)[2][edges]
         )
         return np.where(is_first, self.chain.log_start[labels], log_transitions)
 
-    def _add_emissions(self, total: Counts, scored: Scored, states: Floats) -> None:
+    def _add_emissions(self, total: Counts, scored: TileEmissions, states: Floats) -> None:
         if not self.wants_emissions or scored.x is None:
             return
         if scored.missing is not None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from hmmcore.arrays import Bools, Floats, Ints
 from hmmcore.em.baum_welch import BaumWelch
-from hmmcore.em.parameters import Parameters, vector_of
+from hmmcore.em.parameters import Parameters, to_vector
 from hmmcore.errors import InputError
 from hmmcore.inference.model import BaseHMM
 
@@ -61,7 +61,7 @@ class _Objective:
     """The log-likelihood plus log prior near its maximum. A step changes the parameter vector."""
 
     def __init__(self, learner: BaumWelch, model: BaseHMM) -> None:
-        self.learner, self.layout, self.centre = learner, Parameters(model), vector_of(model)
+        self.learner, self.layout, self.centre = learner, Parameters(model), to_vector(model)
         self.maximum = self._evaluate(0 * self.centre)
         self.target_drop = max(1e-4, 1e-9 * abs(self.maximum))
         self.is_counted = np.zeros(len(self.centre), bool)

@@ -28,7 +28,7 @@ def _list_tables(model: BaseHMM) -> Iterator[_Table]:
         yield _Table(array.name, model.emissions, array)
 
 
-def vector_of(model: BaseHMM) -> Floats:
+def to_vector(model: BaseHMM) -> Floats:
     """Return the start, transition and emission parameters, laid end to end."""
     arrays = (*model.chain.part._learnt_arrays(), *model.emissions._learnt_arrays())
     return np.concatenate([model.start, *[array.values for array in arrays]], axis=None)

@@ -6,15 +6,15 @@ from functools import cached_property, partial
 from numbers import Real
 from typing import Any, Generic, NamedTuple
 
-from hmmcore.arrays import whole_number
 from hmmcore.em.acceleration import MAX_ACCELERATED_SIZE, Anderson
 from hmmcore.em.baum_welch import BaumWelch
 from hmmcore.em.expectation import Counts
-from hmmcore.em.parameters import vector_of
+from hmmcore.em.parameters import to_vector
 from hmmcore.em.result import Fit
 from hmmcore.errors import InputError
 from hmmcore.inference.model import Model
-from hmmcore.parallel.cluster import in_use
+from hmmcore.parallel.cluster import current_cluster
+from hmmcore.validation import check_whole_number
 
 MAX_STEPS_TO_COPY = 200_000  # With more, each worker gets a shard, and not a run of its own.
 _ROUNDING = 1e-6  # The most that rounding can take from the objective, for each step.
@@ -42,7 +42,7 @@ class _Iterate(NamedTuple, Generic[Model]):
 def check_limits(max_iter: int, tol: float | None) -> int:
     if tol is not None and not (isinstance(tol, Real) and 0 <= tol < math.inf):
         raise InputError(f"tol is {tol!r}, but must be None, or a number, zero or more")
-    return whole_number("max_iter", max_iter, 0)
+    return check_whole_number("max_iter", max_iter, 0)
 
 
 class EMRun(Generic[Model]):
@@ -96,7 +96,7 @@ class EMRun(Generic[Model]):
         """Accept Anderson's extrapolation if it raises the objective, and return whether it did."""
         if (
             len(self.history) == self._accelerate_after
-            and len(vector_of(updated)) <= MAX_ACCELERATED_SIZE
+            and len(to_vector(updated)) <= MAX_ACCELERATED_SIZE
         ):
             self._anderson = Anderson(updated)
         if self._anderson is None:
@@ -159,13 +159,13 @@ def run_em(
 
 def advance_all(runs: list[EMRun[Model]], until: int) -> None:
     """Advance runs that share one learner, in parallel if there is a cluster."""
-    cluster = in_use.get()
+    cluster = current_cluster.get()
     if cluster is None or len(runs[0].learner.batch.values) > MAX_STEPS_TO_COPY:
         for run in runs:
             run.advance(until)
         return
     learner = runs[0].learner
-    work = cluster.held_for(learner, lambda: cluster.keep(partial(_advance_on_worker, learner)))
+    work = cluster.cache_for(learner, lambda: cluster.keep(partial(_advance_on_worker, learner)))
     states: list[dict[str, Any]] = list(cluster.map(work, [(_get_state(r), until) for r in runs]))
     for run, state in zip(runs, states, strict=True):
         vars(run).update(state)

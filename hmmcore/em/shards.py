@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from hmmcore.arrays import read_only
+from hmmcore.arrays import make_read_only
 from hmmcore.data.sequences import Batch
-from hmmcore.parallel.cluster import in_use
+from hmmcore.parallel.cluster import current_cluster
 
 Result = TypeVar("Result")
 
@@ -19,21 +19,21 @@ _SHARD_BYTES = 2**26
 
 def map_shards(work: Callable[[Batch], Result], batch: Batch) -> Iterator[Result]:
     """Apply `work` to each shard, in order. Without a cluster, the batch is the only shard."""
-    cluster = in_use.get()
+    cluster = current_cluster.get()
     if cluster is not None:
 
         def send_shards() -> list[Any]:
             rounds = batch.values.nbytes // (cluster.n_threads * _SHARD_BYTES) + 1
-            cuts = _cuts(batch, max(2, rounds * cluster.n_threads))
+            cuts = _find_cuts(batch, max(2, rounds * cluster.n_threads))
             shards = map(partial(_take_shard, batch), pairwise(cuts))
             return list(map(cluster.keep, shards)) if len(cuts) > 2 else []
 
-        if shards := cluster.held_for(batch, send_shards):
+        if shards := cluster.cache_for(batch, send_shards):
             return cluster.map(work, shards)
     return iter([work(batch)])
 
 
-def _cuts(batch: Batch, count: int) -> list[int]:
+def _find_cuts(batch: Batch, count: int) -> list[int]:
     """Return the first sequence of each of about `count` equal, nonempty shards, and the end."""
     bounds = batch.bounds
     targets = np.linspace(0, bounds[-1], count + 1)[1:-1]
@@ -47,7 +47,7 @@ def _take_shard(batch: Batch, cut: tuple[int, int]) -> Batch:
     steps = slice(batch.bounds[first], batch.bounds[last])
 
     def take(values: Any, rows: slice) -> Any:
-        return None if values is None else read_only(values[rows])
+        return None if values is None else make_read_only(values[rows])
 
     return replace(
         batch,
@@ -56,6 +56,8 @@ def _take_shard(batch: Batch, cut: tuple[int, int]) -> Batch:
         given=None,
         weights=take(batch.weights, slice(first, last)),
         labels=take(batch.labels, steps),
-        numbers=np.arange(first, last) if batch.numbers is None else batch.numbers[first:last],
+        original_indices=np.arange(first, last)
+        if batch.original_indices is None
+        else batch.original_indices[first:last],
         inputs=take(batch.inputs, steps),
     )

@@ -17,7 +17,7 @@ from hmmcore.parts import Part
 Statistics = tuple[Floats, ...]
 """Sufficient statistics: weighted sums over steps, which add across blocks of data."""
 
-Bells = tuple[Floats, Floats, Floats]
+DiagonalGaussians = tuple[Floats, Floats, Floats]
 """Diagonal Gaussians as read-only arrays: means (N, D), scales (N, D) and log normalisers (N,).
 
     log p(x | j) = log_normalisers[j] - sum(((x - means[j]) * scales[j]) ** 2)
@@ -77,7 +77,7 @@ class Emissions(Part, ABC):
         """
 
     @property
-    def _bells(self) -> Bells | None:
+    def _diagonal_gaussians(self) -> DiagonalGaussians | None:
         """The parameters of a diagonal Gaussian family, which the kernels evaluate inline."""
         return None
 
@@ -147,13 +147,15 @@ class Emissions(Part, ABC):
 
     def add_statistics(self, total: Statistics | None, x: Floats, weights: Floats) -> Statistics:
         """Return `total` plus the sufficient statistics of a block. It may add in place."""
-        return summed(total, self.statistics(x, weights))
+        return sum_statistics(total, self.statistics(x, weights))
 
-    def seeded(self, x: Floats, weights: Floats, rules: Rules, rng: np.random.Generator) -> Self:
+    def initialise(
+        self, x: Floats, weights: Floats, rules: Rules, rng: np.random.Generator
+    ) -> Self:
         """Return starting values for EM, from rough state probabilities `weights` (T, N)."""
         return self.updated(self.statistics(x, weights), rules)
 
-    def coordinates(self, x: Floats, rng: np.random.Generator) -> Floats:
+    def embed(self, x: Floats, rng: np.random.Generator) -> Floats:
         """Map the observations to points (T, any) for the k-means that initialises a fit."""
         return x.reshape(len(x), -1)
 
@@ -166,7 +168,7 @@ class Emissions(Part, ABC):
         """Return each state's mean observation, (N,) or (N, D), or None if there is none."""
         return None
 
-    def predictions(self, x: Floats) -> Floats:
+    def predict_means(self, x: Floats) -> Floats:
         """Return the conditional mean of each observation in each state, (T, N, D)."""
         if (means := self.expected_value()) is None:
             raise _make_missing_method_error(type(self), "expected_value", "for residuals")
@@ -202,11 +204,11 @@ class Emissions(Part, ABC):
         tables = [value for value in self.parameters().values() if self._has_state_axis(value)]
         return np.column_stack([table.reshape(self.n_states, -1) for table in tables])
 
-    def canonical(self) -> Self:
+    def sort_components(self) -> Self:
         """Return the same distributions, with exchangeable components in a fixed order."""
         return self
 
-    def selected(self, states: Array) -> Self:
+    def select_states(self, states: Array) -> Self:
         """Return the family whose state `k` is this one's `states[k]`."""
         given = self.parameters().items()
         return type(self)(**{k: v[states] if self._has_state_axis(v) else v for k, v in given})
@@ -250,7 +252,7 @@ class Belief(ABC):
     def divergence(self, prior: Self) -> float:
         """Return the Kullback-Leibler divergence `KL(self || prior)`."""
 
-    def varied(self, statistics: Statistics, family: Any, latest: Self) -> Self:
+    def update_variational(self, statistics: Statistics, family: Any, latest: Self) -> Self:
         """Return the next variational posterior. The default is `given`.
 
         Args:
@@ -260,7 +262,7 @@ class Belief(ABC):
         """
         return self.given(statistics, family)
 
-    def resampled(
+    def resample(
         self, family: Any, x: Floats, states: Array, rng: np.random.Generator
     ) -> Emissions:
         """Take a Gibbs step: draw new parameters, given the state of each observation.
@@ -288,18 +290,11 @@ def collect_statistics(
     return total
 
 
-def summed(total: Statistics | None, more: Statistics) -> Statistics:
+def sum_statistics(total: Statistics | None, more: Statistics) -> Statistics:
     """Add two tuples of sufficient statistics. None stands for zero."""
     if not isinstance(more, tuple):
         raise InputError("a family's `statistics` must return a tuple of arrays")
     return more if total is None else tuple(a + b for a, b in zip(total, more, strict=True))
-
-
-def feature_shape(values: Array) -> tuple[int, ...]:
-    """Return the shape of one observation: () or (D,)."""
-    if values.ndim > 2 or not values.size:
-        raise InputError(f"x has shape {values.shape}, but must be (steps,) or (steps, features)")
-    return values.shape[1:]
 
 
 def _make_missing_method_error(family: type, method: str, purpose: str) -> InputError:

@@ -27,7 +27,7 @@ class Dirichlet:
         self.concentrations, self.rows = concentrations, rows
 
     @classmethod
-    def by_rows(cls, concentrations: Floats) -> Self:
+    def from_rows(cls, concentrations: Floats) -> Self:
         """Make a distribution along the last axis of a dense array."""
         shape = concentrations.shape
         return cls(concentrations, np.arange(concentrations.size).reshape(shape) // shape[-1])
@@ -182,7 +182,7 @@ def _outer(a: Floats, b: Floats) -> Floats:
     return a[..., :, None] * b[..., None, :]
 
 
-def metropolis(
+def run_metropolis(
     log_density: Callable[[float], float], value: float, rng: np.random.Generator
 ) -> float:
     """Take three random-walk Metropolis steps on the logarithm of a positive number.

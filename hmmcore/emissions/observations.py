@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Array, Floats, read_only
+from hmmcore.arrays import Array, Floats, make_read_only
 from hmmcore.errors import InputError, ObservationError
 
 
@@ -40,7 +40,7 @@ def to_feature_rows(x: ArrayLike, n_features: int) -> Floats:
     values = np.asarray(x, np.float64)
     if values.shape[1:] != (n_features,) and not (values.ndim == 1 and n_features == 1):
         raise InputError(f"x has shape {values.shape}, but the model takes {n_features} a step")
-    return read_only(np.ascontiguousarray(values.reshape(-1, n_features).T))
+    return make_read_only(np.ascontiguousarray(values.reshape(-1, n_features).T))
 
 
 def to_state_rows(weights: ArrayLike, n_states: int, steps: int) -> Floats:
@@ -48,4 +48,11 @@ def to_state_rows(weights: ArrayLike, n_states: int, steps: int) -> Floats:
     rows = np.ascontiguousarray(np.asarray(weights, np.float64).T)
     if rows.shape != (n_states, steps):
         raise InputError(f"weights has shape {rows.T.shape}, but must be {(steps, n_states)}")
-    return read_only(rows.view())
+    return make_read_only(rows.view())
+
+
+def feature_shape(values: Array) -> tuple[int, ...]:
+    """Return the shape of one observation: () or (D,)."""
+    if values.ndim > 2 or not values.size:
+        raise InputError(f"x has shape {values.shape}, but must be (steps,) or (steps, features)")
+    return values.shape[1:]

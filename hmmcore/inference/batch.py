@@ -23,7 +23,7 @@ from hmmcore.inference.tiling.tiles import Tile, get_diagonal_gaussians
 from hmmcore.inference.tiling.trellis import Trellis, pointer_table
 from hmmcore.inference.tiling.workspace import Workspace
 from hmmcore.kernels.decoding import paths
-from hmmcore.parallel.threads import in_threads
+from hmmcore.parallel.threads import map_in_threads
 from hmmcore.transitions.chain import Chain
 
 Result = TypeVar("Result")
@@ -44,7 +44,7 @@ class Inference:
         self.chain, self.emissions, self.batch, self.entry = chain, emissions, batch, entry
         self.n_states, self.steps = len(chain.start), len(batch.values)
 
-    def over_jobs(
+    def map_jobs(
         self,
         work: Callable[[Job, Workspace], Result],
         combine: Callable[[Iterator[Result]], Total],
@@ -77,7 +77,7 @@ class Inference:
                     workspace.strict = True
                     return work(job, workspace)
 
-        return combine(in_threads(run, plan(batch, width, transitions)))
+        return combine(map_in_threads(run, plan(batch, width, transitions)))
 
     @property
     def _makes_tables(self) -> bool:
@@ -105,11 +105,11 @@ class Inference:
                     overlap_check.has_failed = True
                     return []
 
-        yield from itertools.chain.from_iterable(in_threads(run, jobs))
+        yield from itertools.chain.from_iterable(map_in_threads(run, jobs))
         if overlap_check.has_failed:
             raise OverlapMismatch
 
-    def forwards(
+    def iterate_forwards(
         self,
         tiles: list[Tile],
         workspace: Workspace,
@@ -130,7 +130,7 @@ class Inference:
         entries = {0: self.entry}
         for tile in job:
             if tile.is_open:
-                for trellis in self.forwards(
+                for trellis in self.iterate_forwards(
                     [tile], workspace, entries.get(tile.begin), discards_messages=True
                 ):
                     trellis.require_possible()
@@ -140,7 +140,9 @@ class Inference:
                 self.chain, self.emissions, self.batch, tile, entries.get(tile.begin), workspace
             )
 
-    def smoothed(self, job: Job, workspace: Workspace) -> Iterator[tuple[Trellis, Floats, Floats]]:
+    def iterate_smoothed(
+        self, job: Job, workspace: Workspace
+    ) -> Iterator[tuple[Trellis, Floats, Floats]]:
         """Yield each tile's trellis, step weights and weighted gamma, from last to first."""
         next_exit = None
         for trellis in self.iterate_backwards(job, workspace):
@@ -154,37 +156,37 @@ class Inference:
 
         def work(job: Job, workspace: Workspace) -> float:
             total = 0.0
-            for trellis in self.forwards(job, workspace, discards_messages=True):
+            for trellis in self.iterate_forwards(job, workspace, discards_messages=True):
                 if step_scores is not None:
                     trellis.tile.unfold(trellis.step_scores(), step_scores)
                 total += trellis.weighted_log_score()
             return total
 
-        return self.over_jobs(work, _sum_scores, "score")
+        return self.map_jobs(work, _sum_scores, "score")
 
     def filter(self, out: Floats | None) -> tuple[float, Message | None]:
         """Fill `out`; return the log-likelihood and, if the batch is open, the next prediction."""
 
         def work(job: Job, workspace: Workspace) -> tuple[float, Message | None]:
             total = 0.0
-            for trellis in self.forwards(job, workspace, discards_messages=out is None):
+            for trellis in self.iterate_forwards(job, workspace, discards_messages=out is None):
                 trellis.require_possible()
                 if out is not None:
-                    trellis.tile.unfold(self.chain.pooled(trellis.filtered()), out)
+                    trellis.tile.unfold(self.chain.sum_by_state(trellis.filtered()), out)
                 total += trellis.log_score
             return total, trellis.forward_exit() if trellis.tile.is_open else None
 
-        results = self.over_jobs(work, list, "forward")
+        results = self.map_jobs(work, list, "forward")
         return sum(total for total, _ in results), results[-1][1]
 
     def smooth(self, summarise: Callable[[Floats], Array], out: Array) -> Array:
         """Fill `out` with a summary of the smoothed probabilities, taken on (states, places)."""
 
         def work(job: Job, workspace: Workspace) -> None:
-            for trellis, _, states in self.smoothed(job, workspace):
-                trellis.tile.unfold(summarise(self.chain.pooled(states)), out)
+            for trellis, _, states in self.iterate_smoothed(job, workspace):
+                trellis.tile.unfold(summarise(self.chain.sum_by_state(states)), out)
 
-        self.over_jobs(work, list)
+        self.map_jobs(work, list)
         return out
 
     def viterbi(self) -> tuple[Pointers, float]:
@@ -195,7 +197,7 @@ class Inference:
             """A tile's back pointers are kept until the state of the step after it is certain."""
             total = 0.0
             waiting: list[tuple[Tile, Array]] = []
-            for trellis in self.forwards(
+            for trellis in self.iterate_forwards(
                 job, workspace, solve=Trellis.viterbi, discards_messages=True
             ):
                 trellis.require_possible()
@@ -217,12 +219,12 @@ class Inference:
                 waiting += held
             return total
 
-        log_prob = self.over_jobs(work, _sum_scores, "path")
+        log_prob = self.map_jobs(work, _sum_scores, "path")
         return self._collapse_path(path), log_prob
 
     def sample_posterior(self, rng: np.random.Generator) -> Pointers:
         """Draw a path (steps,) by forward filtering and backward sampling."""
-        path, uniforms = np.empty(self.steps, np.int32), self.chain.uniforms(self.steps, rng)
+        path, uniforms = np.empty(self.steps, np.int32), self.chain.draw_uniforms(self.steps, rng)
 
         def work(job: Job, workspace: Workspace) -> None:
             for trellis in self.iterate_backwards(job, workspace):
@@ -230,7 +232,7 @@ class Inference:
                 trellis.require_possible()
                 trellis.trace(path, uniforms)
 
-        self.over_jobs(work, list)
+        self.map_jobs(work, list)
         return self._collapse_path(path)
 
     def _collapse_path(self, expanded_path: Pointers) -> Pointers:

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from hmmcore.arrays import Floats, whole_number
-from hmmcore.data.covariates import with_inputs
+from hmmcore.arrays import Floats
+from hmmcore.data.covariates import attach_covariates
 from hmmcore.data.sequences import Batch
 from hmmcore.errors import InputError
 from hmmcore.inference.model import BaseHMM
 from hmmcore.inference.results import Forecast
 from hmmcore.inference.stream import StreamState, continue_filter, pack_one
+from hmmcore.validation import check_whole_number
 
 
 def forecast_after(model: BaseHMM, x: Any, k: int, inputs: Any) -> Forecast:
@@ -31,8 +32,13 @@ def forecast_after(model: BaseHMM, x: Any, k: int, inputs: Any) -> Forecast:
 
 def forecast(model: BaseHMM, stream: StreamState, k: int, inputs: Any) -> Forecast:
     """Forecast `k` steps, by filtering on with the observations missing."""
-    unseen = Batch(np.full(whole_number("k", k, 1), np.nan), np.array((0, k)), has_missing=True)
-    unseen, states = with_inputs(unseen, inputs, model.n_inputs), np.empty((k, model.n_states))
+    unseen = Batch(
+        np.full(check_whole_number("k", k, 1), np.nan), np.array((0, k)), has_missing=True
+    )
+    unseen, states = (
+        attach_covariates(unseen, inputs, model.n_inputs),
+        np.empty((k, model.n_states)),
+    )
     continue_filter(model, unseen, stream.prediction, states)
     if model.emissions.lags or model.emissions.n_inputs:
         return Forecast(states, _forecast_linear(model, stream, k, unseen.inputs))
@@ -55,7 +61,7 @@ def _forecast_linear(model: BaseHMM, stream: StreamState, k: int, inputs: Floats
         given = None if inputs is None else inputs[step : step + 1]
         lags = table[:, 1:] / np.maximum(table[:, :1], 1e-300)
         more = np.broadcast_to(given if emissions.n_inputs else 0.0, (n, emissions.n_inputs))  # type: ignore[arg-type]
-        means = emissions.predictions(np.hstack([np.zeros((n, d)), lags, more]))
+        means = emissions.predict_means(np.hstack([np.zeros((n, d)), lags, more]))
         own = table[:, :1] * means[np.arange(n), np.arange(n) // (n // means.shape[1])]
         expected[step] = own.sum(axis=0)
         table = chain.propagate(np.hstack([table[:, :1], own, table[:, 1:]])[:, :-d], given)

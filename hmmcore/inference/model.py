@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, Generic, Self
 
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Floats, Immutable, distinct_names, distributions
-from hmmcore.data.covariates import with_inputs, with_regressors
-from hmmcore.data.labels import with_labels_and_weights
+from hmmcore.arrays import Floats, Immutable
+from hmmcore.data.covariates import attach_covariates, attach_regressors
+from hmmcore.data.labels import attach_labels_and_weights
 from hmmcore.data.sequences import pack
 from hmmcore.emissions.base import Emissions
 from hmmcore.errors import InputError
@@ -16,6 +16,7 @@ from hmmcore.inference.batch import Inference
 from hmmcore.transitions.base import Transitions
 from hmmcore.transitions.chain import Chain
 from hmmcore.transitions.matrix import Matrix
+from hmmcore.validation import check_distinct_names, check_distributions
 
 # The defaults let annotations leave the type arguments out. Python has them only from 3.13 on.
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ class BaseHMM(Immutable, Generic[Family, Kind]):
         emissions: Family,
         states: Iterable[Hashable] | None = None,
     ) -> None:
-        self.start = distributions("start", start, 1)
+        self.start = check_distributions("start", start, 1)
         self.n_states = len(self.start)
         if not isinstance(transitions, Transitions):
             transitions = Matrix.from_array(transitions, self.n_states)
@@ -60,7 +61,9 @@ class BaseHMM(Immutable, Generic[Family, Kind]):
             if count != self.n_states:
                 raise InputError(f"{name} has {count} states, but start has {self.n_states}")
         self.emissions = emissions
-        self.states = None if states is None else distinct_names("states", states, self.n_states)
+        self.states = (
+            None if states is None else check_distinct_names("states", states, self.n_states)
+        )
         self.n_inputs = max(transitions.n_inputs, emissions.n_inputs)
         if {transitions.n_inputs, emissions.n_inputs} - {0, self.n_inputs}:
             raise InputError("the transitions and the emissions must take the same inputs, or none")
@@ -91,8 +94,8 @@ class BaseHMM(Immutable, Generic[Family, Kind]):
         batch = pack(x)
         if not len(batch.values):
             raise InputError("x has no observations")
-        batch = with_inputs(batch.encoded(self.emissions), inputs, self.n_inputs)
-        batch = with_regressors(batch, self.emissions)
+        batch = attach_covariates(batch.encode(self.emissions), inputs, self.n_inputs)
+        batch = attach_regressors(batch, self.emissions)
         if labels is not None or weights is not None:
-            batch = with_labels_and_weights(batch, labels, weights, self.n_states, self.states)
+            batch = attach_labels_and_weights(batch, labels, weights, self.n_states, self.states)
         return Inference(self.chain, self.emissions, batch)

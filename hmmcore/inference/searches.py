@@ -12,11 +12,11 @@ from hmmcore.arrays import Floats, Ints, Pointers
 from hmmcore.errors import InputError
 from hmmcore.inference.batch import Inference
 from hmmcore.inference.tiling.tiles import Tile, log_densities
-from hmmcore.inference.tiling.trellis import Trellis, invalid_scores
+from hmmcore.inference.tiling.trellis import Trellis, make_density_error
 from hmmcore.inference.tiling.workspace import Workspace
 from hmmcore.kernels.decoding import beam as kernels
 from hmmcore.kernels.decoding import paths
-from hmmcore.validation import checked_beam
+from hmmcore.validation import check_beam
 
 MAX_CELLS = 1 << 26
 """The limit on steps times states in `n_best`, which keeps the whole trellis."""
@@ -24,7 +24,7 @@ MAX_CELLS = 1 << 26
 _BLOCK_SCORES = 1 << 19
 
 
-def ranked_paths(inference: Inference, k: int) -> Iterator[tuple[Pointers, float]]:
+def find_n_best(inference: Inference, k: int) -> Iterator[tuple[Pointers, float]]:
     """Yield the `k` best paths and their log probabilities, best first.
 
     Each leaves an earlier one by a single detour, and takes the best way back from there.
@@ -88,8 +88,8 @@ def beam_search(inference: Inference, beam: float) -> tuple[Pointers, float]:
     chain, batch, transitions = inference.chain, inference.batch, inference.chain.transitions
     if transitions.has_silent or transitions.n_inputs:
         raise InputError(f"a beam cannot search {type(chain.part).__name__} transitions")
-    n, edges = transitions.n_inner, transitions.links(logarithms=True, by_source=True)
-    beam = checked_beam(beam)
+    n, edges = transitions.n_expanded, transitions.edges(logarithms=True, by_source=True)
+    beam = check_beam(beam)
     path, total = np.empty(inference.steps, np.int32), 0.0
     states, previous = np.empty(4 * n, np.int32), np.empty(4 * n, np.int64)
     first, token_scores = np.flatnonzero(chain.start).astype(np.int32), np.empty(n)
@@ -100,9 +100,13 @@ def beam_search(inference: Inference, beam: float) -> tuple[Pointers, float]:
             steps = slice(step, min(step + _BLOCK_SCORES // n + 1, end))
             labels = None if batch.labels is None else batch.labels[steps]
             columns = np.array(batch.values[steps].T, float, ndmin=2, order="C")
-            scores = chain.spread(log_densities(inference.emissions, batch, columns, labels)[0]).T
+            scores = chain.expand_rows(
+                log_densities(inference.emissions, batch, columns, labels)[0]
+            ).T
             if not scores.max() < math.inf:
-                raise invalid_scores(inference.emissions, batch, step + int(scores.argmax()) // n)
+                raise make_density_error(
+                    inference.emissions, batch, step + int(scores.argmax()) // n
+                )
             while len(scores):
                 tokens = (states, previous)
                 done = kernels.extend_paths(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hmmcore.arrays import Array, Pointers, read_only
+from hmmcore.arrays import Array, Pointers, make_read_only
 from hmmcore.emissions.base import Emissions
 from hmmcore.emissions.continuous.gaussian import Gaussian
 from hmmcore.emissions.discrete.categorical import Categorical
@@ -20,14 +20,14 @@ _MAX_PARAMETERS = 1 << 16  # Packing a larger model would cost more than it save
 _idle: deque[tuple[Array, Array, Array]] = deque()
 
 
-class ShortCut:
+class ShortSequenceSolver:
     """A model packed for `solve_short`: a fast path with the same results as `Inference`."""
 
     def __init__(self, chain: Chain, emissions: Emissions) -> None:
         self.max_steps, self.n_features, transitions = 0, emissions.n_features, chain.transitions
         if transitions.n_inputs or transitions.graph.n_nodes > transitions.n_states:
             return
-        if type(emissions) is Gaussian and (gaussians := emissions._bells):
+        if type(emissions) is Gaussian and (gaussians := emissions._diagonal_gaussians):
             tables, n_symbols = [*gaussians], 0
         elif type(emissions) is Categorical and emissions.symbols is None:
             tables, n_symbols = [emissions.log_table], emissions.n_symbols
@@ -41,9 +41,9 @@ class ShortCut:
         self.indices = np.concatenate(
             [(n, self.n_features, n_symbols), *transitions.graph.layout(False)]
         )
-        self.family = read_only(np.concatenate(tables, axis=None))
+        self.family = make_read_only(np.concatenate(tables, axis=None))
         self.probabilities = {
-            arithmetic: np.concatenate([transitions.links(logs, False)[2], chain.restart(logs)])
+            arithmetic: np.concatenate([transitions.edges(logs, False)[2], chain.restart(logs)])
             for arithmetic, logs in ((SCALED, False), (BEST, True))
         }
 

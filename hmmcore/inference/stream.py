@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hmmcore.arrays import Floats
-from hmmcore.data.covariates import with_inputs, with_regressors
+from hmmcore.data.covariates import attach_covariates, attach_regressors
 from hmmcore.data.sequences import Batch, pack
 from hmmcore.errors import InputError
 from hmmcore.inference.batch import Inference
@@ -29,7 +29,7 @@ class StreamState(NamedTuple):
     ) -> tuple[Batch, Floats | None]:
         """Return the next block, checked and with its lags, and the value of `recent` after it."""
         batch, lags = (
-            with_inputs(batch.encoded(model.emissions), inputs, model.n_inputs),
+            attach_covariates(batch.encode(model.emissions), inputs, model.n_inputs),
             model.emissions.lags,
         )
         recent = None
@@ -37,7 +37,7 @@ class StreamState(NamedTuple):
             latest = batch.values[-lags:].reshape(-1, model.emissions.n_features)
             unknown = np.full((lags, latest.shape[1]), np.nan)
             recent = np.vstack([unknown if self.recent is None else self.recent, latest])[-lags:]
-        return with_regressors(batch, model.emissions, self.recent), recent
+        return attach_regressors(batch, model.emissions, self.recent), recent
 
     def advance(
         self, model: BaseHMM, batch: Batch, inputs: Any, filtered: Floats | None = None

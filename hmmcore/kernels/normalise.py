@@ -5,7 +5,7 @@ from hmmcore.kernels.jit import brief_kernel
 
 
 @brief_kernel
-def share_out(
+def normalise_rows(
     counts: Floats,
     free: Bools,
     offsets: Ints,

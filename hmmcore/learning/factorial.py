@@ -4,16 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from hmmcore.arrays import Floats, generator, whole_number
+from hmmcore.arrays import Floats
 from hmmcore.data.sequences import Batch, pack
 from hmmcore.em.run import check_limits
-from hmmcore.emissions.base import feature_shape
 from hmmcore.emissions.continuous.additive import Additive
+from hmmcore.emissions.observations import feature_shape
 from hmmcore.errors import InputError
 from hmmcore.models.factorial.jumps import find_common_jumps, find_mode, guess_states
 from hmmcore.models.factorial.mean_field import MeanField, check_signal
 from hmmcore.models.factorial.model import FactorialFit, FactorialHMM
 from hmmcore.models.hmm import MAX_ITER, TOL, Seed
+from hmmcore.validation import check_whole_number, make_rng
 
 MAX_CHAINS = 200
 MAX_STATES = 16
@@ -50,8 +51,8 @@ def fit_factorial(
     Returns:
         The fitted `model`, and how the fit went.
     """
-    rng, n = generator(seed), whole_number("n_states", n_states, 2)
-    if whole_number("n_chains", n_chains, 1) > MAX_CHAINS:
+    rng, n = make_rng(seed), check_whole_number("n_states", n_states, 2)
+    if check_whole_number("n_chains", n_chains, 1) > MAX_CHAINS:
         raise InputError(f"n_chains is {n_chains}, but must be {MAX_CHAINS} or less")
     if n > MAX_STATES:
         raise InputError(f"n_states is {n}, but must be {MAX_STATES} or less")
@@ -87,7 +88,7 @@ def fit_factorial(
     guesses = list(map(from_jumps, _JUMP_PENALTIES))
     others = [
         make_model(draw_contributions(), spread)
-        for _ in range(whole_number("restarts", restarts, 0))
+        for _ in range(check_whole_number("restarts", restarts, 0))
     ]
     field = max((_run_briefly(start, x) for start in guesses + others), key=lambda f: f.history[-1])
     if variational:
@@ -110,7 +111,7 @@ def _estimate_offset(
     field = MeanField(model, batch)
     field.smoothed = guess_states(field.signal, model.emissions)
     n_uncertain = np.sum([posterior.max(axis=1) < 1 for posterior in field.smoothed], axis=0)
-    is_sure = field.observed & (n_uncertain <= np.quantile(n_uncertain[field.observed], 0.2))
+    is_sure = field.is_observed & (n_uncertain <= np.quantile(n_uncertain[field.is_observed], 0.2))
     return find_mode(field.residuals()[is_sure] / noise, rng) * noise
 
 

@@ -7,7 +7,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Floats, generator, order_by, whole_number
+from hmmcore.arrays import Floats, argsort_rows
 from hmmcore.em.baum_welch import BaumWelch
 from hmmcore.em.options.prior import Prior
 from hmmcore.em.options.restrictions import Tied
@@ -15,10 +15,11 @@ from hmmcore.em.result import Fit
 from hmmcore.em.run import EMRun, advance_all, run_em
 from hmmcore.errors import InputError
 from hmmcore.learning.initialisation import Initialiser
-from hmmcore.learning.problem import Task, posed
+from hmmcore.learning.problem import Problem, make_problem
 from hmmcore.models.hmm import HMM, MAX_ITER, TOL, F, K, Seed
 from hmmcore.parallel.cluster import on_cluster
 from hmmcore.transitions.base import Transitions
+from hmmcore.validation import check_whole_number, make_rng
 
 RESTARTS = 8
 
@@ -26,7 +27,7 @@ _ROUNDS = ((10, 4), (40, 2))  # After so many iterations, keep so many runs.
 _PLAIN_ITERATIONS = 8  # Until then, EM changes direction too fast to be extrapolated.
 _MIN_GAIN = 1.0  # A smaller gain is more likely the same optimum, a little further on.
 _SEARCH_STEPS = 100_000
-KEEP_POSSIBLE = Prior(start=1e-3, transitions=1e-3, emissions=1e-3)
+SMOOTHING_PRIOR = Prior(start=1e-3, transitions=1e-3, emissions=1e-3)
 
 
 @overload
@@ -115,52 +116,56 @@ def fit(
     """
     options |= {"labels": labels, "inputs": inputs, "weights": weights, "states": states}
     options |= {"prior": prior, "tied": tied, "stationary": stationary, "transitions": transitions}
-    task = posed(x, family, n_states, **options)
+    problem = make_problem(x, family, n_states, **options)
     with on_cluster(client):
-        return solved(task, generator(seed), restarts, max_iter, tol)
+        return solve_problem(problem, make_rng(seed), restarts, max_iter, tol)
 
 
-def solved(
-    task: Task, rng: np.random.Generator, restarts: int, max_iter: int, tol: float | None
+def solve_problem(
+    problem: Problem, rng: np.random.Generator, restarts: int, max_iter: int, tol: float | None
 ) -> Fit[HMM]:
-    """Fit the task. Most kinds of transitions start from the best fit with a plain matrix."""
-    whole_number("restarts", restarts, 1)
-    if task.kind is None or not task.kind.starts_from_plain_fit:
-        result = _fit_from_scratch(task, rng, restarts, max_iter, tol)
+    """Fit the problem. Most kinds of transitions start from the best fit with a plain matrix."""
+    check_whole_number("restarts", restarts, 1)
+    if problem.kind is None or not problem.kind.starts_from_plain_fit:
+        result = _fit_from_scratch(problem, rng, restarts, max_iter, tol)
     else:
-        model = task.convert(
-            _fit_from_scratch(task._replace(kind=None), rng, restarts, max_iter, TOL).model
+        model = problem.convert(
+            _fit_from_scratch(problem._replace(kind=None), rng, restarts, max_iter, TOL).model
         )
-        result = _run_to_convergence(BaumWelch(model, task.batch, task.terms), model, max_iter, tol)
-    prior, tied = task.terms.prior, task.terms.tied
+        result = _run_to_convergence(
+            BaumWelch(model, problem.batch, problem.options), model, max_iter, tol
+        )
+    prior, tied = problem.options.prior, problem.options.tied
     is_symmetric = (prior is None or prior.is_alike_for_all_states()) and (
         not isinstance(tied, dict) or all(value is True for value in tied.values())
     )
-    is_free = task.batch.labels is None and is_symmetric
+    is_free = problem.batch.labels is None and is_symmetric
     return replace(result, model=sort_states(result.model)) if is_free else result
 
 
 def _fit_from_scratch(
-    task: Task, rng: np.random.Generator, restarts: int, max_iter: int, tol: float | None
+    problem: Problem, rng: np.random.Generator, restarts: int, max_iter: int, tol: float | None
 ) -> Fit[HMM]:
-    batch, shape = task.batch, task.convert(task.template)
-    learner = BaumWelch(shape, batch, task.terms)
-    if task.kind is not None and batch.inputs is not None:
-        clipped = task.kind.clip_inputs(batch.inputs)
+    batch, shape = problem.batch, problem.convert(problem.template)
+    learner = BaumWelch(shape, batch, problem.options)
+    if problem.kind is not None and batch.inputs is not None:
+        clipped = problem.kind.clip_inputs(batch.inputs)
         if not np.array_equal(clipped, batch.inputs):
-            robust = task._replace(batch=replace(batch, inputs=clipped))
+            robust = problem._replace(batch=replace(batch, inputs=clipped))
             rough = _fit_from_scratch(robust, rng, restarts, max_iter, tol)
             return _run_to_convergence(learner, rough.model, max_iter, tol)
-    initialiser = Initialiser(task.template, batch, rng)
+    initialiser = Initialiser(problem.template, batch, rng)
     if initialiser.labels_cover_all_states or batch.is_fully_labelled():
-        return _run_to_convergence(learner, task.convert(initialiser.from_labels()), max_iter, tol)
+        return _run_to_convergence(
+            learner, problem.convert(initialiser.from_labels()), max_iter, tol
+        )
     if batch.labels is None and len(batch.values) > 2 * _SEARCH_STEPS:
         # Zeros stay zero, so what the excerpt lacks must not become impossible.
-        terms = task.terms._replace(prior=KEEP_POSSIBLE)
-        search = BaumWelch(shape, batch.excerpt(_SEARCH_STEPS), terms)
-        best = _search(task, search, initialiser, restarts, max_iter, TOL)
+        options = problem.options._replace(prior=SMOOTHING_PRIOR)
+        search = BaumWelch(shape, batch.subsample(_SEARCH_STEPS), options)
+        best = _search(problem, search, initialiser, restarts, max_iter, TOL)
         return _run_to_convergence(learner, best.model, max_iter, tol)
-    return _search(task, learner, initialiser, restarts, max_iter, tol)
+    return _search(problem, learner, initialiser, restarts, max_iter, tol)
 
 
 def _run_to_convergence(
@@ -203,7 +208,7 @@ def fit_supervised(x: Any, labels: Any, family: type[F], **options: Any) -> Fit[
 
 
 def _search(
-    task: Task,
+    problem: Problem,
     learner: BaumWelch,
     initialiser: Initialiser,
     restarts: int,
@@ -214,7 +219,7 @@ def _search(
 
     def run_rounds(starts: Iterable[HMM], rounds: Iterable[tuple[int, int]]) -> EMRun[HMM]:
         runs = [
-            EMRun(learner, task.convert(start), max_iter, tol, _PLAIN_ITERATIONS)
+            EMRun(learner, problem.convert(start), max_iter, tol, _PLAIN_ITERATIONS)
             for start in starts
         ]
         for iterations, kept in rounds:
@@ -225,7 +230,7 @@ def _search(
     best = run_rounds(map(initialiser.from_clusters, range(restarts)), (*_ROUNDS, (max_iter, 1)))
     # A fit that is cut short has no optimum to leave, and labels hold their states in place.
     may_split = initialiser.n > 2 and max_iter > _ROUNDS[-1][0] and learner.batch.labels is None
-    may_split &= not task.template.emissions.memory
+    may_split &= not problem.template.emissions.memory
     splits = 2 * min(initialiser.n, 2 * restarts)
     for _ in range(restarts - 1 if may_split else 0):
         candidate = run_rounds(initialiser.split_and_merge(best.model, splits), _ROUNDS)
@@ -249,10 +254,10 @@ def _keep_best(runs: list[EMRun[HMM]], count: int) -> list[EMRun[HMM]]:
 
 def sort_states(model: HMM) -> HMM:
     """Put the states in rising order of their means. Their names stay where they were."""
-    order, transitions = order_by(model.emissions.sort_keys()), model.chain.part
+    order, transitions = argsort_rows(model.emissions.sort_keys()), model.chain.part
     try:
-        transitions = transitions.selected(order)
+        transitions = transitions.select_states(order)
     except InputError:  # Their structure tells the states apart.
         order = np.arange(model.n_states)
-    emissions = model.emissions.selected(order).canonical()
+    emissions = model.emissions.select_states(order).sort_components()
     return model.with_parts(model.start[order], transitions, emissions)

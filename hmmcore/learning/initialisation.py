@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from hmmcore.arrays import Bools, Floats, Ints, read_only
+from hmmcore.arrays import Bools, Floats, Ints, make_read_only
 from hmmcore.constraints import Rules
-from hmmcore.data.kmeans import cluster, quantiles, standardised
+from hmmcore.data.kmeans import cluster, quantiles, standardise
 from hmmcore.data.sequences import Batch
 from hmmcore.emissions.base import Emissions
 from hmmcore.errors import InputError
@@ -27,7 +27,7 @@ class Initialiser:
 
     def __init__(self, template: HMM, batch: Batch, rng: np.random.Generator) -> None:
         self.template, self.rng, self.n = template, rng, template.n_states
-        self.x = np.asarray(batch.observed_sample(_CLUSTERED_STEPS), np.float64)
+        self.x = np.asarray(batch.sample_observed(_CLUSTERED_STEPS), np.float64)
         if not len(self.x):
             raise InputError("x has no observations that are not missing")
         self.rules = Rules({}, lambda: self.x)
@@ -37,7 +37,7 @@ class Initialiser:
     def _sample_labelled(self, batch: Batch) -> tuple[Floats, Ints]:
         if batch.labels is None:
             return self.x[:0], np.zeros(0, np.int64)
-        labels = np.where(batch.observed(batch.values), batch.labels, -1)
+        labels = np.where(batch.is_observed(batch.values), batch.labels, -1)
         by_state = [np.flatnonzero(labels == state) for state in range(self.n)]
         most = min(_LABELLED_STEPS, 10**7 // self.n**2 + 1)
         steps = np.concatenate([found[:: len(found) // most + 1] for found in by_state])
@@ -66,7 +66,7 @@ class Initialiser:
         ergodic = HMM(self.template.start, 0.99 * matrix + 0.01 / n, model.emissions)
         sample = Inference(ergodic.chain, ergodic.emissions, Batch(x, np.array((0, len(x)))))
         guess = sample.sample_posterior(self.rng).astype(np.int64)
-        scores = model.emissions.log_density(read_only(x))
+        scores = model.emissions.log_density(make_read_only(x))
         own = scores[np.arange(len(x)), guess]
         losses = np.array(
             [
@@ -97,7 +97,7 @@ class Initialiser:
         return x, self._to_points(x)
 
     def _to_points(self, x: Floats) -> Floats:
-        return standardised(self.template.emissions.coordinates(x, self.rng))
+        return standardise(self.template.emissions.embed(x, self.rng))
 
     def _from_guess(self, x: Floats, guess: Ints, jitter: float, pooled: float) -> HMM:
         n = self.n
@@ -113,9 +113,9 @@ class Initialiser:
         """Fit to weighted steps, with a little pooled data to keep every observation possible."""
         family: Emissions = self.template.emissions
         points, _ = family.pseudo_observations(x)
-        x = read_only(np.concatenate([x, points]))
+        x = make_read_only(np.concatenate([x, points]))
         weights = np.concatenate([weights, np.full((len(points), self.n), pooled / len(points))])
-        emissions = family.seeded(x, weights, self.rules, self.rng)
+        emissions = family.initialise(x, weights, self.rules, self.rng)
         return HMM(self.template.start, transitions, emissions, self.template.states)
 
 
@@ -126,7 +126,7 @@ def _window_features(points: Floats, attempt: int) -> Floats:
     if not spread_weight:
         return level
     spread = np.sqrt(_moving_average(np.abs(points - level), width))
-    return np.hstack([level, standardised(spread) * spread_weight * level.std()])
+    return np.hstack([level, standardise(spread) * spread_weight * level.std()])
 
 
 def _is_inlier(points: Floats) -> Bools:

@@ -8,7 +8,7 @@ from typing import Any, Generic
 
 import numpy as np
 
-from hmmcore.data.sequences import Batch, Sequences, is_pandas, pack, packed_beside
+from hmmcore.data.sequences import Batch, Sequences, is_pandas, pack, pack_aligned
 from hmmcore.em.baum_welch import BaumWelch, FitOptions
 from hmmcore.em.expectation import Counts, Expectation
 from hmmcore.em.options.prior import Prior
@@ -17,7 +17,7 @@ from hmmcore.errors import InputError
 from hmmcore.inference.batch import Inference
 from hmmcore.inference.model import Family, Kind
 from hmmcore.inference.stream import StreamState, continue_filter
-from hmmcore.learning.fitting import KEEP_POSSIBLE, fit
+from hmmcore.learning.fitting import SMOOTHING_PRIOR, fit
 from hmmcore.models.hmm import HMM, F
 
 _STRETCH = 4000  # The steps between M-steps, at first.
@@ -43,7 +43,7 @@ class OnlineLearner(Generic[Family, Kind]):
         self,
         model: HMM[Family, Kind],
         *,
-        prior: Prior = KEEP_POSSIBLE,
+        prior: Prior = SMOOTHING_PRIOR,
         frozen: Frozen = (),
         tied: Tied | None = None,
     ) -> None:
@@ -146,7 +146,7 @@ def fit_online(
     n_states: int,
     *,
     inputs: Iterable[Any] | None = None,
-    prior: Prior = KEEP_POSSIBLE,
+    prior: Prior = SMOOTHING_PRIOR,
     tied: Tied | None = None,
     **options: Any,
 ) -> OnlineLearner[F, Any]:
@@ -194,7 +194,7 @@ def _read_first_blocks(pairs: Iterator[tuple[Any, Any]]) -> tuple[Any, Any]:
         if len((batch := pack(block, "a block")).values):
             values.append(batch.values.copy())
             lengths.append(np.diff(batch.bounds))
-            inputs += [] if own is None else [packed_beside(own, batch, "inputs").copy()]
+            inputs += [] if own is None else [pack_aligned(own, batch, "inputs").copy()]
             are_whole |= batch.is_list or isinstance(block, Sequences)
         if (steps := steps + len(batch.values)) >= _FIRST_STEPS:
             break

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import listed, whole_number
-from hmmcore.data.covariates import with_inputs, with_regressors
-from hmmcore.data.labels import packed_labels, with_labels_and_weights
+from hmmcore.data.covariates import attach_covariates, attach_regressors
+from hmmcore.data.labels import attach_labels_and_weights, pack_labels
 from hmmcore.data.sequences import Batch, pack
-from hmmcore.data.symbols import code_span, distinct_values
+from hmmcore.data.symbols import count_codes, find_distinct
 from hmmcore.em.baum_welch import FitOptions
 from hmmcore.em.options.prior import Prior
 from hmmcore.em.options.restrictions import Tied
@@ -20,18 +19,19 @@ from hmmcore.errors import InputError
 from hmmcore.models.hmm import HMM
 from hmmcore.transitions.base import Transitions
 from hmmcore.transitions.logistic import Logistic
+from hmmcore.validation import check_name_list, check_whole_number
 
 MAX_STATES = 5000
 """Without starting values every transition is learnt, and their number is the square of this."""
 
 
-class Task(NamedTuple):
+class Problem(NamedTuple):
     """The data and the options of `fit`, checked."""
 
     template: HMM
     """Any model of the right shape, with a plain matrix."""
     batch: Batch
-    terms: FitOptions
+    options: FitOptions
     kind: type[Transitions] | None
     kind_options: dict[str, Any]
 
@@ -45,7 +45,7 @@ class Task(NamedTuple):
         return HMM(plain.start, transitions, plain.emissions, plain.states)
 
 
-def posed(
+def make_problem(
     x: Any,
     family: type[Emissions],
     n_states: int | None,
@@ -59,19 +59,19 @@ def posed(
     transitions: type[Transitions] | None = None,
     states: Iterable[Hashable] | None = None,
     **options: Any,
-) -> Task:
+) -> Problem:
     """Check the arguments of `fit`, and pack the data."""
     batch = pack(x)
     if not len(batch.values):
         raise InputError("x has no observations")
-    n, names = named_states(
-        n_states, states, None if labels is None else packed_labels(labels, batch)
+    n, names = resolve_states(
+        n_states, states, None if labels is None else pack_labels(labels, batch)
     )
     if not (isinstance(family, type) and issubclass(family, Emissions)):
         raise InputError(
             "family must be a class such as Gaussian; to start from values, use HMM.fit"
         )
-    table = with_inputs(batch, inputs, None).inputs
+    table = attach_covariates(batch, inputs, None).inputs
     n_inputs = 0 if table is None else table.shape[1]
     if "n_inputs" in inspect.signature(family.blank).parameters:
         options.setdefault("n_inputs", n_inputs)
@@ -85,10 +85,16 @@ def posed(
     template = HMM(
         uniform, np.tile(uniform, (n, 1)), _make_template(family, batch, n, options), names
     )
-    task = Task(template, batch, FitOptions(prior, (), tied, stationary), transitions, kind_options)
-    batch = with_inputs(batch.encoded(template.emissions), inputs, task.convert(template).n_inputs)
-    batch = with_regressors(batch, template.emissions)
-    return task._replace(batch=with_labels_and_weights(batch, labels, weights, n, template.states))
+    problem = Problem(
+        template, batch, FitOptions(prior, (), tied, stationary), transitions, kind_options
+    )
+    batch = attach_covariates(
+        batch.encode(template.emissions), inputs, problem.convert(template).n_inputs
+    )
+    batch = attach_regressors(batch, template.emissions)
+    return problem._replace(
+        batch=attach_labels_and_weights(batch, labels, weights, n, template.states)
+    )
 
 
 def _pop_kind_options(kind: Any, options: dict[str, Any], n_inputs: int) -> dict[str, Any]:
@@ -102,19 +108,19 @@ def _pop_kind_options(kind: Any, options: dict[str, Any], n_inputs: int) -> dict
     return found | {"n_inputs": max(n_inputs, 1)} if "n_inputs" in names else found
 
 
-def named_states(
+def resolve_states(
     n_states: int | None, states: Any, labels: Any
 ) -> tuple[int, list[Hashable] | None]:
     """Return the number of states and their names, from whichever arguments give them."""
-    names = None if states is None else listed("states", states)
+    names = None if states is None else check_name_list("states", states)
     implied = 0
     if names is None and labels is not None:
-        found = [name for name in distinct_values(labels, "labels") if name != -1]
-        implied = code_span(found)
+        found = [name for name in find_distinct(labels, "labels") if name != -1]
+        implied = count_codes(found)
         names = found if found and not implied else None
     if n_states is None:
         n_states = len(names) if names else implied or None
-    n = whole_number("n_states", n_states, 1)
+    n = check_whole_number("n_states", n_states, 1)
     if names is not None and len(names) != n:
         raise InputError(f"n_states is {n}, but {len(names)} are named; name them all in `states`")
     if n > MAX_STATES:
@@ -131,5 +137,5 @@ def _make_template(
         inspect.signature(family.blank).bind(batch.values, n, **options)
     except TypeError as error:
         raise InputError(f"fitting {family.__name__} {error}") from None
-    with batch.locating_errors():
+    with batch.locate_errors():
         return family.blank(batch.values, n, **options)

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Array, Floats, Pointers, generator, whole_number
-from hmmcore.data.covariates import with_inputs
-from hmmcore.data.labels import state_numbers
+from hmmcore.arrays import Array, Floats, Pointers
+from hmmcore.data.covariates import attach_covariates
+from hmmcore.data.labels import encode_states
 from hmmcore.data.sequences import Batch, Sequences
 from hmmcore.em.baum_welch import BaumWelch, FitOptions
 from hmmcore.em.options.prior import Prior
@@ -23,13 +23,13 @@ from hmmcore.inference.forecasting import forecast_after
 from hmmcore.inference.model import BaseHMM, Family, Kind
 from hmmcore.inference.online import OnlineFilter
 from hmmcore.inference.results import Decoded, Forecast, Sample
-from hmmcore.inference.searches import beam_search, ranked_paths
-from hmmcore.inference.short import ShortCut
+from hmmcore.inference.searches import beam_search, find_n_best
+from hmmcore.inference.short import ShortSequenceSolver
 from hmmcore.kernels.sweep.arithmetic import BEST, SCALED
 from hmmcore.parallel.cluster import on_cluster
 from hmmcore.storage.archive import write_archive
 from hmmcore.transitions.base import Transitions
-from hmmcore.validation import whole_numbers
+from hmmcore.validation import check_whole_number, check_whole_numbers, make_rng
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,8 +106,8 @@ class HMM(BaseHMM[Family, Kind]):
         return HMM  # A user's subclass may take other arguments.
 
     @cached_property
-    def _short_cut(self) -> ShortCut:
-        return ShortCut(self.chain, self.emissions)
+    def _short_solver(self) -> ShortSequenceSolver:
+        return ShortSequenceSolver(self.chain, self.emissions)
 
     def __repr__(self) -> str:
         return f"<HMM: {self.n_states} states, {type(self.emissions).__name__} emissions>"
@@ -127,7 +127,7 @@ class HMM(BaseHMM[Family, Kind]):
             The sum over the sequences; minus infinity if one is impossible.
         """
         is_plain = labels is None and inputs is None and weights is None
-        if is_plain and (found := self._short_cut.solve(SCALED, x)):
+        if is_plain and (found := self._short_solver.solve(SCALED, x)):
             return found[0]
         return self.inference(x, labels, inputs, weights).log_likelihood()
 
@@ -190,7 +190,7 @@ class HMM(BaseHMM[Family, Kind]):
             The path's `states`, its `labels` (their names) and its `log_prob`.
         """
         is_plain = labels is None and inputs is None and beam is None
-        if is_plain and (found := self._short_cut.solve(BEST, x)):
+        if is_plain and (found := self._short_solver.solve(BEST, x)):
             return Decoded(found[1], found[0], self.states)
         inference = self.inference(x, labels, inputs)
         path, log_prob = inference.viterbi() if beam is None else beam_search(inference, beam)
@@ -211,7 +211,7 @@ class HMM(BaseHMM[Family, Kind]):
         inference = self.inference(x, labels, inputs)
         return [
             Decoded(inference.batch.unpack(path, "state"), log_prob, self.states)
-            for path, log_prob in ranked_paths(inference, whole_number("k", k, 1))
+            for path, log_prob in find_n_best(inference, check_whole_number("k", k, 1))
         ]
 
     @overload
@@ -283,7 +283,7 @@ class HMM(BaseHMM[Family, Kind]):
                 lambda all_: all_, np.empty((inference.steps, self.n_states))
             )
         else:
-            chosen = state_numbers(states, self.n_states, self.states)
+            chosen = encode_states(states, self.n_states, self.states)
             smoothed = inference.smooth(
                 lambda all_: all_[chosen].sum(axis=0), np.empty(inference.steps)
             )
@@ -331,10 +331,13 @@ class HMM(BaseHMM[Family, Kind]):
         Returns:
             Its `states` and `observations`.
         """
-        rng, steps = generator(seed), whole_number("n", n, 1)
+        rng, steps = make_rng(seed), check_whole_number("n", n, 1)
         unseen = Batch(np.empty(steps), np.array((0, steps)))
-        given = with_inputs(unseen, inputs, self.n_inputs).inputs
-        states, more = self.chain.walk(steps, rng, given), [given] * bool(self.emissions.n_inputs)
+        given = attach_covariates(unseen, inputs, self.n_inputs).inputs
+        states, more = (
+            self.chain.sample_path(steps, rng, given),
+            [given] * bool(self.emissions.n_inputs),
+        )
         return Sample(states, self.emissions.sample(states, rng, *more))
 
     @overload
@@ -368,7 +371,7 @@ class HMM(BaseHMM[Family, Kind]):
             (steps,) state numbers, in the form of `x`.
         """
         inference = self.inference(x, labels, inputs)
-        return inference.batch.unpack(inference.sample_posterior(generator(seed)), "state")
+        return inference.batch.unpack(inference.sample_posterior(make_rng(seed)), "state")
 
     def forecast(self, x: Any, k: int, *, inputs: Any = None) -> Forecast:
         """Forecast the steps that follow a sequence.
@@ -390,7 +393,7 @@ class HMM(BaseHMM[Family, Kind]):
             (N,). If there are several, it is the one reached from `start`. Covariates are held at
             the transitions' `baseline_inputs`, which for `Logistic` are zero.
         """
-        return self.chain.pooled(self.chain.stationary())
+        return self.chain.sum_by_state(self.chain.stationary())
 
     def mean_moves(self) -> "csr_array[np.float64]":
         """Average any kind of transitions into a plain transition matrix.
@@ -453,12 +456,12 @@ class HMM(BaseHMM[Family, Kind]):
         Returns:
             The same model, whose state `k` is this one's `order[k]`.
         """
-        states = whole_numbers("order", order, 0, self.n_states - 1)
+        states = check_whole_numbers("order", order, 0, self.n_states - 1)
         if sorted(states) != list(range(self.n_states)):
             raise InputError(f"order must list each of the {self.n_states} states once")
-        transitions: Any = self.chain.part.selected(states)
+        transitions: Any = self.chain.part.select_states(states)
         names = self.states and [self.states[k] for k in states]
-        return HMM(self.start[states], transitions, self.emissions.selected(states), names)
+        return HMM(self.start[states], transitions, self.emissions.select_states(states), names)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a `.hmmz` file at `path`, whole or not at all. `load` reads it."""

@@ -10,11 +10,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Floats, Ints, Pointers, largest, whole_number
+from hmmcore.arrays import Floats, Ints, Pointers, fast_max
 from hmmcore.errors import ImpossibleSequenceError, InputError
 from hmmcore.inference.results import Decoded
 from hmmcore.kernels import lattice as kernels
-from hmmcore.validation import checked_beam, log_scores, sized_scores, sizes_of, whole_numbers
+from hmmcore.validation import (
+    check_beam,
+    check_log_scores,
+    check_score_vector,
+    check_sizes,
+    check_whole_number,
+    check_whole_numbers,
+)
 
 _NO_SCORES = np.zeros(0)
 
@@ -37,8 +44,10 @@ class SecondOrder:
 
     def __init__(self, rows: ArrayLike, table: ArrayLike) -> None:
         args = np.asarray(table)
-        self.table = log_scores("table", args, np.float32 if args.dtype == np.float32 else float, 2)
-        self._rows = whole_numbers("rows", rows, 0, len(self.table) - 1, 2).astype(np.int32)
+        self.table = check_log_scores(
+            "table", args, np.float32 if args.dtype == np.float32 else float, 2
+        )
+        self._rows = check_whole_numbers("rows", rows, 0, len(self.table) - 1, 2).astype(np.int32)
         self.n_labels = self.table.shape[1] - 1
         if self._rows.shape != (self.n_labels + 1,) * 2 or self.n_labels < 1:
             raise InputError(f"rows has shape {self._rows.shape}, but table {self.table.shape}")
@@ -116,9 +125,9 @@ class Lattice:
         self._layout = (self.bounds, self.offsets, self.pair_offsets, self.labels)
         kernels.lay_out(lengths, counts, self._layout)
         if check:
-            scores = sized_scores("scores", scores, len(labels))
+            scores = check_score_vector("scores", scores, len(labels))
             if pair_scores is not None:
-                pair_scores = sized_scores("pair_scores", pair_scores, self.pair_offsets[-1])
+                pair_scores = check_score_vector("pair_scores", pair_scores, self.pair_offsets[-1])
         self.scores: Floats = scores  # type: ignore[assignment]
         self.pair_scores: Floats = _NO_SCORES
         if pair_scores is not None:
@@ -174,7 +183,7 @@ class Lattice:
         if cells:  # Enough for every triple, also where the step before is another sequence's.
             pair_counts = self.pair_offsets[1:] - self.pair_offsets[:-1]
             capacity = int(pair_counts[:-1] @ counts[1:]) + 2 * len(forward)
-        widest = int(largest(counts)) if len(counts) else 1
+        widest = int(fast_max(counts)) if len(counts) else 1
         found = (np.zeros(len(self.labels)), np.zeros(len(forward)))
         uses, buffer = (np.empty(capacity, np.int64), np.empty(capacity)), np.empty(widest)
         used = kernels.smooth_pairs(
@@ -192,7 +201,7 @@ class Lattice:
         Returns:
             For each sequence its paths, best first; fewer than `k` if fewer are possible.
         """
-        k, (forward, _, _) = whole_number("k", k, 1), self._sweep(False, beam)
+        k, (forward, _, _) = check_whole_number("k", k, 1), self._sweep(False, beam)
         spans = zip(self.bounds[:-1].tolist(), self.bounds[1:].tolist(), strict=True)
         return [list(islice(self._rank_paths(forward, *span), k)) for span in spans]
 
@@ -200,7 +209,7 @@ class Lattice:
         forward, totals = np.empty(self.pair_offsets[-1]), np.empty(len(self.bounds) - 1)
         args = (self._layout, self.chain.arrays, self.scores, self.pair_scores)
         total = kernels.sweep_pairs(
-            summing, *args, math.inf if beam is None else checked_beam(beam), forward, totals
+            summing, *args, math.inf if beam is None else check_beam(beam), forward, totals
         )
         if not math.isfinite(total):
             if beam is not None:  # The beam may have dropped the only paths that go on.
@@ -260,6 +269,6 @@ class Lattice:
 def _check_candidates(
     chain: SecondOrder, lengths: ArrayLike, counts: ArrayLike, labels: ArrayLike
 ) -> tuple[Ints, Ints, Pointers]:
-    labels = whole_numbers("labels", labels, 0, chain.n_labels - 1).astype(np.int32)
-    counts = sizes_of("counts", counts, 1, len(labels), "labels")
-    return sizes_of("lengths", lengths, 0, len(counts), "counts"), counts, labels
+    labels = check_whole_numbers("labels", labels, 0, chain.n_labels - 1).astype(np.int32)
+    counts = check_sizes("counts", counts, 1, len(labels), "labels")
+    return check_sizes("lengths", lengths, 0, len(counts), "counts"), counts, labels

@@ -6,11 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Floats, Ints, require, whole_number
+from hmmcore.arrays import Floats, Ints
 from hmmcore.errors import ImpossibleSequenceError, InputError
 from hmmcore.inference.results import Decoded
 from hmmcore.kernels.segments import sweep_segments, trace_segments
-from hmmcore.validation import log_scores, sized_scores, whole_numbers
+from hmmcore.validation import (
+    check_entries,
+    check_log_scores,
+    check_score_vector,
+    check_whole_number,
+    check_whole_numbers,
+)
 
 _LONGEST = 1 << 44
 
@@ -85,19 +91,21 @@ class Segments:
     ) -> None:
         self._gaps = _check_gaps(gaps, tails, rates, overlap)
         n_kinds = len(self._gaps.rows)
-        bounds = np.append(0, np.cumsum(whole_numbers("lengths", lengths, 0, _LONGEST), dtype=int))
+        bounds = np.append(
+            0, np.cumsum(check_whole_numbers("lengths", lengths, 0, _LONGEST), dtype=int)
+        )
         if bounds[-1] > _LONGEST:
             raise InputError(f"lengths add up to more than {_LONGEST}")
-        begins = whole_numbers("begins", begins, 0, bounds[-1] - 1).astype(np.int64)
-        ends = whole_numbers("ends", ends, 1, bounds[-1]).astype(np.int64)
-        kinds = whole_numbers("kinds", kinds, 0, n_kinds - 2).astype(np.int16)
+        begins = check_whole_numbers("begins", begins, 0, bounds[-1] - 1).astype(np.int64)
+        ends = check_whole_numbers("ends", ends, 1, bounds[-1]).astype(np.int64)
+        kinds = check_whole_numbers("kinds", kinds, 0, n_kinds - 2).astype(np.int16)
         end_kinds = kinds if end_kinds is None else end_kinds
-        end_kinds = whole_numbers("end_kinds", end_kinds, 0, n_kinds - 2).astype(np.int16)
+        end_kinds = check_whole_numbers("end_kinds", end_kinds, 0, n_kinds - 2).astype(np.int16)
         if not len(begins) == len(ends) == len(kinds) == len(end_kinds):
             raise InputError("begins, ends and kinds must have an entry for each segment")
         sequences = bounds.searchsorted(begins, "right") - 1
-        require("ends", ends, ends - begins > overlap, f"more than {overlap} after its begin")
-        require("ends", ends, ends <= bounds[sequences + 1], "in the sequence of its begin")
+        check_entries("ends", ends, ends - begins > overlap, f"more than {overlap} after its begin")
+        check_entries("ends", ends, ends <= bounds[sequences + 1], "in the sequence of its begin")
         # A step between sequences keeps the end of one apart from the start of the next.
         self._starts = bounds + np.arange(len(bounds))
         self._candidates = (begins + sequences, ends + sequences, kinds, end_kinds)
@@ -148,7 +156,7 @@ class Segments:
         return SegmentPosterior(totals, np.exp(np.minimum(log_posteriors, 0)))
 
     def _check_scores(self, scores: ArrayLike) -> Floats:
-        return sized_scores("scores", scores, len(self._candidates[0]))
+        return check_score_vector("scores", scores, len(self._candidates[0]))
 
     @cached_property
     def _forward(self) -> "_SortedSegments":
@@ -163,16 +171,19 @@ class Segments:
 
 
 def _check_gaps(gaps: ArrayLike, tails: ArrayLike | None, rates: ArrayLike, overlap: int) -> _Gaps:
-    rows, overlap = log_scores("gaps", gaps, float, 3), whole_number("overlap", overlap, 0)
+    rows, overlap = (
+        check_log_scores("gaps", gaps, float, 3),
+        check_whole_number("overlap", overlap, 0),
+    )
     n_kinds, columns, width = rows.shape
     if n_kinds != columns or not 0 < n_kinds < 1 << 12 or width <= overlap:
         raise InputError(
             f"gaps has shape {rows.shape}, but must be (kinds, kinds, more than overlap)"
         )
-    rates = log_scores("rates", rates, float, 1)
-    require("rates", rates, rates >= 0, "0 or more")
+    rates = check_log_scores("rates", rates, float, 1)
+    check_entries("rates", rates, rates >= 0, "0 or more")
     shape = n_kinds, n_kinds, len(rates)
-    tails = np.zeros(shape) if tails is None else log_scores("tails", tails, float, 3)
+    tails = np.zeros(shape) if tails is None else check_log_scores("tails", tails, float, 3)
     if tails.shape != shape:
         raise InputError(f"tails has shape {tails.shape}, but must be (kinds, kinds, rates)")
     return _Gaps(rows, tails, rates, overlap)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from hmmcore.parallel.dispatch import Cluster
     from hmmcore.parallel.serialisation import Serialised
 
-in_use: "ContextVar[Cluster | None]" = ContextVar("cluster", default=None)
+current_cluster: "ContextVar[Cluster | None]" = ContextVar("cluster", default=None)
 """The cluster of the innermost `on_cluster` block."""
 
 
@@ -32,7 +32,7 @@ def on_cluster(client: "Client | str | None") -> Iterator["Cluster | None"]:
             the packages.
     """
     if client is None:
-        yield in_use.get()
+        yield current_cluster.get()
         return
     try:
         from hmmcore.parallel.connection import connect
@@ -43,11 +43,11 @@ def on_cluster(client: "Client | str | None") -> Iterator["Cluster | None"]:
         ) from error
     with connect(client) as dask_client:
         cluster = Cluster(dask_client, _run_on_worker)
-        token = in_use.set(cluster)
+        token = current_cluster.set(cluster)
         try:
             yield cluster
         finally:
-            in_use.reset(token)
+            current_cluster.reset(token)
             cluster.close()
 
 
@@ -55,8 +55,8 @@ def _run_on_worker(work: "Serialised", item: "Serialised") -> "Serialised":
     """Run a task with no cluster in use. A worker in the client's process would inherit one."""
     from hmmcore.parallel.serialisation import run_task
 
-    token = in_use.set(None)
+    token = current_cluster.set(None)
     try:
         return run_task(work, item)
     finally:
-        in_use.reset(token)
+        current_cluster.reset(token)

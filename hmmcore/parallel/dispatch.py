@@ -20,7 +20,7 @@ from hmmcore.parallel.serialisation import Serialised
 Result = TypeVar("Result")
 
 TASKS_PER_THREAD = 2  # One running, and one in transit.
-MOST_BYTES_UNDER_WAY = 2**30
+MAX_BYTES_IN_FLIGHT = 2**30
 _MAX_TASK_BYTES = 2**21  # Larger data is scattered, since the scheduler stores tasks.
 _MAX_RETRIES = 5
 _SECONDS_TO_FETCH = 600
@@ -74,7 +74,7 @@ class Cluster:
             digest.update(part)
         return self._by_content.setdefault(digest.digest(), Scattered(value))
 
-    def held_for(self, owner: object, make: Callable[[], Result]) -> Result:
+    def cache_for(self, owner: object, make: Callable[[], Result]) -> Result:
         """Return `make()`, cached until another owner of the same type asks."""
         if self._cache.get(type(owner), [None])[0] is not owner:
             self._cache[type(owner)] = (owner, make())
@@ -113,7 +113,7 @@ class Cluster:
             scattered.future = None
 
     def _is_full(self, tasks: deque[_Task]) -> bool:
-        is_heavy = sum(task.size for task in tasks) > MOST_BYTES_UNDER_WAY
+        is_heavy = sum(task.size for task in tasks) > MAX_BYTES_IN_FLIGHT
         return is_heavy or len(tasks) > TASKS_PER_THREAD * self.n_threads
 
     def _submit(self, task: _Task, others: Iterable[_Task]) -> None:

@@ -62,10 +62,10 @@ def run_task(work: Serialised, item: Serialised) -> Serialised:
         function: Callable[[Any], Any] = work.load()
         return Serialised.from_value((function(item.load()), None))
     except Exception as error:
-        return Serialised.from_value((None, portable(error)))
+        return Serialised.from_value((None, make_picklable(error)))
 
 
-def portable(error: Exception) -> Exception:
+def make_picklable(error: Exception) -> Exception:
     """Return an error that survives pickling, with its traceback as a note."""
     note = "On a worker:\n" + "".join(traceback.format_exception(error))
     try:

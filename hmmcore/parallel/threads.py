@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numba
 
-from hmmcore.arrays import whole_number
+from hmmcore.validation import check_whole_number
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -26,7 +26,7 @@ def set_threads(count: int) -> None:
         count: One or more. Until it is set, it is `NUMBA_NUM_THREADS`, or else every usable core.
     """
     global _threads
-    _threads = whole_number("threads", count, 1)
+    _threads = check_whole_number("threads", count, 1)
 
 
 def get_threads() -> int:
@@ -40,7 +40,7 @@ def _get_pool(size: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(size, _THREAD_PREFIX)
 
 
-def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+def map_in_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
     """Return `map(work, jobs)`, in order, from the thread pool. Nested calls run serially."""
     if len(jobs) < 2 or _threads == 1 or threading.current_thread().name.startswith(_THREAD_PREFIX):
         return map(work, jobs)

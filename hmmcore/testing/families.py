@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hmmcore.arrays import Array, Floats, read_only
+from hmmcore.arrays import Array, Floats, make_read_only
 from hmmcore.constraints import Rules
 from hmmcore.emissions.base import Emissions
 from hmmcore.learning.fitting import fit
@@ -80,7 +80,7 @@ class _Case:
     @property
     def weights(self) -> Floats:
         """State posteriors (T, N), rotated by one state so that an M-step has something to gain."""
-        return read_only(np.roll(_compute_posteriors(self.family, self.x), 1, axis=1))
+        return make_read_only(np.roll(_compute_posteriors(self.family, self.x), 1, axis=1))
 
     def run_m_step(self, weights: Floats) -> Emissions:
         statistics = self.family.statistics(self.x, weights)
@@ -128,7 +128,7 @@ def _steps_may_be_missing(case: _Case) -> None:
 
 def _states_can_be_reordered(case: _Case) -> None:
     order = np.roll(np.arange(case.family.n_states), 1)
-    reordered = case.family.selected(order).log_density(case.x)
+    reordered = case.family.select_states(order).log_density(case.x)
     histories = np.arange(reordered.shape[1]).reshape([len(order)] * (1 + case.family.memory))
     columns = histories[np.ix_(*[order] * histories.ndim)].ravel()
     same = _is_close(reordered, case.family.log_density(case.x)[:, columns])
@@ -171,7 +171,7 @@ def _densities_add_up_to_one(case: _Case) -> None:
         is_discrete = (points == points.round()).all()
         if is_discrete == (len(points) > len(middle) / 10):
             continue  # Too many discrete values to have all been drawn, or a mixed distribution.
-        shaped = read_only(points.reshape(-1, *x.shape[1:]))
+        shaped = make_read_only(points.reshape(-1, *x.shape[1:]))
         density = np.exp(case.family.log_density(shaped)[:, state])
         mass = density.sum() if is_discrete else np.trapezoid(density, points)
         fraction = repeats.sum() / len(own)
@@ -192,7 +192,7 @@ def _statistics_add(case: _Case) -> None:
 
 def _the_m_step_improves_the_fit(case: _Case) -> None:
     before, weights = case.family.log_density(case.x).copy(), case.weights
-    weights = read_only(np.where(np.isfinite(before), weights, 0.0))
+    weights = make_read_only(np.where(np.isfinite(before), weights, 0.0))
     after = case.run_m_step(weights).log_density(case.x)
     require(_is_close(case.family.log_density(case.x), before), "`updated` changed the old family")
     gain = weights[weights > 0] @ (after[weights > 0] - before[weights > 0])
@@ -200,7 +200,7 @@ def _the_m_step_improves_the_fit(case: _Case) -> None:
 
 
 def _unused_states_survive(case: _Case) -> None:
-    weights = read_only(case.weights * (np.arange(case.weights.shape[1]) > 0))
+    weights = make_read_only(case.weights * (np.arange(case.weights.shape[1]) > 0))
     with np.errstate(all="ignore"):
         scores = case.run_m_step(weights).log_density(case.x)[:, 0]
     is_valid = (scores < np.inf).all() and np.isfinite(scores).any()
@@ -248,7 +248,7 @@ def _make_model(family: Emissions) -> HMM:
 def _encode(family: Emissions, values: Array, inputs: Any = None) -> Floats:
     """Return `x` as a family gets it: read-only floats, with no step wholly missing."""
     x = np.array(_make_model(family).inference(values, inputs=inputs).batch.values, np.float64)
-    return read_only(x[~np.isnan(x).reshape(len(x), -1).all(axis=1)])
+    return make_read_only(x[~np.isnan(x).reshape(len(x), -1).all(axis=1)])
 
 
 def _draw(family: Emissions) -> tuple[Array, Floats]:

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Floats, log_of, read_only
-from hmmcore.data.covariates import checked_inputs
-from hmmcore.em.parameters import Parameters, vector_of
+from hmmcore.arrays import Floats, make_read_only, safe_log
+from hmmcore.data.covariates import check_covariates
+from hmmcore.em.parameters import Parameters, to_vector
 from hmmcore.emissions.continuous.gaussian import Gaussian
 from hmmcore.errors import InputError
 from hmmcore.learning.fitting import fit
@@ -48,7 +48,7 @@ def check_transitions(
     if transitions.n_inputs:
         if inputs is None:
             inputs = np.random.default_rng(0).normal(size=(_STEPS, transitions.n_inputs))
-        rows = checked_inputs(np.asarray(inputs), transitions.n_inputs)
+        rows = check_covariates(np.asarray(inputs), transitions.n_inputs)
     case = _Case(transitions, rows, options)
     return run_checks(_list_checks(transitions), lambda check: check(case))
 
@@ -74,7 +74,7 @@ class _Case:
         """(steps, edges): counts that differ from those expected, so that an M-step has work."""
         probabilities = self.probabilities(self.transitions)
         tilts = np.random.default_rng(0).uniform(0.2, 5, probabilities.shape[1])
-        return read_only(probabilities * tilts)
+        return make_read_only(probabilities * tilts)
 
     def probabilities(self, transitions: Transitions) -> Floats:
         """Return (steps, edges), with one step if there are no covariates."""
@@ -125,7 +125,9 @@ def _states_can_be_reordered(case: _Case) -> None:
     except InputError:
         return  # A kind may refuse, as one with a fixed order of states must.
     ours, theirs = (m.log_likelihood(case.x, inputs=case.inputs) for m in (case.model, permuted))
-    require(_is_close(ours, theirs), "`selected` changes the model; it must only permute states")
+    require(
+        _is_close(ours, theirs), "`select_states` changes the model; it must only permute states"
+    )
 
 
 def _model_files_keep_it(case: _Case) -> None:
@@ -155,7 +157,7 @@ def _the_m_step_learns(case: _Case) -> None:
     graphs = updated.graph, case.transitions.graph
     same = all(np.array_equal(*(getattr(g, end) for g in graphs)) for end in ("sources", "targets"))
     require(same, "`updated` must keep the same edges")
-    gain = case.counts[is_seen] @ log_of(case.probabilities(updated)[is_seen] / before[is_seen])
+    gain = case.counts[is_seen] @ safe_log(case.probabilities(updated)[is_seen] / before[is_seen])
     require(gain > 0, "`updated` did not make the counted transitions more likely")
 
 
@@ -182,8 +184,8 @@ def _the_likelihood_never_falls(case: _Case) -> None:
 def _learnt_parameters_are_counted(case: _Case) -> None:
     """Otherwise `n_parameters`, BIC and standard errors would miss them."""
     model, updated = case.model, case.m_step(case.counts)
-    vector = vector_of(model.with_parts(model.start, updated, model.emissions))
-    same = vector.shape == vector_of(model).shape and _is_close(
+    vector = to_vector(model.with_parts(model.start, updated, model.emissions))
+    same = vector.shape == to_vector(model).shape and _is_close(
         case.probabilities(Parameters(model).from_vector(vector).chain.part),
         case.probabilities(updated),
     )

@@ -8,11 +8,12 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Floats, Ints, Pointers, distributions, finite_array, read_only
+from hmmcore.arrays import Floats, Ints, Pointers, make_read_only
 from hmmcore.constraints import Constraint
 from hmmcore.errors import InputError
 from hmmcore.parts import Part
 from hmmcore.transitions.graph import Graph, check_edges, complete_graph
+from hmmcore.validation import check_distributions, check_finite_array
 
 KINDS: dict[str, type["Transitions"]] = {}
 """Every kind of transitions defined so far, by its name in model files."""
@@ -29,7 +30,7 @@ class TransitionRules(NamedTuple):
     """
 
     constraint: Constraint = Constraint()
-    input_range: Floats = read_only(np.zeros((2, 0)))
+    input_range: Floats = make_read_only(np.zeros((2, 0)))
 
 
 class Transitions(Part):
@@ -129,7 +130,7 @@ class Transitions(Part):
         """
         raise _missing_method(cls, "from_matrix", "to be fitted without starting values")
 
-    def selected(self, order: Ints) -> Self:
+    def select_states(self, order: Ints) -> Self:
         """Return the transitions whose state `k` is this one's `order[k]`.
 
         By default, the first one or two axes of each parameter are permuted if their length is N.
@@ -200,7 +201,7 @@ class Transitions(Part):
         `probabilities` (edges, steps) are those of these steps, for kinds that need them again.
         """
         by_step = counts.T.reshape(-1, self.n_states, self.n_states)
-        return self._check_statistics(self.statistics(by_step, read_only(inputs.T)))
+        return self._check_statistics(self.statistics(by_step, make_read_only(inputs.T)))
 
     def carry_over(self, statistics: Floats) -> Floats:
         """Return what online EM keeps of the statistics whose M-step gave these transitions."""
@@ -268,9 +269,9 @@ class Transitions(Part):
         name = f"{type(self).__name__}.{method}()"
         if np.shape(given) != shape:
             raise InputError(f"{name} has shape {np.shape(given)}, but must have {shape}")
-        values = finite_array(name, given, (len(shape),))
+        values = check_finite_array(name, given, (len(shape),))
         values = np.where((values < 0) & (values > -_ROUNDING), 0.0, values)
-        return distributions(name, values, len(shape))
+        return check_distributions(name, values, len(shape))
 
     def _check_statistics(self, statistics: object) -> Floats:
         if not isinstance(statistics, np.ndarray | float):

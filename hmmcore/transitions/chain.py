@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hmmcore.arrays import Floats, Pointers, log_of
+from hmmcore.arrays import Floats, Pointers, safe_log
 from hmmcore.kernels.decoding import paths
 from hmmcore.transitions.base import Transitions
-from hmmcore.transitions.graph import require_few_links
 from hmmcore.transitions.prepared import PreparedTransitions
+from hmmcore.validation import check_edge_count
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -32,18 +32,18 @@ class Chain:
     def __init__(self, start: Floats, part: Transitions, memory: int = 0) -> None:
         self.part = part
         self.transitions = PreparedTransitions(part, memory)
-        self._restart = np.zeros(self.transitions.n_inner + 1)
+        self._restart = np.zeros(self.transitions.n_expanded + 1)
         self._restart[: -1 : self.transitions.block] = start
         self.start = self._restart[:-1]
 
     @cached_property
     def log_start(self) -> Floats:
-        return log_of(self.start)
+        return safe_log(self.start)
 
     @cached_property
     def reaches_all(self) -> bool:
         """Whether every state is possible at every step."""
-        return bool(self.transitions.weakest and self.start.all())
+        return bool(self.transitions.min_probability and self.start.all())
 
     def restart(self, logarithms: bool) -> Floats:
         """Return the start probabilities as a forward message, with an error bound of zero."""
@@ -53,12 +53,12 @@ class Chain:
     def _log_restart(self) -> Floats:
         return np.append(self.log_start, 0.0)
 
-    def spread(self, scores: Floats) -> Floats:
+    def expand_rows(self, scores: Floats) -> Floats:
         """Repeat the rows of `scores`, so that each expanded state has one."""
         copies = len(self.start) // len(scores)
         return scores if copies == 1 else np.repeat(scores, copies, axis=0)
 
-    def pooled(self, expanded: Floats, rows: int | None = None) -> Floats:
+    def sum_by_state(self, expanded: Floats, rows: int | None = None) -> Floats:
         """Sum the rows of expanded states into one for each state, or into `rows` rows."""
         rows = rows or self.part.n_states
         return (
@@ -67,18 +67,20 @@ class Chain:
             else expanded.reshape(rows, -1, *expanded.shape[1:]).sum(1)
         )
 
-    def uniforms(self, steps: int, rng: np.random.Generator) -> Floats:
+    def draw_uniforms(self, steps: int, rng: np.random.Generator) -> Floats:
         """Draw a uniform number for each choice that each step's transition may need."""
         return rng.random((steps, self._most_hops))
 
-    def walk(self, steps: int, rng: np.random.Generator, inputs: Floats | None = None) -> Pointers:
+    def sample_path(
+        self, steps: int, rng: np.random.Generator, inputs: Floats | None = None
+    ) -> Pointers:
         """Sample a path of states from the chain."""
         path = np.empty(steps, np.int32)
         edges = (
             *self.transitions.graph.layout(by_source=True),
             self.transitions.edge_probabilities(inputs),
         )
-        paths.walk(self.start, edges, self.uniforms(steps, rng), path)
+        paths.simulate_chain(self.start, edges, self.draw_uniforms(steps, rng), path)
         return path // self.transitions.block
 
     def propagate(self, amounts: Floats, inputs: Floats | None) -> Floats:
@@ -94,20 +96,22 @@ class Chain:
     @property
     def _most_hops(self) -> int:
         """The most edges in one transition, which may pass through silent nodes."""
-        return -(-self.transitions.graph.n_nodes // self.transitions.n_inner)
+        return -(-self.transitions.graph.n_nodes // self.transitions.n_expanded)
 
     def mean_matrix(self) -> "csr_array[np.float64]":
         """Return the (N, N) transition matrix, averaged over the stationary distribution."""
         from scipy.sparse import csr_array
 
-        n, n_inner = self.part.n_states, len(self.start)
+        n, n_expanded = self.part.n_states, len(self.start)
         if self.part.graph.n_nodes == n:
             return csr_array(self.part.graph.as_sparse(self.part.probabilities))
-        require_few_links(n * self.transitions.graph.n_nodes, "the mean transition matrix")
-        fractions = np.repeat(np.eye(n), n_inner // n, axis=0) * (
+        check_edge_count(n * self.transitions.graph.n_nodes, "the mean transition matrix")
+        fractions = np.repeat(np.eye(n), n_expanded // n, axis=0) * (
             self.stationary()[:, None] + 1e-12
         )
-        return csr_array(self.pooled(self.propagate(fractions / fractions.sum(axis=0), None)).T)
+        return csr_array(
+            self.sum_by_state(self.propagate(fractions / fractions.sum(axis=0), None)).T
+        )
 
     def stationary(self) -> Floats:
         """Return the long-run fraction of time in each expanded state, beginning at `start`."""

@@ -6,19 +6,18 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import (
-    Floats,
-    Ints,
-    distributions,
-    for_each_state,
-    log_of,
-    require,
-    whole_number,
-)
+from hmmcore.arrays import Floats, Ints, safe_log
 from hmmcore.constraints import Constraint
 from hmmcore.errors import InputError
 from hmmcore.transitions.base import GraphTransitions, TransitionRules
-from hmmcore.transitions.graph import Graph, require_few_links
+from hmmcore.transitions.graph import Graph
+from hmmcore.validation import (
+    check_distributions,
+    check_edge_count,
+    check_entries,
+    check_per_state,
+    check_whole_number,
+)
 
 _TINY = 1e-300
 _MIN_PROBABILITY = (
@@ -78,15 +77,15 @@ class Durations(_SemiMarkov):
             with probability `tails[j]` a step.
     """
 
-    distributions = ("moves", "table")
+    check_distributions = ("moves", "table")
     keeps_zeros = ("tails",)
 
     def __init__(self, moves: ArrayLike, table: ArrayLike, tails: ArrayLike = 0.0) -> None:
-        self.moves, self.table = _check_jump_matrix(moves), distributions("table", table, 2)
+        self.moves, self.table = _check_jump_matrix(moves), check_distributions("table", table, 2)
         if len(self.table) != len(self.moves):
             raise InputError(f"table has {len(self.table)} states, but moves has {len(self.moves)}")
-        self.tails = for_each_state("tails", tails, len(self.moves))
-        require("tails", self.tails, (self.tails >= 0) & (self.tails <= 1), "from 0 to 1")
+        self.tails = check_per_state("tails", tails, len(self.moves))
+        check_entries("tails", self.tails, (self.tails >= 0) & (self.tails <= 1), "from 0 to 1")
         super().__init__(self.moves, self.table, self.tails)
 
     @classmethod
@@ -97,10 +96,12 @@ class Durations(_SemiMarkov):
             shortest: The minimum duration, as one number or (N,).
             transitions: (N, N), the plain transition matrix.
         """
-        matrix = distributions("transitions", transitions, 2)
+        matrix = check_distributions("transitions", transitions, 2)
         moves = _to_jump_matrix(matrix)
-        least = for_each_state("shortest", shortest, len(matrix))
-        require("shortest", least, (least >= 1) & (least % 1 == 0), "a whole number, 1 or more")
+        least = check_per_state("shortest", shortest, len(matrix))
+        check_entries(
+            "shortest", least, (least >= 1) & (least % 1 == 0), "a whole number, 1 or more"
+        )
         _require_small(len(matrix), int(least.max()))
         return cls(moves, least[:, None] == np.arange(1, least.max() + 1), matrix.diagonal())
 
@@ -110,7 +111,7 @@ class Durations(_SemiMarkov):
         smooth = SmoothDurations.from_matrix(matrix, shortest, longest)
         return cls(smooth.moves, smooth.table, smooth.tails)
 
-    def selected(self, order: Ints) -> Self:
+    def select_states(self, order: Ints) -> Self:
         return type(self)(self.moves[order][:, order], self.table[order], self.tails[order])
 
     def updated(self, statistics: Floats, rules: TransitionRules) -> Self:
@@ -135,32 +136,35 @@ class SmoothDurations(_SemiMarkov):
         shortest: The minimum duration, to which the negative binomial number is added.
     """
 
-    distributions = ("moves",)
+    check_distributions = ("moves",)
 
     def __init__(
         self, moves: ArrayLike, means: ArrayLike, shapes: ArrayLike, longest: int, shortest: int = 1
     ) -> None:
-        self.moves, self.shortest = _check_jump_matrix(moves), whole_number("shortest", shortest, 1)
-        self.longest = whole_number("longest", longest, self.shortest)
+        self.moves, self.shortest = (
+            _check_jump_matrix(moves),
+            check_whole_number("shortest", shortest, 1),
+        )
+        self.longest = check_whole_number("longest", longest, self.shortest)
         _require_small(len(self.moves), self.longest)
-        self.means = for_each_state("means", means, len(self.moves))
-        self.shapes = for_each_state("shapes", shapes, len(self.moves))
+        self.means = check_per_state("means", means, len(self.moves))
+        self.shapes = check_per_state("shapes", shapes, len(self.moves))
         is_valid = (self.means > shortest) & (self.means < _LARGEST)
-        require("means", self.means, is_valid, f"above shortest, {shortest}, and under 1e12")
+        check_entries("means", self.means, is_valid, f"above shortest, {shortest}, and under 1e12")
         is_valid = (self.shapes > 1e-3) & (self.shapes < _LARGEST)
-        require("shapes", self.shapes, is_valid, "above 0.001 and under 1e12")
+        check_entries("shapes", self.shapes, is_valid, "above 0.001 and under 1e12")
         self.table, self.tails = self._tabulate(self.means - shortest, self.shapes)
         super().__init__(self.moves, self.table, self.tails)
 
     @classmethod
     def from_matrix(cls, matrix: Floats, shortest: int = 1, longest: int | None = None) -> Self:
         """Return starting values with the geometric durations of a plain matrix."""
-        moves, least = _to_jump_matrix(matrix), whole_number("shortest", shortest, 1)
+        moves, least = _to_jump_matrix(matrix), check_whole_number("shortest", shortest, 1)
         means = np.maximum(1 / (1 - matrix.diagonal()).clip(min=1 / _EXCESS[1]), least + 1)
         enough = max(int(min(4 * means.max(), 400)), 2 * least)
         return cls(moves, means, 1.0, enough if longest is None else longest, least)
 
-    def selected(self, order: Ints) -> Self:
+    def select_states(self, order: Ints) -> Self:
         given = (self.moves[order][:, order], self.means[order], self.shapes[order])
         return type(self)(*given, self.longest, self.shortest)
 
@@ -176,7 +180,7 @@ class SmoothDurations(_SemiMarkov):
         def loss_and_gradient(logs: Floats) -> tuple[float, Floats]:
             excess, shapes = np.exp(logs.reshape(2, 1, -1) + offsets).reshape(2, -1)
             hazards = _hazards(*self._tabulate(excess, shapes), np.tile(self._lasts, 5))
-            scores = log_of(hazards.clip(min=_TINY)).reshape(5, *counts.shape)
+            scores = safe_log(hazards.clip(min=_TINY)).reshape(5, *counts.shape)
             losses = -(scores * counts).sum(axis=(2, 3))
             return float(losses[0].sum()), (losses[1::2] - losses[2::2]).ravel() / 2e-5
 
@@ -204,10 +208,12 @@ class SmoothDurations(_SemiMarkov):
 
 
 def _check_jump_matrix(moves: ArrayLike) -> Floats:
-    matrix = distributions("moves", moves, 2)
+    matrix = check_distributions("moves", moves, 2)
     if len(matrix) != matrix.shape[1]:
         raise InputError(f"moves has shape {matrix.shape}, but must be square")
-    require("moves", matrix, matrix * np.eye(len(matrix)) == 0, "0, as another state must follow")
+    check_entries(
+        "moves", matrix, matrix * np.eye(len(matrix)) == 0, "0, as another state must follow"
+    )
     return matrix
 
 
@@ -233,7 +239,7 @@ def _hazards(durations: Floats, tails: Floats, lasts: Ints) -> Floats:
 
 
 def _require_small(n: int, width: int) -> None:
-    require_few_links(2 * n * width + n * n, f"durations of up to {width} steps")
+    check_edge_count(2 * n * width + n * n, f"durations of up to {width} steps")
 
 
 @lru_cache(maxsize=4)

@@ -8,10 +8,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Floats, Ints, distributions
+from hmmcore.arrays import Floats, Ints
 from hmmcore.errors import InputError
 from hmmcore.transitions.base import GraphTransitions, TransitionRules
-from hmmcore.transitions.graph import Graph, require_few_links
+from hmmcore.transitions.graph import Graph
+from hmmcore.validation import check_distributions, check_edge_count
 
 
 class Factorial(GraphTransitions):
@@ -25,7 +26,7 @@ class Factorial(GraphTransitions):
         matrices: A transition matrix for each chain.
     """
 
-    distributions = ("matrices",)
+    check_distributions = ("matrices",)
 
     def __init__(self, matrices: Sequence[ArrayLike]) -> None:
         self.matrices = check_matrices("matrices", matrices)
@@ -76,7 +77,7 @@ def joint_distribution(distributions: list[Floats]) -> Floats:
 def check_matrices(name: str, given: Sequence[ArrayLike]) -> list[Floats]:
     if not isinstance(given, list | tuple | np.ndarray) or not len(given):
         raise InputError(f"{name} must be a list with a matrix for each chain")
-    matrices = [distributions(f"{name}[{k}]", matrix, 2) for k, matrix in enumerate(given)]
+    matrices = [check_distributions(f"{name}[{k}]", matrix, 2) for k, matrix in enumerate(given)]
     for k, matrix in enumerate(matrices):
         if len(matrix) != matrix.shape[1]:
             raise InputError(f"{name}[{k}] has shape {matrix.shape}, but must be square")
@@ -87,7 +88,7 @@ def check_matrices(name: str, given: Sequence[ArrayLike]) -> list[Floats]:
 def _build_graph(sizes: tuple[int, ...]) -> tuple[Graph, Ints]:
     """Return the graph, and each edge's entry among the chains' matrices laid end to end."""
     n = math.prod(sizes)
-    require_few_links(n * sum(sizes), f"exact inference on {len(sizes)} chains")
+    check_edge_count(n * sum(sizes), f"exact inference on {len(sizes)} chains")
     states, stages, first = np.arange(n)[:, None], [], 0
     for stage, size in enumerate(sizes):
         stride = math.prod(sizes[stage + 1 :])

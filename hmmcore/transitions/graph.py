@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Floats, Ints, finite_array, require, row_divisors
+from hmmcore.arrays import Floats, Ints
 from hmmcore.errors import InputError
-from hmmcore.validation import whole_numbers
-
-MAX_EDGES = 1 << 23
-"""The limit for a graph that is generated from far fewer parameters than it has edges."""
+from hmmcore.validation import (
+    check_entries,
+    check_finite_array,
+    check_row_sums,
+    check_whole_numbers,
+)
 
 
 class Graph:
@@ -80,9 +82,9 @@ def check_edges(
     name: str, n_nodes: int, sources: ArrayLike, targets: ArrayLike, probabilities: ArrayLike
 ) -> tuple[Graph, Floats]:
     """Check a user's edges, since the kernels check no index. Return them as a graph."""
-    starts = whole_numbers(f"the sources of {name}", sources, 0, n_nodes - 1).astype(np.int64)
-    ends = whole_numbers(f"the targets of {name}", targets, 0, n_nodes - 1).astype(np.int64)
-    values = finite_array(f"the probabilities of {name}", probabilities, (1,))
+    starts = check_whole_numbers(f"the sources of {name}", sources, 0, n_nodes - 1).astype(np.int64)
+    ends = check_whole_numbers(f"the targets of {name}", targets, 0, n_nodes - 1).astype(np.int64)
+    values = check_finite_array(f"the probabilities of {name}", probabilities, (1,))
     if not len(starts) == len(ends) == len(values):
         raise InputError(f"{name} must give three arrays of the same length")
     if (np.diff(starts * n_nodes + ends) <= 0).any():
@@ -92,11 +94,6 @@ def check_edges(
 
 def normalise_edges(name: str, n_nodes: int, sources: Ints, values: Floats) -> Floats:
     """Check that the probabilities from each node sum to one, and remove rounding errors."""
-    require(name, values, values >= 0, "zero or more")
-    divisors = row_divisors(name, np.bincount(sources, values, n_nodes).astype(float))
+    check_entries(name, values, values >= 0, "zero or more")
+    divisors = check_row_sums(name, np.bincount(sources, values, n_nodes).astype(float))
     return values.copy() if divisors is None else values / divisors[sources]
-
-
-def require_few_links(count: int, what: str) -> None:
-    if count > MAX_EDGES:
-        raise InputError(f"{what} would take {count:,} edges a step; the limit is {MAX_EDGES:,}")

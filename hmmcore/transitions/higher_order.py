@@ -7,10 +7,16 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Floats, Ints, Pointers, distributions, finite_array, whole_number
+from hmmcore.arrays import Floats, Ints, Pointers
 from hmmcore.errors import InputError
 from hmmcore.transitions.base import GraphTransitions
-from hmmcore.transitions.graph import Graph, require_few_links
+from hmmcore.transitions.graph import Graph
+from hmmcore.validation import (
+    check_distributions,
+    check_edge_count,
+    check_finite_array,
+    check_whole_number,
+)
 
 _MAX_ORDER = 24
 
@@ -25,12 +31,12 @@ class HigherOrder(GraphTransitions):
             default they are `table`, averaged over the states that are lacking.
     """
 
-    distributions = ("table", "opening")
+    check_distributions = ("table", "opening")
     is_countable = True
     default_back_off = 1.0
 
     def __init__(self, table: ArrayLike, opening: Sequence[ArrayLike] | None = None) -> None:
-        given = finite_array("table", table, tuple(range(2, _MAX_ORDER + 2)))
+        given = check_finite_array("table", table, tuple(range(2, _MAX_ORDER + 2)))
         n, self.order = len(given), given.ndim - 1
         given = _check_table("table", given, n, self.order)
         if opening is None:
@@ -49,7 +55,7 @@ class HigherOrder(GraphTransitions):
     @classmethod
     def from_matrix(cls, matrix: Floats, order: int = 2) -> Self:
         """Return a chain of this `order` in which only the latest state matters."""
-        n, k = len(matrix), whole_number("order", order, 1)
+        n, k = len(matrix), check_whole_number("order", order, 1)
         if k > _MAX_ORDER:
             raise InputError(f"order is {k}, but must be {_MAX_ORDER} or less")
         _require_small(n, k)
@@ -59,7 +65,7 @@ class HigherOrder(GraphTransitions):
         *opening, table = self._split_by_order(probabilities)
         return type(self)(table, opening)
 
-    def selected(self, order: Ints) -> Self:
+    def select_states(self, order: Ints) -> Self:
         tables = [each[np.ix_(*[order] * each.ndim)] for each in (*self.opening, self.table)]
         return type(self)(tables[-1], tables[:-1])
 
@@ -92,7 +98,7 @@ class HigherOrder(GraphTransitions):
 
 
 def _check_table(name: str, given: ArrayLike, n: int, order: int) -> Floats:
-    table = distributions(name, given, order + 1)
+    table = check_distributions(name, given, order + 1)
     if set(table.shape) != {n}:
         raise InputError(f"{name} has shape {table.shape}, but there are {n} states")
     return table
@@ -100,7 +106,7 @@ def _check_table(name: str, given: ArrayLike, n: int, order: int) -> Floats:
 
 def _require_small(n: int, order: int) -> None:
     edges = sum(n ** (length + 1) for length in range(1, order + 1))
-    require_few_links(edges, f"a chain of order {order} on {n} states")
+    check_edge_count(edges, f"a chain of order {order} on {n} states")
 
 
 @lru_cache(maxsize=4)

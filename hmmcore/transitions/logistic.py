@@ -5,14 +5,15 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Floats, Ints, distributions, finite_array, require
-from hmmcore.data.covariates import checked_inputs
+from hmmcore.arrays import Floats, Ints
+from hmmcore.data.covariates import check_covariates
 from hmmcore.errors import InputError
 from hmmcore.kernels.simd import LANES
 from hmmcore.kernels.sweep.arithmetic import SCALED
-from hmmcore.kernels.sweep.logistic import weigh_links
+from hmmcore.kernels.sweep.logistic import compute_transition_weights
 from hmmcore.transitions.base import GraphTransitions, TransitionRules
 from hmmcore.transitions.graph import Graph, complete_graph
+from hmmcore.validation import check_distributions, check_entries, check_finite_array
 
 _MAX_SLOPE = 1e100
 _LARGEST_CHANGE = 1.5
@@ -30,14 +31,14 @@ class Logistic(GraphTransitions):
         slopes: (N, N, n_inputs), or (N, N) for one covariate.
     """
 
-    distributions = ("base",)
+    check_distributions = ("base",)
     starts_from_plain_fit = False
     softmax_coefficients: Floats
 
     def __init__(self, base: ArrayLike, slopes: ArrayLike) -> None:
         self.base, self.slopes = (
-            distributions("base", base, 2),
-            finite_array("slopes", slopes, (2, 3)),
+            check_distributions("base", base, 2),
+            check_finite_array("slopes", slopes, (2, 3)),
         )
         n = len(self.base)
         if not self.base.shape == self.slopes.shape[:2] == (n, n):
@@ -45,7 +46,9 @@ class Logistic(GraphTransitions):
                 f"base has shape {self.base.shape} and slopes {self.slopes.shape}, "
                 "but they must be (N, N) and (N, N, inputs)"
             )
-        require("slopes", self.slopes, np.abs(self.slopes) < _MAX_SLOPE, f"under {_MAX_SLOPE}")
+        check_entries(
+            "slopes", self.slopes, np.abs(self.slopes) < _MAX_SLOPE, f"under {_MAX_SLOPE}"
+        )
         is_edge = self.base > 0
         graph = complete_graph(n) if is_edge.all() else Graph(n, *is_edge.nonzero())
         super().__init__(graph, self.base[is_edge], n)
@@ -65,7 +68,7 @@ class Logistic(GraphTransitions):
         slack = np.where(high > low, 10 * (high - low), np.inf)
         return np.asarray(inputs.clip(low - slack, high + slack))
 
-    def selected(self, order: Ints) -> Self:
+    def select_states(self, order: Ints) -> Self:
         """Reorder the states, keeping each row's first edge as the reference category."""
         base, slopes = self.base[order][:, order], self.slopes[order][:, order]
         shifts = self.slopes[_first_edges(self.base)][order] - slopes[_first_edges(base)]
@@ -81,7 +84,7 @@ class Logistic(GraphTransitions):
 
     def at(self, inputs: ArrayLike) -> Floats:
         """Return each step's transition matrix (steps, N, N), from `inputs` (steps, n_inputs)."""
-        rows = checked_inputs(np.asarray(inputs), self.n_inputs)
+        rows = check_covariates(np.asarray(inputs), self.n_inputs)
         return self.graph.as_dense(self.edge_probabilities(rows))
 
     def edge_probabilities(self, inputs: Floats | None) -> Floats:
@@ -92,7 +95,9 @@ class Logistic(GraphTransitions):
         padded[:, : len(inputs)] = inputs.T
         table = np.empty((rows, len(positions), LANES))
         offsets = self.graph.source_offsets
-        weigh_links(SCALED, offsets, positions, self.softmax_coefficients, padded, table)
+        compute_transition_weights(
+            SCALED, offsets, positions, self.softmax_coefficients, padded, table
+        )
         return np.ascontiguousarray(table.swapaxes(1, 2)).reshape(-1, len(positions))[: len(inputs)]
 
     def step_statistics(self, counts: Floats, inputs: Floats, probabilities: Floats) -> Floats:

@@ -6,11 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from hmmcore.arrays import Floats, Ints, distributions, read_only
+from hmmcore.arrays import Floats, Ints, make_read_only
 from hmmcore.errors import InputError
 from hmmcore.parts import LearntArray
 from hmmcore.transitions.base import GraphTransitions
 from hmmcore.transitions.graph import Graph, complete_graph, normalise_edges
+from hmmcore.validation import check_distributions
 
 _SPARSE_FRACTION = 0.25  # Below this fraction of nonzeros, the sparse kernel is the faster.
 
@@ -22,7 +23,7 @@ def is_sparse(matrix: object) -> bool:
 class Matrix(GraphTransitions):
     """The transitions of a model that was given an array or a scipy sparse matrix."""
 
-    distributions = ("probabilities",)
+    check_distributions = ("probabilities",)
     is_countable = has_constrainable_entries = True
 
     def __init__(self, graph: Graph, probabilities: Floats, given_sparse: bool) -> None:
@@ -33,7 +34,7 @@ class Matrix(GraphTransitions):
     def from_array(cls, matrix: Any, n_states: int) -> Self:
         """Check a user's array or scipy sparse matrix."""
         if not is_sparse(matrix):
-            matrix = distributions("transitions", matrix, 2)
+            matrix = check_distributions("transitions", matrix, 2)
         if matrix.shape != (n_states, n_states):
             raise InputError(
                 f"transitions has shape {matrix.shape}, but start has {n_states} states"
@@ -47,7 +48,7 @@ class Matrix(GraphTransitions):
     def with_probabilities(self, probabilities: Floats) -> Self:
         return type(self)(self.graph, probabilities, self.given_sparse)
 
-    def selected(self, order: Ints) -> Self:
+    def select_states(self, order: Ints) -> Self:
         permuted, n = self.public_form[order][:, order], self.n_states
         is_complete = len(self.probabilities) == n * n and not self.given_sparse
         return self.with_probabilities(permuted) if is_complete else self.from_array(permuted, n)
@@ -58,7 +59,7 @@ class Matrix(GraphTransitions):
 
     @cached_property
     def _dense(self) -> Any:
-        return read_only(self.as_matrix(self.probabilities))
+        return make_read_only(self.as_matrix(self.probabilities))
 
     @property
     def public_form(self) -> Any:

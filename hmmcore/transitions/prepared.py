@@ -5,13 +5,14 @@ from typing import Protocol
 
 import numpy as np
 
-from hmmcore.arrays import Array, Floats, Ints, log_of, read_only, smallest
+from hmmcore.arrays import Array, Floats, Ints, fast_min, make_read_only, safe_log
 from hmmcore.errors import InputError
 from hmmcore.kernels.simd import LANES
-from hmmcore.kernels.sweep.arithmetic import LOG, SCALED, Links
-from hmmcore.kernels.sweep.logistic import weigh_links
+from hmmcore.kernels.sweep.arithmetic import LOG, SCALED, Edges
+from hmmcore.kernels.sweep.logistic import compute_transition_weights
 from hmmcore.transitions.base import Transitions
-from hmmcore.transitions.graph import Graph, complete_graph, require_few_links
+from hmmcore.transitions.graph import Graph, complete_graph
+from hmmcore.validation import check_edge_count
 
 
 class Stretch(Protocol):
@@ -27,7 +28,7 @@ class Stretch(Protocol):
 class TileWeights(Protocol):
     """The edge weights for one tile."""
 
-    def links(self, logarithms: bool, by_source: bool, arriving: bool = False) -> Links:
+    def edges(self, logarithms: bool, by_source: bool, arriving: bool = False) -> Edges:
         """Return the edges, grouped by source or by target, with their weights.
 
         Weights that vary with time are (rows, edges, LANES). They are those of leaving each row
@@ -61,13 +62,13 @@ class PreparedTransitions:
             self.graph, self.originals = _add_memory(part.graph, memory)
             self.probabilities = part.probabilities[self.originals]
             self.block = part.n_states**memory
-        self.n_inner = self.n_states * self.block
+        self.n_expanded = self.n_states * self.block
         """The number of expanded states."""
-        self.has_silent = self.graph.n_nodes > self.n_inner
-        self._layouts: dict[tuple[bool, bool], Links] = {}
+        self.has_silent = self.graph.n_nodes > self.n_expanded
+        self._layouts: dict[tuple[bool, bool], Edges] = {}
 
     @cached_property
-    def dwell(self) -> float:
+    def mixing_time(self) -> float:
         """The mixing time, taken as the mean duration of the second most persistent state."""
         if (stated := self.part.mixing_time()) is not None:
             return stated
@@ -77,26 +78,26 @@ class PreparedTransitions:
     @cached_property
     def may_forget(self) -> bool:
         """Whether the chain can forget its past: not if it has an absorbing state."""
-        return self.n_inner == 1 or not (self.probabilities[self.graph.loops] == 1).any()
+        return self.n_expanded == 1 or not (self.probabilities[self.graph.loops] == 1).any()
 
     @cached_property
-    def weakest(self) -> float | None:
+    def min_probability(self) -> float | None:
         """The smallest probability of a constant, complete matrix; None for any other graph."""
-        if self.n_inputs or self.has_silent or len(self.probabilities) != self.n_inner**2:
+        if self.n_inputs or self.has_silent or len(self.probabilities) != self.n_expanded**2:
             return None
-        return smallest(self.probabilities)
+        return fast_min(self.probabilities)
 
     @cached_property
-    def band(self) -> tuple[int, Links] | None:
+    def band(self) -> tuple[int, Edges] | None:
         """The band's width and the log matrix by target, if the chain is left-to-right.
 
         It is None if a transition leads back, or skips more than one state.
         """
-        graph, n = self.graph, self.n_inner
+        graph, n = self.graph, self.n_expanded
         strides = (graph.targets - graph.sources)[self.probabilities > 0]
         if self.n_inputs or self.has_silent or strides.min() < 0 or strides.max() > 2:
             return None
-        log_matrix = log_of(graph.as_dense(self.probabilities).T.ravel())
+        log_matrix = safe_log(graph.as_dense(self.probabilities).T.ravel())
         return int(strides.max()) + 1, (*complete_graph(n).layout(False), log_matrix)
 
     def edge_probabilities(self, inputs: Floats | None) -> Floats:
@@ -111,11 +112,11 @@ class PreparedTransitions:
         assert inputs is not None
         return _VaryingWeights(self, tile.fold(inputs[tile.begin : tile.end]))
 
-    def links(self, logarithms: bool, by_source: bool, arriving: bool = False) -> Links:
+    def edges(self, logarithms: bool, by_source: bool, arriving: bool = False) -> Edges:
         key = (logarithms, by_source)
         if key not in self._layouts:
             graph = self.graph
-            weights = log_of(self.probabilities) if logarithms else self.probabilities
+            weights = safe_log(self.probabilities) if logarithms else self.probabilities
             ordered = weights if by_source else weights[graph.by_target]
             self._layouts[key] = (*graph.layout(by_source), ordered)
         return self._layouts[key]
@@ -138,7 +139,7 @@ class _VaryingWeights:
         self.prepared, self.part, self.inputs = prepared, prepared.part, inputs
         self._tables: dict[tuple[bool, bool], Floats] = {}
 
-    def links(self, logarithms: bool, by_source: bool, arriving: bool = False) -> Links:
+    def edges(self, logarithms: bool, by_source: bool, arriving: bool = False) -> Edges:
         graph, originals = self.prepared.graph, self.prepared.originals
         table = self._table(logarithms, by_source or originals is not None)
         weights = table[:-1] if arriving else table[1:]
@@ -160,10 +161,10 @@ class _VaryingWeights:
         positions = np.arange(len(graph.sources)) if by_source else graph.positions_by_target
         table = np.empty((self.inputs.shape[1] // LANES + 1, len(positions), LANES))
         if coefficients is None:
-            table[1:, positions] = log_of(self._stated) if logarithms else self._stated
+            table[1:, positions] = safe_log(self._stated) if logarithms else self._stated
         else:
             given = (graph.source_offsets, positions, coefficients, self.inputs)
-            weigh_links(LOG if logarithms else SCALED, *given, table[1:])
+            compute_transition_weights(LOG if logarithms else SCALED, *given, table[1:])
         table[0, :, 0], table[0, :, 1:] = table[-1, :, -1], table[-1, :, :-1]
         self._tables[key] = table
         return table
@@ -171,7 +172,7 @@ class _VaryingWeights:
     @cached_property
     def _stated(self) -> Floats:
         """The probabilities as (rows, edges, LANES), for which `at` is called only once."""
-        by_step = self.part.edge_probabilities(read_only(self.inputs.T))
+        by_step = self.part.edge_probabilities(make_read_only(self.inputs.T))
         return by_step.reshape(-1, LANES, by_step.shape[1]).swapaxes(1, 2)
 
 
@@ -179,7 +180,7 @@ class _VaryingWeights:
 def _add_memory(graph: Graph, memory: int) -> tuple[Graph, Ints]:
     """Return the graph of expanded states, and the original of each of its edges."""
     n, block = graph.n_nodes, graph.n_nodes**memory
-    require_few_links(len(graph.sources) * block, f"a memory of {memory} states")
+    check_edge_count(len(graph.sources) * block, f"a memory of {memory} states")
     sources = (graph.sources[:, None] * block + np.arange(block)).ravel()
     order = np.argsort(sources, kind="stable")
     sources, originals = sources[order], order // block

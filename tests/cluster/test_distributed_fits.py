@@ -25,7 +25,7 @@ from hmmcore import (
 )
 from hmmcore.data.sequences import pack
 from hmmcore.em import shards
-from hmmcore.em.parameters import vector_of
+from hmmcore.em.parameters import to_vector
 
 TRANSITIONS = [[0.9, 0.05, 0.05], [0.1, 0.8, 0.1], [0.05, 0.15, 0.8]]
 TRUTH = HMM([0.2, 0.3, 0.5], TRANSITIONS, Gaussian([0, 3, 7], [1, 1, 2]))
@@ -37,7 +37,7 @@ RNG = np.random.default_rng(0)
 
 
 def assert_same(distributed, local):
-    np.testing.assert_allclose(vector_of(distributed.model), vector_of(local.model), 1e-8, 1e-10)
+    np.testing.assert_allclose(to_vector(distributed.model), to_vector(local.model), 1e-8, 1e-10)
     np.testing.assert_allclose(distributed.history, local.history, 1e-11)
 
 

@@ -11,12 +11,12 @@ import pytest
 import hmmdata
 from clusters import FailingCoins, MortalCoins, WarningAdapter
 from coin_adapter import adapter as coins
-from genomes import planted
+from genomes import plant_genes
 from hmmapps import BadInputError, Recording
 from hmmapps.adapter.distributed import CHUNK_BYTES, chunk_by_size
 from hmmapps.genome import cpg
 from hmmcore import HMM, Gaussian, on_cluster
-from hmmcore.em.parameters import vector_of
+from hmmcore.em.parameters import to_vector
 from hmmcore.parallel import dispatch
 from shell import hmm, refusal
 
@@ -71,7 +71,7 @@ def test_records(assert_same):
 
 def test_genomes_whose_records_share_a_name(assert_same):
     for seed in 0, 1:
-        Path(f"{seed}.fa").write_text(f">contig\n{planted(30, seed=seed)[0]}\n")
+        Path(f"{seed}.fa").write_text(f">contig\n{plant_genes(30, seed=seed)[0]}\n")
     _, out, err = assert_same("genes", "label", "0.fa", "1.fa", "--format", "faa")
     assert ">contig_1.2" in out
     assert err.count("genetic code") == 2
@@ -102,7 +102,7 @@ def test_a_search_stays_whole(address):
     _, out, err = hmm(*search, "--scheduler", address)
     assert out == hmm(*search).out
     assert out.count("\n") == 3
-    assert "a search cannot be spread" in err
+    assert "a search cannot be distributed" in err
 
 
 def test_tables_are_learnt_and_labelled(assert_same):
@@ -119,7 +119,7 @@ def test_islands_are_learnt(client, tasks_run):
     dna = read_human_dna()
     Path("dna.fa").write_text(f">a\n{dna[:400_000]}\n>b\n{dna[400_000:]}\n")
     distributed, local = (cpg.adapter.train("dna.fa", client=chosen) for chosen in (client, None))
-    np.testing.assert_allclose(vector_of(distributed.hmm), vector_of(local.hmm), 1e-9)
+    np.testing.assert_allclose(to_vector(distributed.hmm), to_vector(local.hmm), 1e-9)
     assert min(tasks_run()) > 0
 
 
@@ -137,7 +137,7 @@ def test_a_third_party_adapter_needs_no_code(client, tasks_run, sent):
     assert len(sent["scatter"]) == 1  # the model
     before = sum(tasks_run())
     distributed, local = coins.train(*TOSSES, client=client), coins.train(*TOSSES)
-    np.testing.assert_allclose(vector_of(distributed), vector_of(local), 1e-10)
+    np.testing.assert_allclose(to_vector(distributed), to_vector(local), 1e-10)
     assert sum(tasks_run()) > before
 
 
@@ -182,7 +182,7 @@ def test_odd_errors_keep_their_words_and_bugs_their_traceback(client):
 
 @pytest.mark.parametrize(("max_bytes", "ahead"), [(2**30, 4), (1, 0)])
 def test_endless_input_is_read_only_a_little_ahead(client, monkeypatch, max_bytes, ahead):
-    monkeypatch.setattr(dispatch, "MOST_BYTES_UNDER_WAY", max_bytes)
+    monkeypatch.setattr(dispatch, "MAX_BYTES_IN_FLIGHT", max_bytes)
     numbers = count()
     with on_cluster(client) as cluster:
         assert list(islice(cluster.map(str, numbers), 20)) == list(map(str, range(20)))

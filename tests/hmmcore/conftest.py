@@ -8,8 +8,8 @@ from hmmcore.inference.tiling import plans
 def tiling(request, monkeypatch):
     """Runs a test twice, once with tiles so small that short inputs span several."""
     if request.param == "tiled":
-        monkeypatch.setattr(plans, "_CACHED_SCORES", 1)
-        monkeypatch.setattr(plans, "_MOST_SCORES", 1)
+        monkeypatch.setattr(plans, "_CACHED_CELLS", 1)
+        monkeypatch.setattr(plans, "_MAX_CELLS", 1)
 
 
 @pytest.fixture

@@ -260,16 +260,16 @@ def make_islands(rng):
 
 def make_genomes(_):
     for code in 11, 4:
-        dna, genes = genomes.planted(68, code)
+        dna, genes = genomes.plant_genes(68, code)
         cut = genes[59][1] + 20
         write_fasta(f"microbe-{code}.fa", [dna[:cut]])
         write_fasta(f"inputs/microbe-{code}.fa", [dna[cut:]])
         known = [([(start, end)], strand) for start, end, strand in genes[:60]]
         write(f"microbe-{code}.gff", [spliced_genomes.Planted(dna, known).gff("s0")])
-    species = spliced_genomes.planted(60)
+    species = spliced_genomes.plant_genes(60)
     write_fasta("spliced.fa", [species.dna])
     write("spliced.gff", [species.gff("s0")])
-    write_fasta("inputs/spliced.fa", [spliced_genomes.planted(5, seed=1).dna])
+    write_fasta("inputs/spliced.fa", [spliced_genomes.plant_genes(5, seed=1).dna])
 
 
 def make_families(rng):

@@ -12,7 +12,7 @@ def random_dna(rng, length):
     return "".join(rng.choice(list("ACGT"), length, p=[0.3, 0.2, 0.2, 0.3]))
 
 
-def planted(n_genes, code=11, seed=0, binding_site="AGGAGG"):
+def plant_genes(n_genes, code=11, seed=0, binding_site="AGGAGG"):
     """The DNA, and each gene's start, end and strand."""
     rng, table = np.random.default_rng(seed), unambiguous_dna_by_id[code]
     codons = sorted(table.forward_table)

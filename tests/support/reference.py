@@ -120,6 +120,6 @@ def sticky(emissions, stay=0.9):
     return HMM(np.full(n, 1 / n), stay * np.eye(n) + (1 - stay) / n, emissions)
 
 
-def never_falls(history):
+def never_decreases(history):
     """Whether a history of log-likelihoods never decreases by more than rounding."""
     return bool((np.diff(history) >= -1e-9 * (1 + np.abs(history[1:]))).all())

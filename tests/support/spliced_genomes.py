@@ -33,7 +33,7 @@ def random_intron(rng):
     return donor + random_filler(rng, 100, 500) + "TACTAAC" + random_filler(rng, 12, 20) + "TTTCAG"
 
 
-def planted(n_genes, seed=0):
+def plant_genes(n_genes, seed=0):
     rng = np.random.default_rng(seed)
     dna, genes = random_filler(rng, 300, 400), []
     for _ in range(n_genes):

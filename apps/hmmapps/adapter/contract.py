@@ -150,7 +150,7 @@ class AdapterHooks(ABC, Generic[Item, Model, Result]):
         """
         return [data]
 
-    def _items(self, inputs: tuple[Any, ...], options: dict[str, Any]) -> Iterator[Item]:
+    def read_inputs(self, inputs: tuple[Any, ...], options: dict[str, Any]) -> Iterator[Item]:
         """Yield the items of all the inputs, by calling `read` or `convert` on each.
 
         Override it to check something about the input as a whole.

@@ -78,7 +78,7 @@ def _predict_chunk(predict: Predictor[Item, Any], chunk: list[Item]) -> _Outcome
         try:
             results.extend(predict(chunk))  # `extend` keeps the results before an error
         except Exception as error:
-            return _Outcome(messages, results, serialisation.portable(error))
+            return _Outcome(messages, results, serialisation.make_picklable(error))
     return _Outcome(messages, results, None)
 
 

@@ -10,11 +10,11 @@ from hmmapps.adapter import per_input
 from hmmapps.adapter.contract import AdapterHooks
 from hmmapps.adapter.distributed import predict_on_cluster
 from hmmapps.adapter.options import Hook, bind_options, check_options, get_hooks, select_options
-from hmmapps.console.progress import working
+from hmmapps.console.progress import show_progress
 from hmmapps.errors import BadInputError
 from hmmapps.io.outputs import Writer, check_destinations, choose_writer, open_output
-from hmmapps.io.pictures import check_picture_name, save_picture
-from hmmapps.io.sources import PathLike, Source, files_among
+from hmmapps.io.plots import check_plot_name, save_plot
+from hmmapps.io.sources import PathLike, Source, find_input_files
 from hmmapps.lazy import lazy_imports
 
 with lazy_imports():
@@ -38,14 +38,14 @@ class LabelCall:
         self.plot, self.format, self.client = plot, format, client
         self.side_outputs = list(bind_options(adapter.side_outputs, options)())
 
-    @working("labelling")
+    @show_progress("labelling")
     def run(
         self, inputs: tuple[Any, ...], model: Any, output: PathLike | None, keep: int | None
     ) -> list[Any]:
         """Label, write and plot. Return the first `keep` results, or all if it is None."""
         self._check_outputs(output, [*inputs, model])
         write = choose_writer(self.adapter.writers(), output or "-", self.format)
-        items = self.adapter._items(inputs, self.options)
+        items = self.adapter.read_inputs(inputs, self.options)
         model = self.resolve_model(model, self.options)
         with ExitStack() as files:  # one stack, so that a failure leaves none of the files
             results = files.enter_context(self._open_predictions(model, items))
@@ -68,10 +68,10 @@ class LabelCall:
                 f"{pattern}: this needs inputs, and takes no plot or further output"
             )
         outputs = per_input.expand_pattern(inputs, pattern)
-        check_destinations(outputs, files_among(*inputs, model, *self.options.values()))
+        check_destinations(outputs, find_input_files(*inputs, model, *self.options.values()))
         choose_writer(self.adapter.writers(), pattern, self.format)
         model, sources = self.resolve_model(model, self.options), list(map(Source, inputs))
-        needs_more_files = any(path.exists() for path in files_among(*self.options.values()))
+        needs_more_files = any(path.exists() for path in find_input_files(*self.options.values()))
         with hmmcore.on_cluster(self.client) as cluster:
             if cluster and not needs_more_files and all(map(per_input.can_be_sent, sources)):
                 per_input.label_files_on_cluster(
@@ -85,9 +85,9 @@ class LabelCall:
         output_options = select_options([self.adapter.side_outputs], self.options)
         others = [value for name, value in self.options.items() if name not in output_options]
         destinations = [output, self.plot, *(path for path, _ in self.side_outputs)]
-        check_destinations(destinations, files_among(*read, *others))
+        check_destinations(destinations, find_input_files(*read, *others))
         if self.plot is not None:
-            check_picture_name(self.plot)
+            check_plot_name(self.plot)
             return
         hooks = [hook for hook in get_hooks(self.adapter, "label") if hook != self.adapter.draw]
         used = select_options(hooks, self.options)
@@ -112,7 +112,7 @@ class LabelCall:
         if not results:
             raise BadInputError(f"{plot}: the input is empty, so there is nothing to draw")
         draw = bind_options(self.adapter.draw, self.options)
-        save_picture(plot, lambda figure: draw(figure, results))
+        save_plot(plot, lambda figure: draw(figure, results))
 
 
 def _tee(results: Iterator[Any], write: Writer[Any], file: TextIO) -> Iterator[Any]:

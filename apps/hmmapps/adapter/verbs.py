@@ -11,12 +11,12 @@ from hmmapps.adapter.contract import AdapterHooks, Item, Model, Result
 from hmmapps.adapter.label_call import LabelCall
 from hmmapps.adapter.options import Hook, bind_options, check_options, get_hooks
 from hmmapps.console.messages import warn
-from hmmapps.console.progress import working
+from hmmapps.console.progress import show_progress
 from hmmapps.errors import BadInputError
 from hmmapps.io.model_files import read_model, write_model
 from hmmapps.io.outputs import check_destinations
-from hmmapps.io.pictures import check_picture_name, save_picture
-from hmmapps.io.sources import PathLike, Source, files_among, is_name
+from hmmapps.io.plots import check_plot_name, save_plot
+from hmmapps.io.sources import PathLike, Source, find_input_files, is_name
 from hmmapps.lazy import lazy_imports
 from hmmapps.metrics import Metrics
 
@@ -36,7 +36,7 @@ class Adapter(AdapterHooks[Item, Model, Result]):
     `hmmapps/adapter/contract.py` documents every hook.
     """
 
-    @working("training")
+    @show_progress("training")
     def train(
         self,
         *inputs: Any,
@@ -58,8 +58,8 @@ class Adapter(AdapterHooks[Item, Model, Result]):
             The model.
         """
         check_options(self.hooks("train"), options)
-        check_destinations([output], files_among(*inputs, labels, *options.values()))
-        items, labels = self._items(inputs, options), self._resolve_labels(labels)
+        check_destinations([output], find_input_files(*inputs, labels, *options.values()))
+        items, labels = self.read_inputs(inputs, options), self._resolve_labels(labels)
         with hmmcore.on_cluster(client) as cluster:
             model = bind_options(self.fit, options)(items, labels)
         if client is not None and cluster is not None and not cluster.tasks_done:
@@ -128,7 +128,7 @@ class Adapter(AdapterHooks[Item, Model, Result]):
         else:
             call.run(inputs, model, output, keep=0 if plot is None else self.results_drawn)
 
-    @working("scoring")
+    @show_progress("scoring")
     def evaluate(
         self,
         *inputs: Any,
@@ -153,13 +153,13 @@ class Adapter(AdapterHooks[Item, Model, Result]):
         if plot is not None:
             if not self.implements("draw_scores"):
                 raise BadInputError(f"{self.name} has no plot of its scores; leave out --plot")
-            check_picture_name(plot)
-            check_destinations([plot], files_among(*inputs, labels, model, *options.values()))
-        items, labels = self._items(inputs, options), self._resolve_labels(labels)
+            check_plot_name(plot)
+            check_destinations([plot], find_input_files(*inputs, labels, model, *options.values()))
+        items, labels = self.read_inputs(inputs, options), self._resolve_labels(labels)
         score = bind_options(self.score, options)
         metrics = score(self._resolve_model(model, options), items, labels)
         if plot is not None:
-            save_picture(plot, lambda figure: self.draw_scores(figure, metrics))
+            save_plot(plot, lambda figure: self.draw_scores(figure, metrics))
         return metrics
 
     def save(self, model: Model, path: PathLike) -> None:

@@ -4,8 +4,8 @@ import textwrap
 from pathlib import Path
 
 from hmmapps.adapter import registry
-from hmmapps.console.messages import hushed, warn
-from hmmapps.console.progress import working
+from hmmapps.console.messages import suppress_messages, warn
+from hmmapps.console.progress import show_progress
 from hmmapps.errors import BadInputError
 
 
@@ -19,7 +19,7 @@ def run_demo(folder: Path) -> None:
         except registry.BrokenAdapterError as error:
             warn(str(error))
             continue
-        with hushed(), working(name):  # the findings would repeat the messages
+        with suppress_messages(), show_progress(name):  # the findings would repeat the messages
             findings = adapter.demo(folder)
         if findings is not None:
             files = ", ".join(str(path) for path in sorted(folder.glob(f"{name}.*")))

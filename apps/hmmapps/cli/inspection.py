@@ -14,7 +14,7 @@ from hmmapps.console.messages import say
 from hmmapps.console.printing import format_metrics
 from hmmapps.console.user_text import printable
 from hmmapps.errors import BadInputError
-from hmmapps.io.model_files import kind_of
+from hmmapps.io.model_files import read_model_kind
 from hmmapps.io.outputs import check_destinations
 from hmmapps.io.sources import PathLike
 from hmmapps.lazy import lazy_imports
@@ -45,7 +45,7 @@ def inspect_model_file(path: PathLike, plot: PathLike | None = None) -> str:
 
 def _read_kind_and_content(path: PathLike) -> tuple[str, Any]:
     try:
-        kind = kind_of(path)
+        kind = read_model_kind(path)
     except hmmcore.ModelFileError:
         for adapter in _load_working_adapters(registry.find_adapters().values()):
             if adapter.has_own_format(path):

@@ -49,14 +49,14 @@ def capture_messages() -> Iterator[list[Message]]:
 
 
 def announce_compilation() -> None:
-    # Through a logger of its own, which `hushed` does not filter.
+    # Through a logger of its own, which `suppress_messages` does not filter.
     logger.getChild("engine").info(
         "compiling the engine; later runs reuse it if a cache is writable"
     )
 
 
 @contextmanager
-def hushed() -> Iterator[None]:
+def suppress_messages() -> Iterator[None]:
     """Suppress `say` within the block. Warnings still appear."""
 
     def is_warning(record: logging.LogRecord) -> bool:

@@ -53,7 +53,7 @@ _display: live.Live | None = None
 
 
 @contextmanager
-def working(
+def show_progress(
     description: str, done: Callable[[], int] | None = None, total: int | None = None
 ) -> Iterator[None]:
     """Show the block on the progress line. Another thread calls `done` for the amount done."""
@@ -84,7 +84,7 @@ def track(steps: Iterable[T], description: str, total: int | None = None) -> Ite
         total: The number of steps. By default it is their length, if they have one.
     """
     done, total = 0, total or length_hint(steps)
-    with working(description, lambda: done, total):
+    with show_progress(description, lambda: done, total):
         for step in steps:
             yield step
             done += 1

@@ -17,7 +17,7 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
-def clipped(value: object, width: int = 20) -> str:
+def shorten(value: object, width: int = 20) -> str:
     """Return printable text, cut in the middle if too long, since names often differ at the end."""
     text = printable(str(value))
     return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"

@@ -2,12 +2,12 @@
 
 import math
 
-from hmmapps.console.user_text import clipped
+from hmmapps.console.user_text import shorten
 from hmmcore import HMM
 
 
 def format_state_names(model: HMM) -> list[str]:
-    return [clipped(state) for state in model.states or range(model.n_states)]
+    return [shorten(state) for state in model.states or range(model.n_states)]
 
 
 def format_probability(probability: float) -> str:

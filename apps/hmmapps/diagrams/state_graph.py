@@ -8,9 +8,9 @@ from matplotlib.colors import LogNorm
 from matplotlib.patches import Circle, FancyArrowPatch
 from matplotlib.path import Path
 
-from hmmapps.console.user_text import clipped
+from hmmapps.console.user_text import shorten
 from hmmapps.diagrams.captions import format_probability, format_state_names
-from hmmapps.io.pictures import save_picture
+from hmmapps.io.plots import save_plot
 from hmmapps.io.sources import PathLike
 from hmmcore import HMM, Categorical
 
@@ -35,7 +35,7 @@ def plot_state_graph(model: HMM, path: PathLike) -> None:
         model: The model to draw.
         path: A .png, .svg or .pdf file.
     """
-    save_picture(path, lambda figure: draw_state_graph(figure, model))
+    save_plot(path, lambda figure: draw_state_graph(figure, model))
 
 
 def draw_state_graph(figure: "Figure", model: HMM) -> None:
@@ -94,7 +94,7 @@ def _describe_state(model: HMM, state: int) -> list[str]:
         row, symbols = family.probabilities[state], family.symbols or range(family.n_symbols)
         likeliest = sorted(np.argsort(-row, kind="stable")[:MAX_VALUES_SHOWN])
         return notes + [
-            f"{clipped(symbols[k], 12)} {format_probability(row[k])}" for k in likeliest
+            f"{shorten(symbols[k], 12)} {format_probability(row[k])}" for k in likeliest
         ]
     means = family.expected_value()
     if means is not None and np.size(means[state]) <= MAX_VALUES_SHOWN:

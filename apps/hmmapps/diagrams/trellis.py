@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.collections import LineCollection
 
-from hmmapps.console.user_text import clipped
+from hmmapps.console.user_text import shorten
 from hmmapps.diagrams.captions import format_state_names
 from hmmapps.errors import BadInputError
-from hmmapps.io.pictures import save_picture
+from hmmapps.io.plots import save_plot
 from hmmapps.io.sources import PathLike
 from hmmcore import HMM
 
@@ -28,7 +28,7 @@ def plot_trellis(model: HMM, x: Any, path: PathLike) -> None:
         x: One sequence of at most 30 observations.
         path: A .png, .svg or .pdf file.
     """
-    save_picture(path, lambda figure: draw_trellis(figure, model, x))
+    save_plot(path, lambda figure: draw_trellis(figure, model, x))
 
 
 def draw_trellis(figure: "Figure", model: HMM, x: Any) -> None:
@@ -71,4 +71,4 @@ def draw_trellis(figure: "Figure", model: HMM, x: Any) -> None:
 
 def _format_observation(observation: Any) -> str:
     values = np.ravel(observation).tolist()[:3]
-    return "\n".join(f"{v:.3g}" if isinstance(v, float) else clipped(v, 12) for v in values)
+    return "\n".join(f"{v:.3g}" if isinstance(v, float) else shorten(v, 12) for v in values)

@@ -22,7 +22,7 @@ def write_model(path: PathLike, app: str, content: dict[str, Any]) -> None:
 
 
 def read_model(path: PathLike, app: str, unpack: Callable[[dict[str, Any]], Model]) -> Model:
-    kind = kind_of(path)
+    kind = read_model_kind(path)
     if kind != app:
         raise BadInputError(f"{path}: this is a model for `{kind}`, not for `{app}`")
     content = hmmcore.read_archive(path, app)
@@ -34,7 +34,7 @@ def read_model(path: PathLike, app: str, unpack: Callable[[dict[str, Any]], Mode
         raise BadInputError(f"{path}: not a usable {app} model: {error}") from error
 
 
-def kind_of(path: PathLike) -> str:
+def read_model_kind(path: PathLike) -> str:
     """Return the kind of a model file: the name of the app that wrote it."""
     if not Path(path).is_file():
         raise BadInputError(f"{path}: no such model file")

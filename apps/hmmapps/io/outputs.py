@@ -14,7 +14,7 @@ from typing import BinaryIO, TextIO, TypeVar, cast
 from hmmapps.console.progress import pause_progress
 from hmmapps.console.signals import remove_on_signal
 from hmmapps.errors import BadInputError
-from hmmapps.io.sources import PathLike, ending_of
+from hmmapps.io.sources import PathLike, get_extension
 from hmmapps.lazy import lazy_imports
 
 with lazy_imports():
@@ -32,7 +32,7 @@ def choose_writer(
     writers: Mapping[str, Writer[Result]], output: PathLike, format: str | None
 ) -> Writer[Result]:
     """Return the writer for `format`, else that for `output`'s extension, else the first."""
-    extension = "." + format.lower().removeprefix(".") if format else ending_of(output)
+    extension = "." + format.lower().removeprefix(".") if format else get_extension(output)
     if not extension:
         return next(iter(writers.values()))
     if extension not in writers:

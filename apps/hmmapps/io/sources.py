@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO, TextIO, TypeGuard, cast
 
 from hmmapps.console.messages import say
-from hmmapps.console.progress import is_in_foreground, is_watched, pause_progress, working
+from hmmapps.console.progress import is_in_foreground, is_watched, pause_progress, show_progress
 from hmmapps.errors import BadInputError
 from hmmapps.lazy import lazy_imports
 
@@ -37,7 +37,7 @@ def is_name(given: object) -> TypeGuard[PathLike]:
     return isinstance(given, str | os.PathLike)
 
 
-def ending_of(path: PathLike) -> str:
+def get_extension(path: PathLike) -> str:
     """Return the extension that names a file's format: `.fa` for `chr1.FA.gz`. It may be empty."""
     return strip_compression(path).suffix.lower()
 
@@ -105,8 +105,8 @@ class Source:
         """The file extension of the unpacked data, in lower case: `.fa` for `chr1.FA.gz`."""
         if self._is_zip and self.path.is_file():
             with self.path.open("rb") as file, archives.open_member(file, self.error) as member:
-                return ending_of(member.name)
-        return ending_of(self.path)
+                return get_extension(member.name)
+        return get_extension(self.path)
 
     @property
     def _is_zip(self) -> bool:
@@ -127,7 +127,7 @@ class Source:
         found = [
             Source(path)
             for path in sorted(self.path.rglob("*"))
-            if ending_of(path) in extensions
+            if get_extension(path) in extensions
             and path.is_file()
             and not any(part.startswith(".") for part in path.relative_to(self.path).parts)
         ]
@@ -206,7 +206,7 @@ class Source:
         if not self.is_stdin and file.seekable():
             offset = partial(os.lseek, file.fileno(), 0, os.SEEK_CUR)  # `tell` waits for a read
             stack.enter_context(
-                working(f"reading {self.path.name}", offset, self.path.stat().st_size)
+                show_progress(f"reading {self.path.name}", offset, self.path.stat().st_size)
             )
         return stack.enter_context(archives.unpack(file, self._is_zip, self.error))
 
@@ -219,7 +219,7 @@ class Source:
         return None
 
 
-def files_among(*given: object) -> list[Path]:
+def find_input_files(*given: object) -> list[Path]:
     """Return the files that the arguments name, skipping in-memory data. Nothing is downloaded."""
     files = []
     for source in map(Source, filter(is_name, given)):

@@ -8,7 +8,7 @@ from itertools import islice
 from nltk.tag import SequentialBackoffTagger
 
 from hmmapps import BadInputError
-from hmmapps.io.model_files import kind_of
+from hmmapps.io.model_files import read_model_kind
 from hmmapps.io.sources import PathLike
 from hmmapps.pos.app import PosAdapter
 from hmmapps.pos.data.sentence import Sentence, flatten_sentences
@@ -151,4 +151,4 @@ def _as_list(tokens: Iterable[str]) -> list[str]:
 def _load_tagger(path: PathLike | None) -> Tagger:
     if path is None:
         return PosAdapter().default_model()
-    return (NerAdapter() if kind_of(path) == NerAdapter.name else PosAdapter()).load(path)
+    return (NerAdapter() if read_model_kind(path) == NerAdapter.name else PosAdapter()).load(path)

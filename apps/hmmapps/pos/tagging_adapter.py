@@ -88,8 +88,8 @@ class TaggingAdapter(Adapter[Sentence, "Tagger", Sentence]):
     def unpack(self, content: dict[str, Any]) -> "Tagger":
         return tagger.Tagger.unpack(content)
 
-    def _items(self, inputs: tuple[Any, ...], options: dict[str, Any]) -> Iterator[Sentence]:
-        sentences = super()._items(inputs, options)
+    def read_inputs(self, inputs: tuple[Any, ...], options: dict[str, Any]) -> Iterator[Sentence]:
+        sentences = super().read_inputs(inputs, options)
         return _warn_if_untagged(sentences) if options.get("keep_tags") else sentences
 
     def _read_raw_text(self, raw: Any, part: str) -> Iterable[Sentence] | None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from hmmapps.console.user_text import clipped
+from hmmapps.console.user_text import shorten
 from hmmapps.lazy import lazy_imports
 from hmmapps.metrics import Metrics
 from hmmapps.reports.paper import Interval
@@ -35,7 +35,7 @@ def draw_estimates(
             axes.plot(interval, [level, level], color=colour, lw=1.5)
         if value is not None:
             axes.plot(value, level, "o", color=colour, ms=5)
-    axes.set_yticks(range(len(estimates)), [clipped(name, MAX_NAME_LENGTH) for name in estimates])
+    axes.set_yticks(range(len(estimates)), [shorten(name, MAX_NAME_LENGTH) for name in estimates])
     axes.set_ylim(len(estimates) - 0.5, -0.5)
     axes.locator_params(axis="x", nbins=5)
     axes.grid(axis="x", color="0.92")
@@ -54,7 +54,7 @@ def draw_confusions(axes: "Axes", counts: Mapping[str, Mapping[str, int]]) -> No
     for row, column in zip(*wrong.nonzero(), strict=True):
         colour = "white" if wrong[row, column] > 0.4 * wrong.max() else "black"
         axes.text(column, row, wrong[row, column], ha="center", va="center", c=colour, size=7)
-    names = [clipped(label, MAX_NAME_LENGTH) for label in labels]
+    names = [shorten(label, MAX_NAME_LENGTH) for label in labels]
     axes.set_xticks(range(len(labels)), names, rotation=90 * (max(map(len, names)) > 2))
     axes.set_yticks(range(len(labels)), names)
     axes.set(xlabel="predicted", ylabel="true")
@@ -71,6 +71,6 @@ def draw_reliability(axes: "Axes", curves: Mapping[str, Metrics]) -> None:
     for name, curve in curves.items():
         bins = [row for row in curve["reliability"] if row["count"] >= MIN_BIN_COUNT]
         x, y = ([row[key] for row in bins] for key in ("confidence", "accuracy"))
-        axes.plot(x, y, "o-", ms=3, lw=1, label=clipped(name, MAX_NAME_LENGTH))
+        axes.plot(x, y, "o-", ms=3, lw=1, label=shorten(name, MAX_NAME_LENGTH))
     axes.set(xlabel="confidence", ylabel="accuracy", xlim=(0, 1), ylim=(0, 1.02))
     axes.legend(frameon=False)

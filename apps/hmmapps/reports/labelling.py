@@ -183,7 +183,7 @@ class LabellingReport(Report):
         return self.adapter.train(self._training, **self._select_options("train"))
 
     def _read(self, inputs: Sequence[Any]) -> list[Recording]:
-        return list(self.adapter._items(tuple(inputs), dict(self.options)))
+        return list(self.adapter.read_inputs(tuple(inputs), dict(self.options)))
 
     def _select_options(self, verb: str) -> dict[str, Any]:
         return select_options(self.adapter.hooks(verb), self.options)

@@ -91,7 +91,7 @@ class SequenceAdapter(Adapter[Recording, "Labeller | HMM", Labelled]):
             raise BadInputError("the input has no observations to learn from")
         fit = partial(hmmcore.fit, family=self.family(recordings), seed=seed, **self.family_options)
         sizes = self.n_states, self.states_per_label
-        return training.trained(
+        return training.train_labeller(
             recordings, fit, states, *sizes, self.left_to_right, self.learns_from_unlabelled
         )
 

@@ -15,7 +15,7 @@ from hmmapps.metrics import (
     scores_by_label,
 )
 from hmmapps.sequence.labeller import Labeller
-from hmmapps.sequence.recording import Labelled, Segment, segments_of
+from hmmapps.sequence.recording import Labelled, Segment, find_segments
 
 with lazy_imports():
     import nltk
@@ -118,8 +118,10 @@ def _count_segments(truth: Sequence[str | None], labels: Sequence[str]) -> tuple
     A predicted segment is correct if its intersection over union with a true segment of its label
     exceeds one half, so that neither can match twice.
     """
-    true = segments_of(truth)
-    predicted = segments_of([None if a is None else b for a, b in zip(truth, labels, strict=True)])
+    true = find_segments(truth)
+    predicted = find_segments(
+        [None if a is None else b for a, b in zip(truth, labels, strict=True)]
+    )
     owner: list[Segment | None] = [None] * len(truth)
     for segment in true:
         owner[segment.start : segment.end] = [segment] * (segment.end - segment.start)

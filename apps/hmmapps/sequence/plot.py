@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from hmmapps.console.user_text import printable
 from hmmapps.errors import BadInputError
 from hmmapps.metrics import Metrics
-from hmmapps.sequence.recording import Labelled, Segment, segments_of
+from hmmapps.sequence.recording import Labelled, Segment, find_segments
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,7 +27,7 @@ def draw_labelled(figure: "Figure", result: Labelled) -> None:
     """Plot the observations, the predicted and true segments, and the posterior probability."""
     recording = result.recording
     bands = {"found": result.segments}
-    if truth := segments_of(recording.labels or ()):
+    if truth := find_segments(recording.labels or ()):
         bands["true"] = truth
     features = _select_features(recording.observations)
     heights = [3.0] * len(features) + [len(bands), 1.5]

@@ -109,7 +109,7 @@ class Labelled:
         return [segment.label for segment in self.segments]
 
 
-def segments_of(labels: Sequence[str | None]) -> list[Segment]:
+def find_segments(labels: Sequence[str | None]) -> list[Segment]:
     """Return the runs of equal labels, leaving out unknown ones."""
     segments, start = [], 0
     for label, run in groupby(labels):

@@ -11,7 +11,7 @@ from hmmapps.console.messages import say
 from hmmapps.console.progress import track
 from hmmapps.errors import BadInputError
 from hmmapps.sequence.labeller import Labeller
-from hmmapps.sequence.recording import Recording, Segment, segments_of
+from hmmapps.sequence.recording import Recording, Segment, find_segments
 from hmmcore import HMM, Fit, Prior
 
 Fitter = Callable[..., Fit]
@@ -23,7 +23,7 @@ UNKNOWN = -1
 MAX_STATES = 500
 
 
-def trained(
+def train_labeller(
     recordings: Sequence[Recording],
     fit: Fitter,
     states: int | None,
@@ -65,7 +65,7 @@ def _fit_supervised(
     x = [np.asarray(recording.observations) for recording in recordings]
     runs: dict[str, list[tuple[int, Segment]]] = defaultdict(list)
     for number, recording in enumerate(recordings):
-        for run in segments_of(recording.step_labels()):
+        for run in find_segments(recording.step_labels()):
             runs[run.label].append((number, run))
     names = sorted(runs)
     known = [np.full(len(values), UNKNOWN) for values in x]

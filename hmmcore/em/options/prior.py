@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Array, Floats, Ints, finite_array, log_of, require
+from hmmcore.arrays import Array, Floats, Ints, safe_log
 from hmmcore.emissions.base import Statistics
 from hmmcore.errors import InputError
 from hmmcore.inference.model import BaseHMM
+from hmmcore.validation import check_entries, check_finite_array
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +82,7 @@ class PseudoCounts:
 
     def log_density(self, model: BaseHMM) -> float:
         """Return the log prior density of the model's parameters, up to a constant."""
-        logs = [log_of(np.concatenate([model.start, model.chain.part.probabilities]))]
+        logs = [safe_log(np.concatenate([model.start, model.chain.part.probabilities]))]
         if self.x is not None:
             logs.append(model.emissions.log_density(self.x).ravel("F"))
         used, counts = self._counts
@@ -98,8 +99,8 @@ class PseudoCounts:
 def read_counts(prior: Prior, field: str, shape: tuple[int, ...]) -> Floats:
     """Check one field of the prior, and broadcast it to `shape`."""
     name = f"prior.{field}"
-    counts = finite_array(name, getattr(prior, field), (0, len(shape)))
-    require(name, counts, (counts >= 0) & (counts <= 1e30), "from 0 to 1e30")
+    counts = check_finite_array(name, getattr(prior, field), (0, len(shape)))
+    check_entries(name, counts, (counts >= 0) & (counts <= 1e30), "from 0 to 1e30")
     if counts.ndim and counts.shape != shape:
         raise InputError(f"{name} has shape {counts.shape}, but must be a number or {shape}")
     return np.broadcast_to(counts, shape)

@@ -102,20 +102,23 @@ class Restrictions:
             shape, values = values.shape, values.ravel()
             entries = np.unravel_index(np.arange(values.size), shape)
         flags = groups = None
-        finest = 1
+        given_size = 1
         if frozen is not None:
             given = _read_flags(name, frozen, shape)
-            flags, finest = np.broadcast_to(given[entries[: given.ndim]], values.shape), given.size
+            flags, given_size = (
+                np.broadcast_to(given[entries[: given.ndim]], values.shape),
+                given.size,
+            )
         if tied is not None:
             given = _read_groups(name, tied, shape)
             numbers, rest = given[entries[: given.ndim]], shape[given.ndim :]
             within = np.ravel_multi_index(entries[given.ndim :], rest) if rest else 0
             keys = np.unique(numbers, return_inverse=True)[1] * int(np.prod(rest)) + within
             groups = np.where(numbers >= 0, np.unique(keys, return_inverse=True)[1], -1)
-            finest = max(finest, given.size)
+            given_size = max(given_size, given.size)
             if flags is not None and (flags & (groups >= 0)).any():
                 raise InputError(f"an entry of {name} is both frozen and tied")
-        return Constraint(name, flags, groups, finest)
+        return Constraint(name, flags, groups, given_size)
 
 
 def _read_names(argument: str, given: Any, own: tuple[str, ...]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hmmcore.arrays import Floats
-from hmmcore.constraints import EMPTY
+from hmmcore.constraints import MIN_COUNT
 from hmmcore.data.sequences import Batch
 from hmmcore.errors import InputError
 from hmmcore.transitions.base import Transitions
@@ -48,7 +48,7 @@ class StationaryStart:
             return statistics + transitions.step_statistics(*given)
         expected = np.bincount(sources, statistics)[sources] * probabilities
         ratios = (statistics + gradient + damping).clip(min=0) / np.maximum(
-            expected + damping, EMPTY
+            expected + damping, MIN_COUNT
         )
         return np.asarray(expected * ratios)
 

@@ -8,12 +8,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Array, Floats, Immutable, Ints, finite_array
+from hmmcore.arrays import Array, Floats, Immutable, Ints
 from hmmcore.constraints import Rules
 from hmmcore.emissions.base import Emissions, Statistics
 from hmmcore.emissions.continuous.gaussian import Gaussian
 from hmmcore.emissions.continuous.location_scale import floor_covariances
 from hmmcore.errors import InputError
+from hmmcore.validation import check_finite_array
 
 
 class Additive(Immutable, Emissions):
@@ -42,22 +43,24 @@ class Additive(Immutable, Emissions):
         if not isinstance(contributions, list | tuple | np.ndarray) or not len(contributions):
             raise InputError("contributions must be a list with a table for each chain")
         tables = enumerate(contributions)
-        self.contributions = [finite_array(f"contributions[{k}]", w, (1, 2)) for k, w in tables]
-        self.covariance = finite_array("covariance", covariance, (0, 2))
+        self.contributions = [
+            check_finite_array(f"contributions[{k}]", w, (1, 2)) for k, w in tables
+        ]
+        self.covariance = check_finite_array("covariance", covariance, (0, 2))
         features = self.contributions[0].shape[1:]
         shapes = {w.shape[1:] for w in self.contributions}
         if shapes != {features} or self.covariance.shape != features * 2:
             raise InputError("contributions and covariance must all have the same features")
         self.sizes = tuple(map(len, self.contributions))
         self.n_states, self.n_features = math.prod(self.sizes), math.prod(features)
-        self.noise = self.about(np.zeros((1, *features)))
+        self.noise = self.centre_noise(np.zeros((1, *features)))
 
-    def about(self, means: Floats) -> Gaussian:
+    def centre_noise(self, means: Floats) -> Gaussian:
         """Return a `Gaussian` with these means and the shared covariance."""
         covariances = np.broadcast_to(self.covariance, (len(means), *self.covariance.shape))
         return Gaussian(means, covariances)
 
-    def sums(self, states: Array) -> Floats:
+    def sum_contributions(self, states: Array) -> Floats:
         """Return the mean observation for each row of `states`, which is (T, chains)."""
         return np.asarray(sum(w[own] for w, own in zip(self.contributions, states.T, strict=True)))
 
@@ -67,7 +70,7 @@ class Additive(Immutable, Emissions):
 
     @cached_property
     def _joint(self) -> Gaussian:
-        return self.about(self.sums(self._states))
+        return self.centre_noise(self.sum_contributions(self._states))
 
     def log_density(self, x: Floats) -> Floats:
         return self._joint.log_density(x)
@@ -94,11 +97,9 @@ class Additive(Immutable, Emissions):
         )
         scatter = np.tril(second.sum(axis=0))
         scatter += np.tril(scatter, -1).T
-        return self.regressed(design.T * counts @ design, design.T @ first, scatter, rules)
+        return self.regress(design.T * counts @ design, design.T @ first, scatter, rules)
 
-    def regressed(
-        self, gram: Floats, cross_products: Floats, scatter: Floats, rules: Rules
-    ) -> Self:
+    def regress(self, gram: Floats, cross_products: Floats, scatter: Floats, rules: Rules) -> Self:
         """Do the M-step: a least-squares regression of the residuals on the chains' states.
 
         With `z` the chains' one-hot states side by side, (S,), and `r` the current residual, (D,):
@@ -124,5 +125,5 @@ class Additive(Immutable, Emissions):
             numbers[0] = -1
         return numbers
 
-    def selected(self, states: Array) -> Self:
+    def select_states(self, states: Array) -> Self:
         raise InputError("the states of Additive emissions cannot be reordered or tied")

@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Array, Floats, Immutable, Ints, read_only
+from hmmcore.arrays import Array, Floats, Immutable, Ints, make_read_only
 from hmmcore.constraints import Rules
-from hmmcore.emissions.base import Belief, Bells, Emissions, Statistics
+from hmmcore.emissions.base import Belief, DiagonalGaussians, Emissions, Statistics
 from hmmcore.emissions.conjugate import NormalInverseWishart
 from hmmcore.emissions.continuous.location_scale import (
     LOG_ROOT_TAU,
@@ -48,7 +48,7 @@ class Gaussian(Immutable, Emissions):
         self._location_scale = checked = LocationScale(means, covariances, "covariances", self.tied)
         self.means, self.covariances = checked.means, checked.covariances
         self.n_states, self.n_features = checked.n_states, checked.n_features
-        self._log_normalisers = read_only(checked.gaussian_log_normalisers())
+        self._log_normalisers = make_read_only(checked.gaussian_log_normalisers())
 
     @classmethod
     def blank(cls, values: Array, n_states: int, covariance: str = "full") -> Self:
@@ -71,13 +71,13 @@ class Gaussian(Immutable, Emissions):
         return np.asarray(-squares / 2 - half_log_dets - dimensions * LOG_ROOT_TAU).T
 
     @cached_property
-    def _bells(self) -> Bells | None:
+    def _diagonal_gaussians(self) -> DiagonalGaussians | None:
         checked = self._location_scale
         if checked.is_full or type(self).log_density is not Gaussian.log_density:
             return None
         return (
             checked.locations,
-            read_only(checked.whitening * math.sqrt(0.5)),
+            make_read_only(checked.whitening * math.sqrt(0.5)),
             self._log_normalisers,
         )
 

@@ -10,11 +10,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Array, Bools, Floats, Ints, finite_array, read_only, require
-from hmmcore.constraints import EMPTY, Constraint, Rules
-from hmmcore.emissions.base import feature_shape
+from hmmcore.arrays import Array, Bools, Floats, Ints, make_read_only
+from hmmcore.constraints import MIN_COUNT, Constraint, Rules
+from hmmcore.emissions.observations import feature_shape
 from hmmcore.errors import InputError
 from hmmcore.kernels import densities
+from hmmcore.validation import check_entries, check_finite_array
 
 Moments = tuple[Floats, Floats, Floats]
 """Weighted sums for each state: of 1 (N,), of `x - mean` (N, D), and of its outer product.
@@ -83,8 +84,8 @@ class LocationScale:
 
     def __init__(self, means: ArrayLike, covariances: ArrayLike, name: str, tied: bool) -> None:
         self.name, self.tied = name, tied
-        self.means = finite_array("means", means, (1, 2))
-        self.covariances = finite_array(name, covariances, (1, 2, 3))
+        self.means = check_finite_array("means", means, (1, 2))
+        self.covariances = check_finite_array(name, covariances, (1, 2, 3))
         self.locations = self.means.reshape(len(self.means), -1)
         n, d = self.n_states, self.n_features = self.locations.shape
         if self.covariances.shape != (n, d, d)[: self.covariances.ndim]:
@@ -94,14 +95,14 @@ class LocationScale:
             )
         if tied:
             is_same = self.covariances == self.covariances[0]
-            require(name, self.covariances, is_same, "the same in every state")
+            check_entries(name, self.covariances, is_same, "the same in every state")
         self.is_full = self.covariances.ndim == 3 and d > 1
         if self.is_full:
             self.factors = _cholesky(name, self.covariances)
             self.whitening = np.ascontiguousarray(np.linalg.inv(self.factors))
             self.half_log_dets = np.log(self.factors.diagonal(axis1=1, axis2=2)).sum(axis=1)
         else:
-            require(name, self.covariances, self.covariances > 0, "above zero")
+            check_entries(name, self.covariances, self.covariances > 0, "above zero")
             self.factors = np.sqrt(self.covariances.reshape(n, -1)) * np.ones(d)
             self.whitening = 1 / self.factors
             self.half_log_dets = np.log(self.factors).sum(axis=1)
@@ -165,7 +166,7 @@ class LocationScale:
             for steps, known in _group_by_missingness(observed):
                 part = self.covariances[:, known][:, :, known]
                 marginal = LocationScale(self.locations[:, known], part, self.name, tied=False)
-                values = read_only(np.ascontiguousarray(x[np.ix_(known, steps)]))
+                values = make_read_only(np.ascontiguousarray(x[np.ix_(known, steps)]))
                 squares[:, steps] = marginal.scaled_distances(values, 1.0, np.zeros(n))
                 half_log_dets[:, steps] = marginal.half_log_dets[:, None]
         else:
@@ -220,7 +221,7 @@ class LocationScale:
         if self.tied:
             rule = _tie_across_states(rule, self.covariances)
         if self.is_full:
-            rule.require_whole_states(self.n_states)
+            rule.check_whole_states(self.n_states)
             estimates = rule.ratio(scatter, counts[:, None, None], self.covariances)
             covariances = floor_covariances(estimates, floor)
         else:
@@ -230,22 +231,22 @@ class LocationScale:
             old = self.covariances.reshape(scatter.shape)
             covariances = np.maximum(rule.ratio(scatter, counts[:, None], old), floor)
         covariances = covariances.reshape(self.covariances.shape)
-        covariances = rule.unless_frozen(covariances, self.covariances)
+        covariances = rule.restore_frozen(covariances, self.covariances)
         return locations.reshape(self.means.shape), covariances
 
     def _reestimate_locations(self, totals: Floats, first: Floats, rule: Constraint) -> Floats:
         """Return the new means. Tied ones are averaged with their precisions as weights."""
-        targets = self.locations + first / np.maximum(totals, EMPTY)[:, None]
+        targets = self.locations + first / np.maximum(totals, MIN_COUNT)[:, None]
         if not self.is_full:
             relative_precision = (self.factors.min(axis=0) / self.factors) ** 2
             weights = totals[:, None] * (1.0 if rule.groups is None else relative_precision)
             return rule.average(targets, weights, self.locations)
-        rule.require_whole_states(self.n_states)
+        rule.check_whole_states(self.n_states)
         locations = replace(rule, groups=None).average(targets, totals[:, None], self.locations)
         if rule.groups is not None:
             groups = rule.groups[:: self.n_features]
             precisions = totals[:, None, None] * self.precisions()
-            for group in np.unique(groups[(groups >= 0) & (totals > EMPTY)]):
+            for group in np.unique(groups[(groups >= 0) & (totals > MIN_COUNT)]):
                 members = groups == group
                 weighted = np.einsum("nij,nj->i", precisions[members], targets[members])
                 locations[members] = np.linalg.solve(precisions[members].sum(axis=0), weighted)
@@ -280,7 +281,7 @@ def _cholesky(name: str, matrices: Floats) -> Floats:
     sizes = np.sqrt(np.abs(matrices.diagonal(axis1=1, axis2=2)))
     asymmetry = np.abs(matrices - matrices.transpose(0, 2, 1))
     is_symmetric = asymmetry <= 1e-6 * sizes[:, :, None] * sizes[:, None, :]
-    require(name, matrices, is_symmetric, "equal to its mirror entry")
+    check_entries(name, matrices, is_symmetric, "equal to its mirror entry")
     factors = np.empty_like(matrices)
     for state, matrix in enumerate(matrices):
         try:

@@ -5,25 +5,16 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import (
-    Array,
-    Floats,
-    Immutable,
-    Ints,
-    distributions,
-    finite_array,
-    log_of,
-    order_by,
-    whole_number,
-)
+from hmmcore.arrays import Array, Floats, Immutable, Ints, argsort_rows, safe_log
 from hmmcore.constraints import Rules
-from hmmcore.data.kmeans import cluster, standardised
+from hmmcore.data.kmeans import cluster, standardise
 from hmmcore.emissions.base import Belief, Emissions, Statistics, collect_statistics
 from hmmcore.emissions.conjugate import Dirichlet, normalise_logs
 from hmmcore.emissions.continuous.gaussian import Gaussian, GaussianPrior
 from hmmcore.emissions.continuous.location_scale import guess_location_scale
 from hmmcore.emissions.observations import as_numbers, to_state_rows
 from hmmcore.errors import InputError
+from hmmcore.validation import check_distributions, check_finite_array, check_whole_number
 
 
 class GaussianMixture(Immutable, Emissions):
@@ -52,14 +43,14 @@ class GaussianMixture(Immutable, Emissions):
     components: Gaussian
 
     constrainable = ("weights", "means", "covariances")
-    distributions = ("weights",)
+    check_distributions = ("weights",)
 
     def __init__(
         self, weights: ArrayLike, means: ArrayLike, covariances: ArrayLike, tied: bool = False
     ) -> None:
-        self.weights = distributions("weights", weights, 2)
-        self.means = finite_array("means", means, (2, 3))
-        self.covariances = finite_array("covariances", covariances, (2, 3, 4))
+        self.weights = check_distributions("weights", weights, 2)
+        self.means = check_finite_array("means", means, (2, 3))
+        self.covariances = check_finite_array("covariances", covariances, (2, 3, 4))
         self.n_states, self.n_components = self.weights.shape
         for name, value in ("means", self.means), ("covariances", self.covariances):
             if value.shape[:2] != self.weights.shape:
@@ -85,7 +76,7 @@ class GaussianMixture(Immutable, Emissions):
             n_components: The number of Gaussians in each state.
             covariance: "full", "diagonal", "spherical", or "tied" for one full matrix in all.
         """
-        size = whole_number("n_components", n_components, 1)
+        size = check_whole_number("n_components", n_components, 1)
         guess = guess_location_scale(as_numbers(values), n_states * size, covariance)
         return cls.from_components(
             np.full((n_states, size), 1 / size), Gaussian(*guess, covariance == "tied")
@@ -98,27 +89,29 @@ class GaussianMixture(Immutable, Emissions):
         means, covariances = (part.reshape(*weights.shape, *part.shape[1:]) for part in parts)
         return cls(weights, means, covariances, components.tied)
 
-    def seeded(self, x: Floats, weights: Floats, rules: Rules, rng: np.random.Generator) -> Self:
+    def initialise(
+        self, x: Floats, weights: Floats, rules: Rules, rng: np.random.Generator
+    ) -> Self:
         """Split each state's steps by k-means, since EM never separates identical components."""
-        points, size = standardised(self.coordinates(x, rng)), self.n_components
+        points, size = standardise(self.embed(x, rng)), self.n_components
         responsibilities = []
         for column in weights.T:
             clusters = cluster(points, size, rng, column)
             responsibilities.append(column * (0.01 + (clusters == np.arange(size)[:, None])))
-        components = self.components.seeded(x, np.concatenate(responsibilities).T, rules, rng)
+        components = self.components.initialise(x, np.concatenate(responsibilities).T, rules, rng)
         return self.from_components(self.weights, components)
 
     def _weigh_components(self, x: Floats) -> tuple[Floats, Floats]:
         """Return `weight * density` (N, K, T) over its maximum in K, and that maximum's log."""
         scores = self.components.log_density(x).T.reshape(*self.weights.shape, -1)
-        scores += log_of(self.weights)[:, :, None]
+        scores += safe_log(self.weights)[:, :, None]
         log_maxima = np.maximum(scores.max(axis=1), np.finfo(float).min)
         scores -= log_maxima[:, None]
         return np.exp(scores, out=scores), log_maxima
 
     def log_density(self, x: Floats) -> Floats:
         densities, log_maxima = self._weigh_components(x)
-        return (log_of(densities.sum(axis=1)) + log_maxima).T
+        return (safe_log(densities.sum(axis=1)) + log_maxima).T
 
     def sample(self, states: Array, rng: np.random.Generator) -> Array:
         chosen = rng.multinomial(1, self.weights[states]).argmax(axis=1)
@@ -155,8 +148,8 @@ class GaussianMixture(Immutable, Emissions):
     def sort_keys(self) -> Floats:
         return self.expected_value().reshape(self.n_states, -1)
 
-    def canonical(self) -> Self:
-        orders = [order_by(means.reshape(self.n_components, -1)) for means in self.means]
+    def sort_components(self) -> Self:
+        orders = [argsort_rows(means.reshape(self.n_components, -1)) for means in self.means]
         index = (np.arange(self.n_states)[:, None], np.array(orders))
         return type(self)(
             self.weights[index], self.means[index], self.covariances[index], self.tied
@@ -171,7 +164,7 @@ class GaussianMixturePrior(Belief):
 
     @classmethod
     def from_family(cls, family: GaussianMixture, x: Floats, strength: float) -> Self:
-        weights = Dirichlet.by_rows(np.where(family.weights > 0, strength, 0.0))
+        weights = Dirichlet.from_rows(np.where(family.weights > 0, strength, 0.0))
         return cls(weights, GaussianPrior.from_family(family.components, x, strength))
 
     def given(self, statistics: Statistics, family: GaussianMixture) -> Self:
@@ -192,13 +185,13 @@ class GaussianMixturePrior(Belief):
     def divergence(self, prior: Self) -> float:
         return self.weights.divergence(prior.weights) + self.components.divergence(prior.components)
 
-    def resampled(
+    def resample(
         self, family: GaussianMixture, x: Floats, states: Array, rng: np.random.Generator
     ) -> GaussianMixture:
         """Draw each step's component, by the Gumbel-max trick, and then the parameters."""
         chosen, size = np.empty(len(x), np.int64), family.n_components
         for state, weights in enumerate(family.weights):
             own, steps = state * size + np.arange(size), states == state
-            scores = family.components.selected(own).log_density(x[steps]) + log_of(weights)
+            scores = family.components.select_states(own).log_density(x[steps]) + safe_log(weights)
             chosen[steps] = own[(scores + rng.gumbel(size=scores.shape)).argmax(axis=1)]
         return self.given(collect_statistics(family.components, x, chosen), family).draw(rng)

@@ -5,12 +5,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Array, Floats, Immutable, Ints, finite_array, whole_number
-from hmmcore.constraints import EMPTY, Rules
+from hmmcore.arrays import Array, Floats, Immutable, Ints
+from hmmcore.constraints import MIN_COUNT, Rules
 from hmmcore.emissions.base import Emissions, Statistics
 from hmmcore.emissions.continuous.location_scale import LocationScale, guess_location_scale
 from hmmcore.emissions.observations import as_numbers, to_state_rows
 from hmmcore.errors import InputError
+from hmmcore.validation import check_finite_array, check_whole_number
 
 MAX_LAGS = 1000
 
@@ -36,7 +37,10 @@ class _LinearGaussian(Immutable, Emissions):
         covariances: ArrayLike,
         tied: bool,
     ) -> None:
-        self.tied, self.intercepts = bool(tied), finite_array("intercepts", intercepts, (1, 2))
+        self.tied, self.intercepts = (
+            bool(tied),
+            check_finite_array("intercepts", intercepts, (1, 2)),
+        )
         self._noise = LocationScale(0 * self.intercepts, covariances, "covariances", self.tied)
         self.covariances = self._noise.covariances
         n, d = self.n_states, self.n_features = self._noise.n_states, self._noise.n_features
@@ -81,7 +85,7 @@ class _LinearGaussian(Immutable, Emissions):
         distances = np.einsum("nds,nds->ns", residuals, residuals)
         return np.asarray(noise.gaussian_log_normalisers()[:, None] - 0.5 * distances).T
 
-    def predictions(self, x: Floats) -> Floats:
+    def predict_means(self, x: Floats) -> Floats:
         return np.moveaxis(self._weights @ self._make_design(x), 2, 0)
 
     def cumulative(self, x: Floats) -> Floats:
@@ -161,7 +165,7 @@ class _LinearGaussian(Immutable, Emissions):
             return self._noise.number_covariances()
         return super().variables(name, values)
 
-    def coordinates(self, x: Floats, rng: np.random.Generator) -> Floats:
+    def embed(self, x: Floats, rng: np.random.Generator) -> Floats:
         """Return each step's score (residual times regressor) in one regression on all steps."""
         design, y = self._make_design(x), x[:, : self.n_features]
         residuals = y - design.T @ _solve_normal_equations(design @ design.T, design @ y)
@@ -194,7 +198,7 @@ class Regression(_LinearGaussian):
         self, intercepts: ArrayLike, slopes: ArrayLike, covariances: ArrayLike, tied: bool = False
     ) -> None:
         super().__init__(
-            intercepts, None, finite_array("slopes", slopes, (1, 2, 3)), covariances, tied
+            intercepts, None, check_finite_array("slopes", slopes, (1, 2, 3)), covariances, tied
         )
 
     @classmethod
@@ -243,7 +247,7 @@ class Autoregressive(_LinearGaussian):
         slopes: ArrayLike | None = None,
         tied: bool = False,
     ) -> None:
-        given = finite_array("coefficients", coefficients, (1, 2, 4))
+        given = check_finite_array("coefficients", coefficients, (1, 2, 4))
         super().__init__(intercepts, given, slopes, covariances, tied)
 
     @classmethod
@@ -276,7 +280,7 @@ def check_stable(sample: Floats) -> None:
 
 
 def check_lags(lags: int) -> int:
-    if whole_number("lags", lags, 1) > MAX_LAGS:
+    if check_whole_number("lags", lags, 1) > MAX_LAGS:
         raise InputError(f"lags is {lags}, but must be {MAX_LAGS} or less")
     return lags
 
@@ -285,7 +289,7 @@ def _check_shape(name: str, value: ArrayLike | None, shape: tuple[int, ...]) -> 
     """Check an optional array. -1 in `shape` is any size; a last such axis of 1 may be omitted."""
     if value is None:
         return None
-    table = finite_array(name, value, (1, 2, 3, 4))
+    table = check_finite_array(name, value, (1, 2, 3, 4))
     found = (*table.shape, 1) if table.ndim < len(shape) and shape[-1] < 0 else table.shape
     if len(found) != len(shape) or any(b not in (a, -1) for a, b in zip(found, shape, strict=True)):
         wanted = str(shape).replace("-1", "any")
@@ -296,7 +300,7 @@ def _check_shape(name: str, value: ArrayLike | None, shape: tuple[int, ...]) -> 
 def _solve_normal_equations(gram: Floats, right: Floats) -> Floats:
     """Return the minimum-norm solution, scaled so that the regressors' units do not matter."""
     units = np.sqrt(gram.diagonal(axis1=-2, axis2=-1))[..., None]
-    units = np.where(units**2 > EMPTY, units, np.inf)
+    units = np.where(units**2 > MIN_COUNT, units, np.inf)
     if not np.isfinite(gram).all():
         raise InputError("x or inputs are too large for their squares to fit in a float")
     inverse = np.linalg.pinv(gram / units / units.swapaxes(-1, -2), 1e-14, hermitian=True)

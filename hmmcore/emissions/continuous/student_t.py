@@ -6,13 +6,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Array, Floats, Immutable, Ints, for_each_state, read_only, require
+from hmmcore.arrays import Array, Floats, Immutable, Ints, make_read_only
 from hmmcore.constraints import Rules
 from hmmcore.emissions.base import Belief, Emissions, Statistics, collect_statistics
-from hmmcore.emissions.conjugate import metropolis
+from hmmcore.emissions.conjugate import run_metropolis
 from hmmcore.emissions.continuous.gaussian import Gaussian, GaussianPrior
 from hmmcore.emissions.continuous.location_scale import LocationScale, guess_location_scale
 from hmmcore.emissions.observations import as_numbers, to_feature_rows, to_state_rows
+from hmmcore.validation import check_entries, check_per_state
 
 DOF_RANGE = (0.5, 1000.0)
 
@@ -52,8 +53,8 @@ class StudentT(Immutable, Emissions):
         )
         self.means, self.squared_scales = checked.means, checked.covariances
         self.n_states, self.n_features = checked.n_states, checked.n_features
-        self.dof = for_each_state("dof", dof, self.n_states)
-        require("dof", self.dof, self.dof > 0, "above zero")
+        self.dof = check_per_state("dof", dof, self.n_states)
+        check_entries("dof", self.dof, self.dof > 0, "above zero")
 
     @classmethod
     def blank(cls, values: Array, n_states: int, covariance: str = "full") -> Self:
@@ -67,9 +68,11 @@ class StudentT(Immutable, Emissions):
         guess = guess_location_scale(as_numbers(values), n_states, covariance)
         return cls(*guess, dof=8.0, tied=covariance == "tied")
 
-    def seeded(self, x: Floats, weights: Floats, rules: Rules, rng: np.random.Generator) -> Self:
+    def initialise(
+        self, x: Floats, weights: Floats, rules: Rules, rng: np.random.Generator
+    ) -> Self:
         # Student-t weights depend on the scale, which is not known yet; Gaussian ones do not.
-        gaussian = Gaussian(self.means, self.squared_scales, self.tied).seeded(
+        gaussian = Gaussian(self.means, self.squared_scales, self.tied).initialise(
             x, weights, rules, rng
         )
         return type(self)(gaussian.means, gaussian.covariances, self.dof, self.tied)
@@ -112,7 +115,7 @@ class StudentT(Immutable, Emissions):
         for count in np.unique(dimensions):
             counts_by_size[:, count - 1] = (rows * (dimensions == count)).sum(axis=1)
         return (
-            *self._location_scale.moments(columns, read_only(rows * precisions), rows),
+            *self._location_scale.moments(columns, make_read_only(rows * precisions), rows),
             counts_by_size,
             excess,
         )
@@ -204,7 +207,7 @@ class StudentTPrior(Belief):
         counts = statistics[3].sum(axis=1)
         return type(self)(self.gaussian.given(statistics[:3], family, counts), self.dof)
 
-    def varied(self, statistics: Statistics, family: StudentT, latest: Self) -> Self:
+    def update_variational(self, statistics: Statistics, family: StudentT, latest: Self) -> Self:
         moments = ((sums.T / latest._inflation).T for sums in statistics[:3])
         return self.given((*moments, *statistics[3:]), family)
 
@@ -222,14 +225,14 @@ class StudentTPrior(Belief):
     def divergence(self, prior: Self) -> float:
         return self.gaussian.divergence(prior.gaussian)
 
-    def resampled(
+    def resample(
         self, family: StudentT, x: Floats, states: Array, rng: np.random.Generator
     ) -> StudentT:
         """Draw the degrees of freedom, then each step's latent precision, then the rest."""
         gaussian, d = Gaussian(family.means, family.squared_scales, family.tied), family.n_features
         squares, dof = np.empty(len(x)), family.dof.copy()
         for state in range(family.n_states):
-            own, steps = gaussian.selected(np.array([state])), states == state
+            own, steps = gaussian.select_states(np.array([state])), states == state
             squares[steps] = 2 * (own.log_density(own.means) - own.log_density(x[steps]))[:, 0]
             dof[state] = _sample_dof(dof[state], squares[steps].clip(min=0), d, rng)
         precisions = rng.chisquare(dof[states] + d) / (dof[states] + squares)
@@ -248,4 +251,4 @@ def _sample_dof(dof: float, squares: Floats, d: int, rng: np.random.Generator) -
         constant = -betaln(value / 2, d / 2) - d / 2 * math.log(value)
         return float(len(squares) * constant - (value + d) / 2 * np.log1p(squares / value).sum())
 
-    return metropolis(log_density, dof, rng)
+    return run_metropolis(log_density, dof, rng)

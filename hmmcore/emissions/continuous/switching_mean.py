@@ -7,14 +7,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Array, Floats, Immutable, Ints, finite_array, for_each_state, require
-from hmmcore.constraints import EMPTY, Rules
+from hmmcore.arrays import Array, Floats, Immutable, Ints
+from hmmcore.constraints import MIN_COUNT, Rules
 from hmmcore.emissions.base import Emissions, Statistics
 from hmmcore.emissions.continuous.location_scale import guess_location_scale
 from hmmcore.emissions.continuous.regression import check_lags, check_stable
 from hmmcore.emissions.observations import as_numbers
 from hmmcore.errors import InputError
-from hmmcore.validation import check_edge_count
+from hmmcore.validation import check_edge_count, check_entries, check_finite_array, check_per_state
 
 
 class SwitchingMean(Immutable, Emissions):
@@ -37,14 +37,14 @@ class SwitchingMean(Immutable, Emissions):
     variances: Floats
 
     def __init__(self, means: ArrayLike, coefficients: ArrayLike, variances: ArrayLike) -> None:
-        self.means = finite_array("means", means, (1,))
-        self.coefficients = finite_array("coefficients", coefficients, (1,))
-        self.variances = finite_array("variances", variances, (0, 1))
-        require("variances", self.variances, self.variances > 0, "above zero")
+        self.means = check_finite_array("means", means, (1,))
+        self.coefficients = check_finite_array("coefficients", coefficients, (1,))
+        self.variances = check_finite_array("variances", variances, (0, 1))
+        check_entries("variances", self.variances, self.variances > 0, "above zero")
         self.n_states = len(self.means)
         self.lags = self.memory = len(self.coefficients)
         self._histories = _list_histories(self.n_states, self.lags)
-        by_state = for_each_state("variances", variances, self.n_states)
+        by_state = check_per_state("variances", variances, self.n_states)
         self._noise = by_state[self._histories[:, 0]]  # The variance under each history.
         self._filter = np.append(1.0, -self.coefficients)  # The lag polynomial.
         self._centre = float(self.means.sum()) / self.n_states
@@ -78,7 +78,7 @@ class SwitchingMean(Immutable, Emissions):
         scores -= np.log(math.tau * noise) / 2
         return scores.T
 
-    def predictions(self, x: Floats) -> Floats:
+    def predict_means(self, x: Floats) -> Floats:
         return np.asarray(x[:, 0] - self._residuals(x)).T[..., None]
 
     def cumulative(self, x: Floats) -> Floats:
@@ -127,7 +127,9 @@ class SwitchingMean(Immutable, Emissions):
             means + self._centre, coefficients, squares, counts, rules
         )
 
-    def seeded(self, x: Floats, weights: Floats, rules: Rules, rng: np.random.Generator) -> Self:
+    def initialise(
+        self, x: Floats, weights: Floats, rules: Rules, rng: np.random.Generator
+    ) -> Self:
         counts, y = weights.sum(axis=0), x[:, 0]
         means = y @ weights / counts
         squares = (weights * (y[:, None] - means) ** 2).sum(axis=0)
@@ -139,13 +141,15 @@ class SwitchingMean(Immutable, Emissions):
         squares, counts = (
             part.reshape(*self.variances.shape, -1).sum(-1) for part in (squares, counts)
         )
-        variances = np.where(counts > EMPTY, squares / np.maximum(counts, EMPTY), self.variances)
+        variances = np.where(
+            counts > MIN_COUNT, squares / np.maximum(counts, MIN_COUNT), self.variances
+        )
         return type(self)(means, coefficients, np.maximum(variances, rules.smallest_variance[0]))
 
-    def coordinates(self, x: Floats, rng: np.random.Generator) -> Floats:
+    def embed(self, x: Floats, rng: np.random.Generator) -> Floats:
         return x[:, :1]
 
-    def selected(self, states: Array) -> Self:
+    def select_states(self, states: Array) -> Self:
         variances = self.variances[states] if self.variances.ndim else self.variances
         return type(self)(self.means[states], self.coefficients, variances)
 

@@ -7,24 +7,20 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import (
-    Array,
-    Floats,
-    Immutable,
-    distinct_names,
-    distributions,
-    listed,
-    log_of,
-    read_only,
-    whole_number,
-)
+from hmmcore.arrays import Array, Floats, Immutable, make_read_only, safe_log
 from hmmcore.constraints import Rules
-from hmmcore.data.symbols import MISSING, UNKNOWN, code_span, distinct_values, encode_names
+from hmmcore.data.symbols import MISSING, UNKNOWN, count_codes, encode_names, find_distinct
 from hmmcore.emissions.base import Belief, Emissions, Statistics
 from hmmcore.emissions.conjugate import Dirichlet, normalise_logs
 from hmmcore.emissions.observations import check_counts, to_feature_rows, to_state_rows
 from hmmcore.errors import InputError, ObservationError
 from hmmcore.kernels import densities
+from hmmcore.validation import (
+    check_distinct_names,
+    check_distributions,
+    check_name_list,
+    check_whole_number,
+)
 
 _MAX_CODES = 1 << 20  # Larger integers are treated as names, to keep the table narrow.
 _EMBEDDING_SIZE = 16
@@ -52,7 +48,7 @@ class Categorical(Immutable, Emissions):
     unseen: Hashable
     n_symbols: int
 
-    constrainable = distributions = ("probabilities",)
+    constrainable = check_distributions = ("probabilities",)
 
     def __init__(
         self,
@@ -60,12 +56,12 @@ class Categorical(Immutable, Emissions):
         symbols: Iterable[Hashable] | None = None,
         unseen: Hashable = "error",
     ) -> None:
-        self.probabilities = distributions("probabilities", probabilities, 2)
+        self.probabilities = check_distributions("probabilities", probabilities, 2)
         self.n_states, self.n_symbols = self.probabilities.shape
         self.symbols = (
-            None if symbols is None else distinct_names("symbols", symbols, self.n_symbols)
+            None if symbols is None else check_distinct_names("symbols", symbols, self.n_symbols)
         )
-        (self.unseen,) = distinct_names("unseen", [unseen], 1)
+        (self.unseen,) = check_distinct_names("unseen", [unseen], 1)
         known = range(self.n_symbols) if self.symbols is None else self.symbols
         if unseen in ("error", "missing"):
             self._unseen_code = self.n_symbols
@@ -93,20 +89,20 @@ class Categorical(Immutable, Emissions):
             unseen: As in the constructor. The default is "error", or "missing" if names are
                 collected from the data, since such an alphabet may be incomplete.
         """
-        names = None if symbols is None else listed("symbols", symbols)
+        names = None if symbols is None else check_name_list("symbols", symbols)
         if names is not None and n_symbols not in (None, len(names)):
             raise InputError(f"n_symbols is {n_symbols}, but symbols has {len(names)} names")
         if names is None and n_symbols is None:
-            names = distinct_values(values.ravel(), "x")
+            names = find_distinct(values.ravel(), "x")
             if not names:
                 raise InputError("x has no observations that are not missing")
-            if 0 < (span := code_span(names)) <= _MAX_CODES:
+            if 0 < (span := count_codes(names)) <= _MAX_CODES:
                 names, n_symbols = None, span
             elif unseen is None:
                 unseen = "missing"
             elif unseen not in ("error", "missing", *names):
                 names.append(unseen)
-        count = whole_number("n_symbols", n_symbols if names is None else len(names), 1)
+        count = check_whole_number("n_symbols", n_symbols if names is None else len(names), 1)
         return cls(
             np.full((n_states, count), 1 / count), names, "error" if unseen is None else unseen
         )
@@ -119,8 +115,8 @@ class Categorical(Immutable, Emissions):
     def log_table(self) -> Floats:
         """The log emission probabilities, (M + 1, N). The last row is zeros, for missing steps."""
         table = np.zeros((self.n_symbols + 1, self.n_states))
-        table[:-1] = log_of(self.probabilities.T)
-        return read_only(table)
+        table[:-1] = safe_log(self.probabilities.T)
+        return make_read_only(table)
 
     def encode(self, values: Array) -> Array:
         """Return each symbol's integer code. Codes of M or more mean a missing step."""
@@ -179,7 +175,7 @@ class Categorical(Immutable, Emissions):
         probabilities = rules["probabilities"].distributions(statistics[0].T, self.probabilities)
         return type(self)(probabilities, self.symbols, self.unseen)
 
-    def coordinates(self, x: Floats, rng: np.random.Generator) -> Floats:
+    def embed(self, x: Floats, rng: np.random.Generator) -> Floats:
         """Return one-hot vectors for a small alphabet, or a random embedding of a large one."""
         n = self.n_symbols
         points = (
@@ -211,7 +207,7 @@ class CategoricalPrior(Belief):
 
     @classmethod
     def from_family(cls, family: Categorical, strength: float) -> Self:
-        return cls(family, Dirichlet.by_rows(np.where(family.probabilities > 0, strength, 0.0)))
+        return cls(family, Dirichlet.from_rows(np.where(family.probabilities > 0, strength, 0.0)))
 
     def _make_family(self, probabilities: Floats) -> Categorical:
         return Categorical(probabilities, self.template.symbols, self.template.unseen)

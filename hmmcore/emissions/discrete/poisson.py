@@ -5,10 +5,16 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Array, Bools, Floats, Immutable, finite_array, require
+from hmmcore.arrays import Array, Bools, Floats, Immutable
 from hmmcore.constraints import Rules
-from hmmcore.emissions.base import Belief, Emissions, Statistics, feature_shape
-from hmmcore.emissions.observations import check_counts, to_feature_rows, to_state_rows
+from hmmcore.emissions.base import Belief, Emissions, Statistics
+from hmmcore.emissions.observations import (
+    check_counts,
+    feature_shape,
+    to_feature_rows,
+    to_state_rows,
+)
+from hmmcore.validation import check_entries, check_finite_array
 
 
 class Poisson(Immutable, Emissions):
@@ -26,8 +32,8 @@ class Poisson(Immutable, Emissions):
     constrainable = keeps_zeros = ("rates",)
 
     def __init__(self, rates: ArrayLike) -> None:
-        self.rates = finite_array("rates", rates, (1, 2))
-        require("rates", self.rates, self.rates >= 0, "zero or more")
+        self.rates = check_finite_array("rates", rates, (1, 2))
+        check_entries("rates", self.rates, self.rates >= 0, "zero or more")
         self._table = self.rates.reshape(len(self.rates), -1)
         self.n_states, self.n_features = self._table.shape
 
@@ -73,8 +79,8 @@ class Poisson(Immutable, Emissions):
         rates *= self._table > 0
         return type(self)(rates.reshape(self.rates.shape))
 
-    def coordinates(self, x: Floats, rng: np.random.Generator) -> Floats:
-        return np.sqrt(super().coordinates(x, rng))  # The root stabilises the variance.
+    def embed(self, x: Floats, rng: np.random.Generator) -> Floats:
+        return np.sqrt(super().embed(x, rng))  # The root stabilises the variance.
 
     def belief(self, x: Floats, strength: float) -> Belief:
         return PoissonPrior.from_family(self, x, strength)

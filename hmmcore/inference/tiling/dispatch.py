@@ -18,7 +18,7 @@ def run_sweep(
     workspace: Workspace,
 ) -> bool:
     """Run `sweep`, or a special form of it. `n_scored` states have emissions of their own."""
-    n, is_complete = transitions.n_inner, transitions.weakest is not None
+    n, is_complete = transitions.n_expanded, transitions.min_probability is not None
     is_small = n == n_scored <= _MAX_SMALL_STATES
     if arithmetic == BEST and is_small and not task.min_transition and transitions.band:
         width, edges = transitions.band
@@ -26,7 +26,7 @@ def run_sweep(
     if arithmetic == BEST and is_small and is_complete:
         return sweep_small(BEST, task, (0,) * n, ())
     if arithmetic == SCALED and is_complete and n >= MIN_STATES:
-        task = task._replace(transposed=transitions.links(False, by_source=not task.backwards)[2])
+        task = task._replace(transposed=transitions.edges(False, by_source=not task.backwards)[2])
     if arithmetic == SCALED and task.min_transition:
         # This spares each step its bound on underflow, and gives up if it would need one.
         if is_small:

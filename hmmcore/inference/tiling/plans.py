@@ -14,8 +14,8 @@ from hmmcore.inference.tiling.tiles import Tile
 from hmmcore.kernels.simd import LANES
 from hmmcore.transitions.prepared import PreparedTransitions
 
-_CACHED_SCORES = 1 << 18
-_MOST_SCORES = 1 << 20
+_CACHED_CELLS = 1 << 18
+_MAX_CELLS = 1 << 20
 _MAX_JOBS = 64
 _LONG_LANE = 768
 _MARGIN_DURATIONS = 36  # After this many mean durations, any guess is forgotten to rounding.
@@ -27,15 +27,15 @@ def _tile_capacity(batch: Batch, width: int, transitions: PreparedTransitions) -
     """The most steps in a tile."""
     # Lanes must be long beside the time that they take to forget their guess.
     mean_length = len(batch.values) / (len(batch.bounds) - 1)
-    lane = max(256, min(max(32 * transitions.dwell, _LONG_LANE), 16 * mean_length))
-    capacity = max(_CACHED_SCORES // width, int(min(LANES * lane, _MOST_SCORES / width)), 3 * LANES)
+    lane = max(256, min(max(32 * transitions.mixing_time, _LONG_LANE), 16 * mean_length))
+    capacity = max(_CACHED_CELLS // width, int(min(LANES * lane, _MAX_CELLS / width)), 3 * LANES)
     # So that the one place of padding in a full tile is its last, where the backward pass enters.
     return (capacity // LANES | 1) * LANES - 1
 
 
 def _is_small(batch: Batch, width: int) -> bool:
     """Whether it surely fits one tile, which spares a short call the rest of the planning."""
-    return len(batch.values) * width < _CACHED_SCORES // 2
+    return len(batch.values) * width < _CACHED_CELLS // 2
 
 
 def has_long_sequence(batch: Batch, width: int, transitions: PreparedTransitions) -> bool:
@@ -60,7 +60,7 @@ def plan_overlapping(
 ) -> list[Job]:
     """Return jobs in which a long sequence's tiles overlap, so that none waits for another."""
     total, capacity = len(batch.values), _tile_capacity(batch, width, transitions)
-    margin = int(min(_MARGIN_DURATIONS * transitions.dwell + 32, capacity / LANES))
+    margin = int(min(_MARGIN_DURATIONS * transitions.mixing_time + 32, capacity / LANES))
     even = -(-total // (2 * -(-total // (2 * capacity))))  # So that two threads get as much each.
     tiles = _cut_tiles(batch.bounds, total, even)
     return _group_into_jobs(

@@ -2,15 +2,19 @@
 
 import numpy as np
 
-from hmmcore.arrays import Array, Bools, Bytes, Floats, Ints, read_only
+from hmmcore.arrays import Array, Bools, Bytes, Floats, Ints, make_read_only
 from hmmcore.data.sequences import Batch
-from hmmcore.emissions.base import Bells, Emissions
+from hmmcore.emissions.base import DiagonalGaussians, Emissions
 from hmmcore.errors import InputError
 from hmmcore.kernels.simd import LANES
 from hmmcore.kernels.sweep import layout
 from hmmcore.kernels.sweep.emission import EmissionSource
 
-NO_GAUSSIANS = (read_only(np.empty((0, 0))), read_only(np.empty((0, 0))), read_only(np.empty(0)))
+NO_GAUSSIANS = (
+    make_read_only(np.empty((0, 0))),
+    make_read_only(np.empty((0, 0))),
+    make_read_only(np.empty(0)),
+)
 
 
 class Tile:
@@ -67,7 +71,7 @@ class Tile:
         """Fold `values`, (steps,) or (steps, columns), into lanes: (columns, places)."""
         table = np.ascontiguousarray(values, np.float64).reshape(self.steps, -1)
         folded = np.empty((table.shape[1], self.places))
-        layout.fold(read_only(table), folded)
+        layout.fold(make_read_only(table), folded)
         return folded
 
     def unfold(self, folded: Array, out: Array) -> None:
@@ -122,12 +126,12 @@ def log_densities(
     return scores, x, missing
 
 
-def get_diagonal_gaussians(emissions: Emissions, batch: Batch) -> Bells | None:
+def get_diagonal_gaussians(emissions: Emissions, batch: Batch) -> DiagonalGaussians | None:
     """Return the parameters with which a sweep can compute the densities itself, if it can."""
-    return None if batch.has_missing or batch.labels is not None else emissions._bells
+    return None if batch.has_missing or batch.labels is not None else emissions._diagonal_gaussians
 
 
-class Scored:
+class TileEmissions:
     """A tile's folded observations `x`, and the `source` of their log densities in each state."""
 
     __slots__ = ("missing", "n_states", "source", "x")
@@ -153,4 +157,4 @@ class Scored:
 
 
 def _as_observations(columns: Floats, batch: Batch) -> Floats:
-    return read_only(columns[0] if batch.values.ndim == 1 else columns.T)
+    return make_read_only(columns[0] if batch.values.ndim == 1 else columns.T)

@@ -4,19 +4,19 @@ from typing import Self
 
 import numpy as np
 
-from hmmcore.arrays import Array, Floats, Pointers, log_of
+from hmmcore.arrays import Array, Floats, Pointers, safe_log
 from hmmcore.data.sequences import Batch
 from hmmcore.emissions.base import Emissions
 from hmmcore.errors import ImpossibleSequenceError, InputError
 from hmmcore.inference.tiling.dispatch import run_sweep
 from hmmcore.inference.tiling.messages import Message, uniform_message
-from hmmcore.inference.tiling.tiles import NO_GAUSSIANS, Scored, Tile
+from hmmcore.inference.tiling.tiles import NO_GAUSSIANS, Tile, TileEmissions
 from hmmcore.inference.tiling.workspace import Workspace, row_slots
 from hmmcore.kernels.decoding import likelihood as scores
 from hmmcore.kernels.decoding import paths, posterior
 from hmmcore.kernels.simd import LANES
 from hmmcore.kernels.sweep import silent
-from hmmcore.kernels.sweep.arithmetic import BEST, HUGE_LOG_GAP, LOG, SCALED, Links
+from hmmcore.kernels.sweep.arithmetic import BEST, HUGE_LOG_GAP, LOG, SCALED, Edges
 from hmmcore.kernels.sweep.step import EVERY_ROW, SweepTask
 from hmmcore.transitions.chain import Chain
 
@@ -45,7 +45,7 @@ class Trellis:
         self.chain, self.batch, self.tile = chain, batch, tile
         self.entry, self.workspace = entry, workspace
         self.emissions, self.transitions = emissions, chain.transitions.in_tile(batch.inputs, tile)
-        self.scored = Scored(emissions, batch, tile)
+        self.scored = TileEmissions(emissions, batch, tile)
         self.n, self.n_nodes = len(chain.start), chain.transitions.graph.n_nodes
         self.cuts, self._n_observed, self._kept_rows = tile.cuts(), tile.steps, _EVERY_ROW
         self.arithmetic, self._source = SCALED, self.scored.source
@@ -144,10 +144,10 @@ class Trellis:
         messages = self._by_state(self._forward_messages())
         return messages if self.arithmetic == SCALED else np.exp(messages)
 
-    def link_statistics(self, step_weights: Floats) -> Floats:
+    def transition_statistics(self, step_weights: Floats) -> Floats:
         """After `smooth`: the transitions' sufficient statistics, usually expected counts."""
         workspace, rows = self.workspace, self.tile.rows
-        edges = self.transitions.links(self.arithmetic != SCALED, by_source=True)
+        edges = self.transitions.edges(self.arithmetic != SCALED, by_source=True)
         args = (self.arithmetic, edges, workspace.forward, workspace.backward, step_weights)
         counts = np.zeros((len(edges[1]), self.tile.places) if edges[2].ndim > 1 else len(edges[1]))
         if edges[2].ndim > 1:
@@ -159,7 +159,7 @@ class Trellis:
             posterior.count_transitions(*args, rows, counts)
         return self.transitions.statistics(counts)
 
-    def _count_with_silent(self, edges: Links, step_weights: Floats, top: int) -> Floats:
+    def _count_with_silent(self, edges: Edges, step_weights: Floats, top: int) -> Floats:
         """Count transitions in a few rows from `top`, as nodes may far outnumber states."""
         rows, workspace = min(_COUNTED_ROWS, self.tile.rows - top), self.workspace
         nodes = np.empty((2, (rows + 2) * row_slots(self.n_nodes) * LANES))
@@ -176,8 +176,8 @@ class Trellis:
 
     def _fill_nodes(
         self, backwards: bool, messages: Floats, emission_probs: Floats | None, nodes: Floats
-    ) -> Links:
-        edges = self.transitions.links(self.arithmetic != SCALED, by_source=backwards)
+    ) -> Edges:
+        edges = self.transitions.edges(self.arithmetic != SCALED, by_source=backwards)
         args = (self.n, messages, emission_probs, nodes, self.workspace.origins)
         fixed = (edges[0], edges[1], edges[2].ravel())  # Those of silent nodes never change.
         silent.fill_nodes(self.arithmetic, backwards, fixed, *args)
@@ -221,7 +221,7 @@ class Trellis:
 
     def require_possible(self) -> None:
         if self.log_score == -np.inf:
-            raise impossible(self.batch, self.tile, self.step_scores())
+            raise make_impossible_error(self.batch, self.tile, self.step_scores())
 
     def _forward(self, arithmetic: int) -> bool:
         self.arithmetic, workspace, tile = arithmetic, self.workspace, self.tile
@@ -232,8 +232,8 @@ class Trellis:
         if not self._sweep(False, start, entry, workspace.forward, workspace.normalisers):
             if arithmetic == SCALED:
                 return False
-            step = first_invalid(tile, self.scored.source[0])
-            raise invalid_scores(self.emissions, self.batch, step)
+            step = find_first_invalid(tile, self.scored.source[0])
+            raise make_density_error(self.emissions, self.batch, step)
         self.log_score = self._score(_EMPTY)
         if arithmetic != SCALED and self._has_unreachable_outlier():
             # Beside its log density the others are lost in rounding, so rule that state out.
@@ -285,7 +285,7 @@ class Trellis:
         self, backwards: bool, restart: Floats, entry: Floats, messages: Floats, normalisers: Floats
     ) -> bool:
         workspace, arithmetic, transitions = self.workspace, self.arithmetic, self.chain.transitions
-        edges = self.transitions.links(
+        edges = self.transitions.edges(
             arithmetic != SCALED, by_source=backwards, arriving=backwards
         )
         args = (restart, entry, self.cuts, self._source, self._n_observed, self._kept_rows)
@@ -297,7 +297,9 @@ class Trellis:
             normalisers,
             workspace.pointers,
         )
-        task = SweepTask(backwards, edges, transitions.weakest or 0.0, _EMPTY, *args, *arrays)
+        task = SweepTask(
+            backwards, edges, transitions.min_probability or 0.0, _EMPTY, *args, *arrays
+        )
         return run_sweep(arithmetic, task, transitions, self.scored.n_states, workspace)
 
     def _entries(self, messages: Floats, step: int) -> Floats:
@@ -308,7 +310,7 @@ class Trellis:
         found = self._entries(messages, step)
         entries = found[: self.n]
         return Message(
-            log_of(entries) if self.arithmetic == SCALED else entries.copy(), found[self.n]
+            safe_log(entries) if self.arithmetic == SCALED else entries.copy(), found[self.n]
         )
 
     def _states(self, count: int) -> Floats:
@@ -325,21 +327,21 @@ def _first_step(tile: Tile, flags: Array) -> int:
     return tile.begin + int(np.argmax(flags.reshape(-1, LANES).T))
 
 
-def first_invalid(tile: Tile, scores: Floats) -> int:
+def find_first_invalid(tile: Tile, scores: Floats) -> int:
     """Return the first step whose log densities (states, places) hold NaN or plus infinity."""
     return _first_step(tile, ~(scores.max(axis=0) < np.inf))
 
 
-def impossible(batch: Batch, tile: Tile, step_scores: Floats) -> ImpossibleSequenceError:
+def make_impossible_error(batch: Batch, tile: Tile, step_scores: Floats) -> ImpossibleSequenceError:
     """Make the error that names the first step with probability zero."""
-    position = batch.position(_first_step(tile, step_scores == step_scores.min()))
+    position = batch.format_position(_first_step(tile, step_scores == step_scores.min()))
     given = "the steps before it" if batch.labels is None else "the steps before it and the labels"
     return ImpossibleSequenceError(
         f"{position} has probability zero under the model, given {given}"
     )
 
 
-def invalid_scores(emissions: Emissions, batch: Batch, step: int) -> InputError:
+def make_density_error(emissions: Emissions, batch: Batch, step: int) -> InputError:
     """Make the error that names a step whose log density is NaN or plus infinity."""
-    position = batch.position(step)
+    position = batch.format_position(step)
     return InputError(f"{type(emissions).__name__}.log_density gave NaN or +inf for {position}")

@@ -4,7 +4,7 @@ import math
 
 from hmmcore.arrays import Floats, Ints, Pointers
 from hmmcore.kernels.jit import kernel, unsigned
-from hmmcore.kernels.sweep.arithmetic import Links
+from hmmcore.kernels.sweep.arithmetic import Edges
 
 Frontier = tuple[Floats, Ints, Pointers]
 """Three arrays (n,): each state's best incoming score, its source token, and the active states."""
@@ -15,7 +15,7 @@ Tokens = tuple[Pointers, Ints]
 
 @kernel
 def extend_paths(
-    edges: Links,
+    edges: Edges,
     scores: Floats,
     beam: float,
     frontier: Frontier,

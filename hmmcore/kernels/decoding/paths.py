@@ -5,12 +5,12 @@ import math
 from hmmcore.arrays import Bytes, Floats, Ints, Pointers
 from hmmcore.kernels.jit import inlined, kernel, unsigned
 from hmmcore.kernels.simd import LANES
-from hmmcore.kernels.sweep.arithmetic import BEST, LOG, SCALED, Links, edges_at
+from hmmcore.kernels.sweep.arithmetic import BEST, LOG, SCALED, Edges, edges_at
 from hmmcore.kernels.sweep.layout import row_stride
 
 _FEW_CHOICES = 24  # Up to this many, a full scan is quicker than a mispredicted branch.
 
-BackwardWalk = tuple[Links, Floats, int, Bytes, Floats]
+BackwardWalk = tuple[Edges, Floats, int, Bytes, Floats]
 """Edges by target, alpha or delta of all nodes (rows, stride, LANES), n, the cuts, a buffer."""
 
 
@@ -120,7 +120,7 @@ def _successor(cuts: Bytes, row: int, lane: int, node: int) -> int:
 
 
 @inlined
-def _predecessor(edges: Links, node: int, choice: int) -> int:
+def _predecessor(edges: Edges, node: int, choice: int) -> int:
     return choice if node < 0 else int(edges[1][unsigned(edges[0][unsigned(node)] + choice)])
 
 
@@ -228,7 +228,7 @@ def trace_detour(
 
 
 @kernel
-def walk(start: Floats, edges: Links, uniforms: Floats, path: Pointers) -> None:
+def simulate_chain(start: Floats, edges: Edges, uniforms: Floats, path: Pointers) -> None:
     """Simulate the Markov chain: q_1 is drawn from pi, and q_t+1 from row q_t of a.
 
     `start` is pi (n,), `path` is (steps,) and `uniforms` is (steps, the most edges in one

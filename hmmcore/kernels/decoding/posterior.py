@@ -23,7 +23,7 @@ from hmmcore.kernels.simd import (
     where,
     zeros,
 )
-from hmmcore.kernels.sweep.arithmetic import LOWEST, SCALED, Links, normalise_logs
+from hmmcore.kernels.sweep.arithmetic import LOWEST, SCALED, Edges, normalise_logs
 from hmmcore.kernels.sweep.layout import row_stride
 from hmmcore.kernels.sweep.underflow import MAX_LOSS, SAFETY_FACTOR
 
@@ -156,7 +156,7 @@ def _count_bundle(
 @kernel
 def count_transitions(
     arithmetic: int,
-    edges: Links,
+    edges: Edges,
     forward: Floats,
     backward: Floats,
     step_weights: Floats,
@@ -204,7 +204,7 @@ def count_transitions(
 @kernel
 def count_transitions_by_step(
     arithmetic: int,
-    edges: Links,
+    edges: Edges,
     forward: Floats,
     backward: Floats,
     step_weights: Floats,

@@ -40,12 +40,12 @@ LOWEST = -sys.float_info.max
 HUGE_LOG_GAP = 1e5
 """A difference of log probabilities so large that others lose too many digits beside it."""
 
-Links = tuple[Ints, Ints, Floats]
+Edges = tuple[Ints, Ints, Floats]
 """The edges of the transition graph: offsets (nodes + 1,), neighbours (edges,) and weights."""
 
 
 @inlined
-def edges_at(offsets: Ints, neighbours: Ints, weights: Floats, row: int) -> Links:
+def edges_at(offsets: Ints, neighbours: Ints, weights: Floats, row: int) -> Edges:
     """The edges with the weights of one row, if those vary with time."""
     if weights.ndim == 1:
         return offsets, neighbours, weights
@@ -66,7 +66,7 @@ def is_complete(offsets: Ints, weights: Floats, n: int) -> bool:
 
 
 @inlined
-def sum_edges(edges: Links, weighted: Floats, node: int) -> Vector:
+def sum_edges(edges: Edges, weighted: Floats, node: int) -> Vector:
     """sum_i w(i) a_ij, for j = `node`."""
     offsets, neighbours, weights = edges
     total = splat(0.0)
@@ -76,7 +76,7 @@ def sum_edges(edges: Links, weighted: Floats, node: int) -> Vector:
 
 
 @inlined
-def log_sum_edges(edges: Links, weighted: Floats, node: int) -> Vector:
+def log_sum_edges(edges: Edges, weighted: Floats, node: int) -> Vector:
     """log sum_i exp(w(i) + log a_ij), for j = `node`."""
     offsets, neighbours, weights = edges
     peak = splat(LOWEST)
@@ -91,7 +91,7 @@ def log_sum_edges(edges: Links, weighted: Floats, node: int) -> Vector:
 
 
 @inlined
-def max_edges(edges: Links, weighted: Floats, node: int) -> tuple[Vector, Vector]:
+def max_edges(edges: Edges, weighted: Floats, node: int) -> tuple[Vector, Vector]:
     """max_i (w(i) + log a_ij) for j = `node`, and the lowest i that attains it."""
     offsets, neighbours, weights = edges
     best, origin = splat(-math.inf), splat(0.0)
@@ -133,7 +133,7 @@ def _sum_bundle(like: Vector, weights: Floats, weighted: Floats, n: int, state: 
 
 @inlined
 def propagate_scaled(
-    edges: Links, is_dense: bool, weighted: Floats, scale: Vector, n: int, message: Floats
+    edges: Edges, is_dense: bool, weighted: Floats, scale: Vector, n: int, message: Floats
 ) -> None:
     """m(j) = scale * sum_i w(i) a_ij, for every state j."""
     if not is_dense:
@@ -151,7 +151,7 @@ def propagate_scaled(
 
 
 @inlined
-def propagate_log(edges: Links, weighted: Floats, n: int, message: Floats) -> None:
+def propagate_log(edges: Edges, weighted: Floats, n: int, message: Floats) -> None:
     """m(j) = log sum_i exp(w(i) + log a_ij), for every state j."""
     for state in range(n):
         store(message, state, log_sum_edges(edges, weighted, state))
@@ -186,7 +186,7 @@ def _max_bundle(
 
 @inlined
 def propagate_best(
-    edges: Links,
+    edges: Edges,
     is_dense: bool,
     band: int,
     weighted: Floats,

@@ -8,7 +8,7 @@ from hmmcore.kernels.sweep.arithmetic import LOWEST, SCALED
 
 
 @kernel
-def weigh_links(
+def compute_transition_weights(
     arithmetic: int,
     offsets: Ints,
     positions: Ints,

@@ -6,13 +6,13 @@ They are numbered after the `n` states, and an edge between two of them leads to
 from hmmcore.arrays import Floats, Pointers
 from hmmcore.kernels.jit import inlined, kernel
 from hmmcore.kernels.simd import LANES, load, store
-from hmmcore.kernels.sweep.arithmetic import LOG, SCALED, Links, log_sum_edges, max_edges, sum_edges
+from hmmcore.kernels.sweep.arithmetic import LOG, SCALED, Edges, log_sum_edges, max_edges, sum_edges
 from hmmcore.kernels.sweep.layout import row_stride
 
 
 @inlined
 def propagate_silent(
-    arithmetic: int, backwards: bool, edges: Links, n: int, nodes: Floats, origins: Floats
+    arithmetic: int, backwards: bool, edges: Edges, n: int, nodes: Floats, origins: Floats
 ) -> None:
     """w(s) = sum_i w(i) a_is for each silent node s, in topological order, in any arithmetic.
 
@@ -43,7 +43,7 @@ def skip_silent_pointers(n: int, origins: Floats, pointers: Pointers, slot: int)
 def fill_nodes(
     arithmetic: int,
     backwards: bool,
-    edges: Links,
+    edges: Edges,
     n: int,
     messages: Floats,
     emission_probs: Floats | None,

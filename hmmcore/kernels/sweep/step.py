@@ -20,7 +20,7 @@ from hmmcore.kernels.sweep.arithmetic import (
     LOG,
     LOWEST,
     SCALED,
-    Links,
+    Edges,
     edges_at,
     is_complete,
     normalise_logs,
@@ -48,7 +48,7 @@ class SweepTask(NamedTuple):
     """The inputs and output buffers of a sweep over one tile. `stride` is `row_stride(n)`."""
 
     backwards: bool
-    edges: Links
+    edges: Edges
     """Grouped by target state for a forward sweep, and by source for a backward one."""
     min_transition: float
     """The smallest entry of a dense matrix, or zero to have underflow tracked at each step."""
@@ -81,7 +81,7 @@ class SweepTask(NamedTuple):
 
 @inlined
 def _track_underflow(
-    edges: Links,
+    edges: Edges,
     is_dense: bool,
     n: int,
     message: Floats,

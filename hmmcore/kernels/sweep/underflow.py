@@ -17,7 +17,7 @@ import math
 from hmmcore.arrays import Floats
 from hmmcore.kernels.jit import inlined
 from hmmcore.kernels.simd import EVERY_LANE, Vector, if_greater, load, minimum, splat, store, where
-from hmmcore.kernels.sweep.arithmetic import Links, edge_weight
+from hmmcore.kernels.sweep.arithmetic import Edges, edge_weight
 from hmmcore.kernels.sweep.emission import EmissionSource, log_density, n_scored_states
 
 MAX_LOSS = 1e-270
@@ -28,7 +28,7 @@ SAFETY_FACTOR = 1e20
 
 @inlined
 def _find_false_zeros(
-    edges: Links,
+    edges: Edges,
     n: int,
     source: EmissionSource,
     row: int,
@@ -91,7 +91,7 @@ def weight_error_bounds(
 
 @inlined
 def find_inexact_lanes(
-    edges: Links,
+    edges: Edges,
     n: int,
     source: EmissionSource,
     row: int,

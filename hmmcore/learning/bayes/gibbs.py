@@ -5,10 +5,10 @@ from typing import Any, Generic, overload
 
 import numpy as np
 
-from hmmcore.arrays import Array, Floats, Ints, Pointers, generator, whole_number
+from hmmcore.arrays import Array, Floats, Ints, Pointers
 from hmmcore.data.sequences import Batch
 from hmmcore.em.options.prior import Prior
-from hmmcore.em.parameters import Parameters, vector_of
+from hmmcore.em.parameters import Parameters, to_vector
 from hmmcore.errors import InputError
 from hmmcore.inference.batch import Inference
 from hmmcore.inference.model import Family
@@ -19,6 +19,7 @@ from hmmcore.learning.bayes.priors import (
     split_intervals,
 )
 from hmmcore.models.hmm import HMM, F, Seed
+from hmmcore.validation import check_whole_number, make_rng
 
 _COMPARED_STEPS = 5000
 
@@ -45,7 +46,7 @@ class GibbsFit(Generic[Family]):
             For each parameter's name, its low and high ends as arrays of its shape.
         """
         return split_intervals(
-            self.model, central_interval(np.array(list(map(vector_of, self.draws))), level)
+            self.model, central_interval(np.array(list(map(to_vector, self.draws))), level)
         )
 
 
@@ -55,8 +56,8 @@ class PathSampler:
     def __init__(self, batch: Batch) -> None:
         if batch.weights is not None:
             raise InputError("Gibbs sampling does not take `weights`")
-        self.batch, self.observed = batch, batch.observed(batch.values)
-        self.x = np.asarray(batch.values[self.observed], np.float64)
+        self.batch, self.is_observed = batch, batch.is_observed(batch.values)
+        self.x = np.asarray(batch.values[self.is_observed], np.float64)
         self.firsts = np.unique(batch.bounds)[:-1]
 
     def draw(self, model: HMM, rng: np.random.Generator) -> Pointers:
@@ -114,8 +115,8 @@ def fit_gibbs(
     Returns:
         The `draws`, and their mean as `model`.
     """
-    rng = generator(seed)
-    sweeps = whole_number("draws", draws, 1) + whole_number("warm_up", warm_up, 0)
+    rng = make_rng(seed)
+    sweeps = check_whole_number("draws", draws, 1) + check_whole_number("warm_up", warm_up, 0)
     learner, model = fit_point_estimate(x, start, n_states, rng, options)
     priors, paths, kept = (
         ParameterDistribution.from_prior(learner, model, prior),
@@ -123,12 +124,14 @@ def fit_gibbs(
         [],
     )
     may_switch = learner.batch.labels is None and _treats_states_alike(model, prior)
-    compared = slice(None, None, len(paths.observed) // _COMPARED_STEPS + 1)
+    compared = slice(None, None, len(paths.is_observed) // _COMPARED_STEPS + 1)
     pivot = paths.draw(model, rng)[compared].astype(np.int64)
     for sweep in range(sweeps):
         path = paths.draw(model, rng)
         starts, transitions = paths.counts(model, path)
-        emissions = priors.emissions.resampled(model.emissions, paths.x, path[paths.observed], rng)
+        emissions = priors.emissions.resample(
+            model.emissions, paths.x, path[paths.is_observed], rng
+        )
         start_ = priors.start.given(starts).draw(rng)
         model = priors.make_model(
             start_, priors.transitions.given(transitions).draw(rng), emissions
@@ -139,7 +142,7 @@ def fit_gibbs(
                     _undo_label_switching(model, path[compared], pivot) if may_switch else model
                 )
             )
-    return GibbsFit(Parameters(kept[0]).from_vector(np.mean(list(map(vector_of, kept)), 0)), kept)
+    return GibbsFit(Parameters(kept[0]).from_vector(np.mean(list(map(to_vector, kept)), 0)), kept)
 
 
 def _undo_label_switching(model: HMM, path: Pointers, pivot: Ints) -> HMM:
@@ -155,7 +158,7 @@ def _undo_label_switching(model: HMM, path: Pointers, pivot: Ints) -> HMM:
 
 
 def _canonicalise(model: HMM) -> HMM:
-    if (emissions := model.emissions.canonical()) is model.emissions:
+    if (emissions := model.emissions.sort_components()) is model.emissions:
         return model
     return model.with_parts(model.start, model.chain.part, emissions)
 
@@ -164,5 +167,5 @@ def _treats_states_alike(model: HMM, prior: Prior | None) -> bool:
     part = model.chain.part
     has_all_edges = np.count_nonzero(part.probabilities) == len(model.chain.start) * part.n_states
     layout = Parameters(model)
-    has_zeros = not (has_all_edges and vector_of(model)[layout.rows >= 0].all())
+    has_zeros = not (has_all_edges and to_vector(model)[layout.rows >= 0].all())
     return not has_zeros and (prior is None or prior.is_alike_for_all_states())

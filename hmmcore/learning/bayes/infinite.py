@@ -8,17 +8,18 @@ from typing import Any, Generic
 import numpy as np
 from scipy.special import gammaln
 
-from hmmcore.arrays import Floats, Ints, generator, whole_number
+from hmmcore.arrays import Floats, Ints
 from hmmcore.em.baum_welch import BaumWelch, FitOptions
 from hmmcore.em.run import run_em
 from hmmcore.emissions.base import Emissions
-from hmmcore.emissions.conjugate import Dirichlet, metropolis
+from hmmcore.emissions.conjugate import Dirichlet, run_metropolis
 from hmmcore.errors import InputError
 from hmmcore.inference.model import Family
 from hmmcore.learning.bayes.gibbs import PathSampler
 from hmmcore.learning.bayes.priors import WEAK_PRIOR, ParameterDistribution, fit_point_estimate
 from hmmcore.learning.fitting import sort_states
 from hmmcore.models.hmm import HMM, MAX_ITER, TOL, F, Seed
+from hmmcore.validation import check_whole_number, make_rng
 
 MAX_STATES = 500
 
@@ -71,8 +72,8 @@ def fit_infinite(
     Returns:
         The posterior of `n_states`, and a `model` with the most probable number.
     """
-    rng, size = generator(seed), whole_number("max_states", max_states, 2)
-    sweeps = whole_number("draws", draws, 1) + whole_number("warm_up", warm_up, 0)
+    rng, size = make_rng(seed), check_whole_number("max_states", max_states, 2)
+    sweeps = check_whole_number("draws", draws, 1) + check_whole_number("warm_up", warm_up, 0)
     if size > MAX_STATES:
         raise InputError(f"max_states is {size}, but must be {MAX_STATES} or less")
     if isinstance(family, HMM):
@@ -82,7 +83,7 @@ def fit_infinite(
     learner, first = _select_by_bic(x, family, size, rng, options)
     paths, hyper = PathSampler(learner.batch), _Hyperparameters(size)
     path = paths.draw(first, rng)
-    emissions = first.emissions.selected(np.arange(size) % first.n_states)
+    emissions = first.emissions.select_states(np.arange(size) % first.n_states)
     model = HMM(hyper.weights, np.tile(hyper.weights, (size, 1)), emissions)
     prior = ParameterDistribution.from_prior(learner, model, None).emissions
     fewest_steps = min(_FRACTION_IN_USE * len(paths.x), _STEPS_IN_USE)
@@ -90,11 +91,11 @@ def fit_infinite(
     for sweep in range(sweeps):
         starts, counts = paths.counts(model, path)
         transitions = hyper.resample(starts, counts.reshape(size, size), rng)
-        emissions = prior.resampled(model.emissions, paths.x, path[paths.observed], rng)
+        emissions = prior.resample(model.emissions, paths.x, path[paths.is_observed], rng)
         model = HMM(hyper.weights, transitions, emissions)
         path = paths.draw(model, rng)
         if sweep >= warm_up:
-            used = np.flatnonzero(np.bincount(path[paths.observed]) >= fewest_steps)
+            used = np.flatnonzero(np.bincount(path[paths.is_observed]) >= fewest_steps)
             history.append(len(used))
             latest[len(used)] = (model, used)
     seen = Counter(history)
@@ -124,7 +125,9 @@ def _refit(learner: BaumWelch, drawn: HMM, used: Ints) -> HMM:
     """Run EM from a draw, with only the states that it uses."""
     matrix = drawn.transitions[np.ix_(used, used)] + 1e-3
     start = np.full(len(used), 1 / len(used))
-    model = HMM(start, matrix / matrix.sum(axis=1, keepdims=True), drawn.emissions.selected(used))
+    model = HMM(
+        start, matrix / matrix.sum(axis=1, keepdims=True), drawn.emissions.select_states(used)
+    )
     learner = BaumWelch(model, learner.batch, FitOptions(WEAK_PRIOR))
     return sort_states(run_em(learner, model, MAX_ITER, TOL).model)
 
@@ -162,10 +165,10 @@ class _Hyperparameters:
             whole = gammaln(value) - gammaln(value + dishes.sum())
             return float(states.sum() + whole + math.log(value) - value / _MEAN_TOP_CONCENTRATION)
 
-        self.concentration = metropolis(log_posterior, self.concentration, rng)
-        self.top_concentration = metropolis(top_log_posterior, self.top_concentration, rng)
-        self.weights = Dirichlet.by_rows(self.top_concentration / size + dishes).draw(rng)
-        return Dirichlet.by_rows(self._row_priors() + counts).draw(rng)
+        self.concentration = run_metropolis(log_posterior, self.concentration, rng)
+        self.top_concentration = run_metropolis(top_log_posterior, self.top_concentration, rng)
+        self.weights = Dirichlet.from_rows(self.top_concentration / size + dishes).draw(rng)
+        return Dirichlet.from_rows(self._row_priors() + counts).draw(rng)
 
 
 def _sample_table_counts(

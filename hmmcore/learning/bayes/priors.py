@@ -6,15 +6,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from hmmcore.arrays import Array, Floats
-from hmmcore.data.covariates import require_whole_steps
+from hmmcore.data.covariates import check_whole_steps
 from hmmcore.em.baum_welch import BaumWelch
 from hmmcore.em.options.prior import Prior, read_counts
 from hmmcore.em.parameters import Parameters
 from hmmcore.emissions.base import Belief
 from hmmcore.emissions.conjugate import Dirichlet
 from hmmcore.errors import InputError
-from hmmcore.learning.fitting import RESTARTS, solved
-from hmmcore.learning.problem import posed
+from hmmcore.learning.fitting import RESTARTS, solve_problem
+from hmmcore.learning.problem import make_problem
 from hmmcore.models.hmm import HMM
 
 # No probability reaches zero, and no state collapses onto one value.
@@ -50,9 +50,9 @@ class ParameterDistribution(NamedTuple):
         transitions = part.prior_counts(*given).clip(min=1e-6) * (part.probabilities > 0)
         strength = float(read_counts(prior, "emissions", ()))
         emissions = model.emissions.belief(np.asarray(learner.observations(), float), strength)
-        require_whole_steps(learner.batch, "Bayesian learning")
+        check_whole_steps(learner.batch, "Bayesian learning")
         return cls(
-            model, Dirichlet.by_rows(start), Dirichlet(transitions, part.graph.sources), emissions
+            model, Dirichlet.from_rows(start), Dirichlet(transitions, part.graph.sources), emissions
         )
 
     def make_model(self, start: Floats, transitions: Floats, emissions: Any) -> HMM:
@@ -89,9 +89,9 @@ def fit_point_estimate(
             raise InputError("x has no observations that are not missing")
         return learner, start
     restarts = options.pop("restarts", RESTARTS)
-    task = posed(x, start, n_states, prior=WEAK_PRIOR, **options)
-    model = solved(task, rng, restarts, _ROUGH_ITERATIONS, _ROUGH_TOL).model
-    return BaumWelch(model, task.batch, task.terms._replace(prior=None)), model
+    problem = make_problem(x, start, n_states, prior=WEAK_PRIOR, **options)
+    model = solve_problem(problem, rng, restarts, _ROUGH_ITERATIONS, _ROUGH_TOL).model
+    return BaumWelch(model, problem.batch, problem.options._replace(prior=None)), model
 
 
 def central_interval(vectors: Floats, level: float) -> Floats:

@@ -6,14 +6,14 @@ from typing import Any, Generic, overload
 
 import numpy as np
 
-from hmmcore.arrays import Array, Floats, generator, read_only, whole_number
+from hmmcore.arrays import Array, Floats, make_read_only
 from hmmcore.em.baum_welch import BaumWelch
 from hmmcore.em.expectation import Counts, Expectation
 from hmmcore.em.information import standard_errors
 from hmmcore.em.options.prior import Prior
-from hmmcore.em.parameters import Parameters, vector_of
+from hmmcore.em.parameters import Parameters, to_vector
 from hmmcore.em.run import check_limits, run_em
-from hmmcore.emissions.base import Bells, Emissions, Statistics
+from hmmcore.emissions.base import DiagonalGaussians, Emissions, Statistics
 from hmmcore.emissions.discrete.categorical import Categorical
 from hmmcore.errors import InputError
 from hmmcore.inference.batch import Inference
@@ -28,6 +28,7 @@ from hmmcore.learning.bayes.priors import (
 from hmmcore.models.hmm import HMM, MAX_ITER, TOL, F, Seed
 from hmmcore.transitions.base import GraphTransitions
 from hmmcore.transitions.chain import Chain
+from hmmcore.validation import check_whole_number, make_rng
 
 _DRAWS = 1000
 
@@ -50,8 +51,8 @@ class VariationalFit(Generic[Family]):
 
     def draws(self, n: int, seed: Seed = 0) -> list[HMM[Family, Any]]:
         """Draw `n` models from the variational posterior."""
-        rng = generator(seed)
-        return [self._posterior.draw(rng) for _ in range(whole_number("n", n, 1))]
+        rng = make_rng(seed)
+        return [self._posterior.draw(rng) for _ in range(check_whole_number("n", n, 1))]
 
     def intervals(
         self, level: float = 0.95, widened: bool = True
@@ -83,7 +84,7 @@ class VariationalFit(Generic[Family]):
 
     @cached_property
     def _vectors(self) -> Floats:
-        return np.array(list(map(vector_of, self.draws(_DRAWS))))
+        return np.array(list(map(to_vector, self.draws(_DRAWS))))
 
     @cached_property
     def _standard_errors(self) -> Floats:
@@ -138,8 +139,8 @@ def fit_variational(
     Returns:
         The posterior, with its mean as `model`.
     """
-    max_iter = whole_number("max_iter", check_limits(max_iter, tol), 1)
-    learner, model = fit_point_estimate(x, start, n_states, generator(seed), options)
+    max_iter = check_whole_number("max_iter", check_limits(max_iter, tol), 1)
+    learner, model = fit_point_estimate(x, start, n_states, make_rng(seed), options)
     priors = posterior = ParameterDistribution.from_prior(learner, model, prior)
     counts, family = learner.e_step(model), model.emissions
     history: list[float] = []
@@ -147,7 +148,9 @@ def fit_variational(
     while len(history) < max_iter and not converged:
         assert counts.emissions is not None
         if history:
-            emissions = priors.emissions.varied(counts.emissions, family, posterior.emissions)
+            emissions = priors.emissions.update_variational(
+                counts.emissions, family, posterior.emissions
+            )
         else:
             emissions = priors.emissions.given(counts.emissions, family)
         posterior = ParameterDistribution(
@@ -187,9 +190,9 @@ class _OffsetEmissions(Emissions):
         return scores + self.offsets
 
     @property
-    def _bells(self) -> Bells | None:
-        bells = self.family._bells
-        return bells and (bells[0], bells[1], read_only(bells[2] + self.offsets))
+    def _diagonal_gaussians(self) -> DiagonalGaussians | None:
+        bells = self.family._diagonal_gaussians
+        return bells and (bells[0], bells[1], make_read_only(bells[2] + self.offsets))
 
     def add_statistics(self, total: Statistics | None, x: Floats, weights: Floats) -> Statistics:
         return self.family.add_statistics(total, x, weights)

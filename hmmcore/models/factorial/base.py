@@ -6,12 +6,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Immutable, distributions
+from hmmcore.arrays import Immutable
 from hmmcore.emissions.continuous.additive import Additive
 from hmmcore.errors import InputError
 from hmmcore.transitions.chain import Chain
 from hmmcore.transitions.factorial import check_matrices
 from hmmcore.transitions.matrix import Matrix
+from hmmcore.validation import check_distributions
 
 
 class BaseFactorialHMM(Immutable):
@@ -25,7 +26,9 @@ class BaseFactorialHMM(Immutable):
             raise InputError(
                 "a FactorialHMM takes two lists, with an entry a chain, and Additive(...)"
             )
-        self.starts = [distributions(f"starts[{k}]", start, 1) for k, start in enumerate(starts)]
+        self.starts = [
+            check_distributions(f"starts[{k}]", start, 1) for k, start in enumerate(starts)
+        ]
         for name, parts in ("starts", self.starts), ("transitions", self.transitions):
             if (sizes := tuple(map(len, parts))) != emissions.sizes:
                 raise InputError(

@@ -11,7 +11,7 @@ import numpy as np
 
 from hmmcore.arrays import Floats
 from hmmcore.constraints import Constraint, Rules
-from hmmcore.data.covariates import require_whole_steps
+from hmmcore.data.covariates import check_whole_steps
 from hmmcore.data.sequences import Batch, pack
 from hmmcore.em.expectation import Counts, Expectation
 from hmmcore.emissions.continuous.additive import Additive
@@ -31,8 +31,8 @@ def check_signal(x: Any, emissions: Additive) -> Batch:
     batch = pack(x)
     if not len(batch.values):
         raise InputError("x has no observations")
-    batch = batch.encoded(emissions)
-    require_whole_steps(batch, "variational inference")
+    batch = batch.encode(emissions)
+    check_whole_steps(batch, "variational inference")
     return batch
 
 
@@ -40,7 +40,7 @@ class MeanField(Generic[Model]):
     """The variational posterior of one batch, which starts from `guess` or else uniform."""
 
     def __init__(self, model: Model, batch: Batch, guess: list[Floats] | None = None) -> None:
-        self.model, self.batch, self.observed = model, batch, batch.observed(batch.values)
+        self.model, self.batch, self.is_observed = model, batch, batch.is_observed(batch.values)
         self.signal = batch.values.astype(np.float64).reshape(len(batch.values), -1)
         self.smoothed = guess or [
             np.full((len(self.signal), n), 1 / n) for n in model.emissions.sizes
@@ -93,19 +93,22 @@ class MeanField(Generic[Model]):
         precision = np.linalg.inv(np.atleast_2d(emissions.covariance))
         residuals, bound, self.counts = self.residuals(), 0.0, []
         for k, (table, posterior) in enumerate(zip(tables, self.smoothed, strict=True)):
-            left, alone = residuals + posterior @ table, emissions.about(emissions.contributions[k])
+            left, alone = (
+                residuals + posterior @ table,
+                emissions.centre_noise(emissions.contributions[k]),
+            )
             inference = Inference(self.model.chains[k], alone, replace(self.batch, values=left))
             self.counts.append(Expectation(inference, False, None, posterior).counts())
             residuals = left - posterior @ table
             # The chain's posterior variance costs the bound what it cost the chain's likelihood.
             bound += self.counts[-1].log_likelihood + _half_mahalanobis(residuals, precision)
         peak = float(emissions.noise.log_density(emissions.noise.means)[0, 0])
-        peaks = (len(tables) - 1) * peak * int(self.observed.sum())
+        peaks = (len(tables) - 1) * peak * int(self.is_observed.sum())
         return bound - _half_mahalanobis(residuals, precision) - peaks
 
     def _m_step(self) -> None:
-        model, seen = self.model, self.observed if self.batch.has_missing else slice(None)
-        if not self.observed.any():
+        model, seen = self.model, self.is_observed if self.batch.has_missing else slice(None)
+        if not self.is_observed.any():
             raise InputError("x has no observations that are not missing")
         tables = [w.reshape(len(w), -1) for w in model.emissions.contributions]
         posterior = np.vstack([own.T for own in self.smoothed]).T[seen]
@@ -115,7 +118,7 @@ class MeanField(Generic[Model]):
         weighted = covariance @ np.vstack(tables)
         scatter = residuals.T @ residuals + np.vstack(tables).T @ weighted
         rules = Rules({}, lambda: self.signal[seen][:4096])
-        emissions = model.emissions.regressed(
+        emissions = model.emissions.regress(
             products + covariance, posterior.T @ residuals - weighted, scatter, rules
         )
         starts, transitions = list(model.starts), list(model.transitions)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from hmmcore.arrays import generator, whole_number
 from hmmcore.em.run import check_limits
 from hmmcore.emissions.continuous.additive import Additive
 from hmmcore.errors import InputError, ModelFileError
@@ -16,6 +15,7 @@ from hmmcore.models.factorial.mean_field import MeanField
 from hmmcore.models.hmm import HMM, MAX_ITER, TOL, Seed
 from hmmcore.storage.archive import read_archive, write_archive
 from hmmcore.transitions.factorial import Factorial, joint_distribution
+from hmmcore.validation import check_whole_number, make_rng
 
 _KIND = "factorial"
 
@@ -138,10 +138,10 @@ class FactorialHMM(BaseFactorialHMM):
 
     def sample(self, n: int, seed: Seed = None) -> Sample:
         """Draw a sequence of `n` steps, whose `states` are (steps, chains)."""
-        rng, steps = generator(seed), whole_number("n", n, 1)
-        states = np.column_stack([chain.walk(steps, rng) for chain in self.chains])
+        rng, steps = make_rng(seed), check_whole_number("n", n, 1)
+        states = np.column_stack([chain.sample_path(steps, rng) for chain in self.chains])
         noise = self.emissions.noise.sample(np.zeros(steps, int), rng)
-        return Sample(states, self.emissions.sums(states) + noise)
+        return Sample(states, self.emissions.sum_contributions(states) + noise)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a `.hmmz` file at `path`, whole or not at all."""

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Array, Floats, finite_array, require
+from hmmcore.arrays import Array, Floats
 from hmmcore.data.spans import Spans
 from hmmcore.errors import InputError
 from hmmcore.kernels.profile.diagonals import best_diagonals
@@ -28,7 +28,8 @@ from hmmcore.kernels.profile.sweep import (
 from hmmcore.kernels.profile.viterbi import trace_back
 from hmmcore.models.profile.results import Coverage, Passes, ProfileCounts, Usage
 from hmmcore.models.profile.sweeps import PREFILTER_UNIT, ProfileJob, ProfileTables, split_into_jobs
-from hmmcore.parallel.threads import in_threads
+from hmmcore.parallel.threads import map_in_threads
+from hmmcore.validation import check_entries, check_finite_array
 
 Result = TypeVar("Result")
 
@@ -63,7 +64,7 @@ class Profile:
     def __init__(
         self, odds: ArrayLike, links: ArrayLike, entries: ArrayLike, exits: ArrayLike
     ) -> None:
-        self.odds = _check_range("odds", finite_array("odds", odds, (2,)), 0, 1e20)
+        self.odds = _check_range("odds", check_finite_array("odds", odds, (2,)), 0, 1e20)
         self.n_columns, self.n_symbols = self.odds.shape
         self.links = _check_array("links", links, (self.n_columns - 1, len(self.LINKS)), 0, 1)
         self.entries = _check_array("entries", entries, (self.n_columns,), self.LEAST, 1e6)
@@ -85,7 +86,7 @@ class Profile:
         Returns:
             The profile with those entry and exit weights.
         """
-        ends = np.ones(len(finite_array("odds", odds, (2,))))
+        ends = np.ones(len(check_finite_array("odds", odds, (2,))))
         rows = cls(odds, links, ends, ends).links.tolist()
         matched = accumulate(
             rows, lambda p, to: p * (to[MM] + to[MI]) + (1 - p) * to[DM], initial=first_match
@@ -113,7 +114,7 @@ class Profile:
         def work(part: slice) -> None:
             best_diagonals(ring, x.symbols, x.begins[part], x.ends[part], scores[part])
 
-        list(in_threads(work, split_into_jobs(x, ring.shape[1], _PREFILTER_JOB_CELLS)))
+        list(map_in_threads(work, split_into_jobs(x, ring.shape[1], _PREFILTER_JOB_CELLS)))
         return np.asarray(scores * PREFILTER_UNIT)
 
     def log_odds(self, x: Spans, loop: ArrayLike, repeat: float) -> Floats:
@@ -258,7 +259,7 @@ class Profile:
             ProfileJob(x, part, loops, repeat)
             for part in split_into_jobs(x, self._tables.width, size)
         ]
-        return list(in_threads(work, jobs))
+        return list(map_in_threads(work, jobs))
 
     def _check_symbols(self, x: Spans) -> Spans:
         if x.n_symbols > self.n_symbols:
@@ -279,7 +280,7 @@ class Profile:
 
 
 def _check_range(name: str, array: Floats, least: float, most: float) -> Floats:
-    require(name, array, (array >= least) & (array <= most), f"from {least} to {most}")
+    check_entries(name, array, (array >= least) & (array <= most), f"from {least} to {most}")
     return array
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from hmmcore.arrays import Array, Bools, Floats, Ints, log_of
+from hmmcore.arrays import Array, Bools, Floats, Ints, safe_log
 from hmmcore.data.spans import Spans
 from hmmcore.inference.tiling.workspace import allocate_aligned
 from hmmcore.kernels.profile.counts import count_matches, count_transitions
@@ -31,7 +31,7 @@ class ProfileTables:
         # Two columns of FLOOR bring the highest score down to none.
         period = -(-(self._n + 2) // BAND) * BAND
         ring = np.full((self._odds.shape[1], period + BAND), FLOOR, np.int8)
-        ring[:, : self._n] = np.rint(log_of(self._odds.T) / PREFILTER_UNIT).clip(FLOOR, ~FLOOR)
+        ring[:, : self._n] = np.rint(safe_log(self._odds.T) / PREFILTER_UNIT).clip(FLOOR, ~FLOOR)
         ring[:, period:] = ring[:, :BAND]
         return ring
 
@@ -109,7 +109,7 @@ class ProfileJob:
         sweeps = self.sweep(tables, kept), self.sweep(mirror, kept, direction=-1)
         flanks = sweeps[0][1]
         # Both sweeps include the factor 1 - loop for entering the profile.
-        factors = self.log_normalisers(flanks) + log_of(weights / (1 - self.loops))
+        factors = self.log_normalisers(flanks) + safe_log(weights / (1 - self.loops))
         sequences = self.symbols, self.begins, self.lengths
         count_matches(tables.inverse_odds, *sequences, factors, *sweeps, by_symbol, matches)
         if links is not None:
@@ -126,7 +126,7 @@ class ProfileJob:
 
     def _log_totals(self, flanks: Floats) -> Floats:
         last = flanks[self.last_rows]
-        return np.asarray(log_of(last[:, AFTER]) + last[:, LOG_SCALE])
+        return np.asarray(safe_log(last[:, AFTER]) + last[:, LOG_SCALE])
 
 
 def split_into_jobs(x: Spans, width: int, cells: int) -> list[slice]:

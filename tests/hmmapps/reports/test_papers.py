@@ -10,19 +10,22 @@ from coin_adapter import Coins
 from hmmapps import Source, regimes
 from hmmapps.console import printing
 from hmmapps.genome import cpg
+from hmmapps.genome.cpg.report.annotated_region import AnnotatedRegion
 from hmmapps.genome.cpg.report.paper import CpgReport
-from hmmapps.genome.cpg.report.peers import sliding_window, textbook_in_hmmlearn
-from hmmapps.genome.cpg.report.stretch import Stretch
+from hmmapps.genome.cpg.report.peers import run_hmmlearn, run_sliding_window
 from hmmapps.genome.formats.sequences import read_records
 from hmmapps.genome.genes.evaluation.microbial import score_genes
 from hmmapps.genome.genes.report.microbial import finders
-from hmmapps.genome.genes.report.microbial.scores import errors_by_length, scores
-from hmmapps.genome.genes.report.microbial.textbook import textbook
+from hmmapps.genome.genes.report.microbial.scores import (
+    count_errors_by_length,
+    score_with_intervals,
+)
+from hmmapps.genome.genes.report.microbial.textbook import run_textbook_hmm
 from hmmapps.pos.report.comparison import score
-from hmmapps.pos.report.corpora import Row
+from hmmapps.pos.report.corpora import Task
 from hmmapps.pos.report.entities import NerReport
 from hmmapps.pos.report.tags import PosReport
-from hmmapps.regimes.report.markets import Market, lead
+from hmmapps.regimes.report.markets import Market, log_score_difference
 from hmmapps.regimes.report.paper import RegimesReport
 from hmmapps.reports import Paper
 from hmmapps.reports.building import composing, folders
@@ -70,10 +73,10 @@ def write_without_peers(report, ours):
 
 
 def test_taggers_are_scored_as_evaluate_scores_them():
-    row = Row("sample-text-{}")
+    row = Task("sample-text-{}")
     row.train, row.test = row.train[:500], row.test[:200]
     report = PosReport({"sample": row}, studied="sample")
-    report._fresh_rows = report.rows.items
+    report._copy_tasks = report.rows.items
     ours = as_recorded(report.measure())
     model = row.adapter.train(row.train, method="first-order")
     expected = row.adapter.evaluate(row.test, model=model)
@@ -84,7 +87,7 @@ def test_taggers_are_scored_as_evaluate_scores_them():
 
 
 def test_each_span_has_one_fate():
-    row = Row("", has_entities=True)
+    row = Task("", has_entities=True)
     row.train = [[("a", "B-X")]]
     truth = ["B-X", "B-X", "O", "B-Y", "I-Y", "O", "B-Y", "O"]
     guess = ["B-X", "B-Y", "O", "B-Y", "O", "O", "O", "B-X"]
@@ -126,22 +129,24 @@ def test_islands_are_scored_as_evaluate_scores_them(dna):
 
 
 def test_the_peers_for_islands(dna):
-    batch = Stretch.read(*dna).part(300_000, 500_000).batch
-    calls = cpg.adapter.predict(cpg.adapter.load("textbook"), batch).places
+    batch = AnnotatedRegion.read(*dna).part(300_000, 500_000).batch
+    calls = cpg.adapter.predict(cpg.adapter.load("textbook"), batch).intervals
     assert len(calls)
-    assert textbook_in_hmmlearn(batch.ascii).tolist() == calls.tolist()
-    [(start, end)] = sliding_window(np.frombuffer(b"A" * 1000 + b"CG" * 250 + b"A" * 1000, "u1"))
+    assert run_hmmlearn(batch.ascii).tolist() == calls.tolist()
+    [(start, end)] = run_sliding_window(
+        np.frombuffer(b"A" * 1000 + b"CG" * 250 + b"A" * 1000, "u1")
+    )
     assert (start + end) / 2 == pytest.approx(1250, abs=2)
 
 
 def test_the_textbook_gene_finder_and_the_scores_of_its_calls():
     genome, known = finders.load("sample-genome")
-    found = textbook(genome, known, 11)
+    found = run_textbook_hmm(genome, known, 11)
     assert all(gene.nucleotides[-3:] in ("TAA", "TAG", "TGA") for gene in found.genes)
     assert not any("*" in gene.protein for gene in found.genes)
-    own, whole = scores(found, known), score_genes([(found, known)])
+    own, whole = score_with_intervals(found, known), score_genes([(found, known)])
     assert 0.7 < own["f1_interval"][0] < own["f1"] < own["f1_interval"][1]
-    bins = errors_by_length([(found, known)]).values()
+    bins = count_errors_by_length([(found, known)]).values()
     assert sum(b["known"] - b["missed"] for b in bins) == whole["matched_genes"]
     assert sum(b["called"] - b["wrong"] for b in bins) == whole["matched_genes"]
 
@@ -156,7 +161,7 @@ def test_regimes_are_scored_as_evaluate_scores_them():
         expected["long_or_cash"][2]["sharpe"]
     )
     years = methods["ours"]["years"], methods["textbook HMM"]["years"]
-    _, interval = lead(methods["ours"], methods["textbook HMM"])
+    _, interval = log_score_difference(methods["ours"], methods["textbook HMM"])
     assert interval == pytest.approx(stats.ttest_rel(*years).confidence_interval())
     assert 0 < calls["false_alarms"] < calls["spells"]
     assert "balanced accuracy" in write_without_peers(report, ours)

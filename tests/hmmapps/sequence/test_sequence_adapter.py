@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hmmapps import BadInputError, Labelled, Recording, SequenceAdapter, score_labels
-from hmmapps.sequence.recording import segments_of
+from hmmapps.sequence.recording import find_segments
 from hmmcore import HMM, Gaussian
 
 TRUTH = HMM([0.5, 0.5], [[0.95, 0.05], [0.1, 0.9]], Gaussian([0, 4], [1, 1]), ["low", "high"])
@@ -38,7 +38,7 @@ def sample_recording(seed, known_every=1):
 
 def make_result(truth, labels, transcript=None):
     recording = Recording(np.zeros(len(labels)), truth, transcript=transcript)
-    return Labelled(recording, list(labels), np.ones(len(labels)), segments_of(labels))
+    return Labelled(recording, list(labels), np.ones(len(labels)), find_segments(labels))
 
 
 @pytest.mark.parametrize("known_every", [1, 40])
@@ -120,7 +120,7 @@ def test_scores_match_a_count_by_hand():
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.sampled_from("ab")), min_size=1))
 def test_segment_recall_matches_a_comparison_of_all_pairs(rows):
     truth, labels = zip(*rows, strict=True)
-    true, found = ([(s.label, {*range(*s[1:])}) for s in segments_of(x)] for x in (truth, labels))
+    true, found = ([(s.label, {*range(*s[1:])}) for s in find_segments(x)] for x in (truth, labels))
     right = sum(k == j and len(a & b) / len(a | b) > 0.5 for k, a in true for j, b in found)
     assert score_labels([make_result(truth, labels)])["segments"]["recall"] == right / len(true)
 

@@ -23,7 +23,7 @@ from hmmcore import (
     residuals,
     select,
 )
-from reference import never_falls, sticky
+from reference import never_decreases, sticky
 
 THREE = sticky(Gaussian([0, 3, 7], [1, 1, 2]))
 MEANS_2D = np.arange(6.0).reshape(3, 2)
@@ -118,7 +118,7 @@ def test_a_stationary_start_reaches_the_maximum_on_many_short_sequences():
     x = [THREE.sample(3, seed).observations for seed in range(300)]
     result = THREE.fit(x, stationary=True, tol=1e-7)
     assert result.converged
-    assert never_falls(result.history)
+    assert never_decreases(result.history)
     for nudge in 2e-3, -2e-3:
         transitions = result.model.transitions + nudge * np.array(
             [[1, -1, 0], [0, 0, 0], [0, 0, 0]]

@@ -15,7 +15,7 @@ from hmmcore import (
     Prior,
     StudentT,
 )
-from reference import by_recursion, dense, never_falls, random_model, random_rows, sticky
+from reference import by_recursion, dense, never_decreases, random_model, random_rows, sticky
 
 THREE = sticky(Gaussian([-3, 0, 4], [1, 0.5, 2]))
 STATES, X = THREE.sample(1500, seed=0)
@@ -69,7 +69,7 @@ def test_zeros_stay_zero_and_the_objective_never_falls(seed):
     model = random_model(rng, Categorical(random_rows(rng, (5, 4), 0.4)), 0.5, as_sparse=seed % 2)
     prior = Prior(start=1, transitions=1, sticky=5, emissions=1) if seed > 3 else None
     result = model.fit(model.sample(300, rng).observations, max_iter=30, tol=None, prior=prior)
-    assert never_falls(result.history)
+    assert never_decreases(result.history)
     assert not result.model.start[model.start == 0].any()
     assert not dense(result.model.transitions)[dense(model.transitions) == 0].any()
     assert not result.model.emissions.probabilities[model.emissions.probabilities == 0].any()
@@ -86,7 +86,7 @@ def test_frozen_entries_keep_every_bit():
     }
     result = THREE.fit(X + 0.3, frozen=frozen)
     model = result.model
-    assert never_falls(result.history)
+    assert never_decreases(result.history)
     assert_array_equal(model.start, THREE.start)
     assert_array_equal(model.transitions == THREE.transitions, mask)
     assert_array_equal(model.emissions.means == THREE.emissions.means, [True, False, False])
@@ -132,7 +132,9 @@ def test_tied_transitions_are_the_constrained_optimum(groups):
     )
     model = THREE.fit(X, tied={"transitions": groups}, max_iter=1).model
     assert_allclose(model.transitions, best.x[entries], atol=1e-6)
-    assert never_falls(THREE.fit(X, tied={"transitions": groups}, max_iter=20, tol=None).history)
+    assert never_decreases(
+        THREE.fit(X, tied={"transitions": groups}, max_iter=20, tol=None).history
+    )
 
 
 def test_ties_hold_with_empty_counts():

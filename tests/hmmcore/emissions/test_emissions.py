@@ -18,7 +18,7 @@ from hmmcore import (
     load,
 )
 from own_families import Exponential
-from reference import never_falls, sticky
+from reference import never_decreases, sticky
 
 MEANS = np.array([[0.0, 1, -1], [4, -3, 2]])
 FULL = np.array(
@@ -99,7 +99,7 @@ def test_fit_recovers_the_family_that_drew_the_sample(name, gaps, tmp_path):
     x = add_gaps(truth.sample(6000, seed=1).observations, gaps)
     result = fit(x, type(family), 2, **options)
     assert result.converged
-    assert never_falls(result.history)
+    assert never_decreases(result.history)
     assert result.log_likelihood == pytest.approx(result.model.log_likelihood(x))
     assert result.log_likelihood >= truth.log_likelihood(x)
     assert_allclose(result.model.transitions, truth.transitions, atol=0.03)
@@ -187,4 +187,4 @@ def test_an_iteration_that_lowers_the_likelihood_is_reported_and_not_kept():
     result = model.fit(model.sample(200, seed=0).observations)
     assert not result.converged
     assert "lowered" in result.stop_reason
-    assert never_falls(result.history)
+    assert never_decreases(result.history)

@@ -19,7 +19,7 @@ from hmmcore import (
     fit,
     load,
 )
-from reference import Scores, by_recursion, never_falls, sticky
+from reference import Scores, by_recursion, never_decreases, sticky
 
 RNG = np.random.default_rng(0)
 U = RNG.normal(size=(4000, 2))
@@ -89,7 +89,7 @@ def test_parameters_are_recovered_without_starting_values(name, tmp_path):
     model, x, u = simulate(name)
     result = fit(x, type(model.emissions), 2, inputs=u, **OPTIONS.get(name, {}))
     assert result.converged
-    assert never_falls(result.history)
+    assert never_decreases(result.history)
     for key, value in model.emissions.parameters().items():
         if np.ndim(value):
             assert getattr(result.model.emissions, key) == pytest.approx(value, abs=0.15)
@@ -97,7 +97,7 @@ def test_parameters_are_recovered_without_starting_values(name, tmp_path):
     assert load(tmp_path / "m.hmmz").log_likelihood(x, inputs=u) == pytest.approx(
         result.log_likelihood
     )
-    assert never_falls(model.fit(x, inputs=u, prior=Prior(emissions=30), max_iter=5).history)
+    assert never_decreases(model.fit(x, inputs=u, prior=Prior(emissions=30), max_iter=5).history)
 
 
 @pytest.mark.parametrize("name", FAMILIES)
@@ -143,7 +143,7 @@ def test_tied_and_frozen_slopes_reach_the_constrained_maximum():
     constraints = {"tied": {"slopes": [[0, -1], [0, -1]]}, "frozen": {"intercepts": [True, False]}}
     result = model.fit(x, inputs=u, tol=1e-9, **constraints)
     best, family = result.model, result.model.emissions
-    assert never_falls(result.history)
+    assert never_decreases(result.history)
     assert family.slopes[0, 0] == family.slopes[1, 0]
     assert family.intercepts[0] == 0
     for nudge in 1e-3, -1e-3:

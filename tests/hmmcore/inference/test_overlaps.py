@@ -18,8 +18,8 @@ from reference import Scores, by_recursion, path_score, random_model, sticky
 @pytest.fixture
 def plans(monkeypatch):
     """Makes tiles small, and lists the kinds of plan that were run."""
-    monkeypatch.setattr("hmmcore.inference.tiling.plans._CACHED_SCORES", 64)
-    monkeypatch.setattr("hmmcore.inference.tiling.plans._MOST_SCORES", 3000)
+    monkeypatch.setattr("hmmcore.inference.tiling.plans._CACHED_CELLS", 64)
+    monkeypatch.setattr("hmmcore.inference.tiling.plans._MAX_CELLS", 3000)
     used = []
     for name in "plan", "plan_overlapping":
         real = getattr(inference, name)

@@ -17,7 +17,7 @@ def test_a_short_array_gives_the_very_same_results(seed):
         Categorical(rng.dirichlet(np.ones(5), n)),
     ][seed % 3]
     model = random_model(rng, family, zeros=0.8 * (seed % 2))
-    longest = model._short_cut.max_steps
+    longest = model._short_solver.max_steps
     for steps in 1, 10, 24, longest, longest + 1:
         x = rng.permutation(model.sample(steps, seed).observations)
         packed = Sequences(x, [steps])

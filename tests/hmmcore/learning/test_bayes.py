@@ -24,7 +24,7 @@ from hmmcore import (
     fit_variational,
     load,
 )
-from reference import never_falls, sticky
+from reference import never_decreases, sticky
 
 MEANS = np.array([[0.0, 0], [3, 1]])
 FULL = np.array([[[1, 0.5], [0.5, 2]], [[0.5, -0.2], [-0.2, 0.3]]])
@@ -51,7 +51,7 @@ def test_the_bound_never_falls_and_both_learners_agree_with_the_standard_errors(
         fit_variational(x, model, tol=None, max_iter=25),
         fit_gibbs(x, model, draws=300, warm_up=30),
     )
-    assert never_falls(varied.history)
+    assert never_decreases(varied.history)
     assert varied.history[-1] < peak.log_likelihood
     errors = peak.standard_errors()
     for result, key in itertools.product((varied, drawn), set(errors) - {"start", "dof"}):

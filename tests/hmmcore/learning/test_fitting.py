@@ -17,7 +17,7 @@ from hmmcore import (
     fit,
     fit_supervised,
 )
-from reference import dense, never_falls, sticky
+from reference import dense, never_decreases, sticky
 
 THREE = sticky(Gaussian([-3, 0, 4], [1, 0.5, 2]))
 STATES, X = THREE.sample(1500, seed=0)
@@ -53,7 +53,7 @@ def test_a_few_labels_name_the_states():
     names = np.array(["low", "mid", "high"], dtype=object)[STATES]
     labels = np.where(np.arange(1500) % 100 == 0, names, None)
     result = fit_supervised(X, labels, Gaussian)
-    assert never_falls(result.history)
+    assert never_decreases(result.history)
     assert (result.model.viterbi(X).labels == names).mean() > 0.98
 
 
@@ -134,7 +134,7 @@ AWKWARD = {
 def test_awkward_data_gives_a_finite_fit(name, family):
     result = fit(AWKWARD[name], family, 3, max_iter=60, restarts=3)
     assert np.isfinite(result.model.log_likelihood(AWKWARD[name]))
-    assert never_falls(result.history)
+    assert never_decreases(result.history)
     assert "lowered" not in result.stop_reason
 
 

@@ -11,7 +11,7 @@ from statsmodels.tsa.regime_switching.markov_autoregression import MarkovAutoreg
 from statsmodels.tsa.regime_switching.tests import test_markov_autoregression as shipped
 
 from hmmcore import SwitchingMean, diagnose, fit, residuals
-from reference import never_falls
+from reference import never_decreases
 
 GNP = np.array(shipped.rgnp)
 HAMILTON = [0.754673, 0.095915, -0.358811, 1.163516, 0.591368]
@@ -37,7 +37,7 @@ def theirs():
 def test_hamiltons_estimates_come_from_default_starts(seed):
     result = fit(GNP, SwitchingMean, 2, lags=4, stationary=True, seed=seed)
     assert round(result.log_likelihood, 5) == pytest.approx(-181.26339, abs=1.1e-5)
-    assert never_falls(result.history)
+    assert never_decreases(result.history)
     estimates = in_their_order(result.model.transitions, **result.model.emissions.parameters())
     assert estimates == pytest.approx(HAMILTON, abs=1e-3)
     assert result.model.start == pytest.approx(result.model.stationary())

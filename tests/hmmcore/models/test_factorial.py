@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from hmmcore import HMM, Additive, FactorialHMM, Gaussian, InputError, fit_factorial
-from reference import never_falls, random_rows
+from reference import never_decreases, random_rows
 
 
 def random_factorial(seed, sizes=(2, 3, 2), features=(2,)):
@@ -54,11 +54,11 @@ def test_the_bound_never_falls_and_never_passes_the_likelihood(seed):
     x = [model.sample(n, seed).observations for n in (150, 1, 30)]
     x[0][3] = np.nan
     bounds = model.approximate(x, max_iter=10, tol=None).history
-    assert never_falls(bounds)
+    assert never_decreases(bounds)
     assert bounds[-1] <= model.log_likelihood(x)
     for variational in False, True:
         result = model.fit(x, variational=variational, max_iter=10, tol=None)
-        assert never_falls(result.history)
+        assert never_decreases(result.history)
         gap = result.model.log_likelihood(x) - result.history[-1]
         assert gap >= 0 if variational else gap == pytest.approx(0, abs=1e-8)
 

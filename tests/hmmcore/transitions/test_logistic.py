@@ -11,7 +11,7 @@ from scipy.special import expit, log_softmax
 
 from hmmcore import HMM, Gaussian, InputError, Logistic, Prior, fit, fit_supervised, load
 from hmmcore.inference.tiling import plans
-from reference import Scores, never_falls, random_rows
+from reference import Scores, never_decreases, random_rows
 
 add = np.logaddexp.reduce
 
@@ -54,8 +54,8 @@ def random_case(seed):
 @pytest.fixture(params=["whole", "in small tiles"])
 def tiling(request, monkeypatch):
     if request.param != "whole":
-        monkeypatch.setattr(plans, "_CACHED_SCORES", 1)
-        monkeypatch.setattr(plans, "_MOST_SCORES", 1)
+        monkeypatch.setattr(plans, "_CACHED_CELLS", 1)
+        monkeypatch.setattr(plans, "_MAX_CELLS", 1)
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -125,7 +125,7 @@ def test_iterations_never_lower_the_objective_and_keep_zeros(seed):
     prior = Prior(transitions=seed % 2, emissions=1)
     result = model.fit(x, inputs=u, weights=[1, 3], prior=prior, max_iter=25, tol=None)
     assert len(result.history) == 25
-    assert never_falls(result.history)
+    assert never_decreases(result.history)
     assert_array_equal(result.model.transitions.base > 0, transitions.base > 0)
     assert (
         model.fit(x, inputs=u, frozen=["transitions"], max_iter=2).model.transitions is transitions
@@ -181,4 +181,6 @@ def test_reordering_keeps_every_steps_matrix():
         [[0, 0.5, 0.5], [0.2, 0.8, 0], [0.1, 0.2, 0.7]], rng.normal(size=(3, 3, 2))
     )
     u = rng.normal(size=(5, 2))
-    assert_allclose(transitions.selected(order).at(u), transitions.at(u)[:, order][:, :, order])
+    assert_allclose(
+        transitions.select_states(order).at(u), transitions.at(u)[:, order][:, :, order]
+    )

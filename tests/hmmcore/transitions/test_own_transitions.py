@@ -26,7 +26,7 @@ from hmmcore import (
     load,
 )
 from own_transitions import AtLeastTwoSteps, ContinuousTime, Sticky
-from reference import Scores, by_enumeration, never_falls
+from reference import Scores, by_enumeration, never_decreases
 
 LEVELS = Gaussian([0, 3], [1, 1])
 RATES = [[0, 0.3], [0.6, 0]]
@@ -94,7 +94,7 @@ def test_continuous_time_is_fitted_to_the_maximum(stationary, tiling):
     frozen = ["emissions"] if stationary else ["emissions", "start"]
     result = model.fit(x, inputs=waits, frozen=frozen, stationary=stationary, tol=1e-6)
     best = minimize(loss, [-1, -1])
-    assert never_falls(result.history)
+    assert never_decreases(result.history)
     assert_allclose(result.model.transitions.rates[[0, 1], [1, 0]], np.exp(best.x), rtol=5e-3)
     assert result.n_parameters == 2
 
@@ -111,7 +111,7 @@ def test_every_kind_is_learnt_saved_and_pickled(name, tmp_path):
     model, x, inputs = sample(name)
     result = model.fit(x, inputs=inputs, prior=Prior(transitions=1), max_iter=8, tol=None)
     assert len(result.history) == 8
-    assert never_falls(result.history)
+    assert never_decreases(result.history)
     result.model.save(tmp_path / "m.hmmz")
     for copy in load(tmp_path / "m.hmmz"), pickle.loads(pickle.dumps(result.model)):
         assert copy.log_likelihood(x, inputs=inputs) == result.log_likelihood
@@ -128,7 +128,7 @@ def test_fit_reordering_and_emissions_with_memory(name):
     swapped = model.reordered([1, 0])
     assert_allclose(swapped.smooth(x, inputs=inputs), model.smooth(x, inputs=inputs)[:, ::-1])
     lagged = HMM(model.start, model.transitions, SwitchingMean([0, 3], [0.1], 1.0))
-    assert never_falls(lagged.fit(x, inputs=inputs, max_iter=4).history)
+    assert never_decreases(lagged.fit(x, inputs=inputs, max_iter=4).history)
 
 
 def test_the_standard_error_with_known_states_is_binomial():

@@ -24,7 +24,7 @@ from hmmcore import (
     fit_supervised,
     load,
 )
-from reference import Scores, never_falls, random_rows
+from reference import Scores, never_decreases, random_rows
 
 
 def higher_order(rng, zeros):
@@ -163,7 +163,7 @@ def test_learning_raises_the_objective_and_models_round_trip(kind, seed, tmp_pat
     prior = Prior(transitions=0.5, sticky=1, back_off=1) if seed else None
     result = model.fit(x, max_iter=15, tol=None, prior=prior)
     assert len(result.history) == 15
-    assert never_falls(result.history)
+    assert never_decreases(result.history)
     assert not result.model.chain.part.probabilities[transitions.probabilities == 0].any()
     result.model.save(tmp_path / "m.hmmz")
     for copy in load(tmp_path / "m.hmmz"), pickle.loads(pickle.dumps(result.model)):

@@ -48,7 +48,7 @@ class Centred(ContinuousTime):
 
 
 class Unmoved(ContinuousTime):
-    def selected(self, order):
+    def select_states(self, order):
         return self
 
 

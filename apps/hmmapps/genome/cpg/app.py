@@ -46,10 +46,12 @@ class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
 
     def read(self, source: Source, *, region: Region = None, mask: Mask = False) -> Iterable[Batch]:
         records = sequences.read_records(source, mask)
-        return batches.batched(regions.select(records, region, source.name))
+        return batches.batch_records(regions.select_region(records, region, source.name))
 
     def convert(self, data: Any, *, region: Region = None, mask: Mask = False) -> Iterable[Batch]:
-        return batches.batched(regions.select(sequences.records_of(data, mask), region, "input"))
+        return batches.batch_records(
+            regions.select_region(sequences.convert_records(data, mask), region, "input")
+        )
 
     def default_model(self) -> Model:
         return super().load(HUMAN_MODEL)
@@ -105,7 +107,7 @@ class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
             raise BadInputError("give the known islands with --labels FILE.bed")
         # An unsuitable model is not refused here, since its scores say as much.
         results = (
-            (batch, self.predict(model, batch, min_length=min_length, force=True).places, known)
+            (batch, self.predict(model, batch, min_length=min_length, force=True).intervals, known)
             for batch, known in known_islands.attach_known_islands(items, labels)
         )
         sites = None if tss is None else bed.read_bed(Source(tss), points=True)

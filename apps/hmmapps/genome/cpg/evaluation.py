@@ -7,7 +7,7 @@ import numpy as np
 
 from hmmapps import BadInputError, Metrics, precision_recall_f1, ratio
 from hmmapps.genome.formats.batches import Batch
-from hmmapps.genome.formats.intervals import Intervals, shared_lengths, total_length
+from hmmapps.genome.formats.intervals import Intervals, count_overlaps, total_length
 
 TSS_DISTANCE = 1_000  # an island is near a TSS if one lies within this many bases
 
@@ -24,12 +24,12 @@ def score_islands(
     """
     n: Counter[str] = Counter()
     for batch, called, known in results:
-        shared = shared_lengths(called, known)
+        shared = count_overlaps(called, known)
         n.update(
             called=len(called),
             known=len(known),
             correct=int((shared > 0).sum()),
-            found=int((shared_lengths(known, called) > 0).sum()),
+            found=int((count_overlaps(known, called) > 0).sum()),
             called_bases=total_length(called),
             known_bases=total_length(known),
             shared_bases=int(shared.sum()),

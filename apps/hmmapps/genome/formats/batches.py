@@ -30,7 +30,7 @@ class Batch:
         return self.records[index], self.records[index].offset - int(self.bounds[index])
 
 
-def batched(records: Iterable[Record]) -> Iterator[Batch]:
+def batch_records(records: Iterable[Record]) -> Iterator[Batch]:
     """Group records into batches. A long record gets its own batch, and so is never copied."""
     pending: list[Record] = []
     n_bases = 0

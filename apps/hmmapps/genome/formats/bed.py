@@ -15,7 +15,7 @@ from hmmapps.genome.formats.fields import (
     strip_quotes,
 )
 from hmmapps.genome.formats.gff import STRAND_SIGNS
-from hmmapps.genome.formats.intervals import Intervals, merged
+from hmmapps.genome.formats.intervals import Intervals, merge_intervals
 
 Columns = tuple[int, ...]  # the indices of the sequence name, the start and the end
 
@@ -55,7 +55,7 @@ def read_bed_intervals(
         intervals[sequence].append((start, max(end, start + 1) if points else end))
     if not intervals:
         raise source.error("it holds no intervals")
-    return {sequence: merged(pairs) for sequence, pairs in intervals.items()}
+    return {sequence: merge_intervals(pairs) for sequence, pairs in intervals.items()}
 
 
 def read_bed_rows(
@@ -89,7 +89,7 @@ def read_bed_rows(
         raise pending_error
 
 
-def bed_name(name: str) -> str:
+def check_bed_name(name: str) -> str:
     """Return a record's name for BED's first column, or refuse one that readers would skip."""
     if is_comment(name):
         raise BadInputError(f"in BED, {name!r} starts a comment; rename that record, or write GFF3")

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 Intervals = NDArray[np.int64]
 
 
-def merged(rows: ArrayLike) -> Intervals:
+def merge_intervals(rows: ArrayLike) -> Intervals:
     """Return the union of any intervals. Touching ones are merged, and empty ones dropped."""
     pairs = np.asarray(rows, dtype=np.int64).reshape(-1, 2)
     pairs = pairs[pairs[:, 0] < pairs[:, 1]]
@@ -17,7 +17,7 @@ def merged(rows: ArrayLike) -> Intervals:
     )
 
 
-def runs(mask: NDArray[np.bool_]) -> Intervals:
+def find_runs(mask: NDArray[np.bool_]) -> Intervals:
     """Return the runs of True in a boolean mask."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
     return edges.astype(np.int64).reshape(-1, 2)
@@ -27,7 +27,7 @@ def total_length(intervals: Intervals) -> int:
     return int((intervals[:, 1] - intervals[:, 0]).sum())
 
 
-def shared_lengths(queries: Intervals, targets: Intervals) -> NDArray[np.int64]:
+def count_overlaps(queries: Intervals, targets: Intervals) -> NDArray[np.int64]:
     """Return how many positions of each interval in `queries` are covered by `targets`."""
     cumulative = np.r_[0, np.cumsum(targets[:, 1] - targets[:, 0])]
     n_started = np.searchsorted(targets[:, 0], queries)

@@ -12,7 +12,7 @@ _RANGE = re.compile(rf"(.+):\s*{_POSITION}\s*(?:-|\.\.)\s*{_POSITION}", re.IGNOR
 _UNITS = {"": 1, "k": 10**3, "m": 10**6}
 
 
-def select(records: Iterable[Record], region: str | None, origin: str) -> Iterator[Record]:
+def select_region(records: Iterable[Record], region: str | None, origin: str) -> Iterator[Record]:
     """Keep `NAME` or `NAME:FIRST-LAST`, whose positions are 1-based and both included."""
     if region is None:
         yield from records

@@ -3,7 +3,7 @@
 import sqlite3
 
 
-def repeated(name: str) -> str:
+def describe_duplicate(name: str) -> str:
     """Return the error message for a duplicate name."""
     return f"duplicate id {name!r}: each record needs a name of its own"
 

@@ -15,7 +15,7 @@ from Bio.SeqRecord import SeqRecord
 
 from hmmapps import BadInputError, Source
 from hmmapps.genome.formats.records import Record, parse_dna
-from hmmapps.genome.formats.seen_names import SeenNames, repeated
+from hmmapps.genome.formats.seen_names import SeenNames, describe_duplicate
 
 BLOCK_SIZE = 2**20  # characters parsed at a time; a longer line is cut, so no header may be longer
 COMMENT_MARKS = ";#"
@@ -35,9 +35,9 @@ def read_records(source: Source, mask: bool = False) -> Iterator[Record]:
             yield from _check_not_all_masked(source, records) if mask else records
         elif line.startswith(FLAT_FILE_MARKS):
             # These formats are lower case by convention, so their case marks no repeats.
-            for line_number, record in flat_records(source, file, number, line):
+            for line_number, record in read_flat_records(source, file, number, line):
                 if seen.add([record.name]) is not None:
-                    raise source.error(repeated(record.name), line_number)
+                    raise source.error(describe_duplicate(record.name), line_number)
                 yield record
         elif line.startswith("@"):
             raise source.error("this looks like FASTQ or SAM; give FASTA, GenBank or EMBL", number)
@@ -48,7 +48,7 @@ def read_records(source: Source, mask: bool = False) -> Iterator[Record]:
             raise source.error(cause, number)
 
 
-def records_of(data: Any, mask: bool = False) -> Iterator[Record]:
+def convert_records(data: Any, mask: bool = False) -> Iterator[Record]:
     """Convert a `SeqRecord`, a `Seq`, or an iterable of these to records."""
     if isinstance(data, SeqRecord | Seq) or not isinstance(data, Iterable):
         data = [data]
@@ -61,7 +61,7 @@ def records_of(data: Any, mask: bool = False) -> Iterator[Record]:
             if not isinstance(sequence, Seq):
                 raise BadInputError(f"expected a SeqRecord or a Seq, not {type(sequence).__name__}")
             if seen.add([name]) is not None:
-                raise BadInputError(repeated(name))
+                raise BadInputError(describe_duplicate(name))
             try:
                 letters = parse_dna(str(sequence), mask)
             except ValueError as error:
@@ -146,7 +146,7 @@ def _parse_fasta(
                 for line_number, line in enumerate(lines, number)
                 if line.startswith(">")
             ]
-            raise source.error(repeated(records[repeat].name), headers[repeat])
+            raise source.error(describe_duplicate(records[repeat].name), headers[repeat])
         if records:
             if last is not None:
                 yield last._replace(letters=letters)
@@ -168,7 +168,7 @@ def _locate_error(source: Source, first_number: int, lines: list[str]) -> BadInp
     return source.error("this is not FASTA", first_number)
 
 
-def flat_records(
+def read_flat_records(
     source: Source, file: TextIO, start: int, first_line: str, only_features: bool = False
 ) -> Iterator[tuple[int, Record]]:
     """Yield each GenBank or EMBL record with its line number.

@@ -62,7 +62,7 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
     def convert(
         self, data: Any, *, circular: Circular = None, mask: Mask = False
     ) -> Iterable[Genome]:
-        return [genome.build_genome("input", sequences.records_of(data, mask), circular)]
+        return [genome.build_genome("input", sequences.convert_records(data, mask), circular)]
 
     def default_model(self) -> None:
         """Return no model, so that the finder self-trains on each genome."""

@@ -13,7 +13,7 @@ from matplotlib.ticker import StrMethodFormatter
 
 from hmmapps import printable
 from hmmapps.genome.formats.records import Record
-from hmmapps.genome.formats.regions import select
+from hmmapps.genome.formats.regions import select_region
 from hmmapps.genome.genes.data.gene import Annotation, Gene
 
 WINDOW_BASES, PADDING, ROW_BASES, MAX_ROWS = 60_000, 500, 15_000, 4
@@ -28,7 +28,7 @@ def draw_genes(figure: Figure, annotation: Annotation, window: str | None) -> No
         longest = max(records, key=lambda record: len(record.letters))
         shown = longest._replace(letters=longest.letters[:WINDOW_BASES])
     else:
-        shown, *_ = select(records, window, annotation.genome.origin)
+        shown, *_ = select_region(records, window, annotation.genome.origin)
     record, genes = next(pair for pair in annotation.by_record() if pair[0].name == shown.name)
     first, length = shown.offset, max(len(shown.letters), 1)
     n_rows = min(-(-length // ROW_BASES), MAX_ROWS)

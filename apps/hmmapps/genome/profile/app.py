@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from hmmapps import Adapter, BadInputError, Metrics, Source, Writer, warn
 from hmmapps.io.outputs import check_destinations, choose_writer, open_output
-from hmmapps.io.pictures import check_picture_name, save_picture
-from hmmapps.io.sources import PathLike, ending_of, files_among
+from hmmapps.io.plots import check_plot_name, save_plot
+from hmmapps.io.sources import PathLike, find_input_files, get_extension
 from hmmapps.lazy import lazy_imports
 
 with lazy_imports():
@@ -81,15 +81,15 @@ class ProfileAdapter(Adapter[Any, "list[Family]", "Search"]):
                 raise BadInputError(
                     f"--plot draws one logo, but there are {len(families)} families"
                 )
-            save_picture(plot, lambda figure: plots.draw_logo(figure, families[0]))
+            save_plot(plot, lambda figure: plots.draw_logo(figure, families[0]))
         return families
 
     def train(
         self, *inputs: Any, labels: Any = None, output: PathLike | None = None, **options: Any
     ) -> list[Family]:
         if (plot := options.get("plot")) is not None:
-            check_picture_name(plot)
-            check_destinations([output, plot], files_among(*inputs))
+            check_plot_name(plot)
+            check_destinations([output, plot], find_input_files(*inputs))
         return super().train(*inputs, labels=labels, output=output, **options)
 
     def predict(
@@ -114,7 +114,7 @@ class ProfileAdapter(Adapter[Any, "list[Family]", "Search"]):
         return [pipeline.search(model, database, pipeline.SearchOptions(**options))]
 
     def parcels(self, model: list[Family], items: Iterable[Any], **_: Any) -> Iterable[list[Any]]:
-        warn("a search cannot be spread; one worker does all of it")
+        warn("a search cannot be distributed; one worker does all of it")
         return [list(reading.read_database(items))]
 
     def score(
@@ -151,7 +151,7 @@ class ProfileAdapter(Adapter[Any, "list[Family]", "Search"]):
 
     def save(self, model: list[Family], path: PathLike) -> None:
         """Write a `.hmmz` file, or HMMER3's text format if the name ends in `.hmm`."""
-        if ending_of(path) != HMMER_EXTENSION:
+        if get_extension(path) != HMMER_EXTENSION:
             return super().save(model, path)
         with open_output(path) as file:
             hmmer.write_hmmer(model, file)
@@ -168,7 +168,7 @@ class ProfileAdapter(Adapter[Any, "list[Family]", "Search"]):
         return model_files.check_library(list(chain.from_iterable(found)), str(path))
 
     def has_own_format(self, path: PathLike) -> bool:
-        return ending_of(path) == HMMER_EXTENSION or model_files.holds_hmmer_text(Source(path))
+        return get_extension(path) == HMMER_EXTENSION or model_files.holds_hmmer_text(Source(path))
 
 
 adapter = ProfileAdapter()

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, dropwhile, islice, pairwise
+from itertools import dropwhile, islice, pairwise
 
 import numpy as np
 
@@ -123,7 +123,9 @@ class Layout:
         is_dated = is_time in self.tests.values()  # A row without a date is then surely no data.
         self._report(units, "a row of units or of further names", say if is_dated else warn)
         above = [*head.get(top - 1, ()), *[""] * len(header)]
-        beside = [*(head[k] for k in units), list(accumulate(above, lambda a, b: b or a))]
+        for k in range(1, len(above)):  # A merged cell spans the empty ones after it.
+            above[k] = above[k] or above[k - 1]
+        beside = [*(head[k] for k in units), above]
         uses = Counter(header)
         for k, name in enumerate(header):
             if name and uses[name] > 1:

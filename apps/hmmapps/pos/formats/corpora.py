@@ -7,7 +7,7 @@ from typing import Any, Literal
 from hmmapps import Source
 from hmmapps.io.sources import fetch
 from hmmapps.lazy import lazy_imports
-from hmmapps.light_imports import import_nltk
+from hmmapps.nltk_import import import_nltk
 from hmmapps.pos.data.sentence import Sentence
 
 with lazy_imports():

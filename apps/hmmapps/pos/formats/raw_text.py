@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from hmmapps.lazy import lazy_imports
-from hmmapps.light_imports import import_nltk
+from hmmapps.nltk_import import import_nltk
 from hmmapps.pos.data.sentence import Sentence
 
 with lazy_imports():

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from hmmapps import Metrics
-from hmmapps.console.user_text import clipped
+from hmmapps.console.user_text import shorten
 
 MAX_CONFUSIONS = 15
 MAX_TAGS = 50
@@ -36,10 +36,10 @@ def draw_entity_scores(figure: Figure, scores: Metrics) -> None:
 
 def _draw_confusions(axes: Axes, rows: list[Metrics]) -> None:
     names = [
-        " \u2192 ".join(clipped(row[side], MAX_TAG_LENGTH) for side in ("actual", "predicted"))
+        " \u2192 ".join(shorten(row[side], MAX_TAG_LENGTH) for side in ("actual", "predicted"))
         for row in rows
     ]
-    words = [clipped(row["examples"][0], MAX_TAG_LENGTH) for row in rows]
+    words = [shorten(row["examples"][0], MAX_TAG_LENGTH) for row in rows]
     bars = axes.barh(range(len(rows)), [row["count"] for row in rows], color=ORANGE)
     axes.bar_label(bars, words, padding=3, color=GREY)
     axes.set_yticks(range(len(rows)), names)
@@ -103,4 +103,4 @@ def _format_title(subject: str, rows: list[Metrics], all_rows: list[Metrics]) ->
 
 
 def _format_label(row: Metrics, heading: str) -> str:
-    return f"{clipped(row[heading], MAX_TAG_LENGTH)} ({row['actual']:,})"
+    return f"{shorten(row[heading], MAX_TAG_LENGTH)} ({row['actual']:,})"

@@ -6,7 +6,7 @@ from itertools import islice
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from hmmapps.console.user_text import clipped
+from hmmapps.console.user_text import shorten
 from hmmapps.pos.data.sentence import Sentence
 
 ROW_CHARACTERS = 112
@@ -41,7 +41,7 @@ def _wrap_sentence(sentence: Sentence) -> Iterator[list[PlacedToken]]:
     row: list[PlacedToken] = []
     used = 0
     for word, tag in sentence.pairs:
-        word, tag = clipped(word, MAX_TEXT_LENGTH), clipped(tag or "", MAX_TEXT_LENGTH)
+        word, tag = shorten(word, MAX_TEXT_LENGTH), shorten(tag or "", MAX_TEXT_LENGTH)
         width = max(len(word), len(tag))
         if used + width > ROW_CHARACTERS:
             yield row

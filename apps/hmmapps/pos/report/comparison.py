@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from hmmapps import Metrics, bootstrap_interval
 from hmmapps.pos.model.tagger import Tagger
-from hmmapps.pos.report.corpora import Row, Tagged
+from hmmapps.pos.report.corpora import Tagged, Task
 from hmmapps.pos.report.peers import PACKAGES, PEERS, SEED, TOO_SLOW
 from hmmapps.pos.spans import spans_of
 from hmmapps.reports import Paper, Peer, Report, draw_estimates, percent
@@ -28,19 +28,19 @@ Tags = list[list[str]]
 class TaggingReport(Report):
     libraries = ("nltk",)
 
-    def __init__(self, rows: Mapping[str, Row]) -> None:
+    def __init__(self, rows: Mapping[str, Task]) -> None:
         self.rows = rows
         self.seeds = {"training": 0, "bootstrap": 0, "perceptron": SEED}
         self.data = list(dict.fromkeys(name for row in rows.values() for name in row.datasets))
         self.peers = [Peer(n, partial(self._measure_peer, n), PACKAGES[n]) for n in PEERS]
 
     @abstractmethod
-    def analyse(self, row: Row, model: Tagger, predictions: Tags) -> Metrics:
+    def analyse(self, row: Task, model: Tagger, predictions: Tags) -> Metrics:
         """Return the error analysis of the default method."""
 
     def measure(self) -> Metrics:
         figures = {}
-        for name, row in self._fresh_rows():
+        for name, row in self._copy_tasks():
             parts = {"train": row.train, "test": row.test}
             own: Metrics = {f"{part}_tokens": sum(map(len, text)) for part, text in parts.items()}
             own["tags"] = len({tag for sentence in row.train for _, tag in sentence})
@@ -58,13 +58,13 @@ class TaggingReport(Report):
     def _measure_peer(self, peer: str) -> Metrics:
         figures = {}
         with TemporaryDirectory() as folder:
-            for name, row in self._fresh_rows():
+            for name, row in self._copy_tasks():
                 if (name, peer) not in TOO_SLOW:
                     tagger = PEERS[peer](row.train, Path(folder, name))()
                     figures[name] = score(row, extract_tags(tagger.tag_sents(row.test_words)))
         return figures
 
-    def _fresh_rows(self) -> Iterator[tuple[str, Row]]:
+    def _copy_tasks(self) -> Iterator[tuple[str, Task]]:
         """Yield copies of the rows, so that only one corpus is in memory at a time."""
         return ((name, replace(row)) for name, row in self.rows.items())
 
@@ -73,7 +73,7 @@ def extract_tags(text: Tagged) -> Tags:
     return [[tag for _, tag in sentence] for sentence in text]
 
 
-def score(row: Row, predictions: Tags) -> Metrics:
+def score(row: Task, predictions: Tags) -> Metrics:
     """Return entity F1 or token accuracy, with its bootstrap interval."""
     units: Callable[[list[str]], Iterable[object]] = spans_of if row.has_entities else enumerate
     matched, counted = [], []

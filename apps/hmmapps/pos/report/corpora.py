@@ -16,7 +16,7 @@ def read(name: str, adapter: TaggingAdapter = pos.adapter, **options: Any) -> Ta
 
 
 @dataclass
-class Row:
+class Task:
     """A corpus and a task on it, which make one row of the tables of results."""
 
     corpus: str
@@ -52,12 +52,12 @@ class Row:
         return read(self.corpus, self.adapter, part=part, **options)
 
 
-ROWS = {
-    "treebank": Row("treebank"),
-    "conll2000": Row("conll2000"),
-    "brown-universal": Row("brown", tagset="universal"),
-    "brown": Row("brown"),
-    "en_ewt": Row("en_ewt-{}"),
-    "lt_alksnis": Row("lt_alksnis-{}"),
-    "da_ddt": Row("da_ddt-{}", has_entities=True),
+TASKS = {
+    "treebank": Task("treebank"),
+    "conll2000": Task("conll2000"),
+    "brown-universal": Task("brown", tagset="universal"),
+    "brown": Task("brown"),
+    "en_ewt": Task("en_ewt-{}"),
+    "lt_alksnis": Task("lt_alksnis-{}"),
+    "da_ddt": Task("da_ddt-{}", has_entities=True),
 }

@@ -8,7 +8,7 @@ from hmmapps import Metrics, ratio
 from hmmapps.pos.model.tagger import Tagger
 from hmmapps.pos.report import comparison
 from hmmapps.pos.report.comparison import OURS, TEXTBOOK, TaggingReport, Tags, extract_tags
-from hmmapps.pos.report.corpora import ROWS, Row
+from hmmapps.pos.report.corpora import TASKS, Task
 from hmmapps.pos.spans import Span, spans_of
 from hmmapps.reports import Paper, Tolerance, escape, percent
 from hmmapps.reports.charts import OUR_COLOUR
@@ -29,12 +29,14 @@ TYPES_SHOWN = 5
 class NerReport(TaggingReport):
     title = "Entities and chunks"
 
-    def __init__(self, rows: Mapping[str, Row] | None = None) -> None:
-        super().__init__(rows or {ENTITIES: ROWS[ENTITIES], CHUNKS: Row(CHUNKS, has_entities=True)})
+    def __init__(self, rows: Mapping[str, Task] | None = None) -> None:
+        super().__init__(
+            rows or {ENTITIES: TASKS[ENTITIES], CHUNKS: Task(CHUNKS, has_entities=True)}
+        )
         # Training is in single precision, so another processor may tip a few spans.
         self.tolerances = {"*/analysis/*": Tolerance(4, 0.03), "*": Tolerance(0.005)}
 
-    def analyse(self, row: Row, model: Tagger, predictions: Tags) -> Metrics:
+    def analyse(self, row: Task, model: Tagger, predictions: Tags) -> Metrics:
         training_spans = {
             tuple(word for word, _ in sentence[span.start : span.end])
             for sentence, tags in zip(row.train, extract_tags(row.train), strict=True)

@@ -9,7 +9,7 @@ from hmmapps import Metrics
 from hmmapps.pos.model.tagger import Tagger
 from hmmapps.pos.report import comparison
 from hmmapps.pos.report.comparison import OURS, TEXTBOOK, TaggingReport, Tags
-from hmmapps.pos.report.corpora import ROWS, Row
+from hmmapps.pos.report.corpora import TASKS, Task
 from hmmapps.reports import Paper, Tolerance, draw_confusions, draw_reliability, escape, percent
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ PAIRS_NAMED = 3
 class PosReport(TaggingReport):
     title = "Parts of speech"
 
-    def __init__(self, rows: Mapping[str, Row] = ROWS, studied: str = STUDIED) -> None:
+    def __init__(self, rows: Mapping[str, Task] = TASKS, studied: str = STUDIED) -> None:
         super().__init__({name: row for name, row in rows.items() if not row.has_entities})
         self.studied = studied
         # Training is in single precision, so another processor may tip a few words.
@@ -36,7 +36,7 @@ class PosReport(TaggingReport):
             "*": Tolerance(0.001),
         }
 
-    def analyse(self, row: Row, model: Tagger, predictions: Tags) -> Metrics:
+    def analyse(self, row: Task, model: Tagger, predictions: Tags) -> Metrics:
         scores = row.adapter.evaluate(row.test, model=model)
         unknown = scores["unknown_tokens"] / scores["tokens"]
         figures = {

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
 
-from hmmapps.console.user_text import clipped
+from hmmapps.console.user_text import shorten
 from hmmapps.regimes.data.frequency import to_local_dates
 from hmmapps.regimes.model.features import Floats
 
@@ -57,7 +57,7 @@ def _draw_price(axes: Axes, table: pd.DataFrame, view: str) -> None:
         )
     axes.plot(days, table["price"], color=PRICE_COLOUR, linewidth=0.8)
     set_price_scale(axes, table["price"].to_numpy(), "Price")
-    axes.set_title(f"{clipped(table.attrs['name'], MAX_NAME_LENGTH)}, {_VIEWS[view]}", loc="left")
+    axes.set_title(f"{shorten(table.attrs['name'], MAX_NAME_LENGTH)}, {_VIEWS[view]}", loc="left")
     axes.legend(
         handles=[Patch(color=shade, label=name) for name, shade in shades.items()],
         loc="lower right",

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from hmmapps import Metrics
-from hmmapps.console.user_text import clipped
+from hmmapps.console.user_text import shorten
 from hmmapps.regimes.evaluation.scorecard import HIGHER_IS_BETTER, Scorecard
 from hmmapps.regimes.plot.prices import MAX_NAME_LENGTH, set_price_scale
 
@@ -26,7 +26,7 @@ def draw_scorecard(figure: Figure, metrics: Metrics) -> None:
         growth.plot(own, color=colour, linewidth=0.9, label=rule)
         drawdowns.plot(own / own.cummax() - 1, color=colour, linewidth=0.6)
     set_price_scale(growth, wealth.to_numpy(), "Growth of 1")
-    name = clipped(metrics["series"], MAX_NAME_LENGTH)
+    name = shorten(metrics["series"], MAX_NAME_LENGTH)
     growth.set_title(f"{name}, long or cash, after delay and costs", loc="left")
     growth.legend(frameon=False)
     growth.set_xlim(*wealth.index[[0, -1]])

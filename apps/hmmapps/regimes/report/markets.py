@@ -62,7 +62,7 @@ def extract_intervals(card: Scorecard) -> Metrics:
     return {"intervals": {row["measure"]: row["95%_interval"] for row in rows}}
 
 
-def lead(ours: Metrics, theirs: Metrics) -> tuple[float, list[float]]:
+def log_score_difference(ours: Metrics, theirs: Metrics) -> tuple[float, list[float]]:
     """The mean difference in log score, with a 95% paired t interval over the years."""
     differences = [own - other for own, other in zip(ours["years"], theirs["years"], strict=True)]
     margin = (

@@ -22,7 +22,7 @@ from hmmapps.regimes.report.markets import (
     Market,
     extract_intervals,
     extract_rule_figures,
-    lead,
+    log_score_difference,
 )
 from hmmapps.reports import Paper, Peer, Report, Tolerance, draw_estimates, number, percent
 from hmmapps.reports.charts import OUR_COLOUR
@@ -277,7 +277,9 @@ def _write_forecasts(paper: Paper, methods: Mapping[str, Metrics]) -> None:
     paper.section("Results: forecasts")
     differences = {
         name: {
-            m: lead(market[OURS], own) for m, own in market.items() if "years" in own and m != OURS
+            m: log_score_difference(market[OURS], own)
+            for m, own in market.items()
+            if "years" in own and m != OURS
         }
         for name, market in methods.items()
     }

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 
-from hmmapps.console.messages import hushed, say
+from hmmapps.console.messages import say, suppress_messages
 from hmmapps.console.printing import to_json_value
 from hmmapps.errors import BadInputError
 from hmmapps.metrics import Metrics
@@ -57,7 +57,7 @@ def build(
         peers={peer: entry for peer, entry in peers.items() if entry},
     )
     paper = composing.compose(name, report, record)
-    with hushed():
+    with suppress_messages():
         plots = {file: folders.render_small_png(draw) for file, draw in paper.pictures.items()}
     texts = {folders.PAPER: composing.to_markdown(paper), FILE_NAME: record.to_json()}
     folders.write_files(folder, {file: text.encode() for file, text in texts.items()} | plots)
@@ -134,7 +134,7 @@ def _serialise_tolerances(report: Report) -> dict[str, Metrics]:
 
 
 def _measure(method: Report | Peer) -> Metrics:
-    with hushed():
+    with suppress_messages():
         figures: Metrics = to_json_value(method.measure(), SIGNIFICANT_DIGITS)
     return figures
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from hmmapps.console.messages import say, warn
-from hmmapps.console.progress import working
+from hmmapps.console.progress import show_progress
 from hmmapps.console.user_text import printable
 from hmmapps.errors import BadInputError, FailedCheckError
 from hmmapps.io.outputs import DISK_FULL_ERRORS, open_output
@@ -27,7 +27,7 @@ def build_reports(
     reports.mkdir(parents=True, exist_ok=True)
 
     def build(installed: InstalledReport) -> None:
-        with working(installed.name):
+        with show_progress(installed.name):
             builder.build(installed, reports, new_data=new_data, recorded_peers=recorded_peers)
         print(reports / installed.name / folders.PAPER, flush=True)
 
@@ -42,7 +42,7 @@ def check_reports(names: tuple[str, ...], reports: Path) -> None:
 
     def check(installed: InstalledReport) -> None:
         say(f"{installed.name}: measuring")
-        with working(installed.name):
+        with show_progress(installed.name):
             count, differences = builder.check(installed, reports)
         if differences:
             differing.append(installed.name)

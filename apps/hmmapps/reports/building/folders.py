@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from hmmapps.errors import BadInputError
 from hmmapps.io.outputs import open_binary_output
-from hmmapps.io.pictures import save_picture
+from hmmapps.io.plots import save_plot
 from hmmapps.lazy import lazy_imports
 from hmmapps.reports.building.composing import SIGNATURE
 
@@ -58,7 +58,7 @@ def list_plots(folder: Path) -> list[Path]:
 def render_small_png(draw: Callable[["Figure"], None]) -> bytes:
     """Render a plot as a palette PNG, which takes a third of the space in a repository."""
     with TemporaryDirectory() as scratch:
-        save_picture(file := Path(scratch, "plot.png"), draw)
+        save_plot(file := Path(scratch, "plot.png"), draw)
         with Image.open(file) as image:
             small = image.convert("RGB").quantize(PALETTE_SIZE, Image.Quantize.MAXCOVERAGE)
         small.save(file, optimize=True)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hmmapps import Labelled, Recording
 from hmmapps.io.tables.sheet import Sheet
-from hmmapps.sequence.recording import segments_of
+from hmmapps.sequence.recording import find_segments
 from hmmapps.table.data.columns import Categories, Columns
 from hmmapps.table.data.order import Order
 
@@ -53,4 +53,4 @@ class LabelledTable:
         truth = None if self.truth is None else self.truth[rows].tolist()
         labels = self.labels[rows].tolist()
         recording = Recording(observations, truth, self.sheet.name)
-        return Labelled(recording, labels, self.probabilities[rows], segments_of(labels))
+        return Labelled(recording, labels, self.probabilities[rows], find_segments(labels))

@@ -104,9 +104,9 @@ class Mixed(Emissions, saved_as="table.Mixed"):
             parts.append(part.updated(tuple(next(remaining) for _ in range(count)), own_rules))
         return self.from_parts(parts)
 
-    def coordinates(self, x: Floats, rng: np.random.Generator) -> Floats:
+    def embed(self, x: Floats, rng: np.random.Generator) -> Floats:
         parts = self._split_columns(x)
-        return np.hstack([part.coordinates(_fill_missing(part, x)[0], rng) for part, x in parts])
+        return np.hstack([part.embed(_fill_missing(part, x)[0], rng) for part, x in parts])
 
     def pseudo_observations(self, x: Any) -> tuple[Any, float]:
         """Typical rows for the prior, changed so that every category and count stays possible."""

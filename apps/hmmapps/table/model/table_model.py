@@ -119,4 +119,4 @@ def train(
         raise BadInputError(f"the column {columns.labels!r} has no labels; leave out --labels")
     shape: dict[str, Any] = {"n_counts": len(columns.counts), "sizes": list(map(len, categories))}
     fit = partial(hmmcore.fit, family=Mixed, seed=seed, covariance=covariance, **shape)
-    return TableModel(training.trained(recordings, fit, states), columns, categories)
+    return TableModel(training.train_labeller(recordings, fit, states), columns, categories)

@@ -9,7 +9,7 @@ from hmmapps import BadInputError
 from hmmapps.cli import main
 from hmmapps.genome.cpg.app import adapter
 from hmmapps.genome.cpg.evaluation import score_islands
-from hmmapps.genome.formats.intervals import merged
+from hmmapps.genome.formats.intervals import merge_intervals
 from islands import (
     BACKGROUND,
     ISLAND,
@@ -17,8 +17,13 @@ from islands import (
 
 
 def test_scores_by_base_and_by_overlap():
-    called, known = merged([(0, 10), (12, 20), (50, 60)]), merged([(5, 15), (20, 50)])
-    scores = score_islands([(None, called, known), (None, merged([]), merged([(0, 10)]))])
+    called, known = (
+        merge_intervals([(0, 10), (12, 20), (50, 60)]),
+        merge_intervals([(5, 15), (20, 50)]),
+    )
+    scores = score_islands(
+        [(None, called, known), (None, merge_intervals([]), merge_intervals([(0, 10)]))]
+    )
     assert scores["base"] == pytest.approx({"precision": 8 / 28, "recall": 8 / 50, "f1": 16 / 78})
     assert scores["island"] == pytest.approx({"precision": 2 / 3, "recall": 1 / 3, "f1": 4 / 9})
 

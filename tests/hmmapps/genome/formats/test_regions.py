@@ -2,7 +2,7 @@ import pytest
 
 from hmmapps import BadInputError
 from hmmapps.genome.formats.records import Record
-from hmmapps.genome.formats.regions import select
+from hmmapps.genome.formats.regions import select_region
 
 RECORDS = [Record("a", b"ACGT" * 1000), Record("b:1-2", b"GGGG")]
 
@@ -23,7 +23,7 @@ RECORDS = [Record("a", b"ACGT" * 1000), Record("b:1-2", b"GGGG")]
     ],
 )
 def test_regions_are_one_based_and_closed(region, offset, size):
-    [record] = select(RECORDS, region, "dna.fa")
+    [record] = select_region(RECORDS, region, "dna.fa")
     assert (record.offset, len(record.letters)) == (offset, size)
 
 
@@ -39,4 +39,4 @@ def test_regions_are_one_based_and_closed(region, offset, size):
 )
 def test_bad_regions(region, message):
     with pytest.raises(BadInputError, match=message):
-        list(select(RECORDS, region, "dna.fa"))
+        list(select_region(RECORDS, region, "dna.fa"))

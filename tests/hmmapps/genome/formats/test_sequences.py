@@ -14,7 +14,7 @@ from hmmapps import BadInputError, Source
 from hmmapps.genome.cpg.formats.labels import read_islands
 from hmmapps.genome.formats import sequences
 from hmmapps.genome.formats.bed import read_bed
-from hmmapps.genome.formats.sequences import read_records, records_of
+from hmmapps.genome.formats.sequences import convert_records, read_records
 from hmmapps.genome.genes.formats.annotation import read_annotation
 
 CLEAN = ">one first\nACGTAC\nGTNNRY\n>empty\n>two\nTTGCA\n"
@@ -146,9 +146,12 @@ def test_memory_does_not_grow_with_the_number_of_records(path):
 
 def test_biopython_objects():
     given = [SeqRecord(Seq("acgu"), id="rna"), Seq("GG")]
-    assert [record[:2] for record in records_of(given)] == [("rna", b"ACGT"), ("sequence2", b"GG")]
+    assert [record[:2] for record in convert_records(given)] == [
+        ("rna", b"ACGT"),
+        ("sequence2", b"GG"),
+    ]
     with pytest.raises(BadInputError, match="not int"):
-        list(records_of(5))
+        list(convert_records(5))
 
 
 @pytest.mark.parametrize("block", [64, 2**20])
@@ -167,7 +170,10 @@ def test_fasta_headers_tell_the_topology(path, title, is_circular, block):
     path.write_text(f">{title}\n" + "ACGT\n" * 50 + ">next\nAC\n")
     with patch.object(sequences, "BLOCK_SIZE", block):
         assert [r.is_circular for r in read_records(Source(path))] == [is_circular, False]
-    assert next(records_of(SeqRecord(Seq("A"), "c", description=title))).is_circular == is_circular
+    assert (
+        next(convert_records(SeqRecord(Seq("A"), "c", description=title))).is_circular
+        == is_circular
+    )
 
 
 @pytest.mark.parametrize("kind", ["genbank", "embl"])
@@ -175,7 +181,7 @@ def test_fasta_headers_tell_the_topology(path, title, is_circular, block):
 def test_flat_files_tell_the_topology(path, kind, topology):
     record = SeqRecord(Seq("ACGT"), "c", annotations={"molecule_type": "DNA", "topology": topology})
     SeqIO.write(record, path, kind)
-    [from_file], [from_object] = read_records(Source(path)), records_of(record)
+    [from_file], [from_object] = read_records(Source(path)), convert_records(record)
     assert from_file.is_circular == from_object.is_circular == (topology == "circular")
 
 

@@ -15,7 +15,7 @@ from Bio.Seq import Seq, reverse_complement, translate
 from Bio.SeqRecord import SeqRecord
 
 import hmmdata
-from genomes import planted
+from genomes import plant_genes
 from hmmapps import BadInputError
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes import adapter
@@ -25,7 +25,7 @@ from hmmapps.genome.genes.data.genome import Genome
 from hmmapps.genome.genes.formats.writing import write_gff
 from shell import hmm, refusal
 
-DNA, GENES = planted(60)
+DNA, GENES = plant_genes(60)
 MIDDLES = {strand: (start + end) // 2 for start, end, strand in GENES[20:40]}
 ODD_NAME = "x;=%,&é|1"
 
@@ -155,7 +155,7 @@ def test_a_gene_in_parts(strand):
 
 
 def test_seqrecords_in_and_seqfeatures_out():
-    dna, genes = planted(150, code=4)
+    dna, genes = plant_genes(150, code=4)
     record = SeqRecord(Seq(dna), id="c")
     [found] = adapter.label([record, SeqRecord(Seq("ACGT"), id="d")])
     places = {(f.location.start, f.location.end, f.location.strand) for f in found.features()}
@@ -296,7 +296,7 @@ def test_the_message_says_whether_the_code_was_detected_or_assumed():
 
 
 def test_genomes_of_two_codes_do_not_share_a_model():
-    inputs = fasta("a.fa", {"a": DNA}), fasta("b.fa", {"b": planted(60, code=4)[0]})
+    inputs = fasta("a.fa", {"a": DNA}), fasta("b.fa", {"b": plant_genes(60, code=4)[0]})
     error = refusal("genes", "train", *inputs, "-o", "m.hmmz")
     assert "a.fa has code 11 and b.fa has code 4" in error
     for own, other in inputs, inputs[::-1]:

@@ -23,9 +23,9 @@ from hmmapps.genome.genes.model.spliced.candidates import MARGIN, find_exon_cand
 from hmmapps.genome.genes.model.strands import BothStrands
 from hmmcore import write_archive
 from shell import hmm, refusal
-from spliced_genomes import Planted, mirror_exons, planted, random_filler
+from spliced_genomes import Planted, mirror_exons, plant_genes, random_filler
 
-TRAIN, TEST = planted(60), planted(40, seed=1)
+TRAIN, TEST = plant_genes(60), plant_genes(40, seed=1)
 STOPS = "TAA", "TAG", "TGA"
 
 
@@ -207,7 +207,7 @@ def test_its_own_output_scores_perfectly_as_labels(model, extension):
 
 
 def test_training_leaves_out_what_it_cannot_use_and_says_so():
-    few, rows = planted(30), []
+    few, rows = plant_genes(30), []
     dna = list(few.dna)
     a, b, c, d = [exons for exons, strand in few.genes if len(exons) > 1 and strand > 0][:4]
     dna[a[0][1] : a[0][1] + 2] = "AT"
@@ -310,7 +310,7 @@ def test_the_default_mode_refuses_introns_among_dense_genes():
 
 @pytest.mark.parametrize("flank", [0, 300])
 def test_training_on_a_gene_a_record_and_few_introns(flank):
-    genome = planted(120, seed=2)
+    genome = plant_genes(120, seed=2)
     single = [gene for gene in genome.genes if len(gene[0]) == 1]
     chosen = single + [gene for gene in genome.genes if len(gene[0]) > 1][:8]
     records, rows = [], []
@@ -326,7 +326,7 @@ def test_training_on_a_gene_a_record_and_few_introns(flank):
 
 @pytest.mark.parametrize("code", [11, 4])
 def test_a_model_with_introns_refuses_a_prokaryote(code):
-    fasta("in.fa", genomes.planted(40, code)[0])
+    fasta("in.fa", genomes.plant_genes(40, code)[0])
     label = "genes", "label", "in.fa", "-m", "fly", "-o", "out.gff"
     assert "seems to be a prokaryote's" in refusal(*label, "-q")
     assert not Path("out.gff").exists()
@@ -334,7 +334,7 @@ def test_a_model_with_introns_refuses_a_prokaryote(code):
 
 
 def test_a_compact_eukaryote_is_no_prokaryote_to_its_own_model(monkeypatch):
-    dna, reference = genomes.planted(120)
+    dna, reference = genomes.plant_genes(120)
     compact = Planted(dna, [(((start, end),), strand) for start, end, strand in reference])
     Path("known.gff").write_text(TRAIN.gff("c") + compact.gff("c1").replace("ID=g", "ID=h"))
     model = adapter.train(fasta("in.fa", TRAIN.dna, dna), labels="known.gff")

@@ -64,14 +64,14 @@ class Calls:
     Attributes:
         batch: The records, concatenated.
         islands: The islands in order, in the coordinates of their records.
-        places: Shape (n_islands, 2). Their starts and ends in the coordinates of the batch.
+        intervals: Shape (n_islands, 2). Their starts and ends in the coordinates of the batch.
         track: The posterior of each base, in the coordinates of the batch.
         candidate_bases: The bases decoded as island, before filtering by length and composition.
     """
 
     batch: Batch
     islands: list[Island]
-    places: Intervals
+    intervals: Intervals
     track: PosteriorTrack
     candidate_bases: int
 

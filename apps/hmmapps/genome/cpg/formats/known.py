@@ -8,7 +8,7 @@ import numpy as np
 from hmmapps import BadInputError, Source, warn
 from hmmapps.genome.cpg.formats.labels import read_islands
 from hmmapps.genome.formats.batches import Batch
-from hmmapps.genome.formats.intervals import Intervals, merged
+from hmmapps.genome.formats.intervals import Intervals, merge_intervals
 from hmmapps.genome.formats.records import Record
 
 
@@ -25,7 +25,7 @@ def attach_known_islands(
     for batch in batches:
         first_name = first_name or batch.records[0].name
         is_region = not batch.records[0].is_whole
-        intervals = [merged([])]
+        intervals = [merge_intervals([])]
         for record, bound in zip(batch.records, batch.bounds, strict=False):
             if record.name in matched:
                 raise BadInputError(f"duplicate id {record.name!r}: it is in two of the inputs")
@@ -55,7 +55,7 @@ def _load_islands(labels: Any) -> tuple[str, dict[str, Intervals]]:
     for name, pairs in labels.items():
         if not all(0 <= start <= end for start, end in pairs):
             raise BadInputError(f"labels: an island of {name!r} has a negative start or length")
-    return "labels", {name: merged(pairs) for name, pairs in labels.items()}
+    return "labels", {name: merge_intervals(pairs) for name, pairs in labels.items()}
 
 
 def _clip_to_record(record: Record, islands: Intervals, origin: str) -> Intervals:
@@ -65,4 +65,4 @@ def _clip_to_record(record: Record, islands: Intervals, origin: str) -> Interval
             f"{origin}: an island ends at {islands.max():,}, but {record.name} has {size:,} bases; "
             f"is it another assembly? If the DNA was cut short, add --region {record.name}:1-{size}"
         )
-    return merged(np.clip(islands - record.offset, 0, size))
+    return merge_intervals(np.clip(islands - record.offset, 0, size))

@@ -9,9 +9,9 @@ from urllib.parse import unquote
 from hmmapps import Source
 from hmmapps.genome.formats.bed import read_bed_intervals
 from hmmapps.genome.formats.gff import GffRow, is_gff_row, read_gff_rows, read_to_first_row
-from hmmapps.genome.formats.intervals import Intervals, merged
+from hmmapps.genome.formats.intervals import Intervals, merge_intervals
 from hmmapps.genome.formats.records import Record
-from hmmapps.genome.formats.sequences import FLAT_FILE_MARKS, flat_records
+from hmmapps.genome.formats.sequences import FLAT_FILE_MARKS, read_flat_records
 
 Locations = Iterator[tuple[str, int, int]]  # sequence name, start and end
 
@@ -26,7 +26,7 @@ def read_islands(source: Source) -> dict[str, Intervals]:
         head = read_to_first_row(file)
         line = head[-1] if head else ""
         if line.startswith(FLAT_FILE_MARKS):
-            entries = flat_records(source, file, len(head), line, only_features=True)
+            entries = read_flat_records(source, file, len(head), line, only_features=True)
             locations = _find_in_features(record for _, record in entries)
         elif is_gff_row(line, needs_strand=True):
             locations = _find_in_gff(source, read_gff_rows(source, chain([line], file), len(head)))
@@ -37,7 +37,7 @@ def read_islands(source: Source) -> dict[str, Intervals]:
             islands[name].append((start, end))
     if not islands:
         raise source.error("no feature has the type CpG_island, or a note that says CpG island")
-    return {name: merged(pairs) for name, pairs in islands.items()}
+    return {name: merge_intervals(pairs) for name, pairs in islands.items()}
 
 
 def _is_island(feature_type: str, notes: str) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from hmmapps import BadInputError, Writer, say
 from hmmapps.genome.cpg.data.islands import Calls, Island
-from hmmapps.genome.formats.bed import bed_name
+from hmmapps.genome.formats.bed import check_bed_name
 from hmmapps.genome.formats.seen_names import SeenNames
 
 CHUNK_ROWS = 2**16
@@ -21,7 +21,7 @@ def write_bed(results: Iterable[Calls], file: TextIO) -> None:
     """Write BED6. Statistics go in the name, since browsers give further columns other meanings."""
     for calls in _check_and_count(results):
         file.writelines(
-            f"{bed_name(island.sequence)}\t{island.start}\t{island.end}\t"
+            f"{check_bed_name(island.sequence)}\t{island.start}\t{island.end}\t"
             f"{_format_statistics(island)}\t{round(1000 * island.posterior)}\t.\n"
             for island in calls.islands
         )
@@ -49,7 +49,7 @@ def write_bedgraph(results: Iterable[Calls], file: TextIO) -> None:
     for calls in _check_and_count(results):
         batch, (edges, percents) = calls.batch, calls.track
         cuts = np.union1d(edges[1:-1][percents[1:] != percents[:-1]], batch.bounds)
-        names = [bed_name(record.name) for record in batch.records]
+        names = [check_bed_name(record.name) for record in batch.records]
         shifts = np.array([record.offset for record in batch.records]) - batch.bounds[:-1]
         for first in range(0, len(cuts) - 1, CHUNK_ROWS):
             part = cuts[first : first + CHUNK_ROWS + 1]

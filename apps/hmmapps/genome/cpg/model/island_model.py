@@ -12,7 +12,7 @@ from hmmapps.genome.cpg.data.track import PosteriorTrack, run_length_encode
 from hmmapps.genome.cpg.model.observations import BREAK, encode_steps, find_cpgs, split_at_breaks
 from hmmapps.genome.cpg.model.repeats import RepeatKmers
 from hmmapps.genome.formats.batches import Batch
-from hmmapps.genome.formats.intervals import Intervals, runs
+from hmmapps.genome.formats.intervals import Intervals, find_runs
 from hmmcore import HMM, Categorical
 
 # Without the "rich" state, the mildly CpG-rich DNA around genes would be called island.
@@ -48,7 +48,7 @@ class IslandModel(NamedTuple):
         symbols = encode_steps(batch, positions, self.repeats)
         posterior = self.hmm.smooth(split_at_breaks(symbols), states=[ISLAND])
         posterior[symbols == BREAK] = 0
-        candidates = positions[runs(posterior > MIN_POSTERIOR)] + np.array([0, len("CG")])
+        candidates = positions[find_runs(posterior > MIN_POSTERIOR)] + np.array([0, len("CG")])
         # A step spans the midpoints of its two CpGs, which are the same on both strands.
         steps, percents = run_length_encode(posterior)
         edges = np.r_[0, positions[steps] + 1, positions[-1] + 1, size]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hmmapps.genome.cpg.model.repeats import RepeatKmers
 from hmmapps.genome.formats.batches import Batch
-from hmmapps.genome.formats.intervals import Intervals, merged, runs
+from hmmapps.genome.formats.intervals import Intervals, find_runs, merge_intervals
 from hmmcore import Sequences
 
 # The lower edges of the bins. A step's symbol is distance_bin * len(REPEAT_BINS) + repeat_bin.
@@ -41,11 +41,11 @@ def find_cpgs(batch: Batch) -> NDArray[np.int64]:
 def find_n_runs(batch: Batch) -> Intervals:
     """Return the runs of two or more Ns."""
     found = [
-        runs(is_pair) + start
+        find_runs(is_pair) + start
         for start, is_pair in _scan_dinucleotide(batch, b"NN")
         if is_pair.any()
     ]
-    gaps = merged(np.concatenate([merged([]), *found]))
+    gaps = merge_intervals(np.concatenate([merge_intervals([]), *found]))
     gaps[:, 1] += 1  # n pairs span n + 1 bases
     return gaps
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from hmmapps.genome.cpg.data.track import PosteriorTrack, run_length_encode
 from hmmapps.genome.cpg.model.observations import find_n_runs
 from hmmapps.genome.formats.batches import Batch
-from hmmapps.genome.formats.intervals import Intervals, merged, runs, split_at
+from hmmapps.genome.formats.intervals import Intervals, find_runs, merge_intervals, split_at
 from hmmcore import HMM, Categorical, Sequences
 
 STATES = ("A+", "C+", "G+", "T+", "A-", "C-", "G-", "T-")
@@ -55,21 +55,21 @@ class TextbookModel(NamedTuple):
         """Return the runs of + states on the Viterbi path, and the posterior."""
         size, gaps = len(batch.letters), find_n_runs(batch)
         cuts = np.union1d(batch.bounds, gaps)
-        found, edges, values = [merged([])], [], [np.empty(0, np.uint8)]
+        found, edges, values = [merge_intervals([])], [], [np.empty(0, np.uint8)]
         for start in range(0, size, WINDOW):
             left, right = max(start - MARGIN, 0), min(start + WINDOW + MARGIN, size)
             lengths = np.diff(np.unique(cuts.clip(left, right)))
             bases = Sequences(BASE_CODES[batch.ascii[left:right]], lengths)
             inside = self.hmm.viterbi(bases).states < len(PLUS)
             posterior = self.hmm.smooth(bases, states=range(len(PLUS)))
-            for first, last in merged(gaps.clip(left, right)) - left:
+            for first, last in merge_intervals(gaps.clip(left, right)) - left:
                 inside[first:last] = posterior[first:last] = 0
             core = slice(start - left, start - left + WINDOW)
-            found.append(runs(inside[core]) + start)
+            found.append(find_runs(inside[core]) + start)
             steps, percents = run_length_encode(posterior[core])
             edges.append(steps + start)
             values.append(percents)
-        candidates = split_at(merged(np.concatenate(found)), batch.bounds)
+        candidates = split_at(merge_intervals(np.concatenate(found)), batch.bounds)
         return candidates, PosteriorTrack(np.concatenate([*edges, [size]]), np.concatenate(values))
 
     def accepts(self, gc_content: float, observed_to_expected: float) -> bool:

@@ -19,7 +19,12 @@ from hmmapps.genome.cpg.model.observations import (
 from hmmapps.genome.cpg.model.repeats import RepeatKmers, learn_repeats
 from hmmapps.genome.cpg.model.textbook import fit_by_counting
 from hmmapps.genome.formats.batches import Batch
-from hmmapps.genome.formats.intervals import Intervals, merged, shared_lengths, total_length
+from hmmapps.genome.formats.intervals import (
+    Intervals,
+    count_overlaps,
+    merge_intervals,
+    total_length,
+)
 from hmmcore import HMM, Categorical, Prior
 
 N_ITERATIONS = 15
@@ -50,7 +55,9 @@ def fit_unsupervised(batches: Iterable[Batch]) -> IslandModel:
 
     The island state's emissions are frozen, or it would drift to any common kind of DNA.
     """
-    symbols, repeats, initial = _prepare(_collect((batch, merged([])) for batch in batches))
+    symbols, repeats, initial = _prepare(
+        _collect((batch, merge_intervals([])) for batch in batches)
+    )
     is_frozen = np.zeros((len(STATES), N_SYMBOLS), bool)
     is_frozen[ISLAND] = True
     steps, frozen = split_at_breaks(symbols), {"probabilities": is_frozen}
@@ -133,7 +140,7 @@ def _make_initial_hmm(mean_density: float) -> HMM:
 def _is_within(
     starts: NDArray[np.int64], ends: NDArray[np.int64], islands: Intervals
 ) -> NDArray[np.bool_]:
-    return np.asarray(shared_lengths(np.column_stack([starts, ends]), islands) == ends - starts)
+    return np.asarray(count_overlaps(np.column_stack([starts, ends]), islands) == ends - starts)
 
 
 def _count_known_bases(batch: Batch) -> int:

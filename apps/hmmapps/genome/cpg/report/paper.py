@@ -10,8 +10,8 @@ from hmmapps import Metrics, ratio
 from hmmapps.genome.cpg.app import MIN_LENGTH, adapter
 from hmmapps.genome.cpg.evaluation import TSS_DISTANCE
 from hmmapps.genome.cpg.report import peers as baselines
-from hmmapps.genome.cpg.report.stretch import BLOCK, Stretch
-from hmmapps.genome.formats.intervals import Intervals, shared_lengths
+from hmmapps.genome.cpg.report.annotated_region import BLOCK, AnnotatedRegion
+from hmmapps.genome.formats.intervals import Intervals, count_overlaps
 from hmmapps.reports import Paper, Peer, Report, Tolerance, draw_estimates, number, percent
 from hmmapps.reports.charts import OUR_COLOUR
 
@@ -43,7 +43,7 @@ class CpgReport(Report):
             ),
             Peer(
                 "textbook in hmmlearn",
-                partial(self._score_peer, baselines.textbook_in_hmmlearn),
+                partial(self._score_peer, baselines.run_hmmlearn),
                 "hmmlearn",
             ),
         ]
@@ -51,15 +51,15 @@ class CpgReport(Report):
         self._calls: dict[str, dict[str, Intervals]] = {}
 
     @cached_property
-    def _dna(self) -> Stretch:
-        return Stretch.read(*self._files)
+    def _dna(self) -> AnnotatedRegion:
+        return AnnotatedRegion.read(*self._files)
 
     def measure(self) -> Metrics:
         figures = {}
         for name, (training, testing) in self.folds.items():
             test = self._dna.part(*testing)
-            calls = self._calls[name] = {WINDOW: baselines.sliding_window(test.batch.ascii)} | {
-                title: adapter.predict(model, test.batch, force=True).places
+            calls = self._calls[name] = {WINDOW: baselines.run_sliding_window(test.batch.ascii)} | {
+                title: adapter.predict(model, test.batch, force=True).intervals
                 for title, model in self._train_models(training).items()
             }
             near = ratio(test.is_near_tss(test.known).sum(), len(test.known))
@@ -170,9 +170,9 @@ def _format_span(span: Span) -> str:
     return f"{span[0] / MB:g}-{span[1] / MB:g} Mb"
 
 
-def _analyse_errors(test: Stretch, called: Intervals) -> Metrics:
+def _analyse_errors(test: AnnotatedRegion, called: Intervals) -> Metrics:
     is_found, is_correct = (
-        shared_lengths(*pair) > 0 for pair in [(test.known, called), (called, test.known)]
+        count_overlaps(*pair) > 0 for pair in [(test.known, called), (called, test.known)]
     )
     groups = {
         "known, found": test.known[is_found],

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmapps.genome.cpg.app import MIN_LENGTH
-from hmmapps.genome.formats.intervals import Intervals, runs
+from hmmapps.genome.formats.intervals import Intervals, find_runs
 from hmmapps.lazy import lazy_imports
 
 with lazy_imports():
@@ -24,7 +24,7 @@ EMBOSS = "newcpgreport"
 Letters = NDArray[np.uint8]
 
 
-def sliding_window(letters: Letters) -> Intervals:
+def run_sliding_window(letters: Letters) -> Intervals:
     """Call the bases whose surrounding window has a CpG density above `MIN_CPG_DENSITY`."""
     is_cpg = (letters[:-1] == ord("C")) & (letters[1:] == ord("G"))
     cumulative = np.cumsum(is_cpg, dtype=np.int32)
@@ -34,14 +34,14 @@ def sliding_window(letters: Letters) -> Intervals:
     )
 
 
-def textbook_in_hmmlearn(letters: Letters) -> Intervals:
+def run_hmmlearn(letters: Letters) -> Intervals:
     """Run hmmlearn's Viterbi with the textbook model, between runs of ambiguous bases."""
     ours, model = textbook.make_published_model().hmm, hmm.CategoricalHMM(8, n_features=4)
     model.startprob_, model.transmat_ = ours.start, ours.transitions
     model.emissionprob_ = np.tile(np.eye(4), (2, 1))  # each state emits its own base
     codes = textbook.BASE_CODES[letters]
     inside = np.zeros(len(codes), bool)
-    for start, end in runs(codes != textbook.UNKNOWN):
+    for start, end in find_runs(codes != textbook.UNKNOWN):
         inside[start:end] = model.predict(codes[start:end, None]) < 4
     return _find_long_runs(inside)
 
@@ -60,5 +60,5 @@ def make_emboss_command(fasta: Path, report: Path) -> list[str | Path]:
 
 
 def _find_long_runs(inside: NDArray[np.bool_]) -> Intervals:
-    found = runs(inside)
+    found = find_runs(inside)
     return found[found[:, 1] - found[:, 0] >= MIN_LENGTH]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmapps import Metrics, calibration, precision_recall_f1
-from hmmapps.genome.formats.intervals import merged, shared_lengths, total_length
+from hmmapps.genome.formats.intervals import count_overlaps, merge_intervals, total_length
 from hmmapps.genome.genes.data.gene import Annotation, Gene, Parts
 from hmmapps.genome.genes.data.reference import ReferenceGene, group_isoforms
 
@@ -55,10 +55,10 @@ def count_matches(genes: Sequence[Gene], reference: Sequence[ReferenceGene]) -> 
         reference_exons = {
             exon for gene in reference_genes for isoform in gene for exon in isoform.exons
         }
-        bases = merged(list(called_exons)), merged(list(reference_exons))
+        bases = merge_intervals(list(called_exons)), merge_intervals(list(reference_exons))
         matched = sum(any(isoform.exons in called for isoform in gene) for gene in reference_genes)
         totals += [
-            [shared_lengths(*bases).sum(), *map(total_length, bases)],
+            [count_overlaps(*bases).sum(), *map(total_length, bases)],
             [len(called_exons & reference_exons), len(called_exons), len(reference_exons)],
             [matched, len(called), len(reference_genes)],
         ]

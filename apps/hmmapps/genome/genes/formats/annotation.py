@@ -11,8 +11,8 @@ from Bio.SeqFeature import AfterPosition, BeforePosition, SeqFeature
 from hmmapps import BadInputError, Source
 from hmmapps.genome.formats.bed import BedRow, read_bed_rows
 from hmmapps.genome.formats.gff import GffRow, is_gff_row, read_gff_rows, read_to_first_row
-from hmmapps.genome.formats.intervals import merged
-from hmmapps.genome.formats.sequences import FLAT_FILE_MARKS, flat_records, read_first_line
+from hmmapps.genome.formats.intervals import merge_intervals
+from hmmapps.genome.formats.sequences import FLAT_FILE_MARKS, read_first_line, read_flat_records
 from hmmapps.genome.genes.data.gene import Parts
 
 _STRANDS = {"+": 1, "-": -1}
@@ -49,7 +49,7 @@ def read_annotation(source: Source) -> list[AnnotatedCds]:
         if line.startswith(FLAT_FILE_MARKS):
             annotation = [
                 cds
-                for _, record in flat_records(source, file, number, line, only_features=True)
+                for _, record in read_flat_records(source, file, number, line, only_features=True)
                 for cds in extract_cds(
                     record.features, record.name, source.name, record.is_circular
                 )
@@ -153,7 +153,7 @@ def _add_stop_codon(parts: list[tuple[int, int]], stops: list[tuple[int, int]]) 
     """Merge GTF's stop codon into the CDS. An intron may split it, or come just before it."""
     if not stops:
         return tuple(dict.fromkeys(parts))
-    return tuple((start, end) for start, end in merged(parts + stops).tolist())
+    return tuple((start, end) for start, end in merge_intervals(parts + stops).tolist())
 
 
 def _parse_cds_row(source: Source, row: GffRow, tags: dict[str, str]) -> AnnotatedCds:

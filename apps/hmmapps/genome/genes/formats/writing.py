@@ -10,8 +10,8 @@ from urllib.parse import quote
 from Bio import BiopythonWarning
 
 from hmmapps import BadInputError, Writer
-from hmmapps.genome.formats.bed import bed_name
-from hmmapps.genome.formats.intervals import merged
+from hmmapps.genome.formats.bed import check_bed_name
+from hmmapps.genome.formats.intervals import merge_intervals
 from hmmapps.genome.genes.data.gene import Annotation, Gene
 
 FASTA_WIDTH = 60
@@ -106,7 +106,7 @@ def _format_genbank(annotation: Annotation) -> list[str]:
 def _format_bed(annotation: Annotation) -> Iterator[str]:
     for gene in annotation.genes:
         score, sign = round(1000 * gene.confidence), _SIGNS[gene.strand]
-        name, name_score_strand = bed_name(gene.sequence), f"{gene.id}\t{score}\t{sign}"
+        name, name_score_strand = check_bed_name(gene.sequence), f"{gene.id}\t{score}\t{sign}"
         if annotation.is_spliced:
             span = f"{gene.start}\t{gene.end}"
             sizes = ",".join(str(end - start) for start, end in gene.parts)
@@ -122,9 +122,9 @@ def _format_bed(annotation: Annotation) -> Iterator[str]:
 def _format_track(annotation: Annotation) -> Iterator[str]:
     """Label each base once as coding, intron or intergenic. Overlapping genes share a row."""
     for record, genes in annotation.by_record():
-        name, at, size = bed_name(record.name), 0, len(record.letters)
+        name, at, size = check_bed_name(record.name), 0, len(record.letters)
         intron_starts = {before[1] for gene in genes for before in gene.parts[:-1]}
-        exons = merged([piece for gene in genes for piece in gene.pieces]).tolist()
+        exons = merge_intervals([piece for gene in genes for piece in gene.pieces]).tolist()
         for start, end in [*exons, (size, size)]:
             if at < start:
                 label = "intron" if at in intron_starts else "intergenic"

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any, TextIO
 
 from hmmapps import BadInputError, Source
-from hmmapps.genome.formats.seen_names import SeenNames, repeated
+from hmmapps.genome.formats.seen_names import SeenNames, describe_duplicate
 from hmmapps.genome.profile.data.sequences import SequenceBatch
 from hmmapps.genome.profile.formats.alignments import (
     CLUSTAL_HEADER,
@@ -36,7 +36,7 @@ def read_batches(given: Any) -> Iterator[SequenceBatch]:
         elif CLUSTAL_HEADER.match(line):
             yield read_clustal(given, enumerate(file, number + 1))
         elif line.startswith(("LOCUS ", "ID   ")):
-            for _, record in sequences.flat_records(given, file, number, line):
+            for _, record in sequences.read_flat_records(given, file, number, line):
                 yield SequenceBatch(given.name, [record.name], [bytes(record.letters)])
         elif line.startswith("HMMER"):
             raise given.error("this is a profile, not sequences; give it with -m", number)
@@ -51,7 +51,9 @@ def read_database(inputs: Iterable[Any]) -> Iterator[SequenceBatch]:
         for batch in chain.from_iterable(map(read_batches, inputs)):
             if (repeat := seen.add(batch.names)) is not None:
                 place = f", line {batch.line_of(repeat)}" if batch.text else ""
-                raise BadInputError(f"{batch.origin}{place}: {repeated(batch.names[repeat])}")
+                raise BadInputError(
+                    f"{batch.origin}{place}: {describe_duplicate(batch.names[repeat])}"
+                )
             yield batch
 
 

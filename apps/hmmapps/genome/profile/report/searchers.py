@@ -8,7 +8,7 @@ import numpy as np
 
 import hmmdata
 from hmmapps import Source
-from hmmapps.console.messages import hushed
+from hmmapps.console.messages import suppress_messages
 from hmmapps.genome.profile import adapter
 from hmmapps.genome.profile.data.alphabets import PROTEIN
 from hmmapps.genome.profile.data.family import Family
@@ -72,7 +72,7 @@ def make_ours(**options: Any) -> Searcher:
     """Return this app as a searcher. `options` are those of `train`."""
 
     def build(path: Path) -> list[Family]:
-        with hushed():
+        with suppress_messages():
             return adapter.train(path, **options)
 
     def search(model: list[Family], targets: list[Targets]) -> dict[str, float]:

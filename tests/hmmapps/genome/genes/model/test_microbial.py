@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from genomes import planted, random_dna
+from genomes import plant_genes, random_dna
 from hmmapps import BadInputError
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes.finder import rebuild
@@ -27,7 +27,7 @@ from hmmapps.genome.genes.model.microbial.storage import (
 )
 from hmmcore import read_archive, write_archive
 
-DNA, GENES = planted(150)
+DNA, GENES = plant_genes(150)
 
 
 def records(*letters, circular=False):
@@ -51,7 +51,7 @@ def model():
 
 @pytest.mark.parametrize(("code", "site"), [(11, "AGGAGG"), (4, "AGGAGG"), (11, "GGTGAT")])
 def test_it_finds_the_code_the_genes_and_their_starts(code, site):
-    dna, genes = planted(300, code, seed=1, binding_site=site)
+    dna, genes = plant_genes(300, code, seed=1, binding_site=site)
     model, found = find_genes(records(dna))
     assert model.code == code
     assert len(stops(genes) ^ stops(rows(found))) <= 6
@@ -188,7 +188,7 @@ def test_any_dna_gives_valid_genes(letters, circular):
 
 
 def test_a_hundred_bases_keep_the_usual_code_and_a_few_genes_tell_the_rare_one():
-    dna, _ = planted(60, code=4)
+    dna, _ = plant_genes(60, code=4)
     pieces = (dna[start : start + 100] for start in range(0, 40_000, 100))
     assert {guess_code(records(piece))[:2] for piece in pieces} == {(11, False)}
     assert guess_code(records(dna[:5000]))[:2] == (4, True)

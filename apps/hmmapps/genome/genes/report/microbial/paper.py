@@ -10,8 +10,12 @@ from hmmapps.genome.genes.data.gene import Annotation
 from hmmapps.genome.genes.evaluation.microbial import score_genes
 from hmmapps.genome.genes.finder.rebuild import CODES
 from hmmapps.genome.genes.report.microbial import finders
-from hmmapps.genome.genes.report.microbial.scores import BLOCK, errors_by_length, scores
-from hmmapps.genome.genes.report.microbial.textbook import textbook
+from hmmapps.genome.genes.report.microbial.scores import (
+    BLOCK,
+    count_errors_by_length,
+    score_with_intervals,
+)
+from hmmapps.genome.genes.report.microbial.textbook import run_textbook_hmm
 from hmmapps.reports import (
     Paper,
     Peer,
@@ -58,7 +62,7 @@ class GenesReport(Report):
                 name: {"bases": g.n_bases, "genes": len(reference), "found_code": found[name].code}
                 for name, (g, reference) in genomes.items()
             },
-            TEXTBOOK: self._score(lambda name: textbook(*genomes[name], CODES[name])),
+            TEXTBOOK: self._score(lambda name: run_textbook_hmm(*genomes[name], CODES[name])),
             OURS: self._score(found.__getitem__),
             SHIPPED: self._score(lambda name: finders.run_ours(genomes[name][0])),
             "calibration": pooled["calibration"],
@@ -72,11 +76,11 @@ class GenesReport(Report):
         for name in CODES:
             _, reference = finders.load(name)
             pairs.append((found := find(name), reference))
-            figures[name] = scores(found, reference)
+            figures[name] = score_with_intervals(found, reference)
             if name in VERIFIED:
                 verified = score_genes([(found, finders.load(name, "verified")[1])])
                 figures[name]["verified_starts"] = verified["exact_starts"]
-        return figures | {"by_length": errors_by_length(pairs)}
+        return figures | {"by_length": count_errors_by_length(pairs)}
 
     def headline(self, ours: Metrics) -> str:
         return (

@@ -12,7 +12,7 @@ BLOCK = 20_000  # genes come in operons and islands, so the bootstrap draws bloc
 LENGTHS = {"under 150": 150, "150-299": 300, "300-599": 600, "600 or more": float("inf")}
 
 
-def scores(found: Annotation, reference: list[ReferenceGene]) -> Metrics:
+def score_with_intervals(found: Annotation, reference: list[ReferenceGene]) -> Metrics:
     """Score one genome, with block-bootstrap intervals."""
     overall = score_genes([(found, reference)])
     calls, truth = defaultdict(list), defaultdict(list)
@@ -32,7 +32,7 @@ def scores(found: Annotation, reference: list[ReferenceGene]) -> Metrics:
     }
 
 
-def errors_by_length(pairs: list[tuple[Annotation, list[ReferenceGene]]]) -> Metrics:
+def count_errors_by_length(pairs: list[tuple[Annotation, list[ReferenceGene]]]) -> Metrics:
     """Count errors by length: a reference gene goes by its own length, and so does a call."""
 
     def count_errors(length: str) -> Metrics:

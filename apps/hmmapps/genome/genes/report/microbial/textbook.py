@@ -7,7 +7,7 @@ codon, of its inner codons, and of its rightmost. A state emits a base given the
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmapps.genome.formats.intervals import runs
+from hmmapps.genome.formats.intervals import find_runs
 from hmmapps.genome.genes.data.gene import Annotation, Gene
 from hmmapps.genome.genes.data.genome import Genome
 from hmmapps.genome.genes.data.reference import ReferenceGene, as_rows
@@ -20,7 +20,7 @@ FIRST_STATES = {1: 1, -1: 10}  # by strand
 Ints = NDArray[np.int64]
 
 
-def textbook(genome: Genome, reference: list[ReferenceGene], code: int) -> Annotation:
+def run_textbook_hmm(genome: Genome, reference: list[ReferenceGene], code: int) -> Annotation:
     """Label each half of the genome with a model that is estimated on the other half's genes."""
     [record] = genome.records
     codes = np.array([max("ACGT".find(chr(letter)), 0) for letter in range(256)])
@@ -32,7 +32,7 @@ def textbook(genome: Genome, reference: list[ReferenceGene], code: int) -> Annot
         inside = rows[(left <= rows[:, 0]) & (rows[:, 1] <= right)]
         model = _estimate_hmm(triplets[left:right], inside - np.array([left, left, 0]))
         path = np.asarray(model.viterbi(triplets[begin:stop]).states)
-        for start, end in runs(path != INTERGENIC_STATE).tolist():
+        for start, end in find_runs(path != INTERGENIC_STATE).tolist():
             if end - start >= _MIN_GENE_LENGTH and end < len(path):
                 parts, strand = ((begin + start, begin + end),), 1 if path[start] == 1 else -1
                 genes.append(Gene("", record, parts, strand, False, False, 1.0, 1.0, code))

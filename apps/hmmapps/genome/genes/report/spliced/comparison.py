@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from hmmapps import Metrics, bootstrap_interval
-from hmmapps.console.messages import hushed
+from hmmapps.console.messages import suppress_messages
 from hmmapps.genome.genes import adapter
 from hmmapps.genome.genes.data.gene import Annotation
 from hmmapps.genome.genes.data.genome import Genome
@@ -32,14 +32,14 @@ FORMS: dict[str, Callable[[Dataset], Dataset]] = {
 
 def train_ours(dataset: Dataset) -> Finder:
     """Train our finder, and return the function that runs it."""
-    with hushed():
+    with suppress_messages():
         return partial(adapter.predict, train_spliced(dataset.genome.records, dataset.reference))
 
 
 def evaluate_finder(learn: Callable[[Dataset], Finder], train: Dataset, test: Dataset) -> Metrics:
     """Score the finder that `learn` trains, on the test set and on each form of the folds."""
     pairs: dict[str, Pairs] = {name: [] for name in (TEST, *FORMS)}
-    with hushed():
+    with suppress_messages():
         pairs[TEST].append((learn(train)(test.genome), test))
         for rest, held in split_folds(train):
             find = learn(rest)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hmmapps.console.progress import working
+from hmmapps.console.progress import show_progress
 from hmmapps.genome.genes.model.arrays import Array
 from hmmapps.lazy import lazy_imports
 
@@ -17,7 +17,7 @@ _MAX_ITERATIONS = 30
 def minimise(loss: Callable[[Array], tuple[float, Array]], size: int) -> Array:
     """Minimise from zeros a `loss` that returns its value and its gradient."""
     iterates: list[Array] = []
-    with working("fitting weights", iterates.__len__, _MAX_ITERATIONS):
+    with show_progress("fitting weights", iterates.__len__, _MAX_ITERATIONS):
         best = optimize.minimize(
             loss,
             np.zeros(size),

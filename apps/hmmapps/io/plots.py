@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable
 
 from hmmapps.console.messages import warn
-from hmmapps.console.progress import working
+from hmmapps.console.progress import show_progress
 from hmmapps.errors import BadInputError
 from hmmapps.io.outputs import open_binary_output
 from hmmapps.io.sources import PathLike
@@ -25,15 +25,15 @@ STYLE = {
 }
 
 
-def check_picture_name(path: PathLike) -> None:
+def check_plot_name(path: PathLike) -> None:
     if not str(path).lower().endswith(EXTENSIONS):
         raise BadInputError(f"{path}: a plot's name must end in one of {', '.join(EXTENSIONS)}")
 
 
-@working("drawing")
-def save_picture(path: PathLike, draw: Callable[[mpl_figure.Figure], None]) -> None:
+@show_progress("drawing")
+def save_plot(path: PathLike, draw: Callable[[mpl_figure.Figure], None]) -> None:
     """Call `draw` on an empty figure in the suite's style, and write the file atomically."""
-    check_picture_name(path)
+    check_plot_name(path)
     with style.context(STYLE), warnings.catch_warnings(record=True) as caught:
         figure = mpl_figure.Figure(figsize=(10, 5), dpi=110, layout="constrained")
         draw(figure)

@@ -9,7 +9,7 @@ from hmmapps import Metrics, Source, bootstrap_interval
 from hmmapps.genome.cpg.evaluation import TSS_DISTANCE, score_islands
 from hmmapps.genome.formats.batches import Batch
 from hmmapps.genome.formats.bed import read_bed
-from hmmapps.genome.formats.intervals import Intervals, merged, shared_lengths
+from hmmapps.genome.formats.intervals import Intervals, count_overlaps, merge_intervals
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.formats.sequences import read_records
 from hmmapps.io.sources import PathLike
@@ -18,7 +18,7 @@ BLOCK = 100_000  # neighbouring islands are alike, so the bootstrap draws blocks
 
 
 @dataclass(frozen=True)
-class Stretch:
+class AnnotatedRegion:
     """A region of DNA with its annotation. Positions count from its own first base.
 
     Attributes:
@@ -32,27 +32,30 @@ class Stretch:
     tss: Intervals
 
     @classmethod
-    def read(cls, dna: PathLike, islands: PathLike, tss: PathLike) -> "Stretch":
+    def read(cls, dna: PathLike, islands: PathLike, tss: PathLike) -> "AnnotatedRegion":
         [record] = read_records(Source(dna))
         beds = (read_bed(Source(bed), points=True)[record.name] for bed in (islands, tss))
         return cls(Batch([record]), *beds)
 
-    def part(self, start: int, end: int) -> "Stretch":
+    def part(self, start: int, end: int) -> "AnnotatedRegion":
         [record] = self.batch.records
         letters = bytes(record.letters[start:end])
-        known = merged(self.known.clip(start, start + len(letters))) - start
-        return Stretch(Batch([Record(record.name, letters)]), known, self.tss - start)
+        known = merge_intervals(self.known.clip(start, start + len(letters))) - start
+        return AnnotatedRegion(Batch([Record(record.name, letters)]), known, self.tss - start)
 
     def is_near_tss(self, islands: Intervals) -> NDArray[np.bool_]:
         return (
-            shared_lengths(islands, merged(self.tss + np.array([-TSS_DISTANCE, TSS_DISTANCE]))) > 0
+            count_overlaps(
+                islands, merge_intervals(self.tss + np.array([-TSS_DISTANCE, TSS_DISTANCE]))
+            )
+            > 0
         )
 
     def score(self, called: Intervals) -> Metrics:
         """Return the scores of `hmm cpg evaluate`, with 95% block bootstrap intervals."""
         known, name = self.known, self.batch.records[0].name
         scores = score_islands([(self.batch, called, known)], {name: self.tss})
-        shared, found = shared_lengths(called, known), shared_lengths(known, called) > 0
+        shared, found = count_overlaps(called, known), count_overlaps(known, called) > 0
 
         def sum_by_block(
             islands: Intervals, values: NDArray[np.generic] | None = None
