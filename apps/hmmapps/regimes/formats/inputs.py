@@ -16,9 +16,9 @@ from hmmapps.regimes.data.frequency import to_local_dates
 from hmmapps.regimes.data.history import select_period, to_price_history
 from hmmapps.regimes.data.indicators import Indicators, to_indicators
 from hmmapps.regimes.data.raw_series import RawSeries
-from hmmapps.regimes.formats.columns import select_columns
-from hmmapps.regimes.formats.long_panels import split_panel
-from hmmapps.regimes.formats.price_files import PriceFile
+from hmmapps.regimes.formats.prices.columns import select_columns
+from hmmapps.regimes.formats.prices.files import PriceFile
+from hmmapps.regimes.formats.prices.long_panels import split_panel
 from hmmapps.regimes.formats.tickers import parse_ticker
 from hmmapps.regimes.formats.yahoo import fetch_closes
 

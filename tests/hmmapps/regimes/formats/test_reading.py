@@ -17,7 +17,7 @@ from hmmapps.io.tables.options import TableOptions
 from hmmapps.regimes.data.choices import Selection
 from hmmapps.regimes.data.errors import locate_errors
 from hmmapps.regimes.data.raw_series import RawSeries
-from hmmapps.regimes.formats.price_files import PriceFile
+from hmmapps.regimes.formats.prices.files import PriceFile
 
 EXPECTED = {"2021-03-12": 1200.5, "2021-03-15": 1210.25, "2021-03-16": 990.0}
 

@@ -17,9 +17,9 @@ from hmmapps.io.tables.times import is_time_name
 from hmmapps.regimes.data import column_names
 from hmmapps.regimes.data.choices import Selection, ValueKind
 from hmmapps.regimes.data.raw_series import RawSeries
-from hmmapps.regimes.formats.columns import select_columns
-from hmmapps.regimes.formats.long_panels import split_panel
-from hmmapps.regimes.formats.price_dates import DateColumns, find_date_columns, read_dates
+from hmmapps.regimes.formats.prices.columns import select_columns
+from hmmapps.regimes.formats.prices.dates import DateColumns, find_date_columns, read_dates
+from hmmapps.regimes.formats.prices.long_panels import split_panel
 
 FAMA_FRENCH_GAPS = [-99.99, -999.0]
 _SIGN = r"[^\d,.]{0,4}"
