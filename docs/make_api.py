@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import re
+import textwrap
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -30,7 +31,13 @@ PUBLIC = {
     for value in map(module.__dict__.get, module.__all__)
     if inspect.isclass(value)
 }
-TRANSITIONS_HOOKS = "transition_matrix at edges statistics updated from_matrix select_states"
+SECTION = re.compile(r"(?m)^(?:Args|Attributes|Returns|Yields|Raises):$")
+SHOWN = {  # Of these classes, the other members are the engine's own business.
+    "Additive": "",
+    "Categorical": "",
+    "GaussianMixture": "",
+    "Transitions": "transition_matrix at edges statistics updated from_matrix select_states",
+}
 
 
 def format_call(name: str, value: Any) -> str:
@@ -46,10 +53,15 @@ def format_call(name: str, value: Any) -> str:
     return f"{name}({', '.join(words)})"
 
 
+def fence(formula: re.Match[str]) -> str:
+    return f"```text\n{textwrap.dedent(formula[0]).rstrip()}\n```\n"
+
+
 def format_docstring(value: Any) -> Iterator[str]:
     """The description, and then a list of the parameters, attributes, results and errors."""
     parsed = parse(inspect.cleandoc(value.__doc__), DocstringStyle.GOOGLE)
-    yield "\n\n".join(filter(None, [parsed.short_description, parsed.long_description]))
+    description = SECTION.split(inspect.cleandoc(value.__doc__))[0].strip()
+    yield re.sub(r"(?m)^(?<=\n\n)((?:    .*\n?)+)", fence, description)
     items = []
     for item in parsed.meta:
         kind, name = item.args[0], item.args[-1]
@@ -70,7 +82,7 @@ def list_members(cls: type) -> Iterator[tuple[str, Any]]:
             members |= {name: value for name, value in vars(base).items() if name not in members}
     for name, member in members.items():
         value = getattr(member, "__func__", member)
-        is_shown = cls.__name__ != "Transitions" or name in TRANSITIONS_HOOKS.split()
+        is_shown = name in SHOWN.get(cls.__name__, name).split()
         is_code = inspect.isfunction(value) or isinstance(value, property | cached_property)
         if is_shown and is_code and value.__doc__ and name[0] != "_" and name not in inherited:
             yield name, value
@@ -80,7 +92,11 @@ def format_module(module: Any) -> Iterator[str]:
     values = {name: getattr(module, name) for name in sorted(module.__all__)}
     values = {k: v for k, v in values.items() if inspect.isclass(v) or inspect.isfunction(v)}
     yield f"## `{module.__name__}`"
-    yield ", ".join(f"[`{name}`](#{name.lower()})" for name in values)
+    # Anchors ignore case, so `fit` gets the one after that of `Fit`.
+    anchors = {
+        name: name.lower() + "-1" * (name.title() in values.keys() - {name}) for name in values
+    }
+    yield ", ".join(f"[`{name}`](#{anchor})" for name, anchor in anchors.items())
     for name, value in values.items():
         yield f"### {name}\n\n`{format_call(name, value)}`"
         yield from format_docstring(value)
