@@ -62,6 +62,13 @@ def test_the_kind_of_whole_numbers_is_that_of_the_better_model(mean, labels):
     assert (columns.counts, columns.numeric, columns.categorical) == (["n"], ["degrees"], ["code"])
 
 
+def test_true_labels_are_matched_to_the_models_spelling():
+    table = {"x": X, "mode": np.array(["ok", "worn"])[STATES]}
+    model = adapter.train(table, labels="mode")
+    typed = table | {"mode": np.array(["OK", "Worn."])[STATES]}
+    assert adapter.evaluate(typed, model=model) == adapter.evaluate(table, model=model)
+
+
 def test_train_says_how_it_took_each_column():
     table = {"row": range(ROWS), "on": HOURS, "x": X, "mode": STATES, "note": "ok", "k": 1}
     pd.DataFrame(table).to_csv("t.csv", index=False)

@@ -3,6 +3,7 @@
 import io
 import math
 import re
+import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterable
@@ -231,7 +232,7 @@ def _keep_filled(texts: Iterable[str]) -> list[str]:
 
 
 def _clean(text: str) -> str:
-    whole = _WHOLE.fullmatch(text := text.strip())
+    whole = _WHOLE.fullmatch(text := unicodedata.normalize("NFC", text.strip()))
     if text.lower() in ("true", "false"):  # which spreadsheets save in capitals
         return text.lower()
     return whole[1] if whole else text

@@ -42,6 +42,8 @@ def parse_number(text: str) -> dict[DecimalMark, float]:
     text = _without_unit(text)
     if text.startswith("(") and text.endswith(")"):  # as accountants write a loss
         text = "-" + _without_unit(text[1:-1])
+    elif text.endswith("-"):  # as SAP does
+        text = "-" + text[:-1]
     text = _SPACING.sub("", text)
     return {
         name: float(text.replace(_GROUPING[mark], "").replace(mark, "."))

@@ -1,5 +1,6 @@
 """A table's column names, and its rows of data as they were written."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -54,6 +55,11 @@ class Sheet:
 
 def fold_name(name: str) -> str:
     return " ".join(name.casefold().replace("_", " ").split())
+
+
+def fold_spelling(text: str) -> str:
+    """Reduce a cell to what is left however it was typed: `ok` for `OK.`."""
+    return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
 
 
 def list_names(names: Iterable[str], most: int = 12) -> str:

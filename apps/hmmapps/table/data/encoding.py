@@ -1,19 +1,18 @@
 """Encodes a table's cells as observations: numbers, then counts, then codes of categories."""
 
-import unicodedata
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hmmapps import BadInputError, Recording, warn
-from hmmapps.io.tables.cells import Cells
-from hmmapps.io.tables.sheet import list_names
+from hmmapps.io.tables.cells import Cells, Texts
+from hmmapps.io.tables.sheet import fold_spelling, list_names
 from hmmapps.table.data.columns import MAX_CATEGORIES, Categories, Columns
 from hmmapps.table.data.order import find_order, list_free_columns
-from hmmapps.table.data.roles import is_sequence_name, is_time_name
+from hmmapps.table.data.roles import is_sequence_name, is_time_name, warn_of_near_duplicates
 
 MAX_NUMBER = 1e100
 
@@ -41,7 +40,7 @@ def collect_categories(tables: list[Cells], name: str) -> list[str]:
         raise BadInputError(f"the column {name!r} has {len(values):,} values, but {limit}")
     if len(values) > max(20, sum(len(cells.sheet.rows) for cells in tables) / 2):
         raise BadInputError(f"the column {name!r} is text that hardly repeats, so it is no feature")
-    _warn_of_near_duplicates(name, sorted(values))
+    warn_of_near_duplicates(name, sorted(values))
     return sorted(values)
 
 
@@ -51,7 +50,7 @@ def make_recordings(cells: Cells, columns: Columns, categories: Categories) -> I
     if columns.labels is not None:
         texts = cells.texts(cells.sheet.index(columns.labels))
         labels = texts.to_array()
-        _warn_of_near_duplicates(columns.labels, texts.values)
+        warn_of_near_duplicates(columns.labels, texts.values)
     for rows in find_order(cells, columns).split_sequences():
         yield Recording(
             x[rows], None if labels is None else labels[rows].tolist(), cells.sheet.name
@@ -78,25 +77,23 @@ def _read_numbers(cells: Cells, name: str, is_count: bool) -> NDArray[np.float64
     return values
 
 
+def read_truth(cells: Cells, column: int, known: Sequence[str]) -> NDArray[Any]:
+    """Each row's true label, spelt as the model spells it, or None."""
+    codes, texts = cells.texts(column)
+    return Texts(codes, _respell(texts, known)).to_array()
+
+
 def _encode_categories(cells: Cells, name: str, known: list[str]) -> NDArray[np.float64]:
     indices, texts = cells.texts(cells.sheet.index(name))
-    codes = {text: code for code, text in enumerate(known)}
-    normalised = {_normalise(text): code for text, code in codes.items()}
-    if len(normalised) == len(known):  # no two categories differ only in spelling
-        codes = {t: normalised[_normalise(t)] for t in texts if _normalise(t) in normalised}
+    texts, codes = _respell(texts, known), {text: code for code, text in enumerate(known)}
     if new := [text for text in texts if text not in codes]:
         warn(f"{cells.sheet.name}: new values of {name!r} count as missing: {list_names(new, 5)}")
     return np.array([*(codes.get(text, np.nan) for text in texts), np.nan])[indices]
 
 
-def _warn_of_near_duplicates(name: str, values: list[str]) -> None:
-    """Warn of values that differ only in case or the like. Merging would confuse Aa with AA."""
-    spellings = Counter(map(_normalise, values))
-    if alike := [text for text in values if spellings[_normalise(text)] > 1]:
-        warn(
-            f"these values of {name!r} are spelt alike, but count as different: {list_names(alike)}"
-        )
-
-
-def _normalise(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+def _respell(texts: list[str], known: Sequence[str]) -> list[str]:
+    """Give texts their known spelling, unless two known ones differ only in that."""
+    spellings = {fold_spelling(text): text for text in known}
+    if len(spellings) < len(set(known)):
+        return texts
+    return [spellings.get(fold_spelling(text), text) for text in texts]

@@ -137,6 +137,7 @@ def _group(cells: Cells, ids: list[int]) -> Ints:
     groups = np.zeros(len(cells.sheet.rows), np.intp)
     for column in ids:
         codes, values = cells.texts(column, missing=frozenset({""}))
+        roles.warn_of_near_duplicates(cells.sheet.header[column], values)
         if codes.min() < 0:
             cause = f"the column {cells.sheet.header[column]!r} is empty, but names the sequence"
             _require_empty_rows(cells.sheet, codes < 0, f"{cause}; fill it in, or give --ignore")

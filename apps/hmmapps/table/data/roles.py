@@ -5,9 +5,13 @@ measurement to check the order by, and whether scattered whole numbers are ids.
 """
 
 import re
+from collections import Counter
 
 import numpy as np
 from numpy.typing import NDArray
+
+from hmmapps import warn
+from hmmapps.io.tables.sheet import fold_spelling, list_names
 
 MIN_ROWS = 4  # to tell anything from a column's course
 MIN_SHUFFLED_ROWS = 30
@@ -61,6 +65,13 @@ def explain_non_measurement(name: str, values: NDArray[np.float64]) -> str | Non
     if len(distinct) == len(values) >= MIN_SHUFFLED_ROWS and _is_evenly_spread(distinct, is_whole):
         return "a time or an id, since its values are distinct and evenly spread"
     return None
+
+
+def warn_of_near_duplicates(name: str, values: list[str]) -> None:
+    """Warn of values that differ only in case or the like. Merging would confuse Aa with AA."""
+    spellings = Counter(map(fold_spelling, values))
+    if alike := [text for text in values if spellings[fold_spelling(text)] > 1]:
+        warn(f"values of {name!r} are spelt alike, but count as different: {list_names(alike)}")
 
 
 def _is_evenly_spread(distinct: NDArray[np.float64], is_whole: bool) -> bool:

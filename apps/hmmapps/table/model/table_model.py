@@ -19,6 +19,7 @@ from hmmapps.table.data.encoding import (
     encode_features,
     load_columns,
     make_recordings,
+    read_truth,
 )
 from hmmapps.table.data.labelled_table import LabelledTable
 from hmmapps.table.data.order import Order, find_order
@@ -83,7 +84,7 @@ class TableModel:
         """
         load_columns(cells := Cells(sheet), columns)
         position = None if columns.labels is None else sheet.find(columns.labels)
-        truth = None if position is None else cells.texts(position).to_array()
+        truth = None if position is None else read_truth(cells, position, self.labeller.labels)
         order = find_order(cells, columns)  # before encoding, to lower the peak memory
         return (
             encode_features(cells, columns, self.categories),

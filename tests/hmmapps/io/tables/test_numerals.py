@@ -17,6 +17,7 @@ from hmmapps.io.tables.numerals import parse_number
         ("\N{MINUS SIGN}1.5E-2", -0.015, None),
         ("-$4.5", -4.5, None),
         ("$ (4.5)", -4.5, None),
+        ("4.5-", -4.5, None),
         ("($4.5)", -4.5, None),
         ("4,5 %", None, 4.5),
     ],

@@ -49,6 +49,11 @@ def test_series_with_no_date_in_common_are_not_spliced(name):
     assert read(text, series="none") == {"p": panel["close"].to_dict()}
 
 
+def test_a_ticker_typed_otherwise_is_the_same_series_unless_both_have_the_date():
+    assert read(LONG.to_csv().replace("AAA", "aaa.", 1)) == WIDE.to_dict()
+    assert list(read(LONG.to_csv().replace("BBB", "AaA"))) == ["AAA", "AaA"]
+
+
 def test_text_beside_one_series_splits_nothing():
     table = BARS.assign(weekday=DAYS.day_name(), source=np.where(np.arange(130) < 65, "a", "b"))
     assert read(table.to_csv()) == {"p": CLOSE.to_dict()}

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hmmapps import say
+from hmmapps.io.tables.sheet import fold_spelling
 from hmmapps.regimes.data.column_names import is_ticker, normalise
 from hmmapps.regimes.data.errors import PriceError
 from hmmapps.regimes.data.raw_series import RawSeries
@@ -33,7 +34,7 @@ def split_panel(
     if not found:
         return columns
     title = max(found, key=is_ticker)
-    tickers = pd.Series(others[title])
+    tickers = _unify_spelling(pd.Series(others[title]), columns[0].values.index)
     columns[0].refuse(tickers.isna().to_numpy() & columns[0].values.notna(), f"has no {title!r}")
     groups = tickers.groupby(tickers, sort=False).indices
     say(f"{where}: {len(groups):,} series, by the column {title!r}; --series none would join them")
@@ -44,6 +45,17 @@ def split_panel(
         origin = f"the column {column!r} for {str(ticker)!r}"
         series.append(replace(part, values=part.values.rename(name), origin=origin))
     return series
+
+
+def _unify_spelling(tickers: "pd.Series[Any]", dates: "pd.Index[Any]") -> "pd.Series[Any]":
+    """Give `aaa` the commonest spelling, `AAA`, unless both have a row for some date."""
+    spellings: dict[str, list[Any]] = {}
+    for ticker in tickers.value_counts().index:
+        spellings.setdefault(fold_spelling(str(ticker)), []).append(ticker)
+    for usual, *others in spellings.values():
+        if others and not dates[tickers.isin([usual, *others]).to_numpy()].has_duplicates:
+            tickers = tickers.mask(tickers.isin(others), usual)
+    return tickers
 
 
 def _names_series(name: str, labels: NDArray[Any], raw: RawSeries) -> bool:
