@@ -16,7 +16,8 @@ from hmmapps.lazy import lazy_imports
 with lazy_imports():
     import pandas as pd
 
-    from hmmapps.io.tables import cells, reading
+    from hmmapps.io.tables import cells as _cells
+    from hmmapps.io.tables import reading as _reading
 
 
 def read_table(
@@ -43,7 +44,7 @@ def read_table(
     Returns:
         A DataFrame with a row for each row of data, indexed by its line in the file.
     """
-    table = reading.read_sheet(source, TableOptions(header_line, decimal, sheet=sheet))
+    table = _reading.read_sheet(source, TableOptions(header_line, decimal, sheet=sheet))
     table.require_header()
     absent = {name for name in optional if table.find(name) is None}
     numbers, texts = list(numbers), list(texts)
@@ -51,7 +52,7 @@ def read_table(
         {name: table.index(name) for name in names if name not in absent}
         for names in (numbers, texts)
     )
-    parser = cells.Cells(table)
+    parser = _cells.Cells(table)
     parser.load(of_numbers.values(), of_texts.values())
     columns = dict.fromkeys(numbers, float("nan")) | dict.fromkeys(texts)
     found = {name: parser.numbers(k) for name, k in of_numbers.items()}

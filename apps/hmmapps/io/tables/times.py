@@ -87,10 +87,16 @@ def parse_times(
             found = pd.to_datetime(texts, format="ISO8601", cache=False)
             if found.tz is None:
                 return {"ymd": Times(*[found.to_numpy("datetime64[us]")] * 2)}
-    parts = np.array([("", "") if is_missing(t.strip()) else _split(t) for t in texts], object)
-    (day_codes, days), (clock_codes, clocks) = map(pd.factorize, parts.T)
+    days: Any = {}
+    clocks: Any = {}
+    pairs = (
+        (days.setdefault(day, len(days)), clocks.setdefault(clock, len(clocks)))
+        for day, clock in map(_split, texts)
+    )
+    day_codes, clock_codes = np.fromiter(pairs, np.dtype((np.intp, 2)), len(texts)).T
+    days = np.array(list(days), object)
     seconds, offsets = np.array([_parse_clock(text) or (np.nan, 0) for text in clocks]).T
-    is_gap = (parts == "").all(axis=1)
+    is_gap = (days == "")[day_codes] & (clock_codes == clocks.get("", -1))
     lacks_date = (days == "")[day_codes] & (len(days) > 1)
     for row in np.flatnonzero((np.isnan(seconds[clock_codes]) | lacks_date) & ~is_gap)[:1]:
         raise TimeError(row, f"{texts[row]!r} is not a date or a time")
@@ -166,8 +172,11 @@ def _parse_dates(
 def _split(text: str) -> tuple[str, str]:
     """A cell's date and its time of day, in lower case. Either may be empty."""
     text = text.strip().lower()
+    day, _, clock = text.partition(" ")
+    if len(day) > 5 and ":" in clock[1:3] and day[-1].isdigit():  # The commonest form, quickly.
+        return day, clock
     if not (match := _CLOCK.search(text)):
-        return text, ""
+        return "" if is_missing(text) else text, ""
     day, clock = text[: match.start()], text[match.start() :]
     if day[-2:-1].isdigit():
         day = day.removesuffix("t")
