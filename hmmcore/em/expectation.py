@@ -84,7 +84,7 @@ class Expectation:
         groups: Ints | None,
         smoothed: Floats | None = None,
     ) -> None:
-        self.iterate_smoothed = smoothed
+        self.smoothed = smoothed
         self.inference, self.wants_emissions, self.groups = inference, wants_emissions, groups
         self.batch, self.chain = inference.batch, inference.chain
         is_countable = self.chain.part.is_countable and not inference.emissions.memory
@@ -111,8 +111,8 @@ class Expectation:
             total.transitions = total.transitions + trellis.transition_statistics(weights)
             pooled = self.chain.sum_by_state(states)
             posterior.count_starts(pooled, trellis.cuts, total.start)
-            if self.iterate_smoothed is not None:
-                trellis.tile.unfold(pooled, self.iterate_smoothed)
+            if self.smoothed is not None:
+                trellis.tile.unfold(pooled, self.smoothed)
             self._add_emissions(total, trellis.scored, states)
         return total
 

@@ -77,7 +77,7 @@ class Durations(_SemiMarkov):
             with probability `tails[j]` a step.
     """
 
-    check_distributions = ("moves", "table")
+    distributions = ("moves", "table")
     keeps_zeros = ("tails",)
 
     def __init__(self, moves: ArrayLike, table: ArrayLike, tails: ArrayLike = 0.0) -> None:
@@ -136,7 +136,7 @@ class SmoothDurations(_SemiMarkov):
         shortest: The minimum duration, to which the negative binomial number is added.
     """
 
-    check_distributions = ("moves",)
+    distributions = ("moves",)
 
     def __init__(
         self, moves: ArrayLike, means: ArrayLike, shapes: ArrayLike, longest: int, shortest: int = 1

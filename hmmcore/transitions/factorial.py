@@ -26,7 +26,7 @@ class Factorial(GraphTransitions):
         matrices: A transition matrix for each chain.
     """
 
-    check_distributions = ("matrices",)
+    distributions = ("matrices",)
 
     def __init__(self, matrices: Sequence[ArrayLike]) -> None:
         self.matrices = check_matrices("matrices", matrices)

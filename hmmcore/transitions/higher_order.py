@@ -31,7 +31,7 @@ class HigherOrder(GraphTransitions):
             default they are `table`, averaged over the states that are lacking.
     """
 
-    check_distributions = ("table", "opening")
+    distributions = ("table", "opening")
     is_countable = True
     default_back_off = 1.0
 

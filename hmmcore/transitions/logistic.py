@@ -31,7 +31,7 @@ class Logistic(GraphTransitions):
         slopes: (N, N, n_inputs), or (N, N) for one covariate.
     """
 
-    check_distributions = ("base",)
+    distributions = ("base",)
     starts_from_plain_fit = False
     softmax_coefficients: Floats
 

@@ -23,7 +23,7 @@ def is_sparse(matrix: object) -> bool:
 class Matrix(GraphTransitions):
     """The transitions of a model that was given an array or a scipy sparse matrix."""
 
-    check_distributions = ("probabilities",)
+    distributions = ("probabilities",)
     is_countable = has_constrainable_entries = True
 
     def __init__(self, graph: Graph, probabilities: Floats, given_sparse: bool) -> None:

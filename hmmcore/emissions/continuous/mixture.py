@@ -43,7 +43,7 @@ class GaussianMixture(Immutable, Emissions):
     components: Gaussian
 
     constrainable = ("weights", "means", "covariances")
-    check_distributions = ("weights",)
+    distributions = ("weights",)
 
     def __init__(
         self, weights: ArrayLike, means: ArrayLike, covariances: ArrayLike, tied: bool = False

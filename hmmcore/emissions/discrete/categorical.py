@@ -48,7 +48,7 @@ class Categorical(Immutable, Emissions):
     unseen: Hashable
     n_symbols: int
 
-    constrainable = check_distributions = ("probabilities",)
+    constrainable = distributions = ("probabilities",)
 
     def __init__(
         self,
