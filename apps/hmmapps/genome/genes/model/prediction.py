@@ -8,7 +8,7 @@ from hmmapps import BadInputError, printable, say
 from hmmapps.genome.genes.data.gene import Annotation, Gene
 from hmmapps.genome.genes.data.genome import Genome, mark_shared_names
 from hmmapps.genome.genes.model.microbial.calling import GeneCalls
-from hmmapps.genome.genes.model.microbial.finder import find_genes, guess_code
+from hmmapps.genome.genes.model.microbial.finder import find_genes
 from hmmapps.genome.genes.model.microbial.model import MicrobialModel
 from hmmapps.genome.genes.model.spliced.calling import call_spliced_genes
 from hmmapps.genome.genes.model.spliced.model import SplicedModel
@@ -35,11 +35,15 @@ def annotate_genomes(
             if not force:
                 check_not_prokaryotic(model, genome.records, genes)
             return _assign_ids(genes, suffix), model.code, "the model's"
-        chosen_code, reason = _choose_code(genome, model, code, force)
-        fitted, calls = find_genes(genome.records, model, chosen_code, min_confidence, force)
+        found = find_genes(genome.records, model, code, min_confidence, force)
         if not force:
-            check_no_introns(genome.records, fitted.coding_density)
-        return build_genes(genome, calls, chosen_code, suffix), chosen_code, reason
+            check_no_introns(genome.records, found.coding_density)
+        reason = (
+            "found from the DNA" if found.is_detected[0] else "assumed, as the DNA does not tell"
+        )
+        reason = "the model's" if model else "as given" if code else reason
+        chosen_code = int(found.codes[0])
+        return build_genes(genome, found.calls, chosen_code, suffix), chosen_code, reason
 
     def annotate(genome: Genome) -> Annotation:
         try:
@@ -56,27 +60,9 @@ def annotate_genomes(
     yield from map(annotate, mark_shared_names(genomes))  # a loop would hold two genomes at once
 
 
-def _choose_code(
-    genome: Genome, model: MicrobialModel | None, given: int | None, force: bool
-) -> tuple[int, str]:
-    """Return the genetic code to use, and the reason for it."""
-    if model is None and given is not None:
-        return given, "as given"
-    guess = guess_code(genome.records)
-    if model is None:
-        reason = "found from the DNA" if guess.is_detected else "assumed, as the DNA does not tell"
-        return guess.code, reason
-    if guess.is_certain and guess.code != model.code and not force:
-        raise BadInputError(
-            f"this DNA has genetic code {guess.code}, but the model is for code {model.code}; "
-            "leave out -m to train on the DNA itself, or add --force"
-        )
-    return model.code, "the model's"
-
-
 def build_genes(genome: Genome, calls: GeneCalls, code: int, suffix: str = "") -> list[Gene]:
     """Turn the microbial finder's arrays into `Gene`s."""
-    rows = zip(*(column.tolist() for column in calls), strict=True)
+    rows = zip(*(column.tolist() for column in calls[:8]), strict=True)
     genes = (
         Gene(
             "",

@@ -53,7 +53,8 @@ def check_not_prokaryotic(model: SplicedModel, records: list[Record], genes: lis
     ):
         return
     sample = sample_genome(records, _SAMPLE_PIECE // 2)
-    microbial, calls = find_genes(sample, force=True)
+    microbial = find_genes(sample, force=True)
+    calls = microbial.calls
     if microbial.coding_density < _PROKARYOTIC_DENSITY:
         return
     ends = zip(calls.starts.tolist(), calls.ends.tolist(), calls.strands.tolist(), strict=True)

@@ -11,6 +11,7 @@ from hmmapps.genome.genes.model.microbial.model import MicrobialModel
 from hmmapps.genome.genes.model.microbial.posteriors import (
     Posteriors,
     compute_posteriors,
+    score_bodies,
     shortlist_candidates,
 )
 from hmmapps.genome.genes.model.microbial.scores.lengths import MAX_OVERLAP
@@ -30,6 +31,10 @@ class GeneCalls(NamedTuple):
         lacks_stop: The same for its 3' end.
         confidences: The calibrated probability that it is a gene.
         start_confidences: The posterior probability of this start, given that the ORF is a gene.
+        coding_scores: The gene's log score without its start site.
+        site_scores: The log score of its start site, or 0 if it lacks one.
+        rbs_spacers: How many bases lie between its six-base ribosome-binding site and its start
+            codon, or -1 if it more likely has no such site.
     """
 
     records: Array
@@ -40,6 +45,9 @@ class GeneCalls(NamedTuple):
     lacks_stop: Array
     confidences: Array
     start_confidences: Array
+    coding_scores: Array
+    site_scores: Array
+    rbs_spacers: Array
 
 
 def apply_model(model: MicrobialModel, candidates: Candidates) -> Posteriors:
@@ -79,4 +87,7 @@ def call_genes(model: MicrobialModel, candidates: Candidates, min_confidence: fl
         genes.lacks_stop,
         confidences[chosen],
         start_confidences[chosen],
+        score_bodies(genes),
+        posteriors.site_scores[kept[chosen]],
+        np.where(genes.lacks_start, -1, model.start_sites.find_rbs(dna.codons, genes.begins)),
     )

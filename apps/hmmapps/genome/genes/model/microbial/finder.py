@@ -3,12 +3,12 @@
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from hmmapps import BadInputError
 from hmmapps.genome.formats.records import Record
-from hmmapps.genome.genes.data.genetic_codes import STOP_CODONS
 from hmmapps.genome.genes.model.arrays import Array
 from hmmapps.genome.genes.model.microbial.calling import (
     GeneCalls,
@@ -46,26 +46,57 @@ def load_shipped_prior() -> PriorModel:
     return read_model(PRIOR_FILE, PRIOR_KIND, unpack_prior)
 
 
+class Findings(NamedTuple):
+    """What the finder makes of some records.
+
+    Attributes:
+        calls: The genes.
+        codes: Each record's genetic code, shape (records,).
+        is_detected: For each record, whether the DNA showed its code, which is otherwise assumed
+            or was given.
+        coding_density: The fraction of the DNA that probable genes cover.
+    """
+
+    calls: GeneCalls
+    codes: Array
+    is_detected: Array
+    coding_density: float
+
+
 def find_genes(
     records: list[Record],
     model: MicrobialModel | None = None,
     code: int | None = None,
     min_confidence: float = 0.5,
     force: bool = False,
+    closed: bool = False,
     prior: PriorModel | None = None,
-) -> tuple[MicrobialModel, GeneCalls]:
-    """Return a model, by default self-trained on these records, and the genes that it finds.
-
-    Unless `force` is given, the model's `coding_density` is that of this genome.
-    """
+) -> Findings:
+    """Find the genes with a model, or by default by self-training on these records."""
     prior = model.prior if model else prior or load_shipped_prior()
-    candidates, code = prepare_candidates(records, model.code if model else code, prior)
+    guess = guess_code(records, prior)
+    if model and guess.is_certain and guess.code != model.code and not force:
+        raise BadInputError(
+            f"this DNA has genetic code {guess.code}, but the model is for code {model.code}; "
+            "leave out -m to train on the DNA itself, or add --force"
+        )
+    is_detected = guess.is_detected and model is None and code is None
+    candidates, code = prepare_candidates(
+        records, model.code if model else code or guess.code, prior
+    )
+    if closed:
+        candidates = candidates[candidates.is_complete]
     if model is None:
         model = _self_train_and_check(candidates, code, prior, force)
     elif not force:
         model = replace(model, coding_density=measure_coding_density(model, candidates))
         _check_density(candidates.dna, model.coding_density)
-    return model, call_genes(model, candidates, min_confidence)
+    return Findings(
+        call_genes(model, candidates, min_confidence),
+        np.full(len(records), code),
+        np.full(len(records), is_detected),
+        model.coding_density,
+    )
 
 
 def train_microbial(
@@ -93,7 +124,7 @@ def prepare_candidates(
     records: list[Record], code: int | None, prior: PriorModel
 ) -> tuple[Candidates, int]:
     """Check the input, and return its candidate genes and the genetic code that they assume."""
-    if code is not None and code not in STOP_CODONS:
+    if code is not None and code not in (11, 4):
         raise BadInputError(f"the genetic code must be 11 or 4, not {code}")
     if sum(len(record.letters) for record in records) > MAX_MICROBIAL_BASES:
         raise BadInputError(

@@ -31,8 +31,9 @@ def fit_prior_without(name: str) -> PriorModel:
 
 
 def run_ours(genome: Genome, prior: PriorModel | None = None) -> Annotation:
-    model, calls = find_genes(genome.records, prior=prior)
-    return Annotation(genome, model.code, build_genes(genome, calls, model.code))
+    found = find_genes(genome.records, prior=prior)
+    code = int(found.codes[0])
+    return Annotation(genome, code, build_genes(genome, found.calls, code))
 
 
 def run_pyrodigal(genome: Genome, code: int | None = None) -> Annotation:

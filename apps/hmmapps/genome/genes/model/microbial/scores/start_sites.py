@@ -63,6 +63,12 @@ class StartSiteModel:
         score_sites(codons, begins, pwm, self.rbs_odds, self.spacers, _RBS_WEIGHT, scores)
         return np.asarray(scores + by_codon[codons[begins]])
 
+    def find_rbs(self, codons: Array, begins: Array) -> Array:
+        """Return the most probable spacer before each start, or -1 if no RBS is more probable."""
+        firsts = begins[:, None] - (RBS_LENGTH + MIN_SPACER + np.arange(N_SPACERS))
+        odds = self.rbs_odds[codons[firsts], codons[firsts + 3]] * self.spacers[:-1]
+        return np.where(odds.sum(axis=1) > self.spacers[-1], MIN_SPACER + odds.argmax(axis=1), -1)
+
     def refit(
         self, codons: Array, true_starts: Array, false_starts: Array, prior: "StartSiteModel"
     ) -> "StartSiteModel":
