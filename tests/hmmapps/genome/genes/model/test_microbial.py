@@ -52,7 +52,7 @@ def model():
 @pytest.mark.parametrize(("code", "site"), [(11, "AGGAGG"), (4, "AGGAGG"), (11, "GGTGAT")])
 def test_it_finds_the_code_the_genes_and_their_starts(code, site):
     dna, genes = plant_genes(300, code, seed=1, binding_site=site)
-    model, found = find_genes(records(dna))
+    model, found = train_microbial(records(dna)), find_genes(records(dna)).calls
     assert model.code == code
     assert len(stops(genes) ^ stops(rows(found))) <= 6
     assert len(set(genes) & set(rows(found))) >= 0.93 * len(genes)
@@ -60,7 +60,7 @@ def test_it_finds_the_code_the_genes_and_their_starts(code, site):
 
 
 def test_input_too_short_to_train_on():
-    _, found = find_genes(records(DNA[: GENES[3][1] + 20]))
+    found = find_genes(records(DNA[: GENES[3][1] + 20])).calls
     assert stops(rows(found)) == stops(GENES[:4])
 
 
@@ -91,7 +91,7 @@ def test_candidates_equal_a_plain_search(seed):
 
 
 def test_the_reverse_complement_gives_the_mirrored_genes():
-    (_, found), (_, other) = (find_genes(records(d)) for d in (DNA, reverse_complement(DNA)))
+    found, other = (find_genes(records(d)).calls for d in (DNA, reverse_complement(DNA)))
     assert rows(found) == [(len(DNA) - b, len(DNA) - a, -s) for a, b, s in rows(other)][::-1]
     assert_allclose(found.confidences, other.confidences[::-1], atol=1e-4)
 
@@ -99,7 +99,7 @@ def test_the_reverse_complement_gives_the_mirrored_genes():
 def test_a_saved_model_gives_what_self_training_does(model, tmp_path):
     write_archive(tmp_path / "m.hmmz", "genes", pack_microbial(model))
     loaded = unpack_microbial(read_archive(tmp_path / "m.hmmz", "genes"))
-    assert_allclose(find_genes(records(DNA), loaded)[1], find_genes(records(DNA))[1])
+    assert_allclose(find_genes(records(DNA), loaded).calls, find_genes(records(DNA)).calls)
 
 
 @pytest.mark.parametrize("part", ["coding", "gaps"])
@@ -112,7 +112,7 @@ def test_a_damaged_model_is_refused(model, part):
 
 def test_it_trains_on_an_annotation_and_refuses_a_foreign_one():
     reference = np.array([(0, *gene) for gene in GENES])
-    _, found = find_genes(records(DNA), train_microbial(records(DNA), reference=reference))
+    found = find_genes(records(DNA), train_microbial(records(DNA), reference=reference)).calls
     assert len(set(GENES) & set(rows(found))) >= 0.95 * len(GENES)
     with pytest.raises(BadInputError, match="labels"):
         train_microbial(records(DNA), reference=reference + np.array([0, 1, 1, 0]))
@@ -122,9 +122,9 @@ def test_it_trains_on_an_annotation_and_refuses_a_foreign_one():
 def test_a_gene_across_the_origin(model, number):
     start, end, strand = GENES[number]
     cut = start + 200
-    _, found = find_genes(records(DNA[cut:] + DNA[:cut], circular=True), model)
+    found = find_genes(records(DNA[cut:] + DNA[:cut], circular=True), model).calls
     turned = [((a + cut) % len(DNA), (a + cut) % len(DNA) + b - a, s) for a, b, s in rows(found)]
-    assert sorted(turned) == rows(find_genes(records(DNA, circular=True), model)[1])
+    assert sorted(turned) == rows(find_genes(records(DNA, circular=True), model).calls)
     assert found.ends[-1] > len(DNA)
     assert stops(turned[-1:]) == stops([(start, end, strand)])
 
@@ -133,8 +133,8 @@ def test_a_gene_across_the_origin(model, number):
 def test_a_run_of_ns_ends_a_gene_as_a_contigs_end_does(model, number):
     start, end, _ = GENES[number]
     middle = (start + end) // 2
-    _, apart = find_genes(records(DNA[:middle], DNA[middle + 12 :]), model)
-    _, joined = find_genes(records(DNA[:middle] + "N" * 12 + DNA[middle + 12 :]), model)
+    apart = find_genes(records(DNA[:middle], DNA[middle + 12 :]), model).calls
+    joined = find_genes(records(DNA[:middle] + "N" * 12 + DNA[middle + 12 :]), model).calls
     assert list(joined.ends) == list(apart.ends + apart.records * (middle + 12))
     assert joined.lacks_start.sum() == joined.lacks_stop.sum() == 1
 
@@ -143,7 +143,7 @@ def test_a_run_of_ns_ends_a_gene_as_a_contigs_end_does(model, number):
 def test_ambiguous_bases_neither_break_a_gene_nor_hide_its_stop(model, strand):
     start, end, _ = next(gene for gene in GENES[3:] if gene[2] > 0)
     dna = DNA[: start + 300] + "GCNRAY" + DNA[start + 306 : end - 3] + "TAR" + DNA[end:]
-    _, found = find_genes(records(dna if strand > 0 else reverse_complement(dna)), model)
+    found = find_genes(records(dna if strand > 0 else reverse_complement(dna)), model).calls
     assert ((end, 1) if strand > 0 else (len(dna) - end, -1)) in stops(rows(found))
 
 
@@ -151,7 +151,8 @@ def test_a_fragment_of_a_longer_gene_has_less_confidence(model):
     start, end, _ = max((g for g in GENES if g[2] > 0), key=lambda g: g[1] - g[0])
     piece = DNA[start - 40 : start + 450] + "TAA" + random_dna(np.random.default_rng(0), 60)
     confidences = [
-        find_genes(records(rest, piece), model, min_confidence=0.0)[1] for rest in (DNA[end:], DNA)
+        find_genes(records(rest, piece), model, min_confidence=0.0).calls
+        for rest in (DNA[end:], DNA)
     ]
     alone, copied = (found.confidences[found.records == 1].max() for found in confidences)
     assert alone > 0.95
@@ -163,7 +164,7 @@ def test_dna_that_is_not_dense_in_genes_is_refused(model, has_model):
     sparse = records(random_dna(np.random.default_rng(0), 60_000) + DNA[:5000])
     with pytest.raises(BadInputError, match="cover only"):
         find_genes(sparse, model if has_model else None)
-    assert len(find_genes(sparse, model if has_model else None, force=True)[1].starts) >= 3
+    assert len(find_genes(sparse, model if has_model else None, force=True).calls.starts) >= 3
 
 
 PIECES = st.sampled_from([DNA[:700], DNA[900:1100], "A", "N" * 7, "GCC" * 60, "ATG", "RY", ""])
@@ -172,12 +173,12 @@ PIECES = st.sampled_from([DNA[:700], DNA[900:1100], "A", "N" * 7, "GCC" * 60, "A
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.lists(st.lists(PIECES, max_size=5).map("".join), max_size=3), st.booleans())
 def test_any_dna_gives_valid_genes(letters, circular):
-    model, found = find_genes(records(*letters, circular=circular))
-    for record, start, end, strand, lacks_start, lacks_stop, *odds in zip(*found, strict=True):
+    found, codes, *_ = find_genes(records(*letters, circular=circular))
+    for record, start, end, strand, lacks_start, lacks_stop, *odds in zip(*found[:8], strict=True):
         assert 0 <= start < len(letters[record]) >= end - start
         gene = (letters[record] * (1 + circular))[start:end]
         gene = gene if strand > 0 else reverse_complement(gene)
-        protein = translate(gene, model.code)
+        protein = translate(gene, int(codes[record]))
         assert len(gene) == end - start
         assert "NNNNN" not in gene
         assert lacks_start or gene[:3] in ("ATG", "GTG", "TTG")
@@ -206,5 +207,5 @@ def test_rebuilding_writes_a_usable_prior_only_where_told(tmp_path, monkeypatch)
     rebuild.main([str(tmp_path / "new.hmmz")])
     [written] = tmp_path.iterdir()
     prior = unpack_prior(read_archive(written, "typical-genes"))
-    _, found = find_genes(records(DNA), prior=prior)
+    found = find_genes(records(DNA), prior=prior).calls
     assert len(stops(GENES) ^ stops(rows(found))) <= 6
