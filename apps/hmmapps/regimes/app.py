@@ -18,7 +18,7 @@ from hmmapps.io.tables.options import (
     TableOptions,
 )
 from hmmapps.lazy import lazy_imports
-from hmmapps.regimes.data.choices import Selection, ValueKind
+from hmmapps.regimes.data.choices import LEVELS, Selection, ValueKind, get_quantity
 from hmmapps.regimes.model.settings import MAX_STATES, Lag, Method, Settings, StateCount
 
 if TYPE_CHECKING:
@@ -45,7 +45,9 @@ SeriesOption = Annotated[
     str | None, "The column of tickers in a long panel, or none. Default: it is found."
 ]
 DropOption = Annotated[bool, "Leave out rows whose price is zero or less."]
-ValuesOption = Annotated[ValueKind | None, "What the numbers are. Returns are compounded from 100."]
+ValuesOption = Annotated[
+    ValueKind | None, "What the numbers are. Levels are yields or spreads; returns are compounded."
+]
 StartOption = Annotated[str | None, "Leave out prices before this date, as in 1950 or 1950-01-31."]
 EndOption = Annotated[str | None, "Leave out prices after this date."]
 MethodOption = Annotated[
@@ -191,6 +193,8 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         prices, *others = items
         if others:
             raise BadInputError("evaluate one price series at a time")
+        if labels is not None and get_quantity(prices) == LEVELS:
+            raise BadInputError("levels are not scored against recessions; leave out --labels")
         warm_up = scorecard.resolve_warm_up(prices, warm_up)
         known_recessions = recessions.read_recessions(labels)
         setup = _configure(indicators, date_order, decimal, method=method, states=states, lag=lag)
@@ -262,7 +266,7 @@ def update(
 
     Args:
         table: The whole table that `label` or an earlier `update` returned for this model.
-        prices: The new prices: a Series, or a dict from dates to prices. For several series, a
+        prices: The new prices or levels: a Series, or a dict by date. For several series, a
             DataFrame with a column for each.
         model: A model from `adapter.train`, or its file.
         indicators: The whole history of the model's indicators, if it has any.

@@ -5,35 +5,48 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from hmmapps.regimes.data.choices import LEVELS, RETURN_KINDS, get_quantity
 from hmmapps.regimes.data.frequency import MAX_HOLIDAY, sampling_intervals, to_local_dates
+from hmmapps.regimes.data.raw_series import LEVELS_OPTION, RawSeries, behaves_as_levels
 
 MIN_JUMP = 1.8  # A price ratio. A two-for-one split is larger.
-MIN_JUMP_IN_MEDIAN_RETURNS = 20
+MIN_JUMP_IN_MEDIAN_RETURNS, MIN_JUMP_IN_MEDIAN_CHANGES = 20, 50
 MIN_GAP_DAYS = 31
 
 
-def find_anomalies(prices: "pd.Series[float]") -> Iterator[str]:
+def find_anomalies(raw: RawSeries, prices: "pd.Series[float]") -> Iterator[str]:
     """Yield a warning for each kind of anomaly, naming its largest case."""
-    days = to_local_dates(prices.index)
-    abs_returns = np.abs(np.diff(np.log(prices.to_numpy())))
-    if not abs_returns.any():
-        yield "the price never changes, so the labels and forecasts say nothing about it"
-        return
-    median = np.median(abs_returns[abs_returns > 0])
-    threshold = max(np.log(MIN_JUMP), MIN_JUMP_IN_MEDIAN_RETURNS * median)
-    if jumps := int((abs_returns > threshold).sum()):
-        row = int(abs_returns.argmax())
+    if raw.kind in RETURN_KINDS and behaves_as_levels(raw.clean()):
         yield (
-            f"the price jumps from {prices.iloc[row]:g} to {prices.iloc[row + 1]:g} on "
-            f"{days[row + 1]:%Y-%m-%d}{_format_count(jumps)}; if that is a split or a data error, "
+            "each value is near the last, as few returns are; they are compounded, "
+            f"but give {LEVELS_OPTION}"
+        )
+    days, quantity = to_local_dates(prices.index), get_quantity(prices)
+    word, is_levels = quantity.value, quantity == LEVELS
+    sizes = np.abs(np.diff(prices.to_numpy() if is_levels else np.log(prices.to_numpy())))
+    if not sizes.any():
+        yield f"the {word} never changes, so the labels and forecasts say nothing about it"
+        return
+    median = np.median(sizes[sizes > 0])
+    if is_levels:
+        threshold, cause = MIN_JUMP_IN_MEDIAN_CHANGES * median, "a data error"
+    else:
+        threshold = max(np.log(MIN_JUMP), MIN_JUMP_IN_MEDIAN_RETURNS * median)
+        cause = "a split or a data error"
+    if jumps := int((sizes > threshold).sum()):
+        row = int(sizes.argmax())
+        yield (
+            f"the {word} jumps from {prices.iloc[row]:g} to {prices.iloc[row + 1]:g} on "
+            f"{days[row + 1]:%Y-%m-%d}{_format_count(jumps)}; if that is {cause}, "
             "the labels after it are wrong"
         )
     intervals = sampling_intervals(days)
     if gaps := int((intervals > max(MIN_GAP_DAYS, MAX_HOLIDAY * intervals.median())).sum()):
         row = int(intervals.argmax())
         yield (
-            f"there is no price between {days[row]:%Y-%m-%d} and {days[row + 1]:%Y-%m-%d}"
-            f"{_format_count(gaps)}; the change over a gap counts as one period's return"
+            f"there is no {word} between {days[row]:%Y-%m-%d} and {days[row + 1]:%Y-%m-%d}"
+            f"{_format_count(gaps)}; the change over a gap counts as one period's"
+            + ("" if is_levels else " return")
         )
 
 

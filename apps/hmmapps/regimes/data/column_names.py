@@ -40,6 +40,11 @@ def is_return(name: str) -> bool:
     return has_word(RETURN, name) and not has_word("index", name)
 
 
+def is_surely_return(name: str) -> bool:
+    """Yields, too, have names with `%`, `change` or `Rendite`."""
+    return is_fama_french(name) or (is_return(name) and has_word("returns?|ret|retx|logret", name))
+
+
 def is_fama_french(name: str) -> bool:
     """Whether this is a factor from Kenneth French's data library, always in percent."""
     return normalise(name) in _FAMA_FRENCH

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hmmapps import BadInputError
+from hmmapps.regimes.data.choices import get_quantity
 from hmmapps.regimes.data.errors import PriceError
 from hmmapps.regimes.data.frequency import check_constant_frequency, to_local_dates
 from hmmapps.regimes.data.raw_series import RawSeries
@@ -34,14 +35,15 @@ def select_period(raw: RawSeries, start: str | None, end: str | None) -> RawSeri
 
 
 def to_price_history(raw: RawSeries) -> "pd.Series[float]":
-    """Convert to prices, and check their number and their sampling frequency."""
+    """Convert to prices or levels, and check their number and their sampling frequency."""
     prices = raw.to_prices()
+    word = get_quantity(prices).value
     if len(prices) < MIN_PRICES:
         raise PriceError(
-            f"the history is too short: {len(prices)} prices, and a label needs {MIN_PRICES}"
+            f"the history is too short: {len(prices)} {word}s, and a label needs {MIN_PRICES}"
         )
     if len(prices) > MAX_PRICES:
-        raise PriceError(f"the limit is {MAX_PRICES:,} prices")
+        raise PriceError(f"the limit is {MAX_PRICES:,} {word}s")
     check_constant_frequency(to_local_dates(prices.index), WARM_UP)
     return prices
 

@@ -7,6 +7,7 @@ from itertools import count
 import pandas as pd
 
 from hmmapps import BadInputError, say
+from hmmapps.regimes.data.choices import get_quantity
 from hmmapps.regimes.data.frequency import to_local_dates
 from hmmapps.regimes.data.history import MIN_PRICES
 
@@ -15,7 +16,7 @@ def name_uniquely(series: Iterable["pd.Series[float]"]) -> Iterator["pd.Series[f
     """Give each series a string as its name, numbering repeats: `SPY`, `SPY (2)`."""
     taken: set[str] = set()
     for prices in series:
-        given = "prices" if prices.name is None else str(prices.name)
+        given = f"{get_quantity(prices).value}s" if prices.name is None else str(prices.name)
         names = (f"{given} ({n})" if n > 1 else given for n in count(1))
         name = next(name for name in names if name not in taken)
         taken.add(name)
@@ -31,5 +32,6 @@ def align_dates(series: Sequence["pd.Series[float]"]) -> list["pd.Series[float]"
             f"the series share {len(common)} dates, and a joint label needs {MIN_PRICES}"
         )
     if len(common) < max(map(len, days)):
-        say(f"the joint model uses the {len(common):,} dates on which every series has a price")
+        word = get_quantity(series[0]).value
+        say(f"the joint model uses the {len(common):,} dates on which every series has a {word}")
     return [prices[own.isin(common)] for prices, own in zip(series, days, strict=True)]

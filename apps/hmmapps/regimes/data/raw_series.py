@@ -9,12 +9,17 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from hmmapps.regimes.data import column_names
-from hmmapps.regimes.data.choices import ValueKind
+from hmmapps.regimes.data.choices import RETURN_KINDS, ValueKind
 from hmmapps.regimes.data.errors import PriceError
-from hmmapps.regimes.data.frequency import to_local_dates
+from hmmapps.regimes.data.frequency import periods_per_year, to_local_dates
 
 INDEX_BASE = 100.0
 RETURNS_OPTION = "--values returns (0.01 is 1%), percent-returns or log-returns"
+LEVELS_OPTION = "--values levels for a yield or a spread"
+
+_MAX_LEVEL = 1e50
+_MIN_PERSISTENCE = 0.7  # Nearly every random walk of 62 steps has more, and traded returns have 0.
+_MAX_PREDICTABLE_RETURN = 0.25  # A year. US Treasury bills paid 15% in 1981.
 
 
 @dataclass(frozen=True)
@@ -23,7 +28,7 @@ class RawSeries:
 
     Attributes:
         values: The values in the order given. NaN is missing, and so is a row dated NaT.
-        kind: Prices or a kind of returns. If None, the values must look like prices.
+        kind: Prices, levels or a kind of returns. If None, the values must look like prices.
         lines: Each value's line in its file, for error messages.
         has_percent_signs: Whether any value was written with `%`.
         errors: By line, why a cell could not be read. It matters only if its row is used.
@@ -85,27 +90,54 @@ class RawSeries:
         return closes.values[~is_repeat].rename_axis("date")
 
     def to_prices(self) -> "pd.Series[float]":
-        """Return the cleaned values as positive prices. Returns are compounded from 100."""
-        valid = self.clean()
-        of_name = "" if valid.name is None else f" of {valid.name!r}"
-        if self.kind is None and (self.has_percent_signs or _looks_like_returns(valid)):
+        """Return the cleaned values as positive prices, or as levels if that is their kind."""
+        values = self.clean()
+        if self.kind == "levels":
+            self.refuse(self.values.abs() > _MAX_LEVEL, "is too large")
+        elif self.kind in RETURN_KINDS:
+            values = self._compound(values)
+        else:
+            self._check_prices(values)
+        values.attrs = {"levels": True} if self.kind == "levels" else {}
+        return values
+
+    def _check_prices(self, values: "pd.Series[float]") -> None:
+        is_level = behaves_as_levels(values)
+        is_unlike_prices = self.kind is None and (
+            self.has_percent_signs or column_names.is_return(str(values.name))
+        )
+        if is_level and (is_unlike_prices or _walks_to_zero(values)):
+            cause = "reach zero or below" if values.min() <= 0 else "do not look like prices"
             raise PriceError(
-                f"the values{of_name} look like returns, not prices; "
+                f"{_name_values(values)} {cause}, and each is near the last; {_advise(values)}"
+            )
+        if is_unlike_prices or (self.kind is None and not is_level and _looks_like_returns(values)):
+            raise PriceError(
+                f"{_name_values(values)} look like returns, not prices; "
                 f"give {RETURNS_OPTION}, or --values prices"
             )
-        if self.kind in (None, "prices"):
-            advice = "--drop-nonpositive leaves such rows out"
-            self.refuse(self.values <= 0, f"is not above zero, as a price must be; {advice}")
-            return valid
+        advice = "--drop-nonpositive leaves such rows out"
+        self.refuse(self.values <= 0, f"is not above zero, as a price must be; {advice}")
+
+    def _compound(self, returns: "pd.Series[float]") -> "pd.Series[float]":
+        subject, unit = _name_values(returns), 100 if self.kind == "percent-returns" else 1
+        # Returns that persist are predictable, so they cannot be much more than an interest rate.
+        if behaves_as_levels(returns):
+            yearly = returns.abs().mean() / unit * periods_per_year(to_local_dates(returns.index))
+            if yearly > _MAX_PREDICTABLE_RETURN:
+                raise PriceError(
+                    f"{subject} are each near the last, and as {self.kind} would gain or lose a "
+                    f"predictable {yearly:,.0%} a year; {_advise(returns)}. "
+                    "If they are returns, put 'return' in their name"
+                )
         if self.has_percent_signs and self.kind != "percent-returns":
-            raise PriceError(f"the values{of_name} are in percent; give --values percent-returns")
+            raise PriceError(f"{subject} are in percent; give --values percent-returns")
         if self.kind != "log-returns":
-            unit = 100 if self.kind == "percent-returns" else 1
             self.refuse(self.values <= -unit, f"loses everything, read as {self.kind}")
-            valid = (valid / unit).transform(np.log1p)
-        if valid.median() > 0.25 or valid.cumsum().abs().max() > 500:
-            raise PriceError(f"the values{of_name} are too large to be {self.kind}")
-        return INDEX_BASE * valid.cumsum().transform(np.exp)
+            returns = (returns / unit).transform(np.log1p)
+        if returns.median() > 0.25 or returns.cumsum().abs().max() > 500:
+            raise PriceError(f"{subject} are too large to be {self.kind}")
+        return INDEX_BASE * returns.cumsum().transform(np.exp)
 
     def refuse(self, is_bad: ArrayLike, cause: str) -> None:
         """Raise an error that names the first bad value, if there is one."""
@@ -115,8 +147,37 @@ class RawSeries:
             raise PriceError(f"{value:.10g} on {day:%Y-%m-%d} {cause}", line)
 
 
+def behaves_as_levels(values: "pd.Series[float]") -> bool:
+    """Whether each value is near the last, and their name does not say that they are returns.
+
+    The autocorrelation is that of the ranks, which a few bad values hardly move.
+    """
+    if len(values) <= 20 or column_names.is_surely_return(str(values.name)):
+        return False
+    ranks = values.rank().to_numpy() - (len(values) + 1) / 2
+    return bool(ranks[1:] @ ranks[:-1] > _MIN_PERSISTENCE * (ranks @ ranks))
+
+
+def _walks_to_zero(values: "pd.Series[float]") -> bool:
+    """A level crosses zero by a step like those around it, whereas a bad price jumps there."""
+    steps = values.diff().abs()
+    is_crossing = (values > 0).astype(int).diff().abs() == 1
+    if not is_crossing.any():
+        return bool(values.max() <= 0)
+    nearby = steps[~is_crossing & (steps > 0)].rolling(21, min_periods=1, center=True).max()
+    return bool((steps / nearby.reindex(steps.index).ffill().bfill())[is_crossing].median() < 3)
+
+
+def _advise(levels: "pd.Series[float]") -> str:
+    return f"give {LEVELS_OPTION}{', or --values prices' if levels.min() > 0 else ''}"
+
+
+def _name_values(values: "pd.Series[float]") -> str:
+    return "the values" if values.name is None else f"the values of {values.name!r}"
+
+
 def _looks_like_returns(values: "pd.Series[float]") -> bool:
-    if column_names.is_return(str(values.name)) or (values < 0).mean() > 0.1:
+    if (values < 0).mean() > 0.1:
         return True
     # Gross returns scatter around 1. Unlike prices, they are no nearer to the previous value.
     around_one = len(values) > 20 and abs(values.median() - 1) < 0.03

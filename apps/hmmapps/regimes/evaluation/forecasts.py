@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from hmmapps.lazy import lazy_imports
+from hmmapps.regimes.data.choices import get_quantity
 from hmmapps.regimes.evaluation.bootstrap import BlockBootstrap, Replicates
 from hmmapps.regimes.model.risk import RISK_LEVELS
 from hmmcore import StudentT
@@ -21,7 +22,7 @@ _DOF = 6.0  # its Gaussian tails would be too easy to beat
 
 def forecast_with_ewma(table: pd.DataFrame) -> pd.DataFrame:
     """Replace a daily table's forecasts by those of a Student-t with an EWMA variance."""
-    returns = table["log_return"]
+    returns = table[get_quantity(table).change]
     variances = (returns.where(returns != 0) ** 2).ewm(alpha=1 - _DECAY).mean().fillna(1.0)
     scales = (variances * (_DOF - 2) / _DOF) ** 0.5
     lagged = scales.shift().to_numpy()
@@ -34,7 +35,7 @@ def score_forecasts(
     bootstrap: BlockBootstrap, table: pd.DataFrame, first: int
 ) -> dict[str, Replicates]:
     """The mean log score and the rates of exceedances, from row `first` on."""
-    losses = -table["log_return"].iloc[first:]
+    losses = -table[get_quantity(table).change].iloc[first:]
     return {"log_score": bootstrap.mean(table["log_score"].iloc[first:])} | {
         f"beyond_{name}": bootstrap.mean(losses > table[name].shift().iloc[first:])
         for name in VAR_COLUMNS

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hmmapps import BadInputError, Metrics, Table
+from hmmapps.regimes.data.choices import LEVELS, get_quantity
 from hmmapps.regimes.data.frequency import DAYS_PER_YEAR, TRADING_DAYS_PER_YEAR, to_local_dates
 from hmmapps.regimes.data.history import WARM_UP
 from hmmapps.regimes.evaluation import backtest, forecasts
@@ -36,36 +37,66 @@ _BEAR_MARKETS_SHOWN = 12
 
 
 class Scorecard(dict[str, Any]):
-    """The metrics, with each rule's equity curve as an attribute that is plotted, not printed."""
+    """The metrics, with curves as attributes that are plotted, not printed.
 
-    wealth: pd.DataFrame
+    Attributes:
+        wealth: Each rule's equity curve. Levels have none.
+        gain: The running sum of our log score less the baseline's.
+    """
+
+    wealth: pd.DataFrame | None = None
+    gain: "pd.Series[float]"
 
 
 def resolve_warm_up(prices: "pd.Series[float]", warm_up: int | None) -> int:
     """Check the number of unscored returns, or choose it by the sampling frequency."""
+    features = compute_features(prices)
     if warm_up is None:
-        is_daily = compute_features(prices).periods_per_year > backtest.AVERAGE_DAYS
+        is_daily = features.periods_per_year > backtest.AVERAGE_DAYS
         warm_up = TRADING_DAYS_PER_YEAR if is_daily else WARM_UP
     if warm_up < WARM_UP:
         raise BadInputError(f"--warm-up must be at least {WARM_UP}, when the labels begin")
+    warm_up = max(warm_up, features.first_forecast)
     if len(prices) < warm_up + 3:
+        word = "changes" if features.quantity == LEVELS else "returns"
         raise BadInputError(
-            f"{prices.name or 'the Series'}: {len(prices) - 1} returns are too few to score "
+            f"{prices.name or 'the Series'}: {len(prices) - 1} {word} are too few to score "
             f"after a warm-up of {warm_up}; give a longer history or a shorter --warm-up"
         )
     return warm_up
 
 
 def score_table(table: pd.DataFrame, warm_up: int, recessions: Recessions) -> Scorecard:
-    """Score the rows after the first `warm_up` returns."""
+    """Score the rows after the first `warm_up` returns. Levels have no bear markets or backtest."""
     days, first = to_local_dates(table.index), warm_up + 1
-    prices, periods = table["price"].set_axis(days), len(table) - first
+    periods = len(table) - first
     years = (days[-1] - days[warm_up]).days / DAYS_PER_YEAR
     bootstrap, per_year = BlockBootstrap(periods, years), periods / years
 
     tables = {OURS: table, forecasts.BASELINE: forecasts.forecast_with_ewma(table)}
     forecast = {name: forecasts.score_forecasts(bootstrap, t, first) for name, t in tables.items()}
+    card = Scorecard(
+        series=table.attrs["name"],
+        first_day=f"{days[first]:%Y-%m-%d}",
+        last_day=f"{days[-1]:%Y-%m-%d}",
+        days=periods,
+        log_score=point_estimate(forecast[OURS]["log_score"]),
+        forecasts=Table(_tabulate("forecast", forecast)),
+    )
+    gains = table["log_score"] - tables[forecasts.BASELINE]["log_score"]
+    card.gain = gains.set_axis(days).iloc[first:].cumsum()
+    if get_quantity(table) == LEVELS:
+        regime = table["regime"].to_numpy()[first:]
+        switches = bootstrap.mean(np.r_[False, regime[1:] != regime[:-1]]) * per_year
+        own = {OURS: {"switches_a_year": switches}}
+        card.update(
+            labels=Table(_tabulate("rule", own)),
+            intervals=Table([*_tabulate_intervals(forecast), *_tabulate_intervals(own)]),
+            comparisons=Table(_compare(forecast)),
+        )
+        return card
 
+    prices = table["price"].set_axis(days)
     signals = backtest.make_bear_signals(table, per_year)
     bears = flag_bear_markets(prices.to_numpy())[first:]
     in_recession = flag_recessions(days[first:], recessions)
@@ -82,13 +113,7 @@ def score_table(table: pd.DataFrame, warm_up: int, recessions: Recessions) -> Sc
         wealth[name] = np.cumprod(np.r_[1, 1 + returns])
 
     delays, groups = backtest.measure_delays(prices, signals, first), (forecast, labelling, trading)
-    card = Scorecard(
-        series=table.attrs["name"],
-        first_day=f"{days[first]:%Y-%m-%d}",
-        last_day=f"{days[-1]:%Y-%m-%d}",
-        days=periods,
-        log_score=point_estimate(forecast[OURS]["log_score"]),
-        forecasts=Table(_tabulate("forecast", forecast)),
+    card.update(
         labels=Table(
             row | _summarise_delays(delays, row["rule"]) for row in _tabulate("rule", labelling)
         ),

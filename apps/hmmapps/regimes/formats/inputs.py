@@ -9,7 +9,7 @@ from hmmapps import Source, say, warn
 from hmmapps.io.sources import is_name, strip_compression
 from hmmapps.io.tables.options import TableOptions
 from hmmapps.regimes.data.anomalies import find_anomalies
-from hmmapps.regimes.data.choices import Selection
+from hmmapps.regimes.data.choices import RETURN_KINDS, Selection, get_quantity
 from hmmapps.regimes.data.column_names import is_price, is_ticker, normalise, strip_close
 from hmmapps.regimes.data.errors import PriceError, locate_errors
 from hmmapps.regimes.data.frequency import to_local_dates
@@ -29,11 +29,12 @@ def read_prices(
     """Read a file or ticker. One series is named after it, and several by their own names."""
     with locate_errors(source):
         if ticker := parse_ticker(source):
-            if selection.column or selection.values not in (None, "prices"):
+            if selection.column or selection.values in RETURN_KINDS:
                 warn(
                     f"{ticker}: a ticker gives adjusted closes; --column and --values are for files"
                 )
-            found = [fetch_closes(ticker)]
+            closes = fetch_closes(ticker)
+            found = [replace(closes, kind="levels") if selection.values == "levels" else closes]
         else:
             found = PriceFile(source, options).read_prices(selection)
         histories = _make_histories(source.name, found, selection)
@@ -117,8 +118,9 @@ def _make_histories(
             errors.append(PriceError(f"{whole.values.name!r}: {error}", error.line))
             continue
         if raw.is_intraday:
-            say(f"{place}: there are several prices a day, so each day's last one is used")
-        for anomaly in find_anomalies(prices):
+            word = get_quantity(prices).value
+            say(f"{place}: there are several {word}s a day, so each day's last one is used")
+        for anomaly in find_anomalies(raw, prices):
             warn(f"{place}: {anomaly}")
     if not histories:
         raise PriceError(
@@ -137,8 +139,9 @@ def _drop_nonpositive(place: str, raw: RawSeries) -> RawSeries:
 
 def _describe(raw: RawSeries, prices: "pd.Series[float]", origin: str) -> str:
     first, last = prices.index[[0, -1]]
-    text = f"{len(prices):,} prices from {origin}, {first:%Y-%m-%d} to {last:%Y-%m-%d}"
-    if raw.kind not in (None, "prices"):
+    word = get_quantity(prices).value
+    text = f"{len(prices):,} {word}s from {origin}, {first:%Y-%m-%d} to {last:%Y-%m-%d}"
+    if raw.kind in RETURN_KINDS:
         text += f", compounded from {raw.kind}"
     if missing := raw.values.isna().sum():
         text += f"; rows without a value: {missing:,}"

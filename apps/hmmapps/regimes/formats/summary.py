@@ -3,10 +3,9 @@
 import pandas as pd
 
 from hmmapps import Metrics, Table, format_metrics, printable
+from hmmapps.regimes.data.choices import LEVELS, get_quantity
 from hmmapps.regimes.data.frequency import DAYS_PER_YEAR, periods_per_year, to_local_dates
 from hmmapps.regimes.model.walk_forward.switch_probability import HORIZONS
-
-REGIMES = ("bull", "choppy", "bear")
 
 _PERIOD_DAYS = {"day": 1.0, "week": 7.0, "month": DAYS_PER_YEAR / 12, "quarter": DAYS_PER_YEAR / 4}
 
@@ -20,6 +19,9 @@ def summarise(table: pd.DataFrame) -> str:
     switches = {name: today[f"p_switch_{name}"] for name in HORIZONS}
     probability = _format_probability(today[f"p_{today['regime']}"])
     first_day = episodes["first"].iloc[0]
+    is_levels = get_quantity(table) == LEVELS
+    show, fall = (_format_change, "a fall of ") if is_levels else (_format_percent, "")
+    changes = "Changes" if is_levels else "Log returns"
     facts: Metrics = {
         "regime": f"{today['regime']}, probability {probability}",
         "since": _format_start(episodes),
@@ -30,11 +32,9 @@ def summarise(table: pd.DataFrame) -> str:
             if pd.notna(p)
         )
         or None,
-        f"next {period}'s volatility": (
-            f"{_format_percent(today['volatility'])} ({_format_percent(annualised)} a year)"
-        ),
+        f"next {period}'s volatility": (f"{show(today['volatility'])} ({show(annualised)} a year)"),
         f"next {period}'s value at risk": (
-            f"{_format_percent(today['var_95'])} at 95%, {_format_percent(today['var_99'])} at 99%"
+            f"{fall}{show(today['var_95'])} at 95%, {show(today['var_99'])} at 99%"
         ),
         f"Regimes since {first_day:%Y-%m-%d}": _tabulate_regimes(table, episodes, period),
     }
@@ -44,7 +44,7 @@ def summarise(table: pd.DataFrame) -> str:
     return (
         f"{printable(table.attrs['name'])} on {table.index[-1]:%Y-%m-%d}, by the {model}\n\n"
         f"{format_metrics(facts)}\n"
-        f"  Log returns, volatility and transitions are those of the {period} after each label."
+        f"  {changes}, volatility and transitions are those of the {period} after each label."
     )
 
 
@@ -80,7 +80,9 @@ def _tabulate_regimes(table: pd.DataFrame, episodes: pd.DataFrame, period: str) 
     labelled = table[table["regime"].notna()]
     following = labelled.shift(-1)
     years = (pd.Series(labelled.index).diff().dt.days.shift(-1) / DAYS_PER_YEAR).to_numpy()
-    regimes, rows = [name for name in REGIMES if f"p_{name}" in table], Table()
+    quantity = get_quantity(table)
+    show, word = (_format_change, "change") if quantity == LEVELS else (_format_percent, "return")
+    regimes, rows = [name for name in quantity.regimes if f"p_{name}" in table], Table()
     for name in regimes:
         in_regime = (labelled["regime"] == name).to_numpy()
         after = following[in_regime].dropna(subset="regime")
@@ -91,8 +93,8 @@ def _tabulate_regimes(table: pd.DataFrame, episodes: pd.DataFrame, period: str) 
             f"share of {period}s": f"{in_regime.mean():.0%}",
             "episodes": len(own),
             "median length": _format_days(own["days"].median()),
-            "return a year": _format_percent(after["log_return"].mean() * per_year),
-            "volatility": _format_percent(after["log_return"].std() * per_year**0.5),
+            f"{word} a year": show(after[quantity.change].mean() * per_year),
+            "volatility": show(after[quantity.change].std() * per_year**0.5),
         }
         for to in regimes:
             row[f"to {to}"] = f"{(after['regime'] == to).mean():.1%}" if len(after) else "n/a"
@@ -131,6 +133,12 @@ def _format_probability(probability: float) -> str:
     if probability < 0.01:
         return "under 1%"
     return "over 99%" if probability > 0.99 else f"{probability:.0%}"
+
+
+def _format_change(change: float) -> str:
+    if pd.isna(change):
+        return "n/a"
+    return f"{change:,.0f}" if abs(change) >= 100 else f"{change:#.3g}"
 
 
 def _format_percent(percent: float) -> str:

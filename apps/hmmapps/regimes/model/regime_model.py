@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from hmmapps import BadInputError, warn
+from hmmapps.regimes.data.choices import LEVELS, PRICES, Quantity
 from hmmapps.regimes.data.frequency import to_local_dates
 from hmmapps.regimes.data.indicators import Indicators
 from hmmapps.regimes.data.panel import align_dates, name_uniquely
 from hmmapps.regimes.model.covariates import make_covariates
-from hmmapps.regimes.model.features import Features, compute_features
+from hmmapps.regimes.model.features import Features, Floats, compute_features
 from hmmapps.regimes.model.schedule import split_windows
 from hmmapps.regimes.model.settings import Settings
 from hmmapps.regimes.model.switching import FAMILIES, MIN_DOF, Refitter, marginals, stack_returns
@@ -21,7 +22,8 @@ from hmmapps.regimes.model.volatility import VolatilityModel
 from hmmcore import HMM
 
 _MAX_FREQUENCY_RATIO = 1.7  # Five-day and seven-day weeks are alike; days and weeks are not.
-_MAX_VALUE, _MAX_SLOPE = 1e12, 1e3
+_MAX_SCALE_RATIO = 20  # Percent and basis points differ by 100.
+_MAX_VALUE, _MAX_CHANGE, _MAX_SLOPE = 1e12, 1e100, 1e3
 _FILE_KEYS = {"gradient": "slope", "information": "curvature"}  # of a `VolatilityModel`
 
 
@@ -35,6 +37,7 @@ class RegimeModel:
         fitted_until: The last day of the training data.
         periods_per_year: The sampling frequency of the training data.
         series: The names of a joint regime-switching HMM's columns. Other models have none.
+        quantity: Whether the model is for prices or for levels.
     """
 
     settings: Settings
@@ -42,6 +45,7 @@ class RegimeModel:
     fitted_until: date
     periods_per_year: float
     series: tuple[str, ...]
+    quantity: Quantity = PRICES
 
     def pack(self) -> dict[str, Any]:
         fitted: object = self.fitted
@@ -53,6 +57,7 @@ class RegimeModel:
             "steps_a_year": self.periods_per_year,
             "series": list(self.series),
             "indicators": list(self.settings.indicators),
+            **({"levels": True} if self.quantity == LEVELS else {}),
         }
 
     @classmethod
@@ -66,12 +71,16 @@ class RegimeModel:
             raise ValueError("its series do not fit its settings")
         if not (isinstance(per_year, float) and 0 < per_year < _MAX_VALUE):
             raise ValueError("its steps_a_year is not a number above zero")
+        if not isinstance(is_levels := content.get("levels", False), bool):
+            raise ValueError("it does not say whether it is for levels")
+        quantity = LEVELS if is_levels else PRICES
         fitted = (
             _unpack_volatility(content["learnt"])
             if settings.method == "trend"
-            else _unpack_hmm(content["learnt"], settings, len(series) or 1)
+            else _unpack_hmm(content["learnt"], settings, len(series) or 1, quantity)
         )
-        return cls(settings, fitted, date.fromisoformat(content["fitted_until"]), per_year, series)
+        until = date.fromisoformat(content["fitted_until"])
+        return cls(settings, fitted, until, per_year, series, quantity)
 
     def order_series(self, series: Sequence["pd.Series[float]"]) -> list["pd.Series[float]"]:
         """Put the series in the order of a multivariate HMM's columns, by name if possible."""
@@ -85,15 +94,30 @@ class RegimeModel:
             warn(f"{trained}; the series given are taken for those, in that order")
         return list(series)
 
-    def check_frequency(self, features: Features) -> None:
-        """A regime-switching HMM serves one sampling frequency. The volatility model serves any."""
-        ratio = features.periods_per_year / self.periods_per_year
-        is_similar = 1 / _MAX_FREQUENCY_RATIO < ratio < _MAX_FREQUENCY_RATIO
-        if isinstance(self.fitted, HMM) and not is_similar:
+    def check_series(self, group: Sequence[Features]) -> None:
+        """Refuse series, which share one regime, if the model cannot serve them.
+
+        A regime-switching HMM serves one sampling frequency, and levels in one unit. The volatility
+        model serves any.
+        """
+        word, method, first = self.quantity.value, self.settings.method, group[0]
+        if first.quantity != self.quantity:
+            advice = "give" if self.quantity == LEVELS else "leave out"
             raise BadInputError(
-                f"a {self.settings.method} model for about {self.periods_per_year:.0f} prices a "
-                f"year cannot serve a series with {features.periods_per_year:.0f}"
+                f"the model is for {word}s, not {first.quantity.value}s; "
+                f"{advice} --values levels, or train another"
             )
+        if not isinstance(self.fitted, HMM):
+            return
+        ratio = first.periods_per_year / self.periods_per_year
+        if not 1 / _MAX_FREQUENCY_RATIO < ratio < _MAX_FREQUENCY_RATIO:
+            raise BadInputError(
+                f"a {method} model for about {self.periods_per_year:.0f} {word}s a "
+                f"year cannot serve a series with {first.periods_per_year:.0f}"
+            )
+        if self.quantity == LEVELS:
+            for own, scales in zip(group, marginals(self.fitted)[1].T, strict=True):
+                _check_unit(own, scales, method)
 
 
 def train(
@@ -105,6 +129,7 @@ def train(
         settings.check_joint_size(len(series))
         series = align_dates(series)
     features = [compute_features(prices) for prices in series]
+    groups = [features] if settings.joint else [[each] for each in features]
     fitted: VolatilityModel | HMM
     if settings.method == "trend":
         models = [_fit_volatility(each) for each in features]
@@ -113,16 +138,28 @@ def train(
             np.sum([each.information for each in models], axis=0),
         )
     else:
-        groups = [features] if settings.joint else [[each] for each in features]
         days = (to_local_dates(prices.index) for prices in series[: len(groups)])
         covariates = [make_covariates(own, indicators, settings.lag) for own in days]
-        fitted = Refitter(settings).fit([stack_returns(group) for group in groups], covariates)
+        returns = [stack_returns(group) for group in groups]
+        fitted = Refitter(settings, groups[0]).fit(returns, covariates)
     until = max(prices.index[-1].date() for prices in series)
     names = tuple(str(prices.name) for prices in series) if settings.is_multivariate else ()
-    model = RegimeModel(settings, fitted, until, features[0].periods_per_year, names)
-    for each in features:
-        model.check_frequency(each)
+    first = features[0]
+    model = RegimeModel(settings, fitted, until, first.periods_per_year, names, first.quantity)
+    for group in groups:
+        model.check_series(group)
     return model
+
+
+def _check_unit(features: Features, scales: Floats, method: str | None) -> None:
+    """Refuse levels whose usual change is far from the middle of the states' `scales` (K,)."""
+    sizes, expected = np.abs(features.returns[1:]), np.exp(np.log(scales).mean())
+    usual = np.median(sizes[sizes > 0]) if sizes.any() else expected
+    if not 1 / _MAX_SCALE_RATIO < usual / expected < _MAX_SCALE_RATIO:
+        raise BadInputError(
+            f"a {method} model for changes of about {expected:.2g} cannot serve a series with "
+            f"{usual:.2g}; give all levels in one unit, or use --method trend"
+        )
 
 
 def _fit_volatility(features: Features) -> VolatilityModel:
@@ -154,7 +191,7 @@ def _unpack_volatility(arrays: object) -> VolatilityModel:
     return model
 
 
-def _unpack_hmm(hmm: object, settings: Settings, n_series: int) -> HMM:
+def _unpack_hmm(hmm: object, settings: Settings, n_series: int, quantity: Quantity) -> HMM:
     if not (isinstance(hmm, HMM) and type(hmm.emissions) is FAMILIES[settings.method]):
         raise ValueError(f"it holds no {settings.method} HMM")
     if hmm.n_states not in settings.state_counts or hmm.emissions.n_features != n_series:
@@ -167,6 +204,7 @@ def _unpack_hmm(hmm: object, settings: Settings, n_series: int) -> HMM:
     if not (isinstance(matrix, np.ndarray) and (matrix > 0).all()):
         raise ValueError("its transitions are not a matrix of numbers above zero")
     means, scales, dof = marginals(hmm)
-    if max(np.abs(means).max(), scales.max(), 1 / scales.min()) > _MAX_VALUE or dof.min() < MIN_DOF:
-        raise ValueError("its states are not those of percent returns")
+    limit = _MAX_CHANGE if quantity == LEVELS else _MAX_VALUE
+    if max(np.abs(means).max(), scales.max(), 1 / scales.min()) > limit or dof.min() < MIN_DOF:
+        raise ValueError(f"its states are not those of {quantity.value}s")
     return hmm

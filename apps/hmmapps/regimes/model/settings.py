@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from hmmapps import BadInputError
+from hmmapps.regimes.data.choices import Quantity
 
 Method = Literal["trend", "gaussian", "student-t"]
 StateCount = int | Literal["bic"]
@@ -97,6 +98,6 @@ class Settings:
             return range(2, MAX_STATES_BY_BIC + 1)
         return range(self.states or 2, (self.states or 2) + 1)
 
-    @property
-    def regimes(self) -> tuple[str, ...]:
-        return ("bull", "bear") if self.state_counts[-1] == 2 else ("bull", "choppy", "bear")
+    def name_regimes(self, quantity: Quantity) -> tuple[str, ...]:
+        """From the upward regime to the downward one."""
+        return quantity.regimes[::2] if self.state_counts[-1] == 2 else quantity.regimes

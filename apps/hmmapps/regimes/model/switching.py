@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hmmapps.lazy import lazy_imports
+from hmmapps.regimes.data.choices import LEVELS, Quantity
 from hmmapps.regimes.model.features import Features, Floats
 from hmmapps.regimes.model.risk import Forecasts, compute_mixture_risk
 from hmmapps.regimes.model.settings import Settings
@@ -34,17 +35,27 @@ def stack_returns(features: Sequence[Features]) -> Floats:
 
 
 class Refitter:
-    """Fits an expanding window by Baum-Welch, with a warm start from the previous fit."""
+    """Fits an expanding window by Baum-Welch, with a warm start from the previous fit.
 
-    def __init__(self, settings: Settings) -> None:
+    `features` has those of each series that the HMM emits.
+    """
+
+    def __init__(self, settings: Settings, features: Sequence[Features]) -> None:
+        self._is_levels = features[0].quantity == LEVELS
+        self._units = np.array([each.unit for each in features], float)
         self._family, self._state_counts = FAMILIES[settings.method], settings.state_counts
         self._fits: dict[int, Fit[HMM]] = {}
         self._returns_at_restart = 0
 
     def fit(self, sequences: list[Floats], covariates: list[Floats | None]) -> HMM:
         """Fit to sequences of returns. Each has its covariates, or None if there are none."""
+        if self._is_levels:
+            # Changes come in ticks, so rounding errors would break ties and send EM elsewhere.
+            # In single precision, the standardised changes are the same bits in every unit.
+            sequences = [(x / self._units).astype(np.float32).astype(float) for x in sequences]
         hmm, given = self._fit_homogeneous(sequences), [c for c in covariates if c is not None]
-        return _floor_dof(_fit_with_covariates(hmm, sequences, given) if given else hmm)
+        hmm = _floor_dof(_fit_with_covariates(hmm, sequences, given) if given else hmm)
+        return _rescale(hmm, self._units) if self._is_levels else hmm
 
     def _fit_homogeneous(self, sequences: list[Floats]) -> HMM:
         """Fit constant transition probabilities, and choose the number of states by BIC."""
@@ -67,7 +78,7 @@ class Refitter:
         return (min(best, *others, key=_bic_without_start) if others else best).model
 
     def _make_placeholder(self, n_series: int) -> HMM:
-        """Identical states with a volatility of about 1%, for use until the price has changed."""
+        """Identical states with a volatility of about one unit, until the series has changed."""
         n = self._state_counts[0]
         moments = np.zeros((n, n_series)), np.tile(np.eye(n_series), (n, 1, 1))
         emissions = Gaussian(*moments) if self._family is Gaussian else StudentT(*moments, 8.0)
@@ -108,6 +119,18 @@ def _floor_dof(hmm: HMM) -> HMM:
     return HMM(hmm.start, hmm.transitions, emissions)
 
 
+def _rescale(hmm: HMM, units: Floats) -> HMM:
+    """The HMM of the same series multiplied by `units` (series,)."""
+    family, n, d = hmm.emissions, hmm.n_states, len(units)
+    means, products = family.means.reshape(n, d) * units, np.outer(units, units)
+    emissions = (
+        Gaussian(means, family.covariances.reshape(n, d, d) * products)
+        if isinstance(family, Gaussian)
+        else StudentT(means, family.squared_scales.reshape(n, d, d) * products, family.dof)
+    )
+    return HMM(hmm.start, hmm.transitions, emissions)
+
+
 def marginals(hmm: HMM) -> tuple[Floats, Floats, Floats]:
     """Each series' marginal as a Student-t: means and scales (K, series), and dof (K,)."""
     family, n, d = hmm.emissions, hmm.n_states, hmm.emissions.n_features
@@ -118,20 +141,25 @@ def marginals(hmm: HMM) -> tuple[Floats, Floats, Floats]:
     return family.means.reshape(n, d), matrices.reshape(n, d, d).diagonal(0, 1, 2) ** 0.5, dof
 
 
-def _name_states(hmm: HMM) -> list[str]:
+def _name_states(hmm: HMM, quantity: Quantity) -> list[str]:
     """Rank the states by risk-adjusted return: the best is bull, the worst bear, the rest choppy.
 
-    Means alone are so uncertain that their order would change from one refit to the next.
+    Means alone are so uncertain that their order would change from one refit to the next. Yet
+    they alone rank the states of levels, since a calm state need not be a rising one.
     """
     means, scales, _ = marginals(hmm)
-    utilities = ((means - _RISK_AVERSION * scales) / scales.mean(axis=0)).sum(axis=1)
-    by_rank = ["bull", *["choppy"] * (hmm.n_states - 2), "bear"]
+    aversion = 0 if quantity == LEVELS else _RISK_AVERSION
+    utilities = ((means - aversion * scales) / scales.mean(axis=0)).sum(axis=1)
+    up, choppy, down = quantity.regimes
+    by_rank = [up, *[choppy] * (hmm.n_states - 2), down]
     return [by_rank[rank] for rank in np.argsort(np.argsort(-utilities, kind="stable"))]
 
 
-def sum_by_regime(hmm: HMM, probabilities: Floats, regimes: Sequence[str]) -> Floats:
+def sum_by_regime(
+    hmm: HMM, probabilities: Floats, quantity: Quantity, regimes: Sequence[str]
+) -> Floats:
     """Sum the states' probabilities (T, K) into those of the regimes (T, regimes)."""
-    return np.asarray(probabilities @ np.equal.outer(_name_states(hmm), regimes))
+    return np.asarray(probabilities @ np.equal.outer(_name_states(hmm, quantity), regimes))
 
 
 def forecast(

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hmmapps.regimes.data.choices import LEVELS, PRICES
 from hmmapps.regimes.data.frequency import TRADING_DAYS_PER_YEAR
 from hmmapps.regimes.model.features import Features, Floats
 from hmmapps.regimes.model.risk import Forecasts, compute_mixture_risk
@@ -59,6 +60,11 @@ class Parameters(NamedTuple):
 # Independent Gaussian priors: round figures for shares, indices and oil.
 PRIOR_MEAN = np.array(Parameters(-0.05, 0.0, 2.0, 0.04, 0.0, 0.1, 0.04, -2.5, 1.0, -1.1, -0.4))
 PRIOR_STD = np.array(Parameters(0.1, 0.2, 0.5, 0.02, 0.05, 0.15, 0.05, 0.6, 0.5, 0.4, 0.25))
+# Levels have no favoured direction.
+_PRIOR_MEANS = {
+    PRICES: PRIOR_MEAN,
+    LEVELS: np.array(Parameters(*PRIOR_MEAN)._replace(drift=0, leverage=0)),
+}
 
 
 @dataclass(frozen=True)
@@ -131,7 +137,7 @@ class _WindowModel:
     """
 
     def __init__(self, z: Floats, features: Features, first: int, end: int) -> None:
-        p = Parameters(*(PRIOR_MEAN + PRIOR_STD * z).tolist())
+        p = Parameters(*(_PRIOR_MEANS[features.quantity] + PRIOR_STD * z).tolist())
         begin = max(first - _BURN_IN, 1)
         self.rows, lagged = slice(first - begin, None), slice(begin - 1, end)
         slow, fast = features.slow_log_volatility[lagged], features.fast_log_volatility[lagged]

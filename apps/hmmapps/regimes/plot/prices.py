@@ -1,4 +1,4 @@
-"""Plots the price shaded by regime, above the regimes' probabilities."""
+"""Plots the price or level shaded by regime, above the regimes' probabilities."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
 
 from hmmapps.console.user_text import shorten
+from hmmapps.regimes.data.choices import LEVELS, get_quantity
 from hmmapps.regimes.data.frequency import to_local_dates
 from hmmapps.regimes.model.features import Floats
 
@@ -18,7 +19,7 @@ FILLS = {"bear": "#dd7a52", "choppy": "#e9cf62", "bull": "#a9cbe6"}
 PRICE_COLOUR = "#1d2733"
 MAX_NAME_LENGTH = 45
 
-_VIEWS = {"": "as known on each day", "hindsight_": "WITH HINDSIGHT, from later prices too"}
+_VIEWS = {"": "as known on each day", "hindsight_": "WITH HINDSIGHT, from later {}s too"}
 
 
 @rc_context({"date.converter": "concise"})
@@ -47,7 +48,9 @@ def _draw_price(axes: Axes, table: pd.DataFrame, view: str) -> None:
     days, regime = to_local_dates(table.index).to_numpy(), table[f"{view}regime"].fillna("warm-up")
     starts = (regime != regime.shift()).to_numpy()
     edges = [*days[starts], days[-1]]  # a label holds from its close to the next one
-    shades = {name: shade for name, shade in SHADES.items() if (regime == name).any()}
+    quantity = get_quantity(table)
+    named = zip([*quantity.regimes, "warm-up"], SHADES.values(), strict=True)
+    shades = {name: shade for name, shade in named if (regime == name).any()}
     for name, shade in shades.items():
         spans = [
             (edges[n], edges[n + 1] - edges[n]) for n, r in enumerate(regime[starts]) if r == name
@@ -55,9 +58,13 @@ def _draw_price(axes: Axes, table: pd.DataFrame, view: str) -> None:
         axes.broken_barh(
             spans, (0, 1), transform=axes.get_xaxis_transform(), color=shade, linewidth=0
         )
-    axes.plot(days, table["price"], color=PRICE_COLOUR, linewidth=0.8)
-    set_price_scale(axes, table["price"].to_numpy(), "Price")
-    axes.set_title(f"{shorten(table.attrs['name'], MAX_NAME_LENGTH)}, {_VIEWS[view]}", loc="left")
+    axes.plot(days, table[quantity.value], color=PRICE_COLOUR, linewidth=0.8)
+    if quantity == LEVELS:
+        axes.set_ylabel("Level")
+    else:
+        set_price_scale(axes, table["price"].to_numpy(), "Price")
+    subject = shorten(table.attrs["name"], MAX_NAME_LENGTH)
+    axes.set_title(f"{subject}, {_VIEWS[view].format(quantity.value)}", loc="left")
     axes.legend(
         handles=[Patch(color=shade, label=name) for name, shade in shades.items()],
         loc="lower right",
@@ -69,7 +76,8 @@ def _draw_price(axes: Axes, table: pd.DataFrame, view: str) -> None:
 
 
 def _draw_probabilities(axes: Axes, table: pd.DataFrame, view: str) -> None:
-    fills = {f"{view}p_{name}": fill for name, fill in FILLS.items() if f"p_{name}" in table}
+    named = zip(reversed(get_quantity(table).regimes), FILLS.values(), strict=True)
+    fills = {f"{view}p_{name}": fill for name, fill in named if f"p_{name}" in table}
     days, probabilities = to_local_dates(table.index).to_numpy(), table[list(fills)].to_numpy().T
     axes.stackplot(days, probabilities, colors=list(fills.values()), linewidth=0)
     axes.set(ylabel="Probability\nwith hindsight" if view else "Probability", ylim=(0, 1))

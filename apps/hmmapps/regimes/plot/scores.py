@@ -1,4 +1,7 @@
-"""Plots the backtest's equity curves and drawdowns, above the differences from each baseline."""
+"""Plots the backtest's equity curves and drawdowns, above the differences from each baseline.
+
+Levels have no backtest, so their plot shows the forecasts alone.
+"""
 
 from typing import cast
 
@@ -9,6 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from hmmapps import Metrics
 from hmmapps.console.user_text import shorten
+from hmmapps.regimes.evaluation.forecasts import BASELINE
 from hmmapps.regimes.evaluation.scorecard import HIGHER_IS_BETTER, Scorecard
 from hmmapps.regimes.plot.prices import MAX_NAME_LENGTH, set_price_scale
 
@@ -18,15 +22,17 @@ VERDICT_COLOURS = {"better": "#1d5f9b", "worse": "#c2452d", "the same": "#8a8f98
 
 @rc_context({"date.converter": "concise"})
 def draw_scorecard(figure: Figure, metrics: Metrics) -> None:
+    card, name = cast(Scorecard, metrics), shorten(metrics["series"], MAX_NAME_LENGTH)
+    if (wealth := card.wealth) is None:
+        _draw_gain(figure.subplots(), card, name)
+        return
     figure.set_figheight(8.5)
     above, below = figure.subfigures(2, squeeze=False, height_ratios=[5, 3]).flat
     growth, drawdowns = above.subplots(2, sharex=True, height_ratios=[2, 1])
-    wealth = cast(Scorecard, metrics).wealth
     for (rule, own), colour in zip(wealth.items(), RULE_COLOURS, strict=True):
         growth.plot(own, color=colour, linewidth=0.9, label=rule)
         drawdowns.plot(own / own.cummax() - 1, color=colour, linewidth=0.6)
     set_price_scale(growth, wealth.to_numpy(), "Growth of 1")
-    name = shorten(metrics["series"], MAX_NAME_LENGTH)
     growth.set_title(f"{name}, long or cash, after delay and costs", loc="left")
     growth.legend(frameon=False)
     growth.set_xlim(*wealth.index[[0, -1]])
@@ -41,6 +47,14 @@ def draw_scorecard(figure: Figure, metrics: Metrics) -> None:
     for measure, axes in zip(HIGHER_IS_BETTER, below.subplots(2, 3).flat, strict=True):
         axes.set_title(measure.replace("_", " ").capitalize(), loc="left", fontsize="medium")
         _draw_differences(axes, [r for r in metrics["comparisons"] if r["measure"] == measure])
+
+
+def _draw_gain(axes: Axes, card: Scorecard, name: str) -> None:
+    axes.axhline(0, color="black", linewidth=0.6)
+    axes.plot(card.gain, color=RULE_COLOURS[0], linewidth=0.9)
+    axes.set_title(f"{name}, forecasts against the {BASELINE}: up is better", loc="left")
+    axes.set_ylabel("Cumulative difference in log score")
+    axes.margins(x=0)
 
 
 def _draw_differences(axes: Axes, rows: list[Metrics]) -> None:

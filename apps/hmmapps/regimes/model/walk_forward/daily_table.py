@@ -65,28 +65,30 @@ def _label_group(
     """Yield the tables of series that share one regime."""
     features, days = [compute_features(prices) for prices in group], to_local_dates(group[0].index)
     if saved is not None:
-        saved.check_frequency(features[0])
+        saved.check_series(features)
+    quantity = features[0].quantity
     known_rows = len(earlier.get(group[0].name, ()))
     if saved is not None and not known_rows and days[0].date() <= saved.fitted_until:
         warn(
-            f"the model has seen prices up to {saved.fitted_until}, so it serves only later days; "
-            "the others are labelled by refitting on their own past"
+            f"the model has seen {quantity.value}s up to {saved.fitted_until}, so it serves only "
+            "later days; the others are labelled by refitting on their own past"
         )
     covariates = make_covariates(days, indicators, settings.lag)
     estimates = Estimates(features, days, settings, saved, covariates, known_rows)
     probabilities = estimates.probabilities.round(DECIMALS)
     smoothed = estimates.smooth().round(DECIMALS) if hindsight else None
-    p_columns = [f"p_{regime}" for regime in settings.regimes]
+    p_columns = [f"p_{regime}" for regime in estimates.regimes]
 
     for prices, own, forecasts in zip(group, features, estimates.forecasts, strict=True):
-        log_score, volatility, var_95, var_99 = forecasts.round(DECIMALS).T
+        decimals = DECIMALS - round(np.log10(own.unit))
+        volatility, var_95, var_99 = forecasts[:, 1:].round(decimals).T
         by_column = dict(zip(p_columns, probabilities.T, strict=True))
         columns = {
-            "price": prices.to_numpy(),
-            "regime": _pick_regimes(probabilities, settings),
-            "p_bear": by_column.pop("p_bear"),
-            "log_score": log_score,
-            "log_return": own.returns.round(DECIMALS),
+            quantity.value: prices.to_numpy(),
+            "regime": _pick_regimes(probabilities, estimates.regimes),
+            p_columns[-1]: by_column.pop(p_columns[-1]),
+            "log_score": forecasts[:, 0].round(DECIMALS),
+            quantity.change: own.returns.round(decimals),
             "volatility": volatility,
             "var_95": var_95,
             "var_99": var_99,
@@ -108,16 +110,16 @@ def _label_group(
             )
             table[f"p_switch_{name}"] = p_switch.round(DECIMALS)
         if smoothed is not None:
-            table["hindsight_regime"] = _pick_regimes(smoothed, settings)
+            table["hindsight_regime"] = _pick_regimes(smoothed, estimates.regimes)
             table[[f"hindsight_{column}" for column in p_columns]] = smoothed
         table.attrs.update(name=prices.name, method=settings.method, joint=settings.joint)
         table.attrs["indicators"] = settings.indicators
         yield table
 
 
-def _pick_regimes(probabilities: Floats, settings: Settings) -> NDArray[np.object_]:
+def _pick_regimes(probabilities: Floats, regimes: Sequence[str]) -> NDArray[np.object_]:
     """The name of each row's most probable regime, or NaN in the warm-up."""
-    names = np.array(settings.regimes, object)[probabilities.argmax(axis=1)]
+    names = np.array(regimes, object)[probabilities.argmax(axis=1)]
     return np.where(np.isnan(probabilities[:, 0]), np.nan, names)
 
 

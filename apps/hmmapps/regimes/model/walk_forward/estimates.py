@@ -31,6 +31,7 @@ class Estimates:
         known_rows: How many leading rows the caller already has. They may be left as NaN.
 
     Attributes:
+        regimes: The regimes' names.
         probabilities: (T, regimes) The filtered probabilities. All arrays are NaN in the warm-up.
         forecasts: (series, T, 4) The log score, the volatility, and the two values at risk.
         n_states: (T,) The number of states of the regime-switching HMM behind each row.
@@ -48,7 +49,8 @@ class Estimates:
     ) -> None:
         self._features, self._settings, self._saved = features, settings, saved
         self._covariates, rows = covariates, len(days)
-        self.probabilities = np.full((rows, len(settings.regimes)), np.nan)
+        self.regimes = settings.name_regimes(features[0].quantity)
+        self.probabilities = np.full((rows, len(self.regimes)), np.nan)
         self.forecasts = np.full((len(features), rows, 2 + len(RISK_LEVELS)), np.nan)
         self.n_states = np.full(rows, np.nan)
         self.fitted_until = np.full(rows, "NaT", "datetime64[D]")
@@ -61,6 +63,8 @@ class Estimates:
             self._run_trend(windows, out_of_sample)
         else:
             self._run_switching(windows, out_of_sample)
+        for forecasts, own in zip(self.forecasts, features, strict=True):
+            forecasts[: own.first_forecast] = forecasts[: own.first_forecast + 1, 0] = np.nan
         for first, end in windows[1:]:
             self.fitted_until[first:end] = days[first - 1].date()
         if saved and out_of_sample:
@@ -72,9 +76,12 @@ class Estimates:
             hmm, signal = self._prepare_trend()
             return np.asarray(hmm.smooth(signal))
         returns = switching.stack_returns(self._features)
-        hmm = switching.Refitter(self._settings).fit([returns], [self._covariates])
+        hmm = switching.Refitter(self._settings, self._features).fit([returns], [self._covariates])
         smoothed = hmm.smooth(returns, inputs=self._covariates)
-        return switching.sum_by_regime(hmm, smoothed, self._settings.regimes)
+        return self._sum_by_regime(hmm, smoothed)
+
+    def _sum_by_regime(self, hmm: HMM, probabilities: Floats) -> Floats:
+        return switching.sum_by_regime(hmm, probabilities, self._features[0].quantity, self.regimes)
 
     def _slice_covariates(self, first: int, end: int) -> Floats | None:
         return None if self._covariates is None else self._covariates[first:end]
@@ -82,7 +89,7 @@ class Estimates:
     def _prepare_trend(self) -> tuple[HMM, Floats]:
         """The trend HMM, and its observations: the trend signal averaged over the series."""
         signals = pd.DataFrame(np.column_stack([each.trend_signal for each in self._features]))
-        hmm = make_trend_hmm(self._settings.states == 3, self._features[0].trading_days_per_period)
+        hmm = make_trend_hmm(self.regimes, self._features[0].trading_days_per_period)
         return hmm, signals.mean(axis=1).to_numpy()
 
     def _run_trend(self, windows: list[Window], out_of_sample: Window | None) -> None:
@@ -99,7 +106,7 @@ class Estimates:
 
     def _run_switching(self, windows: list[Window], out_of_sample: Window | None) -> None:
         returns = switching.stack_returns(self._features)
-        refitter, regimes = switching.Refitter(self._settings), self._settings.regimes
+        refitter = switching.Refitter(self._settings, self._features)
         models = [
             (refitter.fit([returns[:first]], [self._slice_covariates(0, first)]), first, end)
             for first, end in track(windows[1:], "refits")
@@ -109,7 +116,7 @@ class Estimates:
         for hmm, first, end in models:
             filtered = hmm.filter(returns[:end], inputs=self._slice_covariates(0, end))[first - 1 :]
             covariates = self._slice_covariates(first - 1, end)
-            self.probabilities[first:end] = switching.sum_by_regime(hmm, filtered[1:], regimes)
+            self.probabilities[first:end] = self._sum_by_regime(hmm, filtered[1:])
             self.n_states[first:end] = hmm.n_states
             for series, features in enumerate(self._features):
                 own = features.returns[first:end]

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from hmmapps import BadInputError
+from hmmapps.regimes.data.choices import LEVELS, ValueKind, get_quantity
 from hmmapps.regimes.data.frequency import to_local_dates
 from hmmapps.regimes.data.history import MIN_PRICES, to_price_history
 from hmmapps.regimes.data.indicators import Indicators
@@ -19,8 +20,12 @@ def extend_tables(
     table: pd.DataFrame, new: Any, model: RegimeModel, indicators: Indicators
 ) -> list[pd.DataFrame]:
     """Return the extended table of each series in `table`."""
-    if not (isinstance(table, pd.DataFrame) and "price" in table):
-        raise BadInputError("give the table that `label` returned, with its `price` column")
+    word = model.quantity.value
+    if not (isinstance(table, pd.DataFrame) and word in table):
+        raise BadInputError(
+            f"the model is for {word}s; give the table that `label` returned, "
+            f"with its `{word}` column"
+        )
     if "series" in table:
         known = [
             _copy_with_name(rows.drop(columns="series"), name)
@@ -29,10 +34,10 @@ def extend_tables(
         names = [each.attrs["name"] for each in known]
         columns = {str(name): new[name] for name in new} if isinstance(new, pd.DataFrame) else {}
         if set(columns) != set(names):
-            raise BadInputError(f"give the new prices as a DataFrame with the columns {names}")
+            raise BadInputError(f"give the new {word}s as a DataFrame with the columns {names}")
         additions = [columns[name] for name in names]
     else:
-        known, additions = [_copy_with_name(table, table.attrs.get("name", "prices"))], [new]
+        known, additions = [_copy_with_name(table, table.attrs.get("name", f"{word}s"))], [new]
     histories = [_append_prices(*pair) for pair in zip(known, additions, strict=True)]
     settings = Settings(indicators=tuple(indicators))
     return list(make_tables(histories, model, settings, indicators, known=known))
@@ -45,21 +50,23 @@ def _copy_with_name(table: pd.DataFrame, name: object) -> pd.DataFrame:
 
 
 def _append_prices(table: pd.DataFrame, new: Any) -> "pd.Series[float]":
+    word = get_quantity(table).value
+    kind: ValueKind = "levels" if word == LEVELS.value else "prices"
     if isinstance(new, Mapping):
         try:
             new = pd.Series([*new.values()], pd.to_datetime([*new], format="ISO8601"))
         except (TypeError, ValueError) as error:
-            raise BadInputError("give each new price a date, as in 2024-01-31") from error
-    old = RawSeries.from_pandas(table["price"], "prices").to_prices()
+            raise BadInputError(f"give each new {word} a date, as in 2024-01-31") from error
+    old = RawSeries.from_pandas(table[word], kind).to_prices()
     if not (old.index.equals(table.index) and len(old) >= MIN_PRICES):
         raise BadInputError("give the whole table, in the order in which `label` returned it")
-    added = RawSeries.from_pandas(new, "prices").to_prices()
+    added = RawSeries.from_pandas(new, kind).to_prices()
     days, last = to_local_dates(added.index), to_local_dates(old.index)[-1]
     if len(days) and days[0] <= last:
         raise BadInputError(
             f"the table runs to {last:%Y-%m-%d}, so {days[0]:%Y-%m-%d} is not a new day; "
-            "to change a price, label the history again"
+            f"to change a {word}, label the history again"
         )
     added.index = days.tz_localize(pd.DatetimeIndex(old.index).tz, nonexistent="shift_forward")
-    whole = to_price_history(RawSeries.from_pandas(pd.concat([old, added]), "prices"))
+    whole = to_price_history(RawSeries.from_pandas(pd.concat([old, added]), kind))
     return whole.rename(table.attrs["name"])
