@@ -71,9 +71,12 @@ def read_to_first_row(lines: Iterable[str]) -> list[str]:
 def is_gff_row(line: str, needs_strand: bool = False) -> bool:
     """Whether a line looks like GFF, not BED. `needs_strand` rules out BED with moved columns."""
     fields = _split_fields(line)
-    if len(fields) < 5 or POSITION.fullmatch(fields[2]) or not fields[3].isdecimal():
+    if len(fields) < 5 or POSITION.fullmatch(fields[2]):
         return False
-    return not needs_strand or (len(fields) >= 8 and fields[6] in STRAND_SIGNS)
+    has_strand = len(fields) >= 8 and fields[6] in STRAND_SIGNS
+    if has_strand and not POSITION.fullmatch(fields[1]):  # A bad start is then reported as such.
+        return bool(POSITION.fullmatch(fields[3]) or POSITION.fullmatch(fields[4]))
+    return bool(POSITION.fullmatch(fields[3])) and (has_strand or not needs_strand)
 
 
 def _is_row(fields: list[str]) -> bool:

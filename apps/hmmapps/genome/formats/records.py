@@ -40,7 +40,7 @@ class Record(NamedTuple):
 
 def parse_dna(text: str, mask: bool = False) -> bytes:
     """Convert text to upper-case DNA, or raise ValueError. With `mask`, lower case becomes N."""
-    raw = text.encode()
+    raw = (text if text.isascii() else "".join(text.split())).encode()  # no-break spaces, say
     if invalid := raw.translate(None, _ALLOWED):
         raise ValueError(_explain_invalid(invalid.decode()[0]))
     return raw.translate(_MASKED if mask else _UPPER_CASE, b" \t\r\n")

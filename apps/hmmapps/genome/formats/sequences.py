@@ -181,7 +181,7 @@ def read_flat_records(
         if line.isspace() or line[0] in COMMENT_MARKS:
             continue
         first_number = first_number or number
-        entry.write(line)
+        entry.write(line.replace("\N{NO-BREAK SPACE}", " "))  # as copied from a web page
         if line.startswith("//"):
             try:
                 record = _parse_entry(entry, kind, only_features)

@@ -7,7 +7,7 @@ from itertools import chain
 
 from hmmapps import Source
 from hmmapps.pos.data.sentence import Sentence
-from hmmapps.pos.formats.tsv import DOCUMENT_START, HEADER, NO_TAG
+from hmmapps.pos.formats.tsv import DOCUMENT_START, HEADER, NO_TAG, is_reversed_header
 
 SPAN_TAG = re.compile(r"O|[BIESLU](-.+)?|_?")
 COMMENT = re.compile(r"# .*=|# \S+$")
@@ -64,7 +64,8 @@ def read_columns(
             has_tabs and COMMENT_WITHOUT_TABS.match(line)
         )
         is_comment = line[0] == "#" and (is_numbered or is_unlike_a_row)
-        if (is_comment and not sentence.words) or (number == 1 and HEADER.fullmatch(line)):
+        is_header = number == 1 and (HEADER.fullmatch(line) or is_reversed_header(line))
+        if (is_comment and not sentence.words) or is_header:
             continue
         lacks_tag = len(row) == width - 1 and tag == width and (width == 2 or "\t" in line)
         if len(row) != width and not lacks_tag:

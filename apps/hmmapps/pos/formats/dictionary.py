@@ -6,9 +6,10 @@ from pathlib import Path
 
 from hmmapps import Source
 from hmmapps.pos.data.sentence import to_nfc
-from hmmapps.pos.formats.tsv import HEADER
+from hmmapps.pos.formats.tsv import HEADER, is_quoted, is_reversed_header, unquote_cells
 
 QUOTED = re.compile(r'".+"\s+".+"')
+COUNTED = re.compile(r"[^\t]+\t[^\t\d][^\t]*\t[\d.]+")
 
 
 def load_dictionary(given: str | Path | Mapping[str, Collection[str]]) -> dict[str, list[str]]:
@@ -29,6 +30,12 @@ def read_dictionary(source: Source) -> dict[str, list[str]]:
     entries: dict[str, set[str]] = {}
     with source.open() as file:
         lines = [(number, line.strip()) for number, line in enumerate(file, 1) if line.strip()]
+    if is_quoted([line for _, line in lines]):
+        lines = [(number, row) for number, line in lines if (row := unquote_cells(line).strip())]
+    if lines and is_reversed_header(lines[0][1]):
+        lines = [(number, "\t".join(line.split("\t")[::-1])) for number, line in lines]
+    if lines[1:] and all(COUNTED.fullmatch(line) for _, line in lines[1:]):
+        raise source.error("the third column holds numbers, not tags; delete it", lines[1][0])
     if lines and HEADER.fullmatch(lines[0][1]):
         del lines[0]
     if lines and all(QUOTED.fullmatch(line) for _, line in lines):

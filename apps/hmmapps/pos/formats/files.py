@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from io import StringIO
 from itertools import chain
@@ -14,7 +15,15 @@ from hmmapps.pos.formats.columns import SPAN_TAG, ColumnChoice, find_token_rows,
 from hmmapps.pos.formats.conllu import read_conllu, write_conllu
 from hmmapps.pos.formats.raw_text import read_text
 from hmmapps.pos.formats.slashed import read_slashed
-from hmmapps.pos.formats.tsv import DOCUMENT_START, check_for_title, read_tsv, write_tsv
+from hmmapps.pos.formats.tsv import (
+    DOCUMENT_START,
+    check_for_title,
+    is_quoted,
+    is_reversed_header,
+    read_tsv,
+    unquote_cells,
+    write_tsv,
+)
 
 InputFormat = Literal["tsv", "conllu", "columns", "slash", "text"]
 
@@ -42,10 +51,14 @@ def read_file(
         start += file.readline(CHARACTERS_PER_BLOCK)
         if "\0" in start:
             line = start.count("\n", 0, start.index("\0")) + 1
-            raise source.error("this is not UTF-8 text; save the file as UTF-8", line)
+            raise source.error("text has no NUL characters; save the file as UTF-8", line)
         head = start.split("\n")[:LINES_EXAMINED]
         pieces = chain([start], iter(partial(file.read, CHARACTERS_PER_BLOCK), ""))
-        blocks = (_complete_last_line(piece, file) for piece in pieces)
+        blocks: Iterator[str] = (_complete_last_line(piece, file) for piece in pieces)
+        if input_format != "text" and is_quoted(head):
+            head, blocks = list(map(unquote_cells, head)), map(unquote_cells, blocks)
+        if input_format in (None, "tsv") and is_reversed_header(head[0]):
+            input_format, columns = "columns", replace(columns, word=2, tag=1)
         lines = chain.from_iterable(map(StringIO, blocks))
         match input_format or _detect_format(source, head):
             case "conllu":

@@ -11,6 +11,9 @@ from hmmapps.pos.data.sentence import Sentence, split_into_batches
 HEADER = re.compile(
     r"(?i)(token|word|form)s?([\t ]+(([ux]?pos|ner|chunk)([_-]?tag)?|tag|label)s?)+\s*"
 )
+QUOTED_ROW = re.compile(r'(?:"[^\t]*"(?:\t|$))+')
+QUOTED_TAG = re.compile(r'\t"\w')
+QUOTED_CELL = re.compile(r'(?<![^\t\n])"([^\t\n]*)"(?![^\t\n])')
 DOCUMENT_START = "-DOCSTART-"
 NO_TAG = ("", "_")
 WELL_FORMED_PAIRS = re.compile(r"(?:[^\t\n ]++\t[^\t\n _][^\t\n ]*+\n\n?+)++")
@@ -51,6 +54,22 @@ def read_tsv(blocks: Iterable[str], source: Source) -> Iterator[Sentence]:
         yield pending
 
 
+def is_reversed_header(line: str) -> bool:
+    """Whether the line names two columns, the tags first."""
+    return line.count("\t") == 1 and bool(HEADER.fullmatch("\t".join(line.split()[::-1])))
+
+
+def is_quoted(lines: list[str]) -> bool:
+    """Whether every cell is in quotes, as R writes tables. Otherwise a quote is a token."""
+    rows = [line.strip() for line in lines if line.strip()]
+    return all(map(QUOTED_ROW.fullmatch, rows)) and any(map(QUOTED_TAG.search, rows))
+
+
+def unquote_cells(lines: str) -> str:
+    """Remove the quotes around cells. One inside is doubled or, by R, has a backslash."""
+    return QUOTED_CELL.sub(lambda cell: re.sub(r'["\\]"', '"', cell[1]), lines)
+
+
 def check_for_title(head: list[str], source: Source) -> None:
     """Refuse a title above the tagged tokens, which would be misread as an untagged token.
 
@@ -66,7 +85,7 @@ def check_for_title(head: list[str], source: Source) -> None:
     stands_out = has_gap and all("\t" in line for _, line in lines[1:])
     for number, line in above:
         is_known = line.startswith(DOCUMENT_START) or HEADER.fullmatch(line)
-        if (has_header or stands_out or " " in line) and not is_known:
+        if (has_header or stands_out or " " in line or line.startswith("```")) and not is_known:
             cause = f"expected a tab between token and tag in {line!r:.200}; delete any title"
             raise source.error(f"{cause}, or give a token without a tag the tag _", number)
 

@@ -140,7 +140,10 @@ def test_memory_does_not_grow_with_the_number_of_records(path):
         tracemalloc.stop()
         return most
 
-    with patch.object(sequences, "BLOCK_SIZE", 4096):
+    with (
+        patch.object(sequences, "BLOCK_SIZE", 4096),
+        patch("hmmapps.io.sources.SAMPLE_BYTES", 4096),
+    ):
         assert peak(20_000) < 1.5 * peak(2_000)
 
 

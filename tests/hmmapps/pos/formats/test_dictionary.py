@@ -12,5 +12,8 @@ def test_a_dictionary_with_a_header_a_title_or_quotes(tmp_path):
     assert entries("word\ttags\nad hoc\tJJ RB\n") == {"ad hoc": ["JJ", "RB"]}
     with pytest.raises(BadInputError, match="line 1: expected a tab"):
         entries("My words\na\tDT\nb\tNN\n")
+    assert entries('"word"\t"tag"\n"a"\t"DT"\n') == entries("tag\tword\nDT\ta\n") == {"a": ["DT"]}
     with pytest.raises(BadInputError, match=r"line 1: .* no quoting"):
-        entries('"a"\t"DT"\n')
+        entries('"a" "DT"\n')
+    with pytest.raises(BadInputError, match="line 2: the third column holds numbers"):
+        entries("word\ttag\tcount\na\tDT\t12\n")

@@ -56,8 +56,8 @@ def test_tsv_as_people_save_it(tmp_path, name, text):
         ("a.conll", "a DT O\nb NN O\n\nc O\n", "line 4: expected 3 columns, found 2"),
         ("a.txt", "a/DT b/NN\nc/DT /NN\n", "line 2: the tag 'NN' has no token"),
         ("a.tsv", "\na;DT\n;\nb;NN\n", "line 2: expected a tab between token and tag"),
-        ("a.tsv", '"a"\t"DT"\n"b"\t"NN"\n', "line 1: expected .* no quoting"),
-        ("a.txt", "a\0 \0d\0", "line 1: this is not UTF-8"),
+        ("a.tsv", "```tsv\na\tDT\n```\n", "line 1: .* delete any title"),
+        ("a.txt", "a\0 \0d\0", "line 1: text has no NUL"),
         ("a.conllu", f"# c\n1\ta{ROW}2\tb\n", "line 3: expected 10 columns"),
         ("a.conllu", f"\nx\ta{ROW}", "line 2: 'x' is not a word number"),
         ("a.conllu", f"1\ta{ROW}1\tb{ROW}", "line 2: a sentence starts with no empty line"),
@@ -164,3 +164,15 @@ def test_an_error_far_into_a_file_has_its_line_number(tmp_path):
 
 def test_input_format_overrules_detection(tmp_path):
     assert read(tmp_path, "a.tsv", "Hi!\n", input_format="text") == [[("Hi", None), ("!", None)]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"token"\t"tag"\n"a"\t"DT"\n""""\t"Q"\n""\t""\n"b c"\t"NN"\n',
+        '"a"\t"DT"\n"\\""\t"Q"\n\n"b c"\t"NN"',
+        'tag\ttoken\nDT\ta\nQ\t"\n\nNN\tb c\n',
+    ],
+)
+def test_tables_as_other_programs_write_them(tmp_path, text):
+    assert read(tmp_path, "a.tsv", text) == [[("a", "DT"), ('"', "Q")], [("b c", "NN")]]

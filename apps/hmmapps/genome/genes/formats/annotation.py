@@ -114,7 +114,7 @@ def _from_gff(source: Source, rows: Iterable[GffRow]) -> Iterator[AnnotatedCds]:
             or "pseudogene" in tags
             or tags.get("pseudo", "false").lower() != "false"
         )
-        if feature_type == "CDS":
+        if feature_type.upper() == "CDS":
             cds_rows.append((row.line_number, _parse_cds_row(source, row, tags), tags, is_pseudo))
         elif feature_type == "stop_codon":  # which GTF leaves out of the CDS
             for parent in tags.get("Parent", "").split(","):

@@ -179,3 +179,14 @@ def test_bed_as_a_spreadsheet_or_r_saves_it(tmp_path, text):
     (tmp_path / "known").write_text(text)
     [gene] = read_annotation(Source(tmp_path / "known"))
     assert gene[:3] == ("c", ((1000, 100_000),), -1)
+
+
+@pytest.mark.parametrize("start", ["100", "100.0", "1e+02"])
+def test_gff_as_a_data_frame_saves_it(read, start):
+    text = gff(f"CDS {start} 189 + 0 ID=a", "cds 301 390 - 0 ID=b")
+    assert read(text) == [(((99, 189),), 1), (((300, 390),), -1)]
+
+
+def test_a_bad_start_in_the_first_row_is_named(read):
+    with pytest.raises(BadInputError, match="line 2: 'NA' is not a position"):
+        read(gff("CDS NA 189 + 0 ID=a"))
