@@ -90,8 +90,12 @@ class _Case:
 
     @property
     def scratch_file(self) -> Path:
-        """A temporary path with the same file name as the sample."""
-        return self.folder / strip_compression(Source(self.sample).path)
+        """A temporary path with the name that the sample has when it is unpacked."""
+        source = Source(self.sample)
+        name = strip_compression(source.path)
+        return self.folder / (
+            name if name.suffix.lower() == source.ending else f"{name}{source.ending}"
+        )
 
 
 def _list_checks(case: _Case) -> Iterator[Callable[[_Case], None]]:

@@ -9,11 +9,12 @@ import io
 import json
 import math
 import os
+import re
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+from contextlib import contextmanager, nullcontext
+from tokenize import TokenError
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -46,11 +47,11 @@ CODECS: dict[str, Codec] = {}
 """By the key that marks such an instance in a file, such as "$hmm". Models add their own."""
 
 
-def write_archive(path: FilePath, kind: str, content: Any) -> None:
+def write_archive(path: FilePath | BinaryIO, kind: str, content: Any) -> None:
     """Write a `.hmmz` file, whole or not at all.
 
     Args:
-        path: The file to write.
+        path: The file to write, or an open binary file.
         kind: A name for the sort of content, such as an app's, which `read_archive` checks.
         content: Nested dicts and lists of JSON values, numeric arrays and `HMM`s.
     """
@@ -60,20 +61,23 @@ def write_archive(path: FilePath, kind: str, content: Any) -> None:
     # Each array's header counts on reading, so allow for it.
     if len(text) > MAX_JSON_BYTES or len(text) + sum(a.nbytes + 4096 for a in arrays) > MAX_BYTES:
         raise InputError(f"the model is too large for a file: {_describe_limits()}")
-    with atomic_write(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+    # In memory, since zipfile goes back to mend headers, which a file opened to append cannot do.
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         archive.writestr(_make_member(_MANIFEST), text, compresslevel=_COMPRESSION)
         for number, array in enumerate(arrays):
             np.save(saved := io.BytesIO(), array, allow_pickle=False)
             archive.writestr(
                 _make_member(f"{number}.npy"), saved.getbuffer(), compresslevel=_COMPRESSION
             )
+    with atomic_write(path) if isinstance(path, str | os.PathLike) else nullcontext(path) as file:
+        file.write(packed.getbuffer())
 
 
-def read_archive(path: FilePath, kind: str) -> Any:
+def read_archive(path: FilePath | BinaryIO, kind: str) -> Any:
     """Read a file that `write_archive` wrote, in this release or an earlier one.
 
     Args:
-        path: The file to read.
+        path: The file or pipe to read, or an open binary file.
         kind: The kind that it must have been written under.
 
     Returns:
@@ -84,11 +88,13 @@ def read_archive(path: FilePath, kind: str) -> Any:
     """
     with _open_archive(path) as (archive, manifest):
         if manifest["kind"] != kind:
-            raise ModelFileError(f"{path} holds a model of kind {manifest['kind']!r}, not {kind!r}")
-        return _decode(manifest["content"], archive, set(archive.namelist()))
+            found = f"a model of kind {manifest['kind']!r}"
+            raise ModelFileError(f"{archive.filename} holds {found}, not {kind!r}")
+        with np.errstate(all="ignore"):  # Absurd numbers overflow in the checks that refuse them.
+            return _decode(manifest["content"], archive, set(archive.namelist()))
 
 
-def archive_kind(path: FilePath) -> str:
+def archive_kind(path: FilePath | BinaryIO) -> str:
     """Return the `kind` that the model file at `path` was written under."""
     with _open_archive(path) as (_, manifest):
         return str(manifest["kind"])
@@ -106,34 +112,34 @@ def _make_member(name: str) -> zipfile.ZipInfo:
 
 
 @contextmanager
-def _open_archive(path: FilePath) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
-    with open(path, "rb") as stream:  # noqa: PTH123
+def _open_archive(given: FilePath | BinaryIO) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
+    with open(given, "rb") if isinstance(given, str | os.PathLike) else nullcontext(given) as file:  # noqa: PTH123
+        name = str(getattr(file, "name", "the model"))
         try:
-            with zipfile.ZipFile(stream) as archive:
-                sizes = [member.file_size for member in archive.infolist()]
-                if sum(sizes) > MAX_BYTES or archive.getinfo(_MANIFEST).file_size > MAX_JSON_BYTES:
-                    raise ModelFileError(f"{path} is too large: {_describe_limits()}")
-                manifest = json.loads(archive.read(_MANIFEST))
-                version = manifest["version"]
-                if manifest["format"] != "hmmz" or type(version) is not int or version < 1:
-                    raise ValueError("its header is not that of a model file")
-                if version > FORMAT_VERSION:
-                    raise ModelFileError(
-                        f"{path} has format version {version}, newer than this release's "
-                        f"{FORMAT_VERSION}; upgrade hmmsuite to read it"
-                    )
-                yield archive, upgrade(manifest)
+            with zipfile.ZipFile(file if file.seekable() else io.BytesIO(file.read())) as archive:
+                archive.filename = name
+                yield archive, upgrade(_read_manifest(archive))
         except ModelFileError:
             raise
-        except _SIGNS_OF_DAMAGE as error:
+        except Exception as error:  # Each parser, codec and family has errors of its own.
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-            raise ModelFileError(f"{path} is damaged, or is not a .hmmz file: {cause}") from None
+            raise ModelFileError(f"{name} is damaged, or is not a .hmmz file: {cause}") from error
 
 
-_SIGNS_OF_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
-    *(ValueError, TypeError, LookupError, AttributeError, OverflowError),
-)
+def _read_manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
+    sizes = [member.file_size for member in archive.infolist()]
+    if sum(sizes) > MAX_BYTES or archive.getinfo(_MANIFEST).file_size > MAX_JSON_BYTES:
+        raise ModelFileError(f"{archive.filename} is too large: {_describe_limits()}")
+    manifest: dict[str, Any] = json.loads(archive.read(_MANIFEST))
+    version = manifest["version"]
+    if manifest["format"] != "hmmz" or type(version) is not int or version < 1:
+        raise ValueError("its header is not that of a model file")
+    if version > FORMAT_VERSION:
+        raise ModelFileError(
+            f"{archive.filename} has format version {version}, newer than this release's "
+            f"{FORMAT_VERSION}; upgrade hmmsuite to read it"
+        )
+    return manifest
 
 
 def _encode(value: Any, arrays: list[Array]) -> Any:
@@ -177,7 +183,13 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
     stream = io.BytesIO(data)
     if np.lib.format.read_magic(stream) != (1, 0):
         raise ValueError(f"{name} has an unknown .npy version")
-    shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+    if re.search(rb"\dL", data[10:4096].partition(b"\n")[0]):  # which numpy reads, with a warning
+        raise ValueError(f"{name} has a header of Python 2")
+    try:
+        shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+    except (SyntaxError, TokenError, ValueError) as error:
+        raise ValueError(f"{name} has an unreadable header") from error
     if dtype.kind not in _NUMERIC or math.prod(shape) * dtype.itemsize != len(data) - stream.tell():
         raise ValueError(f"{name} is not a whole numeric array")
-    return np.asarray(np.load(io.BytesIO(data), allow_pickle=False))
+    array = np.load(io.BytesIO(data), allow_pickle=False)
+    return np.asarray(array, dtype.newbyteorder("="))  # Kernels take no other byte order.

@@ -1,5 +1,6 @@
 """Runs `label` and `stream`: results flow from the inputs to the outputs and the plot."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -71,7 +72,7 @@ class LabelCall:
         check_destinations(outputs, find_input_files(*inputs, model, *self.options.values()))
         choose_writer(self.adapter.writers(), pattern, self.format)
         model, sources = self.resolve_model(model, self.options), list(map(Source, inputs))
-        needs_more_files = any(path.exists() for path in find_input_files(*self.options.values()))
+        needs_more_files = any(map(os.path.exists, find_input_files(*self.options.values())))
         with hmmcore.on_cluster(self.client) as cluster:
             if cluster and not needs_more_files and all(map(per_input.can_be_sent, sources)):
                 per_input.label_files_on_cluster(

@@ -11,6 +11,7 @@ from hmmapps.cli.demo import run_demo
 from hmmapps.cli.inspection import inspect_model_file
 from hmmapps.console.messages import say
 from hmmapps.errors import BadInputError
+from hmmapps.io.outputs import print_result
 from hmmapps.io.sources import fetch
 from hmmapps.lazy import lazy_imports
 
@@ -42,7 +43,7 @@ def add_commands(app: App, start_engine: Callable[[], None]) -> None:
         ] = None,
     ) -> None:
         """Show what a model file holds."""
-        print(inspect_model_file(model, plot))
+        print_result(inspect_model_file(model, plot))
 
     @app.command
     def new_adapter(

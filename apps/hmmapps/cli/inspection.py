@@ -12,9 +12,8 @@ from hmmapps.adapter import registry
 from hmmapps.adapter.verbs import Adapter
 from hmmapps.console.messages import say
 from hmmapps.console.printing import format_metrics
-from hmmapps.console.user_text import printable
 from hmmapps.errors import BadInputError
-from hmmapps.io.model_files import read_model_kind
+from hmmapps.io.model_files import ModelFile
 from hmmapps.io.outputs import check_destinations
 from hmmapps.io.sources import PathLike
 from hmmapps.lazy import lazy_imports
@@ -31,7 +30,7 @@ MAX_VALUES_SHOWN = 12
 def inspect_model_file(path: PathLike, plot: PathLike | None = None) -> str:
     """Describe the file. With `plot`, also draw the state graph of the first HMM in it."""
     check_destinations([plot], [Path(path)])
-    kind, content = _read_kind_and_content(path)
+    kind, content = _read_kind_and_content(ModelFile.find(path))
     if plot is not None:
         models = dict(_find_hmms(content, "content"))
         if not models:
@@ -39,23 +38,23 @@ def inspect_model_file(path: PathLike, plot: PathLike | None = None) -> str:
         location, model = next(iter(models.items()))
         diagrams.plot_state_graph(model, plot)
         if len(models) > 1:
-            say(f"drew {printable(location)}, the first of the file's {len(models)} HMMs")
+            say(f"drew {location}, the first of the file's {len(models)} HMMs")
     return format_metrics({"kind": kind, "content": _summarise(content)})
 
 
-def _read_kind_and_content(path: PathLike) -> tuple[str, Any]:
+def _read_kind_and_content(file: ModelFile) -> tuple[str, Any]:
     try:
-        kind = read_model_kind(path)
+        kind = file.read_kind()
     except hmmcore.ModelFileError:
         for adapter in _load_working_adapters(registry.find_adapters().values()):
-            if adapter.has_own_format(path):
-                return adapter.name, adapter.pack(adapter.load(path))
+            if adapter.has_own_format(file):
+                return adapter.name, adapter.pack(adapter.load(file))
         raise
     for adapter in _load_working_adapters(
         entry for entry in registry.find_adapters().values() if entry.name == kind
     ):
         adapter.import_families()
-    return kind, hmmcore.read_archive(path, kind)
+    return kind, file.read_content(kind)
 
 
 def _load_working_adapters(entries: Iterable[EntryPoint]) -> Iterator[Adapter[Any, Any, Any]]:

@@ -47,6 +47,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
     except BrokenPipeError:
         return PIPE_CLOSED
+    except SystemExit as stop:
+        if isinstance(stop.__context__, BrokenPipeError):  # how rich ends, when it prints help
+            return PIPE_CLOSED
+        raise
     except FailedCheckError as error:
         logger.error(error)
         return CHECK_FAILED

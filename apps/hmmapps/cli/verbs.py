@@ -11,7 +11,7 @@ from hmmapps.adapter.per_input import is_pattern
 from hmmapps.adapter.verbs import Adapter
 from hmmapps.console.messages import say
 from hmmapps.console.printing import format_metrics, metrics_to_json
-from hmmapps.io.outputs import STANDARD_OUTPUT
+from hmmapps.io.outputs import is_standard_output, print_result
 
 ModelOption = Annotated[str | None, Parameter(alias="-m", help="A model file that `train` wrote.")]
 SchedulerOption = Annotated[
@@ -57,11 +57,11 @@ def make_app_command(adapter: Adapter[Any, Any, Any], start_engine: Callable[[],
             adapter.stream(*inputs, **options)
             return
         summary = "\n\n".join(map(adapter.describe, adapter.label(*inputs, **options)))
-        if output in STANDARD_OUTPUT:
+        if output is not None and is_standard_output(output):
             for line in filter(None, summary.split("\n")):
                 say(line)
         else:
-            print(summary)
+            print_result(summary)
 
     def train(
         *inputs: inputs_type,
@@ -86,7 +86,7 @@ def make_app_command(adapter: Adapter[Any, Any, Any], start_engine: Callable[[],
         """Score a model against the true labels."""
         start_engine()
         metrics = adapter.evaluate(*inputs, labels=labels, model=model, plot=plot, **options)
-        print(metrics_to_json(metrics) if json else format_metrics(metrics))
+        print_result(metrics_to_json(metrics) if json else format_metrics(metrics))
 
     no_empty_flags = Parameter(negative_iterable=())  # or --column would bring --empty-column
     command = App(name=adapter.name, help=adapter.summary, default_parameter=no_empty_flags)

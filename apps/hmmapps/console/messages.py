@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from hmmapps.console.user_text import printable
+
 Message = tuple[int, str]
 """A `logging` level and a text."""
 
@@ -32,7 +34,7 @@ def warn(message: str) -> None:
 
 def log(level: int, message: str) -> None:
     if (messages := _captured.get()) is None:
-        logger.log(level, message)
+        logger.log(level, printable(message))
     else:
         messages.append((level, message))
 

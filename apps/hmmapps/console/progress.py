@@ -114,6 +114,9 @@ def pause_progress(needed: bool = True) -> Iterator[None]:
 class MessageHandler(logging.StreamHandler):  # type: ignore[type-arg]
     """A logging handler that erases the progress line before each message."""
 
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
+
     def emit(self, record: logging.LogRecord) -> None:
         with pause_progress():
             super().emit(record)
@@ -125,8 +128,9 @@ def is_watched() -> bool:
 
 
 def is_in_foreground() -> bool:
-    with suppress(AttributeError, OSError):  # a terminal without job control
-        return os.tcgetpgrp(sys.stderr.fileno()) == os.getpgrp()
+    if sys.platform != "win32":
+        with suppress(AttributeError, OSError):  # a terminal without job control
+            return os.tcgetpgrp(sys.stderr.fileno()) == os.getpgrp()
     return True
 
 

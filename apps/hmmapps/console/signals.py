@@ -1,4 +1,4 @@
-"""Makes Ctrl-C and SIGTERM end the command promptly, and leave no partial file.
+"""Makes Ctrl-C, SIGTERM and SIGHUP end the command promptly, and leave no partial file.
 
 Each raises an exception, whose unwinding removes the temporary files. But Python raises it only
 between calls into compiled code, loses it inside a callback, and waits for its threads on exit.
@@ -21,8 +21,11 @@ from hmmapps.console import progress
 SECONDS_TO_UNWIND = 0.7
 SECONDS_TO_FINISH_WRITING = 5.0
 MESSAGES = {signal.SIGINT: "interrupted", signal.SIGTERM: "terminated"}
+if hasattr(signal, "SIGHUP"):  # Windows has none.
+    MESSAGES[signal.SIGHUP] = "hung up"
 
 received: list[signal.Signals] = []
+own_descriptors: set[int] = set()
 _temporary_files: set[Path] = set()
 _writing, _exiting = threading.Lock(), threading.Lock()
 
@@ -30,11 +33,12 @@ _writing, _exiting = threading.Lock(), threading.Lock()
 def watch_signals() -> None:
     """Install the signal handlers and start the watchdog. Only the `hmm` command may call this."""
     listener, sender = socket.socketpair()
+    own_descriptors.update((listener.fileno(), sender.fileno()))
     sender.setblocking(False)
     signal.set_wakeup_fd(sender.detach())
     threading.Thread(target=_run_watchdog, args=(listener,), daemon=True).start()
     for number in MESSAGES:
-        if signal.getsignal(number) is not signal.SIG_IGN:  # as for a script's background job
+        if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup, or in a background job
             signal.signal(number, _interrupt)
 
 

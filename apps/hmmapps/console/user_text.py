@@ -3,6 +3,15 @@
 import re
 
 FORMULA = re.compile(r"(?![-+]?[\d.]*$)[-+=@\t\r]")
+# Control codes other than tab and newline, overrides of direction, and what XML forbids.
+CONTROL = re.compile(
+    r"[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def escape_controls(text: str) -> str:
+    """Escape control characters alone. Tabs, newlines and the joiners of some scripts stay."""
+    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def printable(text: str) -> str:

@@ -1,4 +1,7 @@
-"""Unpacks compressed input as it is read, and names the cause if it is cut short or damaged."""
+"""Unpacks compressed input as it is read, and names the cause if it is cut short or damaged.
+
+Also compresses output.
+"""
 
 import io
 import zipfile
@@ -26,6 +29,23 @@ def unpack(file: BinaryIO, is_zip: bool, error: MakeError) -> Iterator[BinaryIO]
             yield file
         else:
             yield _explain_errors(stack.enter_context(unpacked), error)
+
+
+@contextmanager
+def compress(file: BinaryIO, name: str) -> Iterator[BinaryIO]:
+    """Yield a file that writes to `file`, compressed as the extension of `name` says."""
+    stem, _, extension = name.rpartition(".")
+    if extension.lower() == "zip":
+        member = zipfile.ZipInfo(stem)  # with no time stamp, so that output is reproducible
+        member.compress_type, member.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
+        with (
+            zipfile.ZipFile(file, "w") as archive,
+            archive.open(member, "w", force_zip64=True) as packed,
+        ):
+            yield cast(BinaryIO, packed)
+    else:
+        with xopen(file, "wb", compresslevel=6, threads=0, format=extension.lower()) as compressed:
+            yield compressed
 
 
 def open_member(file: BinaryIO, error: MakeError) -> IO[bytes]:

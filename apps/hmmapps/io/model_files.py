@@ -1,13 +1,16 @@
 """Reads and writes an app's model as a `.hmmz` file, whose kind is the app's name."""
 
-from collections.abc import Callable
+import io
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar, cast
 
-from hmmapps.console.signals import delay_forced_exit
 from hmmapps.errors import BadInputError
-from hmmapps.io.outputs import name_file_in_errors
-from hmmapps.io.sources import PathLike
+from hmmapps.io.outputs import open_binary_output, open_compressed_output
+from hmmapps.io.sources import PathLike, Source
 from hmmapps.lazy import lazy_imports
 
 with lazy_imports():
@@ -16,26 +19,73 @@ with lazy_imports():
 Model = TypeVar("Model")
 
 
+class ModelFile(Source):
+    """A model file, perhaps compressed. It can be opened again and again, even if it is a pipe.
+
+    It is also a path, so it can be passed to an adapter's `load`.
+    """
+
+    @classmethod
+    def find(cls, path: PathLike) -> "ModelFile":
+        if not (Path(path).is_file() or Path(path).is_fifo()):
+            raise BadInputError(f"{path}: no such model file")
+        return path if isinstance(path, ModelFile) else cls(path)
+
+    def __fspath__(self) -> str:
+        return self.given
+
+    __str__ = __fspath__
+
+    @contextmanager
+    def open_binary(self) -> Iterator[BinaryIO]:
+        if self.path.is_fifo():
+            yield cast(BinaryIO, io.BufferedReader(io.BytesIO(self._content)))
+        else:
+            with super().open_binary() as file:
+                yield file
+
+    def read_kind(self) -> str:
+        """Return the name of the app that wrote it."""
+        return hmmcore.archive_kind(self._open_archive())
+
+    def read_content(self, kind: str) -> Any:
+        return hmmcore.read_archive(self._open_archive(), kind)
+
+    def _open_archive(self) -> BinaryIO:
+        with self.open_binary() as file:  # Anything else is refused without being read whole.
+            is_zip = file.read(2) == b"PK"
+        archive = io.BytesIO(self._content if is_zip else b"")
+        archive.name = self.name
+        return archive
+
+    @cached_property
+    def _content(self) -> bytes:
+        with super().open_binary() as file:
+            return file.read()
+
+    @property
+    def _is_zip(self) -> bool:
+        """A `.hmmz` file is a zip too, and is not to be unpacked if it is named like one."""
+        if super()._is_zip and self.path.is_file():
+            with suppress(zipfile.BadZipFile), zipfile.ZipFile(self.path) as archive:
+                return "model.json" not in archive.namelist()
+        return False
+
+
 def write_model(path: PathLike, app: str, content: dict[str, Any]) -> None:
-    with name_file_in_errors(path), delay_forced_exit():
-        hmmcore.write_archive("/dev/stdout" if path == "-" else path, app, content)
+    is_zip = str(path).lower().endswith(".zip")  # which the file is already
+    with (open_binary_output if is_zip else open_compressed_output)(path) as file:
+        hmmcore.write_archive(file, app, content)
 
 
 def read_model(path: PathLike, app: str, unpack: Callable[[dict[str, Any]], Model]) -> Model:
-    kind = read_model_kind(path)
-    if kind != app:
+    file = ModelFile.find(path)
+    if (kind := file.read_kind()) != app:
         raise BadInputError(f"{path}: this is a model for `{kind}`, not for `{app}`")
-    content = hmmcore.read_archive(path, app)
+    content = file.read_content(app)
     try:
         return unpack(content)
     except KeyError as error:
         raise BadInputError(f"{path}: not a usable {app} model: it lacks {error}") from error
-    except (AttributeError, IndexError, TypeError, ValueError) as error:
+    except (ArithmeticError, AttributeError, IndexError, TypeError, ValueError) as error:
         raise BadInputError(f"{path}: not a usable {app} model: {error}") from error
-
-
-def read_model_kind(path: PathLike) -> str:
-    """Return the kind of a model file: the name of the app that wrote it."""
-    if not Path(path).is_file():
-        raise BadInputError(f"{path}: no such model file")
-    return hmmcore.archive_kind(path)

@@ -1,7 +1,6 @@
 """Output files. Each is written atomically, and never replaces an input."""
 
 import errno
-import gzip
 import io
 import os
 import sys
@@ -9,23 +8,24 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO, TextIO, TypeVar, cast
+from typing import BinaryIO, TextIO, TypeVar
 
 from hmmapps.console.progress import pause_progress
-from hmmapps.console.signals import remove_on_signal
+from hmmapps.console.signals import own_descriptors, remove_on_signal
+from hmmapps.console.user_text import escape_controls
 from hmmapps.errors import BadInputError
-from hmmapps.io.sources import PathLike, get_extension
+from hmmapps.io.sources import COMPRESSED, PathLike, get_extension
 from hmmapps.lazy import lazy_imports
 
 with lazy_imports():
-    import hmmcore
+    from hmmapps.io import archives
+    from hmmcore.storage import atomic
 
 Result = TypeVar("Result")
 Writer = Callable[[Iterable[Result], TextIO], None]
 """An output format: `write(results, file)`. The results are streamed, so it should keep none."""
 
 DISK_FULL_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-STANDARD_OUTPUT = ("-", "/dev/stdout")
 
 
 def choose_writer(
@@ -42,22 +42,35 @@ def choose_writer(
     return writers[extension]
 
 
-def _get_file_id(path: Path) -> tuple[int, int]:
+def is_standard_output(path: PathLike) -> bool:
+    return path == "-" or atomic.find_descriptor(path) == 1
+
+
+def is_stream(path: PathLike) -> bool:
+    """Return whether `path` is written to as it stands, and not replaced."""
+    return path == "-" or atomic.is_stream(path)
+
+
+def _get_file_id(file: Path | int) -> tuple[int, int]:
     """Return what `samefile` compares, so that many outputs can be looked up in a set."""
-    status = path.stat()
+    status = os.fstat(file) if isinstance(file, int) else file.stat()
     return status.st_dev, status.st_ino
 
 
-def check_destinations(destinations: Iterable[PathLike | None], inputs: Iterable[Path]) -> None:
+def check_destinations(
+    destinations: Iterable[PathLike | None], inputs: Iterable[Path | int]
+) -> None:
     """Refuse, before any work is done, what could not be written or would destroy an input."""
     given = [os.fspath(path) for path in destinations if path is not None]
-    if sum(name in STANDARD_OUTPUT for name in given) > 1:
+    if sum(map(is_standard_output, given)) > 1:
         raise BadInputError("only one output can go to standard output; give the others files")
-    names = [name for name in given if not _is_stream(name)]
+    for name in given:
+        _check_name(name)
+    names = [name for name in given if not is_stream(name)]
     files = [Path(name) for name in names]
     uses = Counter(file.resolve() for file in files)
-    existing_inputs = [path for path in inputs if path.exists()]
-    input_paths = {path.resolve() for path in existing_inputs}
+    existing_inputs = list(filter(os.path.exists, inputs))
+    input_paths = {path.resolve() for path in existing_inputs if isinstance(path, Path)}
     input_ids = set(map(_get_file_id, existing_inputs))
     for name, file in zip(names, files, strict=True):
         if file.is_dir() or name.endswith(("/", os.sep)):
@@ -75,13 +88,21 @@ def check_destinations(destinations: Iterable[PathLike | None], inputs: Iterable
             raise BadInputError(f"{file}: the outputs and the plot need different names")
 
 
+def _check_name(name: PathLike) -> None:
+    if Path(name).suffix.lower() == ".bgz":
+        raise BadInputError(f"{name}: cannot write bgzip; name it .gz, or pipe the output to bgzip")
+    descriptor = atomic.find_descriptor(name)
+    if descriptor is not None and (descriptor in own_descriptors or not os.path.exists(descriptor)):  # noqa: PTH110
+        raise BadInputError(f"{name}: this descriptor is not open")
+
+
 @contextmanager
 def name_file_in_errors(name: PathLike) -> Iterator[None]:
-    """Add the file's name to a disk-full error, which lacks it."""
+    """Add the file's name to an error in writing, such as a full disk, which lacks it."""
     try:
         yield
     except OSError as error:
-        if error.errno in DISK_FULL_ERRORS and error.filename is None:
+        if error.errno in (*DISK_FULL_ERRORS, errno.EBADF) and error.filename is None:
             error.filename = os.fspath(name)
         raise
 
@@ -89,7 +110,8 @@ def name_file_in_errors(name: PathLike) -> Iterator[None]:
 @contextmanager
 def open_binary_output(path: PathLike) -> Iterator[BinaryIO]:
     """Open `path` for an atomic write, or standard output for `-`."""
-    if str(path) in STANDARD_OUTPUT:
+    _check_name(path)
+    if is_standard_output(str(path)):
         with name_file_in_errors("standard output"), pause_progress(sys.stdout.isatty()):
             sys.stdout.flush()
             yield sys.stdout.buffer
@@ -98,28 +120,50 @@ def open_binary_output(path: PathLike) -> Iterator[BinaryIO]:
     with (
         name_file_in_errors(path),
         ExitStack() as until_renamed,
-        hmmcore.atomic_write(path) as file,
+        atomic.atomic_write(path) as file,
     ):
-        if Path(file.name) != Path(path):  # a temporary file, not a device or a pipe
+        if not is_stream(path):
             until_renamed.enter_context(remove_on_signal(Path(file.name)))
         with pause_progress(file.isatty()):
             yield file
 
 
 @contextmanager
-def open_output(path: PathLike) -> Iterator[TextIO]:
-    """Open `path` for UTF-8 text, compressed if its name ends in `.gz`."""
+def open_compressed_output(path: PathLike) -> Iterator[BinaryIO]:
+    """Open `path` as `open_binary_output` does, compressed if its name ends in `.gz` or so."""
     with ExitStack() as stack:
-        binary = stack.enter_context(open_binary_output(path))
-        if str(path).lower().endswith(".gz"):
-            compressed = gzip.GzipFile("", "wb", compresslevel=6, fileobj=binary, mtime=0)
-            binary = cast(BinaryIO, stack.enter_context(compressed))
-        text = io.TextIOWrapper(binary, encoding="utf-8", newline="\n")
-        stack.callback(text.detach)  # flushes, and leaves the closing to the file's owner
-        yield text
+        file = stack.enter_context(open_binary_output(path))
+        if Path(path).suffix.lower() in COMPRESSED:
+            file = stack.enter_context(archives.compress(file, Path(path).name))
+        yield file
 
 
-def _is_stream(path: PathLike) -> bool:
-    """Return whether `path` is a device or a pipe, which writing does not replace."""
-    file = Path(path)
-    return str(path) in STANDARD_OUTPUT or file.is_char_device() or file.is_fifo()
+@contextmanager
+def open_output(path: PathLike) -> Iterator[TextIO]:
+    """Open `path` for UTF-8 text, compressed if its name ends in `.gz` or so."""
+    with open_compressed_output(path) as binary:
+        wrap = _TerminalText if binary.isatty() else _Text
+        text = wrap(binary, encoding="utf-8", errors="backslashreplace", newline="\n")
+        try:
+            yield text
+        finally:
+            text.flush()
+
+
+def print_result(text: str) -> None:
+    """Print text that may quote the user's data."""
+    with open_output("-") as file:
+        print(text, file=file)
+
+
+class _Text(io.TextIOWrapper):
+    def close(self) -> None:
+        """Leave that to the binary file's owner. Detaching would fail if writing has."""
+
+
+class _TerminalText(_Text):
+    """Shows control characters, which files and pipes get as they are."""
+
+    def write(self, text: str) -> int:
+        super().write(escape_controls(text))
+        return len(text)

@@ -127,13 +127,18 @@ class Source:
         found = [
             Source(path)
             for path in sorted(self.path.rglob("*"))
-            if get_extension(path) in extensions
-            and path.is_file()
+            if path.is_file()
+            and Source(path)._has_ending(extensions)
             and not any(part.startswith(".") for part in path.relative_to(self.path).parts)
         ]
         if not found:
             raise self.error(f"this folder has no {' or '.join(extensions)} file")
         return found
+
+    def _has_ending(self, extensions: tuple[str, ...]) -> bool:
+        with suppress(BadInputError):  # a zip of many files is no input
+            return get_extension(self.path) in extensions or self.ending in extensions
+        return False
 
     def error(self, cause: str, line: int | None = None) -> BadInputError:
         """Make the exception to raise for bad input.
@@ -219,12 +224,12 @@ class Source:
         return None
 
 
-def find_input_files(*given: object) -> list[Path]:
-    """Return the files that the arguments name, skipping in-memory data. Nothing is downloaded."""
-    files = []
+def find_input_files(*given: object) -> list[Path | int]:
+    """Return the files that the arguments name, and for `-` its descriptor. None is downloaded."""
+    files: list[Path | int] = []
     for source in map(Source, filter(is_name, given)):
         if source.dataset is None:
-            files.append(Path("/dev/stdin" if source.is_stdin else source.given))
+            files.append(0 if source.is_stdin else Path(source.given))
         elif found := hmmdata.locate(source.dataset):
             files.append(found)
     return files

@@ -8,10 +8,10 @@ from itertools import islice
 from nltk.tag import SequentialBackoffTagger
 
 from hmmapps import BadInputError
-from hmmapps.io.model_files import read_model_kind
+from hmmapps.io.model_files import ModelFile
 from hmmapps.io.sources import PathLike
 from hmmapps.pos.app import PosAdapter
-from hmmapps.pos.data.sentence import Sentence, flatten_sentences
+from hmmapps.pos.data.sentence import Sentence, check_not_texts, flatten_sentences
 from hmmapps.pos.model.tagger import Tagger
 from hmmapps.pos.ner import NerAdapter
 
@@ -70,9 +70,10 @@ class NltkTagger(SequentialBackoffTagger):  # type: ignore[misc]
         Returns:
             A (word, tag) pair for each token.
         """
-        if self.cutoff or self.known_only:
-            return self.tag_sents([tokens])[0]
         words = _as_list(tokens)
+        check_not_texts(words, "call tag_sents([tokens])")
+        if self.cutoff or self.known_only:
+            return self.tag_sents([words])[0]
         return list(zip(words, self.model.tag_words(words, [len(words)]), strict=True))
 
     @_pause_gc()
@@ -144,11 +145,12 @@ def _as_list(tokens: Iterable[str]) -> list[str]:
     if type(tokens) is list:
         return tokens
     if isinstance(tokens, str):
-        raise BadInputError(f"a sentence is a list of words, not {tokens!r:.80}")
+        raise BadInputError(f"a sentence is a list of words, not {tokens!r:.80}; see split_text")
     return list(tokens)
 
 
 def _load_tagger(path: PathLike | None) -> Tagger:
     if path is None:
         return PosAdapter().default_model()
-    return (NerAdapter() if read_model_kind(path) == NerAdapter.name else PosAdapter()).load(path)
+    file = ModelFile.find(path)
+    return (NerAdapter() if file.read_kind() == NerAdapter.name else PosAdapter()).load(file)

@@ -85,9 +85,9 @@ def test_the_extension_or_format_picks_the_writer():
     ("content", "message"),
     [
         (b"HT\nHX\n", "bad, line 2: expected only H and T"),
-        (b"HT\n" * 3 + b"H\xe9\n", "bad, line 4: this is not UTF-8"),
-        (gzip.compress(TOSSES)[:-9], "bad: the gzip data ends early"),
-        (gzip.compress(TOSSES)[:-8] + bytes(8), "bad: the gzip data is damaged"),
+        (b"HT\n" * 3 + b"H\x81\n", "bad, line 4: this is not text in UTF-8"),
+        (gzip.compress(TOSSES)[:-9], "bad: the compressed data ends early"),
+        (gzip.compress(TOSSES)[:-8] + bytes(8), "bad: the compressed data is damaged"),
     ],
 )
 def test_bad_input_is_named_and_leaves_the_old_output(folder, content, message):

@@ -38,6 +38,7 @@ def folder(tmp_path, monkeypatch):
 def start_command(arguments, prepare=None, **streams):
     def before_start():
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job inherits SIG_IGN
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
         if prepare:
             prepare()
 
@@ -65,6 +66,8 @@ def list_names(folder):
         ("in_python", signal.SIGINT),
         ("in_compiled_code", signal.SIGINT),
         ("in_compiled_code", signal.SIGTERM),
+        ("in_python", signal.SIGHUP),
+        ("in_compiled_code", signal.SIGHUP),
         ("in_a_thread", signal.SIGINT),
         ("in_a_callback", signal.SIGINT),
     ],
@@ -76,7 +79,7 @@ def test_a_signal_stops_any_work_and_leaves_the_old_file(folder, where, sent):
         assert process.stdout.readline() == b"stuck\n"
         assert list(folder.glob(".*.part"))
         process.send_signal(sent)
-        word = "interrupted" if sent == signal.SIGINT else "terminated"
+        word = {"SIGINT": "interrupted", "SIGTERM": "terminated", "SIGHUP": "hung up"}[sent.name]
         assert wait_for_exit(process) == (f"hmm: {word}\n", 128 + sent)
     assert (list_names(folder), Path("out.txt").read_text()) == (["out.txt", "plan"], "old")
 
@@ -135,7 +138,7 @@ def test_a_closed_pipe_ends_quietly(arguments):
     os.close(reader)
     with start_command(arguments, stdout=writer) as process:
         os.close(writer)
-        assert wait_for_exit(process) == ("", 1 if arguments == "--help" else 141)  # 1 is rich's
+        assert wait_for_exit(process) == ("", 141)
 
 
 class Terminal:
@@ -193,7 +196,7 @@ def test_progress_shows_on_a_terminal_and_leaves_no_trace(terminal, arguments, d
 
 
 def test_progress_tells_how_much_of_a_file_is_read(terminal):
-    Path("plan").write_text("until_told\n" + "first\n" * 10_000)
+    Path("plan").write_text("until_told\n" + "first\n" * 500_000)
     with start_command("stubborn label plan -o out.txt", stderr=terminal.device):
         terminal.wait_for("steps 0%")
     assert re.search(r"labelling, reading plan [1-9]\d?%", terminal.text)
@@ -207,3 +210,68 @@ def test_progress_goes_on_in_compiled_code_and_is_erased_on_ctrl_c(terminal):
         process.send_signal(signal.SIGINT)
         assert process.wait(TIMEOUT) == 130
     assert terminal.read_screen() == ["hmm: interrupted", "$"]
+
+
+def test_a_hangup_stays_ignored_under_nohup():
+    Path("plan").write_text("until_told")
+    with start_command(
+        "stubborn label plan -o out.txt", lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    ) as process:
+        os.write(process.stdin.fileno(), b".")
+        assert process.stderr.readline() == b"hmm: a step is done\n"
+        process.send_signal(signal.SIGHUP)
+        process.communicate(b"...", TIMEOUT)
+    assert (process.returncode, Path("out.txt").exists()) == (0, True)
+
+
+def test_a_descriptor_that_the_shell_did_not_open_is_refused():
+    for number in 3, 4, 99:  # The command opens the first two for itself.
+        with start_command(f"cpg label sample-dna -o /dev/fd/{number}") as process:
+            message = f"hmm: /dev/fd/{number}: this descriptor is not open\n"
+            assert wait_for_exit(process) == (message, 2)
+
+
+def test_control_characters_in_results_reach_a_pipe_but_no_terminal(terminal):
+    Path("in.tsv").write_text("a\x1b[2Jb\nc\n")
+    with start_command("pos label in.tsv -q") as process:
+        assert process.stdout.read().startswith(b"a\x1b[2Jb\t")
+    with start_command("pos label in.tsv -q", stdout=terminal.device) as process:
+        assert process.wait(TIMEOUT) == 0
+    assert terminal.read_screen()[0].startswith("a\\x1b[2Jb\t")
+
+
+WITHOUT_POSIX = """
+import os, signal, sys
+
+for name in "getuid geteuid getgid getpgrp tcgetpgrp killpg fork sched_getaffinity".split():
+    vars(os).pop(name, None)
+for name in "SIGHUP SIGPIPE SIGQUIT SIGALRM SIGUSR1 SIGKILL alarm pthread_sigmask".split():
+    delattr(signal, name)
+sys.modules |= dict.fromkeys(["fcntl", "termios", "resource", "pty"])
+
+def forbid_devices(function):
+    def checked(path, *others, **named):
+        assert not str(path).startswith("/dev/std"), path
+        return function(path, *others, **named)
+    return checked
+
+os.stat, os.lstat = forbid_devices(os.stat), forbid_devices(os.lstat)
+sys.addaudithook(lambda event, given: event == "open" and forbid_devices(str)(given[0]))
+
+from hmmapps.__main__ import run
+from hmmapps.console.progress import is_in_foreground
+
+assert is_in_foreground()
+sys.exit(run())
+"""
+
+
+def test_it_needs_no_name_that_windows_lacks():
+    def run(arguments, given):
+        command = [sys.executable, "-c", WITHOUT_POSIX, *arguments.split()]
+        done = subprocess.run(command, input=given, capture_output=True)
+        assert done.returncode == 0, done.stderr.decode()
+        return done.stdout
+
+    Path("m.hmmz").write_bytes(run("pos train - --method trigram -o -", b"a\tX\nb\tY\n\n"))
+    assert run("pos label - -m m.hmmz -o /dev/stdout", b"a b") == b"a\tX\nb\tY\n\n"

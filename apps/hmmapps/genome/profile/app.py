@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from hmmapps import Adapter, BadInputError, Metrics, Source, Writer, warn
+from hmmapps.io.model_files import ModelFile
 from hmmapps.io.outputs import check_destinations, choose_writer, open_output
 from hmmapps.io.plots import check_plot_name, save_plot
 from hmmapps.io.sources import PathLike, find_input_files, get_extension
@@ -158,17 +159,20 @@ class ProfileAdapter(Adapter[Any, "list[Family]", "Search"]):
 
     def load(self, path: PathLike) -> list[Family]:
         """Read profiles from a `.hmmz` file, a HMMER3 text file, or a folder of either."""
-        if not Path(path).exists():
-            raise BadInputError(f"{path}: no such model file")
-        load_archive, files = super().load, Source(path).files(".hmmz", HMMER_EXTENSION)
+        paths = [path]
+        if Path(path).is_dir():
+            paths = [source.given for source in Source(path).files(".hmmz", HMMER_EXTENSION)]
+        files = map(ModelFile.find, paths)
+        load_archive = super().load
         found = (
-            load_archive(file.given) if model_files.is_archive(file) else hmmer.read_hmmer(file)
+            load_archive(file) if model_files.is_archive(file) else hmmer.read_hmmer(file)
             for file in files
         )
         return model_files.check_library(list(chain.from_iterable(found)), str(path))
 
     def has_own_format(self, path: PathLike) -> bool:
-        return get_extension(path) == HMMER_EXTENSION or model_files.holds_hmmer_text(Source(path))
+        file = ModelFile.find(path)
+        return file.ending == HMMER_EXTENSION or model_files.holds_hmmer_text(file)
 
 
 adapter = ProfileAdapter()

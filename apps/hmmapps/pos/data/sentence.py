@@ -1,5 +1,6 @@
 """The `Sentence`, which every reader yields and every writer takes."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +16,10 @@ Column = Literal["upos", "xpos"]
 
 # An unknown word is analysed once per batch, but larger batches would overflow the CPU's caches.
 TOKENS_PER_BATCH = 24_000
+
+_PHRASE = re.compile(r"[^\s\0]\s+[^\s\0]|\w[\u3002\uff01\uff1f]")  # or ends as Chinese does
+_SENTENCE_END = re.compile(r"[.?!\u3002\uff01\uff1f]\W*$")
+_MAX_WORDS_IN_TOKEN = 4
 
 
 class Tagging(NamedTuple):
@@ -108,8 +113,40 @@ def sentences_from_python(data: Any) -> Iterator[Sentence]:
     elements = iter(data)
     for first in elements:
         everything = chain([first], elements)
-        for sentence in [list(everything)] if _is_token(first) else everything:
-            yield sentence if isinstance(sentence, Sentence) else _to_sentence(sentence)
+        if _is_token(first):
+            sentence = _to_sentence(list(everything))
+            if isinstance(first, str):
+                check_not_texts(sentence.words, "give [tokens]")
+            yield sentence
+        else:
+            yield from (s if isinstance(s, Sentence) else _to_sentence(s) for s in everything)
+
+
+def check_not_texts(strings: list[str], way_out: str) -> None:
+    """Refuse a list of texts, given where the tokens of one sentence belong.
+
+    A token may hold a space, as `New York` does. But then few of the others do, or punctuation
+    stands by itself.
+    """
+    try:
+        if not _PHRASE.search("\0".join(strings)):
+            return
+    except TypeError:  # The tagger names what is not a string.
+        return
+    filled = list(filter(str.strip, strings))
+    phrases = list(filter(_PHRASE.search, filled))
+    lengths = [len(phrase.split()) for phrase in phrases]
+    if 2 * len(phrases) < len(filled) or any(len(s) == 1 and not s.isalnum() for s in filled):
+        return
+    if (
+        any(map(_SENTENCE_END.search, phrases))
+        or max(lengths) > _MAX_WORDS_IN_TOKEN
+        or (len(phrases) == len(filled) and sum(lengths) > 2)
+    ):
+        raise BadInputError(
+            f"a list of strings is the tokens of one sentence, but {phrases[0]!r:.60} is a text; "
+            f"split each text with hmmapps.pos.split_text or, if these are tokens, {way_out}"
+        )
 
 
 def _is_token(value: object) -> bool:

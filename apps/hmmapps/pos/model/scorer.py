@@ -48,3 +48,13 @@ class Scorer(Protocol):
 
     def pack(self) -> dict[str, Any]:
         """Return the model's content for a model file."""
+
+
+def check_names(content: dict[str, Any], *keys: str) -> None:
+    """Check lists of a model file whose positions are ids, which a repeated name would shift."""
+    for key in keys:
+        names = content[key]
+        if not isinstance(names, list) or not set(map(type, names)) <= {str}:
+            raise ValueError(f"its {key} are not text")
+        if len(set(names)) != len(names):
+            raise ValueError(f"some of its {key} are listed twice")

@@ -78,4 +78,4 @@ class Family:
 def is_distribution(rows: Floats, tolerance: float) -> Array:
     """Whether each row holds probabilities that sum to 1, within the tolerance."""
     in_range = ((rows >= 0) & (rows <= 1)).all(axis=1)
-    return np.asarray(in_range & (np.abs(rows.sum(axis=1) - 1) <= tolerance))
+    return np.asarray(in_range & (np.abs(rows.clip(0, 1).sum(axis=1) - 1) <= tolerance))

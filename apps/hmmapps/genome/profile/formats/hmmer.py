@@ -19,6 +19,7 @@ from hmmapps.genome.profile.data.family import (
 )
 from hmmapps.genome.profile.formats.model_files import check_not_pressed
 from hmmapps.genome.profile.model.calibration import calibrate
+from hmmapps.io.model_files import ModelFile
 
 Line = tuple[int, list[str]]
 
@@ -58,7 +59,7 @@ def _format_row(label: str, probabilities: Floats) -> str:
     return " ".join([f"{label:>7} ", *costs])
 
 
-def read_hmmer(source: Source) -> list[Family]:
+def read_hmmer(source: ModelFile) -> list[Family]:
     """Read every profile of a file. Insert states get the background, as in HMMER's searches."""
     check_not_pressed(source)
     with source.open() as file:

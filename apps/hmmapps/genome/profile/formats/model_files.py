@@ -1,13 +1,14 @@
 """Recognise model files, and convert profiles to and from the contents of a `.hmmz` file."""
 
-from codecs import BOM_UTF8
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from hmmapps import BadInputError, Source
+from hmmapps.console.messages import suppress_messages
 from hmmapps.genome.profile.data.alphabets import ALPHABETS, Floats
 from hmmapps.genome.profile.data.family import (
     MAX_COLUMNS,
@@ -18,6 +19,7 @@ from hmmapps.genome.profile.data.family import (
     Tail,
     is_distribution,
 )
+from hmmapps.io.model_files import ModelFile
 
 _TAIL_KEYS = "diagonal", "viterbi", "forward"  # the stored names of `EvalueParameters`' fields
 
@@ -34,11 +36,11 @@ def unpack(content: dict[str, Any]) -> list[Family]:
     return families
 
 
-def is_archive(source: Source) -> bool:
+def is_archive(source: ModelFile) -> bool:
     return _read_head(source).startswith(b"PK\x03\x04")
 
 
-def check_not_pressed(source: Source) -> None:
+def check_not_pressed(source: ModelFile) -> None:
     """Refuse the binary files of hmmpress, which start with a version and these three bytes."""
     if _read_head(source)[1:4] == b"\xed\xed\xe8":
         raise source.error(
@@ -47,20 +49,24 @@ def check_not_pressed(source: Source) -> None:
 
 
 def holds_profiles(given: Any) -> bool:
-    """Whether an input is a model file rather than sequences."""
-    return isinstance(given, Source) and (is_archive(given) or holds_hmmer_text(given))
+    """Whether an input is a model file rather than sequences. A pipe cannot be read twice."""
+    if not isinstance(given, Source) or given.is_stdin or not Path(given.given).is_file():
+        return False
+    file = ModelFile(given.given)
+    return is_archive(file) or holds_hmmer_text(file)
 
 
-def holds_hmmer_text(source: Source) -> bool:
-    return _read_head(source).lstrip(BOM_UTF8 + b" \t\r\n").startswith(b"HMMER")
+def holds_hmmer_text(source: ModelFile) -> bool:
+    # Whichever reader comes next says what there is to say about the encoding.
+    with suppress(BadInputError), suppress_messages(), source.open() as file:
+        lines = map(str.strip, file.read(2**16).split("\n"))
+        return next((line for line in lines if line[:1] not in "#"), "").startswith("HMMER")
+    return False
 
 
-def _read_head(source: Source) -> bytes:
-    """Return the first bytes of a file, or none for a pipe, which cannot be read twice."""
-    if source.is_stdin or not Path(source.given).is_file():
-        return b""
+def _read_head(source: ModelFile) -> bytes:
     with source.open_binary() as file:
-        return file.read(64)
+        return file.read(4)
 
 
 def check_library(families: list[Family], origin: str) -> list[Family]:

@@ -22,7 +22,7 @@ from hmmapps.pos.model.hybrid.kernels.hashing import Array
 from hmmapps.pos.model.hybrid.kernels.tokens import TypeTable
 from hmmapps.pos.model.hybrid.lexicon import Lexicon, UnknownWordModel, make_type_table
 from hmmapps.pos.model.hybrid.weights import WEIGHT_UNIT, quantise
-from hmmapps.pos.model.scorer import Ints
+from hmmapps.pos.model.scorer import Ints, check_names
 from hmmcore import SecondOrder
 
 FEATURES_VERSION = 1
@@ -101,10 +101,7 @@ class HybridParameters:
         if content["features"] != FEATURES_VERSION:
             raise ValueError("its features are those of a newer release; upgrade hmmsuite")
         tags, words, outside = content["tags"], content["words"], content["outside"]
-        if not all(
-            isinstance(names, list) and set(map(type, names)) == {str} for names in (tags, words)
-        ):
-            raise ValueError("its tags or words are not text")
+        check_names(content, "tags", "words")
         n, n_words, last = len(tags), len(words), len(tags) - 1
         if not (isinstance(outside, int) and -1 <= outside <= last):
             raise ValueError("its outside tag is not a tag")
@@ -155,7 +152,7 @@ class HybridParameters:
             lexical_weights.reshape(*lexical_weights.shape, 1),
         )
         calibration = Calibration(*map(float, content["calibration"]))
-        if not (np.isfinite(calibration).all() and 0 < calibration.ceiling <= 1):
+        if not ((np.abs(calibration) <= 20).all() and 0 < calibration.ceiling <= 1):
             raise ValueError("its calibration is out of range")
         return cls(
             tags,

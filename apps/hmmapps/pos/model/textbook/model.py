@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from hmmapps.pos.data.sentence import to_nfc
-from hmmapps.pos.model.scorer import Bools, Floats, Ints
+from hmmapps.pos.model.scorer import Bools, Floats, Ints, check_names
 from hmmapps.pos.model.textbook.sparse import SparseMatrix
 from hmmapps.pos.model.textbook.symbols import ANY_WORD, Symbols
 from hmmapps.pos.model.textbook.transitions import estimate_transitions
@@ -92,9 +92,10 @@ class TextbookHMM:
         order, tags, legal, was_tagged = map(
             content.__getitem__, ["order", "tags", "legal", "was_tagged"]
         )
+        check_names(content, "tags", "words", "classes")
         symbols, width = Symbols(content["words"], content["classes"]), len(tags) + 1
-        if order not in NAMES or not all(isinstance(tag, str) for tag in tags):
-            raise ValueError("its order or its tags are damaged")
+        if type(order) is not int or order not in NAMES:
+            raise ValueError("its order is neither 1 nor 2")
         if legal.dtype != bool or legal.shape != (width, width):
             raise ValueError("its BIO constraints do not match its tags")
         if not (legal[:-1].any(axis=1).all() and legal[-1, :-1].any()):

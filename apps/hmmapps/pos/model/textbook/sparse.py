@@ -61,7 +61,7 @@ class SparseMatrix:
             steps.shape == columns.shape == values.shape == (len(rows),)
             and ((rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)).all()
             and (np.diff(rows * width + columns) > 0).all()
-            and (np.isfinite(values) & (values > 0)).all()
+            and ((values > 0) & (values.astype(np.float64) < 1e30)).all()
         ):
             raise ValueError("one of its tables is damaged")
         return cls(rows, columns, values.astype(np.float64))
