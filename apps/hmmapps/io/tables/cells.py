@@ -211,14 +211,14 @@ class Cells:
 
     def _mask_fill_value(self, column: int, values: Floats) -> Floats:
         """A value like -9999 is a gap if it lies further below the others than they spread."""
-        lowest = np.nanmin(values, initial=0)
-        if lowest not in FILL_VALUES:
-            return values
-        others = values[values > lowest]
-        if len(others) < 2 or others.min() - lowest <= np.ptp(others):
-            return values
-        warn(f"{self.sheet.name}: {lowest:g} in {self.sheet.header[column]!r} is read as missing")
-        return np.where(values == lowest, np.nan, values)
+        name = self.sheet.header[column]
+        while (lowest := np.nanmin(values, initial=0)) in FILL_VALUES:
+            others = values[(values > lowest) & ~np.isin(values, FILL_VALUES)]
+            if len(others) < 2 or others.min() - lowest <= np.ptp(others):
+                break
+            warn(f"{self.sheet.name}: {lowest:g} in {name!r} is read as missing")
+            values = np.where(values == lowest, np.nan, values)
+        return values
 
 
 def _vote(texts: Iterable[str]) -> DecimalMark | None:

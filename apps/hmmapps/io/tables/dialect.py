@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hmmapps.io.tables.numerals import is_missing, is_number
-from hmmapps.io.tables.rows import Rows, join_cells, split_cells
+from hmmapps.io.tables.rows import SAMPLE_BYTES, Rows, join_cells, split_cells
 from hmmapps.io.tables.times import is_time
 
 SEPARATORS = "\t;|,"  # The first wins a tie, since a comma may also be a decimal mark.
@@ -26,19 +27,19 @@ class Records(NamedTuple):
     lines: NDArray[np.int64]
     """The line on which each row starts."""
     separator: str
-    stray_quotes: list[int]
+    stray_quotes: Sequence[int] = ()
     """The lines on which a quote opens a cell, but does not enclose one."""
+    is_spaced: bool = False
+    """Whether spaces separated the cells, so that an empty one left no trace."""
 
 
 def split_records(lines: Rows, first_line: int) -> Records:
     """Find the separator from `first_line` on, and join the lines that a quoted cell spans."""
     below = lines if first_line == 1 else lines.select(np.arange(len(lines)) >= first_line)
-    sample = [row for row in below.sample() if is_content(row)]
-    separator = _choose_separator(sample)
+    separator = _choose_separator([row[:SAMPLE_BYTES] for row in below.sample() if is_content(row)])
     if separator == " ":
-        separator, lines = "\t", Rows.from_texts(map(_to_tabs, lines))
-    if b'"' not in lines.data:
-        return Records(lines, np.arange(len(lines)), separator, [])
+        lines = Rows.from_texts(map(_to_tabs, lines))
+        return _join_quoted_lines(lines, "\t")._replace(is_spaced=True)
     return _join_quoted_lines(lines, separator)
 
 
@@ -87,10 +88,13 @@ def _is_spaced(sample: list[str]) -> bool:
 
 
 def _to_tabs(row: str) -> str:
-    return "# " * row.startswith("# ") + "\t".join(_WORD.findall(row.removeprefix("# ")))
+    is_comment = row.startswith(("# ", "% "))  # as numpy and MATLAB mark a header
+    return "# " * is_comment + "\t".join(_WORD.findall(row, 2 * is_comment))
 
 
 def _join_quoted_lines(lines: Rows, separator: str) -> Records:
+    if b'"' not in lines.data:
+        return Records(lines, np.arange(len(lines)), separator)
     mark = re.escape(separator).encode()
     on_one_line = rb'(?: *"[^"\n]*(?:""[^"\n]*)*" *|[^"\n%s]*)' % mark
     on_any_lines = rb'(?: *"[^"]*(?:""[^"]*)*" *|(?! *")[^\n%s]*)' % mark
@@ -107,10 +111,8 @@ def _join_quoted_lines(lines: Rows, separator: str) -> Records:
             del spanned[1:]
         is_start[line + 1 : line + len(spanned)] = False
         requoted[line] = join_cells(split_cells("\n".join(spanned), separator), separator)
-    rows = lines.replace(requoted)
-    return Records(
-        rows.select(is_start) if requoted else rows, np.flatnonzero(is_start), separator, strays
-    )
+    rows = lines.replace(requoted).select(is_start) if requoted else lines
+    return Records(rows, np.flatnonzero(is_start), separator, strays)
 
 
 def _are_separate_rows(lines: list[str], separator: str) -> bool:

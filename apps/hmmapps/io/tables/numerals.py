@@ -8,7 +8,7 @@ from hmmapps.io.tables.options import DecimalMark
 MARKS: dict[DecimalMark, str] = {"point": ".", "comma": ","}
 MISSING = frozenset(
     {"", ".", "?", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "null", "none", "nan", "na", "nd"}
-    | {"n/a", "n.a.", "#n/a", "#n/a n/a", "<na>"}
+    | {"n/a", "n.a.", "#n/a", "#n/a n/a", "<na>", "#nv", r"\n"}
 )
 """What stands for a missing number, in any case."""
 

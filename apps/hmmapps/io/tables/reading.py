@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hmmapps.console.messages import say, warn
+from hmmapps.console.messages import say
 from hmmapps.errors import BadInputError
 from hmmapps.io.sources import Source
 from hmmapps.io.tables.dialect import Records, split_records
@@ -44,24 +44,19 @@ def read_sheet(
     if source.ending == ".parquet":
         return convert_frame(_read_parquet(source), source.name, options)
     if source.ending in (".xlsx", ".xlsm"):
-        sheet = Layout(source.name, _read_workbook(source, options)).find_sheet(
-            options, is_expected
-        )
-        return replace(sheet, is_typed=True)
+        layout = Layout(source.name, _read_workbook(source, options))
+        return replace(layout.find_sheet(options, is_expected), is_typed=True)
     records = split_records(_read_lines(source), options.header_line or 1)
-    sheet = Layout(source.name, records).find_sheet(options, is_expected)
-    if strays := records.stray_quotes:
-        others = f" and {len(strays) - 1:,} more" * (len(strays) > 1)
-        warn(f"{source.name}, line {strays[0]}{others}: a stray quotation mark is read as text")
-    return sheet
+    return Layout(source.name, records).find_sheet(options, is_expected)
 
 
 def convert_frame(
     frame: pd.DataFrame, name: str = "DataFrame", options: TableOptions | None = None
 ) -> Sheet:
-    """An index counts as a column if it is named, or holds dates."""
-    if any(frame.index.names) or isinstance(frame.index, pd.DatetimeIndex):
+    """An index counts as a column if it is named, or holds dates. Durations become seconds."""
+    if any(frame.index.names) or isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex):
         frame = frame.reset_index(allow_duplicates=True)
+    frame = frame.apply(lambda each: each.dt.total_seconds() if each.dtype.kind == "m" else each)
     if frame.empty:
         raise BadInputError(f"{name}: the table is empty")
     end = "\r\n\0"  # A cell is quoted if it holds any of these.
@@ -105,10 +100,9 @@ def _read_parquet(source: Source) -> pd.DataFrame:
     except ImportError as error:
         raise source.error("Parquet needs pyarrow; run `pip install pyarrow`") from error
     try:
-        file = parquet.ParquetFile(_read_bytes(source))
-        rows, columns = file.metadata.num_rows, file.metadata.num_columns
-        _check_size(source, 2 * rows * columns, rows)
-        return pd.DataFrame(file.read(use_pandas_metadata=True).to_pandas())
+        shape = parquet.read_metadata(content := _read_bytes(source))
+        _check_size(source, 2 * shape.num_rows * shape.num_columns, shape.num_rows)
+        return pd.read_parquet(content)  # pyarrow alone reads pandas' periods as bare numbers.
     except (ArrowException, OSError) as error:
         raise source.error(f"this is not a readable Parquet file ({error})") from error
 
@@ -136,7 +130,7 @@ def _read_workbook(source: Source, options: TableOptions) -> Records:
     name = long[0] if long else max(sheets, key=lambda name: len(sheets[name].data))
     if len(sheets) > 1:
         say(f"{source.name}: reading the worksheet {name!r}")
-    return Records(sheets[name], np.arange(len(sheets[name])), ",", [])
+    return Records(sheets[name], np.arange(len(sheets[name])), ",")
 
 
 def _write_rows(source: Source, sheet: Any, mark: str) -> Iterator[str]:
@@ -145,9 +139,8 @@ def _write_rows(source: Source, sheet: Any, mark: str) -> Iterator[str]:
     def write(value: object) -> str:
         if isinstance(value, datetime) and value.time() == time():
             return str(value.date())
-        return (
-            "" if value is None else str(value).replace(".", mark if type(value) is float else ".")
-        )
+        text = "" if value is None else str(value)
+        return text.replace(".", mark) if type(value) is float else text
 
     sheet.reset_dimensions()  # Some programs record them wrongly.
     for number, values in enumerate(sheet.iter_rows(values_only=True)):

@@ -30,7 +30,7 @@ _NAME = re.compile(
 _FIELD, _GAP = r"(\d{1,4}|[^\W\d]{3,10})(?:st|nd|rd|th)?", r"(?:[-/., 年月]{1,3}| de )"
 _SPELLED = re.compile(rf"(?:[^\W\d]+[., ]+)??{_FIELD}{_GAP}{_FIELD}(?:{_GAP}{_FIELD})?[.日]?")
 _PACKED = re.compile(r"(1[6-9]\d\d|20\d\d)(\d\d)(\d\d)?")
-_PACKED_NAME = re.compile(r"(\d\d?)([a-z]{3})(\d{4}|\d\d)")  # as Stata and SAS write
+_PACKED_NAME = re.compile(r"(\d\d?)\.?([^\W\d]{3,4})(\d{4}|\d\d)")  # as Stata and SAS write
 _YEAR_AND_PART = re.compile(r"(?P<year>\d{4})[-:/. ]?(?P<part>q[1-4]|[mw]\d\d?)")
 _PART_AND_YEAR = re.compile(r"(?P<part>q[1-4])[-/ ]?(?P<year>\d{4})")
 _MONTH_AND_TWO_DIGITS = re.compile(r"[^\W\d]{3,10}\.?[-/ ]\d\d|\d\d[-/ ][^\W\d]{3,10}")
@@ -42,6 +42,7 @@ _CLOCK_FIELDS = re.compile(
 )
 _DATE_AFTER_CLOCK = re.compile(r"(?<= )(\d{4}|\d+[-/.]\w+[-/.]\d+)$")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*)?")
+_SUMMER_TIMES = ("dt", "bst", "cest", "eest", "west", "mesz")
 _EPOCH = date(1970, 1, 1)
 _SPREADSHEET_EPOCH = np.datetime64("1899-12-30", "us")
 
@@ -112,9 +113,8 @@ def convert_counts(numbers: NDArray[np.float64]) -> Datetimes:
     """Spreadsheets' day numbers, and Unix times in any unit from seconds to nanoseconds."""
     size = np.abs(numbers)
     per_second = 1000.0 ** np.digitize(size, [1e11, 1e14, 1e17])
-    unix = np.datetime64(0, "us") + _to_timedelta(
-        np.where(size < 1e20, numbers, np.nan) / per_second
-    )
+    seconds = np.where(size < 1e20, numbers, np.nan) / per_second
+    unix = np.datetime64(0, "us") + _to_timedelta(seconds)
     serial = _SPREADSHEET_EPOCH + _to_timedelta((numbers.clip(0, 1e5) * 86400).round())
     is_serial = np.nanmax(size, initial=0) < 1e5
     return np.where(size >= 1e4, serial, np.datetime64("NaT")) if is_serial else unix
@@ -187,7 +187,7 @@ def _split(text: str) -> tuple[str, str]:
 
 
 def _parse_clock(text: str) -> tuple[float, int] | None:
-    """The seconds since midnight, and those ahead of UTC. A zone's name is ignored."""
+    """The seconds since midnight, and those ahead of UTC. A zone's name tells only summer time."""
     if not text:
         return 0.0, 0
     if not (match := _CLOCK_FIELDS.fullmatch(_PACKED_CLOCK.sub(r"\1:\2:\3", text))):
@@ -199,7 +199,8 @@ def _parse_clock(text: str) -> tuple[float, int] | None:
         return None
     if match[5]:
         hours = hours % 12 + 12 * (match[5] == "p")
-    offset = (int(match[7] or 0) * 60 + int(match[8] or 0)) * (-60 if match[6] == "-" else 60)
+    ahead = int(match[7] or text.endswith(_SUMMER_TIMES)) * 60 + int(match[8] or 0)
+    offset = ahead * (-60 if match[6] == "-" else 60)
     return hours * 3600 + minutes * 60 + seconds + float(f"0.{match[4] or 0}"), offset
 
 

@@ -1,10 +1,13 @@
 """No row is lost without a message, and every cell of a column is read in the same way."""
 
 import logging
+import sys
 from pathlib import Path
+from subprocess import check_output
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 
 from hmmapps import BadInputError, Source, read_table
@@ -94,10 +97,53 @@ def test_the_last_line_can_show_the_encoding(read):
         "| x | y |\n|---|---|\n| 5 | 1 |\n| 6 | 1 |\n| 7 | 1 |\n",
         "Our readings\nx\n5\n6\n7\n",
         "Made by:,us\nx,y\n5,1\n6,1\n7,1\n",
+        "%  x  y\n  5.0e+00  1.0e+00\n  6.0e+00  1.0e+00\n  7.0e+00  1.0e+00\n",  # MATLAB
+        '"x" "y"\n"2024-01-15" 5 1\n"2024-01-16" 6 1\n"2024-01-17" 7 1\n',  # R, with dated rows
+        "x\ty\n1\t5\t1\n2\t6\t1\n3\t7\t1\n",
+        "x,y\n5,1,\n6,1,\n7,1,\n",  # Rising numbers are no row names if a separator ends each row.
+        "x\ty\n5\t1\t\n6\t1\t\n7\t1\t\n",
+        '"#","Time, GMT-05:00",x\n1,3/15/24 1:00,5\n2,3/15/24 2:00,6\n3,3/15/24 3:00,7\n',  # HOBO
+        "Made,2024-02-01\nsite,on,x\na,2024-01-15,5\na,2024-01-16,6\na,2024-01-17,7\n",
+        ";x\nDecimals;4\nUnit;USD\n2024-01-15;5\n2024-01-16;6\n2024-01-17;7\n",  # Bundesbank
+        "Date\t2024/01/15\t2024/01/15\nX_Value\tx\ty\n0\t5\t1\n1\t6\t1\n2\t7\t1\n",  # LabVIEW
+        "firm,on,x\nShell,2024-01-15,5\nEni,2024-01-15,6\nTotal,2024-01-15,7\n",
     ],
 )
 def test_other_programs_layouts(read, text):
     assert read(text) == [5, 6, 7]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("w x y\n1 2 3\n4   6\n7 8 9\n", "line 3: 2 cells in a table of 3 columns"),
+        ("x,y\n1,5,2\n2,5,3\n3,5,3\n4,1,3\n", "line 2: 3 cells in a table of 2 columns"),
+        ("date\tx\n20240115\t1\t7\n20240116\t2\t7\n20240117\t3\t7\n", "line 2: 3 cells"),
+    ],
+)
+def test_cells_never_move_to_another_column(read, text, cause):
+    with pytest.raises(BadInputError, match=cause):
+        read(text)
+
+
+def test_outsize_rows_and_numbers_are_refused(read):
+    with pytest.raises(BadInputError, match="line 1: a row has over 100,000 cells"):
+        read("1.5," * 200_000)
+    with pytest.raises(BadInputError, match=r"line 3: .* is not a number"):
+        read(f"x,y\n1,a\n{'1' * 5000},b\n3,c\n")
+
+
+def test_each_kind_of_gap_in_one_column_is_missing(read):
+    found = read("x;y\n-9999;a\n-999;a\n#NV;a\n\\N;a\n3;a\n5;a\n4;a\n6;a\n")
+    np.testing.assert_array_equal(found, [np.nan] * 4 + [3, 5, 4, 6])
+
+
+def test_periods_in_parquet_are_dates_in_a_fresh_process(tmp_path):
+    """Writing the file teaches pyarrow about periods, so another process must read it."""
+    pytest.importorskip("pyarrow")
+    pd.DataFrame({"x": [1]}, pd.PeriodIndex(["2024-01-15"], "D")).to_parquet(tmp_path / "t.parquet")
+    code = "import sys, hmmapps as h; print(h.read_table(h.Source(sys.argv[1]), texts=['index']))"
+    assert b"2024-01-15" in check_output([sys.executable, "-c", code, tmp_path / "t.parquet"])
 
 
 def test_a_workbook_with_two_tables_needs_the_sheets_name(tmp_path):

@@ -26,6 +26,7 @@ def parse(*texts, order=None):
         "Mon Jan 15 15:04:00 UTC 2024",
         "15:04 15/01/2024",
         "15JAN2024:15:04:00",
+        "15.Jan2024 15:04",
         "20240115 150400",
         "20240115T150400Z",
         "20240115150400",
@@ -42,6 +43,12 @@ def test_each_form_gives_the_local_time(text):
 def test_twelve_am_is_midnight_and_twelve_pm_is_noon():
     (times,) = parse("12:30 AM", "1 AM", "12:30 PM", "11:59 PM").values()
     assert times.local.astype("datetime64[m]").astype(int).tolist() == [30, 60, 750, 1439]
+
+
+@pytest.mark.parametrize(("summer", "winter"), [("EDT", "EST"), ("CEST", "CET"), ("BST", "GMT")])
+def test_names_of_zones_order_the_hour_that_comes_twice(summer, winter):
+    (times,) = parse(f"2024-10-27 01:30 {summer}", f"2024-10-27 01:10 {winter}").values()
+    assert np.diff(times.instants) == np.timedelta64(40, "m")
 
 
 def test_offsets_order_the_hour_that_comes_twice():

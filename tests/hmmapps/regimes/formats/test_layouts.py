@@ -127,3 +127,17 @@ def test_a_price_below_zero_can_be_dropped():
     with pytest.raises(BadInputError, match=r"line 72: -37.63 .*--drop-nonpositive"):
         read(text)
     assert read(text, drop_nonpositive=True) == {"p": CLOSE.drop(DAYS[70]).to_dict()}
+
+
+def test_quoted_thousands_in_the_last_column_are_one_number():
+    rows = [f'{day:%Y-%m-%d},"{1000 + k:,.2f}"' for k, day in enumerate(DAYS)]
+    assert list(read("\n".join(["Date,Close", *rows]))["p"].values()) == list(range(1000, 1130))
+
+
+def test_packed_times_order_the_bars_of_a_day():
+    rows = [
+        f"{day:%Y%m%d},{clock},{close * factor}"
+        for day, close in CLOSE.items()
+        for clock, factor in [("160000", 1), ("093000", 1.01)]
+    ]
+    assert read("\n".join(["<DATE>,<TIME>,<CLOSE>", *rows])) == {"p": CLOSE.to_dict()}

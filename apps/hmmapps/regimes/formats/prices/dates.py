@@ -56,7 +56,7 @@ def read_dates(cells: Cells, columns: DateColumns) -> pd.DatetimeIndex:
         for row in np.flatnonzero(np.isnat(times) & ~np.isnan(numbers))[:1]:
             raise sheet.error(f"{numbers[row]:g} is not a date", row)
     else:
-        texts = _join_parts(cells, columns) if len(columns) > 1 else None
+        texts = _join_parts(cells, columns) if len(columns) > 1 else _join_clock(cells, first)
         readings = cells.times(first, date.today() + timedelta(days=1), texts)
         times, *others = (reading.local for reading in readings.values())
         for other in others:
@@ -80,6 +80,16 @@ def _join_parts(cells: Cells, columns: DateColumns) -> list[str]:
     return ["-".join(map(str, row)) if any(row) else "" for row in zip(*parts, strict=True)]
 
 
+def _join_clock(cells: Cells, column: int) -> list[str] | None:
+    """MetaStock's layout has 20240115 under <DATE>, and 153000 under <TIME>."""
+    if list(map(normalise, cells.sheet.header[column : column + 2])) != ["date", "time"]:
+        return None
+    forms = (column, r"\d{8}"), (column + 1, r"\d{6}")
+    if not all(re.fullmatch(form, text) for k, form in forms for text in cells.sample(k)):
+        return None
+    return list(cells.written(column) + " " + cells.written(column + 1))
+
+
 def _check_years(cells: Cells, column: int, times: Datetimes) -> None:
     """In rows that keep an order, a mistyped year would carry a price to another time."""
     rows = np.flatnonzero(~np.isnat(times))
@@ -99,11 +109,10 @@ def _move_to_closing_day(name: str, times: pd.DatetimeIndex) -> pd.DatetimeIndex
     is_evening = (times.hour >= _EVENING_HOUR) & (times.minute % 30 == 0)
     evenings = times[is_evening].unique()
     is_daily = len(evenings) and not evenings.normalize().has_duplicates
-    if not is_daily or (evenings.weekday == _SUNDAY).mean() < 0.1:
+    if not is_daily or (evenings.day_of_week == _SUNDAY).mean() < 0.1:
         return times
-    if (
-        evenings.weekday == _FRIDAY
-    ).mean() > 0.02 or times.nunique() > 1.5 * times.normalize().nunique():
+    has_fridays = (evenings.day_of_week == _FRIDAY).mean() > 0.02
+    if has_fridays or times.nunique() > 1.5 * times.normalize().nunique():
         return times
     say(f"{name}: bars are stamped when the session opens, so each counts for the next day")
     return times.where(~is_evening, times.normalize() + pd.Timedelta(days=1))

@@ -1,7 +1,8 @@
 """Reads dated series from a table: which columns hold values, and which dates go with each."""
 
 import re
-from itertools import pairwise
+from bisect import bisect
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -67,7 +68,7 @@ class PriceFile:
     def read_column(self, column: int, kind: ValueKind | None = None) -> RawSeries:
         sheet, name, errors = self.sheet, self.names[column], dict[int, str]()
         self._refuse_split_column(column)
-        if (columns := self._find_own_dates(column)) not in self._dates:
+        if (columns := self._own_dates[column]) not in self._dates:
             self._dates[columns] = read_dates(self.cells, columns)
         values = pd.Series(self.cells.numbers(column, errors), self._dates[columns], name=name)
         dated = np.flatnonzero(values.index.notna())
@@ -88,7 +89,8 @@ class PriceFile:
         in_percent = any("%" in text for text in self.cells.sample(column))
         return RawSeries(values, kind, sheet.lines, in_percent, errors)
 
-    def _find_own_dates(self, column: int) -> DateColumns:
+    @cached_property
+    def _own_dates(self) -> dict[int, DateColumns]:
         """A series has dates of its own if their name, or the run of columns after them, repeats.
 
         Otherwise a further date, such as an expiry, is no series' own.
@@ -98,18 +100,14 @@ class PriceFile:
         places = [columns[0] for columns in self._date_columns]
         is_before = min(self.names) > places[0] or max(self.names) > places[-1]
         edges = [*places, len(header)] if is_before else [-1, *places]
-        runs = {sum(a < k < b for k in self.names) for a, b in pairwise(edges)}
-        if len(runs) > 1:
+        if len(set(np.diff(np.searchsorted(list(self.names), edges)))) > 1:
             word = fold_name(header[main[0]]).split()[:1]
             places = [
                 k for k in places if re.findall(r"[^\W\d]+", fold_name(header[k]))[:1] in (word, [])
             ]
-        own = (
-            [k for k in places if k < column][-1:]
-            if is_before
-            else [k for k in places if k > column]
-        )
-        return (own[0],) if own and len(places) > 1 else main
+        nearest = {k: bisect(places, k) - is_before for k in self.names}
+        own = range(len(places) if len(places) > 1 else 0)
+        return {k: (places[n],) if n in own else main for k, n in nearest.items()}
 
     def _name_bars(self) -> None:
         """Name the first four columns of a file without a header, if they behave as daily bars."""
@@ -138,7 +136,9 @@ class PriceFile:
         if sheet.separator != "," or sheet.options.decimal or sheet.is_typed:
             return
         rows = [split_cells(row, ",")[column : column + 2] for row in sheet.rows.sample()]
-        pairs = [",".join(cell.strip() for cell in cells) for cells in rows if cells[0]]
+        pairs = [
+            ",".join(cell.strip() for cell in cells) for cells in rows if cells[0] and cells[1:]
+        ]
         if pairs and all(map(_SPLIT_THOUSANDS.fullmatch, pairs)):
             advice = "If these are two numbers, give --decimal point"
             raise sheet.error(f"is the comma in {pairs[0]} unquoted? {advice}", 0)
