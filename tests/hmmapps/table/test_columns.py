@@ -79,7 +79,7 @@ def test_train_says_how_it_took_each_column():
         "k (ignored)",
         "on (dates)",
         "row (a time",
-        "note (text",
+        "note (constant",
     ):
         assert words in err
 
@@ -128,3 +128,27 @@ def test_a_row_of_empty_cells_is_the_same_missing_step_in_a_frame_and_its_file(m
         assert label(given, model, time="time", sequence="id") == pytest.approx(expected)
     adapter.label("t.csv", model=model, output="out.csv")
     assert Path("out.csv").read_text().splitlines()[101].startswith(",,,")
+
+
+def test_years_that_restart_with_a_column_start_a_sequence(model):
+    table = {"firm": np.repeat(list("abcdef"), 100), "year": np.tile(range(1900, 2000), 6), "x": X}
+    np.testing.assert_array_equal(label(table, model), label(table, model, sequence="firm"))
+    assert (label(table, model) != label(table, model, ignore="firm,year")).any()
+
+
+def test_an_id_that_is_not_used_is_pointed_out():
+    pd.DataFrame({"PTNUM": np.arange(ROWS) // 4, "x": X, "state": STATES}).to_csv("t.csv")
+    train = "table", "train", "t.csv", "--features", "x", "-o", "m.hmmz"
+    assert "one sequence; if PTNUM tells sequences apart" in hmm(*train).err
+    assert "one sequence" not in hmm(*train, "--sequence", "PTNUM").err
+    assert "one sequence" not in hmm(*train, "--ignore", "PTNUM").err
+
+
+def test_constant_text_is_no_rival_to_a_column_of_symbols():
+    table = {"site": "north", "weather": np.where(X > 1, "wet", "dry")}
+    assert adapter.train(table).columns.features == ["weather"]
+
+
+def test_durations_are_times(model):
+    table = pd.DataFrame({"time": HOURS - HOURS[0], "x": X}, index=[0] * ROWS)
+    np.testing.assert_array_equal(label(table[::-1], model)[::-1], label({"x": X}, model))

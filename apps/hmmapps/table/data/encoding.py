@@ -11,7 +11,7 @@ from hmmapps import BadInputError, Recording, warn
 from hmmapps.io.tables.cells import Cells, Texts
 from hmmapps.io.tables.sheet import fold_spelling, list_names
 from hmmapps.table.data.columns import MAX_CATEGORIES, Categories, Columns
-from hmmapps.table.data.order import find_order, list_free_columns
+from hmmapps.table.data.order import find_order, list_free_columns, warn_of_unused_ids
 from hmmapps.table.data.roles import is_sequence_name, is_time_name, warn_of_near_duplicates
 
 MAX_NUMBER = 1e100
@@ -51,7 +51,10 @@ def make_recordings(cells: Cells, columns: Columns, categories: Categories) -> I
         texts = cells.texts(cells.sheet.index(columns.labels))
         labels = texts.to_array()
         warn_of_near_duplicates(columns.labels, texts.values)
-    for rows in find_order(cells, columns).split_sequences():
+    order = find_order(cells, columns)
+    if len(order.lengths) == 1 and not columns.sequence:
+        warn_of_unused_ids(cells, columns)
+    for rows in order.split_sequences():
         yield Recording(
             x[rows], None if labels is None else labels[rows].tolist(), cells.sheet.name
         )

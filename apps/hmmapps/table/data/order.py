@@ -66,6 +66,25 @@ def find_order(cells: Cells, columns: Columns) -> Order:
     return Order(rows, np.bincount(groups))
 
 
+def warn_of_unused_ids(cells: Cells, columns: Columns) -> None:
+    """Name the unused columns whose values come in blocks, since they may tell sequences apart."""
+    sheet, time, ids = cells.sheet, find_time_column(cells, columns), []
+    for k in list_free_columns(cells, columns):
+        if k != time and _count_blocks(np.array(cells.sample(k), object)) > 1:
+            values = cells.numbers(k, {}) if cells.kind(k) == "numbers" else cells.written(k)
+            if cells.kind(k) != "dates" and 1 < _count_blocks(values) <= len(values) / 2:
+                ids.append(sheet.header[k])
+    if ids:
+        advice = f"if {list_names(ids)} tells sequences apart, give --sequence"
+        warn(f"{sheet.name}: all the rows are taken for one sequence; {advice}")
+
+
+def _count_blocks(values: NDArray[Any]) -> int:
+    """The number of distinct values, or 0 if one comes back after another."""
+    codes, distinct = pd.factorize(values)
+    return len(distinct) * bool((np.diff(codes[codes >= 0]) >= 0).all())
+
+
 def _read_times(cells: Cells, column: int, is_named: bool) -> list[Floats]:
     """Each way to read the column. A row without a time stays with the one before it."""
     sheet = cells.sheet

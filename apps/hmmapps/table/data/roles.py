@@ -19,7 +19,7 @@ MIN_SHUFFLED_ROWS = 30
 _TIME = re.compile(
     r"(.* )?(date|datum|fecha|datetime|timestamp)( .*)?|.* at|(time|zeit)( \w{1,4})?"
 )
-_COUNTER = re.compile("t|ts|step|frame|tick")
+_COUNTER = re.compile("t|ts|step|frame|tick|year|jahr")
 _ID = re.compile(r"(.* )?(id|uuid)")
 _SEQUENCE = re.compile(
     rf"{_ID.pattern}|(seq|sequence|subject|session|user|patient|participant|trial|run|series"
@@ -55,9 +55,11 @@ def explain_non_measurement(name: str, values: NDArray[np.float64]) -> str | Non
     is_one_way = max((steps > 0).mean(), (steps < 0).mean()) >= 0.9
     is_steady = len(distinct) > 2 and np.isclose(steps, np.median(steps), rtol=0.01).mean() >= 0.75
     if is_whole and len(steps) + 1 == len(distinct) <= len(values) / 2:
-        return "an id, since its values come in blocks"
-    if is_steady or (is_one_way and len(steps) >= 2 * MIN_ROWS):
+        return "an id or a period, since its values come in blocks"
+    if is_steady:
         return "a time or a row number, by its steady course"
+    if is_one_way and len(steps) >= 2 * MIN_ROWS:
+        return "a time or a trend, since it nearly always moves one way"
     period = len(distinct)
     if len(values) >= MIN_SHUFFLED_ROWS and period < len(values) / 2:
         is_cyclic = (values[period:] == values[:-period]).all()

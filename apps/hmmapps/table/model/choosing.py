@@ -79,9 +79,9 @@ def _explain(cells: Cells, column: int) -> str | None:
     """Why a column is no feature. None if it is one."""
     if (kind := cells.kind(column)) == "numbers":
         return explain_non_measurement(cells.sheet.header[column], cells.numbers(column))
-    if kind == "text":
-        return None if sorted(cells.texts(column).values) == ["false", "true"] else _TEXT
-    return "constant or empty" if kind == "nothing" else kind
+    if kind == "text" and len(values := cells.texts(column).values) > 1:
+        return None if sorted(values) == ["false", "true"] else _TEXT
+    return "constant or empty" if kind in ("text", "nothing") else kind
 
 
 def _choose_kind(cells: Cells, column: int, n_states: int, labels: NDArray[np.intp] | None) -> str:
