@@ -1,7 +1,7 @@
 """The hidden Markov chain without its emissions: start probabilities and transitions."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from hmmcore.arrays import Floats, Pointers, safe_log
 from hmmcore.kernels.decoding import paths
 from hmmcore.transitions.base import Transitions
 from hmmcore.transitions.prepared import PreparedTransitions
+from hmmcore.transitions.stationary.distribution import list_rates, solve_long_run
 from hmmcore.validation import check_edge_count
 
 if TYPE_CHECKING:
@@ -106,49 +107,18 @@ class Chain:
         if self.part.graph.n_nodes == n:
             return csr_array(self.part.graph.as_sparse(self.part.probabilities))
         check_edge_count(n * self.transitions.graph.n_nodes, "the mean transition matrix")
-        fractions = np.repeat(np.eye(n), n_expanded // n, axis=0) * (
-            self.stationary()[:, None] + 1e-12
-        )
-        return csr_array(
-            self.sum_by_state(self.propagate(fractions / fractions.sum(axis=0), None)).T
-        )
+        # A state that the long run never visits has its expanded states weighted evenly.
+        logs = self._log_stationary().reshape(n, -1)
+        logs[logs.max(axis=1) == -np.inf] = 0.0
+        weights = np.exp(logs - logs.max(axis=1, keepdims=True))
+        weights /= weights.sum(axis=1, keepdims=True)
+        fractions = np.repeat(np.eye(n), n_expanded // n, axis=0) * weights.reshape(-1, 1)
+        return csr_array(self.sum_by_state(self.propagate(fractions, None)).T)
 
     def stationary(self) -> Floats:
         """Return the long-run fraction of time in each expanded state, beginning at `start`."""
-        from scipy import sparse
-        from scipy.sparse.csgraph import connected_components
+        return np.exp(self._log_stationary())
 
-        matrix = self.transitions.graph.as_sparse(self.transitions.probabilities)
-        # Rates of leaving are summed, not taken from 1, which would lose small ones to rounding.
-        leaving = (matrix - sparse.diags_array(matrix.diagonal())).tocsr()
-        outflow = (sparse.diags_array(leaving.sum(axis=1)) - leaving).T.tocsr()
-        n_classes, classes = connected_components(matrix, connection="strong")
-        sources, targets = leaving.nonzero()
-        transient = np.isin(classes, classes[sources[classes[sources] != classes[targets]]])
-
-        n = len(self.start)
-        start = np.pad(self.start, (0, len(classes) - n))
-        visits = _solve(outflow, transient, start)
-        arrivals = np.where(transient, 0.0, start + leaving.T @ visits)
-
-        # With one state of each closed class held at 1, balance fixes the others.
-        held = np.zeros(len(classes))
-        by_persistence = np.lexsort((outflow.diagonal(), classes))
-        held[by_persistence[np.unique(classes[by_persistence], return_index=True)[1]]] = 1.0
-        held[transient] = 0.0
-        fractions = held + _solve(outflow, ~transient & (held == 0), leaving.T @ held)
-        fractions[n:] = 0.0  # No time is spent in silent nodes.
-        sizes = np.bincount(classes, fractions, n_classes)
-        masses = np.bincount(classes, arrivals, n_classes)
-        result = fractions * masses[classes] / np.where(transient, 1.0, sizes[classes])
-        return np.asarray(result[:n] / result.sum())
-
-
-def _solve(matrix: Any, among: Any, inflow: Floats) -> Floats:
-    """Solve the balance equations of the states `among`, leaving the others at zero."""
-    from scipy.sparse.linalg import spsolve
-
-    solution, states = np.zeros(len(among)), np.flatnonzero(among)
-    if len(states):
-        solution[states] = spsolve(matrix[states][:, states].tocsc(), inflow[states])
-    return solution.clip(min=0)
+    def _log_stationary(self) -> Floats:
+        rates = list_rates(self.transitions.graph, self.transitions.probabilities)
+        return solve_long_run(rates, self.start)

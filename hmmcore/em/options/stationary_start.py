@@ -2,11 +2,17 @@
 
 import numpy as np
 
-from hmmcore.arrays import Floats
+from hmmcore.arrays import Floats, Ints
 from hmmcore.constraints import MIN_COUNT
 from hmmcore.data.sequences import Batch
 from hmmcore.errors import InputError
 from hmmcore.transitions.base import Transitions
+from hmmcore.transitions.stationary.dense import count_tree_edges
+from hmmcore.transitions.stationary.distribution import (
+    find_closed_classes,
+    list_rates,
+    solve_long_run,
+)
 
 
 class StationaryStart:
@@ -25,23 +31,23 @@ class StationaryStart:
         self, transitions: Transitions, statistics: Floats, starts: Floats
     ) -> Floats:
         """Add the gradient of the starts' log-likelihood to the statistics of the transitions."""
-        probabilities, stationary, inverse = self._solve(transitions)
-        sources, targets = transitions.graph.sources, transitions.graph.targets
-        start_gradient = np.divide(
-            starts, stationary, out=np.zeros_like(starts), where=stationary > 0
+        probabilities, stationary, recurrent = self._solve(transitions)
+        graph, sources = transitions.graph, transitions.graph.sources
+        roots = np.array([starts, starts.sum() * stationary])[:, recurrent]
+        among, by_pair = np.ix_(recurrent, recurrent), np.zeros((2, graph.n_nodes, graph.n_nodes))
+        by_pair[:, *among] = count_tree_edges(
+            graph.as_dense(probabilities)[among], stationary[recurrent], roots
         )
-        flows, effects = probabilities * stationary[sources], inverse - stationary @ inverse
-        value, bound = effects @ start_gradient, np.abs(effects) @ start_gradient
-        gradient = flows * (
-            value[targets] - np.bincount(sources, probabilities * value[targets])[sources]
-        )
-        # A bound on the size of the gradient, which keeps a step from overshooting.
-        damping = flows * (
-            bound[targets] + np.bincount(sources, probabilities * bound[targets])[sources]
-        )
+        gains, losses = by_pair[:, sources, graph.targets]
+        # The gradient by the logits, as a difference of two parts that are not negative.
+        damping = losses + probabilities * np.bincount(sources, gains)[sources]
+        gradient = gains + probabilities * np.bincount(sources, losses)[sources] - damping
         if not transitions.is_countable:
-            # Counts in proportion to the probabilities add nothing to the gradient.
-            counts = gradient + np.bincount(sources, damping)[sources] * probabilities
+            # Counts in proportion to the probabilities add nothing to the gradient, but keep a
+            # step from overshooting.
+            needed = damping / np.maximum(probabilities, MIN_COUNT)
+            totals = np.maximum.reduceat(needed, graph.source_offsets[:-1])
+            counts = gradient + totals[sources] * probabilities
             if self.inputs is None or not transitions.n_inputs:
                 return statistics + transitions.edge_statistics(counts)
             given = (counts[:, None], self.inputs.T, probabilities[:, None])
@@ -52,17 +58,10 @@ class StationaryStart:
         )
         return np.asarray(expected * ratios)
 
-    def _solve(self, transitions: Transitions) -> tuple[Floats, Floats, Floats]:
-        """Return the edges' probabilities, the stationary distribution and a fundamental matrix."""
-        graph, probabilities = (
-            transitions.graph,
-            transitions.edge_probabilities(self.inputs).ravel(),
-        )
-        system = np.eye(graph.n_nodes) + 1.0
-        system[graph.sources, graph.targets] -= probabilities
-        try:
-            inverse = np.linalg.inv(system)
-        except np.linalg.LinAlgError:
-            raise InputError("these transitions have several stationary distributions") from None
-        stationary = inverse.sum(axis=0).clip(min=0)
-        return probabilities, stationary / stationary.sum(), np.asarray(inverse, np.float64)
+    def _solve(self, transitions: Transitions) -> tuple[Floats, Floats, Ints]:
+        """Return the edges' probabilities, the stationary distribution and the recurrent states."""
+        probabilities = transitions.edge_probabilities(self.inputs).ravel()
+        rates = list_rates(transitions.graph, probabilities)
+        if len(classes := find_closed_classes(rates)) > 1:
+            raise InputError("these transitions have several stationary distributions")
+        return probabilities, np.exp(solve_long_run(rates, np.ones(rates.n))), classes[0]
