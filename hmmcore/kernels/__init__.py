@@ -13,8 +13,8 @@ Where each recursion is:
     segments.py             forward and Viterbi over candidate segments (a generalised HMM)
     profile/                profile HMMs, with match, insert and delete states
 
-`densities.py` and `normalise.py` serve the emission families and the M-step. `jit.py`,
-`numba_hooks.py`, `simd.py` and `elementary.py` are the compiler's side.
+`densities.py`, `missing.py` and `normalise.py` serve the emission families and the M-step.
+`jit.py`, `numba_hooks.py`, `simd.py` and `elementary.py` are the compiler's side.
 
 Formulas use Rabiner's letters. q_t is the state and x_t the observation at step t, pi_i a start
 probability, a_ij a transition probability, b_j(t) the emission probability of x_t in state j,

@@ -4,14 +4,15 @@ Here `x` is transposed, (D, T), and so are weights, (N, T), as the kernels take 
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Array, Bools, Floats, Ints, make_read_only
+from hmmcore.arrays import Array, Floats, Ints
 from hmmcore.constraints import MIN_COUNT, Constraint, Rules
+from hmmcore.emissions.continuous.missing import ConditionalGaussians
 from hmmcore.emissions.observations import feature_shape
 from hmmcore.errors import InputError
 from hmmcore.kernels import densities
@@ -107,6 +108,10 @@ class LocationScale:
             self.whitening = 1 / self.factors
             self.half_log_dets = np.log(self.factors).sum(axis=1)
 
+    @cached_property
+    def _conditional(self) -> ConditionalGaussians:
+        return ConditionalGaussians(self.locations, self.whitening)
+
     @property
     def marginal_scales(self) -> Floats:
         """The square roots of the covariances' diagonals, (N, D)."""
@@ -160,21 +165,16 @@ class LocationScale:
                 self.half_log_dets[:, None],
                 np.array([len(x)]),
             )
+        if self.is_full:
+            squares, changes, sizes = self._conditional.measure(x)
+            return squares, changes + self.half_log_dets[:, None], sizes
         observed = ~np.isnan(x)
         squares, half_log_dets = np.empty((2, n, x.shape[1]))
-        if self.is_full:
-            for steps, known in _group_by_missingness(observed):
-                part = self.covariances[:, known][:, :, known]
-                marginal = LocationScale(self.locations[:, known], part, self.name, tied=False)
-                values = make_read_only(np.ascontiguousarray(x[np.ix_(known, steps)]))
-                squares[:, steps] = marginal.scaled_distances(values, 1.0, np.zeros(n))
-                half_log_dets[:, steps] = marginal.half_log_dets[:, None]
-        else:
-            for state in range(n):
-                location, factors = self.locations[state], self.factors[state]
-                with np.errstate(over="ignore"):  # An infinite distance is the right answer.
-                    squares[state] = np.nansum(((x.T - location) / factors) ** 2, axis=1)
-                half_log_dets[state] = (observed * np.log(factors)[:, None]).sum(axis=0)
+        for state in range(n):
+            location, factors = self.locations[state], self.factors[state]
+            with np.errstate(over="ignore"):  # An infinite distance is the right answer.
+                squares[state] = np.nansum(((x.T - location) / factors) ** 2, axis=1)
+            half_log_dets[state] = (observed * np.log(factors)[:, None]).sum(axis=0)
         return squares, half_log_dets, observed.sum(axis=0)
 
     def moments(self, x: Floats, scaled_weights: Floats, weights: Floats) -> Moments:
@@ -189,25 +189,15 @@ class LocationScale:
         if not has_missing_features(x):
             densities.add_moments(x, scaled_weights, self.locations, counts, first, second)
             return counts, first, second
-        observed = ~np.isnan(x)
         if self.is_full:
-            for steps, known in _group_by_missingness(observed):
-                cross = self.covariances[:, known]
-                slopes = np.linalg.solve(cross[:, :, known], cross).transpose(0, 2, 1)
-                slopes[:, known] = np.eye(known.sum())
-                imputed = slopes @ (x[np.ix_(known, steps)] - self.locations[:, known, None])
-                weighted = imputed * scaled_weights[:, None, steps]
-                first += weighted.sum(axis=2)
-                second += np.einsum("nis,njs->nij", weighted, imputed)
-                unexplained = (self.covariances - slopes @ cross) * np.outer(~known, ~known)
-                second += weights[:, steps].sum(axis=1)[:, None, None] * unexplained
-        else:
-            for state in range(n):
-                imputed = np.where(observed, x - self.locations[state, :, None], 0.0)
-                unexplained = (~observed * weights[state]).sum(axis=1) * self.factors[state] ** 2
-                weighted = imputed * scaled_weights[state]
-                first[state] = weighted.sum(axis=1)
-                second[state, :, 0] = (weighted * imputed).sum(axis=1) + unexplained
+            return self._conditional.moments(x, scaled_weights, weights)
+        observed = ~np.isnan(x)
+        for state in range(n):
+            imputed = np.where(observed, x - self.locations[state, :, None], 0.0)
+            unexplained = (~observed * weights[state]).sum(axis=1) * self.factors[state] ** 2
+            weighted = imputed * scaled_weights[state]
+            first[state] = weighted.sum(axis=1)
+            second[state, :, 0] = (weighted * imputed).sum(axis=1) + unexplained
         return scaled_weights.sum(axis=1), first, second
 
     def reestimate(self, moments: Moments, counts: Floats, rules: Rules) -> tuple[Floats, Floats]:
@@ -306,11 +296,3 @@ def _tie_across_states(rule: Constraint, covariances: Floats) -> Constraint:
         None if rule.frozen is None else np.tile(rule.frozen.reshape(n_states, -1).any(0), n_states)
     )
     return replace(rule, frozen=frozen, groups=np.tile(np.arange(covariances[0].size), n_states))
-
-
-def _group_by_missingness(observed: Bools) -> Iterator[tuple[Ints, Bools]]:
-    """Yield each group of steps that have the same features observed, and a mask of those."""
-    order = np.lexsort(observed)
-    changes = np.flatnonzero((observed[:, order[1:]] != observed[:, order[:-1]]).any(axis=0)) + 1
-    for steps in np.split(order, changes):
-        yield steps, observed[:, steps[0]]
