@@ -51,9 +51,20 @@ def safe_log(probabilities: Floats) -> Floats:
         return np.log(probabilities)
 
 
+def is_constant(values: Floats) -> bool:
+    """Whether the values, NaN aside, differ by rounding errors at most.
+
+    Those leave a few distinct values. Many are a signal, however large their offset.
+    """
+    low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+    if high - low > 1e-11 * max(abs(low), abs(high)):
+        return False
+    return len(np.unique(values[~np.isnan(values)])) <= 16
+
+
 def argsort_rows(keys: Floats) -> Ints:
     """Return the order that sorts rows lexicographically, ignoring columns that barely vary."""
-    varies = np.ptp(keys, axis=0) > 1e-9 * np.abs(keys).max(axis=0)
+    varies = np.ptp(keys, axis=0) > 2e-15 * np.abs(keys).max(axis=0)
     return np.lexsort([np.arange(len(keys)), *keys.T[varies][:64][::-1]])
 
 

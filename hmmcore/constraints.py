@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hmmcore.arrays import Array, Bools, Floats, Ints
+from hmmcore.arrays import Array, Bools, Floats, Ints, is_constant
 from hmmcore.errors import InputError
 from hmmcore.kernels.normalise import normalise_rows
 
@@ -176,9 +176,8 @@ class Rules:
             column = column[~np.isnan(column)]
             size, difference = _lowest_decile(column), _lowest_decile(np.diff(column))
             rounding = _find_grid_step(column) / 2  # Or a state collapses onto one value.
-            floors.append(
-                max(1e-3 * (difference or size or 1.0), rounding, 1e-12 * size, 1e-150) ** 2
-            )
+            noise = size * (1e-12 if is_constant(column) else 1e-16)
+            floors.append(max(1e-3 * (difference or size or 1.0), rounding, noise, 1e-150) ** 2)
         return np.array(floors)
 
 

@@ -106,8 +106,11 @@ def residuals(
                 write(trellis, trellis.predicted())
 
     inference.map_jobs(work, list)
-    names = getattr(x[0] if inference.batch.is_list else x, "columns", None)
-    return inference.batch.unpack(result[:, 0] if d == 1 else result, "residual", names)
+    batch = inference.batch
+    names = getattr(
+        batch.given[0] if batch.is_list else batch.given, "columns", batch.feature_names
+    )
+    return batch.unpack(result[:, 0] if d == 1 else result, "residual", names)
 
 
 def diagnose(residuals: Any, lags: int = 10) -> Diagnostics:

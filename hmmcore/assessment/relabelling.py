@@ -6,7 +6,7 @@ import numpy as np
 
 from hmmcore.arrays import Array, Ints
 from hmmcore.data.labels import attach_labels_and_weights, pack_labels
-from hmmcore.data.sequences import pack
+from hmmcore.data.sequences import Sequences, pack
 from hmmcore.data.symbols import find_distinct
 from hmmcore.errors import InputError
 from hmmcore.inference.model import Family, Kind
@@ -36,14 +36,12 @@ def align(
         check_model("reference", reference)
     if isinstance(reference, HMM):
         if x is None:
-            inputs = None if inputs is None else pack(inputs, "inputs").values
-            steps = _SAMPLE_STEPS if inputs is None else len(inputs)
-            x = reference.sample(steps, 0, inputs=_select_inputs(reference, inputs)).observations
+            x, inputs = _sample(reference, inputs)
         target, names = _smooth(reference, x, inputs), reference.states
     elif x is None:
         raise InputError("to align with labels, give the observations `x` too")
     else:
-        batch = pack(x)
+        batch = pack(x, "x", model.feature_names)
         given = pack_labels(reference, batch)
         if all(name == -1 for name in find_distinct(given, "labels")):
             raise InputError("reference has no step whose label is known")
@@ -55,7 +53,19 @@ def align(
     is_paired = names is not None and len(names) == model.n_states
     transitions: Any = reordered.chain.part
     states = names if is_paired else reordered.states
-    return HMM(reordered.start, transitions, reordered.emissions, states)
+    columns = (model.feature_names, model.input_names)
+    return HMM(reordered.start, transitions, reordered.emissions, states, *columns)
+
+
+def _sample(reference: HMM, inputs: Any) -> tuple[Sequences, Sequences | None]:
+    """Draw a sequence, and return it and its covariates with the names of their columns."""
+    steps = _SAMPLE_STEPS
+    if inputs is not None:
+        packed = pack(inputs, "inputs")
+        steps = len(packed.values)
+        inputs = Sequences(packed.values, [steps], packed.feature_names)
+    x = reference.sample(steps, 0, inputs=_select_inputs(reference, inputs)).observations
+    return Sequences(x, [steps], reference.feature_names), inputs
 
 
 def match_states(overlap: Array) -> Ints:

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from hmmcore.arrays import Array, Floats
+from hmmcore.data.columns import Names
 from hmmcore.data.sequences import Batch, pack_aligned
 from hmmcore.errors import InputError
 from hmmcore.validation import check_entries, check_finite_array
@@ -39,12 +40,16 @@ def _check_presence(inputs: Any, n_inputs: int | None) -> None:
         raise InputError("this model takes no inputs; give it `Logistic` or `Regression` parts")
 
 
-def attach_covariates(batch: Batch, inputs: Any, n_inputs: int | None) -> Batch:
-    """Return the batch with its covariates, checked."""
+def attach_covariates(
+    batch: Batch, inputs: Any, n_inputs: int | None, names: Names = None
+) -> Batch:
+    """Return the batch with its covariates, checked, and in the order of `names`."""
     _check_presence(inputs, n_inputs)
     if inputs is None:
         return batch
-    return replace(batch, inputs=check_covariates(pack_aligned(inputs, batch, "inputs"), n_inputs))
+    packed = pack_aligned(inputs, batch, "inputs", names)
+    table = check_covariates(packed.values, n_inputs)
+    return replace(batch, inputs=table, input_names=packed.feature_names)
 
 
 def attach_regressors(

@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from hmmcore.arrays import Floats, Ints
+from hmmcore.arrays import Floats, Ints, is_constant
 
 _POINTS_PER_CLUSTER = 100
 _FEWEST_POINTS = 1000
@@ -18,7 +18,7 @@ def standardise(points: Floats) -> Floats:
     seen = ~np.isnan(points)
     centred = np.where(seen, points - quantiles(points, 0.5), 0)
     largest = np.abs(centred).max(axis=0)
-    varies = largest > 1e-11 * np.where(seen, np.abs(points), 0).max(axis=0)
+    varies = np.array([not is_constant(column) for column in points.T], bool)
     centred /= np.where(varies, largest, np.inf)
     centred /= np.where(varies, centred.std(axis=0), 1)
     fractions, exponents = np.frexp(centred)

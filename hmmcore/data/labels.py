@@ -8,17 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmcore.arrays import Array, Pointers
+from hmmcore.data.columns import Names
 from hmmcore.data.sequences import Batch, pack_aligned
 from hmmcore.data.symbols import MISSING, UNKNOWN, encode_names
 from hmmcore.errors import InputError
 from hmmcore.validation import check_entries, check_finite_array
 
-Names = tuple[Hashable, ...] | None
-
 
 def pack_labels(labels: Any, batch: Batch) -> Array:
     """Return the labels as one array (T,), lined up with the batch but not yet encoded."""
-    values = pack_aligned(labels, batch, "labels")
+    values = pack_aligned(labels, batch, "labels").values
     if values.ndim != 1:
         raise InputError(f"labels has shape {values.shape}, but needs one label a step")
     return values

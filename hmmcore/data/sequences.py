@@ -1,7 +1,6 @@
 """Packing sequences of any accepted form into one array, and unpacking results to that form."""
 
-import sys
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
@@ -10,10 +9,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmcore.arrays import Array, Bools, Floats, Immutable, Ints, Pointers, make_read_only
+from hmmcore.data.columns import (
+    Names,
+    is_frame,
+    is_pandas,
+    match_columns,
+    select_columns,
+    select_in_each,
+    to_names,
+)
 from hmmcore.errors import InputError, ObservationError
 from hmmcore.kernels.sweep.layout import are_finite
 from hmmcore.parallel.threads import map_in_threads
-from hmmcore.validation import check_entries
+from hmmcore.validation import check_entries, check_name_list
 
 _CHUNK = 1 << 16
 _N_WINDOWS = 20
@@ -35,6 +43,7 @@ class Sequences(Immutable):
     Args:
         values: The observations, (T,) or (T, D). An array is not copied.
         lengths: The length of each sequence, (S,). They must add up to T.
+        columns: A name for each column of `values`. A DataFrame's own are the default.
 
     Attributes:
         bounds: (S + 1,). Sequence `k` is `values[bounds[k]:bounds[k + 1]]`.
@@ -43,9 +52,19 @@ class Sequences(Immutable):
     values: Array
     lengths: Ints
     bounds: Ints
+    columns: tuple[Hashable, ...] | None
 
-    def __init__(self, values: ArrayLike, lengths: ArrayLike) -> None:
+    def __init__(
+        self, values: ArrayLike, lengths: ArrayLike, columns: Iterable[Hashable] | None = None
+    ) -> None:
         self.values = _as_array(values, "values")
+        if columns is None and is_frame(values):
+            columns = values.columns  # type: ignore[union-attr]
+        self.columns = None if columns is None else to_names(check_name_list("columns", columns))
+        if self.columns is not None and (len(self.columns),) != (self.values.shape[1:] or (1,)):
+            raise InputError(
+                f"columns has {len(self.columns)} names, but values has shape {self.values.shape}"
+            )
         sizes = _as_array(lengths, "lengths")
         if sizes.ndim != 1 or (sizes.size and sizes.dtype.kind not in "iu"):
             raise InputError("lengths must be a flat list of whole numbers")
@@ -78,6 +97,8 @@ class Batch:
         original_indices: Each sequence's index in the caller's `x`, (S,), if some are left out.
         inputs: The covariates, (T, K). Row `t` affects the emission at step `t`, and the
             transition from `t` to `t + 1`.
+        feature_names: The names of the columns of `values`, if they are known.
+        input_names: Those of the columns of `inputs`.
     """
 
     values: Array
@@ -89,6 +110,8 @@ class Batch:
     labels: Pointers | None = None
     original_indices: Ints | None = None
     inputs: Floats | None = None
+    feature_names: Names = None
+    input_names: Names = None
 
     def format_position(self, step: int, name: str = "x") -> str:
         """Format a step as the caller would index it, such as `x[2][17]`, for a message."""
@@ -122,7 +145,8 @@ class Batch:
                 raise InputError(
                     f"{type(emissions).__name__}.encode must give numbers for each step"
                 )
-            return Batch(values, self.bounds, self.given, self.is_list, _has_missing(values))
+            kept = (self.bounds, self.given, self.is_list)
+            return Batch(values, *kept, _has_missing(values), feature_names=self.feature_names)
         except ObservationError as error:
             raise self._locate(error) from None
 
@@ -208,29 +232,39 @@ class Batch:
         return [_wrap_like(given, result[begin:end], name, columns) for given, begin, end in pieces]
 
 
-def pack(x: Any, name: str = "x") -> Batch:
-    """Pack one sequence, a list of sequences, or `Sequences`."""
+def pack(x: Any, name: str = "x", columns: Names = None) -> Batch:
+    """Pack one sequence, a list of sequences, or `Sequences`.
+
+    Named columns are put in the order of `columns` or, without those, of the first DataFrame.
+    """
     if isinstance(x, Sequences):
-        return Batch(x.values, x.bounds)
+        values, positions = x.values, None
+        if x.columns is not None:
+            positions, columns = match_columns(x.columns, columns, name)
+        values = values if positions is None else values[:, positions]
+        return Batch(values, x.bounds, feature_names=columns)
     if isinstance(x, list | tuple) and x and _is_sequence(x[0]):
+        kinds = set(map(type, x))
+        if not kinds <= {np.ndarray, list, tuple}:
+            x, columns = select_in_each(x, columns, name)
         arrays = [
             item if type(item) is np.ndarray and item.ndim else _as_array(item, f"{name}[{number}]")
             for number, item in enumerate(x)
         ]
-        if is_pandas(x[0]) and x[0].ndim == 2:
-            _check_column_order(x, name)
-        lengths = np.fromiter(map(len, arrays), np.int64, len(arrays))
-        return Batch(_concatenate(arrays, name), _lengths_to_bounds(lengths), x, is_list=True)
+        bounds = _lengths_to_bounds(np.fromiter(map(len, arrays), np.int64, len(arrays)))
+        return Batch(_concatenate(arrays, name), bounds, x, is_list=True, feature_names=columns)
+    if type(x) is not np.ndarray:
+        x, columns = select_columns(x, columns, name)
     values = _as_array(x, name)
-    return Batch(values, np.array((0, len(values))), x)
+    return Batch(values, np.array((0, len(values))), x, feature_names=columns)
 
 
-def pack_aligned(given: Any, batch: Batch, name: str) -> Array:
+def pack_aligned(given: Any, batch: Batch, name: str, columns: Names = None) -> Batch:
     """Pack labels or covariates, and check that they line up with the steps of the batch.
 
     They may be split into the same sequences as the batch, or be one that covers them all.
     """
-    packed = pack(given, name)
+    packed = pack(given, name, columns)
     if len(packed.bounds) > 2 and not np.array_equal(packed.bounds, batch.bounds):
         ours, theirs = np.diff(packed.bounds), np.diff(batch.bounds)
         if len(ours) != len(theirs):
@@ -245,16 +279,7 @@ def pack_aligned(given: Any, batch: Batch, name: str) -> Array:
         if is_pandas(known) and is_pandas(observed) and not known.index.equals(observed.index):
             at = f"[{number}]" if are_lists else ""
             raise InputError(f"{name}{at} and x{at} have different indexes; align them first")
-    return packed.values
-
-
-def _check_column_order(frames: Sequence[Any], name: str) -> None:
-    """Refuse DataFrames with the same columns in different orders: features go by position."""
-    first = list(frames[0].columns)
-    for number, frame in enumerate(frames):
-        columns = list(getattr(frame, "columns", first))
-        if columns != first and set(columns) == set(first):
-            raise InputError(f"{name}[{number}] has the columns of {name}[0] in another order")
+    return packed
 
 
 def _lengths_to_bounds(lengths: Ints) -> Ints:
@@ -281,11 +306,6 @@ def _has_missing(values: Array) -> bool:
         for position in np.argwhere(np.isinf(values[begin : begin + _CHUNK]))[:1]:
             raise ObservationError(begin + position[0], "is infinite; a missing value is NaN")
     return True
-
-
-def is_pandas(value: object) -> bool:
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(value, pandas.Series | pandas.DataFrame)
 
 
 def _is_sequence(value: object) -> bool:

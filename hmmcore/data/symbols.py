@@ -1,5 +1,6 @@
 """Encoding the names of symbols or states as integers."""
 
+import sys
 from collections.abc import Hashable, Iterator, Mapping
 from itertools import repeat
 
@@ -13,8 +14,12 @@ MISSING, UNKNOWN = -1, -2
 _CHUNK = 1 << 18
 
 
-def _is_missing(item: object) -> bool:
-    return item is None or (isinstance(item, float | np.floating) and item != item)
+def is_missing(item: object) -> bool:
+    """Whether an item is None, NaN, NaT or pandas's NA."""
+    if isinstance(item, float | np.floating | np.datetime64 | np.timedelta64):
+        return bool(item != item)
+    pandas = sys.modules.get("pandas")
+    return item is None or (pandas is not None and (item is pandas.NA or item is pandas.NaT))
 
 
 def _split(values: Array) -> Iterator[Array]:
@@ -28,7 +33,7 @@ def _to_list(chunk: Array) -> list[Hashable]:
 
 
 def encode_names(values: Array, numbers: Mapping[Hashable, int], name: str) -> Pointers:
-    """Return each value's number: `MISSING` for None or NaN, and `UNKNOWN` for an unlisted name."""
+    """Return each value's number: `MISSING` if it is, and `UNKNOWN` for an unlisted name."""
     codes = np.empty(len(values), np.int32)
     for chunk, out in zip(_split(values), _split(codes), strict=True):
         items = _to_list(chunk)
@@ -37,17 +42,17 @@ def encode_names(values: Array, numbers: Mapping[Hashable, int], name: str) -> P
         except TypeError:
             raise InputError(f"{name} must hold strings or numbers, one for each step") from None
         unknown = np.flatnonzero(out == UNKNOWN).tolist()
-        out[[step for step in unknown if _is_missing(items[step])]] = MISSING
+        out[[step for step in unknown if is_missing(items[step])]] = MISSING
     return codes
 
 
 def find_distinct(values: Array, name: str) -> list[Hashable]:
-    """Return the values that occur, sorted, without None and NaN."""
+    """Return the values that occur, sorted, without missing ones."""
     found: set[Hashable] = set()
     try:
         for chunk in _split(values):
             found.update(_to_list(chunk if chunk.dtype == object else np.unique(chunk)))
-        present = [item for item in found if not _is_missing(item)]
+        present = [item for item in found if not is_missing(item)]
         return sorted(present, key=lambda item: (isinstance(item, str), item))
     except TypeError:
         raise InputError(f"{name} must hold strings or numbers, one for each step") from None

@@ -6,7 +6,7 @@ import numpy as np
 
 from hmmcore.arrays import Bools, Floats, Ints
 from hmmcore.em.baum_welch import BaumWelch
-from hmmcore.em.parameters import Parameters, to_vector
+from hmmcore.em.parameters import Parameters, to_vector, trying_values
 from hmmcore.errors import InputError
 from hmmcore.inference.model import BaseHMM
 
@@ -74,8 +74,9 @@ class _Objective:
 
     def _evaluate(self, step: Floats) -> float:
         try:
-            model = self._model_at(step)
-            return self.learner.log_likelihood(model) + self.learner.log_prior(model)
+            with trying_values():
+                model = self._model_at(step)
+                return self.learner.log_likelihood(model) + self.learner.log_prior(model)
         except InputError:
             return math.nan
 

@@ -1,6 +1,7 @@
 """A model's parameters as one vector, and which of them are free."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, Generic, NamedTuple
 
@@ -26,6 +27,16 @@ def _list_tables(model: BaseHMM) -> Iterator[_Table]:
         yield _Table(f"transitions.{array.name}".rstrip("."), model.chain.part, array)
     for array in model.emissions._learnt_arrays():
         yield _Table(array.name, model.emissions, array)
+
+
+@contextmanager
+def trying_values() -> Iterator[None]:
+    """Raise `InputError` however a user's class objects to parameters outside their range."""
+    try:
+        with np.errstate(invalid="ignore", divide="ignore"):
+            yield
+    except (ValueError, ArithmeticError, AssertionError) as error:
+        raise InputError(str(error)) from error
 
 
 def to_vector(model: BaseHMM) -> Floats:
@@ -71,9 +82,10 @@ class Parameters(Generic[Model]):
             raise InputError("a probability is below zero")
         arrays = (vector[self.spans[t.name]].reshape(t.array.values.shape) for t in self.tables)
         start = next(arrays)
-        transitions = self.model.chain.part._with_learnt_arrays(arrays)
-        emissions = self.model.emissions._with_learnt_arrays(arrays)
-        return self.model.with_parts(start, transitions, emissions)
+        with trying_values():
+            transitions = self.model.chain.part._with_learnt_arrays(arrays)
+            emissions = self.model.emissions._with_learnt_arrays(arrays)
+            return self.model.with_parts(start, transitions, emissions)
 
     def variables(self, restrictions: Restrictions, held: Bools | None = None) -> Ints:
         """Number the free entries, giving tied ones the same number and fixed ones -1."""

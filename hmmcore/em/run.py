@@ -9,7 +9,7 @@ from typing import Any, Generic, NamedTuple
 from hmmcore.em.acceleration import MAX_ACCELERATED_SIZE, Anderson
 from hmmcore.em.baum_welch import BaumWelch
 from hmmcore.em.expectation import Counts
-from hmmcore.em.parameters import to_vector
+from hmmcore.em.parameters import to_vector, trying_values
 from hmmcore.em.result import Fit
 from hmmcore.errors import InputError
 from hmmcore.inference.model import Model
@@ -106,7 +106,8 @@ class EMRun(Generic[Model]):
         if target is None or self._gain <= (self.tol or 0):
             return False
         try:
-            iterate = self._evaluate(self.learner.conform(target), is_last=False)
+            with trying_values():
+                iterate = self._evaluate(self.learner.conform(target), is_last=False)
         except InputError:
             iterate = self._current
         if not iterate.objective > self.objective:

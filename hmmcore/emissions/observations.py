@@ -1,21 +1,27 @@
 """Checks and conversions of observations that the emission families share."""
 
+from contextlib import suppress
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmcore.arrays import Array, Floats, make_read_only
+from hmmcore.data.symbols import is_missing
 from hmmcore.errors import InputError, ObservationError
 
 
 def as_numbers(values: Array) -> Array:
-    """Return a numeric array unchanged, and Python objects as floats, with None as NaN."""
+    """Return a numeric array unchanged, and Python objects as floats, with missing ones as NaN."""
     if values.dtype.kind in "biuf":
         return values
-    if values.dtype == object and str not in set(map(type, values.flat)):
-        try:
-            return values.astype(np.float64)
-        except (TypeError, ValueError, OverflowError):
-            pass
+    if values.dtype == object:
+        kinds = set(map(type, values.flat))
+        if not kinds <= {float, int, bool, np.float64, type(None)}:
+            values = np.where(np.vectorize(is_missing, [bool])(values), np.array(None), values)
+            kinds = set(map(type, values.flat))
+        if kinds.isdisjoint({str, np.datetime64}):
+            with suppress(TypeError, ValueError, OverflowError):
+                return values.astype(np.float64)
     for position, item in np.ndenumerate(values):
         if item is not None and not isinstance(item, int | float | np.integer | np.floating):
             shown = item.item() if isinstance(item, np.generic) else item

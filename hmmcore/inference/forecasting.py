@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from hmmcore.arrays import Floats
+from hmmcore.data.columns import select_columns
 from hmmcore.data.covariates import attach_covariates
 from hmmcore.data.sequences import Batch
 from hmmcore.errors import InputError
@@ -16,10 +17,11 @@ from hmmcore.validation import check_whole_number
 
 def forecast_after(model: BaseHMM, x: Any, k: int, inputs: Any) -> Forecast:
     """Filter the sequence `x`, and forecast the `k` steps that follow it."""
-    batch, earlier, future = pack_one(x), None, None
+    batch, earlier, future = pack_one(model, x), None, None
     steps = len(batch.values)
     if inputs is not None:
-        earlier, future = np.split(np.atleast_1d(inputs), [steps])
+        table, _ = select_columns(inputs, model.input_names, "inputs")
+        earlier, future = np.split(np.atleast_1d(table), [steps])
         if len(future) != k:
             raise InputError(f"inputs must have {steps} rows for x, and then {k} more")
     return forecast(
@@ -36,7 +38,7 @@ def forecast(model: BaseHMM, stream: StreamState, k: int, inputs: Any) -> Foreca
         np.full(check_whole_number("k", k, 1), np.nan), np.array((0, k)), has_missing=True
     )
     unseen, states = (
-        attach_covariates(unseen, inputs, model.n_inputs),
+        attach_covariates(unseen, inputs, model.n_inputs, model.input_names),
         np.empty((k, model.n_states)),
     )
     continue_filter(model, unseen, stream.prediction, states)

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any, Generic, Self
 from numpy.typing import ArrayLike
 
 from hmmcore.arrays import Floats, Immutable
+from hmmcore.data.columns import check_column_names
 from hmmcore.data.covariates import attach_covariates, attach_regressors
 from hmmcore.data.labels import attach_labels_and_weights
-from hmmcore.data.sequences import pack
+from hmmcore.data.rows import refuse_single_steps
+from hmmcore.data.sequences import Batch, pack
 from hmmcore.emissions.base import Emissions
 from hmmcore.errors import InputError
 from hmmcore.inference.batch import Inference
@@ -37,6 +39,8 @@ class BaseHMM(Immutable, Generic[Family, Kind]):
     start: Floats
     emissions: Family
     states: tuple[Hashable, ...] | None
+    feature_names: tuple[Hashable, ...] | None
+    input_names: tuple[Hashable, ...] | None
     n_states: int
     n_inputs: int
     chain: Chain
@@ -50,6 +54,8 @@ class BaseHMM(Immutable, Generic[Family, Kind]):
         transitions: Any,
         emissions: Family,
         states: Iterable[Hashable] | None = None,
+        feature_names: Iterable[Hashable] | None = None,
+        input_names: Iterable[Hashable] | None = None,
     ) -> None:
         self.start = check_distributions("start", start, 1)
         self.n_states = len(self.start)
@@ -67,6 +73,10 @@ class BaseHMM(Immutable, Generic[Family, Kind]):
         self.n_inputs = max(transitions.n_inputs, emissions.n_inputs)
         if {transitions.n_inputs, emissions.n_inputs} - {0, self.n_inputs}:
             raise InputError("the transitions and the emissions must take the same inputs, or none")
+        # A family that encodes observations in its own way may take any number of columns.
+        n_columns = emissions.n_features if type(emissions).encode is Emissions.encode else None
+        self.feature_names = check_column_names("feature_names", feature_names, n_columns)
+        self.input_names = check_column_names("input_names", input_names, self.n_inputs)
         self.chain = Chain(self.start, transitions, emissions.memory)
 
     @property
@@ -76,8 +86,19 @@ class BaseHMM(Immutable, Generic[Family, Kind]):
         return form
 
     def with_parts(self, start: Floats, transitions: Transitions, emissions: Emissions) -> Self:
-        """Return a model with the same state names, from new parts of the same classes."""
-        return self._constructor()(start, transitions, emissions, self.states)  # type: ignore[no-any-return]
+        """Return a model with the same names, from new parts of the same classes."""
+        return self._constructor()(start, transitions, emissions, *self._names)  # type: ignore[no-any-return]
+
+    def with_columns_of(self, batch: Batch) -> Self:
+        """Return the model with the names of the batch's features and covariates."""
+        names = (self.states, batch.feature_names, batch.input_names)
+        if names == self._names:
+            return self
+        return self._constructor()(self.start, self.chain.part, self.emissions, *names)  # type: ignore[no-any-return]
+
+    @property
+    def _names(self) -> tuple[Any, ...]:
+        return self.states, self.feature_names, self.input_names
 
     @classmethod
     def _constructor(cls) -> Any:
@@ -85,16 +106,19 @@ class BaseHMM(Immutable, Generic[Family, Kind]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy keeps edges that have fallen to zero, so its counts line up with this model's."""
-        return self._constructor(), (self.start, self.chain.part, self.emissions, self.states)
+        return self._constructor(), (self.start, self.chain.part, self.emissions, *self._names)
 
     def inference(
         self, x: Any, labels: Any = None, inputs: Any = None, weights: ArrayLike | None = None
     ) -> Inference:
         """Check and pack the data, and return the engine's internal object that runs on it."""
-        batch = pack(x)
+        batch = pack(x, "x", self.feature_names)
         if not len(batch.values):
             raise InputError("x has no observations")
-        batch = attach_covariates(batch.encode(self.emissions), inputs, self.n_inputs)
+        if batch.is_list and weights is None:
+            refuse_single_steps(batch)
+        batch = batch.encode(self.emissions)
+        batch = attach_covariates(batch, inputs, self.n_inputs, self.input_names)
         batch = attach_regressors(batch, self.emissions)
         if labels is not None or weights is not None:
             batch = attach_labels_and_weights(batch, labels, weights, self.n_states, self.states)

@@ -5,6 +5,7 @@ from typing import Any, Generic
 import numpy as np
 
 from hmmcore.arrays import Floats
+from hmmcore.data.columns import is_frame, is_pandas, select_in_row
 from hmmcore.inference.forecasting import forecast
 from hmmcore.inference.model import Model
 from hmmcore.inference.results import Forecast
@@ -34,21 +35,27 @@ class OnlineFilter(Generic[Model]):
         """Filter the next observations. After an error the filter is as it was before the call.
 
         Args:
-            x: One observation, or a block of them. A string is one symbol.
+            x: One observation, such as a row of a DataFrame, or a block of them. A string is one
+                symbol.
             inputs: The covariates of those steps, if the model takes any.
 
         Returns:
             The filtered probabilities: (N,) for one observation, or (steps, N) for a block.
         """
-        emissions = self.model.emissions
-        if isinstance(x, list | tuple) and emissions.n_features > 1:
-            x = np.array(x, dtype=object)
+        emissions, names = self.model.emissions, self.model.feature_names
+        if emissions.n_features > 1:
+            if isinstance(x, list | tuple):
+                x = np.array([select_in_row(row, names, "x") for row in x], dtype=object)
+            x = select_in_row(x, names, "x")
+        elif names and isinstance(names[0], str) and is_pandas(x) and x.ndim == 1 and names[0] in x:
+            x = select_in_row(x, names, "x")[0]  # A row of a DataFrame, and not a block of steps.
         rank = 1 if isinstance(x, list | tuple | range) else np.ndim(x)
         is_single = rank == 0 or (rank == 1 and emissions.n_features > 1 and len(x) > 0)
-        batch = pack_one(np.array([x], dtype=object) if is_single else x)
+        batch = pack_one(self.model, np.array([x], dtype=object) if is_single else x)
         filtered = np.empty((len(batch.values), self.model.n_states))
         if len(filtered):
-            inputs = np.array([inputs]) if is_single and inputs is not None else inputs
+            if is_single and inputs is not None and not is_frame(inputs):
+                inputs = np.array([select_in_row(inputs, self.model.input_names, "inputs")])
             log_likelihood, self._stream = self._stream.advance(self.model, batch, inputs, filtered)
             self.steps += len(filtered)
             self.log_likelihood += log_likelihood

@@ -28,10 +28,8 @@ class StreamState(NamedTuple):
         self, model: BaseHMM, batch: Batch, inputs: Any
     ) -> tuple[Batch, Floats | None]:
         """Return the next block, checked and with its lags, and the value of `recent` after it."""
-        batch, lags = (
-            attach_covariates(batch.encode(model.emissions), inputs, model.n_inputs),
-            model.emissions.lags,
-        )
+        batch, lags = batch.encode(model.emissions), model.emissions.lags
+        batch = attach_covariates(batch, inputs, model.n_inputs, model.input_names)
         recent = None
         if lags:
             latest = batch.values[-lags:].reshape(-1, model.emissions.n_features)
@@ -56,8 +54,11 @@ def continue_filter(
     return Inference(model.chain, model.emissions, unfinished, prediction).filter(filtered)
 
 
-def pack_one(x: Any) -> Batch:
-    batch = pack(x)
+def pack_one(model: BaseHMM, x: Any) -> Batch:
+    batch = pack(x, "x", model.feature_names)
     if len(batch.bounds) != 2:
-        raise InputError(f"x holds {len(batch.bounds) - 1} sequences, but must be one")
+        raise InputError(
+            f"x holds {len(batch.bounds) - 1} sequences, but must be one; "
+            "if they are its rows, pass numpy.array(x)"
+        )
     return batch

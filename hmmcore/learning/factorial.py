@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from hmmcore.arrays import Floats
+from hmmcore.data.rows import refuse_rows, refuse_single_steps
 from hmmcore.data.sequences import Batch, pack
 from hmmcore.em.run import check_limits
 from hmmcore.emissions.continuous.additive import Additive
@@ -57,7 +58,10 @@ def fit_factorial(
     if n > MAX_STATES:
         raise InputError(f"n_states is {n}, but must be {MAX_STATES} or less")
     check_limits(max_iter, tol)
-    features = feature_shape(pack(x).values)
+    packed = pack(x)
+    features = feature_shape(packed.values)
+    refuse_single_steps(packed, learning=True)
+    refuse_rows(packed)
 
     def make_model(contributions: Floats, deviations: Floats) -> FactorialHMM:
         covariance = np.diag(deviations**2).reshape(features * 2)
@@ -67,7 +71,9 @@ def fit_factorial(
 
     shape = (n_chains, n, int(np.prod(features)))
     template = make_model(np.zeros(shape), np.ones(shape[2]))
-    batch = check_signal(x, (template if variational else template.joint).emissions)
+    if not variational:
+        _ = template.joint  # This refuses too many chains before any work is done.
+    batch = check_signal(x, template)
     signal = MeanField(template, batch).signal
     if not np.isfinite(np.diff(signal, axis=0)).any():
         raise InputError("x needs two observations in a row")

@@ -140,7 +140,8 @@ def solve_problem(
         not isinstance(tied, dict) or all(value is True for value in tied.values())
     )
     is_free = problem.batch.labels is None and is_symmetric
-    return replace(result, model=sort_states(result.model)) if is_free else result
+    model = sort_states(result.model) if is_free else result.model
+    return replace(result, model=model.with_columns_of(problem.batch))
 
 
 def _fit_from_scratch(

@@ -8,7 +8,9 @@ from typing import Any, Generic
 
 import numpy as np
 
-from hmmcore.data.sequences import Batch, Sequences, is_pandas, pack, pack_aligned
+from hmmcore.data.columns import is_pandas
+from hmmcore.data.rows import refuse_rows, refuse_single_steps
+from hmmcore.data.sequences import Batch, Sequences, pack, pack_aligned
 from hmmcore.em.baum_welch import BaumWelch, FitOptions
 from hmmcore.em.expectation import Counts, Expectation
 from hmmcore.em.options.prior import Prior
@@ -76,13 +78,16 @@ class OnlineLearner(Generic[Family, Kind]):
             x: The next part of one long sequence or, as a list or `Sequences`, whole sequences.
             inputs: The covariates of those steps, if the model takes any.
         """
-        batch = pack(x)
+        batch = pack(x, "x", self._working.feature_names)
         if not len(batch.values):
             return
         if batch.is_list or isinstance(x, Sequences):
-            self._learn_from(self._working.inference(x, inputs=inputs))
+            inference = self._working.inference(x, inputs=inputs)
+            self._working = self._working.with_columns_of(inference.batch)
+            self._learn_from(inference)
         else:
             block, recent = self._stream.prepare_block(self._working, batch, inputs)
+            self._working = self._working.with_columns_of(block)
             self._stream = self._stream._replace(recent=recent)
             for begin in range(0, len(block.values), _STRETCH):
                 self._buffer(block, slice(begin, begin + _STRETCH))
@@ -167,10 +172,10 @@ def fit_online(
     for name in {"labels", "weights", "stationary"} & set(options):
         raise InputError(f"fit_online does not take `{name}`")
     pairs = _pair_with_inputs(blocks, inputs)
-    opening, given = _read_first_blocks(pairs)
+    opening, given, are_whole = _read_first_blocks(pairs)
     model = fit(opening, family, n_states, inputs=given, prior=prior, tied=tied, **options).model
     learner = OnlineLearner(model, prior=prior, tied=tied)
-    for block, own in chain([(opening, given)], pairs):
+    for block, own in chain([(opening if are_whole else opening.values, given)], pairs):
         learner.update(block, own)
     return learner
 
@@ -187,18 +192,32 @@ def _pair_with_inputs(
         yield block, own
 
 
-def _read_first_blocks(pairs: Iterator[tuple[Any, Any]]) -> tuple[Any, Any]:
-    """Return the first blocks as one, and their inputs, copied since a reader may reuse them."""
+def _read_first_blocks(
+    pairs: Iterator[tuple[Any, Any]],
+) -> tuple[Sequences, Sequences | None, bool]:
+    """Return the first blocks as one, their inputs, and whether they are whole sequences.
+
+    They are copied, since a reader may reuse them.
+    """
     values, lengths, inputs, steps, are_whole = [], [], [], 0, False
+    feature_names = input_names = None
     for block, own in pairs:
-        if len((batch := pack(block, "a block")).values):
+        if len((batch := pack(block, "a block", feature_names)).values):
+            refuse_single_steps(batch)
+            refuse_rows(batch)
             values.append(batch.values.copy())
             lengths.append(np.diff(batch.bounds))
-            inputs += [] if own is None else [pack_aligned(own, batch, "inputs").copy()]
+            feature_names = batch.feature_names
+            if own is not None:
+                packed = pack_aligned(own, batch, "inputs", input_names)
+                inputs.append(packed.values.copy())
+                input_names = packed.feature_names
             are_whole |= batch.is_list or isinstance(block, Sequences)
         if (steps := steps + len(batch.values)) >= _FIRST_STEPS:
             break
     if not values:
         raise InputError("blocks has no observations")
-    x, u = pack(values, "blocks").values, pack(inputs, "inputs").values if inputs else None
-    return Sequences(x, np.concatenate(lengths)) if are_whole else x, u
+    sizes = np.concatenate(lengths) if are_whole else [steps]
+    x = Sequences(pack(values, "blocks").values, sizes, feature_names)
+    u = Sequences(pack(inputs, "inputs").values, sizes, input_names) if inputs else None
+    return x, u, are_whole

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from hmmcore.data.covariates import attach_covariates, attach_regressors
 from hmmcore.data.labels import attach_labels_and_weights, pack_labels
+from hmmcore.data.rows import refuse_rows, refuse_single_steps
 from hmmcore.data.sequences import Batch, pack
 from hmmcore.data.symbols import count_codes, find_distinct
 from hmmcore.em.baum_welch import FitOptions
@@ -64,6 +65,10 @@ def make_problem(
     batch = pack(x)
     if not len(batch.values):
         raise InputError("x has no observations")
+    if weights is None:
+        refuse_single_steps(batch, learning=True)
+    if weights is None and labels is None and inputs is None:  # Or they confirm the sequences.
+        refuse_rows(batch)
     n, names = resolve_states(
         n_states, states, None if labels is None else pack_labels(labels, batch)
     )

@@ -47,13 +47,14 @@ def _encode(model: HMM) -> dict[str, Any]:
     elif is_sparse(transitions):
         edges = transitions.tocoo()
         transitions = {"sources": edges.row, "targets": edges.col, "probabilities": edges.data}
+    columns = {"feature_names": model.feature_names, "input_names": model.input_names}
     return {
         "start": model.start,
         "transitions": transitions,
         "states": model.states,
         "family": model.emissions.saved_as,
         "emissions": model.emissions.parameters(),
-    }
+    } | {key: names for key, names in columns.items() if names is not None}
 
 
 def _decode(parts: dict[str, Any], path: str | None) -> HMM:
@@ -68,7 +69,8 @@ def _decode(parts: dict[str, Any], path: str | None) -> HMM:
     if parts["family"] not in FAMILIES:
         raise ModelFileError(f"{path} uses the emission family {parts['family']!r}; {_ADVICE}")
     emissions = FAMILIES[parts["family"]](**parts["emissions"])
-    return HMM(parts["start"], transitions, emissions, parts["states"])
+    names = (parts["states"], parts.get("feature_names"), parts.get("input_names"))
+    return HMM(parts["start"], transitions, emissions, *names)
 
 
 def _find_kind(name: str, path: str | None) -> type[Transitions]:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from hmmcore.arrays import Array, Floats, Pointers
 from hmmcore.data.covariates import attach_covariates
 from hmmcore.data.labels import encode_states
+from hmmcore.data.rows import refuse_single_steps
 from hmmcore.data.sequences import Batch, Sequences
 from hmmcore.em.baum_welch import BaumWelch, FitOptions
 from hmmcore.em.options.prior import Prior
@@ -65,6 +66,9 @@ class HMM(BaseHMM[Family, Kind]):
             probability that state `j` follows `i`; or a `Transitions`, such as `Durations(...)`.
         emissions: An instance of an emission family, such as `Gaussian(...)`.
         states: A name for each state.
+        feature_names: A name for each feature, by which the columns of a DataFrame are matched.
+            Fitting to a DataFrame sets them. Without them, columns go by position.
+        input_names: The same for the covariates.
 
     Attributes:
         n_states: N.
@@ -80,6 +84,8 @@ class HMM(BaseHMM[Family, Kind]):
             transitions: K,
             emissions: F,
             states: Names = None,
+            feature_names: Names = None,
+            input_names: Names = None,
         ) -> None: ...
         @overload
         def __init__(
@@ -88,6 +94,8 @@ class HMM(BaseHMM[Family, Kind]):
             transitions: "sparray | spmatrix",
             emissions: F,
             states: Names = None,
+            feature_names: Names = None,
+            input_names: Names = None,
         ) -> None: ...
         @overload
         def __init__(
@@ -96,9 +104,17 @@ class HMM(BaseHMM[Family, Kind]):
             transitions: ArrayLike,
             emissions: F,
             states: Names = None,
+            feature_names: Names = None,
+            input_names: Names = None,
         ) -> None: ...
         def __init__(
-            self, start: ArrayLike, transitions: Any, emissions: Any, states: Names = None
+            self,
+            start: ArrayLike,
+            transitions: Any,
+            emissions: Any,
+            states: Names = None,
+            feature_names: Names = None,
+            input_names: Names = None,
         ) -> None: ...
 
     @classmethod
@@ -333,7 +349,7 @@ class HMM(BaseHMM[Family, Kind]):
         """
         rng, steps = make_rng(seed), check_whole_number("n", n, 1)
         unseen = Batch(np.empty(steps), np.array((0, steps)))
-        given = attach_covariates(unseen, inputs, self.n_inputs).inputs
+        given = attach_covariates(unseen, inputs, self.n_inputs, self.input_names).inputs
         states, more = (
             self.chain.sample_path(steps, rng, given),
             [given] * bool(self.emissions.n_inputs),
@@ -443,9 +459,12 @@ class HMM(BaseHMM[Family, Kind]):
             The fitted `model`, and how the fit went. This model is unchanged.
         """
         batch = self.inference(x, labels, inputs, weights).batch
+        if weights is None:
+            refuse_single_steps(batch, learning=True)
+        model = self.with_columns_of(batch)
         with on_cluster(client):
-            learner = BaumWelch(self, batch, FitOptions(prior, frozen, tied, stationary))
-            return run_em(learner, self, max_iter, tol)
+            learner = BaumWelch(model, batch, FitOptions(prior, frozen, tied, stationary))
+            return run_em(learner, model, max_iter, tol)
 
     def reordered(self, order: ArrayLike) -> "HMM[Family, Kind]":
         """Permute the states, with their names.
@@ -461,7 +480,8 @@ class HMM(BaseHMM[Family, Kind]):
             raise InputError(f"order must list each of the {self.n_states} states once")
         transitions: Any = self.chain.part.select_states(states)
         names = self.states and [self.states[k] for k in states]
-        return HMM(self.start[states], transitions, self.emissions.select_states(states), names)
+        parts = (self.start[states], transitions, self.emissions.select_states(states))
+        return HMM(*parts, names, self.feature_names, self.input_names)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a `.hmmz` file at `path`, whole or not at all. `load` reads it."""

@@ -35,7 +35,7 @@ class StationaryStart:
         graph, sources = transitions.graph, transitions.graph.sources
         roots = np.array([starts, starts.sum() * stationary])[:, recurrent]
         among, by_pair = np.ix_(recurrent, recurrent), np.zeros((2, graph.n_nodes, graph.n_nodes))
-        by_pair[:, *among] = count_tree_edges(
+        by_pair[:, among[0], among[1]] = count_tree_edges(
             graph.as_dense(probabilities)[among], stationary[recurrent], roots
         )
         gains, losses = by_pair[:, sources, graph.targets]

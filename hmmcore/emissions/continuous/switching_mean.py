@@ -131,7 +131,7 @@ class SwitchingMean(Immutable, Emissions):
         self, x: Floats, weights: Floats, rules: Rules, rng: np.random.Generator
     ) -> Self:
         counts, y = weights.sum(axis=0), x[:, 0]
-        means = y @ weights / counts
+        means = y[0] + (y - y[0]) @ weights / counts
         squares = (weights * (y[:, None] - means) ** 2).sum(axis=0)
         return self._reestimate_variances(means, 0 * self.coefficients, squares, counts, rules)
 

@@ -129,7 +129,7 @@ def _refit(learner: BaumWelch, drawn: HMM, used: Ints) -> HMM:
         start, matrix / matrix.sum(axis=1, keepdims=True), drawn.emissions.select_states(used)
     )
     learner = BaumWelch(model, learner.batch, FitOptions(WEAK_PRIOR))
-    return sort_states(run_em(learner, model, MAX_ITER, TOL).model)
+    return sort_states(run_em(learner, model, MAX_ITER, TOL).model).with_columns_of(learner.batch)
 
 
 class _Hyperparameters:

@@ -87,7 +87,7 @@ def fit_point_estimate(
         learner = start.fit(x, max_iter=0, **options).learner
         if not learner.n_observations:
             raise InputError("x has no observations that are not missing")
-        return learner, start
+        return learner, start.with_columns_of(learner.batch)
     restarts = options.pop("restarts", RESTARTS)
     problem = make_problem(x, start, n_states, prior=WEAK_PRIOR, **options)
     model = solve_problem(problem, rng, restarts, _ROUGH_ITERATIONS, _ROUGH_TOL).model

@@ -1,12 +1,13 @@
 """`BaseFactorialHMM`: the checked parameters, on which variational inference works."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmcore.arrays import Immutable
+from hmmcore.data.columns import check_column_names
 from hmmcore.emissions.continuous.additive import Additive
 from hmmcore.errors import InputError
 from hmmcore.transitions.chain import Chain
@@ -19,13 +20,20 @@ class BaseFactorialHMM(Immutable):
     """The parameters of each chain, and the emissions. `FactorialHMM` adds the public methods."""
 
     def __init__(
-        self, starts: Sequence[ArrayLike], transitions: Sequence[ArrayLike], emissions: Additive
+        self,
+        starts: Sequence[ArrayLike],
+        transitions: Sequence[ArrayLike],
+        emissions: Additive,
+        feature_names: Iterable[Hashable] | None = None,
     ) -> None:
         self.transitions, self.emissions = check_matrices("transitions", transitions), emissions
         if not isinstance(emissions, Additive) or not isinstance(starts, list | tuple | np.ndarray):
             raise InputError(
                 "a FactorialHMM takes two lists, with an entry a chain, and Additive(...)"
             )
+        self.feature_names = check_column_names(
+            "feature_names", feature_names, emissions.n_features
+        )
         self.starts = [
             check_distributions(f"starts[{k}]", start, 1) for k, start in enumerate(starts)
         ]

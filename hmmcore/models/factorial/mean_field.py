@@ -12,6 +12,7 @@ import numpy as np
 from hmmcore.arrays import Floats
 from hmmcore.constraints import Constraint, Rules
 from hmmcore.data.covariates import check_whole_steps
+from hmmcore.data.rows import refuse_single_steps
 from hmmcore.data.sequences import Batch, pack
 from hmmcore.em.expectation import Counts, Expectation
 from hmmcore.emissions.continuous.additive import Additive
@@ -27,11 +28,12 @@ _ANNEALING_PASSES = 12
 _TRIAL_PASSES = 5
 
 
-def check_signal(x: Any, emissions: Additive) -> Batch:
-    batch = pack(x)
+def check_signal(x: Any, model: BaseFactorialHMM) -> Batch:
+    batch = pack(x, "x", model.feature_names)
     if not len(batch.values):
         raise InputError("x has no observations")
-    batch = batch.encode(emissions)
+    refuse_single_steps(batch)
+    batch = batch.encode(model.emissions)
     check_whole_steps(batch, "variational inference")
     return batch
 
@@ -51,7 +53,7 @@ class MeanField(Generic[Model]):
     @classmethod
     def from_best_start(cls, model: Model, x: Any) -> Self:
         """Return the better of two starts: from the signal's jumps, and from annealing."""
-        batch = check_signal(x, model.emissions)
+        batch = check_signal(x, model)
         annealed = cls(model, batch)
         annealed.anneal()
         fields = [annealed, cls(model, batch, guess_states(annealed.signal, model.emissions))]
@@ -126,7 +128,7 @@ class MeanField(Generic[Model]):
             part = model.chains[k].part
             starts[k] = Constraint().distributions(counts.start, starts[k])
             transitions[k] = part.updated(counts.transitions, TransitionRules()).public_form
-        self.model = type(model)(starts, transitions, emissions)
+        self.model = type(model)(starts, transitions, emissions, self.batch.feature_names)
 
 
 def _half_mahalanobis(residuals: Floats, precision: Floats) -> float:

@@ -55,6 +55,7 @@ class FactorialHMM(BaseFactorialHMM):
         starts: The start probabilities of each chain.
         transitions: The transition matrix of each chain.
         emissions: Each chain's contributions, and the noise.
+        feature_names: A name for each feature, as in `HMM`.
     """
 
     def __repr__(self) -> str:
@@ -64,7 +65,9 @@ class FactorialHMM(BaseFactorialHMM):
     def joint(self) -> HMM[Additive, Factorial]:
         """The same model as one `HMM`, for any other exact call."""
         transitions = Factorial(self.transitions)
-        return HMM(joint_distribution(self.starts), transitions, self.emissions)
+        return HMM(
+            joint_distribution(self.starts), transitions, self.emissions, None, self.feature_names
+        )
 
     def log_likelihood(self, x: Any) -> float:
         """Compute the exact log p(x), summed over the sequences."""
@@ -133,7 +136,9 @@ class FactorialHMM(BaseFactorialHMM):
         result = self.joint.fit(x, max_iter=max_iter, tol=tol)
         part = result.model.transitions
         starts = [own[0] for own in part.chain_probabilities(result.model.start[None])]
-        model = type(self)(starts, part.matrices, result.model.emissions)
+        model = type(self)(
+            starts, part.matrices, result.model.emissions, result.model.feature_names
+        )
         return FactorialFit(model, result.history, result.converged)
 
     def sample(self, n: int, seed: Seed = None) -> Sample:
@@ -145,7 +150,9 @@ class FactorialHMM(BaseFactorialHMM):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a `.hmmz` file at `path`, whole or not at all."""
-        parts = {"starts": self.starts, "transitions": self.transitions}
+        parts: dict[str, Any] = {"starts": self.starts, "transitions": self.transitions}
+        if self.feature_names is not None:
+            parts["feature_names"] = self.feature_names
         write_archive(path, _KIND, parts | self.emissions.parameters())
 
     @classmethod
@@ -154,6 +161,6 @@ class FactorialHMM(BaseFactorialHMM):
         parts = read_archive(path, _KIND)
         try:
             emissions = Additive(parts["contributions"], parts["covariance"])
-            return cls(parts["starts"], parts["transitions"], emissions)
+            return cls(parts["starts"], parts["transitions"], emissions, parts.get("feature_names"))
         except (InputError, LookupError, TypeError) as error:
             raise ModelFileError(f"{path} is damaged: {error}") from None

@@ -56,7 +56,7 @@ def count_tree_edges(rates: Floats, stationary: Floats, roots: Floats) -> Floats
     by_weight, by_rate = roots.copy(), np.zeros((len(roots), n, n))
     # Here w[m] is the product of the pivots times stationary[m] / stationary[0].
     for k in range(n - 1, 0, -1):
-        inflow = max(stationary[:k] @ factors[:k, k], MIN_FLOW)
+        inflow = max(float(stationary[:k] @ factors[:k, k]), MIN_FLOW)
         by_rate[:, :k, k] = by_weight[:, k, None] * (stationary[:k] / inflow)
         by_weight[:, :k] += by_rate[:, :k, k] * factors[:k, k]
     for k in range(1, n):

@@ -67,7 +67,7 @@ def _solve_absorption(rates: Rates, classes: list[Ints], start: Floats) -> Float
         np.concatenate([merged[rates.targets], np.full(len(ends), origin), merged[begins]]),
         np.concatenate([rates.logs, np.zeros(len(ends)), np.log(start[begins])]),
     )
-    reached = np.sort(breadth_first_order(_to_adjacency(cycle), origin, True, False))
+    reached = np.sort(breadth_first_order(_to_adjacency(cycle), origin)[0]).astype(np.int64)
     weights = np.full(cycle.n, -np.inf)
     weights[reached] = solve_irreducible(_restrict(cycle, cycle.offsets(), reached))
     return _normalise(weights[ends])

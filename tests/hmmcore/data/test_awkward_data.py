@@ -197,3 +197,11 @@ def test_covariates_far_from_zero_give_the_same_fit(change):
 def test_no_state_settles_on_one_value_of_rounded_data(unit):
     x = unit * sticky(Gaussian([0, 4], [1, 1])).sample(1500, 0).observations.round()
     assert select(x, Gaussian, range(1, 6), restarts=2, tol=0.01).model.n_states == 2
+
+
+@pytest.mark.parametrize("offset", [1e13, -1e15])
+def test_a_spread_near_the_resolution_of_its_offset(offset):
+    x = sticky(Gaussian([0, 3], [2, 1])).sample(3000, 0).observations
+    far, near = (fit(values, Gaussian, 2).model.emissions for values in (x + offset, x))
+    assert far.means - offset == pytest.approx(near.means, abs=np.spacing(abs(offset)) + 0.01)
+    assert far.covariances == pytest.approx(near.covariances, rel=0.05)

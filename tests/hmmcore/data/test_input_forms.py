@@ -46,6 +46,12 @@ WHOLE = np.array([0, 1, 4, 3])
         np.ma.masked_equal([0, 1, 4, 3, 99, 0], 99),
         pd.Series(X),
         pd.Series([0, 1, 4, 3, pd.NA, 0], dtype="Int64"),
+        [0, 1, 4, 3, pd.NA, 0],
+        (0, 1, 4, 3, pd.NaT, 0),
+        [[0, 1, 4, 3, np.datetime64("NaT"), 0]],
+        pd.array([0, 1, 4, 3, pd.NA, 0]),
+        np.array([0, 1, 4, 3, pd.NA, 0])[:, None],
+        Sequences([0, 1, 4, 3, pd.NA, 0], [6]),
         pd.DataFrame({"a": X}),
         [X],
         [[], X, []],
@@ -54,6 +60,19 @@ WHOLE = np.array([0, 1, 4, 3])
 )
 def test_every_form_of_one_sequence(x):
     assert MODEL.log_likelihood(x) == MODEL.log_likelihood(X)
+
+
+@pytest.mark.parametrize("gap", [pd.NA, pd.NaT, np.datetime64("NaT")])
+def test_every_missing_value_among_symbols_labels_and_streams(gap):
+    for first, second in ("a", "b"), (0, 1):
+        found, expected = (
+            fit([one, first, second, one], Categorical, labels=["x", one, "y", "x"])
+            for one in (gap, None)
+        )
+        assert found.model.emissions.symbols == expected.model.emissions.symbols
+        assert found.log_likelihood == expected.log_likelihood
+    assert_array_equal(MODEL.online().update(gap), MODEL.start)
+    assert_array_equal(PAIR.online().update([gap, 1]), PAIR.online().update([None, 1]))
 
 
 def test_the_callers_array_is_left_as_it_was():

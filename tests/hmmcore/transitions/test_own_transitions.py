@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import pickle
 import zipfile
 
@@ -217,3 +218,16 @@ def test_mistakes_are_named(message):
 def test_an_argument_may_not_hide_the_engines_attributes():
     with pytest.raises(TypeError, match="another name for its argument `probabilities`"):
         type("Mine", (Transitions,), {"__init__": lambda self, probabilities: None})
+
+
+@pytest.mark.parametrize("check", [math.sqrt, np.sqrt, lambda stay: 1 / (stay >= 0)])
+def test_a_parameter_at_zero_has_no_standard_error(check):
+    class Checked(Sticky):
+        def __init__(self, n_states, stay):
+            check(stay)
+            super().__init__(n_states, stay)
+
+    model = HMM([1, 0], Checked(2, 0.0), LEVELS)
+    errors = model.fit(model.sample(200, 0).observations).standard_errors()
+    assert np.isnan(errors["transitions.stay"])
+    assert_allclose(errors["means"], 0.1, rtol=0.2)
