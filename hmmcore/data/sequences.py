@@ -244,13 +244,11 @@ def pack(x: Any, name: str = "x", columns: Names = None) -> Batch:
         values = values if positions is None else values[:, positions]
         return Batch(values, x.bounds, feature_names=columns)
     if isinstance(x, list | tuple) and x and _is_sequence(x[0]):
-        kinds = set(map(type, x))
-        if not kinds <= {np.ndarray, list, tuple}:
-            x, columns = select_in_each(x, columns, name)
-        arrays = [
-            item if type(item) is np.ndarray and item.ndim else _as_array(item, f"{name}[{number}]")
-            for number, item in enumerate(x)
-        ]
+        arrays = [item for item in x if type(item) is np.ndarray and item.ndim]
+        if len(arrays) < len(x):
+            if not set(map(type, x)) <= {np.ndarray, list, tuple}:
+                x, columns = select_in_each(x, columns, name)
+            arrays = [_as_array(item, f"{name}[{number}]") for number, item in enumerate(x)]
         bounds = _lengths_to_bounds(np.fromiter(map(len, arrays), np.int64, len(arrays)))
         return Batch(_concatenate(arrays, name), bounds, x, is_list=True, feature_names=columns)
     if type(x) is not np.ndarray:

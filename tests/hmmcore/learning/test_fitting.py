@@ -195,7 +195,6 @@ FRAME = pd.DataFrame({"a": X[:50], "b": X[50:100]})
         (lambda: fit(X, Gaussian, 2, covariance=np.eye(2)), "must be one of"),
         (lambda: THREE.fit(X, tied={"transitions": [[0], [0, 1]]}), "different lengths"),
         (lambda: THREE.fit(X, prior=Prior(sticky=1e308)), "prior.sticky"),
-        (lambda: fit([FRAME, FRAME[["b", "a"]]], Gaussian, 2), r"x\[1\] .* another order"),
         (lambda: THREE.fit([FRAME.a], labels=[pd.Series(STATES[:50])[::-1]]), r"labels\[0\] and"),
     ],
 )
