@@ -17,14 +17,14 @@ _ADVICE = (
 
 
 def refuse_single_steps(batch: Batch, learning: bool = False) -> None:
-    """Raise if the batch is a list of sequences that have one value each.
+    """Raise if the batch is a list of plain lists that have one value each.
 
-    To learn from, even two are refused. Otherwise they must be many, and plain lists.
+    To learn from, even two are refused. Otherwise they must be many.
     """
     count = len(batch.bounds) - 1
     if not batch.is_list or batch.values.shape != (count,) or count < (2 if learning else _MANY):
         return
-    if (learning or _holds_plain_lists(batch)) and np.diff(batch.bounds).all():
+    if _holds_plain_lists(batch) and np.diff(batch.bounds).all():
         raise InputError(
             f"x is a list of {count} sequences of one step each, with no transitions. {_ADVICE}"
         )

@@ -31,7 +31,8 @@ def test_sequences_of_one_step_can_still_be_given():
     assert sum(MODEL.log_likelihood([[a], [b]]) for a, b in X.reshape(-1, 2)) == pytest.approx(
         whole
     )
-    assert MODEL.fit(Sequences(X, [1] * 200)).log_likelihood > whole
+    for x in Sequences(X, [1] * 200), list(X[:, None]):
+        assert fit(x, Gaussian, 2).log_likelihood > whole
 
 
 @pytest.mark.parametrize("call", LEARNERS)
