@@ -41,7 +41,9 @@ class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
 
     name = "cpg"
     summary = "Find CpG islands in DNA."
-    input_help = "FASTA, GenBank or EMBL files, - for standard input, or a name such as sample-dna."
+    input_help = (
+        "FASTA, FASTQ, GenBank or EMBL files, - for standard input, or a name such as sample-dna."
+    )
     labels_help = "Known islands, as BED, GFF3, GenBank or EMBL."
 
     def read(self, source: Source, *, region: Region = None, mask: Mask = False) -> Iterable[Batch]:

@@ -1,5 +1,6 @@
 """A named DNA sequence, and the letters that it may hold."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,6 +13,10 @@ _UPPER_CASE = bytes.maketrans(_LETTERS + _LETTERS.lower(), _AS_STORED * 2)
 _MASKED = bytes.maketrans(_LETTERS + _LETTERS.lower(), _AS_STORED + b"N" * len(_LETTERS))
 _ALLOWED = _LETTERS + _LETTERS.lower() + b" \t\r\n"
 _ONLY_IN_PROTEIN = "EFIJLOPQZ*"
+# As Unicycler, Canu and NCBI write it.
+_CIRCULAR = re.compile(
+    r"[\s\[;,]((suggest)?circular\s*=\s*(true|yes|y)|topology\s*=\s*circular)\b", re.IGNORECASE
+)
 
 
 class Record(NamedTuple):
@@ -26,6 +31,7 @@ class Record(NamedTuple):
         features: The annotation that came with it, in GenBank, EMBL or a `SeqRecord`.
         description: The rest of its FASTA header, or its definition line.
         organism: The species, if the input names it.
+        is_read: Whether it comes from FASTQ, where the two reads of a pair may share an id.
     """
 
     name: str
@@ -36,6 +42,19 @@ class Record(NamedTuple):
     features: Sequence["SeqFeature"] = ()
     description: str = ""
     organism: str = ""
+    is_read: bool = False
+
+
+def parse_title(title: str) -> tuple[str, str, bool]:
+    """Return a header's name, its description and whether it says circular, or raise ValueError."""
+    words = title.split(maxsplit=1)
+    if not words:
+        raise ValueError("the header has no name")
+    return words[0], words[1].rstrip() if len(words) > 1 else "", is_marked_circular(title)
+
+
+def is_marked_circular(title: str) -> bool:
+    return "circular" in title.lower() and _CIRCULAR.search(" " + title) is not None
 
 
 def parse_dna(text: str, mask: bool = False) -> bytes:

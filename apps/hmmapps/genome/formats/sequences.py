@@ -1,29 +1,24 @@
-"""Read DNA records from FASTA, GenBank or EMBL. The format is detected from the content."""
+"""Read DNA records from FASTA, FASTQ, GenBank or EMBL. The format is detected from the content."""
 
 import io
-import re
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from itertools import chain
 from typing import Any, TextIO
 
 from Bio import SeqIO
 from Bio.Seq import Seq, UndefinedSequenceError
-from Bio.SeqIO.FastaIO import SimpleFastaParser
 from Bio.SeqRecord import SeqRecord
 
 from hmmapps import BadInputError, Source
-from hmmapps.genome.formats.records import Record, parse_dna
-from hmmapps.genome.formats.seen_names import SeenNames, describe_duplicate
+from hmmapps.genome.formats.fastq import read_fastq
+from hmmapps.genome.formats.records import Record, is_marked_circular, parse_dna, parse_title
+from hmmapps.genome.formats.seen_names import SeenNames, describe_duplicate, rename_mates
 
 BLOCK_SIZE = 2**20  # characters parsed at a time; a longer line is cut, so no header may be longer
 COMMENT_MARKS = ";#"
 FLAT_FILE_MARKS = ("LOCUS ", "ID   ")
-# As Unicycler, Canu and NCBI write it.
-_CIRCULAR = re.compile(
-    r"[\s\[;,]((suggest)?circular\s*=\s*(true|yes|y)|topology\s*=\s*circular)\b", re.IGNORECASE
-)
 
 
 def read_records(source: Source, mask: bool = False) -> Iterator[Record]:
@@ -40,10 +35,12 @@ def read_records(source: Source, mask: bool = False) -> Iterator[Record]:
                     raise source.error(describe_duplicate(record.name), line_number)
                 yield record
         elif line.startswith("@"):
-            raise source.error("this looks like FASTQ or SAM; give FASTA, GenBank or EMBL", number)
+            reads = read_fastq(source, file, line, seen, mask)
+            yield from _check_not_all_masked(source, reads) if mask else reads
         else:
             cause = (
-                "a header is missing: FASTA starts with '>name', GenBank with LOCUS, EMBL with ID"
+                "a header is missing: FASTA starts with '>name', FASTQ with '@name', "
+                "GenBank with LOCUS, EMBL with ID"
             )
             raise source.error(cause, number)
 
@@ -72,7 +69,7 @@ def convert_records(data: Any, mask: bool = False) -> Iterator[Record]:
 
 def _from_seqrecord(name: str, letters: bytes, item: SeqRecord) -> Record:
     topology = str(item.annotations.get("topology", "")).lower()
-    is_circular = topology == "circular" if topology else _is_marked_circular(item.description)
+    is_circular = topology == "circular" if topology else is_marked_circular(item.description)
     description = item.description.removeprefix(f"{name} ")
     return Record(
         name,
@@ -84,11 +81,6 @@ def _from_seqrecord(name: str, letters: bytes, item: SeqRecord) -> Record:
     )
 
 
-def _from_fasta_entry(title: str, letters: bytes) -> Record:
-    name, *rest = title.split(maxsplit=1)
-    return Record(name, letters, 0, True, _is_marked_circular(title), (), "".join(rest))
-
-
 def _check_not_all_masked(source: Source, records: Iterable[Record]) -> Iterator[Record]:
     has_bases = False
     for record in records:
@@ -96,10 +88,6 @@ def _check_not_all_masked(source: Source, records: Iterable[Record]) -> Iterator
         yield record
     if not has_bases:
         raise source.error("it has no upper-case bases, so --mask leaves nothing; leave --mask out")
-
-
-def _is_marked_circular(title: str) -> bool:
-    return "=" in title and _CIRCULAR.search(" " + title) is not None
 
 
 def read_first_line(source: Source, file: TextIO, expected: str = "sequence") -> tuple[int, str]:
@@ -124,29 +112,21 @@ def _read_blocks(file: TextIO, number: int, first_line: str) -> Iterator[tuple[i
 def _parse_fasta(
     source: Source, blocks: Iterable[tuple[int, str]], seen: SeenNames, mask: bool
 ) -> Iterator[Record]:
-    # Biopython holds a record's lines and their join, three bytes a base, so it gets blocks.
+    # Biopython's parser holds a record's lines and their join, and takes a step for each line.
     last, letters = None, bytearray()
     for number, block in blocks:
-        if ">" not in block:  # the inside of a long record, where there is seldom anything to parse
-            with suppress(ValueError):
-                letters += parse_dna(block, mask)
-                continue
-        lines = list(map(str.strip, block.split("\n")))
-        # The made-up header collects the lines that continue the previous block's last record.
-        content = chain([">"], filter(_is_content, lines))
-        (_, rest), *parsed = SimpleFastaParser(content)  # type: ignore[no-untyped-call]
         try:
-            letters += parse_dna(rest, mask)
-            records = [_from_fasta_entry(title, parse_dna(text, mask)) for title, text in parsed]
-        except ValueError:
-            raise _locate_error(source, number, lines) from None
-        if (repeat := seen.add([record.name for record in records])) is not None:
-            headers = [
-                line_number
-                for line_number, line in enumerate(lines, number)
-                if line.startswith(">")
-            ]
-            raise source.error(describe_duplicate(records[repeat].name), headers[repeat])
+            rest, records = _split_block(block, mask)
+        except ValueError:  # It has comments, indented headers or a mistake.
+            lines = _strip_lines(block)
+            try:
+                rest, records = _split_block("\n".join(filter(_is_content, lines)), mask)
+            except ValueError:
+                raise _locate_error(source, number, lines) from None
+        letters += rest
+        if repeats := rename_mates(records, seen):
+            headers = [at for at, line in enumerate(_strip_lines(block), number) if line[:1] == ">"]
+            raise source.error(describe_duplicate(records[repeats[0]].name), headers[repeats[0]])
         if records:
             if last is not None:
                 yield last._replace(letters=letters)
@@ -154,6 +134,21 @@ def _parse_fasta(
             last, letters = records[-1], bytearray(records[-1].letters)
     if last is not None:
         yield last._replace(letters=letters)
+
+
+def _split_block(block: str, mask: bool) -> tuple[bytes, list[Record]]:
+    """Return the letters that continue the previous block's last record, and the new records."""
+    rest, *entries = f"\n{block}".split("\n>") if ">" in block else [block]
+    records = []
+    for entry in entries:
+        title, _, text = entry.partition("\n")
+        name, description, is_circular = parse_title(title)
+        records.append(Record(name, parse_dna(text, mask), 0, True, is_circular, (), description))
+    return parse_dna(rest, mask), records
+
+
+def _strip_lines(block: str) -> list[str]:
+    return [line.strip() for line in block.split("\n")]
 
 
 def _locate_error(source: Source, first_number: int, lines: list[str]) -> BadInputError:

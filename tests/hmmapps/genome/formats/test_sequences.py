@@ -99,7 +99,6 @@ def test_flat_files(path, kind, mask):
     [
         ("", "holds no sequence"),
         ("\nACGT\n>a\nAC\n", "line 2: a header is missing"),
-        ("@read\nACGT\n+\nIIII\n", "line 1: .*FASTQ"),
         (">a\n" + "ACGT\n" * 9 + ">p\nMKVLE\n", "line 12: 'L' .*protein"),
         (">a\nAC-GT\n", "line 2: .*alignment"),
         (">a\nACGé\n", "line 2: 'é'"),

@@ -1,4 +1,4 @@
-"""Read sequences from FASTA, Stockholm, Clustal, GenBank or EMBL, recognised by content."""
+"""Read sequences from FASTA, FASTQ, Stockholm, Clustal, GenBank or EMBL, recognised by content."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -18,7 +18,7 @@ from hmmapps.genome.profile.formats.fasta import BLOCK, read_fasta
 from hmmapps.lazy import lazy_imports
 
 with lazy_imports():
-    from hmmapps.genome.formats import sequences
+    from hmmapps.genome.formats import batches, fastq, sequences
     from hmmapps.genome.profile.formats import biopython
 
 
@@ -38,6 +38,12 @@ def read_batches(given: Any) -> Iterator[SequenceBatch]:
         elif line.startswith(("LOCUS ", "ID   ")):
             for _, record in sequences.read_flat_records(given, file, number, line):
                 yield SequenceBatch(given.name, [record.name], [bytes(record.letters)])
+        elif line.startswith("@"):
+            with closing(SeenNames()) as seen:
+                for batch in batches.batch_records(fastq.read_fastq(given, file, line, seen)):
+                    names = [read.name for read in batch.records]
+                    letters = [bytes(read.letters) for read in batch.records]
+                    yield SequenceBatch(given.name, names, letters)
         elif line.startswith("HMMER"):
             raise given.error("this is a profile, not sequences; give it with -m", number)
         else:
