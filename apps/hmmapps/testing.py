@@ -156,7 +156,8 @@ def _batches_change_nothing(case: _Case) -> None:
     adapter, alone = case.adapter, io.StringIO()
     items = bind_options(adapter.read, case.options)(Source(case.sample))
     predict = bind_options(adapter.predict, case.options)
-    next(iter(adapter.writers().values()))((predict(case.model, item) for item in items), alone)
+    writers = bind_options(adapter.writers, case.options)()
+    next(iter(writers.values()))((predict(case.model, item) for item in items), alone)
     require(alone.getvalue().encode() == case.output, "`predict_many` and `predict` disagree")
 
 

@@ -12,9 +12,9 @@ results are streamed one at a time, so memory does not grow with their number.
 
 Adding an option
 ----------------
-A keyword-only parameter of `read`, `convert`, `default_model`, `fit`, `predict`, `score`, `draw` or
-`side_outputs` is an option of every verb that calls that hook. Hooks that name the same option
-share its value.
+A keyword-only parameter of `read`, `convert`, `default_model`, `fit`, `predict`, `score`,
+`writers`, `draw` or `side_outputs` is an option of every verb that calls that hook. Hooks that name
+the same option share its value.
 
     def predict(self, model, item, *, min_length: Annotated[int, "Shortest island."] = 200): ...
 
@@ -241,6 +241,26 @@ class AdapterHooks(ABC, Generic[Item, Model, Result]):
 
     # Optional hooks: output.
 
+    def announce(self, results: Iterator[Result]) -> Iterator[Result]:
+        """Yield the results unchanged, and `say` their totals. By default nothing is said.
+
+        Unlike `predict_many`, it sees all the results, even those of a cluster.
+
+        Args:
+            results: The results of `label` or `stream`, on their way to the writers.
+        """
+        return results
+
+    def join(self, results: list[Result]) -> list[Result]:
+        """Return what `label` returns in Python: by default, the results as they are.
+
+        Override it if `read` cuts an input into items only to save memory.
+
+        Args:
+            results: The result of each item.
+        """
+        return results
+
     def side_outputs(self) -> Iterable[tuple[PathLike, Writer[Result]]]:
         """Return the extra files that this hook's options ask `label` for. By default, none.
 
@@ -260,12 +280,23 @@ class AdapterHooks(ABC, Generic[Item, Model, Result]):
         """
         raise NotImplementedError
 
+    def keep_for_plot(self, kept: list[Result], result: Result) -> list[Result]:
+        """Return the results to hold for `draw`: by default, the first `results_drawn`.
+
+        It is called with each result in turn, and may take the options of `draw`.
+
+        Args:
+            kept: What the previous call returned, or at first an empty list.
+            result: The next result.
+        """
+        return [*kept, result][: self.results_drawn]
+
     def draw(self, figure: Figure, results: list[Result]) -> None:
         """Plot results for `label --plot`. By default the option is refused.
 
         Args:
             figure: An empty matplotlib figure.
-            results: The first `results_drawn` results. There is at least one.
+            results: What `keep_for_plot` held. There is at least one.
         """
         raise BadInputError(f"{self.name} has no plot")
 

@@ -37,28 +37,32 @@ class LabelCall:
         check_options(get_hooks(adapter, "label"), options)
         self.adapter, self.resolve_model, self.options = adapter, resolve_model, options
         self.plot, self.format, self.client = plot, format, client
+        self.writers = bind_options(adapter.writers, options)()
         self.side_outputs = list(bind_options(adapter.side_outputs, options)())
 
     @show_progress("labelling")
     def run(
-        self, inputs: tuple[Any, ...], model: Any, output: PathLike | None, keep: int | None
+        self, inputs: tuple[Any, ...], model: Any, output: PathLike | None, keep: bool
     ) -> list[Any]:
-        """Label, write and plot. Return the first `keep` results, or all if it is None."""
+        """Label, write and plot. Return the results if `keep` is set."""
         self._check_outputs(output, [*inputs, model])
-        write = choose_writer(self.adapter.writers(), output or "-", self.format)
+        write = choose_writer(self.writers, output or "-", self.format)
         items = self.adapter.read_inputs(inputs, self.options)
         model = self.resolve_model(model, self.options)
         with ExitStack() as files:  # one stack, so that a failure leaves none of the files
             results = files.enter_context(self._open_predictions(model, items))
+            results, drawn = self.adapter.announce(results), list[Any]()
+            if self.plot is not None:
+                results = self._keep_for_plot(results, drawn)
             for path, write_side in self.side_outputs:
                 results = _tee(results, write_side, files.enter_context(open_output(path)))
-            kept = list(islice(results, keep))
+            kept = list(results) if keep else []
             if output is not None:
                 results = _prefetch_first(chain(kept, results))
                 write(results, files.enter_context(open_output(output)))
             if self.plot is not None:
-                self._draw(self.plot, kept[: self.adapter.results_drawn])
-        return kept
+                self._draw(self.plot, drawn)
+        return self.adapter.join(kept)
 
     def run_per_input(
         self, inputs: tuple[Any, ...], model: Any, pattern: str, stream: Callable[..., None]
@@ -70,7 +74,7 @@ class LabelCall:
             )
         outputs = per_input.expand_pattern(inputs, pattern)
         check_destinations(outputs, find_input_files(*inputs, model, *self.options.values()))
-        choose_writer(self.adapter.writers(), pattern, self.format)
+        choose_writer(self.writers, pattern, self.format)
         model, sources = self.resolve_model(model, self.options), list(map(Source, inputs))
         needs_more_files = any(map(os.path.exists, find_input_files(*self.options.values())))
         with hmmcore.on_cluster(self.client) as cluster:
@@ -80,7 +84,7 @@ class LabelCall:
                 )
                 return
         for given, output in zip(inputs, outputs, strict=True):
-            self.run((given,), model, output, keep=0)
+            self.run((given,), model, output, keep=False)
 
     def _check_outputs(self, output: PathLike | None, read: list[Any]) -> None:
         output_options = select_options([self.adapter.side_outputs], self.options)
@@ -108,6 +112,14 @@ class LabelCall:
             yield predict_on_cluster(
                 cluster, predict, self.adapter.parcels(model, items, **options)
             )
+
+    def _keep_for_plot(self, results: Iterator[Any], drawn: list[Any]) -> Iterator[Any]:
+        """Pass the results on, and keep in `drawn` those that the plot needs."""
+        keep = bind_options(self.adapter.keep_for_plot, self.options)
+        for result in results:
+            drawn[:] = keep(drawn, result)
+            yield result
+            del result  # it may be large, so free it before the next is computed
 
     def _draw(self, plot: PathLike, results: list[Any]) -> None:
         if not results:

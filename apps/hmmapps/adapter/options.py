@@ -10,7 +10,7 @@ T = TypeVar("T")
 Hook = Callable[..., Any]
 
 VERB_HOOKS = {
-    "label": ("read", "convert", "default_model", "predict", "side_outputs", "draw"),
+    "label": ("read", "convert", "default_model", "predict", "writers", "side_outputs", "draw"),
     "train": ("read", "convert", "fit"),
     "evaluate": ("read", "convert", "default_model", "score"),
 }

@@ -92,12 +92,12 @@ class Adapter(AdapterHooks[Item, Model, Result]):
             **options: The app's options.
 
         Returns:
-            A result for each item, in order.
+            A result for each item, in order, unless the app's `join` merges them.
         """
         if per_input.is_pattern(output):
             raise BadInputError(f"{output}: for an output of each input, call `stream`")
         call = LabelCall(self, self._resolve_model, plot, format, client, options)
-        return call.run(inputs, model, output, keep=None)
+        return call.run(inputs, model, output, keep=True)
 
     def stream(
         self,
@@ -126,7 +126,7 @@ class Adapter(AdapterHooks[Item, Model, Result]):
             stream_on_worker = partial(self.stream, format=format, **options)
             call.run_per_input(inputs, model, os.fspath(output), stream_on_worker)
         else:
-            call.run(inputs, model, output, keep=0 if plot is None else self.results_drawn)
+            call.run(inputs, model, output, keep=False)
 
     @show_progress("scoring")
     def evaluate(
