@@ -15,6 +15,7 @@ from genomes import plant_genes
 from hmmapps import BadInputError, Recording
 from hmmapps.adapter.distributed import CHUNK_BYTES, chunk_by_size
 from hmmapps.genome import cpg
+from hmmapps.genome.genes.data import batches
 from hmmcore import HMM, Gaussian, on_cluster
 from hmmcore.em.parameters import to_vector
 from hmmcore.parallel import dispatch
@@ -67,6 +68,14 @@ def test_only_the_whole_input_is_said_to_lack_tags(assert_same):
 def test_records(assert_same):
     Path("dna.fa").write_text("".join(f">r{k}\n{read_human_dna() * (k + 1)}\n" for k in range(3)))
     assert "ID=island30;" in assert_same("cpg", "label", "dna.fa", "--format", "gff").out
+
+
+def test_the_batches_of_one_input(assert_same, monkeypatch):
+    monkeypatch.setattr(batches, "BATCH_RECORDS", 2)
+    Path("in.fa").write_text("".join(f">c{k}\n{plant_genes(10, seed=k)[0]}\n" for k in range(6)))
+    _, out, err = assert_same("genes", "label", "in.fa", "--style", "prodigal", tasks=3)
+    assert "ID=6_1;" in out
+    assert err.count("genetic code") == 1
 
 
 def test_genomes_whose_records_share_a_name(assert_same):

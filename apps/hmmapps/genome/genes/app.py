@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from hmmapps import Adapter, BadInputError, Metrics, Source, Writer
 from hmmapps.io.sources import PathLike
@@ -15,9 +16,9 @@ with lazy_imports():
     import hmmdata
     from hmmapps.genome.formats import sequences
     from hmmapps.genome.genes import plot
-    from hmmapps.genome.genes.data import genome
+    from hmmapps.genome.genes.data import batches, genome
     from hmmapps.genome.genes.evaluation import microbial, scoring
-    from hmmapps.genome.genes.formats import matching, writing
+    from hmmapps.genome.genes.formats import matching, prodigal, summary, writing
     from hmmapps.genome.genes.model import prediction, storage, training
 
 if TYPE_CHECKING:
@@ -31,14 +32,20 @@ MIN_CONFIDENCE = 0.5
 
 Circular = Annotated[bool | None, "Take every record as circular, or none. Default: as each says."]
 Mask = Annotated[bool, "Treat FASTA's lower case (masked repeats) as N."]
-Code = Annotated[int | None, "The genetic code, 11 or 4. Default: detected from the DNA."]
+Code = Annotated[int | None, "The genetic code: an NCBI table. Default: found for each record."]
 MinConfidence = Annotated[float, "Report the genes whose confidence is above this."]
 Force = Annotated[bool, "Go on even if the DNA seems not to be a prokaryote's, or not the model's."]
+Closed = Annotated[bool, "Allow no partial gene."]
+Style = Annotated[
+    Literal["standard", "prodigal"], "With prodigal, GFF and FASTA are written as Prodigal's."
+]
+Window = Annotated[str | None, "What --plot enlarges: NAME or NAME:FIRST-LAST."]
 
 
 class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
     """The app that finds protein-coding genes, with or without introns.
 
+    An item is a batch of records: a whole genome, or a part of a large input.
     `label` returns an `Annotation` for each input. `train` returns a `MicrobialModel`, or a
     `SplicedModel` if the reference annotation has introns.
     """
@@ -46,7 +53,7 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
     name = "genes"
     summary = "Find the genes of bacteria, archaea and phages, or with -m fly those with introns."
     input_help = (
-        "FASTA, GenBank or EMBL files, each one genome; - for standard input, "
+        "FASTA, FASTQ, GenBank or EMBL files of genomes, contigs or reads; - for standard input, "
         "or a name such as sample-genome."
     )
     labels_help = (
@@ -57,12 +64,20 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
     def read(
         self, source: Source, *, circular: Circular = None, mask: Mask = False
     ) -> Iterable[Genome]:
-        return [genome.build_genome(source.name, sequences.read_records(source, mask), circular)]
+        records = genome.check_records(source.name, sequences.read_records(source, mask), circular)
+        return batches.cut_into_batches(source.name, records)
 
     def convert(
         self, data: Any, *, circular: Circular = None, mask: Mask = False
     ) -> Iterable[Genome]:
-        return [genome.build_genome("input", sequences.convert_records(data, mask), circular)]
+        records = genome.check_records("input", sequences.convert_records(data, mask), circular)
+        return batches.cut_into_batches("input", records)
+
+    def read_inputs(self, inputs: tuple[Any, ...], options: dict[str, Any]) -> Iterator[Genome]:
+        if options.get("style") == "prodigal" and options.get("circular") is None:
+            options = options | {"circular": False}  # Its parsers know no gene across the origin.
+        items = super().read_inputs(inputs, options)
+        return genome.tell_inputs_apart(items) if len(inputs) > 1 else items
 
     def default_model(self) -> None:
         """Return no model, so that the finder self-trains on each genome."""
@@ -99,7 +114,9 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
             return training.train_model(matching.attach_reference(items, labels), code, force)
         if labels is not None:
             raise BadInputError("--unlabelled and --labels contradict each other; give one")
-        return training.train_model(((item, []) for item in items), code, force)
+        return training.train_model(
+            ((each, []) for each in batches.join_batches(items)), code, force
+        )
 
     def predict(
         self,
@@ -109,20 +126,20 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
         code: Code = None,
         min_confidence: MinConfidence = MIN_CONFIDENCE,
         force: Force = False,
+        closed: Closed = False,
     ) -> Annotation:
-        [annotation] = prediction.annotate_genomes([item], model, min_confidence, code, force)
-        return annotation
-
-    def predict_many(
-        self, model: Model | None, items: Iterable[Genome], **options: Any
-    ) -> Iterable[Annotation]:
-        options.setdefault("min_confidence", MIN_CONFIDENCE)
-        return prediction.annotate_genomes(items, model, **options)
+        return prediction.annotate_genome(item, model, min_confidence, code, force, closed)
 
     def parcels(
         self, model: Model | None, items: Iterable[Genome], **_: Any
     ) -> Iterable[list[Genome]]:
-        return ([item] for item in genome.mark_shared_names(items))
+        return ([batch] for batch in items)
+
+    def announce(self, results: Iterator[Annotation]) -> Iterator[Annotation]:
+        return summary.announce_totals(results)
+
+    def join(self, results: list[Annotation]) -> list[Annotation]:
+        return list(batches.join_by_input(results))
 
     def score(
         self,
@@ -133,19 +150,26 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
         code: Code = None,
         min_confidence: MinConfidence = MIN_CONFIDENCE,
         force: Force = False,
+        closed: Closed = False,
     ) -> Metrics:
         predict = partial(
-            self.predict, model, code=code, min_confidence=min_confidence, force=force
+            self.predict,
+            model,
+            code=code,
+            min_confidence=min_confidence,
+            force=force,
+            closed=closed,
         )
         return scoring.score_genomes(model, predict, matching.attach_reference(items, labels))
 
-    def writers(self) -> Mapping[str, Writer[Annotation]]:
+    def writers(self, *, style: Style = "standard") -> Mapping[str, Writer[Annotation]]:
+        styled = _get_style(style)
         return {
-            **dict.fromkeys([".gff", ".gff3"], writing.write_gff),
+            **dict.fromkeys([".gff", ".gff3"], styled.write_gff),
             **dict.fromkeys([".gb", ".gbk", ".gbff", ".genbank"], writing.write_genbank),
             ".bed": writing.write_bed,
-            ".faa": writing.write_proteins,
-            **dict.fromkeys([".fna", ".ffn"], writing.write_nucleotides),
+            ".faa": styled.write_proteins,
+            **dict.fromkeys([".fna", ".ffn"], styled.write_nucleotides),
         }
 
     def side_outputs(
@@ -157,21 +181,23 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
             str | None,
             "Also write coding, intron and intergenic runs to this BED file.",
         ] = None,
+        style: Style = "standard",
     ) -> Iterable[tuple[str, Writer[Annotation]]]:
         outputs = [
-            (proteins, writing.write_proteins),
-            (nucleotides, writing.write_nucleotides),
+            (proteins, _get_style(style).write_proteins),
+            (nucleotides, _get_style(style).write_nucleotides),
             (track, writing.write_track),
         ]
         return [(path, write) for path, write in outputs if path is not None]
 
-    def draw(
-        self,
-        figure: Figure,
-        results: list[Annotation],
-        *,
-        window: Annotated[str | None, "What --plot enlarges: NAME or NAME:FIRST-LAST."] = None,
-    ) -> None:
+    def keep_for_plot(
+        self, kept: list[Annotation], result: Annotation, *, window: Window = None
+    ) -> list[Annotation]:
+        if kept and kept[0].genome.is_last:  # Only the first input is drawn.
+            return kept
+        return [plot.keep_drawn_record(batches.join_annotations([*kept, result]), window)]
+
+    def draw(self, figure: Figure, results: list[Annotation], *, window: Window = None) -> None:
         plot.draw_genes(figure, results[0], window)
 
     def demo(self, folder: Path) -> str:
@@ -190,6 +216,14 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
             f"Against RefSeq's {scores['known_genes']} genes: F1 {scores['f1']:.2f}, "
             f"and {scores['exact_starts']:.0%} of the matches have the same start."
         )
+
+
+def _get_style(style: str) -> ModuleType:
+    """Return the module that writes GFF and FASTA in this style."""
+    styles = {"standard": writing, "prodigal": prodigal}
+    if style not in styles:
+        raise BadInputError(f"--style must be {' or '.join(styles)}, not {style!r}")
+    return styles[style]
 
 
 adapter = GenesAdapter()

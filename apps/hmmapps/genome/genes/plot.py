@@ -2,6 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from matplotlib.axes import Axes
@@ -20,15 +21,27 @@ WINDOW_BASES, PADDING, ROW_BASES, MAX_ROWS = 60_000, 500, 15_000, 4
 MAX_TITLE_LENGTH = 50
 
 
-def draw_genes(figure: Figure, annotation: Annotation, window: str | None) -> None:
+def keep_drawn_record(annotation: Annotation, window: str | None) -> Annotation:
+    """Drop the records that the map would not show, so that a large input need not be held."""
     records = annotation.genome.records
-    if window is None and annotation.is_spliced and annotation.genes:
-        shown = _find_densest_window(annotation)
-    elif window is None:
-        longest = max(records, key=lambda record: len(record.letters))
-        shown = longest._replace(letters=longest.letters[:WINDOW_BASES])
+    if window is None:
+        names = {_choose_window(annotation).name}
+    else:  # The first record stays, as the example in the refusal of an unknown name.
+        names = {records[0].name, window.strip(), window.strip().rpartition(":")[0]}
+    kept = [record for record in records if record.name in names]
+    return replace(
+        annotation,
+        genome=annotation.genome._replace(records=kept),
+        genes=[gene for gene in annotation.genes if gene.sequence in names],
+        codes={record.name: annotation.codes[record.name] for record in kept},
+    )
+
+
+def draw_genes(figure: Figure, annotation: Annotation, window: str | None) -> None:
+    if window is None:
+        shown = _choose_window(annotation)
     else:
-        shown, *_ = select_region(records, window, annotation.genome.origin)
+        shown, *_ = select_region(annotation.genome.records, window, annotation.genome.origin)
     record, genes = next(pair for pair in annotation.by_record() if pair[0].name == shown.name)
     first, length = shown.offset, max(len(shown.letters), 1)
     n_rows = min(-(-length // ROW_BASES), MAX_ROWS)
@@ -43,13 +56,20 @@ def draw_genes(figure: Figure, annotation: Annotation, window: str | None) -> No
     whole.set_title(
         f"{printable(record.name)[:MAX_TITLE_LENGTH]}: "
         f"{len(genes):,} gene{'s' * (len(genes) != 1)} "
-        f"under genetic code {annotation.code}. The boxed stretch is enlarged below.",
+        f"under genetic code {annotation.codes[record.name]}. The boxed stretch is enlarged below.",
         loc="left",
     )
     for row, axes in enumerate(rows):
         _draw_row(axes, genes, first + row * width, width, scale, has_arrows=True)
     rows[-1].set_xlabel("Position (a gene's number ends its id)")
     figure.colorbar(scale, ax=[whole, *rows], label="Confidence", aspect=12 + 6 * n_rows, pad=0.02)
+
+
+def _choose_window(annotation: Annotation) -> Record:
+    if annotation.is_spliced and annotation.genes:
+        return _find_densest_window(annotation)
+    longest = max(annotation.genome.records, key=lambda record: len(record.letters))
+    return longest._replace(letters=longest.letters[:WINDOW_BASES])
 
 
 def _find_densest_window(annotation: Annotation) -> Record:

@@ -19,7 +19,7 @@ from genomes import plant_genes
 from hmmapps import BadInputError
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes import adapter
-from hmmapps.genome.genes.data import genome
+from hmmapps.genome.genes.data import batches, genome
 from hmmapps.genome.genes.data.gene import Annotation, Gene
 from hmmapps.genome.genes.data.genome import Genome
 from hmmapps.genome.genes.formats.writing import write_gff
@@ -107,7 +107,10 @@ def test_genbank_holds_the_dna_and_features_that_biopython_can_extract():
         records = list(SeqIO.parse(file, "genbank"))
     assert [str(record.seq) for record in records] == list(MIXED.values())
     assert [record.annotations["topology"] for record in records[1:3]] == ["circular", "linear"]
-    pairs = [(f, record) for record in records for f in record.features]
+    for record in filter(len, records):
+        source = record.features[0]
+        assert (source.type, source.extract(record.seq)) == ("source", record.seq)
+    pairs = [(f, record) for record in records for f in record.features[1:]]
     for (feature, record), gene in zip(pairs, found.genes, strict=True):
         assert feature.extract(record.seq) == gene.nucleotides
         assert feature.qualifiers["translation"] == [gene.protein]
@@ -182,6 +185,22 @@ def test_options():
     assert len(sure) < len(genes("sample-genome"))
 
 
+def test_closed_allows_no_partial_gene():
+    [usual], [closed] = (adapter.label(fasta("in.fa", MIXED), closed=c) for c in (False, True))
+    assert any(any(gene.open_ends) for gene in usual.genes)
+    assert not any(any(gene.open_ends) for gene in closed.genes)
+    assert len(closed.genes) > 0.9 * len(usual.genes)
+
+
+def test_bed_is_sorted_although_a_gene_crosses_the_origin():
+    out = hmm(
+        "genes", "label", fasta("in.fa", {"c circular=true": rotate(1)}), "--format", "bed"
+    ).out
+    rows = [line.split("\t") for line in out.splitlines()]
+    assert [int(row[1]) for row in rows] == sorted(int(row[1]) for row in rows)
+    assert (rows[0][1], rows[-1][2], rows[0][3]) == ("0", str(len(DNA)), rows[-1][3])
+
+
 def test_training_from_each_kind_of_labels_gives_one_model():
     inputs = fasta("a.fa", {"a": DNA[:30_000]}), fasta("b.fa", {"b": DNA[30_000:]})
     for name in "known.gff", "known.gbk":
@@ -215,7 +234,7 @@ def test_genomes_that_share_record_names():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["label", "in.fa", "--code", "1"], "11 or 4"),
+        (["label", "in.fa", "--code", "7"], "genetic code"),
         (["label", "in.fa", "--min-confidence", "50"], "--min-confidence"),
         (["label", "in.fa", "--proteins", "in.fa"], "also an input"),
         (["label", "in.fa", "--proteins", "-"], "only one output"),
@@ -245,12 +264,13 @@ def test_an_earlier_side_output_is_replaced():
     assert len(read_fasta("p.faa")) == len(found.genes)
 
 
-def test_reading_stops_at_the_size_limit(monkeypatch):
+def test_training_stops_reading_at_the_size_limit(monkeypatch):
     monkeypatch.setattr(genome, "MAX_BASES", 100)
+    monkeypatch.setattr(batches, "BATCH_BASES", 100)
     records = (Seq("A" * 60) for _ in range(10))
     with pytest.raises(BadInputError, match="at most 100 bases"):
-        adapter.label(records)
-    assert len(list(records)) == 8
+        adapter.train(records)
+    assert len(list(records)) == 7
 
 
 @pytest.mark.parametrize("window", [None, "ring-:1-5k", "empty"])
@@ -328,5 +348,6 @@ def test_genbank_keeps_the_description_and_the_organism():
     [found] = adapter.label("named.gbk", output="second.gbk")
     again = SeqIO.read("second.gbk", "genbank")
     assert (again.description, again.annotations["organism"]) == ("a plasmid", "Escherichia coli")
-    note = again.features[1].qualifiers["note"][0]
+    assert again.features[0].qualifiers["organism"] == ["Escherichia coli"]
+    note = again.features[2].qualifiers["note"][0]
     assert note.endswith(f"start_confidence {found.genes[1].start_confidence:.3f}")

@@ -358,3 +358,17 @@ def test_the_plot_enlarges_where_the_exons_are(model):
     assert whole.get_title("left").startswith("late: 1 gene under")
     assert rows[0].get_xlim()[0] < 70_000 + exons[0][0] < exons[-1][1] + 70_000
     assert rows[-1].get_xlim()[1] == len(late)
+
+
+def test_closed_leaves_out_partial_genes_and_numbers_the_rest(model):
+    middle = adapter.label(Seq(TEST.dna), model=model)[0].genes[5]
+    dna = Seq(TEST.dna[(middle.start + middle.end) // 2 :])
+    [usual], [closed] = (adapter.label(dna, model=model, closed=c) for c in (False, True))
+    whole = [gene.parts for gene in usual.genes if not any(gene.open_ends)]
+    assert [gene.parts for gene in closed.genes] == whole != [gene.parts for gene in usual.genes]
+    assert closed.genes[0].id == "sequence1_1"
+
+
+def test_prodigals_formats_hold_no_introns(model):
+    with pytest.raises(BadInputError, match="leave out --style"):
+        adapter.label(Seq(TEST.dna), model=model, output="out.gff", style="prodigal")

@@ -1,8 +1,10 @@
 """Predicted genes: one `Gene`, and the `Annotation` of a whole genome."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple
 
 from Bio.Seq import Seq
 from Bio.SeqFeature import (
@@ -24,9 +26,10 @@ Parts = tuple[tuple[int, int], ...]
 Across the origin of a circular record, positions go on past the record's length.
 """
 
+_GENES_TRANSLATED_AT_ONCE = 256
 
-@dataclass(frozen=True, slots=True)
-class Gene:
+
+class Gene(NamedTuple):
     """A predicted protein-coding gene.
 
     A partial gene ends at a whole codon, unless its model has introns.
@@ -45,10 +48,14 @@ class Gene:
         phase: The number of bases before its first whole codon, as in GFF3.
         exon_confidences: From a model with introns, each part's posterior probability of being
             an exon with exactly these ends.
+        coding_score: From a model without introns, its log score without the start site.
+        site_score: From such a model, the log score of its start site.
+        rbs_spacer: The number of bases between its ribosome-binding site and its start codon, or
+            -1 if none was found.
     """
 
     id: str
-    record: Record = field(repr=False, hash=False)
+    record: Record
     parts: Parts
     strand: int
     lacks_start: bool
@@ -58,6 +65,16 @@ class Gene:
     code: int
     phase: int = 0
     exon_confidences: tuple[float, ...] = ()
+    coding_score: float = 0.0
+    site_score: float = 0.0
+    rbs_spacer: int = -1
+
+    def __repr__(self) -> str:
+        shown = (f"{name}={value!r}" for name, value in self._asdict().items() if name != "record")
+        return f"Gene({', '.join(shown)})"
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.parts, self.strand))
 
     @property
     def sequence(self) -> str:
@@ -95,15 +112,12 @@ class Gene:
     @property
     def nucleotides(self) -> str:
         """The coding sequence from 5' to 3', with the stop codon."""
-        letters = b"".join([self.record.letters[start:end] for start, end in self.pieces])
-        return (letters if self.strand > 0 else reverse_complement(letters)).decode()
+        return _extract_dna(self).decode()
 
     @property
     def protein(self) -> str:
         """The translation, without the stop. Any start codon gives M."""
-        protein = translate_dna(self.nucleotides[self.phase :].encode(), self.code)
-        protein = protein if self.lacks_stop else protein[:-1]
-        return protein if self.lacks_start else "M" + protein[1:]
+        return next(translate_genes([self]))
 
     @property
     def feature(self) -> SeqFeature:
@@ -128,16 +142,44 @@ class Gene:
         return SeqFeature(location, "CDS", self.id, qualifiers)
 
 
+def _extract_dna(gene: Gene) -> bytes:
+    letters, (start, end) = gene.record.letters, gene.parts[0]
+    if len(gene.parts) == 1 and end <= len(letters):
+        dna = bytes(letters[start:end])
+    else:
+        dna = b"".join([letters[start:end] for start, end in gene.pieces])
+    return dna if gene.strand > 0 else reverse_complement(dna)
+
+
+def translate_genes(genes: Sequence[Gene]) -> Iterator[str]:
+    """Yield each gene's protein. Many are translated in one call, which is several times faster."""
+    for first in range(0, len(genes), _GENES_TRANSLATED_AT_ONCE):
+        chunk = genes[first : first + _GENES_TRANSLATED_AT_ONCE]
+        for code, group in groupby(chunk, attrgetter("code")):
+            alike, frames = list(group), []
+            for gene in alike:
+                dna = _extract_dna(gene)[gene.phase :]
+                frames.append(dna[: len(dna) // 3 * 3])
+            amino_acids, end = translate_dna(b"".join(frames), code), 0
+            for gene, frame in zip(alike, frames, strict=True):
+                start, end = end, end + len(frame) // 3
+                protein = amino_acids[start : end if gene.lacks_stop else max(end - 1, start)]
+                yield protein if gene.lacks_start else "M" + protein[1:]
+
+
 @dataclass(frozen=True)
 class Annotation:
-    """The predicted genes of one genome.
+    """The predicted genes of one input. A writer gets one for each batch of a large input.
 
     Attributes:
         genome: The input.
-        code: The genetic code, as the number of an NCBI translation table.
+        code: The genetic code of most of its bases, as the number of an NCBI translation table.
         genes: The genes, sorted by record and start.
         shared_name: The name of one of its records, if an earlier genome of the run has it too.
         is_spliced: Whether the model has introns.
+        codes: Each record's genetic code, by its name.
+        code_source: Where the codes come from, in the words of the message.
+        n_assumed: For how many records code 11 was assumed, as the evidence was weak.
     """
 
     genome: Genome
@@ -145,12 +187,18 @@ class Annotation:
     genes: list[Gene] = field(repr=False)
     shared_name: str | None = None
     is_spliced: bool = False
+    codes: dict[str, int] = field(default_factory=dict, repr=False)
+    code_source: str = field(default="as given", repr=False)
+    n_assumed: int = 0
+
+    def __post_init__(self) -> None:
+        if not self.codes:
+            self.codes.update((record.name, self.code) for record in self.genome.records)
 
     def by_record(self) -> Iterator[tuple[Record, list[Gene]]]:
         """Yield each record with its genes."""
-        genes = {
-            name: list(group) for name, group in groupby(self.genes, lambda gene: gene.sequence)
-        }
+        groups = groupby(self.genes, attrgetter("record.name"))
+        genes = {name: list(group) for name, group in groups}
         return ((record, genes.get(record.name, [])) for record in self.genome.records)
 
     def features(self) -> list[SeqFeature]:
@@ -159,27 +207,32 @@ class Annotation:
 
     def proteins(self) -> list[SeqRecord]:
         """Return each gene's protein, under the gene's id."""
-        return [SeqRecord(Seq(gene.protein), gene.id, description="") for gene in self.genes]
+        pairs = zip(self.genes, translate_genes(self.genes), strict=True)
+        return [SeqRecord(Seq(protein), gene.id, description="") for gene, protein in pairs]
 
     def nucleotides(self) -> list[SeqRecord]:
         """Return each gene's coding sequence, under the gene's id."""
         return [SeqRecord(Seq(gene.nucleotides), gene.id, description="") for gene in self.genes]
 
     def records(self) -> list[SeqRecord]:
-        """Return the input's records, with these genes as their only features."""
-        return [
-            SeqRecord(
-                Seq(bytes(record.letters)),
-                record.name,
-                record.name,
-                description=record.description,
-                features=[gene.feature for gene in genes],
-                annotations={
-                    "molecule_type": "DNA",
-                    "source": record.organism or ".",
-                    "organism": record.organism or ".",
-                    "topology": "circular" if record.is_circular else "linear",
-                },
-            )
-            for record, genes in self.by_record()
-        ]
+        """Return the input's records, with a `source` and these genes as their only features."""
+        return [build_seqrecord(record, genes) for record, genes in self.by_record()]
+
+
+def build_seqrecord(record: Record, genes: list[Gene]) -> SeqRecord:
+    """Make the Biopython record that GenBank is written from."""
+    qualifiers = {"organism": [record.organism or "unidentified"], "mol_type": ["genomic DNA"]}
+    source = SeqFeature(SimpleLocation(0, len(record.letters), 1), "source", qualifiers=qualifiers)
+    return SeqRecord(
+        Seq(bytes(record.letters)),
+        record.name,
+        record.name,
+        description=record.description,
+        features=[source, *(gene.feature for gene in genes)] if record.letters else [],
+        annotations={
+            "molecule_type": "DNA",
+            "source": record.organism or ".",
+            "organism": record.organism or ".",
+            "topology": "circular" if record.is_circular else "linear",
+        },
+    )

@@ -1,31 +1,36 @@
-"""A genome: all the records of one input, which are annotated together."""
+"""A genome: the records of one input, or a batch of them, which are annotated together."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from itertools import count
 from typing import NamedTuple
 
 from hmmapps import BadInputError
 from hmmapps.genome.formats.records import Record
-from hmmapps.genome.formats.seen_names import SeenNames
+from hmmapps.genome.formats.seen_names import SeenNames, rename_mates
 
 MAX_BASES, MAX_RECORDS = 1_000_000_000, 1_000_000
 
 
 class Genome(NamedTuple):
-    """The records of one input.
+    """The records of one input, or a batch of consecutive ones.
 
     Attributes:
         origin: The input's name, for messages.
         records: Its chromosomes, plasmids or contigs.
         shared_name: The name of one of them, if an earlier genome of the run has it too.
         suffix: What is then appended to gene ids to keep them unique.
+        n_earlier: How many records of the run come before these.
+        is_first: Whether these records start their input.
+        is_last: Whether they end it.
     """
 
     origin: str
     records: list[Record]
     shared_name: str | None = None
     suffix: str = ""
+    n_earlier: int = 0
+    is_first: bool = True
+    is_last: bool = True
 
     def __repr__(self) -> str:
         return f"<genome {self.origin}: {len(self.records):,} records, {self.n_bases:,} bases>"
@@ -35,30 +40,51 @@ class Genome(NamedTuple):
         return sum(len(record.letters) for record in self.records)
 
 
-def build_genome(origin: str, records: Iterable[Record], circular: bool | None = None) -> Genome:
-    """Collect and check the records. `circular`, if given, overrules each one's topology."""
-    kept, n_bases = [], 0
+def check_records(
+    origin: str, records: Iterable[Record], circular: bool | None = None
+) -> Iterator[Record]:
+    """Yield an input's records, checked. `circular`, if given, overrules each one's topology."""
+    has_bases = False
     for record in records:
         if len(record.name.split()) != 1:
             raise BadInputError(f"{origin}: the id {record.name!r} must be one word")
-        kept.append(record if circular is None else record._replace(is_circular=circular))
+        has_bases = has_bases or bool(record.letters)
+        is_overruled = circular is not None and circular != record.is_circular
+        yield record._replace(is_circular=not record.is_circular) if is_overruled else record
+    if not has_bases:
+        raise BadInputError(f"{origin}: it holds no bases")
+
+
+def build_genome(origin: str, records: Iterable[Record]) -> Genome:
+    """Collect and check all the records, for work that needs them at once."""
+    kept, n_bases = [], 0
+    for record in check_records(origin, records):
+        kept.append(record)
         n_bases += len(record.letters)
         if n_bases > MAX_BASES or len(kept) > MAX_RECORDS:
             raise BadInputError(
-                f"{origin}: an input may have at most {MAX_BASES:,} bases in {MAX_RECORDS:,} "
-                "records; give each genome, or each chromosome, a file of its own"
+                f"{origin}: training and scoring take at most {MAX_BASES:,} bases in "
+                f"{MAX_RECORDS:,} records at once; give a part of them"
             )
-    if n_bases == 0:
-        raise BadInputError(f"{origin}: it holds no bases")
     return Genome(origin, kept)
 
 
-def mark_shared_names(genomes: Iterable[Genome]) -> Iterator[Genome]:
-    """Yield the genomes, marking those that reuse a record name of an earlier one."""
+def tell_inputs_apart(batches: Iterable[Genome]) -> Iterator[Genome]:
+    """Yield the batches of several inputs, with records numbered on and reused names marked.
 
-    def mark(genome: Genome, number: int) -> Genome:
-        shared = [record.name for record in genome.records if seen.add([record.name]) is not None]
-        return genome._replace(shared_name=shared[0], suffix=f".{number}") if shared else genome
+    A read whose mate is in an earlier input is renamed instead.
+    """
+    n_inputs = n_records = 0
+
+    def mark(batch: Genome) -> Genome:
+        nonlocal n_inputs, n_records
+        records = list(batch.records)
+        repeats = rename_mates(records, seen)
+        batch = batch._replace(records=records, n_earlier=n_records)
+        n_inputs, n_records = n_inputs + batch.is_first, n_records + len(records)
+        if not repeats:
+            return batch
+        return batch._replace(shared_name=records[repeats[0]].name, suffix=f".{n_inputs}")
 
     with closing(SeenNames()) as seen:
-        yield from map(mark, genomes, count(1))  # a loop would hold two genomes at once
+        yield from map(mark, batches)  # a loop would hold two batches at once

@@ -1,13 +1,16 @@
 """Reverse complements, and translation of DNA to protein."""
 
+import warnings
 from functools import cache
+from itertools import product
 
 import numpy as np
+from Bio import BiopythonWarning
 from Bio.Seq import translate
+from numpy.typing import NDArray
 
-from hmmapps.genome.genes.data.genetic_codes import CODONS
-
-_DIGITS = bytes.maketrans(b"ACGT", bytes(range(4)))
+_LETTERS = "ACGTRYSWKMBDHVN"
+_DIGITS = bytes.maketrans(_LETTERS.encode(), bytes(range(len(_LETTERS))))
 _COMPLEMENTS = bytes.maketrans(b"ACGTRYKMBDHV", b"TGCAYRMKVHDB")
 
 
@@ -19,21 +22,20 @@ def translate_dna(letters: bytes, code: int) -> str:
     """Translate the whole codons of some DNA under an NCBI translation table.
 
     An ambiguous codon gives the amino acid that all its readings share. Failing that, it gives
-    B, J or Z for those pairs of amino acids, or else X.
+    B, J or Z for those pairs of amino acids, or else X. A codon that is both a stop and an amino
+    acid, as in tables 27, 28 and 31, gives the amino acid.
     """
-    letters = letters[: len(letters) // 3 * 3]
-    if letters.translate(None, b"ACGT"):
-        return _translate_with_biopython(letters.decode(), code)
-    bases = np.frombuffer(letters.translate(_DIGITS), np.uint8)
-    codons = bases[::3] * 16 + bases[1::3] * 4 + bases[2::3]
-    return codons.tobytes().translate(_make_codon_table(code)).decode()
+    bases = np.frombuffer(letters.translate(_DIGITS), np.uint8, len(letters) // 3 * 3)
+    pairs = (bases[::3] * len(_LETTERS) + bases[1::3]).astype(np.uint16)
+    codons = pairs * len(_LETTERS) + bases[2::3]
+    return _tabulate_codons(code).take(codons).tobytes().decode()
 
 
 @cache
-def _make_codon_table(code: int) -> bytes:
-    """Tabulate the unambiguous codons: Biopython's loop is nearly as slow as finding the genes."""
-    return _translate_with_biopython("".join(CODONS), code).encode().ljust(256)
-
-
-def _translate_with_biopython(dna: str, code: int) -> str:
-    return str(translate(dna, table=code))  # type: ignore[no-untyped-call]
+def _tabulate_codons(code: int) -> NDArray[np.uint8]:
+    """Translate every codon once: Biopython's loop is nearly as slow as finding the genes."""
+    codons = "".join(map("".join, product(_LETTERS, repeat=3)))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", BiopythonWarning)  # of tables 27, 28 and 31
+        amino_acids = translate(codons, table=code)  # type: ignore[no-untyped-call]
+    return np.frombuffer(amino_acids.encode(), np.uint8)

@@ -20,7 +20,7 @@ def score_genes(pairs: Iterable[tuple[Annotation, list[ReferenceGene]]]) -> Metr
             stop, start = _locate_ends(parts, strand, size)
             starts_by_stop[name, strand, stop].add(start)
         n_reference += len(starts_by_stop)
-        codes.append(annotation.code)
+        codes += [annotation.code, *sorted({*annotation.codes.values()} - {annotation.code})]
         for gene in annotation.genes:
             stop, start = _locate_ends(gene.parts, gene.strand, len(gene.record.letters))
             starts = starts_by_stop.pop((gene.sequence, gene.strand, stop), None)

@@ -8,6 +8,7 @@ from hmmapps.genome.genes.data.genome import Genome
 from hmmapps.genome.genes.data.reference import ReferenceGene
 from hmmapps.genome.genes.evaluation.microbial import score_genes
 from hmmapps.genome.genes.evaluation.spliced import score_structures
+from hmmapps.genome.genes.formats.summary import announce_totals
 from hmmapps.genome.genes.model.spliced.model import SplicedModel
 from hmmapps.genome.genes.model.storage import Model
 
@@ -23,6 +24,7 @@ def score_genomes(
                 raise BadInputError(
                     f"{genome.origin}: it has no CDS features; give an annotation with --labels"
                 )
-            yield predict(genome), reference
+            [found] = announce_totals([predict(genome)])
+            yield found, reference
 
     return (score_structures if isinstance(model, SplicedModel) else score_genes)(predict_each())

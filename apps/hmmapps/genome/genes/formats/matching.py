@@ -9,6 +9,7 @@ from Bio.SeqFeature import SeqFeature
 
 from hmmapps import BadInputError, Source, say, warn
 from hmmapps.genome.formats.records import Record
+from hmmapps.genome.genes.data.batches import join_batches
 from hmmapps.genome.genes.data.gene import Parts
 from hmmapps.genome.genes.data.genome import Genome
 from hmmapps.genome.genes.data.reference import ReferenceGene, is_intron, trim_parts
@@ -19,12 +20,13 @@ _MIN_GENES_TO_CHECK = 5
 
 
 def attach_reference(
-    genomes: Iterable[Genome], labels: Any
+    batches: Iterable[Genome], labels: Any
 ) -> Iterator[tuple[Genome, list[ReferenceGene]]]:
-    """Yield each genome with its reference genes.
+    """Yield each whole input with its reference genes.
 
     `labels` is a file, a mapping from names to `SeqFeature`s, or None for the records' features.
     """
+    genomes = join_batches(batches)
     if labels is None:
         for genome in genomes:
             features = {

@@ -1,12 +1,14 @@
-"""Annotate genomes with the finder that suits the model, and give the genes their ids."""
+"""Annotate DNA with the finder that suits the model, and give the genes their ids."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, repeat
 
-from hmmapps import BadInputError, printable, say
+import numpy as np
+
+from hmmapps import BadInputError
+from hmmapps.genome.genes.data.batches import cut_into_batches, find_main_code, join_annotations
 from hmmapps.genome.genes.data.gene import Annotation, Gene
-from hmmapps.genome.genes.data.genome import Genome, mark_shared_names
+from hmmapps.genome.genes.data.genome import Genome
+from hmmapps.genome.genes.model.arrays import Array
 from hmmapps.genome.genes.model.microbial.calling import GeneCalls
 from hmmapps.genome.genes.model.microbial.finder import find_genes
 from hmmapps.genome.genes.model.microbial.model import MicrobialModel
@@ -15,75 +17,99 @@ from hmmapps.genome.genes.model.spliced.model import SplicedModel
 from hmmapps.genome.genes.model.suitability import check_no_introns, check_not_prokaryotic
 
 
-def annotate_genomes(
-    genomes: Iterable[Genome],
+def annotate_genome(
+    genome: Genome,
     model: MicrobialModel | SplicedModel | None,
     min_confidence: float,
     code: int | None = None,
     force: bool = False,
-) -> Iterator[Annotation]:
-    """Yield the genes of each genome. Without a model, the finder self-trains on each."""
+    closed: bool = False,
+) -> Annotation:
+    """Find the genes of a batch or a whole input. Without a model, the finder self-trains."""
     if not 0 <= min_confidence < 1:
         raise BadInputError(f"--min-confidence must be from 0 to below 1, not {min_confidence}")
     if model is not None and code not in (None, model.code):
         raise BadInputError(f"the model is for genetic code {model.code}; leave out --code {code}")
 
-    def call(genome: Genome, suffix: str) -> tuple[list[Gene], int, str]:
-        """Return the genes, their genetic code, and the reason for that code."""
+    def annotate(cut: Genome) -> Annotation:
+        batch = genome._replace(records=cut.records, is_last=genome.is_last and cut.is_last)
+        # Only the start of an input can be refused, so that a long run does not fail late.
+        is_forced = force or not (genome.is_first and cut.is_first)
         if isinstance(model, SplicedModel):
-            genes = list(call_spliced_genes(model, genome.records, min_confidence))
-            if not force:
-                check_not_prokaryotic(model, genome.records, genes)
-            return _assign_ids(genes, suffix), model.code, "the model's"
-        found = find_genes(genome.records, model, code, min_confidence, force)
-        if not force:
-            check_no_introns(genome.records, found.coding_density)
-        reason = (
-            "found from the DNA" if found.is_detected[0] else "assumed, as the DNA does not tell"
-        )
-        reason = "the model's" if model else "as given" if code else reason
-        chosen_code = int(found.codes[0])
-        return build_genes(genome, found.calls, chosen_code, suffix), chosen_code, reason
+            return _annotate_spliced(batch, model, min_confidence, is_forced, closed)
+        return _annotate_microbial(batch, model, min_confidence, code, is_forced, closed)
 
-    def annotate(genome: Genome) -> Annotation:
-        try:
-            genes, chosen_code, reason = call(genome, genome.suffix)
-        except BadInputError as error:
-            raise BadInputError(f"{genome.origin}: {error}") from error
-        say(
-            f"{printable(genome.origin)}: {len(genes):,} gene{'' if len(genes) == 1 else 's'} "
-            f"in {genome.n_bases:,} bases; genetic code {chosen_code}, {reason}"
-        )
-        is_spliced = isinstance(model, SplicedModel)
-        return Annotation(genome, chosen_code, genes, genome.shared_name, is_spliced)
-
-    yield from map(annotate, mark_shared_names(genomes))  # a loop would hold two genomes at once
+    cuts = list(cut_into_batches(genome.origin, genome.records))
+    try:
+        return join_annotations([annotate(cut) for cut in cuts])
+    except BadInputError as error:
+        raise BadInputError(f"{genome.origin}: {error}") from error
 
 
-def build_genes(genome: Genome, calls: GeneCalls, code: int, suffix: str = "") -> list[Gene]:
-    """Turn the microbial finder's arrays into `Gene`s."""
-    rows = zip(*(column.tolist() for column in calls[:8]), strict=True)
-    genes = (
-        Gene(
-            "",
-            genome.records[index],
-            ((start, end),),
-            strand,
-            lacks_start,
-            lacks_stop,
-            confidence,
-            start_confidence,
-            code,
-        )
-        for index, start, end, strand, lacks_start, lacks_stop, confidence, start_confidence in rows
+def _annotate_spliced(
+    batch: Genome, model: SplicedModel, min_confidence: float, force: bool, closed: bool
+) -> Annotation:
+    genes = list(call_spliced_genes(model, batch.records, min_confidence))
+    if not force:
+        check_not_prokaryotic(model, batch.records, genes)
+    if closed:
+        genes = [gene for gene in genes if not any(gene.open_ends)]
+    ids = _make_ids([gene.sequence for gene in genes], batch.suffix)
+    genes = [gene._replace(id=gene_id) for gene, gene_id in zip(genes, ids, strict=True)]
+    return Annotation(
+        batch, model.code, genes, batch.shared_name, is_spliced=True, code_source="the model's"
     )
-    return _assign_ids(genes, suffix)
 
 
-def _assign_ids(genes: Iterable[Gene], suffix: str) -> list[Gene]:
+def _annotate_microbial(
+    batch: Genome,
+    model: MicrobialModel | None,
+    min_confidence: float,
+    code: int | None,
+    force: bool,
+    closed: bool,
+) -> Annotation:
+    found = find_genes(batch.records, model, code, min_confidence, force, closed)
+    if not force:
+        check_no_introns(batch.records, found.coding_density)
+    codes = dict(zip([record.name for record in batch.records], found.codes.tolist(), strict=True))
+    return Annotation(
+        batch,
+        find_main_code(batch.records, codes),
+        build_genes(batch, found.calls, found.codes),
+        batch.shared_name,
+        codes=codes,
+        code_source="the model's" if model else "as given" if code else "found from the DNA",
+        n_assumed=0 if model or code else int(np.count_nonzero(~found.is_detected)),
+    )
+
+
+def build_genes(genome: Genome, calls: GeneCalls, codes: Array | int) -> list[Gene]:
+    """Turn the finder's arrays into `Gene`s. `codes` has each record's, or one for all."""
+    records = [genome.records[index] for index in calls.records.tolist()]
+    fields = zip(
+        _make_ids([record.name for record in records], genome.suffix),
+        records,
+        zip(zip(calls.starts.tolist(), calls.ends.tolist(), strict=True)),
+        calls.strands.tolist(),
+        calls.lacks_start.tolist(),
+        calls.lacks_stop.tolist(),
+        calls.confidences.tolist(),
+        calls.start_confidences.tolist(),
+        np.broadcast_to(codes, len(genome.records))[calls.records].tolist(),
+        repeat(0),  # the phase
+        repeat(()),  # the exons' confidences
+        calls.coding_scores.tolist(),
+        calls.site_scores.tolist(),
+        calls.rbs_spacers.tolist(),
+    )
+    return list(map(Gene._make, fields))
+
+
+def _make_ids(record_names: list[str], suffix: str) -> list[str]:
     """Number the genes within each record. The ids are unique, as a number has no underscore."""
     return [
-        replace(gene, id=f"{name}_{number}{suffix}")
-        for name, group in groupby(genes, lambda gene: gene.sequence)
-        for number, gene in enumerate(group, start=1)
+        f"{name}_{number}{suffix}"
+        for _, names in groupby(record_names)
+        for number, name in enumerate(names, start=1)
     ]

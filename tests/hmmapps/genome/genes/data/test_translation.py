@@ -9,7 +9,7 @@ from Bio.Data.IUPACData import ambiguous_dna_values
 from hmmapps.genome.genes.data.translation import translate_dna
 
 
-@pytest.mark.parametrize("code", [11, 4])
+@pytest.mark.parametrize("code", sorted(unambiguous_dna_by_id))
 def test_every_codon_translates_to_what_its_readings_share(code):
     table = unambiguous_dna_by_id[code].forward_table
     pairs = {"DN": "B", "IL": "J", "EQ": "Z"}
