@@ -1,4 +1,8 @@
-"""Fitting without starting values: EM from several starts, of which the best go on."""
+"""Fitting without starting values.
+
+EM runs for a few iterations from each of several starts. The runs with the lowest likelihoods are
+dropped in rounds, and the best is run to convergence.
+"""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
@@ -16,6 +20,7 @@ from hmmcore.em.run import EMRun, advance_all, run_em
 from hmmcore.errors import InputError
 from hmmcore.learning.initialisation import Initialiser
 from hmmcore.learning.problem import Problem, make_problem
+from hmmcore.learning.state_order import arrange_states, find_pattern
 from hmmcore.models.hmm import HMM, MAX_ITER, TOL, F, K, Seed
 from hmmcore.parallel.cluster import on_cluster
 from hmmcore.transitions.base import Transitions
@@ -126,20 +131,22 @@ def solve_problem(
 ) -> Fit[HMM]:
     """Fit the problem. Most kinds of transitions start from the best fit with a plain matrix."""
     check_whole_number("restarts", restarts, 1)
-    if problem.kind is None or not problem.kind.starts_from_plain_fit:
-        result = _fit_from_scratch(problem, rng, restarts, max_iter, tol)
-    else:
-        model = problem.convert(
-            _fit_from_scratch(problem._replace(kind=None), rng, restarts, max_iter, TOL).model
-        )
-        result = _run_to_convergence(
-            BaumWelch(model, problem.batch, problem.options), model, max_iter, tol
-        )
     prior, tied = problem.options.prior, problem.options.tied
     is_symmetric = (prior is None or prior.is_alike_for_all_states()) and (
         not isinstance(tied, dict) or all(value is True for value in tied.values())
     )
-    is_free = problem.batch.labels is None and is_symmetric
+    pattern = find_pattern(problem)
+    if problem.kind is None or not problem.kind.starts_from_plain_fit:
+        result = _fit_from_scratch(problem, rng, restarts, max_iter, tol)
+    else:
+        plain = _fit_from_scratch(problem._replace(kind=None), rng, restarts, max_iter, TOL).model
+        if pattern is not None and is_symmetric:
+            plain = arrange_states(plain, problem, pattern)
+        model = problem.convert(plain)
+        result = _run_to_convergence(
+            BaumWelch(model, problem.batch, problem.options), model, max_iter, tol
+        )
+    is_free = problem.batch.labels is None and is_symmetric and pattern is None
     model = sort_states(result.model) if is_free else result.model
     return replace(result, model=model.with_columns_of(problem.batch))
 
@@ -161,7 +168,8 @@ def _fit_from_scratch(
             learner, problem.convert(initialiser.from_labels()), max_iter, tol
         )
     if batch.labels is None and len(batch.values) > 2 * _SEARCH_STEPS:
-        # Zeros stay zero, so what the excerpt lacks must not become impossible.
+        # The restarts see only a subsample. EM never raises a probability from zero, so a weak
+        # prior keeps the symbols and transitions that the subsample lacks possible.
         options = problem.options._replace(prior=SMOOTHING_PRIOR)
         search = BaumWelch(shape, batch.subsample(_SEARCH_STEPS), options)
         best = _search(problem, search, initialiser, restarts, max_iter, TOL)
@@ -229,7 +237,8 @@ def _search(
         return runs[0]
 
     best = run_rounds(map(initialiser.from_clusters, range(restarts)), (*_ROUNDS, (max_iter, 1)))
-    # A fit that is cut short has no optimum to leave, and labels hold their states in place.
+    # These moves escape a local optimum, which a fit with few iterations has not reached. They
+    # are not tried with labels either, since labelled states must not be merged.
     may_split = initialiser.n > 2 and max_iter > _ROUNDS[-1][0] and learner.batch.labels is None
     may_split &= not problem.template.emissions.memory
     splits = 2 * min(initialiser.n, 2 * restarts)

@@ -68,7 +68,9 @@ class Transitions(Part):
 
     def transition_matrix(self) -> Floats:
         """Return the (N, N) matrix whose entry `[i, j]` is the probability that `j` follows `i`."""
-        raise _missing_method(type(self), "transition_matrix", "to state its probabilities")
+        raise _make_missing_method_error(
+            type(self), "transition_matrix", "to state its probabilities"
+        )
 
     def at(self, inputs: Floats) -> Floats:
         """Return a transition matrix for each step, from that step's covariates.
@@ -79,7 +81,7 @@ class Transitions(Part):
         Returns:
             (steps, N, N). A step's matrix governs the transition from that step to the next.
         """
-        raise _missing_method(type(self), "at", "to depend on inputs")
+        raise _make_missing_method_error(type(self), "at", "to depend on inputs")
 
     def edges(self) -> tuple[ArrayLike, ArrayLike, ArrayLike] | None:
         """Return a graph of expanded states, for a chain that remembers more than its state.
@@ -106,7 +108,7 @@ class Transitions(Part):
             because the engine adds up those of many blocks of data.
         """
         if inputs is not None:
-            raise _missing_method(type(self), "statistics", "to be fitted")
+            raise _make_missing_method_error(type(self), "statistics", "to be fitted")
         return counts
 
     def updated(self, statistics: Floats, rules: TransitionRules) -> Self:
@@ -119,7 +121,7 @@ class Transitions(Part):
         Returns:
             New transitions, under which the counts are most likely, or at least no less likely.
         """
-        raise _missing_method(type(self), "updated", "to be fitted")
+        raise _make_missing_method_error(type(self), "updated", "to be fitted")
 
     @classmethod
     def from_matrix(cls, matrix: Floats) -> Self:
@@ -128,7 +130,7 @@ class Transitions(Part):
         Further keyword arguments become options of `fit`. One called `n_inputs` gets the number
         of covariates in the data.
         """
-        raise _missing_method(cls, "from_matrix", "to be fitted without starting values")
+        raise _make_missing_method_error(cls, "from_matrix", "to be fitted without starting values")
 
     def select_states(self, order: Ints) -> Self:
         """Return the transitions whose state `k` is this one's `order[k]`.
@@ -157,12 +159,14 @@ class Transitions(Part):
     """With fewer states, `fit` gives a plain matrix."""
     starts_from_plain_fit: ClassVar[bool] = True
     """Whether `fit` runs its restarts with a plain matrix, and converts only the best."""
+    treats_states_alike: ClassVar[bool] = False
+    """Whether the order of the states is known not to matter, so that `fit` need not test it."""
     default_back_off: ClassVar[float] = 0.0
     """The `Prior.back_off` that `fit` uses if it is given no prior."""
     has_constrainable_entries: ClassVar[bool] = False
     """Whether single transitions can be frozen or tied."""
     is_countable: ClassVar[bool] = False
-    """Whether each edge is a parameter of its own, and a path of states shows which are taken."""
+    """Whether the M-step only normalises edge counts, and labels alone give those counts."""
     softmax_coefficients: Floats | None = None
     """(edges, 1 + n_inputs), if the logits are linear in the covariates, which a kernel can use."""
 
@@ -255,7 +259,7 @@ class Transitions(Part):
                 raise InputError(f"{name} cannot have both `edges` and inputs")
             return check_edges(f"{name}.edges", n * self.block, *edges)
         if self.block != 1:
-            raise _missing_method(type(self), "edges", "to have expanded states")
+            raise _make_missing_method_error(type(self), "edges", "to have expanded states")
         if self.n_inputs:
             matrix = self.edge_probabilities(self._baseline_row())
         else:
@@ -286,6 +290,8 @@ class GraphTransitions(Transitions):
     passes through these, in rising order, without taking a step.
     """
 
+    treats_states_alike = True
+
     def __init__(self, graph: Graph, probabilities: Floats, n_states: int, block: int = 1) -> None:
         self.graph, self.probabilities = graph, np.array(probabilities).ravel()
         self.n_states, self.block = n_states, block
@@ -308,5 +314,5 @@ class GraphTransitions(Transitions):
         return self.with_probabilities(rules.constraint.distributions(*given))
 
 
-def _missing_method(kind: type, method: str, purpose: str) -> InputError:
+def _make_missing_method_error(kind: type, method: str, purpose: str) -> InputError:
     return InputError(f"{kind.__name__} needs the method `{method}` {purpose}")

@@ -7,12 +7,12 @@ from hmmcore import Transitions
 
 
 class Sticky(Transitions, saved_as="tests.Sticky"):
-    def __init__(self, n_states, stay):
-        self.n_states, self.stay = n_states, float(stay)
+    def __init__(self, n_states, p_self):
+        self.n_states, self.p_self = n_states, float(p_self)
 
     def transition_matrix(self):
-        switch = (1 - self.stay) / (self.n_states - 1)
-        return np.where(np.eye(self.n_states), self.stay, switch)
+        switch = (1 - self.p_self) / (self.n_states - 1)
+        return np.where(np.eye(self.n_states), self.p_self, switch)
 
     def updated(self, counts, rules):  # counts[i, j]: the expected transitions from i to j
         return Sticky(self.n_states, counts.trace() / counts.sum()) if counts.any() else self
@@ -54,13 +54,14 @@ class ContinuousTime(Transitions):
 class AtLeastTwoSteps(Transitions):
     n_states, block = 2, 2  # expanded states 0 and 2 are the first step of a visit
 
-    def __init__(self, stay):
-        self.stay = float(stay)
+    def __init__(self, p_self):
+        self.p_self = float(p_self)
 
     def edges(self):
-        p, q = self.stay, 1 - self.stay
+        p, q = self.p_self, 1 - self.p_self
         return [0, 1, 1, 2, 3, 3], [1, 1, 2, 3, 0, 3], [1, p, q, 1, q, p]
 
     def updated(self, counts, rules):
-        stays, leaves = counts[[1, 5]].sum(), counts[[2, 4]].sum()
-        return AtLeastTwoSteps(stays / (stays + leaves)) if stays + leaves else self
+        self_counts, exit_counts = counts[[1, 5]].sum(), counts[[2, 4]].sum()
+        total = self_counts + exit_counts
+        return AtLeastTwoSteps(self_counts / total) if total else self

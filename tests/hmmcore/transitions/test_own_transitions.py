@@ -59,7 +59,7 @@ def test_a_constant_kind_equals_enumeration():
     assert model.viterbi(scores).log_prob == pytest.approx(truth.best)
     assert_allclose(model.smooth(scores), truth.smoothed)
     learnt = model.fit(scores, max_iter=1, frozen=["emissions"]).model.transitions
-    assert learnt.stay == pytest.approx(truth.moves.trace() / 5)
+    assert learnt.p_self == pytest.approx(truth.moves.trace() / 5)
 
 
 def test_continuous_time_equals_enumeration():
@@ -136,15 +136,15 @@ def test_the_standard_error_with_known_states_is_binomial():
     model = HMM([0.5, 0.5], Sticky(2, 0.8), LEVELS)
     states, x = model.sample(501, 0)
     result = model.fit(x, labels=states, frozen=["start", "emissions"])
-    stay, error = np.mean(np.diff(states) == 0), result.standard_errors()["transitions.stay"]
-    assert (result.model.transitions.stay, result.n_parameters) == (pytest.approx(stay), 1)
-    assert error == pytest.approx(np.sqrt(stay * (1 - stay) / 500), rel=1e-3)
+    p_self, error = np.mean(np.diff(states) == 0), result.standard_errors()["transitions.p_self"]
+    assert (result.model.transitions.p_self, result.n_parameters) == (pytest.approx(p_self), 1)
+    assert error == pytest.approx(np.sqrt(p_self * (1 - p_self) / 500), rel=1e-3)
 
 
 def test_fit_leaves_states_unsorted_if_they_cannot_be_reordered():
     class Cycle(Sticky):
         def transition_matrix(self):
-            return self.stay * np.eye(3) + (1 - self.stay) * np.roll(np.eye(3), 1, axis=1)
+            return self.p_self * np.eye(3) + (1 - self.p_self) * np.roll(np.eye(3), 1, axis=1)
 
         def updated(self, counts, rules):
             return Cycle(3, counts.trace() / counts.sum())
@@ -220,14 +220,47 @@ def test_an_argument_may_not_hide_the_engines_attributes():
         type("Mine", (Transitions,), {"__init__": lambda self, probabilities: None})
 
 
-@pytest.mark.parametrize("check", [math.sqrt, np.sqrt, lambda stay: 1 / (stay >= 0)])
+@pytest.mark.parametrize("check", [math.sqrt, np.sqrt, lambda p_self: 1 / (p_self >= 0)])
 def test_a_parameter_at_zero_has_no_standard_error(check):
     class Checked(Sticky):
-        def __init__(self, n_states, stay):
-            check(stay)
-            super().__init__(n_states, stay)
+        def __init__(self, n_states, p_self):
+            check(p_self)
+            super().__init__(n_states, p_self)
 
     model = HMM([1, 0], Checked(2, 0.0), LEVELS)
     errors = model.fit(model.sample(200, 0).observations).standard_errors()
-    assert np.isnan(errors["transitions.stay"])
+    assert np.isnan(errors["transitions.p_self"])
     assert_allclose(errors["means"], 0.1, rtol=0.2)
+
+
+class Banded(Transitions):
+    distributions = ("matrix",)
+
+    def __init__(self, matrix):
+        self.matrix, self.n_states = np.array(matrix, float), len(matrix)
+
+    def transition_matrix(self):
+        return self.matrix
+
+    def updated(self, counts, rules):
+        totals = counts.sum(axis=1, keepdims=True)
+        return Banded(np.divide(counts, totals, out=self.matrix.copy(), where=totals > 0))
+
+    @classmethod
+    def from_matrix(cls, matrix):
+        band = np.triu(np.tril(matrix, 1), -1)
+        return cls(band / band.sum(axis=1, keepdims=True))
+
+
+@pytest.mark.parametrize("means", [[0, 3, 6, 9, 12, 15], [12, 0, 28, 4, 20, 36, 8, 32, 16, 24]])
+@pytest.mark.parametrize("is_labelled", [False, True])
+def test_fit_finds_the_order_of_states_that_a_band_needs(means, is_labelled):
+    n = len(means)
+    truth = HMM(np.ones(n) / n, Banded.from_matrix(np.eye(n) + 0.2), Gaussian(means, np.ones(n)))
+    states, x = truth.sample(3000, seed=0)
+    labels = np.where((states == 1) & (np.arange(3000) % 5 == 0), 1, -1) if is_labelled else None
+    model = fit(x, Gaussian, n, transitions=Banded, labels=labels).model
+    assert model.log_likelihood(x) > truth.log_likelihood(x)
+    assert not np.triu(model.transitions.matrix, 2).any()
+    if is_labelled or means == sorted(means):
+        assert_allclose(model.emissions.means, means, atol=0.3)

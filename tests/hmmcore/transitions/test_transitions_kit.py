@@ -53,8 +53,8 @@ class Unmoved(ContinuousTime):
 
 
 class Rescaled(Sticky):
-    def __init__(self, n_states, stay):
-        super().__init__(n_states, stay * 0.9)
+    def __init__(self, n_states, p_self):
+        super().__init__(n_states, p_self * 0.9)
 
 
 class Averaged(ContinuousTime):
@@ -69,12 +69,12 @@ class Normalised(Sticky):
 
 class Backwards(Sticky):
     def updated(self, counts, rules):
-        return Backwards(self.n_states, self.stay / 9)
+        return Backwards(self.n_states, self.p_self / 9)
 
 
 class InPlace(Sticky):
     def updated(self, counts, rules):
-        self.stay = super().updated(counts, rules).stay
+        self.p_self = super().updated(counts, rules).p_self
         return self
 
 
@@ -84,11 +84,11 @@ class Dividing(Sticky):
 
 
 class Hidden(Sticky):
-    def __init__(self, n_states, stay):
-        self.n_states, self.stay = n_states, {"value": stay} if np.isscalar(stay) else stay
+    def __init__(self, n_states, p_self):
+        self.n_states, self.p_self = n_states, {"value": p_self} if np.isscalar(p_self) else p_self
 
     def transition_matrix(self):
-        return Sticky(self.n_states, self.stay["value"]).transition_matrix()
+        return Sticky(self.n_states, self.p_self["value"]).transition_matrix()
 
     def updated(self, counts, rules):
         return Hidden(self.n_states, counts.trace() / counts.sum()) if counts.any() else self
