@@ -143,10 +143,10 @@ class Layout:
         """R names no column for them. A comma that ends a row or splits a number looks alike."""
         if len(header) != self.width - 1 or (self.separator == "," and self.rows[row][0] != '"'):
             return False
-        is_index = not is_time_name(header[0]) if 0 in self.dates else self._counts_rows()
+        is_index = not is_time_name(header[0]) if 0 in self.dates else self._has_row_numbers()
         return is_index and self._has_cells_in(len(header))
 
-    def _counts_rows(self) -> bool:
+    def _has_row_numbers(self) -> bool:
         """Whether the first column holds row numbers, or others that only rise."""
         numbers = [float(cells[0]) for cells in self.sample if cells[0].isdecimal()]
         is_rising = all(a < b for a, b in pairwise(numbers))
@@ -154,7 +154,7 @@ class Layout:
 
     def _drop_footer(self) -> None:
         """A footer starts with a word like Total, a lone phrase, or a word under the dates."""
-        keys = [0] * self._counts_rows() + self.dates[:1]
+        keys = [0] * self._has_row_numbers() + self.dates[:1]
         footer, odd = None, []
         for k in np.flatnonzero(self.is_kept)[:0:-1]:
             if not is_content(row := self.rows[k]):

@@ -9,6 +9,8 @@ MARKS: dict[DecimalMark, str] = {"point": ".", "comma": ","}
 MISSING = frozenset(
     {"", ".", "?", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "null", "none", "nan", "na", "nd"}
     | {"n/a", "n.a.", "#n/a", "#n/a n/a", "<na>", "#nv", r"\n"}
+    | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#error!"}
+    | {"#wert!", "#bezug!", "#zahl!"}
 )
 """What stands for a missing number, in any case."""
 

@@ -9,7 +9,10 @@ CLOSE = (
     "fechamento|slot|slotkoers|закрытие|終値|收盘|收盘价|종가"
 )
 ADJUSTED_CLOSE = rf"adj(usted)? ?({CLOSE}|price)|close ?adj(usted)?|adjusted"
-_PRICE = "price|last|nav|value|kurs|zuletzt|cours|dernier|precio|ultimo|prezzo|preco|цена"
+_PRICE = (
+    "price|prc|dlyprc|prccd|last|nav|value|"
+    "kurs|zuletzt|cours|dernier|precio|ultimo|prezzo|preco|цена"
+)
 PRICES_BY_PREFERENCE = (ADJUSTED_CLOSE, CLOSE, _PRICE)
 RETURN = "returns?|ret|retx|logret|rendite|change|chg|pct|percent|%"
 OTHER_PRICE = "prev|previous|open|high|low"
@@ -34,6 +37,11 @@ def is_ticker(name: str) -> bool:
 
 def is_price(name: str) -> bool:
     return any(has_word(pattern, name) for pattern in PRICES_BY_PREFERENCE)
+
+
+def is_crsp_price(name: str) -> bool:
+    """CRSP marks the bid-ask average of a day without trades by a minus, and no price by zero."""
+    return normalise(name) in ("prc", "dlyprc")
 
 
 def is_return(name: str) -> bool:

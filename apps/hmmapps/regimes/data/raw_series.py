@@ -33,6 +33,7 @@ class RawSeries:
         has_percent_signs: Whether any value was written with `%`.
         errors: By line, why a cell could not be read. It matters only if its row is used.
         origin: Where the values stood, if not in a column of their own.
+        column: In a long panel, the name of the column of values.
     """
 
     values: "pd.Series[float]"
@@ -41,6 +42,7 @@ class RawSeries:
     has_percent_signs: bool = False
     errors: Mapping[int, str] = field(default_factory=dict)
     origin: str | None = None
+    column: str | None = None
 
     @classmethod
     def from_pandas(cls, series: object, kind: ValueKind | None) -> Self:
@@ -97,11 +99,20 @@ class RawSeries:
         elif self.kind in RETURN_KINDS:
             values = self._compound(values)
         else:
-            self._check_prices(values)
+            self._check_kind(values)
+            advice = "--drop-nonpositive leaves such rows out"
+            self.refuse(self.values <= 0, f"is not above zero, as a price must be; {advice}")
         values.attrs = {"levels": True} if self.kind == "levels" else {}
         return values
 
-    def _check_prices(self, values: "pd.Series[float]") -> None:
+    def drop_nonpositive(self) -> Self:
+        """Leave out values at or below zero, once it is clear that they are meant as prices."""
+        if self.kind is None:
+            self._check_kind(self.clean())
+        return replace(self, values=self.values.mask(self.values <= 0))
+
+    def _check_kind(self, values: "pd.Series[float]") -> None:
+        """Refuse values that behave as returns or levels."""
         is_level = behaves_as_levels(values)
         is_unlike_prices = self.kind is None and (
             self.has_percent_signs or column_names.is_return(str(values.name))
@@ -116,8 +127,6 @@ class RawSeries:
                 f"{_name_values(values)} look like returns, not prices; "
                 f"give {RETURNS_OPTION}, or --values prices"
             )
-        advice = "--drop-nonpositive leaves such rows out"
-        self.refuse(self.values <= 0, f"is not above zero, as a price must be; {advice}")
 
     def _compound(self, returns: "pd.Series[float]") -> "pd.Series[float]":
         subject, unit = _name_values(returns), 100 if self.kind == "percent-returns" else 1

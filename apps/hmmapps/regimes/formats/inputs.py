@@ -10,7 +10,13 @@ from hmmapps.io.sources import is_name, strip_compression
 from hmmapps.io.tables.options import TableOptions
 from hmmapps.regimes.data.anomalies import find_anomalies
 from hmmapps.regimes.data.choices import RETURN_KINDS, Selection, get_quantity
-from hmmapps.regimes.data.column_names import is_price, is_ticker, normalise, strip_close
+from hmmapps.regimes.data.column_names import (
+    is_crsp_price,
+    is_price,
+    is_ticker,
+    normalise,
+    strip_close,
+)
 from hmmapps.regimes.data.errors import PriceError, locate_errors
 from hmmapps.regimes.data.frequency import to_local_dates
 from hmmapps.regimes.data.history import select_period, to_price_history
@@ -109,14 +115,18 @@ def _make_histories(
         place = where if len(found) == 1 else f"{where}, {whole.values.name!r}"
         try:
             raw = select_period(whole, selection.start, selection.end)
+            if raw.kind in (None, "prices") and is_crsp_price(raw.column or str(raw.values.name)):
+                raw = _read_crsp_signs(place, raw)
             if selection.drop_nonpositive and raw.kind in (None, "prices"):
                 raw = _drop_nonpositive(place, raw)
-            histories.append((raw, prices := to_price_history(raw)))
+            prices = to_price_history(raw)
         except PriceError as error:
             if len(found) == 1:
                 raise
             errors.append(PriceError(f"{whole.values.name!r}: {error}", error.line))
             continue
+        prices.attrs["is_one_of_several"] = len(found) > 1
+        histories.append((raw, prices))
         if raw.is_intraday:
             word = get_quantity(prices).value
             say(f"{place}: there are several {word}s a day, so each day's last one is used")
@@ -131,10 +141,17 @@ def _make_histories(
     return histories
 
 
+def _read_crsp_signs(place: str, raw: RawSeries) -> RawSeries:
+    if count := int((raw.values < 0).sum()):
+        say(f"{place}: negative prices are CRSP's bid-ask averages, taken as positive: {count:,}")
+    return replace(raw, values=raw.values.abs().mask(raw.values == 0))
+
+
 def _drop_nonpositive(place: str, raw: RawSeries) -> RawSeries:
+    kept = raw.drop_nonpositive()
     if count := int((raw.values <= 0).sum()):
         warn(f"{place}: prices at or below zero are left out: {count:,}")
-    return replace(raw, values=raw.values.mask(raw.values <= 0))
+    return kept
 
 
 def _describe(raw: RawSeries, prices: "pd.Series[float]", origin: str) -> str:

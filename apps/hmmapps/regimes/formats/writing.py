@@ -15,7 +15,7 @@ _FORMULA = re.compile(r"(^|[;,])(?=[\s\"]*[-+=@])")
 
 def stack_tables(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """Return the only table, or stack several in long format with a `series` column."""
-    if len(tables) == 1:
+    if not _needs_series_column(tables):
         return tables[0]
     long = pd.concat([table.assign(series=table.attrs["name"]) for table in tables])
     return long[["series", *tables[0].columns]]
@@ -26,7 +26,7 @@ def write_tables(tables: Iterable[pd.DataFrame], file: TextIO, separator: str = 
     leading = list(islice(rest, 2))
     for number, table in enumerate(chain(leading, rest)):
         rows = table.reset_index()
-        if len(leading) > 1:
+        if _needs_series_column(leading):
             rows.insert(0, "series", _FORMULA.sub(r"\1'", printable(table.attrs["name"])))
         rows.to_csv(
             file,
@@ -36,3 +36,8 @@ def write_tables(tables: Iterable[pd.DataFrame], file: TextIO, separator: str = 
             date_format="%Y-%m-%d",
             lineterminator="\n",
         )
+
+
+def _needs_series_column(tables: Sequence[pd.DataFrame]) -> bool:
+    """The only series that could be labelled in a universe keeps its name, too."""
+    return len(tables) > 1 or bool(tables[0].attrs.get("is_one_of_several"))

@@ -1,7 +1,6 @@
 """The default method's HMM of the regime. It observes `Features.trend_signal`, not returns.
 
-Its parameters are fixed, so a regime means the same in every year and market. Several ways of
-refitting them to a series' own past all dated regimes less accurately.
+Its parameters are fixed, so a regime means the same in every year and market.
 """
 
 import numpy as np
@@ -20,7 +19,7 @@ _DAILY_SWITCH_RATE = 0.004
 def make_trend_hmm(regimes: tuple[str, ...], trading_days_per_period: float) -> HMM:
     """Build the HMM for a sampling frequency, by discretising a continuous-time Markov chain.
 
-    The emission variance shrinks with the period, so a weekly observation weighs as five daily.
+    A longer period gets a smaller emission variance, so one week weighs as much as five days.
     """
     n = len(regimes)
     variances = np.full(n, 2 / trading_days_per_period)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from hmmapps import BadInputError, Source
-from hmmapps.regimes import adapter
+from hmmapps.regimes import adapter, label
 from shell import hmm, refusal
 
 DAYS = pd.bdate_range("2023-01-02", periods=130, name="date").as_unit("s")
@@ -127,6 +127,47 @@ def test_a_price_below_zero_can_be_dropped():
     with pytest.raises(BadInputError, match=r"line 72: -37.63 .*--drop-nonpositive"):
         read(text)
     assert read(text, drop_nonpositive=True) == {"p": CLOSE.drop(DAYS[70]).to_dict()}
+
+
+def test_dropping_does_not_make_prices_of_returns_or_levels():
+    returns = pd.Series(RETURNS[:, 0], DAYS, name="x")
+    with pytest.raises(BadInputError, match="look like returns"):
+        read(returns.to_csv(), drop_nonpositive=True)
+    with pytest.raises(BadInputError, match="--values levels"):
+        read((CLOSE - CLOSE.quantile(0.3)).to_csv(), drop_nonpositive=True)
+
+
+def test_spreads_near_zero_with_no_date_in_common_are_not_spliced():
+    spread = (CLOSE - CLOSE[:65].median() + np.where(DAYS[65] > DAYS, 0, 20)).round(4)
+    panel = pd.DataFrame({"curve": np.repeat(["2s10s", "5s30s"], 65), "spread": spread})
+    expected = {"2s10s": spread[:65].to_dict(), "5s30s": spread[65:].to_dict()}
+    assert read(panel.to_csv(), values="levels") == expected
+
+
+def test_bars_of_levels_below_zero_give_the_close():
+    bars = (BARS - 200).round(4)
+    assert read(bars.to_csv(header=False), values="levels") == {"p": bars["close"].to_dict()}
+
+
+def test_the_only_series_left_of_a_universe_keeps_its_name():
+    universe = WIDE.assign(BBB=CLOSE[100:])
+    universe.to_csv("p.csv")
+    out = hmm("regimes", "label", "p.csv", "--all-columns", "-o", "-").out
+    assert set(pd.read_csv(io.StringIO(out))["series"]) == set(label(universe)["series"]) == {"AAA"}
+
+
+@pytest.mark.parametrize("name", ["PRC", "DlyPrc"])
+def test_crsp_marks_bid_ask_averages_by_a_minus(name):
+    signs = np.where(np.arange(len(LONG)) % 3, 1, -1)
+    panel = LONG[["ticker"]].assign(**{name: LONG["close"] * signs}, SHROUT=5000)
+    assert read(panel.to_csv()) == WIDE.to_dict()
+    assert read(panel[::2].drop(columns="ticker").to_csv()) == {"p": CLOSE.to_dict()}
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"])
+def test_a_spreadsheets_error_is_a_missing_price(error):
+    text = CLOSE.astype(object).mask(DAYS[70] == DAYS, error).to_csv()
+    assert read(text) == {"p": CLOSE.drop(DAYS[70]).to_dict()}
 
 
 def test_quoted_thousands_in_the_last_column_are_one_number():

@@ -115,7 +115,7 @@ class PriceFile:
             return
         self.cells.load(four)
         bars = np.column_stack([self.cells.numbers(k, {}) for k in four])
-        if len(bars := bars[(np.isfinite(bars) & (bars > 0)).all(axis=1)]) < 2:
+        if len(bars := bars[np.isfinite(bars).all(axis=1) & bars.any(axis=1)]) < 2:
             return
         highs, lows = (
             (bars == edge(axis=1)[:, None]).mean(axis=0) for edge in (bars.max, bars.min)
@@ -125,8 +125,9 @@ class PriceFile:
             return
         opening, close = (k for k in range(4) if k not in (high, low))
         # Four assets may also keep their order, but lie much further apart than they move in a day.
-        spread = np.log(bars[:, high] / bars[:, low]).mean()
-        if spread < 10 * np.abs(np.diff(np.log(bars[:, close]))).mean():
+        if (is_positive := (bars > 0).all(axis=1)).mean() > 0.99:  # Prices move in proportion.
+            bars = np.log(bars[is_positive])
+        if (bars[:, high] - bars[:, low]).mean() < 10 * np.abs(np.diff(bars[:, close])).mean():
             roles = {opening: "Open", high: "High", low: "Low", close: "Close"}
             self.names |= {four[k]: role for k, role in roles.items()}
 

@@ -26,7 +26,7 @@ def split_panel(
     `wanted` is that one's name, or "none".
     """
     if wanted is None:
-        found = [name for name in others if _names_series(name, others[name], columns[0])]
+        found = [name for name in others if _is_series_column(name, others[name], columns[0])]
     else:
         found = [name for name in others if normalise(name) == normalise(wanted)]
         if not found and wanted != NO_COLUMN:
@@ -43,7 +43,8 @@ def split_panel(
         part, column = raw.take(np.asarray(rows)), raw.values.name
         name = f"{ticker} {column}" if len(columns) > 1 else str(ticker)
         origin = f"the column {column!r} for {str(ticker)!r}"
-        series.append(replace(part, values=part.values.rename(name), origin=origin))
+        values = part.values.rename(name)
+        series.append(replace(part, values=values, origin=origin, column=str(column)))
     return series
 
 
@@ -58,8 +59,12 @@ def _unify_spelling(tickers: "pd.Series[Any]", dates: "pd.Index[Any]") -> "pd.Se
     return tickers
 
 
-def _names_series(name: str, labels: NDArray[Any], raw: RawSeries) -> bool:
-    """Whether it is named so, tells apart the rows of a date, or changes as the price jumps."""
+def _is_series_column(name: str, labels: NDArray[Any], raw: RawSeries) -> bool:
+    """Whether a column of `labels` says which series each row belongs to.
+
+    It does if it has a name such as `ticker`, or if it tells apart the rows that share a date. If
+    no date repeats, it does if the labels come in blocks, and the values jump between the blocks.
+    """
     rows = raw.filled_rows
     codes, values = pd.factorize(labels[rows])
     if not 1 < len(values) <= len(rows) / 2:
@@ -70,8 +75,10 @@ def _names_series(name: str, labels: NDArray[Any], raw: RawSeries) -> bool:
     pairs = pairs.assign(code=codes).drop_duplicates()
     if pairs["date"].duplicated().any():
         return not pairs[["date", "code"]].duplicated().any() and codes.min() >= 0
-    is_change, steps = np.diff(pairs["code"]) != 0, np.abs(np.diff(pairs["value"]))
-    if is_change.sum() != len(values) - 1:  # A value comes back, as a weekday does.
+    is_change, numbers = np.diff(pairs["code"]) != 0, pairs["value"].to_numpy()
+    if is_change.sum() != len(values) - 1:  # A label comes back, as a weekday does.
         return False
-    jumps = steps / (np.abs(pairs["value"].to_numpy()[1:]) + steps + 1e-300)
-    return bool(np.median(jumps[is_change]) > jumps[~is_change].max())
+    # Prices move in proportion to their size, and spreads near zero do not, so try both scales.
+    steps = np.abs(np.diff(numbers))
+    shares = steps / (np.abs(numbers[1:]) + steps + 1e-300)
+    return any(np.median(jumps[is_change]) > jumps[~is_change].max() for jumps in (steps, shares))

@@ -114,6 +114,7 @@ def _label_group(
             table[[f"hindsight_{column}" for column in p_columns]] = smoothed
         table.attrs.update(name=prices.name, method=settings.method, joint=settings.joint)
         table.attrs["indicators"] = settings.indicators
+        table.attrs["is_one_of_several"] = prices.attrs.get("is_one_of_several", False)
         yield table
 
 

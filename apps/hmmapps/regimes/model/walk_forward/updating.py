@@ -39,6 +39,8 @@ def extend_tables(
     else:
         known, additions = [_copy_with_name(table, table.attrs.get("name", f"{word}s"))], [new]
     histories = [_append_prices(*pair) for pair in zip(known, additions, strict=True)]
+    for prices in histories:
+        prices.attrs["is_one_of_several"] = "series" in table
     settings = Settings(indicators=tuple(indicators))
     return list(make_tables(histories, model, settings, indicators, known=known))
 
