@@ -8,6 +8,7 @@ import pytest
 
 from hmmapps import BadInputError
 from hmmapps.table import adapter
+from hmmcore import ModelFileError, archive_kind, write_archive
 from shell import hmm
 
 ROWS = 600
@@ -152,3 +153,16 @@ def test_constant_text_is_no_rival_to_a_column_of_symbols():
 def test_durations_are_times(model):
     table = pd.DataFrame({"time": HOURS - HOURS[0], "x": X}, index=[0] * ROWS)
     np.testing.assert_array_equal(label(table[::-1], model)[::-1], label({"x": X}, model))
+
+
+def test_fractions_that_repeat_in_turn_are_a_measurement():
+    assert adapter.train({"x": [0.1, 0.3, 2.5, 2.1] * 20}, states=2).columns.numeric == ["x"]
+
+
+@pytest.mark.parametrize("damage", [{"labels": []}, {"time": 0}, {"numeric": ["x", "x"]}])
+def test_a_model_with_damaged_columns_is_refused(damage):
+    content = adapter.train({"x": X, "y": X[::-1]}, states=2, output="m.hmmz").pack()
+    content["columns"] |= damage
+    write_archive("m.hmmz", archive_kind("m.hmmz"), content)
+    with pytest.raises((BadInputError, ModelFileError), match=r"not text|twice"):
+        adapter.load("m.hmmz")

@@ -33,7 +33,8 @@ class Columns:
     ignored: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        if not all(isinstance(name, str) for name in self.features + self.others):
+        optional = [name for name in (self.labels, self.time) if name is not None]
+        if not all(isinstance(name, str) for name in self.features + self.others + optional):
             raise ValueError("its columns' names are not text")
 
     @property

@@ -62,7 +62,7 @@ def explain_non_measurement(name: str, values: NDArray[np.float64]) -> str | Non
         return "a time or a trend, since it nearly always moves one way"
     period = len(distinct)
     if len(values) >= MIN_SHUFFLED_ROWS and period < len(values) / 2:
-        is_cyclic = (values[period:] == values[:-period]).all()
+        is_cyclic = is_whole and (values[period:] == values[:-period]).all()
         return "a time or an id, since its values take turns" if is_cyclic else None
     if len(distinct) == len(values) >= MIN_SHUFFLED_ROWS and _is_evenly_spread(distinct, is_whole):
         return "a time or an id, since its values are distinct and evenly spread"

@@ -58,6 +58,8 @@ class TableModel:
     @classmethod
     def unpack(cls, content: dict[str, Any]) -> Self:
         labeller, columns = Labeller(**content["labeller"]), Columns(**content["columns"])
+        if len(set(columns.features)) < len(columns.features):
+            raise ValueError("it names a feature twice")
         return cls(labeller, columns, content["categories"])
 
     def label(self, sheet: Sheet, given: Columns) -> LabelledTable:
