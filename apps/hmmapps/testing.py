@@ -121,7 +121,7 @@ def _it_makes_a_command(case: _Case) -> None:
             require(option.annotation is not option.empty, f"the option {name} needs a type")
             known.add(name)
     require(known >= set(case.options), f"no hook takes {sorted(set(case.options) - known)}")
-    make_app_command(adapter, start_engine=lambda: None)
+    make_app_command(adapter, start_engine=lambda: None, lists_formats=True)
 
 
 def _it_writes_every_format(case: _Case) -> None:

@@ -30,6 +30,7 @@ BAD_INPUT = 2
 PIPE_CLOSED = 141  # what a shell reports for a program that SIGPIPE ended
 
 APPS = Group("Apps", sort_key=0)
+_HELP = frozenset({"--help", "-h"})
 COMMANDS = Group("Commands", sort_key=1)
 GLOBAL_OPTIONS = Group("Options of every command", sort_key=2)
 
@@ -128,17 +129,20 @@ def _add_apps(app: App, arguments: Sequence[str], start_engine: Callable[[], Non
     """Import only the apps that the arguments name; all of them if they name no command."""
     entries = {name: entry for name, entry in registry.find_adapters().items() if name not in app}
     names_a_command = any(word in entries or word in app for word in arguments if word[:1] != "-")
+    lists_formats = names_a_command and "label" in arguments and not _HELP.isdisjoint(arguments)
     for name, entry in entries.items():
         if name in arguments or not names_a_command:
-            command = _load_app_command(entry, start_engine)
+            command = _load_app_command(entry, start_engine, lists_formats)
             command.group = (APPS,)
             app.command(command)
 
 
-def _load_app_command(entry: EntryPoint, start_engine: Callable[[], None]) -> App:
+def _load_app_command(
+    entry: EntryPoint, start_engine: Callable[[], None], lists_formats: bool
+) -> App:
     """Return the app's command or, if the app is broken, one that says why."""
     try:
-        return make_app_command(registry.load_adapter(entry), start_engine)
+        return make_app_command(registry.load_adapter(entry), start_engine, lists_formats)
     except (registry.BrokenAdapterError, ValueError) as error:  # ValueError: an option's name
         message = str(error)
 

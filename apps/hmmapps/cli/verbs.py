@@ -19,8 +19,16 @@ SchedulerOption = Annotated[
 ]
 
 
-def make_app_command(adapter: Adapter[Any, Any, Any], start_engine: Callable[[], None]) -> App:
-    """Build `hmm APP`. Each verb calls `start_engine` first, so `--help` never loads the engine."""
+def make_app_command(
+    adapter: Adapter[Any, Any, Any], start_engine: Callable[[], None], lists_formats: bool
+) -> App:
+    """Build `hmm APP`. Each verb calls `start_engine` first, so `--help` never loads the engine.
+
+    With `lists_formats`, the help names the output formats, which imports the app's writers.
+    """
+    formats = [key.removeprefix(".") for key in adapter.writers() if key] if lists_formats else []
+    format_help = f"The output format, overriding the extension: {', '.join(formats)}."
+    format_type: Any = Annotated[str | None, Parameter(help=format_help)]
     inputs_type: Any = Annotated[str, Parameter(name="INPUT", help=adapter.input_help)]
     labels_type: Any = Annotated[
         str | None, Parameter(help=adapter.labels_help, show=adapter.labels_help is not None)
@@ -40,9 +48,7 @@ def make_app_command(adapter: Adapter[Any, Any, Any], start_engine: Callable[[],
             str | None,
             Parameter(alias="-o", help="The output file; its extension picks the format."),
         ] = None,
-        format: Annotated[
-            str | None, Parameter(help="The output format, overriding the extension.")
-        ] = None,
+        format: format_type = None,
         plot: Annotated[str | None, Parameter(help="Plot to a .png, .svg or .pdf file.")] = None,
         scheduler: SchedulerOption = None,
         **options: Any,

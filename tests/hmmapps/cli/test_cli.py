@@ -50,6 +50,11 @@ def test_help_offers_no_flag_that_empties_a_list():
     assert "--empty" not in hmm("regimes", "label", "--help").out
 
 
+def test_help_lists_the_output_formats():
+    words = " ".join(hmm("cpg", "label", "--help").out.replace("│", " ").split())
+    assert "bed, gff, gff3, bedgraph, bg." in words
+
+
 def test_version():
     assert hmm("--version").out.strip() == version("hmmsuite")
 

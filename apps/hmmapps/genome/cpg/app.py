@@ -116,7 +116,11 @@ class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
         return evaluation.score_islands(results, sites)
 
     def writers(self) -> Mapping[str, Writer[Calls]]:
-        return writing.WRITERS
+        return {
+            ".bed": writing.write_bed,
+            **dict.fromkeys([".gff", ".gff3"], writing.write_gff),
+            **dict.fromkeys([".bedgraph", ".bg"], writing.write_bedgraph),
+        }
 
     def draw(
         self,

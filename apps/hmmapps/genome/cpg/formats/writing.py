@@ -1,4 +1,8 @@
-"""Write islands as BED or GFF3, and the posterior as bedGraph."""
+"""Write islands as BED or GFF3, and the posterior as bedGraph.
+
+Every writer iterates through `_check_and_count`, which refuses duplicate names and reports the
+totals. `writers()` in the app's `app.py` lists the writers by file extension.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -9,7 +13,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from hmmapps import BadInputError, Writer, say
+from hmmapps import BadInputError, say
 from hmmapps.genome.cpg.data.islands import Calls, Island
 from hmmapps.genome.formats.bed import check_bed_name
 from hmmapps.genome.formats.seen_names import SeenNames
@@ -81,12 +85,3 @@ def _check_and_count(results: Iterable[Calls]) -> Iterator[Calls]:
             yield calls
             islands, bases = islands + len(calls.islands), bases + len(calls.batch.letters)
     say(f"found {islands:,} island{'' if islands == 1 else 's'} in {bases:,} bases")
-
-
-WRITERS: dict[str, Writer[Calls]] = {
-    ".bed": write_bed,
-    ".gff": write_gff,
-    ".gff3": write_gff,
-    ".bedgraph": write_bedgraph,
-    ".bg": write_bedgraph,
-}
