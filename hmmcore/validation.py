@@ -1,5 +1,6 @@
 """Checks of arguments. Each returns the checked value, or raises an error that names it."""
 
+import re
 from collections.abc import Hashable, Iterable
 from numbers import Real
 
@@ -10,6 +11,7 @@ from hmmcore.arrays import Array, Bools, Floats, Ints, fast_max, fast_min, make_
 from hmmcore.errors import InputError
 
 _SUM_TOLERANCE = 1e-6  # Wide enough for rows that were normalised in float32.
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 MAX_EDGES = 1 << 23
 """The most edges that a graph of expanded states may have."""
 
@@ -88,6 +90,8 @@ def check_distinct_names(name: str, values: Iterable[Hashable], count: int) -> t
     for position, value in enumerate(names):
         if not isinstance(value, str | int | float) or value != value:
             raise InputError(f"{name}[{position}] is {value!r}, but must be a string or a number")
+        if isinstance(value, str) and _SURROGATE.search(value):
+            raise InputError(f"{name}[{position}] is {value!r}, which is not valid Unicode")
         if value in seen:
             raise InputError(f"{name}[{position}] repeats the name {value!r}")
         seen.add(value)

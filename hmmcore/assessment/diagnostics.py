@@ -103,7 +103,7 @@ def residuals(
         else:
             for trellis in inference.iterate_forwards(job, space):
                 trellis.require_possible()
-                write(trellis, trellis.predicted())
+                write(trellis, trellis.compute_predicted())
 
     inference.map_jobs(work, list)
     batch = inference.batch

@@ -14,7 +14,8 @@ MAX_ACCELERATED_SIZE = 20_000
 """In a larger model, a few iterations say too little about where EM is heading."""
 
 _DEPTH = 8
-_MIN_RATIO = 0.1  # Zeros stay zero, so a probability must not be sent there.
+# An extrapolated probability keeps at least this share of its value, as EM never raises a zero.
+_MIN_RATIO = 0.1
 
 
 class Anderson(Generic[Model]):

@@ -32,7 +32,10 @@ class FitOptions(NamedTuple):
 
 
 class BaumWelch:
-    """The data and options of a fit, with its steps for any model of the structure of `model`."""
+    """The E-step and the M-step for one set of data and options.
+
+    They take any model with the same states, family and kind of transitions as `model`.
+    """
 
     def __init__(self, model: BaseHMM, batch: Batch, options: FitOptions) -> None:
         if not isinstance(options.prior, Prior | None):
@@ -128,7 +131,7 @@ def _expected_counts(
     model: BaseHMM, wants_emissions: bool, groups: Ints | None, batch: Batch
 ) -> Counts:
     inference = Inference(model.chain, model.emissions, batch)
-    return Expectation(inference, wants_emissions, groups).counts()
+    return Expectation(inference, wants_emissions, groups).compute_counts()
 
 
 def _log_likelihood(model: BaseHMM, batch: Batch) -> float:

@@ -93,19 +93,20 @@ class Expectation:
             assert self.batch.labels is not None
             self.path = self.chain.part.expand_path(self.batch.labels, self.batch.bounds)
 
-    def counts(self) -> Counts:
+    def compute_counts(self) -> Counts:
         work = self._count if self.is_counting else self._infer
         return self.inference.map_jobs(
             work, sum_counts, "counting" if self.is_counting else "smoothing"
         )
 
-    def _zeros(self) -> Counts:
-        # Inferred statistics have a shape of the transitions' own choosing, which a scalar fits.
+    def _make_empty_counts(self) -> Counts:
+        # Counting fills in an entry for each edge. Otherwise each kind of transitions gives its
+        # statistics their shape, so the sum starts as a scalar zero, which adds to any shape.
         shape = self.chain.part.probabilities.shape if self.is_counting else ()
         return Counts(0.0, np.zeros(self.chain.part.n_states), np.zeros(shape))
 
     def _infer(self, job: Job, space: Workspace) -> Counts:
-        total = self._zeros()
+        total = self._make_empty_counts()
         for trellis, weights, states in self.inference.iterate_smoothed(job, space):
             total.log_likelihood += trellis.weighted_log_score()
             total.transitions = total.transitions + trellis.transition_statistics(weights)
@@ -117,7 +118,7 @@ class Expectation:
         return total
 
     def _count(self, job: Job, space: Workspace) -> Counts:
-        total, batch, emissions = self._zeros(), self.batch, self.inference.emissions
+        total, batch, emissions = self._make_empty_counts(), self.batch, self.inference.emissions
         for tile in job:
             scored, weights = (
                 TileEmissions(emissions, batch, tile, masked=False),

@@ -39,7 +39,7 @@ def standard_errors(learner: BaumWelch, model: BaseHMM) -> Floats:
         -1, len(centre)
     )
     is_usable = np.asarray(steps.any(axis=1))
-    eigenvalues, axes = objective.principal_axes(
+    eigenvalues, axes = objective.find_principal_axes(
         steps[is_usable], int(is_usable[: len(of_chain)].sum())
     )
     loadings, is_curved = axes**2, eigenvalues > _FLAT * objective.target_drop
@@ -84,7 +84,7 @@ class _Objective:
         """Return the second difference along `step`, which is about `step @ information @ step`."""
         return 2 * self.maximum - self._evaluate(step) - self._evaluate(-step)
 
-    def _gradient(self, step: Floats) -> Floats:
+    def _compute_gradient(self, step: Floats) -> Floats:
         """Return the derivative of the objective by each start and transition probability."""
         model, prior = self._model_at(step), self.learner.prior
         counts, probabilities = self.learner.e_step(model), _chain_probabilities(model)
@@ -105,7 +105,7 @@ class _Objective:
                 step = step * math.sqrt(self.target_drop / max(found, self.target_drop * 1e-4))
         return 0 * step
 
-    def principal_axes(self, steps: Floats, n_counted: int) -> tuple[Floats, Floats]:
+    def find_principal_axes(self, steps: Floats, n_counted: int) -> tuple[Floats, Floats]:
         """Return the eigenvalues of the information, and its eigenvectors as steps.
 
         The first `n_counted` steps change only start and transition probabilities.
@@ -117,7 +117,10 @@ class _Objective:
                 for step in (*steps[:n_counted], 0 * steps[0])
             ]
             differences = (
-                np.array([self._gradient(-step) - self._gradient(step) for step in steps]) / 2
+                np.array(
+                    [self._compute_gradient(-step) - self._compute_gradient(step) for step in steps]
+                )
+                / 2
             )
             information[:, :n_counted] = differences @ (np.array(changes[:-1]) - changes[-1]).T
         rest = slice(n_counted, None)

@@ -61,7 +61,11 @@ class Inference:
         if purpose in _MEMORY_SAVING:
             width = max(-(-width // (2 if self._makes_tables else _MEMORY_SAVING[purpose])), 2)
         is_whole = self.entry is None and batch.bounds[-1] == self.steps and purpose != "counting"
-        if is_whole and has_long_sequence(batch, width, transitions) and transitions.may_forget:
+        if (
+            is_whole
+            and has_long_sequence(batch, width, transitions)
+            and transitions.has_no_absorbing_state
+        ):
             with suppress(OverlapMismatch):
                 looks_ahead = purpose not in ("score", "forward")
                 jobs = plan_overlapping(batch, width, transitions, looks_ahead)
@@ -172,7 +176,7 @@ class Inference:
             for trellis in self.iterate_forwards(job, workspace, discards_messages=out is None):
                 trellis.require_possible()
                 if out is not None:
-                    trellis.tile.unfold(self.chain.sum_by_state(trellis.filtered()), out)
+                    trellis.tile.unfold(self.chain.sum_by_state(trellis.compute_filtered()), out)
                 total += trellis.log_score
             return total, trellis.forward_exit() if trellis.tile.is_open else None
 

@@ -12,7 +12,7 @@ from hmmcore.emissions.discrete.categorical import Categorical
 from hmmcore.inference.tiling.workspace import allocate_aligned, row_slots
 from hmmcore.kernels.decoding.short import N_SECTIONS, SECTION, solve_short
 from hmmcore.kernels.simd import LANES
-from hmmcore.kernels.sweep.arithmetic import BEST, HUGE_LOG_GAP, SCALED
+from hmmcore.kernels.sweep.arithmetic import HUGE_LOG_GAP, SCALED, VITERBI
 from hmmcore.transitions.chain import Chain
 
 _MAX_PARAMETERS = 1 << 16  # Packing a larger model would cost more than it saves.
@@ -43,12 +43,14 @@ class ShortSequenceSolver:
         )
         self.family = make_read_only(np.concatenate(tables, axis=None))
         self.probabilities = {
-            arithmetic: np.concatenate([transitions.edges(logs, False)[2], chain.restart(logs)])
-            for arithmetic, logs in ((SCALED, False), (BEST, True))
+            arithmetic: np.concatenate(
+                [transitions.edges(logs, False)[2], chain.get_start_message(logs)]
+            )
+            for arithmetic, logs in ((SCALED, False), (VITERBI, True))
         }
 
     def solve(self, arithmetic: int, x: Any) -> tuple[float, Pointers | None] | None:
-        """Return the log probability and, for `BEST`, the path. None if `x` needs `Inference`."""
+        """Return the log probability and the Viterbi path, if any; None if `Inference` must."""
         if type(x) is list and len(x) <= self.max_steps and {*map(type, x)} <= {float, int}:
             x = np.array(x)
         if type(x) is not np.ndarray or not 0 < x.size <= self.max_steps * self.n_features:
@@ -70,6 +72,6 @@ class ShortSequenceSolver:
         score = solve_short(
             arithmetic, steps, self.indices, probabilities, family, buffer, pointers, cuts
         )
-        path = pointers[SECTION : SECTION + steps].copy() if arithmetic == BEST else None
+        path = pointers[SECTION : SECTION + steps].copy() if arithmetic == VITERBI else None
         _idle.append(buffers)
         return (score, path) if score > -HUGE_LOG_GAP else None

@@ -13,7 +13,7 @@ from hmmcore.inference.batch import Inference
 from hmmcore.inference.model import BaseHMM
 from hmmcore.inference.tiling.messages import Message
 
-NEVER_ENDING = np.array((0, np.iinfo(np.int64).max))
+OPEN_BOUNDS = np.array((0, np.iinfo(np.int64).max))
 
 
 class StreamState(NamedTuple):
@@ -50,7 +50,7 @@ def continue_filter(
     model: BaseHMM, batch: Batch, prediction: Message | None, filtered: Floats | None
 ) -> tuple[float, Message | None]:
     """Filter from `prediction` into `filtered`; return the log-likelihood and the next one."""
-    unfinished = replace(batch, bounds=NEVER_ENDING)
+    unfinished = replace(batch, bounds=OPEN_BOUNDS)
     return Inference(model.chain, model.emissions, unfinished, prediction).filter(filtered)
 
 

@@ -16,9 +16,11 @@ Where each recursion is:
 `densities.py`, `missing.py` and `normalise.py` serve the emission families and the M-step.
 `jit.py`, `numba_hooks.py`, `simd.py` and `elementary.py` are the compiler's side.
 
-Formulas use Rabiner's letters. q_t is the state and x_t the observation at step t, pi_i a start
-probability, a_ij a transition probability, b_j(t) the emission probability of x_t in state j,
-c_t the sum that step t is scaled by, and psi a back pointer. There are n states.
+Formulas mostly use Rabiner's letters. q_t is the state at step t, pi_i a start probability, a_ij a
+transition probability, b_j(t) the emission probability in state j, and psi a back pointer. Two
+differ: the observation x_t is his O_t, and c_t, the sum that step t is divided by, is the
+reciprocal of his c_t. n is the number of expanded states, which for a plain matrix is that of the
+model's states.
 
 The layout in memory has a few terms of its own:
 

@@ -19,7 +19,7 @@ def add_gaussian_term(total: Vector, x: Vector, mean: float, scale: float, facto
 
 
 @kernel
-def diagonal_distances(
+def compute_diagonal_distances(
     x: Floats, means: Floats, whitening: Floats, factor: float, offsets: Floats, out: Floats
 ) -> None:
     """Compute scaled squared Mahalanobis distances under diagonal covariances.
@@ -41,7 +41,7 @@ def diagonal_distances(
 
 
 @kernel
-def full_distances(
+def compute_full_distances(
     x: Floats,
     means: Floats,
     whitening: Floats,
@@ -55,7 +55,7 @@ def full_distances(
         out[j, t] = offsets[j] + factor * |whitening[j] @ (x[:, t] - means[j])|**2
 
     `whitening` (states, features, features) holds the inverse Cholesky factors, which are lower
-    triangular, and `scratch` is (CHUNK,). The other shapes are those of `diagonal_distances`.
+    triangular, and `scratch` is (CHUNK,). The other shapes are as in the diagonal kernel above.
     """
     for begin in range(0, x.shape[1], CHUNK):
         for state in range(len(means)):

@@ -19,7 +19,9 @@ from hmmcore.models.hmm import HMM
 _WINDOWS = ((1, 0.0), (15, 2.0), (5, 0.5), (1, 0.0), (60, 1.0), (3, 0.0), (25, 0.0), (7, 3.0))
 _CLUSTERED_STEPS = 20_000
 _LABELLED_STEPS = 2000
-_MAX_LOSS = 20.0  # For one step: a state that took it over would widen to allow it.
+# The most log-likelihood that one step counts for in the cost of merging two states. The merged
+# state is refitted, so an outlier costs less than it would with the present parameters.
+_MAX_LOSS = 20.0
 
 
 class Initialiser:
@@ -31,8 +33,8 @@ class Initialiser:
         if not len(self.x):
             raise InputError("x has no observations that are not missing")
         self.rules = Rules({}, lambda: self.x)
-        self.known_x, self.known_states = self._sample_labelled(batch)
-        self.labels_cover_all_states = len(np.unique(self.known_states)) == self.n
+        self.labelled_x, self.labelled_states = self._sample_labelled(batch)
+        self.labels_cover_all_states = len(np.unique(self.labelled_states)) == self.n
 
     def _sample_labelled(self, batch: Batch) -> tuple[Floats, Ints]:
         if batch.labels is None:
@@ -44,15 +46,15 @@ class Initialiser:
         return np.asarray(batch.values[steps], np.float64), labels[steps].astype(np.int64)
 
     def from_labels(self) -> HMM:
-        weights = np.eye(self.n)[self.known_states]
-        return self._make_model(self.known_x, weights, self.template.transitions, pooled=1.0)
+        weights = np.eye(self.n)[self.labelled_states]
+        return self._make_model(self.labelled_x, weights, self.template.transitions, pooled=1.0)
 
     def from_clusters(self, attempt: int) -> HMM:
         """Start states with labelled steps from those, and the others from k-means clusters."""
         x, points = self._inliers if attempt else (self.x, self._all_points)
-        guess = cluster(_window_features(points, attempt), self.n, self.rng)
+        guess = cluster(_compute_window_features(points, attempt), self.n, self.rng)
         jitter = (1e-4, 0.1, 0.01)[attempt % 3]
-        pooled = 1.0 if attempt or len(self.known_states) else 0.01
+        pooled = 1.0 if attempt or len(self.labelled_states) else 0.01
         return self._from_guess(x, guess, jitter, pooled)
 
     def split_and_merge(self, model: HMM, count: int) -> Iterator[HMM]:
@@ -83,7 +85,9 @@ class Initialiser:
         for attempt in range(count):
             turn, rank = divmod(attempt, len(members))
             steps, split = members[rank], guess.copy()
-            split[steps[cluster(_window_features(points[steps], turn), 2, self.rng) == 1]] = freed
+            split[
+                steps[cluster(_compute_window_features(points[steps], turn), 2, self.rng) == 1]
+            ] = freed
             yield self._from_guess(x, split, jitter=1e-4, pooled=0.1)
 
     @cached_property
@@ -105,9 +109,9 @@ class Initialiser:
         transitions = 0.9 * counts / counts.sum(axis=1, keepdims=True) + 0.1 / n
         noise = jitter / n * self.rng.exponential(size=(len(guess), n))
         weights = (guess[:, None] == np.arange(n)) + noise
-        weights[:, self.known_states] = 0.0
-        weights = np.concatenate([weights, np.eye(n)[self.known_states]])
-        return self._make_model(np.concatenate([x, self.known_x]), weights, transitions, pooled)
+        weights[:, self.labelled_states] = 0.0
+        weights = np.concatenate([weights, np.eye(n)[self.labelled_states]])
+        return self._make_model(np.concatenate([x, self.labelled_x]), weights, transitions, pooled)
 
     def _make_model(self, x: Floats, weights: Floats, transitions: Floats, pooled: float) -> HMM:
         """Fit to weighted steps, with a little pooled data to keep every observation possible."""
@@ -119,7 +123,7 @@ class Initialiser:
         return HMM(self.template.start, transitions, emissions, self.template.states)
 
 
-def _window_features(points: Floats, attempt: int) -> Floats:
+def _compute_window_features(points: Floats, attempt: int) -> Floats:
     """Return the moving average, and perhaps the moving spread, for this attempt to cluster."""
     width, spread_weight = _WINDOWS[attempt % len(_WINDOWS)]
     level = _moving_average(points, width)

@@ -130,7 +130,7 @@ class OnlineLearner(Generic[Family, Kind]):
         restrictions = self._learner.restrictions
         counts = Expectation(
             inference, restrictions.learns_emissions, restrictions.emission_groups
-        ).counts()
+        ).compute_counts()
         counts.start *= inference.entry is None
         before, self._counted = self._counted, self._counted + inference.steps
         ages = (np.array([before, self._counted]) / _STRETCH) ** (1 - _FORGETTING)

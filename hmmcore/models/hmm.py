@@ -26,7 +26,7 @@ from hmmcore.inference.online import OnlineFilter
 from hmmcore.inference.results import Decoded, Forecast, Sample
 from hmmcore.inference.searches import beam_search, find_n_best
 from hmmcore.inference.short import ShortSequenceSolver
-from hmmcore.kernels.sweep.arithmetic import BEST, SCALED
+from hmmcore.kernels.sweep.arithmetic import SCALED, VITERBI
 from hmmcore.parallel.cluster import on_cluster
 from hmmcore.storage.archive import write_archive
 from hmmcore.transitions.base import Transitions
@@ -206,7 +206,7 @@ class HMM(BaseHMM[Family, Kind]):
             The path's `states`, its `labels` (their names) and its `log_prob`.
         """
         is_plain = labels is None and inputs is None and beam is None
-        if is_plain and (found := self._short_solver.solve(BEST, x)):
+        if is_plain and (found := self._short_solver.solve(VITERBI, x)):
             return Decoded(found[1], found[0], self.states)
         inference = self.inference(x, labels, inputs)
         path, log_prob = inference.viterbi() if beam is None else beam_search(inference, beam)

@@ -2,7 +2,7 @@
 
 To add a kind, subclass `Transitions` (base.py): state the transition probabilities, and write the
 M-step. docs/transitions.md has examples, and `hmmcore.testing.check_transitions` tests the result.
-A kind that is to be built in gets a file here and an export in hmmcore/__init__.py.
+To build a kind in, follow the checklist under "Where to add something" in docs/architecture.md.
 
     base.py          `Transitions`, the interface
     matrix.py        a plain transition matrix, dense or sparse
@@ -13,5 +13,5 @@ A kind that is to be built in gets a file here and an export in hmmcore/__init__
 
 The other files are the engine's side, which a new kind need not know. Every kind becomes a graph
 of edges between expanded states (graph.py), which prepared.py lays out for the kernels. chain.py
-joins that with the start probabilities.
+joins that with the start probabilities, and stationary/ finds its stationary distribution.
 """

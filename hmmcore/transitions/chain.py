@@ -33,25 +33,25 @@ class Chain:
     def __init__(self, start: Floats, part: Transitions, memory: int = 0) -> None:
         self.part = part
         self.transitions = PreparedTransitions(part, memory)
-        self._restart = np.zeros(self.transitions.n_expanded + 1)
-        self._restart[: -1 : self.transitions.block] = start
-        self.start = self._restart[:-1]
+        self._start_message = np.zeros(self.transitions.n_expanded + 1)
+        self._start_message[: -1 : self.transitions.block] = start
+        self.start = self._start_message[:-1]
 
     @cached_property
     def log_start(self) -> Floats:
         return safe_log(self.start)
 
     @cached_property
-    def reaches_all(self) -> bool:
+    def is_strictly_positive(self) -> bool:
         """Whether every state is possible at every step."""
         return bool(self.transitions.min_probability and self.start.all())
 
-    def restart(self, logarithms: bool) -> Floats:
+    def get_start_message(self, logarithms: bool) -> Floats:
         """Return the start probabilities as a forward message, with an error bound of zero."""
-        return self._log_restart if logarithms else self._restart
+        return self._log_start_message if logarithms else self._start_message
 
     @cached_property
-    def _log_restart(self) -> Floats:
+    def _log_start_message(self) -> Floats:
         return np.append(self.log_start, 0.0)
 
     def expand_rows(self, scores: Floats) -> Floats:

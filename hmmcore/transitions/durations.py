@@ -20,30 +20,33 @@ from hmmcore.validation import (
 )
 
 _TINY = 1e-300
-_MIN_PROBABILITY = (
-    1e-30  # An unseen duration stays possible, and within the range of scaled arithmetic.
-)
+# An unseen duration stays possible, and within the range of scaled arithmetic.
+_MIN_PROBABILITY = 1e-30
 _SHAPES = (1e-2, 1e4)  # From far more spread than a geometric, to all but Poisson.
 _EXCESS = (1e-6, 1e9)
 _LARGEST = 1e12
 
 
 class _SemiMarkov(GraphTransitions):
-    """An expanded state counts the steps so far in a state, which is left by a silent node."""
+    """Each state is expanded into one state for each *age*, the steps spent in it so far.
+
+    From each age, a visit either goes on to the next or ends. All visits to a state end in one
+    silent node, whose edges to the next states are that state's row of the jump matrix.
+    """
 
     fewest_states = 2
 
-    def __init__(self, moves: Floats, durations: Floats, tails: Floats) -> None:
+    def __init__(self, jumps: Floats, durations: Floats, tails: Floats) -> None:
         n, width = durations.shape
-        self._lasts = width - 1 - (durations[:, ::-1] > 0).argmax(axis=1)
-        self._ages = _hazards(durations, tails, self._lasts)
-        self._moves, self._durations, self._tails = moves, durations, tails
-        graph = _build_graph(width, tuple(self._lasts.tolist()))
-        super().__init__(graph, np.append(self._ages, moves), n, width)
+        self._last_ages = width - 1 - (durations[:, ::-1] > 0).argmax(axis=1)
+        self._hazard_table = _compute_hazards(durations, tails, self._last_ages)
+        self._jumps, self._durations, self._tails = jumps, durations, tails
+        graph = _build_graph(width, tuple(self._last_ages.tolist()))
+        super().__init__(graph, np.append(self._hazard_table, jumps), n, width)
 
     def mean_stays(self) -> Floats:
         """Return each state's mean duration in steps, (N,)."""
-        last = self._durations[np.arange(self.n_states), self._lasts]
+        last = self._durations[np.arange(self.n_states), self._last_ages]
         with np.errstate(divide="ignore"):
             beyond = last * self._tails / (1 - self._tails)
         return np.asarray(self._durations @ np.arange(1, self.block + 1) + beyond)
@@ -55,15 +58,17 @@ class _SemiMarkov(GraphTransitions):
         """Spread each state's mean pseudo-count evenly over its possible durations."""
         is_possible = self._durations > 0
         counts = pairs.mean(axis=1)[:, None] * is_possible / is_possible.sum(axis=1)[:, None]
-        ages = np.stack([_tail_sums(counts) - counts, counts], axis=2)
+        ages = np.stack([_sum_tails(counts) - counts, counts], axis=2)
         states = np.arange(self.n_states)
-        ages[states, self._lasts, 0] = counts[states, self._lasts] + sticky
+        ages[states, self._last_ages, 0] = counts[states, self._last_ages] + sticky
         return np.append(ages, pairs)
 
     def _split_statistics(self, statistics: Floats) -> tuple[Floats, Floats]:
         """Return the counts of staying and leaving (N, ages, 2), and the new jump matrix."""
-        ages, moves = np.split(statistics, [self._ages.size])
-        return ages.reshape(self._ages.shape), Constraint().distributions(moves, self._moves)
+        ages, jumps = np.split(statistics, [self._hazard_table.size])
+        return ages.reshape(self._hazard_table.shape), Constraint().distributions(
+            jumps, self._jumps
+        )
 
 
 class Durations(_SemiMarkov):
@@ -72,7 +77,7 @@ class Durations(_SemiMarkov):
     Args:
         moves: (N, N), the jump matrix. `moves[j, k]` is the probability that state `k` comes
             after a visit to `j`, and is zero for `k == j`.
-        table: (N, longest). State `j` lasts `d` steps with probability `table[j, d - 1]`.
+        table: (N, longest). State `j` last_ages `d` steps with probability `table[j, d - 1]`.
         tails: One number or (N,). A visit that reaches its row's last possible duration goes on
             with probability `tails[j]` a step.
     """
@@ -97,13 +102,13 @@ class Durations(_SemiMarkov):
             transitions: (N, N), the plain transition matrix.
         """
         matrix = check_distributions("transitions", transitions, 2)
-        moves = _to_jump_matrix(matrix)
+        jumps = _to_jump_matrix(matrix)
         least = check_per_state("shortest", shortest, len(matrix))
         check_entries(
             "shortest", least, (least >= 1) & (least % 1 == 0), "a whole number, 1 or more"
         )
-        _require_small(len(matrix), int(least.max()))
-        return cls(moves, least[:, None] == np.arange(1, least.max() + 1), matrix.diagonal())
+        _check_size(len(matrix), int(least.max()))
+        return cls(jumps, least[:, None] == np.arange(1, least.max() + 1), matrix.diagonal())
 
     @classmethod
     def from_matrix(cls, matrix: Floats, shortest: int = 1, longest: int | None = None) -> Self:
@@ -115,13 +120,13 @@ class Durations(_SemiMarkov):
         return type(self)(self.moves[order][:, order], self.table[order], self.tails[order])
 
     def updated(self, statistics: Floats, rules: TransitionRules) -> Self:
-        counts, moves = self._split_statistics(statistics)
-        going, leaving = np.moveaxis(Constraint().distributions(counts, self._ages), 2, 0)
+        counts, jumps = self._split_statistics(statistics)
+        going, leaving = np.moveaxis(Constraint().distributions(counts, self._hazard_table), 2, 0)
         reached = np.cumprod(np.column_stack([np.ones(self.n_states), going[:, :-1]]), axis=1)
         table = reached * leaving
-        last = (np.arange(self.n_states), self._lasts)
+        last = (np.arange(self.n_states), self._last_ages)
         table[last] = reached[last]
-        return type(self)(moves, table.clip(min=_MIN_PROBABILITY) * (self.table > 0), going[last])
+        return type(self)(jumps, table.clip(min=_MIN_PROBABILITY) * (self.table > 0), going[last])
 
 
 class SmoothDurations(_SemiMarkov):
@@ -146,7 +151,7 @@ class SmoothDurations(_SemiMarkov):
             check_whole_number("shortest", shortest, 1),
         )
         self.longest = check_whole_number("longest", longest, self.shortest)
-        _require_small(len(self.moves), self.longest)
+        _check_size(len(self.moves), self.longest)
         self.means = check_per_state("means", means, len(self.moves))
         self.shapes = check_per_state("shapes", shapes, len(self.moves))
         is_valid = (self.means > shortest) & (self.means < _LARGEST)
@@ -159,10 +164,10 @@ class SmoothDurations(_SemiMarkov):
     @classmethod
     def from_matrix(cls, matrix: Floats, shortest: int = 1, longest: int | None = None) -> Self:
         """Return starting values with the geometric durations of a plain matrix."""
-        moves, least = _to_jump_matrix(matrix), check_whole_number("shortest", shortest, 1)
+        jumps, least = _to_jump_matrix(matrix), check_whole_number("shortest", shortest, 1)
         means = np.maximum(1 / (1 - matrix.diagonal()).clip(min=1 / _EXCESS[1]), least + 1)
         enough = max(int(min(4 * means.max(), 400)), 2 * least)
-        return cls(moves, means, 1.0, enough if longest is None else longest, least)
+        return cls(jumps, means, 1.0, enough if longest is None else longest, least)
 
     def select_states(self, order: Ints) -> Self:
         given = (self.moves[order][:, order], self.means[order], self.shapes[order])
@@ -172,14 +177,14 @@ class SmoothDurations(_SemiMarkov):
         """Take a few L-BFGS steps on the logarithms of the means and the shapes."""
         from scipy.optimize import minimize
 
-        counts, moves = self._split_statistics(statistics)
+        counts, jumps = self._split_statistics(statistics)
         # Each state's counts are divided by its number of visits, so one search suits them all.
         counts = counts / (counts[..., 1].sum(axis=1) + 1)[:, None, None]
         offsets = 1e-5 * np.array([[0, 1, -1, 0, 0], [0, 0, 0, 1, -1]])[..., None]
 
         def loss_and_gradient(logs: Floats) -> tuple[float, Floats]:
             excess, shapes = np.exp(logs.reshape(2, 1, -1) + offsets).reshape(2, -1)
-            hazards = _hazards(*self._tabulate(excess, shapes), np.tile(self._lasts, 5))
+            hazards = _compute_hazards(*self._tabulate(excess, shapes), np.tile(self._last_ages, 5))
             scores = safe_log(hazards.clip(min=_TINY)).reshape(5, *counts.shape)
             losses = -(scores * counts).sum(axis=(2, 3))
             return float(losses[0].sum()), (losses[1::2] - losses[2::2]).ravel() / 2e-5
@@ -188,7 +193,7 @@ class SmoothDurations(_SemiMarkov):
         now = np.log(np.append(self.means - self.shortest, self.shapes))
         best = minimize(loss_and_gradient, now, jac=True, bounds=bounds, options={"maxiter": 10})
         excess, shapes = np.exp(best.x).reshape(2, -1)
-        return type(self)(moves, excess + self.shortest, shapes, self.longest, self.shortest)
+        return type(self)(jumps, excess + self.shortest, shapes, self.longest, self.shortest)
 
     def _tabulate(self, excess: Floats, shapes: Floats) -> tuple[Floats, Floats]:
         """Return the table and the tails, given each mean's `excess` over `shortest`."""
@@ -221,32 +226,32 @@ def _to_jump_matrix(matrix: Floats) -> Floats:
     if not 1 < len(matrix) == matrix.shape[1]:
         raise InputError("durations need two states or more, and a square matrix of transitions")
     others = 1 - np.eye(len(matrix))
-    moves = matrix * others
-    moves = np.where(moves.any(axis=1, keepdims=True), moves, others)
-    return np.asarray(moves / moves.sum(axis=1, keepdims=True))
+    jumps = matrix * others
+    jumps = np.where(jumps.any(axis=1, keepdims=True), jumps, others)
+    return np.asarray(jumps / jumps.sum(axis=1, keepdims=True))
 
 
-def _tail_sums(durations: Floats) -> Floats:
+def _sum_tails(durations: Floats) -> Floats:
     return durations[:, ::-1].cumsum(axis=1)[:, ::-1]
 
 
-def _hazards(durations: Floats, tails: Floats, lasts: Ints) -> Floats:
+def _compute_hazards(durations: Floats, tails: Floats, last_ages: Ints) -> Floats:
     """Return the probabilities of staying and of leaving at each age, (N, ages, 2)."""
-    later = np.column_stack([_tail_sums(durations)[:, 1:], np.zeros(len(durations))])
+    later = np.column_stack([_sum_tails(durations)[:, 1:], np.zeros(len(durations))])
     hazards = np.stack([later, np.where(durations + later > 0, durations, 1.0)], axis=2)
-    hazards[np.arange(len(lasts)), lasts] = np.column_stack([tails, 1 - tails])
+    hazards[np.arange(len(last_ages)), last_ages] = np.column_stack([tails, 1 - tails])
     return np.asarray(hazards / hazards.sum(axis=2, keepdims=True))
 
 
-def _require_small(n: int, width: int) -> None:
+def _check_size(n: int, width: int) -> None:
     check_edge_count(2 * n * width + n * n, f"durations of up to {width} steps")
 
 
 @lru_cache(maxsize=4)
-def _build_graph(width: int, lasts: tuple[int, ...]) -> Graph:
-    n = len(lasts)
+def _build_graph(width: int, last_ages: tuple[int, ...]) -> Graph:
+    n = len(last_ages)
     states, ages = np.divmod(np.arange(n * width), width)
-    older = np.arange(n * width) + (ages < np.array(lasts)[states])
+    older = np.arange(n * width) + (ages < np.array(last_ages)[states])
     targets = np.append(
         np.column_stack([older, n * width + states]), np.tile(states[::width] * width, n)
     )

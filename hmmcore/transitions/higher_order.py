@@ -58,7 +58,7 @@ class HigherOrder(GraphTransitions):
         n, k = len(matrix), check_whole_number("order", order, 1)
         if k > _MAX_ORDER:
             raise InputError(f"order is {k}, but must be {_MAX_ORDER} or less")
-        _require_small(n, k)
+        _check_size(n, k)
         return cls(np.broadcast_to(matrix, (n,) * (k + 1)))
 
     def with_probabilities(self, probabilities: Floats) -> Self:
@@ -104,7 +104,7 @@ def _check_table(name: str, given: ArrayLike, n: int, order: int) -> Floats:
     return table
 
 
-def _require_small(n: int, order: int) -> None:
+def _check_size(n: int, order: int) -> None:
     edges = sum(n ** (length + 1) for length in range(1, order + 1))
     check_edge_count(edges, f"a chain of order {order} on {n} states")
 
@@ -112,7 +112,7 @@ def _require_small(n: int, order: int) -> None:
 @lru_cache(maxsize=4)
 def _build_graph(n: int, order: int) -> tuple[Graph, list[Ints]]:
     """Return the graph and, for each length, the expanded state of each history."""
-    _require_small(n, order)
+    _check_size(n, order)
     offsets = np.cumsum([0] + [n**length for length in range(order)])
     expanded = [
         (offsets[k] + np.arange(n**k)[:, None] + offsets[-1] * np.arange(n)).reshape((n,) * (k + 1))

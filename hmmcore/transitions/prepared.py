@@ -69,15 +69,15 @@ class PreparedTransitions:
 
     @cached_property
     def mixing_time(self) -> float:
-        """The mixing time, taken as the mean duration of the second most persistent state."""
+        """A proxy for the mixing time: the mean duration of the second most persistent state."""
         if (stated := self.part.mixing_time()) is not None:
             return stated
         loops = self.probabilities[self.graph.loops]
         return 1 / max(1 - float(np.sort(loops)[-2]), 1e-9) if len(loops) > 1 else 1.0
 
     @cached_property
-    def may_forget(self) -> bool:
-        """Whether the chain can forget its past: not if it has an absorbing state."""
+    def has_no_absorbing_state(self) -> bool:
+        """A chain with an absorbing state never forgets its start, so its tiles cannot overlap."""
         return self.n_expanded == 1 or not (self.probabilities[self.graph.loops] == 1).any()
 
     @cached_property
@@ -105,7 +105,7 @@ class PreparedTransitions:
         found = self.part.edge_probabilities(inputs)
         return found if self.originals is None else np.take(found, self.originals, axis=-1)
 
-    def in_tile(self, inputs: Floats | None, tile: Stretch) -> TileWeights:
+    def prepare_tile(self, inputs: Floats | None, tile: Stretch) -> TileWeights:
         """Return the weights for one tile, given the covariates of the whole batch."""
         if not self.n_inputs:
             return self

@@ -115,7 +115,7 @@ def engine_models():
     swap, three = [[0, 1], [1, 0]], [[0.7, 0.3, 0], [0, 0.6, 0.4], [0.5, 0, 0.5]]
     table, means = [[0.7, 0.2, 0.1], [0.1, 0.3, 0.6]], [[0, 1], [2, -1]]
     diagonal, full = [[1, 0.5], [0.7, 2]], [[[1, 0.3], [0.3, 0.5]], [[0.7, -0.4], [-0.4, 2]]]
-    rng, bells = np.random.default_rng(0), Gaussian([0, 2], [1, 0.5])
+    rng, gaussians = np.random.default_rng(0), Gaussian([0, 2], [1, 0.5])
     additive = Additive([means, rng.normal(size=(3, 2))], full[0])
     families = {
         "categorical": Categorical(table),
@@ -123,7 +123,7 @@ def engine_models():
         "categorical-number-symbols": Categorical(table, [10, -3, 7]),
         "categorical-unseen-missing": Categorical(table, "abc", unseen="missing"),
         "categorical-unseen-symbol": Categorical(table, "abc", unseen="c"),
-        "gaussian": bells,
+        "gaussian": gaussians,
         "gaussian-diagonal": Gaussian(means, diagonal),
         "gaussian-full": Gaussian(means, full),
         "gaussian-tied": Gaussian(means, [full[0]] * 2, tied=True),
@@ -145,8 +145,8 @@ def engine_models():
         "logistic": Logistic(moves, [[0, 1.5], [-0.7, 0]]),
     }
     models = {name: HMM(start, moves, family) for name, family in families.items()}
-    models |= {name: HMM(start, kind, bells) for name, kind in transitions.items()}
-    models["named-states"] = HMM(start, moves, bells, states=["calm", "stormy"])
+    models |= {name: HMM(start, kind, gaussians) for name, kind in transitions.items()}
+    models["named-states"] = HMM(start, moves, gaussians, states=["calm", "stormy"])
     models["sparse"] = HMM([1, 0, 0], csr_array(three), Poisson([1, 4, 9]))
     models["additive-factorial"] = HMM([1 / 6] * 6, Factorial([moves, three]), additive)
     models = {f"hmm-{name}": model for name, model in models.items()}

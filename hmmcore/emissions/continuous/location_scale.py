@@ -146,9 +146,9 @@ class LocationScale:
         out = np.empty((self.n_states, x.shape[1]))
         given = (x, self.locations, self.whitening, factor, offsets, out)
         if self.is_full:
-            densities.full_distances(*given, np.empty(densities.CHUNK))
+            densities.compute_full_distances(*given, np.empty(densities.CHUNK))
         else:
-            densities.diagonal_distances(*given)
+            densities.compute_diagonal_distances(*given)
         return out
 
     def mahalanobis(self, x: Floats) -> tuple[Floats, Floats, Ints]:

@@ -66,7 +66,7 @@ class ConditionalGaussians:
             for state, whitening in enumerate(self.whitening[:, None]):
                 deviations, half_log_dets[state, steps], _ = self._impute(block, state, _NO_WEIGHTS)
                 out = squares[state, steps].reshape(1, -1)
-                densities.full_distances(
+                densities.compute_full_distances(
                     deviations, self._origin, whitening, 1.0, np.zeros(1), out, scratch
                 )
         return squares, half_log_dets, sizes

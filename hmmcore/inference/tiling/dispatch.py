@@ -1,7 +1,7 @@
 """Choosing the quickest form of the sweep kernel for a model. All give the same results."""
 
 from hmmcore.inference.tiling.workspace import Workspace
-from hmmcore.kernels.sweep.arithmetic import BEST, SCALED
+from hmmcore.kernels.sweep.arithmetic import SCALED, VITERBI
 from hmmcore.kernels.sweep.dominant import MIN_STATES
 from hmmcore.kernels.sweep.recursion import sweep, sweep_small
 from hmmcore.kernels.sweep.step import SweepTask
@@ -20,11 +20,11 @@ def run_sweep(
     """Run `sweep`, or a special form of it. `n_scored` states have emissions of their own."""
     n, is_complete = transitions.n_expanded, transitions.min_probability is not None
     is_small = n == n_scored <= _MAX_SMALL_STATES
-    if arithmetic == BEST and is_small and not task.min_transition and transitions.band:
+    if arithmetic == VITERBI and is_small and not task.min_transition and transitions.band:
         width, edges = transitions.band
-        return sweep_small(BEST, task._replace(edges=edges), (0,) * n, (0,) * width)
-    if arithmetic == BEST and is_small and is_complete:
-        return sweep_small(BEST, task, (0,) * n, ())
+        return sweep_small(VITERBI, task._replace(edges=edges), (0,) * n, (0,) * width)
+    if arithmetic == VITERBI and is_small and is_complete:
+        return sweep_small(VITERBI, task, (0,) * n, ())
     if arithmetic == SCALED and is_complete and n >= MIN_STATES:
         task = task._replace(transposed=transitions.edges(False, by_source=not task.backwards)[2])
     if arithmetic == SCALED and task.min_transition:

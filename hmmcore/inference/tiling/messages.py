@@ -30,7 +30,7 @@ class Message(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def uniform_message(n: int, arithmetic: int) -> Floats:
+def make_uniform_message(n: int, arithmetic: int) -> Floats:
     """Return the message that favours no state, as a sweep takes it."""
     return Message(np.zeros(n), 0.0).to_array(arithmetic)
 

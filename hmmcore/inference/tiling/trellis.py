@@ -9,14 +9,14 @@ from hmmcore.data.sequences import Batch
 from hmmcore.emissions.base import Emissions
 from hmmcore.errors import ImpossibleSequenceError, InputError
 from hmmcore.inference.tiling.dispatch import run_sweep
-from hmmcore.inference.tiling.messages import Message, uniform_message
+from hmmcore.inference.tiling.messages import Message, make_uniform_message
 from hmmcore.inference.tiling.tiles import NO_GAUSSIANS, Tile, TileEmissions
 from hmmcore.inference.tiling.workspace import Workspace, row_slots
 from hmmcore.kernels.decoding import likelihood as scores
 from hmmcore.kernels.decoding import paths, posterior
 from hmmcore.kernels.simd import LANES
 from hmmcore.kernels.sweep import silent
-from hmmcore.kernels.sweep.arithmetic import BEST, HUGE_LOG_GAP, LOG, SCALED, Edges
+from hmmcore.kernels.sweep.arithmetic import HUGE_LOG_GAP, LOG, SCALED, VITERBI, Edges
 from hmmcore.kernels.sweep.step import EVERY_ROW, SweepTask
 from hmmcore.transitions.chain import Chain
 
@@ -44,7 +44,10 @@ class Trellis:
         """`entry` is the prediction for the first step, or None if a sequence starts there."""
         self.chain, self.batch, self.tile = chain, batch, tile
         self.entry, self.workspace = entry, workspace
-        self.emissions, self.transitions = emissions, chain.transitions.in_tile(batch.inputs, tile)
+        self.emissions, self.transitions = (
+            emissions,
+            chain.transitions.prepare_tile(batch.inputs, tile),
+        )
         self.scored = TileEmissions(emissions, batch, tile)
         self.n, self.n_nodes = len(chain.start), chain.transitions.graph.n_nodes
         self.cuts, self._n_observed, self._kept_rows = tile.cuts(), tile.steps, _EVERY_ROW
@@ -63,7 +66,7 @@ class Trellis:
 
     def viterbi(self) -> None:
         """Run the Viterbi recursion, leaving the back pointers for `trace`."""
-        self._forward(BEST)
+        self._forward(VITERBI)
         self._check_junctions(self._read_junctions("forward", self.workspace.forward))
 
     def discard_messages(self) -> Self:
@@ -87,7 +90,7 @@ class Trellis:
                 continue
             self.require_possible()
             found = self._read_junctions("forward", workspace.forward)
-            ones = uniform_message(self.n, arithmetic)
+            ones = make_uniform_message(self.n, arithmetic)
             ends = (ones, ones if entry is None else entry.to_array(arithmetic))
             if not self._sweep(True, *ends, workspace.backward, workspace.backward_normalisers):
                 continue
@@ -126,7 +129,7 @@ class Trellis:
             return self.log_score
         return float(np.sum(self.step_scores() * self.tile.step_weights(self.batch)))
 
-    def filtered(self) -> Floats:
+    def compute_filtered(self) -> Floats:
         """After `forward`: state probabilities (states, places), given the steps so far."""
         workspace, filtered = self.workspace, self._states(self.n)
         posterior.filter_states(
@@ -139,7 +142,7 @@ class Trellis:
         )
         return filtered
 
-    def predicted(self) -> Floats:
+    def compute_predicted(self) -> Floats:
         """After `forward`: state probabilities (states, places), given the earlier steps alone."""
         messages = self._by_state(self._forward_messages())
         return messages if self.arithmetic == SCALED else np.exp(messages)
@@ -225,10 +228,10 @@ class Trellis:
 
     def _forward(self, arithmetic: int) -> bool:
         self.arithmetic, workspace, tile = arithmetic, self.workspace, self.tile
-        start = self.chain.restart(arithmetic != SCALED)
+        start = self.chain.get_start_message(arithmetic != SCALED)
         entry = start if self.entry is None else self.entry.to_array(arithmetic)
         if tile.first and tile.bounds[0] != tile.begin:
-            entry = uniform_message(self.n, arithmetic)
+            entry = make_uniform_message(self.n, arithmetic)
         if not self._sweep(False, start, entry, workspace.forward, workspace.normalisers):
             if arithmetic == SCALED:
                 return False
@@ -249,7 +252,7 @@ class Trellis:
     def _has_unreachable_outlier(self) -> bool:
         """Whether a step is fitted far better by a state that no path reaches than by any other."""
         may_be = self.log_score < -HUGE_LOG_GAP or self._n_observed > self.tile.steps
-        if not may_be or self.log_score == -np.inf or self.chain.reaches_all:
+        if not may_be or self.log_score == -np.inf or self.chain.is_strictly_positive:
             return False
         return bool(self.workspace.normalisers[: self.tile.places].min() < -HUGE_LOG_GAP)
 

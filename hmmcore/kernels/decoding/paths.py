@@ -5,7 +5,7 @@ import math
 from hmmcore.arrays import Bytes, Floats, Ints, Pointers
 from hmmcore.kernels.jit import inlined, kernel, unsigned
 from hmmcore.kernels.simd import LANES
-from hmmcore.kernels.sweep.arithmetic import BEST, LOG, SCALED, Edges, edges_at
+from hmmcore.kernels.sweep.arithmetic import LOG, SCALED, VITERBI, Edges, edges_at
 from hmmcore.kernels.sweep.layout import row_stride
 
 _FEW_CHOICES = 24  # Up to this many, a full scan is quicker than a mispredicted branch.
@@ -215,7 +215,7 @@ def trace_detour(
             step -= 1
         lane, row = divmod(step, rows)
         node = _successor(cuts, row, lane, node) if is_state else node
-        choices = _score_predecessors(BEST, trellis, row, lane, node)
+        choices = _score_predecessors(VITERBI, trellis, row, lane, node)
         best = _argmax(scores, choices)
         for choice in range(choices):
             loss = scores[best] - scores[choice]

@@ -11,7 +11,7 @@ from hmmcore.kernels.decoding.paths import trace_back
 from hmmcore.kernels.densities import look_up
 from hmmcore.kernels.jit import kernel
 from hmmcore.kernels.simd import LANES
-from hmmcore.kernels.sweep.arithmetic import BEST
+from hmmcore.kernels.sweep.arithmetic import VITERBI
 from hmmcore.kernels.sweep.layout import MIN_ROWS, fold, mark_cuts
 from hmmcore.kernels.sweep.recursion import sweep
 from hmmcore.kernels.sweep.step import EVERY_ROW, SweepTask
@@ -33,15 +33,15 @@ def solve_short(
     pointers: Pointers,
     cuts: Bytes,
 ) -> float:
-    """Return log P(x), or for `BEST` max_q log P(x, q), by `fold`, `sweep` and `score_steps`.
+    """Return log P(x), or for `VITERBI` max_q log P(x, q), by `fold`, `sweep` and `score_steps`.
 
     x (steps, features) lies at the start of `buffer` (N_SECTIONS * SECTION,). `indices` holds the
     numbers of states, features and symbols, and then the edges' offsets and neighbours.
     `probabilities` holds the edges' weights and then pi. `family` is a flat table of log
     probabilities (symbols + 1, n) or, without symbols, the Gaussian arrays of `EmissionSource`.
 
-    For `BEST`, the path is left in the second half of `pointers` (2 * SECTION,). Returns NaN if x
-    is invalid, has missing values or underflows; the general code handles those.
+    For `VITERBI`, the path is left in the second half of `pointers` (2 * SECTION,). Returns NaN if
+    x is invalid, has missing values or underflows; the general code handles those.
     """
     n, n_features, n_symbols = indices[0], indices[1], indices[2]
     count, rows = len(indices) - n - 4, max(steps // LANES + 1, MIN_ROWS) | 1
@@ -88,6 +88,6 @@ def solve_short(
     task = SweepTask(numba.boolean(False), edges, 0.0, start[:0], *args, *arrays)
     if not sweep(arithmetic, task, scratch, None):
         return math.nan
-    if arithmetic == BEST:
+    if arithmetic == VITERBI:
         trace_back(pointers, n, rows, zero, pointers[SECTION : SECTION + steps])
     return score_steps(arithmetic, normalisers, max_scores, rows, zero, steps, max_scores[:0])

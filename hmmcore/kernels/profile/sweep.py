@@ -28,7 +28,7 @@ N_FLANKS = 4
 
 # The modes differ in type, so each is compiled apart, with no test in its inner loop.
 Mode = bool | None
-SUM, BEST = None, True
+SUM, VITERBI = None, True
 
 _SMALL, _LARGE = 1e-20, 1e20
 
@@ -58,7 +58,7 @@ def sweep(
     cells: Cells,
     flanks: Floats,
 ) -> None:
-    """Run the forward recursion in scaled odds or, for `BEST`, Viterbi's, which has max for +.
+    """Run the forward recursion in scaled odds or, for `VITERBI`, the same with max for +.
 
         M_t(k) = odds[x_t, k] * (M_t-1(k-1) MM + I_t-1(k-1) IM + D_t-1(k-1) DM
                                  + BEFORE_t-1 (1 - loop) ENTRY_k)

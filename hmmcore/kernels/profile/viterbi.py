@@ -38,7 +38,7 @@ def trace_back(
     opens: Bools,
     closes: Bools,
 ) -> None:
-    """Trace the best paths back through the cells of a `BEST` sweep, which keeps no pointers.
+    """Trace the best paths back through the cells of a `VITERBI` sweep, which keeps no pointers.
 
         the state before Y = argmax over X of cells[X] * weight(X -> Y), or the profile's entry
 

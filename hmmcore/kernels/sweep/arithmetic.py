@@ -1,8 +1,8 @@
 """Multiplying by the transition matrix, in each of three arithmetics (semirings).
 
-    SCALED  m(j) = sum_i w(i) a_ij                  probabilities; the fast one
-    LOG     m(j) = log sum_i exp(w(i) + log a_ij)   exact whatever the magnitudes
-    BEST    m(j) = max_i (w(i) + log a_ij)          max-plus, for Viterbi
+    SCALED   m(j) = sum_i w(i) a_ij                  probabilities; the fast one
+    LOG      m(j) = log sum_i exp(w(i) + log a_ij)   exact whatever the magnitudes
+    VITERBI  m(j) = max_i (w(i) + log a_ij)          max-plus
 
 w is `weighted` (nodes, LANES), a message times the step's emission probabilities, and m is the
 next `message` (n, LANES). The backward recursion is given the transposed matrix.
@@ -32,7 +32,7 @@ from hmmcore.kernels.simd import (
     zeros,
 )
 
-SCALED, LOG, BEST = range(3)
+SCALED, LOG, VITERBI = range(3)
 
 LOWEST = -sys.float_info.max
 """Subtracted in place of minus infinity, so that what is impossible does not become NaN."""

@@ -18,7 +18,7 @@ copy, by each entry's own error bound; see `underflow`.
 from hmmcore.arrays import Floats
 from hmmcore.kernels.jit import inlined, kernel, unsigned
 from hmmcore.kernels.simd import EVERY_LANE, LANES, load, maximum, registers, store, where
-from hmmcore.kernels.sweep.arithmetic import BEST, SCALED
+from hmmcore.kernels.sweep.arithmetic import SCALED, VITERBI
 from hmmcore.kernels.sweep.emission import compute_emissions, n_scored_states
 from hmmcore.kernels.sweep.layout import MIN_ROWS, row_stride
 from hmmcore.kernels.sweep.step import EVERY_ROW, SweepTask, advance, restart_lanes
@@ -66,7 +66,11 @@ def _sweep(
     buffer: Floats | None,
     origins: Floats | None,
 ) -> bool:
-    """The loop of both kernels. With no `buffer`, a is dense and `message` stays in registers."""
+    """The loop that `sweep` and `sweep_small` share.
+
+    `sweep_small` passes None for `buffer`. Its transition matrix is dense, and has so few states
+    that `message` stays in the processor's registers.
+    """
     backwards, entry, cuts = task.backwards, task.entry, task.cuts
     kept_rows, messages = task.kept_rows, task.messages
     rows, copies = len(cuts) - 1, 1 if buffer is None else n // n_scored_states(task.source)
@@ -147,11 +151,11 @@ def sweep(arithmetic: int, task: SweepTask, scratch: Floats, origins: Floats | N
 def sweep_small(
     arithmetic: int, task: SweepTask, states: tuple[int, ...], band: tuple[int, ...]
 ) -> bool:
-    """Run `sweep`, `SCALED` or `BEST`, through a small dense matrix. It is compiled for each size.
+    """Run `sweep`, `SCALED` or `VITERBI`, through a small dense matrix; compiled for each size.
 
     With few states each step waits for the one before, unless its numbers stay in registers. The
     lengths of the tuples `states` and `band` give n and the band (see `propagate_best`) as
     compile-time constants.
     """
     args = (len(states), len(band), registers(states), registers(states), task, None, None)
-    return _sweep(BEST, *args) if arithmetic == BEST else _sweep(SCALED, *args)
+    return _sweep(VITERBI, *args) if arithmetic == VITERBI else _sweep(SCALED, *args)

@@ -16,7 +16,7 @@ def propagate_silent(
 ) -> None:
     """w(s) = sum_i w(i) a_is for each silent node s, in topological order, in any arithmetic.
 
-    `nodes` is w as (nodes, LANES). For `BEST`, `origins` (nodes, LANES) gets the back pointers.
+    `nodes` is w as (nodes, LANES). For `VITERBI`, `origins` (nodes, LANES) gets the back pointers.
     """
     count = len(edges[0]) - 1
     for index in range(n, count):

@@ -16,10 +16,10 @@ from hmmcore.kernels.simd import (
     where,
 )
 from hmmcore.kernels.sweep.arithmetic import (
-    BEST,
     LOG,
     LOWEST,
     SCALED,
+    VITERBI,
     Edges,
     edges_at,
     is_complete,
@@ -128,9 +128,9 @@ def advance(
 
         w(i) = m_t(i) b_i(t),    c_t = sum_i w(i),    m_t+1(j) = sum_i w(i) a_ij / c_t
 
-    `LOG` does this in logarithms, and `BEST` has maxima for the sums. w goes to `weighted`. Unless
-    the task has a `min_transition`, m_t must have been copied to `message_slot` of its messages.
-    Returns False if underflow could change a `SCALED` result.
+    `LOG` does this in logarithms, and `VITERBI` has maxima for the sums. w goes to `weighted`.
+    Unless the task has a `min_transition`, m_t must have been copied to `message_slot` of its
+    messages. Returns False if underflow could change a `SCALED` result.
     """
     edges = edges_at(task.edges[0], task.edges[1], task.edges[2], row)
     is_dense, total = buffer is None or is_complete(edges[0], edges[2], n), splat(0.0)
@@ -204,5 +204,5 @@ def restart_lanes(
     """Start a new sequence in the lanes of `cut`, where one has ended with the step just taken."""
     for state in range(n + 1):
         store(message, state, where(cut, task.restart[state], load(message, state)))
-    if arithmetic == BEST:
+    if arithmetic == VITERBI:
         _point_at_best(weighted, n, cut, task.pointers, (row + 2) * row_stride(n))

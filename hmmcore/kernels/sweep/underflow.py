@@ -44,13 +44,11 @@ def _find_false_zeros(
         small = (load(after, state) < limit) & lanes & ~found
         for edge in range(offsets[state], offsets[state + 1] if small else 0):
             predecessor = neighbours[edge]
-            if (
-                predecessor >= n
-            ):  # What a silent node had is not kept, so it may have been possible.
+            # A silent node's value is not kept, so we must assume that it was above zero.
+            if predecessor >= n:
                 found |= small if edge_weight(weights, edge) > 0.0 else 0
-            elif (
-                weights.ndim > 1 or edge_weight(weights, edge) > 0.0
-            ):  # Those that change are not 0.
+            # Weights that vary with time have further axes, and are taken to be above zero.
+            elif weights.ndim > 1 or edge_weight(weights, edge) > 0.0:
                 reached = small & (load(before, predecessor) > 0.0)
                 if reached:
                     emitted = log_density(splat(0.0), source, predecessor // copies, row)

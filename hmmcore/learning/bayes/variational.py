@@ -174,7 +174,7 @@ def _expected_counts(
     weights = np.exp(posterior.transitions.expected_logs)
     transitions = GraphTransitions(part.graph, weights, part.n_states, part.block)
     chain = Chain(np.exp(posterior.start.expected_logs), transitions)
-    return Expectation(Inference(chain, emissions, learner.batch), True, None).counts()
+    return Expectation(Inference(chain, emissions, learner.batch), True, None).compute_counts()
 
 
 class _OffsetEmissions(Emissions):
@@ -191,8 +191,12 @@ class _OffsetEmissions(Emissions):
 
     @property
     def _diagonal_gaussians(self) -> DiagonalGaussians | None:
-        bells = self.family._diagonal_gaussians
-        return bells and (bells[0], bells[1], make_read_only(bells[2] + self.offsets))
+        gaussians = self.family._diagonal_gaussians
+        return gaussians and (
+            gaussians[0],
+            gaussians[1],
+            make_read_only(gaussians[2] + self.offsets),
+        )
 
     def add_statistics(self, total: Statistics | None, x: Floats, weights: Floats) -> Statistics:
         return self.family.add_statistics(total, x, weights)

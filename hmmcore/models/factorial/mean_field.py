@@ -100,7 +100,7 @@ class MeanField(Generic[Model]):
                 emissions.centre_noise(emissions.contributions[k]),
             )
             inference = Inference(self.model.chains[k], alone, replace(self.batch, values=left))
-            self.counts.append(Expectation(inference, False, None, posterior).counts())
+            self.counts.append(Expectation(inference, False, None, posterior).compute_counts())
             residuals = left - posterior @ table
             # The chain's posterior variance costs the bound what it cost the chain's likelihood.
             bound += self.counts[-1].log_likelihood + _half_mahalanobis(residuals, precision)

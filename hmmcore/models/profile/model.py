@@ -14,7 +14,6 @@ from hmmcore.errors import InputError
 from hmmcore.kernels.profile.diagonals import best_diagonals
 from hmmcore.kernels.profile.sweep import (
     BEFORE,
-    BEST,
     DD,
     DM,
     EXITING,
@@ -24,6 +23,7 @@ from hmmcore.kernels.profile.sweep import (
     MD,
     MI,
     MM,
+    VITERBI,
 )
 from hmmcore.kernels.profile.viterbi import trace_back
 from hmmcore.models.profile.results import Coverage, Passes, ProfileCounts, Usage
@@ -147,7 +147,7 @@ class Profile:
         """
 
         def work(job: ProfileJob) -> tuple[Array, ...]:
-            cells, flanks = job.sweep(self._tables, "MID", mode=BEST)
+            cells, flanks = job.sweep(self._tables, "MID", mode=VITERBI)
             states = np.empty(job.lengths.sum(), np.int64)
             opens, closes = np.zeros((2, len(states)), bool)
             found = states, opens, closes
@@ -235,14 +235,16 @@ class Profile:
         each = _check_per_sequence("weights", weights, x, 0, 1e20)
 
         def work(job: ProfileJob) -> tuple[Floats, Floats, Floats]:
-            matches, links = np.zeros(self.odds.T.shape), np.zeros(self.links.T.shape)
-            log_odds = job.add_counts(self._tables, self._mirror, each[job.part], matches, links)
-            return log_odds, matches, links
+            matches, transitions = np.zeros(self.odds.T.shape), np.zeros(self.links.T.shape)
+            log_odds = job.add_counts(
+                self._tables, self._mirror, each[job.part], matches, transitions
+            )
+            return log_odds, matches, transitions
 
-        log_odds, matches, links = zip(
+        log_odds, matches, transitions = zip(
             *self._run(work, x, loop, repeat, _STORED_JOB_CELLS), strict=True
         )
-        sums = reduce(np.add, matches).T, reduce(np.add, links).T * self.links
+        sums = reduce(np.add, matches).T, reduce(np.add, transitions).T * self.links
         return ProfileCounts(np.concatenate(log_odds), *sums)
 
     def _run(
@@ -275,8 +277,8 @@ class Profile:
     @cached_property
     def _mirror(self) -> ProfileTables:
         """The tables of the same profile read from right to left, for the backward sweep."""
-        links = self.links[::-1, [MM, IM, DM, MI, II, MD, DD]]
-        return ProfileTables(self.odds[::-1], links, self.exits[::-1], self.entries[::-1])
+        transitions = self.links[::-1, [MM, IM, DM, MI, II, MD, DD]]
+        return ProfileTables(self.odds[::-1], transitions, self.exits[::-1], self.entries[::-1])
 
 
 def _check_range(name: str, array: Floats, least: float, most: float) -> Floats:

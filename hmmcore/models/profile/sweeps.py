@@ -21,8 +21,13 @@ PREFILTER_UNIT = np.log(2) / 4  # The prefilter's bytes count quarters of a bit.
 class ProfileTables:
     """A profile's parameters, padded to whole vectors and laid out as the kernels read them."""
 
-    def __init__(self, odds: Floats, links: Floats, entries: Floats, exits: Floats) -> None:
-        self._odds, self._links, self._entries, self._exits = odds, links, entries, exits
+    def __init__(self, odds: Floats, transitions: Floats, entries: Floats, exits: Floats) -> None:
+        self._odds, self._transitions, self._entries, self._exits = (
+            odds,
+            transitions,
+            entries,
+            exits,
+        )
         self._n = len(odds)
         self.width = -(-self._n // LANES) * LANES
 
@@ -49,9 +54,9 @@ class ProfileTables:
     @cached_property
     def weights(self) -> Floats:
         n, width = self._n, self.width
-        links, ends = np.zeros((self._links.shape[1], width)), np.zeros((2, width))
-        links[:, : n - 1], ends[:, :n] = self._links.T, (self._entries, self._exits)
-        rows = np.concatenate([links, ends])
+        transitions, ends = np.zeros((self._transitions.shape[1], width)), np.zeros((2, width))
+        transitions[:, : n - 1], ends[:, :n] = self._transitions.T, (self._entries, self._exits)
+        rows = np.concatenate([transitions, ends])
         weights = _allocate_aligned(width // LANES, len(rows), LANES)
         weights[:] = rows.reshape(len(rows), -1, LANES).swapaxes(0, 1)
         return weights
@@ -99,21 +104,21 @@ class ProfileJob:
         mirror: ProfileTables,
         weights: Floats | float,
         matches: Floats,
-        links: Floats | None = None,
+        transitions: Floats | None = None,
     ) -> Floats:
-        """Run forward-backward, add the expected counts to `matches` and `links`; return log odds.
+        """Add the expected counts to `matches` and `transitions`, and return the log odds.
 
-        With `links`, matches are counted by symbol, and without, by sequence.
+        With `transitions`, matches are counted by symbol, and without, by sequence.
         """
-        kept, by_symbol = "M" if links is None else "MID", links is not None
+        kept, by_symbol = "M" if transitions is None else "MID", transitions is not None
         sweeps = self.sweep(tables, kept), self.sweep(mirror, kept, direction=-1)
         flanks = sweeps[0][1]
         # Both sweeps include the factor 1 - loop for entering the profile.
         factors = self.log_normalisers(flanks) + safe_log(weights / (1 - self.loops))
         sequences = self.symbols, self.begins, self.lengths
         count_matches(tables.inverse_odds, *sequences, factors, *sweeps, by_symbol, matches)
-        if links is not None:
-            count_transitions(self.lengths, factors, *sweeps, links)
+        if transitions is not None:
+            count_transitions(self.lengths, factors, *sweeps, transitions)
         return self.log_odds(flanks)
 
     def log_odds(self, flanks: Floats) -> Floats:

@@ -130,6 +130,7 @@ BAD = {
     "emissions has 2 states, but start has 1": lambda: HMM([1], [[1]], FAMILY),
     "emissions must be an instance": lambda: HMM([1], [[1]], Gaussian),
     "states[1] repeats": lambda: HMM([1, 0], np.eye(2), FAMILY, states="aa"),
+    "not valid Unicode": lambda: HMM([1, 0], np.eye(2), FAMILY, states=["a", "\ud800"]),
     "covariances[1] is 0.0": lambda: Gaussian([0, 1], [1, 0]),
     "covariances has shape (3,)": lambda: Gaussian([0, 1], [1, 1, 1]),
     "covariances[0] must be positive definite": lambda: Gaussian([[0, 0]], [[[1, 2], [2, 1]]]),

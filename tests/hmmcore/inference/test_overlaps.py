@@ -86,7 +86,7 @@ def test_threads_and_plans_draw_the_same_path(plans):
         found.append((model.log_likelihood(x), model.sample_posterior(x, 0).tolist()))
     assert found[0] == found[1]
     assert set(plans) == {"plan_overlapping"}
-    model.chain.transitions.may_forget = False
+    model.chain.transitions.has_no_absorbing_state = False
     assert model.sample_posterior(x, 0).tolist() == found[0][1]
 
 
