@@ -19,7 +19,7 @@ class Exponential(Emissions):
         return cls(np.ones(n_states))
 
     def log_density(self, x):
-        return np.log(self.rates) - x[:, None] * self.rates
+        return np.where(x[:, None] < 0, -np.inf, np.log(self.rates) - x[:, None] * self.rates)
 
     def sample(self, states, rng):
         return rng.exponential(1 / self.rates[states])
