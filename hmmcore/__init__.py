@@ -34,7 +34,7 @@ from hmmcore.models.hmm import HMM
 from hmmcore.models.lattice import Lattice, Posterior, SecondOrder
 from hmmcore.models.segments import SegmentPosterior, Segments
 from hmmcore.parallel.cluster import on_cluster
-from hmmcore.parallel.threads import get_threads, set_threads
+from hmmcore.parallel.threads import get_threads, map_in_threads, set_threads
 from hmmcore.storage.archive import archive_kind, read_archive, write_archive
 from hmmcore.storage.atomic import atomic_write
 from hmmcore.transitions.base import TransitionRules, Transitions
@@ -133,6 +133,7 @@ __all__ = [
     "inlined",
     "kernel",
     "load",
+    "map_in_threads",
     "on_cluster",
     "on_compile",
     "on_update",

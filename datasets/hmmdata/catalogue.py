@@ -231,6 +231,17 @@ def _list_bacteria() -> Iterator[Dataset]:
             how_to_get=f"Export the CDS rows of {record} as gzipped GFF3 "
             "(annotations are revised, so scores may differ a little).",
         )
+    yield Dataset(
+        name="microbes",
+        description="The index of 20 more annotated genomes, 29 phages and 6 plasmids",
+        path="genome/microbes/ORIGINS.tsv",
+        source="https://www.ncbi.nlm.nih.gov/nuccore",
+        credit="NCBI and ENA records, each named in the index",
+        licence=PUBLIC_RECORD,
+        how_to_get="Save each record that reports/genes lists as FOLDER/NAME.fa.gz, and its CDS "
+        "rows as FOLDER/NAME.gff3.gz. Beside the folders, write this table with the columns "
+        "name, folder, organism, domain, code and genes.",
+    )
     for name in ("ecoli", "mtb"):
         starts = "https://github.com/gatech-genemark/MetaGeneMark-2-exp"
         yield Dataset(

@@ -13,7 +13,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_equal
 
 import hmmcore
 
@@ -46,6 +46,10 @@ def assert_same_text(found, expected):
         assert float(new) == pytest.approx(float(old), rel=1e-9, abs=1.01 * digit)
 
 
+def drop_confidences(gff):
+    return re.sub(r"\b[01]\.\d{3}\b", "", gff)
+
+
 def objects_in(value):
     if isinstance(value, dict):
         yield value
@@ -71,10 +75,21 @@ def test_an_engine_model_gives_its_output_and_again_when_saved_anew(path, tmp_pa
 def test_an_app_model_gives_its_output_and_again_when_saved_anew(path, tmp_path, monkeypatch):
     monkeypatch.chdir(path.parent)
     app, (arguments, expected) = manifest(path)["kind"], labelling_of(path)
-    assert_same_text(run(app, "label", *arguments, "-m", path), expected)
+    # A microbial model holds its species' tables. Confidences come from the release's networks.
+    select = drop_confidences if path.stem.startswith("genes-microbial") else str
+    assert_same_text(select(run(app, "label", *arguments, "-m", path)), select(expected))
     adapter = entry_points(group="hmmsuite.adapters")[app].load()
     adapter.save(adapter.load(path), again := tmp_path / "again.hmmz")
-    assert_same_text(run(app, "label", *arguments, "-m", again), expected)
+    assert_same_text(select(run(app, "label", *arguments, "-m", again)), select(expected))
+
+
+@each([path for path in FILES if path.stem.startswith("genes-microbial")])
+def test_a_microbial_model_keeps_all_that_was_trained(path, tmp_path):
+    adapter = entry_points(group="hmmsuite.adapters")["genes"].load()
+    adapter.save(adapter.load(path), again := tmp_path / "again.hmmz")
+    old, new = (hmmcore.read_archive(file, "genes") for file in (path, again))
+    old.pop("typical", None)  # version 1's copy of its shipped prior
+    assert_equal(new, old)
 
 
 @each(FILES)

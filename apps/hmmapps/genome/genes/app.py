@@ -28,12 +28,12 @@ if TYPE_CHECKING:
     from hmmapps.genome.genes.data.genome import Genome
     from hmmapps.genome.genes.model.storage import Model
 
-MIN_CONFIDENCE = 0.5
-
 Circular = Annotated[bool | None, "Take every record as circular, or none. Default: as each says."]
 Mask = Annotated[bool, "Treat FASTA's lower case (masked repeats) as N."]
 Code = Annotated[int | None, "The genetic code: an NCBI table. Default: found for each record."]
-MinConfidence = Annotated[float, "Report the genes whose confidence is above this."]
+MinConfidence = Annotated[
+    float | None, "Report the genes above this confidence. Default: 0.4, or 0.5 with introns."
+]
 Force = Annotated[bool, "Go on even if the DNA seems not to be a prokaryote's, or not the model's."]
 Closed = Annotated[bool, "Allow no partial gene."]
 Style = Annotated[
@@ -124,7 +124,7 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
         item: Genome,
         *,
         code: Code = None,
-        min_confidence: MinConfidence = MIN_CONFIDENCE,
+        min_confidence: MinConfidence = None,
         force: Force = False,
         closed: Closed = False,
     ) -> Annotation:
@@ -148,7 +148,7 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
         labels: Any,
         *,
         code: Code = None,
-        min_confidence: MinConfidence = MIN_CONFIDENCE,
+        min_confidence: MinConfidence = None,
         force: Force = False,
         closed: Closed = False,
     ) -> Metrics:

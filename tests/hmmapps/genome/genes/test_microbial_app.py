@@ -164,8 +164,9 @@ def test_seqrecords_in_and_seqfeatures_out():
     places = {(f.location.start, f.location.end, f.location.strand) for f in found.features()}
     assert found.code == 4
     assert len(places & set(genes)) > 130
-    for feature, protein in zip(found.features(), found.proteins(), strict=True):
-        assert feature.translate(record.seq) == protein.seq
+    for gene, feature, protein in zip(found.genes, found.features(), found.proteins(), strict=True):
+        translation = feature.translate(record.seq, cds=not any(gene.open_ends))
+        assert translation.rstrip("*") == protein.seq
     assert adapter.evaluate(record, labels={"c": found.features()})["f1"] == 1
 
 
@@ -318,7 +319,7 @@ def test_the_message_says_whether_the_code_was_detected_or_assumed():
 def test_genomes_of_two_codes_do_not_share_a_model():
     inputs = fasta("a.fa", {"a": DNA}), fasta("b.fa", {"b": plant_genes(60, code=4)[0]})
     error = refusal("genes", "train", *inputs, "-o", "m.hmmz")
-    assert "a.fa has code 11 and b.fa has code 4" in error
+    assert "b.fa has code 4 and most of the DNA has code 11" in error
     for own, other in inputs, inputs[::-1]:
         hmm("genes", "train", own, "-o", "m.hmmz")
         assert "but the model is for code" in refusal(

@@ -10,22 +10,28 @@ from hmmapps.genome.genes.data.gene import Annotation, Gene
 from hmmapps.genome.genes.data.genome import Genome
 from hmmapps.genome.genes.model.arrays import Array
 from hmmapps.genome.genes.model.microbial.calling import GeneCalls
-from hmmapps.genome.genes.model.microbial.finder import find_genes
+from hmmapps.genome.genes.model.microbial.finder import MIN_CONFIDENCE, find_genes
 from hmmapps.genome.genes.model.microbial.model import MicrobialModel
 from hmmapps.genome.genes.model.spliced.calling import call_spliced_genes
 from hmmapps.genome.genes.model.spliced.model import SplicedModel
 from hmmapps.genome.genes.model.suitability import check_no_introns, check_not_prokaryotic
 
+_MIN_SPLICED_CONFIDENCE = 0.5
+
 
 def annotate_genome(
     genome: Genome,
     model: MicrobialModel | SplicedModel | None,
-    min_confidence: float,
+    min_confidence: float | None = None,
     code: int | None = None,
     force: bool = False,
     closed: bool = False,
 ) -> Annotation:
     """Find the genes of a batch or a whole input. Without a model, the finder self-trains."""
+    if min_confidence is None:
+        min_confidence = (
+            _MIN_SPLICED_CONFIDENCE if isinstance(model, SplicedModel) else MIN_CONFIDENCE
+        )
     if not 0 <= min_confidence < 1:
         raise BadInputError(f"--min-confidence must be from 0 to below 1, not {min_confidence}")
     if model is not None and code not in (None, model.code):

@@ -10,16 +10,17 @@ from hmmapps.genome.genes.model.microbial.finder import (
     EUKARYOTE_ADVICE,
     MIN_CODING_DENSITY,
     find_genes,
-    sample_genome,
 )
+from hmmapps.genome.genes.model.microbial.pooling.pools import sample_record
 from hmmapps.genome.genes.model.spliced.calling import call_spliced_genes
 from hmmapps.genome.genes.model.spliced.model import SplicedModel
 from hmmapps.genome.genes.model.storage import load_fly_model
+from hmmapps.genome.genes.model.strands import ASSEMBLY_GAP
 
 _SURELY_PROKARYOTIC_DENSITY, _MIN_BASES_FOR_INTRONS = 0.8, 2_000
 # In regions of five bacteria, the fly model was confident of one intron in 25 kb at most.
 _CONFIDENT, _MIN_INTRONS, _BASES_PER_INTRON = 0.9, 2, 10_000
-_SAMPLE_PIECE = 20_000
+_N_PIECES, _SAMPLE_PIECE = 20, 20_000
 # In regions of 20 kb, genes without introns cover a median of 0.76 to 0.97 in five bacteria,
 # and of 0.31 in the fly. A compact eukaryote is as dense, but its own model finds those genes.
 _MIN_BASES_FOR_DENSITY, _PROKARYOTIC_DENSITY, _MIN_RECALL = 20_000, 0.6, 0.75
@@ -29,7 +30,7 @@ def check_no_introns(records: list[Record], coding_density: float) -> None:
     """Refuse DNA in which the fly model finds many introns, unless intronless genes fill it."""
     if coding_density >= _SURELY_PROKARYOTIC_DENSITY:
         return
-    sample = sample_genome(records, _SAMPLE_PIECE)
+    sample = _sample_genome(records, _SAMPLE_PIECE)
     n_bases = len(sample[0].letters) - sample[0].letters.count(b"N")
     if n_bases < _MIN_BASES_FOR_INTRONS:
         return
@@ -52,7 +53,7 @@ def check_not_prokaryotic(model: SplicedModel, records: list[Record], genes: lis
         _count_confident_introns(genes), n_bases
     ):
         return
-    sample = sample_genome(records, _SAMPLE_PIECE // 2)
+    sample = _sample_genome(records, _SAMPLE_PIECE // 2)
     microbial = find_genes(sample, force=True)
     calls = microbial.calls
     if microbial.coding_density < _PROKARYOTIC_DENSITY:
@@ -70,6 +71,12 @@ def check_not_prokaryotic(model: SplicedModel, records: list[Record], genes: lis
             f"introns, misses {1 - len(shared) / len(stops):.0%} of them; "
             "leave out -m, or add --force"
         )
+
+
+def _sample_genome(records: list[Record], piece_length: int) -> list[Record]:
+    """Join pieces from all over the genome, so that no one plasmid decides."""
+    joined = ASSEMBLY_GAP.join(record.letters for record in records if record.letters)
+    return [sample_record(Record("", joined), _N_PIECES, piece_length)]
 
 
 def _count_confident_introns(genes: Iterable[Gene]) -> int:

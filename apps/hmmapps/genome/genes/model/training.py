@@ -6,7 +6,7 @@ from hmmapps import BadInputError, say
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes.data.genome import Genome, build_genome
 from hmmapps.genome.genes.data.reference import ReferenceGene, as_rows
-from hmmapps.genome.genes.model.microbial.finder import guess_code, train_microbial
+from hmmapps.genome.genes.model.microbial.finder import find_rival_code, train_microbial
 from hmmapps.genome.genes.model.microbial.model import MicrobialModel
 from hmmapps.genome.genes.model.spliced.model import STANDARD_CODE, SplicedModel
 from hmmapps.genome.genes.model.spliced.training.fitting import MIN_SPLICED_GENES, train_spliced
@@ -52,15 +52,6 @@ def _train_without_introns(
     code: int | None,
     force: bool,
 ) -> MicrobialModel:
-    origins: dict[int, str] = {}  # an input that surely has each genetic code
-    for genome in inputs:
-        if code is None and (guess := guess_code(genome.records)).is_certain:
-            origins.setdefault(guess.code, genome.origin)
-    if len(origins) > 1:
-        codes = " and ".join(
-            f"{origin} has code {found_code}" for found_code, origin in origins.items()
-        )
-        raise BadInputError(f"a model has one genetic code, but {codes}; train on each alone")
     contiguous = [
         gene
         for gene in reference
@@ -70,6 +61,12 @@ def _train_without_introns(
         )
     ]
     model = train_microbial(pooled, code, as_rows(contiguous) if reference else None, force)
+    for genome in inputs if code is None else ():
+        if rival := find_rival_code(genome.records, model.code):
+            raise BadInputError(
+                f"a model has one genetic code, but {genome.origin} has code {rival} and most of "
+                f"the DNA has code {model.code}; train on each alone"
+            )
     if model.n_genes == 0:
         raise BadInputError("no gene was found in the DNA, so there is nothing to learn from")
     if not reference and not force:

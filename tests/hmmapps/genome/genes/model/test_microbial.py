@@ -12,18 +12,15 @@ from numpy.testing import assert_allclose
 from genomes import plant_genes, random_dna
 from hmmapps import BadInputError
 from hmmapps.genome.formats.records import Record
-from hmmapps.genome.genes.finder import rebuild
 from hmmapps.genome.genes.model.microbial.candidates import find_candidates, lay_out_records
 from hmmapps.genome.genes.model.microbial.finder import (
     find_genes,
-    guess_code,
     load_shipped_prior,
     train_microbial,
 )
 from hmmapps.genome.genes.model.microbial.storage import (
     pack_microbial,
     unpack_microbial,
-    unpack_prior,
 )
 from hmmcore import read_archive, write_archive
 
@@ -71,7 +68,7 @@ def plain_candidates(letters):
             if first == 0 or codon in ("ATG", "GTG", "TTG"):
                 is_stop = [other in ("TAA", "TAG", "TGA") for other in codons[first:]]
                 count = is_stop.index(True) + 1 if any(is_stop) else len(is_stop)
-                if count >= 30:
+                if count >= (30 if first > 0 and any(is_stop) else 20):
                     yield frame + 3 * first, frame + 3 * (first + count)
 
 
@@ -136,7 +133,8 @@ def test_a_run_of_ns_ends_a_gene_as_a_contigs_end_does(model, number):
     apart = find_genes(records(DNA[:middle], DNA[middle + 12 :]), model).calls
     joined = find_genes(records(DNA[:middle] + "N" * 12 + DNA[middle + 12 :]), model).calls
     assert list(joined.ends) == list(apart.ends + apart.records * (middle + 12))
-    assert joined.lacks_start.sum() == joined.lacks_stop.sum() == 1
+    is_cut = (joined.starts < end) & (joined.ends > start)
+    assert joined.lacks_start[is_cut].sum() == joined.lacks_stop[is_cut].sum() == 1
 
 
 @pytest.mark.parametrize("strand", [1, -1])
@@ -171,7 +169,7 @@ PIECES = st.sampled_from([DNA[:700], DNA[900:1100], "A", "N" * 7, "GCC" * 60, "A
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.lists(st.lists(PIECES, max_size=5).map("".join), max_size=3), st.booleans())
+@given(st.lists(st.lists(PIECES, max_size=5).map("".join), min_size=1, max_size=3), st.booleans())
 def test_any_dna_gives_valid_genes(letters, circular):
     found, codes, *_ = find_genes(records(*letters, circular=circular))
     for record, start, end, strand, lacks_start, lacks_stop, *odds in zip(*found[:8], strict=True):
@@ -186,26 +184,3 @@ def test_any_dna_gives_valid_genes(letters, circular):
         assert all(0 <= value <= 1 for value in odds)
     places = list(zip(found.records, found.starts, strict=True))
     assert all(a < b for a, b in itertools.pairwise(places))
-
-
-def test_a_hundred_bases_keep_the_usual_code_and_a_few_genes_tell_the_rare_one():
-    dna, _ = plant_genes(60, code=4)
-    pieces = (dna[start : start + 100] for start in range(0, 40_000, 100))
-    assert {guess_code(records(piece))[:2] for piece in pieces} == {(11, False)}
-    assert guess_code(records(dna[:5000]))[:2] == (4, True)
-
-
-def test_rebuilding_writes_a_usable_prior_only_where_told(tmp_path, monkeypatch):
-    genome = rebuild.AnnotatedGenome(*records(DNA), np.array([(0, *gene) for gene in GENES]), 11)
-    monkeypatch.setattr(rebuild, "CODES", {"planted": 11})
-    monkeypatch.setattr(rebuild, "from_catalogue", lambda _: genome)
-    monkeypatch.setattr(rebuild, "_SHORT_INPUTS", [(4_000, 2)])
-    monkeypatch.setattr(rebuild, "PRIOR_FILE", tmp_path / "shipped.hmmz")
-    for arguments in [], ["--help"]:
-        with pytest.raises(SystemExit):
-            rebuild.main(arguments)
-    rebuild.main([str(tmp_path / "new.hmmz")])
-    [written] = tmp_path.iterdir()
-    prior = unpack_prior(read_archive(written, "typical-genes"))
-    found = find_genes(records(DNA), prior=prior).calls
-    assert len(stops(GENES) ^ stops(rows(found))) <= 6

@@ -12,7 +12,7 @@ AMBIGUOUS_CODON, GAP_CODON, N_CODONS = 64, 65, 66
 """A codon is three bases of two bits each, in the order ACGT, or is ambiguous, or in a gap."""
 
 ROLE_START, ROLE_STOP, ROLE_GAP = 1, 2, 3  # Any other codon has the role 0.
-MIN_GENE_LENGTH = 90
+MIN_GENE_LENGTH, MIN_PARTIAL_LENGTH = 90, 60
 KMER_CODONS, GENE_INDEX_BITS = 7, 21
 
 
@@ -41,24 +41,54 @@ def list_candidates(codons: Array, roles: Array, begins: Array, ends: Array) -> 
 
         end(p) = min{q >= p : q = p mod 3, codon q is a stop or a gap}, plus 3 after a stop
 
-    A begin `p` is listed if `end(p) - p >= MIN_GENE_LENGTH`. Returns the number listed.
+    A begin `p` is listed if `end(p) - p` is at least `MIN_GENE_LENGTH` or, if either end is at a
+    gap, `MIN_PARTIAL_LENGTH`. Returns the number listed.
     Shapes: codons (2L,); roles (N_CODONS,); begins and ends (2L,), written from index 0.
     """
     count = 0
     for frame in range(3):
-        end = 0
+        end, last_start = 0, -1
         for position in range(len(codons) - 1 - frame, 2, -3):
             role = roles[codons[unsigned(position)]]
             if role >= ROLE_STOP:
-                is_listed = count > 0 and begins[unsigned(count - 1)] == position + 3
-                if role == ROLE_GAP and end - position - 3 >= MIN_GENE_LENGTH and not is_listed:
+                if role == ROLE_GAP and end - position - 3 >= MIN_PARTIAL_LENGTH:
+                    count -= count > 0 and begins[unsigned(count - 1)] == position + 3
                     begins[unsigned(count)], ends[unsigned(count)] = position + 3, end
                     count += 1
                 end = position + 3 if role == ROLE_STOP else position
+                last_start = end - (MIN_GENE_LENGTH if role == ROLE_STOP else MIN_PARTIAL_LENGTH)
             else:  # Written either way, since a branch here would often be mispredicted.
                 begins[unsigned(count)], ends[unsigned(count)] = position, end
-                count += (role == ROLE_START) & (end - position >= MIN_GENE_LENGTH)
+                count += (role == ROLE_START) & (position <= last_start)
     return count
+
+
+@kernel
+def accumulate(codons: Array, values: Array, totals: Array) -> None:
+    """Take prefix sums of a value for each codon. They wrap around as their type does.
+
+        totals[p] = sum of values[codons[q]] over q < p
+
+    Shapes: codons (L,); values (N_CODONS,); totals (L + 1,), written.
+    """
+    total = totals[0] = 0
+    for position in range(len(codons)):
+        total += values[codons[position]]
+        totals[position + 1] = total
+
+
+@kernel
+def count_tetramers(codons: Array, bounds: Array, columns: Array, counts: Array) -> None:
+    """Count each sequence's tetramers.
+
+        counts[s, columns[codons[p], codons[p + 1]]] += 1, for bounds[s] <= p < bounds[s + 1] - 1
+
+    Shapes: codons (2L,); bounds (S + 1,); columns (N_CODONS, N_CODONS); counts (S, columns).
+    """
+    for sequence in range(len(counts)):
+        row = counts[sequence]
+        for position in range(bounds[sequence], bounds[sequence + 1] - 1):
+            row[columns[codons[unsigned(position)], codons[unsigned(position + 1)]]] += 1
 
 
 @kernel

@@ -1,41 +1,38 @@
 """Score and count the bases around start codons."""
 
-import math
-
 from hmmapps.genome.genes.model.arrays import Array
 from hmmcore import kernel, unsigned
 
 UPSTREAM, DOWNSTREAM = 45, 18
+N_CODON_COLUMNS = (UPSTREAM + DOWNSTREAM + 1) // 2  # A codon holds two dinucleotides.
 RBS_LENGTH, MIN_SPACER, N_SPACERS = 6, 2, 15
 
 
 @kernel
 def score_sites(
-    codons: Array,
-    begins: Array,
-    pwm: Array,
-    rbs_odds: Array,
-    spacers: Array,
-    rbs_weight: float,
-    scores: Array,
+    codons: Array, begins: Array, pwm: Array, rbs_odds: Array, spacers: Array, terms: Array
 ) -> None:
-    """Score each start by a position weight matrix and a ribosome-binding site (RBS).
+    """Score each start by a ribosome-binding site (RBS), and by the bases before and after it.
 
-        scores[i] = sum_j pwm[j, dinucleotide at b - UPSTREAM + j]
-                  + rbs_weight * log(spacers[-1] + sum_s spacers[s] * rbs_odds[hexamer at r(s)])
+        terms[0, i] = spacers[-1] + sum_s spacers[s] * rbs_odds[hexamer at r(s)]
+        terms[1, i] = sum of pwm[j, codons[b - UPSTREAM + 2j]] over j <= UPSTREAM // 2
+        terms[2, i] = the same sum over the other j
 
     Here `b = begins[i]`, and `r(s) = b - RBS_LENGTH - MIN_SPACER - s`.
-    Shapes: codons (2L,); begins and scores (N,), with scores written; spacers (N_SPACERS + 1,);
-    pwm (UPSTREAM + DOWNSTREAM, 17); rbs_odds (N_CODONS, N_CODONS), by the hexamer's two codons.
+    Shapes: codons (2L,); begins (N,); terms (3, N), written; spacers (N_SPACERS + 1,);
+    pwm (N_CODON_COLUMNS, N_CODONS); rbs_odds (N_CODONS, N_CODONS), by the hexamer's two codons.
     """
     for index in range(len(begins)):
-        begin, total, odds = begins[index], 0.0, spacers[N_SPACERS]
-        for column in range(UPSTREAM + DOWNSTREAM):
-            total += pwm[column, codons[unsigned(begin - UPSTREAM + column)] >> 2]
+        window, odds = codons[begins[index] - UPSTREAM :], spacers[N_SPACERS]
+        before, after = 0.0, 0.0
+        for column in range(UPSTREAM // 2 + 1):
+            before += pwm[column, window[2 * column]]
+        for column in range(UPSTREAM // 2 + 1, N_CODON_COLUMNS):
+            after += pwm[column, window[2 * column]]
         for spacer in range(N_SPACERS):
-            first = begin - RBS_LENGTH - MIN_SPACER - spacer
-            odds += spacers[spacer] * rbs_odds[codons[unsigned(first)], codons[unsigned(first + 3)]]
-        scores[index] = total + rbs_weight * math.log(odds)
+            first = UPSTREAM - RBS_LENGTH - MIN_SPACER - spacer
+            odds += spacers[spacer] * rbs_odds[window[first], window[first + 3]]
+        terms[0, index], terms[1, index], terms[2, index] = odds, before, after
 
 
 @kernel

@@ -6,17 +6,21 @@ import numpy as np
 
 from hmmapps.genome.genes.model.arrays import Array
 from hmmapps.genome.genes.model.microbial.candidates import Candidates
-from hmmapps.genome.genes.model.microbial.confidence import compute_confidence_features, select_orfs
-from hmmapps.genome.genes.model.microbial.model import MicrobialModel
+from hmmapps.genome.genes.model.microbial.features.confidence import describe_orfs, select_orfs
+from hmmapps.genome.genes.model.microbial.features.correction import describe_candidates
+from hmmapps.genome.genes.model.microbial.model import MicrobialModel, PriorModel
 from hmmapps.genome.genes.model.microbial.posteriors import (
     Posteriors,
+    Pruning,
+    Scored,
     compute_posteriors,
-    score_bodies,
-    shortlist_candidates,
+    score_candidates,
 )
 from hmmapps.genome.genes.model.microbial.scores.lengths import MAX_OVERLAP
+from hmmapps.genome.genes.model.microbial.scores.network import Network
 
 _START_WEIGHT = 1e-3  # A gene gives up its best start rather than push out a neighbour.
+_BEFORE_CORRECTION, _AFTER_CORRECTION = Pruning(-8.0, 14.0), Pruning(-7.0, 8.0)
 
 
 class GeneCalls(NamedTuple):
@@ -50,44 +54,52 @@ class GeneCalls(NamedTuple):
     rbs_spacers: Array
 
 
-def apply_model(model: MicrobialModel, candidates: Candidates) -> Posteriors:
-    """Run forward-backward with a trained model."""
-    shortlist = shortlist_candidates(candidates.rescore_coding(model.coding))
-    return compute_posteriors(*shortlist, model)
+def apply_model(model: MicrobialModel, shortlist: Candidates) -> Scored:
+    """Score the candidates with a trained model."""
+    return score_candidates(shortlist.rescore_coding(model.coding), model, _BEFORE_CORRECTION)
 
 
-def measure_coding_density(model: MicrobialModel, candidates: Candidates) -> float:
-    """Return the fraction of the DNA that likely genes cover."""
-    calls = call_genes(model, candidates, 0.5)
-    return float((calls.ends - calls.starts).sum() / max(candidates.dna.n_unambiguous, 1))
+def correct_scores(
+    scored: Scored, model: MicrobialModel, correction: Network
+) -> tuple[Scored, Posteriors]:
+    """Add the network's corrections, and run forward-backward."""
+    scores = scored.scores + correction.evaluate(describe_candidates(scored, model))
+    scored = scored._replace(scores=scores).prune(_AFTER_CORRECTION)
+    return scored, compute_posteriors(scored.candidates, scored.scores, model.distances)
 
 
-def call_genes(model: MicrobialModel, candidates: Candidates, min_confidence: float) -> GeneCalls:
-    posteriors = apply_model(model, candidates)
+def call_genes(
+    model: MicrobialModel, shortlist: Candidates, prior: PriorModel, min_confidence: float
+) -> tuple[GeneCalls, float]:
+    """Return the genes, and the number of bases in those that are more probable than not."""
+    scored, posteriors = correct_scores(apply_model(model, shortlist), model, prior.correction)
     orfs, confidences = select_orfs(posteriors), np.zeros(len(posteriors.starts))
-    features = compute_confidence_features(posteriors, orfs)
-    confidences[orfs] = 1 / (1 + np.exp(-features @ model.prior.confidence_weights))
-    confidences = posteriors.candidates.reduce_by_orf(np.maximum, confidences)
+    log_odds = prior.confidence.evaluate(describe_orfs(scored, posteriors, orfs, model))
+    confidences[orfs] = np.exp(-np.logaddexp(0, -log_odds.astype(float)))
+    dna, begins, ends = shortlist.dna, scored.candidates.begins, scored.candidates.ends
+    is_counted = ~dna.is_duplicate(begins, ends)
+    n_coding = float(np.sum((ends - begins) * (confidences > 0.5) * is_counted))
+    confidences = scored.candidates.reduce_by_orf(np.maximum, confidences)
 
     kept = np.flatnonzero(
         (confidences > min_confidence) & (posteriors.starts > 0.01 * posteriors.orfs)
     )
-    genes, confidences = posteriors.candidates[kept], confidences[kept]
-    start_confidences = (posteriors.starts[kept] / posteriors.orfs[kept]).clip(max=1)
+    start_confidences = (posteriors.starts / posteriors.orfs.clip(min=1e-300)).clip(max=1)
     gains = (confidences - min_confidence) * (1 + _START_WEIGHT * start_confidences)
-    chosen = genes.build_trellis(np.zeros((3, 3, MAX_OVERLAP + 1))).viterbi(gains).states
+    trellis = scored.candidates[kept].build_trellis(np.zeros((3, 3, MAX_OVERLAP + 1)))
+    chosen = kept[trellis.viterbi(gains[kept]).states]
+    chosen = chosen[is_counted[chosen]]
 
-    dna = genes.dna
-    chosen = chosen[~dna.is_duplicate(genes.begins[chosen], genes.ends[chosen])]
-    genes = genes[chosen]
-    return GeneCalls(
+    genes, site_scores = scored.candidates[chosen], scored.site_terms[:, chosen].sum(axis=0)
+    calls = GeneCalls(
         *dna.locate(genes.begins, genes.ends),
         np.where(genes.begins >= dna.size, -1, 1),
         genes.lacks_start,
         genes.lacks_stop,
         confidences[chosen],
         start_confidences[chosen],
-        score_bodies(genes),
-        posteriors.site_scores[kept[chosen]],
+        scored.scores[chosen] - site_scores,
+        site_scores,
         np.where(genes.lacks_start, -1, model.start_sites.find_rbs(dna.codons, genes.begins)),
     )
+    return calls, n_coding

@@ -10,6 +10,8 @@ from hmmapps.genome.genes.data.genetic_codes import START_CODONS, STOP_CODONS
 from hmmapps.genome.genes.model.arrays import Array
 from hmmapps.genome.genes.model.kernels.codons import (
     GAP_CODON,
+    MIN_GENE_LENGTH,
+    MIN_PARTIAL_LENGTH,
     N_CODONS,
     ROLE_GAP,
     ROLE_START,
@@ -17,18 +19,20 @@ from hmmapps.genome.genes.model.kernels.codons import (
     list_candidates,
 )
 from hmmapps.genome.genes.model.microbial.scores.coding import (
+    BACTERIA,
     N_FOLDS,
     GcCodingModel,
-    compute_log_odds,
     measure_local_gc,
     score_hexamers,
-    to_gc_level,
+    select_table,
 )
 from hmmapps.genome.genes.model.microbial.scores.lengths import MAX_OVERLAP, score_lengths
+from hmmapps.genome.genes.model.microbial.scores.proteins import ProteinModel
 from hmmapps.genome.genes.model.strands import BothStrands
 from hmmcore import Segments
 
-_MARGIN = 48  # between records; further than a start site's window reaches
+_PADDING = MIN_GENE_LENGTH - MIN_PARTIAL_LENGTH
+_MARGIN = 2 * _PADDING + 1  # between records; also further than a start site's window reaches
 
 
 @dataclass(frozen=True)
@@ -41,10 +45,14 @@ class Candidates:
         ends: The position after the stop codon.
         lacks_start: Whether it begins at a gap or at its record's end.
         lacks_stop: Whether it ends at one.
-        prior_coding: The hexamer coding score under the prior, at the local GC content.
+        skipped: How many bases before it its ORF's first candidate begins.
+        gc: The GC content of its ORF, with flanks.
+        prior_coding: The hexamer coding score under the prior, at that GC content.
         stop_free_scores: Minus the log probability that non-coding DNA this long has no stop.
         length_scores: The log probability of its length.
-        genome_coding: The hexamer coding score under this genome's own model.
+        pool_coding: The hexamer coding score under its pool's own model.
+        peptide_scores: The log odds that its translation is a protein.
+        n_words: How many conserved words its translation has.
     """
 
     dna: BothStrands
@@ -52,10 +60,14 @@ class Candidates:
     ends: Array
     lacks_start: Array
     lacks_stop: Array
+    skipped: Array
+    gc: Array
     prior_coding: Array
     stop_free_scores: Array
     length_scores: Array
-    genome_coding: Array
+    pool_coding: Array
+    peptide_scores: Array
+    n_words: Array
 
     def __getitem__(self, which: Array) -> "Candidates":
         return Candidates(self.dna, *(getattr(self, f.name)[which] for f in fields(self)[1:]))
@@ -91,15 +103,27 @@ class Candidates:
         return np.isin(self.begins.astype(np.int64) << 32 | self.ends, begins << 32 | ends)
 
     def rescore_coding(self, tables: Array) -> "Candidates":
-        """Return a copy whose `genome_coding` comes from these tables, one for each fold."""
+        """Return a copy whose `pool_coding` comes from these tables, one for each fold."""
         folds = assign_folds(self.dna, self.ends)
         scores = score_hexamers(self.dna, self.begins, self.ends, tables, folds)
-        return replace(self, genome_coding=scores)
+        return replace(self, pool_coding=scores)
+
+    def rescore_proteins(self, proteins: ProteinModel, code: int) -> "Candidates":
+        """Return a copy with the evidence of the translations."""
+        peptide_scores, n_words = proteins.score(self.dna, self.begins, self.ends, code)
+        return replace(self, peptide_scores=peptide_scores, n_words=n_words)
+
+    def find_records(self) -> Array:
+        """Return the index of each one's record."""
+        return self.dna.find_sequence(self.dna.to_forward(self.begins, self.ends)[0])
 
     def build_trellis(self, gap_scores: Array) -> Segments:
         """Make them the segments of a generalised HMM, whose kind of segment is the strand."""
-        lefts, rights, is_reverse = self.dna.to_forward(self.begins, self.ends)
-        lengths = np.diff(self.dna.bounds)
+        # A segment must be longer than any overlap, so a partial gene reaches into its gap.
+        begins = np.where(self.lacks_start, self.begins - _PADDING, self.begins)
+        ends = np.where(self.lacks_stop, self.ends + _PADDING, self.ends)
+        lefts, rights, is_reverse = self.dna.to_forward(begins, ends)
+        lengths = np.diff(np.concatenate([[0], self.dna.bounds[1:-1] + _PADDING, [self.dna.size]]))
         return Segments(lengths, lefts, rights, is_reverse.view(np.uint8), gap_scores, MAX_OVERLAP)
 
 
@@ -108,25 +132,41 @@ def lay_out_records(records: list[Record]) -> BothStrands:
     return BothStrands([record.letters for record in records], _MARGIN, is_circular)
 
 
-def find_candidates(dna: BothStrands, code: int, coding: GcCodingModel) -> Candidates:
-    """List the candidates under a genetic code, and score them under the prior."""
-    roles = _tabulate_roles(code)
+def find_candidates(
+    dna: BothStrands, code: int, coding: GcCodingModel, domains: Array | int = BACTERIA
+) -> Candidates:
+    """List the candidates under a genetic code, and score them under their records' domains."""
+    roles, tables = _tabulate_roles(code), coding.tabulate(code)
     begins, ends = np.empty((2, len(dna.codons)), np.int32)  # Untouched pages cost nothing.
     count = list_candidates(dna.codons, roles, begins, ends)
     begins, ends = begins[:count].copy(), ends[:count].copy()
+
     longest = np.flatnonzero(np.diff(ends, append=-1))
-    levels = to_gc_level(measure_local_gc(dna, begins[longest], ends[longest]))
-    levels = np.repeat(levels, np.diff(longest, prepend=-1))
-    tables = compute_log_odds(coding.adapt_to_code(code), code)
-    scores = score_hexamers(dna, begins, ends, tables, levels)
+    sizes, orfs = np.diff(longest, prepend=-1), (begins[longest], ends[longest])
+    gc = measure_local_gc(dna, *orfs)
+    if isinstance(domains, np.ndarray):
+        domains = domains[dna.find_sequence(dna.to_forward(*orfs)[0])]
+    table_indices = select_table(domains, gc)
+    scores = score_hexamers(dna, begins, ends, tables.log_odds, table_indices.repeat(sizes))
 
     lacks_start = dna.codons[begins - 3] == GAP_CODON
-    lacks_stop = roles[dna.codons[ends - 3]] != ROLE_STOP
-    n_codons = (ends - begins) // 3
-    lengths = score_lengths(n_codons, lacks_start.view(np.uint8) + lacks_stop)
-    stop_free = (coding.score_absent_stop(code)[levels] * n_codons).astype(np.float32)
+    lacks_stop = (roles[dna.codons[orfs[1] - 3]] != ROLE_STOP).repeat(sizes)
+    n_codons, no_scores = (ends - begins) // 3, np.zeros(count, np.float32)
     return Candidates(
-        dna, begins, ends, lacks_start, lacks_stop, scores, stop_free, lengths, scores
+        dna,
+        begins,
+        ends,
+        lacks_start,
+        lacks_stop,
+        skipped=begins - orfs[0].repeat(sizes),
+        gc=gc.repeat(sizes),
+        prior_coding=scores,
+        stop_free_scores=-np.log1p(-tables.stop_rates)[table_indices].repeat(sizes)
+        * n_codons.astype(np.float32),
+        length_scores=score_lengths(n_codons, lacks_start.view(np.uint8) + lacks_stop),
+        pool_coding=scores,
+        peptide_scores=no_scores,
+        n_words=no_scores,
     )
 
 

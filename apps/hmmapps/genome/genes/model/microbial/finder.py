@@ -1,42 +1,36 @@
-"""The microbial finder's entry points: find genes, train a model, and detect the genetic code."""
+"""The microbial finder's entry points: find genes, and train a model."""
 
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from hmmapps import BadInputError
+from hmmapps import BadInputError, track
 from hmmapps.genome.formats.records import Record
+from hmmapps.genome.genes.data.genetic_codes import DETECTABLE_CODES, STOP_CODONS
 from hmmapps.genome.genes.model.arrays import Array
-from hmmapps.genome.genes.model.microbial.calling import (
-    GeneCalls,
-    call_genes,
-    measure_coding_density,
-)
+from hmmapps.genome.genes.model.microbial.calling import GeneCalls, call_genes
 from hmmapps.genome.genes.model.microbial.candidates import (
     Candidates,
     find_candidates,
     lay_out_records,
 )
 from hmmapps.genome.genes.model.microbial.model import MicrobialModel, PriorModel
+from hmmapps.genome.genes.model.microbial.pooling.pools import Assignment, assign_records
+from hmmapps.genome.genes.model.microbial.posteriors import shortlist_candidates
 from hmmapps.genome.genes.model.microbial.storage import PRIOR_KIND, unpack_prior
-from hmmapps.genome.genes.model.microbial.training import (
-    CodeGuess,
-    detect_code,
-    self_train,
-    train_supervised,
-)
-from hmmapps.genome.genes.model.strands import BothStrands
+from hmmapps.genome.genes.model.microbial.training import self_train, train_supervised
 from hmmapps.io.model_files import read_model
+from hmmcore import map_in_threads
 
 MAX_MICROBIAL_BASES = 100_000_000
+MIN_CONFIDENCE = 0.4  # Under a half, since a missed gene does more harm than a doubtful call.
 PRIOR_FILE = Path(__file__).parents[2] / "finder" / "typical.hmmz"
 
 EUKARYOTE_ADVICE = "for a fly use -m fly, and for another eukaryote `hmm genes train --labels`"
 
-_BASES_FOR_CODE, _N_PIECES = 100_000, 20
+_RULED_OUT = 1e-6  # a posterior
 # Bacteria come out near 0.85, most of a fly under 0.4, and humans under 0.25.
 _MIN_BASES_FOR_DENSITY, MIN_CODING_DENSITY = 20_000, 0.42
 
@@ -67,36 +61,52 @@ def find_genes(
     records: list[Record],
     model: MicrobialModel | None = None,
     code: int | None = None,
-    min_confidence: float = 0.5,
+    min_confidence: float = MIN_CONFIDENCE,
     force: bool = False,
     closed: bool = False,
     prior: PriorModel | None = None,
 ) -> Findings:
-    """Find the genes with a model, or by default by self-training on these records."""
-    prior = model.prior if model else prior or load_shipped_prior()
-    guess = guess_code(records, prior)
-    if model and guess.is_certain and guess.code != model.code and not force:
+    """Find genes with a model or, by default, with one that each pool of like records self-trains.
+
+    Args:
+        records: One genome, or any mixture.
+        model: A trained model, for all the records.
+        code: The genetic code of all the records. By default each one's is detected.
+        min_confidence: Genes above this are called.
+        force: Whether to go on with DNA that has few genes, or another code than `model`.
+        closed: Whether to allow no partial gene.
+        prior: One to use in place of the shipped prior.
+    """
+    _check_input(records, code)
+    prior = prior or load_shipped_prior()
+    assignment = assign_records(records, prior)
+    codes, is_detected = assignment.choose_codes()
+    if model and not force and (rival := _find_rival_code(records, assignment, model.code)):
         raise BadInputError(
-            f"this DNA has genetic code {guess.code}, but the model is for code {model.code}; "
+            f"this DNA has genetic code {rival}, but the model is for code {model.code}; "
             "leave out -m to train on the DNA itself, or add --force"
         )
-    is_detected = guess.is_detected and model is None and code is None
-    candidates, code = prepare_candidates(
-        records, model.code if model else code or guess.code, prior
-    )
-    if closed:
-        candidates = candidates[candidates.is_complete]
-    if model is None:
-        model = _self_train_and_check(candidates, code, prior, force)
-    elif not force:
-        model = replace(model, coding_density=measure_coding_density(model, candidates))
-        _check_density(candidates.dna, model.coding_density)
-    return Findings(
-        call_genes(model, candidates, min_confidence),
-        np.full(len(records), code),
-        np.full(len(records), is_detected),
-        model.coding_density,
-    )
+    if given := model.code if model else code:
+        codes, is_detected = np.full_like(codes, given), np.zeros_like(is_detected)
+
+    def call_pool(members: Array) -> tuple[GeneCalls, float, int]:
+        pool, pool_code = [records[k] for k in members.tolist()], int(codes[members[0]])
+        shortlist, domain = prepare_pool(
+            pool, pool_code, assignment.domains[members], prior, closed
+        )
+        pool_model = model or self_train(shortlist, pool_code, prior, domain)
+        calls, n_coding = call_genes(pool_model, shortlist, prior, min_confidence)
+        return calls._replace(records=members[calls.records]), n_coding, shortlist.dna.n_unambiguous
+
+    pools = assignment.list_pools(codes)
+    results = track(map_in_threads(call_pool, pools), "finding genes", len(pools))
+    calls, n_coding, n_bases = zip(*results, strict=True)
+    density = sum(n_coding) / max(sum(n_bases), 1)
+    if not force:
+        _check_density(sum(n_bases), density)
+    columns = [np.concatenate(column) for column in zip(*calls, strict=True)]
+    order = np.argsort(columns[0], kind="stable")
+    return Findings(GeneCalls(*(column[order] for column in columns)), codes, is_detected, density)
 
 
 def train_microbial(
@@ -106,61 +116,68 @@ def train_microbial(
     force: bool = False,
 ) -> MicrobialModel:
     """Train on `reference`, rows of record, start, end and strand, or self-train without it."""
+    _check_input(records, code)
     prior = load_shipped_prior()
-    candidates, code = prepare_candidates(records, code, prior)
+    assignment = assign_records(records, prior)
+    code = code or _find_commonest(records, assignment.choose_codes()[0])
+    shortlist, domain = prepare_pool(records, code, assignment.domains, prior)
     if reference is None:
-        return _self_train_and_check(candidates, code, prior, force)
-    is_annotated = candidates.is_among(reference)
-    if 2 * np.count_nonzero(is_annotated) <= len(np.unique(reference, axis=0)):
+        model = self_train(shortlist, code, prior, domain)
+        if not force:
+            _check_density(shortlist.dna.n_unambiguous, model.coding_density)
+        return model
+    candidates = find_candidates(shortlist.dna, code, prior.coding)
+    genes = candidates[candidates.is_among(reference)]
+    if 2 * len(genes.ends) <= len(np.unique(reference, axis=0)):
         raise BadInputError(
-            f"only {np.count_nonzero(is_annotated):,} of the {len(reference):,} known genes "
+            f"only {len(genes.ends):,} of the {len(reference):,} known genes "
             f"run from a start to a stop under genetic code {code}; "
             "are the labels those of this DNA?"
         )
-    return train_supervised(candidates, is_annotated, code, prior)
+    return train_supervised(genes, shortlist, code, prior, domain)
 
 
-def prepare_candidates(
-    records: list[Record], code: int | None, prior: PriorModel
+def prepare_pool(
+    records: list[Record], code: int, domains: Array, prior: PriorModel, closed: bool = False
 ) -> tuple[Candidates, int]:
-    """Check the input, and return its candidate genes and the genetic code that they assume."""
-    if code is not None and code not in (11, 4):
-        raise BadInputError(f"the genetic code must be 11 or 4, not {code}")
+    """Return a pool's shortlist of candidates, and the domain of most of its DNA."""
+    shortlist = shortlist_candidates(lay_out_records(records), code, prior, domains, closed)
+    return shortlist, _find_commonest(records, domains)
+
+
+def find_rival_code(records: list[Record], code: int) -> int | None:
+    """Return the genetic code of this DNA if it rules out `code`, and otherwise None."""
+    return _find_rival_code(records, assign_records(records, load_shipped_prior()), code)
+
+
+def _find_rival_code(records: list[Record], assignment: Assignment, code: int) -> int | None:
+    if code not in DETECTABLE_CODES:
+        return None
+    is_ruled_out = assignment.code_posteriors[:, DETECTABLE_CODES.index(code)] < _RULED_OUT
+    return _find_commonest(records, assignment.choose_codes()[0] * is_ruled_out) or None
+
+
+def _find_commonest(records: list[Record], values: Array) -> int:
+    """Return the value, of one for each record, that the most bases have."""
+    return int(np.bincount(values, [len(record.letters) + 1 for record in records]).argmax())
+
+
+def _check_input(records: list[Record], code: int | None) -> None:
+    if code is not None and code not in STOP_CODONS:
+        raise BadInputError(
+            f"there is no genetic code {code}; the NCBI's are {', '.join(map(str, STOP_CODONS))}"
+        )
     if sum(len(record.letters) for record in records) > MAX_MICROBIAL_BASES:
         raise BadInputError(
             f"a prokaryote's genome may have at most {MAX_MICROBIAL_BASES:,} bases; "
             f"{EUKARYOTE_ADVICE}"
         )
-    code = code or guess_code(records, prior).code
-    return find_candidates(lay_out_records(records), code, prior.coding), code
 
 
-def guess_code(records: list[Record], prior: PriorModel | None = None) -> CodeGuess:
-    sample = sample_genome(records, _BASES_FOR_CODE // _N_PIECES)
-    return detect_code(lay_out_records(sample), prior or load_shipped_prior())
-
-
-def _self_train_and_check(
-    candidates: Candidates, code: int, prior: PriorModel, force: bool
-) -> MicrobialModel:
-    model = self_train(candidates, code, prior)
-    if not force:
-        _check_density(candidates.dna, model.coding_density)
-    return model
-
-
-def _check_density(dna: BothStrands, density: float) -> None:
-    if dna.n_unambiguous >= _MIN_BASES_FOR_DENSITY and density < MIN_CODING_DENSITY:
+def _check_density(n_bases: int, density: float) -> None:
+    if n_bases >= _MIN_BASES_FOR_DENSITY and density < MIN_CODING_DENSITY:
         raise BadInputError(
             f"genes without introns cover only {density:.0%} of this DNA, so it is "
             f"unlikely to be of a bacterium, archaeon or phage; {EUKARYOTE_ADVICE}; "
             "--force goes on anyway"
         )
-
-
-def sample_genome(records: list[Record], size: int) -> list[Record]:
-    """Join pieces of `size` bases from all over the genome, so that no one plasmid decides."""
-    letters = b"NNNNN".join(record.letters for record in records if len(record.letters) > 0)
-    step = max(len(letters) // _N_PIECES, size)
-    pieces = (letters[start : start + size] for start in range(0, len(letters), step))
-    return [Record("", (b"" if step == size else b"NNNNN").join(pieces))]

@@ -1,9 +1,11 @@
-"""The microbial finder's parameters: a prior for any bacterium, and a model of one genome."""
+"""The microbial finder's parameters: a prior for any microbe, and a model of one pool of DNA."""
 
 from dataclasses import dataclass
 
 from hmmapps.genome.genes.model.arrays import Array
 from hmmapps.genome.genes.model.microbial.scores.coding import GcCodingModel
+from hmmapps.genome.genes.model.microbial.scores.network import Network
+from hmmapps.genome.genes.model.microbial.scores.proteins import ProteinModel
 from hmmapps.genome.genes.model.microbial.scores.start_sites import StartSiteModel
 
 
@@ -12,16 +14,20 @@ class PriorModel:
     """Parameters fitted once to annotated genomes. Training starts from them and shrinks to them.
 
     Attributes:
-        coding: Hexamer probabilities as a function of GC content.
-        start_sites: The model of start codons and ribosome-binding sites.
+        coding: Hexamer probabilities as a function of domain and GC content.
+        proteins: What real proteins look like.
+        start_sites: For each domain, the model of start codons and ribosome-binding sites.
         distances: Probabilities of intergenic distances, shape (2, 2, N_DISTANCES).
-        confidence_weights: The logistic regression on `compute_confidence_features`.
+        correction: Adds to each candidate's score, given `describe_candidates`.
+        confidence: Gives the log odds that an ORF is a gene, given `describe_orfs`.
     """
 
     coding: GcCodingModel
-    start_sites: StartSiteModel
+    proteins: ProteinModel
+    start_sites: tuple[StartSiteModel, ...]
     distances: Array
-    confidence_weights: Array
+    correction: Network
+    confidence: Network
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,6 @@ class MicrobialModel:
             shape (2, 2, N_DISTANCES).
         n_genes: The size of the training set.
         coding_density: The fraction of the DNA that those genes cover.
-        prior: The parameters that training started from.
     """
 
     code: int
@@ -45,4 +50,3 @@ class MicrobialModel:
     distances: Array
     n_genes: int
     coding_density: float
-    prior: PriorModel

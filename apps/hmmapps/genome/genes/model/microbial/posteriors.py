@@ -5,67 +5,108 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmapps.genome.genes.model.arrays import Array
-from hmmapps.genome.genes.model.microbial.candidates import Candidates
-from hmmapps.genome.genes.model.microbial.model import MicrobialModel
+from hmmapps.genome.genes.model.microbial.candidates import Candidates, find_candidates
+from hmmapps.genome.genes.model.microbial.model import MicrobialModel, PriorModel
 from hmmapps.genome.genes.model.microbial.scores.lengths import score_distances
+from hmmapps.genome.genes.model.strands import BothStrands
 
 # Codons are far from independent, so their summed log odds must be scaled down.
-_GENOME_CODING_WEIGHT, _PRIOR_CODING_WEIGHT, _STOP_FREE_WEIGHT = 0.34, 0.07, 1.2
+_POOL_CODING_WEIGHT, _PRIOR_CODING_WEIGHT, _STOP_FREE_WEIGHT = 0.26, 0.1, 1.2
+_PEPTIDE_WEIGHT, _WORD_WEIGHT = 0.1, 0.2
 _LONGEST_BONUS, _GENE_BONUS = 0.15, -0.3
-# A candidate is pruned if it scores under the first, or trails its ORF's best by the second.
-_PRUNING_WITHOUT_START, _PRUNING = (-8.5, 18.0), (-7.0, 16.0)
+
+
+class Pruning(NamedTuple):
+    """A candidate is dropped if it scores under `floor`, or trails its ORF's best by `beam`."""
+
+    floor: float
+    beam: float
+
+
+_SHORTLIST = Pruning(-10.0, 22.0)
+_BEFORE_SITES = 3.0  # what a start site may yet make up
+
+
+class Scored(NamedTuple):
+    """Candidates under a model.
+
+    Attributes:
+        candidates: Those that survived pruning.
+        scores: Each one's log score, shape (candidates,).
+        site_terms: The part of it that is due to the start site, by term: shape (4, candidates).
+    """
+
+    candidates: Candidates
+    scores: Array
+    site_terms: Array
+
+    def prune(self, pruning: Pruning) -> "Scored":
+        kept = _select(self.candidates, self.scores, pruning)
+        return Scored(self.candidates[kept], self.scores[kept], self.site_terms[:, kept])
 
 
 class Posteriors(NamedTuple):
     """The result of forward-backward. Each array has shape (candidates,).
 
     Attributes:
-        candidates: Those that survived pruning.
-        site_scores: The score of each one's start site.
         starts: The posterior probability of the candidate, with exactly its start.
         orfs: The posterior probability that its ORF is a gene, with any start.
         is_best: Whether it is its ORF's most probable candidate.
     """
 
-    candidates: Candidates
-    site_scores: Array
     starts: Array
     orfs: Array
     is_best: Array
 
 
+def shortlist_candidates(
+    dna: BothStrands, code: int, prior: PriorModel, domains: Array | int, closed: bool = False
+) -> Candidates:
+    """Return the candidates that a pool's own model could still make genes. See `find_genes`."""
+    candidates = find_candidates(dna, code, prior.coding, domains)
+    if closed:
+        candidates = candidates[candidates.is_complete]
+    kept = _select(candidates, score_bodies(candidates), _SHORTLIST)
+    return candidates[kept].rescore_proteins(prior.proteins, code)
+
+
 def score_bodies(candidates: Candidates) -> Array:
-    """Return each candidate's score without the term for its start site."""
-    coding = (
-        _GENOME_CODING_WEIGHT * candidates.genome_coding
-        + _PRIOR_CODING_WEIGHT * candidates.prior_coding
+    """Return each candidate's score without the terms for its start site."""
+    scores = candidates.length_scores + np.float32(_GENE_BONUS)
+    scores += _POOL_CODING_WEIGHT * candidates.pool_coding
+    scores += _PRIOR_CODING_WEIGHT * candidates.prior_coding
+    scores += _STOP_FREE_WEIGHT * candidates.stop_free_scores
+    scores += _PEPTIDE_WEIGHT * candidates.peptide_scores + _WORD_WEIGHT * candidates.n_words
+    scores += np.float32(_LONGEST_BONUS) * (candidates.skipped == 0)
+    return np.asarray(scores)
+
+
+def score_candidates(candidates: Candidates, model: MicrobialModel, pruning: Pruning) -> Scored:
+    """Add the start sites to the scores of candidates that have the model's `pool_coding`."""
+    bodies = score_bodies(candidates)
+    kept = _select(
+        candidates, bodies, Pruning(pruning.floor - _BEFORE_SITES, pruning.beam + _BEFORE_SITES)
     )
-    coding += _STOP_FREE_WEIGHT * candidates.stop_free_scores
-    is_longest = np.diff(candidates.ends, append=-1) != 0
-    return np.asarray(coding + candidates.length_scores + _LONGEST_BONUS * is_longest + _GENE_BONUS)
+    terms = model.start_sites.score(candidates.dna.codons, candidates.begins[kept])
+    terms *= ~candidates.lacks_start[kept]
+    scores = np.full(len(bodies), -np.inf, np.float32)
+    scores[kept] = bodies[kept] + terms.sum(axis=0)
+    survivors = _select(candidates, scores, pruning)
+    return Scored(candidates[survivors], scores[survivors], terms[:, kept.searchsorted(survivors)])
 
 
-def shortlist_candidates(candidates: Candidates) -> tuple[Candidates, Array]:
-    """Return those that a good start site could still make a gene, and their `score_bodies`."""
-    scores = score_bodies(candidates)
-    kept = _prune(candidates, scores, *_PRUNING_WITHOUT_START)
-    return candidates[kept], scores[kept]
-
-
-def compute_posteriors(
-    candidates: Candidates, body_scores: Array, model: MicrobialModel
-) -> Posteriors:
-    site_scores = model.start_sites.score(candidates.dna.codons, candidates.begins)
-    site_scores *= ~candidates.lacks_start
-    scores = body_scores + site_scores
-    kept = _prune(candidates, scores, *_PRUNING)
-    candidates, scores, site_scores = candidates[kept], scores[kept], site_scores[kept]
-    starts = candidates.build_trellis(score_distances(model.distances)).posterior(scores).segments
+def compute_posteriors(candidates: Candidates, scores: Array, distances: Array) -> Posteriors:
+    starts = candidates.build_trellis(score_distances(distances)).posterior(scores).segments
     orfs = candidates.reduce_by_orf(np.add, starts).clip(max=1)
-    return Posteriors(candidates, site_scores, starts, orfs, candidates.is_best(starts))
+    return Posteriors(starts, orfs, candidates.is_best(starts))
 
 
-def _prune(candidates: Candidates, scores: Array, min_score: float, beam: float) -> Array:
-    """Return the indices of the candidates to keep."""
-    floors = np.maximum(candidates.reduce_by_orf(np.maximum, scores) - beam, min_score)
+def keep_best_starts(candidates: Candidates, scores: Array, floor: float) -> Array:
+    """Return the index of each ORF's best candidate, if that scores over `floor`."""
+    return np.flatnonzero(candidates.is_best(scores) & (scores > floor))
+
+
+def _select(candidates: Candidates, scores: Array, pruning: Pruning) -> Array:
+    """Return the indices of the candidates that survive."""
+    floors = np.maximum(candidates.reduce_by_orf(np.maximum, scores) - pruning.beam, pruning.floor)
     return np.flatnonzero(scores > floors)

@@ -1,5 +1,6 @@
 """The microbial finder's parameters in a model file. The keys are part of the file format."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,11 @@ from hmmapps.genome.genes.data.genetic_codes import START_CODONS, STOP_CODONS
 from hmmapps.genome.genes.model.arrays import check_table
 from hmmapps.genome.genes.model.kernels.codons import N_CODONS
 from hmmapps.genome.genes.model.kernels.start_sites import N_SPACERS, RBS_LENGTH
-from hmmapps.genome.genes.model.microbial.confidence import N_CONFIDENCE_FEATURES
 from hmmapps.genome.genes.model.microbial.model import MicrobialModel, PriorModel
 from hmmapps.genome.genes.model.microbial.scores.coding import N_FOLDS, GcCodingModel
 from hmmapps.genome.genes.model.microbial.scores.lengths import N_DISTANCES
+from hmmapps.genome.genes.model.microbial.scores.network import Network
+from hmmapps.genome.genes.model.microbial.scores.proteins import ProteinModel
 from hmmapps.genome.genes.model.microbial.scores.start_sites import (
     N_DINUCLEOTIDES,
     PWM_WIDTH,
@@ -31,7 +33,6 @@ def pack_microbial(model: MicrobialModel) -> dict[str, Any]:
         "gaps": model.distances,
         "n_genes": model.n_genes,
         "coding_share": model.coding_density,
-        "typical": pack_prior(model.prior),
     }
 
 
@@ -45,26 +46,29 @@ def unpack_microbial(content: dict[str, Any]) -> MicrobialModel:
         check_table(content, "gaps", (2, 2, N_DISTANCES), _PROBABILITY_RANGE),
         content["n_genes"],
         float(content["coding_share"]),
-        unpack_prior(content["typical"]),
     )
 
 
 def pack_prior(prior: PriorModel) -> dict[str, Any]:
     return {
-        "coding": {"weights": prior.coding.weights},
-        "sites": _pack_start_sites(prior.start_sites),
+        "coding": prior.coding.weights,
+        "proteins": asdict(prior.proteins),
+        "sites": [_pack_start_sites(sites) for sites in prior.start_sites],
         "gaps": prior.distances,
-        "judgement": prior.confidence_weights,
+        "correction": list(prior.correction.layers),
+        "confidence": list(prior.confidence.layers),
     }
 
 
 def unpack_prior(content: dict[str, Any]) -> PriorModel:
-    weights = check_table(content["coding"], "weights", (3, 2, 64, 64), (-20, 20), np.float32)
+    """Open the shipped prior. No user's file is of this kind, so its tables are not checked."""
     return PriorModel(
-        GcCodingModel(weights),
-        _unpack_start_sites(content["sites"]),
-        check_table(content, "gaps", (2, 2, N_DISTANCES), _PROBABILITY_RANGE),
-        check_table(content, "judgement", (N_CONFIDENCE_FEATURES,), _SCORE_RANGE),
+        GcCodingModel(content["coding"]),
+        ProteinModel(**content["proteins"]),
+        tuple(_unpack_start_sites(sites) for sites in content["sites"]),
+        content["gaps"],
+        Network(tuple(content["correction"])),
+        Network(tuple(content["confidence"])),
     )
 
 

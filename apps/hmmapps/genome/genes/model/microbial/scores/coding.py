@@ -5,31 +5,44 @@ DNA read in any of its six frames. Arrays of counts and probabilities end in the
 coding or background, the earlier codon, and the later codon.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from hmmapps.genome.genes.data.genetic_codes import CODONS, STOP_CODONS, TGA, TGG
+from hmmapps.genome.genes.data.genetic_codes import (
+    CODONS,
+    STOP_CODONS,
+    USUAL_CODE,
+    list_amino_acids,
+)
 from hmmapps.genome.genes.model.arrays import Array, normalise
-from hmmapps.genome.genes.model.kernels.codons import N_CODONS, count_hexamers, sum_hexamer_scores
+from hmmapps.genome.genes.model.kernels.codons import (
+    N_CODONS,
+    accumulate,
+    count_hexamers,
+    sum_hexamer_scores,
+)
 from hmmapps.genome.genes.model.strands import CODON_COMPLEMENTS, BothStrands
 
 GC_LEVELS = np.linspace(0.22, 0.78, 29)
 N_FOLDS = 8
+BACTERIA, ARCHAEA, N_DOMAINS = 0, 1, 2
 
 # The prior's pseudocounts: for codon usage as a whole, and after each codon.
 _USAGE_PSEUDOCOUNT, _HEXAMER_PSEUDOCOUNT = 1000.0, 200.0
 
-_GC_FLANK = 45
-_GC_EXCESS = np.zeros((1, N_CODONS, N_CODONS), np.float32)  # G + C of the later codon, less 1.5
-_GC_EXCESS[..., :64] = [codon.count("C") + codon.count("G") - 1.5 for codon in CODONS]
+_GC_FLANK, _MAX_GC_WINDOW = 45, 60_000
+# One sum counts two things: G + C in its high half, and unambiguous bases in its low half.
+_GC_COUNTERS = np.array([1 + (codon[1] in "CG") * (1 << 16) for codon in CODONS] + [0, 0])
 
 
-def to_gc_level(gc: Array | float) -> Array:
-    """Return the index of the nearest of `GC_LEVELS`."""
+def select_table(domains: Array | int, gc: Array | float) -> Array:
+    """Return the index of the prior's table for each domain and the nearest of `GC_LEVELS`."""
     steps = (np.asarray(gc) - GC_LEVELS[0]) / (GC_LEVELS[1] - GC_LEVELS[0])
-    return np.asarray(np.rint(steps).clip(0, len(GC_LEVELS) - 1), np.uint8)
+    levels = np.rint(steps).clip(0, len(GC_LEVELS) - 1)
+    return np.asarray(levels + domains * len(GC_LEVELS), np.uint8)
 
 
 def expand_gc(gc: Array) -> Array:
@@ -38,35 +51,56 @@ def expand_gc(gc: Array) -> Array:
     return np.stack([np.ones_like(centred), centred, centred.clip(-1, 1) ** 2], axis=-1)
 
 
-@dataclass(frozen=True)
-class GcCodingModel:
-    """Hexamer probabilities for any species, as a log-linear function of GC content.
+class CodingTables(NamedTuple):
+    """The prior under one genetic code. The first axis is indexed by `select_table`.
 
     Attributes:
-        weights: The coefficients of `expand_gc`, shape (3, 2, 64, 64).
+        probabilities: Those of hexamers, shape (tables, 2, 64, 64).
+        log_odds: Those of hexamers, shape (tables, N_CODONS, N_CODONS).
+        stop_rates: The probability that a codon of non-coding DNA is a stop, shape (tables,).
+    """
+
+    probabilities: Array
+    log_odds: Array
+    stop_rates: Array
+
+
+@dataclass(frozen=True)
+class GcCodingModel:
+    """Hexamer probabilities for any species of a domain, log-linear in its GC content.
+
+    Attributes:
+        weights: The coefficients of `expand_gc`, shape (N_DOMAINS, 3, 2, 64, 64).
     """
 
     weights: Array
+    _tables: dict[int, CodingTables] = field(default_factory=dict, repr=False, compare=False)
 
     @cached_property
-    def probabilities(self) -> Array:
-        """The probabilities at each of `GC_LEVELS`, shape (levels, 2, 64, 64)."""
-        basis = expand_gc(GC_LEVELS).astype(np.float32)
-        return normalise(np.exp(np.einsum("lk,k...->l...", basis, self.weights)))
+    def _probabilities(self) -> Array:
+        logs = np.einsum("lk,dk...->dl...", expand_gc(GC_LEVELS).astype(np.float32), self.weights)
+        return normalise(np.exp(logs)).reshape(-1, 2, 64, 64)
 
-    def adapt_to_code(self, code: int) -> Array:
-        """Return `probabilities` under a genetic code. In code 4, TGA takes half of TGG's."""
-        probabilities = self.probabilities.copy()
-        if TGA not in STOP_CODONS[code]:
-            coding = probabilities[:, 0]
-            coding[:, TGA] = coding[:, TGG]
-            coding[..., TGA] = coding[..., TGG] = coding[..., TGG] / 2
-        return probabilities
+    def tabulate(self, code: int) -> CodingTables:
+        if code not in self._tables:
+            probabilities = self._probabilities.copy()
+            _reassign_codons(probabilities[:, 0], code)
+            stop_rates = probabilities[:, 1][..., STOP_CODONS[code]].mean(1).sum(1)
+            log_odds = compute_log_odds(probabilities, code)
+            self._tables[code] = CodingTables(probabilities, log_odds, stop_rates)
+        return self._tables[code]
 
-    def score_absent_stop(self, code: int) -> Array:
-        """Return minus the log probability that a background codon is no stop, by GC level."""
-        stop_rates = self.probabilities[:, 1][..., STOP_CODONS[code]].mean(1).sum(1)
-        return np.asarray(-np.log1p(-stop_rates))
+
+def _reassign_codons(coding: Array, code: int) -> None:
+    """Give each codon of a new meaning an equal part of its amino acid's probability."""
+    meanings = list(zip(list_amino_acids(USUAL_CODE), list_amino_acids(code), strict=True))
+    for codon, (usual, new) in enumerate(meanings):
+        if new not in (usual, "*"):
+            synonyms = [other for other, pair in enumerate(meanings) if pair == (new, new)]
+            part = 1 / (len(synonyms) + 1)
+            coding[:, codon] = coding[:, synonyms].mean(axis=1)
+            coding[..., codon] = part * coding[..., synonyms].sum(axis=-1)
+            coding[..., synonyms] *= 1 - part
 
 
 def score_hexamers(
@@ -80,9 +114,11 @@ def score_hexamers(
 
 def measure_local_gc(dna: BothStrands, begins: Array, ends: Array) -> Array:
     """Return the GC content of each interval with its flanks."""
-    only_table = np.zeros(len(begins), np.uint8)
-    excess = score_hexamers(dna, begins - _GC_FLANK, ends + _GC_FLANK, _GC_EXCESS, only_table)
-    return np.asarray(0.5 + excess / (ends - begins + 2 * _GC_FLANK - 3))
+    totals = np.empty(dna.size + 1, np.uint32)
+    accumulate(dna.codons[: dna.size], _GC_COUNTERS, totals)
+    lefts, rights, _ = dna.to_forward(begins, np.minimum(ends, begins + _MAX_GC_WINDOW))
+    counters = totals[rights + _GC_FLANK - 1] - totals[lefts - _GC_FLANK - 1]
+    return np.asarray(((counters >> 16) + 1) / ((counters & 0xFFFF) + 2), np.float32)
 
 
 def count_gene_hexamers(

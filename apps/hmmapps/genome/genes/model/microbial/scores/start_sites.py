@@ -11,6 +11,7 @@ from hmmapps.genome.genes.model.kernels.codons import N_CODONS
 from hmmapps.genome.genes.model.kernels.start_sites import (
     DOWNSTREAM,
     MIN_SPACER,
+    N_CODON_COLUMNS,
     N_SPACERS,
     RBS_LENGTH,
     UPSTREAM,
@@ -55,13 +56,21 @@ class StartSiteModel:
         odds[:64, :64] = reduce(np.multiply.outer, self.rbs_motif / self.background).reshape(64, 64)
         return odds
 
+    @cached_property
+    def _pwm_by_codon(self) -> Array:
+        """The weighted `pwm` with each two columns joined into one, which halves the look-ups."""
+        weighted = np.pad(self.pwm * _PWM_WEIGHTS[:, None], [(0, 1), (0, 0)])
+        table, codons = np.zeros((N_CODON_COLUMNS, N_CODONS)), np.arange(64)
+        table[:, :64] = weighted[::2, codons >> 2] + weighted[1::2, codons & 15]
+        return table
+
     def score(self, codons: Array, begins: Array) -> Array:
-        """Return the score of a start at each of `begins`."""
-        scores, by_codon = np.empty(len(begins)), np.zeros(N_CODONS)
+        """Return the terms of each start's score: RBS, upstream, downstream and codon, (4, N)."""
+        terms, by_codon = np.empty((4, len(begins)), np.float32), np.zeros(N_CODONS)
         by_codon[START_CODONS] = _CODON_WEIGHT * self.start_codons
-        pwm = self.pwm * _PWM_WEIGHTS[:, None]
-        score_sites(codons, begins, pwm, self.rbs_odds, self.spacers, _RBS_WEIGHT, scores)
-        return np.asarray(scores + by_codon[codons[begins]])
+        score_sites(codons, begins, self._pwm_by_codon, self.rbs_odds, self.spacers, terms[:3])
+        terms[0], terms[3] = _RBS_WEIGHT * np.log(terms[0]), by_codon[codons[begins]]
+        return terms
 
     def find_rbs(self, codons: Array, begins: Array) -> Array:
         """Return the most probable spacer before each start, or -1 if no RBS is more probable."""

@@ -1,0 +1,1 @@
+"""Sort records into pools that share a composition and a genetic code, and so a model."""
