@@ -1,159 +1,137 @@
-"""The gene finder beside pyrodigal, on one core: `python benchmarks/genes.py [PART...]`.
+"""Time the gene finder beside pyrodigal: `python benchmarks/genes.py [--scale X] [PART...]`.
 
-It needs the extra `bench`, and the four annotated genomes of `hmm data list`.
+It needs the extra `bench`, and the data of `hmm report genes`, which measures the accuracy.
 """
 
-from timing import HMM, Run, print_table, run_process, time_interleaved, use_one_core
+from timing import (
+    CORES,
+    ENVIRONMENT,
+    HMM,
+    Run,
+    print_table,
+    run_process,
+    time_interleaved,
+    use_one_core,
+)
 
 use_one_core()
 
+import argparse
+import os
 import sys
 import tempfile
-from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from statistics import mean
 
 import numpy as np
 
-import hmmdata
-from hmmapps.genome.formats.records import Record
-from hmmapps.genome.genes.data.genome import Genome
-from hmmapps.genome.genes.data.reference import ReferenceGene
-from hmmapps.genome.genes.evaluation.microbial import score_genes
-from hmmapps.genome.genes.finder.rebuild import CODES
-from hmmapps.genome.genes.report.microbial.finders import (
-    fit_prior_without,
-    load,
-    run_ours,
-    run_pyrodigal,
-)
+from hmmapps.genome.genes.finder.corpus import cut_pieces, draw_spans, mix
+from hmmapps.genome.genes.report.microbial.finders import run_pyrodigal_trained, run_shipped
+from hmmapps.genome.genes.report.microbial.trials import GENOMES, list_inputs
 
-SHORT_INPUTS = {1_500: 100, 5_000: 60, 40_000: 12}  # bases: how many from each genome
-DRAFT_CONTIGS = 2_000, 20_000
-MIN_PART_LENGTH = 60  # of a reference gene that a cut leaves, to be counted
+CONTIGS, READS = (300, 50_000), (150, 150)  # the shortest and the longest
+ROUND_BASES = 500_000  # drawn from each genome at a time
 
 PYRODIGAL = """
-import gzip, sys, pyrodigal
-with open(sys.argv[1], "w") as gff, open(sys.argv[2], "w") as proteins:
-    for path, code in zip(sys.argv[3::2], sys.argv[4::2]):
-        with gzip.open(path) as file:
-            name, dna = file.readline()[1:].split()[0].decode(), file.read().replace(b"\\n", b"")
-        finder = pyrodigal.GeneFinder()
-        finder.train(dna, translation_table=int(code))
-        genes = finder.find_genes(dna)
-        genes.write_gff(gff, name)
-        genes.write_translations(proteins, name)
-        del dna, finder, genes  # or they would count towards the next genome's peak
+import itertools, sys, pyrodigal
+from multiprocessing.pool import ThreadPool
+finder = pyrodigal.GeneFinder(meta=True)
+with open(sys.argv[1]) as fasta, open(sys.argv[2], "w") as gff, open(sys.argv[3], "w") as faa:
+    records = ((header[1:].strip(), dna.strip()) for header, dna in zip(fasta, fasta))
+    call = lambda record: (record[0], finder.find_genes(record[1]))
+    with ThreadPool(n_threads := int(sys.argv[4])) as pool:
+        while batch := list(itertools.islice(records, 2000)):
+            for name, genes in (pool.map if n_threads > 1 else map)(call, batch):
+                genes.write_gff(gff, name)
+                genes.write_translations(faa, name)
 """
 
 
-def cut(name: str, spans: list[tuple[int, int]]) -> tuple[Genome, list[ReferenceGene]]:
-    """Cut regions of a genome out as records, with the whole codons of their reference genes."""
-    genome, reference = load(name)
-    records, inside = [], []
-    starts, ends, strands = np.array(
-        [(g.parts[0][0], g.parts[-1][1], g.strand) for g in reference]
-    ).T
-    for index, (left, right) in enumerate(spans):
-        records.append(Record(f"piece{index}", bytes(genome.records[0].letters[left:right])))
-        firsts = np.where(starts < left, (starts - left) % 3, starts - left)
-        lasts = np.where(ends > right, right - (right - ends) % 3, ends) - left
-        for k in np.flatnonzero(lasts - firsts >= MIN_PART_LENGTH):
-            inside.append(ReferenceGene(index, ((int(firsts[k]), int(lasts[k])),), int(strands[k])))
-    return Genome(name, records), inside
-
-
-def score_pieces() -> None:
-    def make_row(title: str, finder: str, inputs: dict[str, list], find) -> list[str]:
-        scores = [
-            score_genes((find(name, genome), reference) for genome, reference in each)
-            for name, each in inputs.items()
-        ]
-        starts = mean(each["exact_starts"] for each in scores)
-        return [title, finder, *(f"{each['f1']:.3f}" for each in scores), f"{starts:.3f}"]
-
-    finders = {
-        "ours, left out": lambda name, genome: run_ours(genome, fit_prior_without(name)),
-        "pyrodigal, meta": lambda name, genome: run_pyrodigal(genome),
-    }
-    trained = {"pyrodigal, trained": lambda name, genome: run_pyrodigal(genome, CODES[name])}
-    sizes, rows = {name: load(name)[0].n_bases for name in CODES}, []
-    for length in DRAFT_CONTIGS:
-        drafts = {
-            name: [cut(name, [(at, min(at + length, size)) for at in range(0, size, length)])]
-            for name, size in sizes.items()
-        }
-        title = f"draft of {length / 1000:g} kb contigs"
-        rows += [
-            make_row(title, finder, drafts, find) for finder, find in (finders | trained).items()
-        ]
-    for length, count in SHORT_INPUTS.items():
-        alone = {
-            name: [
-                cut(name, [(at, at + length)])
-                for at in np.linspace(1234, size - length, count, dtype=int).tolist()
-            ]
-            for name, size in sizes.items()
-        }
-        title = f"{length / 1000:g} kb alone"
-        rows += [make_row(title, finder, alone, find) for finder, find in finders.items()]
-    print_table(
-        "F1 on the genomes cut into pieces. Only 'pyrodigal, trained' is told the code.",
-        ["Input", "Finder", *CODES, "Mean exact starts"],
-        rows,
-    )
-
-
-def time_calls() -> None:
-    rows = {}
-    for name, code in CODES.items():
-        genome, _ = load(name)
-        calls = {"ours": partial(run_ours, genome), "peer": partial(run_pyrodigal, genome, code)}
-        rows[name] = list(time_interleaved(calls).values())
+def time_genomes(scale: float) -> None:
+    genomes, rows = list_inputs(GENOMES), {}
+    for genome in genomes[: max(1, round(scale * len(genomes)))]:
+        calls = {run.__name__: partial(run, genome) for run in (run_shipped, run_pyrodigal_trained)}
+        rows[genome.name] = [genome.n_bases / 1e6, *time_interleaved(calls).values()]
     rows["all"] = np.sum(list(rows.values()), axis=0)
     print_table(
-        "Seconds to train and call, in the process; the best of three.",
-        ["Genome", "Ours", "pyrodigal", "Speedup"],
-        [[name, f"{a:.2f}", f"{b:.2f}", f"{b / a:.1f}"] for name, (a, b) in rows.items()],
+        "Seconds to train and call on one core, in the process; the best of three.",
+        ["Genome", "Mb", "Ours", "pyrodigal", "Speedup"],
+        [
+            [n, f"{mb:.1f}", f"{a:.2f}", f"{b:.2f}", f"{b / a:.1f}"]
+            for n, (mb, a, b) in rows.items()
+        ],
     )
 
 
-def run_processes(names: Iterable[str]) -> dict[str, Run]:
-    """Return each finder's best of three runs."""
-    files = {str(hmmdata.fetch(name)): str(CODES[name]) for name in names}
-    with tempfile.TemporaryDirectory() as folder:
-        gff, faa = Path(folder, "genes.gff"), Path(folder, "proteins.faa")
-        pairs = (word for pair in files.items() for word in pair)
-        commands = {
-            "ours": [*HMM, "genes", "label", "-q", *files, "-o", gff, "--proteins", faa],
-            "peer": [sys.executable, "-c", PYRODIGAL, gff, faa, *pairs],
-        }
-        runs = {name: [] for name in commands}
-        for _ in range(3):
-            for name, words in commands.items():
-                runs[name].append(run_process(*words))
-    return {name: min(each, key=lambda run: run.wall_seconds) for name, each in runs.items()}
+def write_metagenome(path: Path, lengths: tuple[int, int], n_bases: float) -> None:
+    """Write shuffled pieces of all the genomes. Each round draws afresh, so pieces may overlap."""
+    rng, genomes, written = np.random.default_rng(0), list_inputs(GENOMES), 0
+    with path.open("wb") as file:
+        while written < n_bases:
+            pieces = [cut_pieces(g, draw_spans(g, *lengths, ROUND_BASES, rng)) for g in genomes]
+            for record in mix(pieces, rng).records:
+                if written < n_bases:
+                    file.write(b">piece%d\n%b\n" % (written, record.letters))
+                    written += len(record.letters)
 
 
-def time_commands() -> None:
+def run_command(fasta: Path, is_ours: bool, all_cores: bool = False) -> Run:
+    """Run one process from FASTA to GFF3 and proteins."""
+    gff, faa = fasta.with_suffix(".gff"), fasta.with_suffix(".faa")
+    threads = str(len(CORES) or os.cpu_count()) if all_cores else "1"
+    ours = [*HMM, "genes", "label", "-q", fasta, "-o", gff, "--proteins", faa, "--threads", threads]
+    words = ours if is_ours else [sys.executable, "-c", PYRODIGAL, fasta, gff, faa, threads]
+    if not all_cores:
+        return run_process(*words)
+    free = partial(os.sched_setaffinity, 0, CORES) if CORES else None
+    return run_process(*words, env=ENVIRONMENT, preexec_fn=free)
+
+
+def time_commands(scale: float) -> None:
     rows = []
-    for title, names in ({name: [name] for name in CODES} | {"all four": CODES}).items():
-        runs = run_processes(names).values()
-        a, b = (run.wall_seconds for run in runs)
-        peaks = (f"{run.megabytes:.0f}" for run in runs)
-        rows.append([title, f"{a:.2f}", f"{b:.2f}", f"{b / a:.1f}", *peaks])
+    with tempfile.TemporaryDirectory() as folder:
+        fasta = Path(folder, "metagenome.fa")
+        write_metagenome(fasta, CONTIGS, 500_000)
+        run_command(fasta, is_ours=True)  # compiles the kernels, if need be
+        for title, lengths, megabases, settings in [
+            ("contigs", CONTIGS, 100 * scale, (False, True)),
+            ("150-base reads", READS, 20 * scale, (False,)),
+        ]:
+            write_metagenome(fasta, lengths, megabases * 1e6)
+            for all_cores in settings:
+                runs = [run_command(fasta, is_ours, all_cores) for is_ours in (True, False)]
+                a, b = (run.wall_seconds for run in runs)
+                rows.append(
+                    [f"{megabases:g} Mb of {title}", f"all {len(CORES)}" if all_cores else "1"]
+                    + [f"{a:.1f}", f"{b:.1f}", f"{b / a:.1f}"]
+                    + [f"{run.megabytes:.0f}" for run in runs]
+                )
     print_table(
-        "Seconds of one process from gzipped genomes to GFF3 and proteins; the best of three.",
-        ["Genome", "Ours", "pyrodigal", "Speedup", "Our peak MB", "pyrodigal's"],
+        "Seconds of one process from FASTA to GFF3 and proteins; the peer in meta mode.",
+        ["Input", "Cores", "Ours", "pyrodigal", "Speedup", "Our peak MB", "pyrodigal's"],
         rows,
     )
 
 
-PARTS = {"pieces": score_pieces, "speed": time_calls, "command": time_commands}
+def measure_memory(scale: float) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        write_metagenome(fasta := Path(folder, "metagenome.fa"), CONTIGS, 1e9 * scale)
+        run = run_command(fasta, is_ours=True, all_cores=True)
+    print_table(
+        "Our command on a large metagenome, on all cores.",
+        ["Mb of contigs", "Seconds", "Peak MB"],
+        [[f"{1000 * scale:,g}", f"{run.wall_seconds:.0f}", f"{run.megabytes:.0f}"]],
+    )
+
+
+PARTS = {"genomes": time_genomes, "command": time_commands, "memory": measure_memory}
 
 if __name__ == "__main__":
-    if not PARTS.keys() >= set(sys.argv[1:]):
-        sys.exit(f"the parts are {', '.join(PARTS)}")
-    for part in sys.argv[1:] or PARTS:
-        PARTS[part]()
+    parser = argparse.ArgumentParser(description="Time the gene finder beside pyrodigal.")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies every input's size")
+    arguments = parser.parse_args()
+    if not PARTS.keys() >= set(arguments.parts):
+        parser.error(f"the parts are {', '.join(PARTS)}")
+    for part in arguments.parts or PARTS:
+        PARTS[part](arguments.scale)

@@ -238,9 +238,13 @@ def _list_bacteria() -> Iterator[Dataset]:
         source="https://www.ncbi.nlm.nih.gov/nuccore",
         credit="NCBI and ENA records, each named in the index",
         licence=PUBLIC_RECORD,
-        how_to_get="Save each record that reports/genes lists as FOLDER/NAME.fa.gz, and its CDS "
-        "rows as FOLDER/NAME.gff3.gz. Beside the folders, write this table with the columns "
-        "name, folder, organism, domain, code and genes.",
+        how_to_get="The report `genes` names each record. Beside this file, save its DNA as "
+        "FOLDER/NAME.fa.gz and its CDS rows as FOLDER/NAME.gff3.gz, where FOLDER is genomes, "
+        "phages, plasmids or, for DNA alone, unannotated. Verified starts are "
+        "genomes/NAME.verified.gff3.gz, from gatech-genemark/MetaGeneMark-2-exp. This file has "
+        "the tab-separated columns name, folder, accession, organism, domain (Archaea for those), "
+        "code and genes (their number), and a row for each but the reads. Some of our copies "
+        "have older annotations than today's records, so scores will differ.",
     )
     for name in ("ecoli", "mtb"):
         starts = "https://github.com/gatech-genemark/MetaGeneMark-2-exp"
@@ -291,6 +295,26 @@ def _list_proteins() -> Iterator[Dataset]:
         licence="public records, and as Debian's hmmer-examples and augustus-doc state",
         how_to_get="Join the proteins of ecoli, bsub, mtb and mgen to those in Debian's "
         "augustus-doc and hmmer-examples, as gzipped FASTA.",
+    )
+    yield Dataset(
+        name="pfam-subset",
+        description="888 profiles of Pfam 35.0, with their cutoffs",
+        path="genome/pfam/pfam.hmm.gz",
+        source="https://www.ebi.ac.uk/interpro/download/pfam/",
+        credit="Pfam 35.0",
+        licence="CC0",
+        how_to_get="Take profiles from Pfam-A.hmm of release 35.0, as one gzipped file. The report "
+        "`genes` names those that it uses.",
+    )
+    yield Dataset(
+        name="sakai-proteins",
+        description="The proteins of Escherichia coli O157:H7 Sakai, with their products' names",
+        path="genome/pfam/sakai.faa.gz",
+        source="https://www.ncbi.nlm.nih.gov/nuccore/NC_002695.1",
+        credit="NCBI record NC_002695.1",
+        licence=PUBLIC_RECORD,
+        how_to_get="Export the proteins of NC_002695.1 as gzipped FASTA, with a locus tag and the "
+        "product's name in each header.",
     )
     yield Dataset(
         name="proteins-hits",

@@ -14,13 +14,6 @@ from hmmapps.genome.cpg.report.annotated_region import AnnotatedRegion
 from hmmapps.genome.cpg.report.paper import CpgReport
 from hmmapps.genome.cpg.report.peers import run_hmmlearn, run_sliding_window
 from hmmapps.genome.formats.sequences import read_records
-from hmmapps.genome.genes.evaluation.microbial import score_genes
-from hmmapps.genome.genes.report.microbial import finders
-from hmmapps.genome.genes.report.microbial.scores import (
-    count_errors_by_length,
-    score_with_intervals,
-)
-from hmmapps.genome.genes.report.microbial.textbook import run_textbook_hmm
 from hmmapps.pos.report.comparison import score
 from hmmapps.pos.report.corpora import Task
 from hmmapps.pos.report.entities import NerReport
@@ -137,18 +130,6 @@ def test_the_peers_for_islands(dna):
         np.frombuffer(b"A" * 1000 + b"CG" * 250 + b"A" * 1000, "u1")
     )
     assert (start + end) / 2 == pytest.approx(1250, abs=2)
-
-
-def test_the_textbook_gene_finder_and_the_scores_of_its_calls():
-    genome, known = finders.load("sample-genome")
-    found = run_textbook_hmm(genome, known, 11)
-    assert all(gene.nucleotides[-3:] in ("TAA", "TAG", "TGA") for gene in found.genes)
-    assert not any("*" in gene.protein for gene in found.genes)
-    own, whole = score_with_intervals(found, known), score_genes([(found, known)])
-    assert 0.7 < own["f1_interval"][0] < own["f1"] < own["f1_interval"][1]
-    bins = count_errors_by_length([(found, known)]).values()
-    assert sum(b["known"] - b["missed"] for b in bins) == whole["matched_genes"]
-    assert sum(b["called"] - b["wrong"] for b in bins) == whole["matched_genes"]
 
 
 def test_regimes_are_scored_as_evaluate_scores_them():

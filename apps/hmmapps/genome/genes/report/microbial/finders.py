@@ -1,49 +1,61 @@
-"""The annotated genomes, and the finders that the report and the benchmark compare on them."""
+"""Our finder and its peers. Each gives its genes as rows of record, start, end and strand."""
 
 from functools import cache
 
-from hmmapps import Source
-from hmmapps.genome.genes import adapter
-from hmmapps.genome.genes.data.gene import Annotation, Gene
-from hmmapps.genome.genes.data.genome import Genome
-from hmmapps.genome.genes.data.reference import ReferenceGene
-from hmmapps.genome.genes.finder.rebuild import CODES, fit_prior, from_catalogue
-from hmmapps.genome.genes.formats.matching import attach_reference
-from hmmapps.genome.genes.model.microbial.finder import find_genes
+import numpy as np
+
+from hmmapps.genome.genes.finder.corpus import Specimen, load_corpus
+from hmmapps.genome.genes.finder.rebuild import fit_prior
+from hmmapps.genome.genes.model.arrays import Array
+from hmmapps.genome.genes.model.microbial.finder import Findings, find_genes
 from hmmapps.genome.genes.model.microbial.model import PriorModel
-from hmmapps.genome.genes.model.prediction import build_genes
+from hmmapps.genome.genes.report.microbial.trials import list_folds
 from hmmapps.lazy import lazy_imports
 
 with lazy_imports():
     import pyrodigal
+    import pyrodigal_gv
+
+
+def run_shipped(specimen: Specimen) -> Findings:
+    return find_genes(specimen.records, force=True)
+
+
+def run_left_out(specimen: Specimen) -> Findings:
+    """Find genes with a prior that has seen no genus of the specimen's fold."""
+    [fold] = (k for k, genera in enumerate(list_folds()) if specimen.genus in genera)
+    return find_genes(specimen.records, prior=fit_prior_without(fold), force=True)
 
 
 @cache
-def load(name: str, labels: str = "genes") -> tuple[Genome, list[ReferenceGene]]:
-    [pair] = attach_reference(adapter.read(Source(name)), Source(f"{name}-{labels}"))
-    return pair
+def fit_prior_without(fold: int) -> PriorModel:
+    return fit_prior([each for each in load_corpus() if each.genus not in list_folds()[fold]])
 
 
-@cache
-def fit_prior_without(name: str) -> PriorModel:
-    """Fit a prior that has not seen this genome, as the shipped one has."""
-    return fit_prior([from_catalogue(other) for other in CODES if other != name])
+def list_genes(found: Findings) -> Array:
+    calls = found.calls
+    return np.column_stack([calls.records, calls.starts, calls.ends, calls.strands])
 
 
-def run_ours(genome: Genome, prior: PriorModel | None = None) -> Annotation:
-    found = find_genes(genome.records, prior=prior)
-    code = int(found.codes[0])
-    return Annotation(genome, code, build_genes(genome, found.calls, code))
+def run_pyrodigal_trained(specimen: Specimen) -> Array:
+    finder = pyrodigal.GeneFinder()
+    sequences = (bytes(record.letters) for record in specimen.records)
+    finder.train(*sequences, translation_table=specimen.code)
+    return _run_peer(finder, specimen)
 
 
-def run_pyrodigal(genome: Genome, code: int | None = None) -> Annotation:
-    """Run pyrodigal: self-trained under `code`, or else in meta mode, with its shipped models."""
-    finder, genes = pyrodigal.GeneFinder(meta=code is None), []
-    if code is not None:
-        finder.train(*(bytes(record.letters) for record in genome.records), translation_table=code)
-    for record in genome.records:
-        for call in finder.find_genes(bytes(record.letters)):
-            no_start, no_stop = (call.partial_begin, call.partial_end)[:: call.strand]
-            parts, table = ((call.begin - 1, call.end),), call.translation_table
-            genes.append(Gene("", record, parts, call.strand, no_start, no_stop, 1.0, 1.0, table))
-    return Annotation(genome, code or 11, genes)
+def run_pyrodigal_meta(specimen: Specimen) -> Array:
+    return _run_peer(pyrodigal.GeneFinder(meta=True), specimen)
+
+
+def run_pyrodigal_gv(specimen: Specimen) -> Array:
+    return _run_peer(pyrodigal_gv.ViralGeneFinder(meta=True), specimen)
+
+
+def _run_peer(finder: "pyrodigal.GeneFinder", specimen: Specimen) -> Array:
+    rows = [
+        (index, gene.begin - 1, gene.end, gene.strand)
+        for index, record in enumerate(specimen.records)
+        for gene in finder.find_genes(bytes(record.letters))
+    ]
+    return np.array(rows, np.int64).reshape(-1, 4)

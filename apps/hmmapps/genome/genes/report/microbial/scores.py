@@ -1,64 +1,99 @@
-"""The scores of `hmm genes evaluate` on one genome, with intervals and by length."""
+"""Score rows of record, start, end and strand. Genes match if they share a strand and a 3' end."""
 
-from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Sequence
+from statistics import fmean
+from typing import NamedTuple
 
-from hmmapps import Metrics, bootstrap_interval
-from hmmapps.genome.genes.data.gene import Annotation, Gene
-from hmmapps.genome.genes.data.reference import ReferenceGene
-from hmmapps.genome.genes.evaluation.microbial import score_genes
+import numpy as np
 
-BLOCK = 20_000  # genes come in operons and islands, so the bootstrap draws blocks of DNA
-LENGTHS = {"under 150": 150, "150-299": 300, "300-599": 600, "600 or more": float("inf")}
+from hmmapps import Metrics, calibration, precision_recall_f1, ratio
+from hmmapps.genome.genes.finder.corpus import Specimen
+from hmmapps.genome.genes.model.arrays import Array
+from hmmapps.genome.genes.model.microbial.calling import GeneCalls
+
+SCORES = "precision", "recall", "f1", "exact_starts"
+LENGTHS = {"under 150": 0, "150-299": 150, "300-599": 300, "600 or more": 600}
 
 
-def score_with_intervals(found: Annotation, reference: list[ReferenceGene]) -> Metrics:
-    """Score one genome, with block-bootstrap intervals."""
-    overall = score_genes([(found, reference)])
-    calls, truth = defaultdict(list), defaultdict(list)
-    for gene in found.genes:
-        calls[_assign_block(gene)].append(gene)
-    for annotated in reference:
-        truth[_assign_block(annotated)].append(annotated)
-    blocks = [
-        score_genes([(replace(found, genes=calls[k]), truth[k])]) for k in sorted({*calls, *truth})
-    ]
-    matched = [block["matched_genes"] for block in blocks]
-    counted = [(block["called_genes"] + block["known_genes"]) / 2 for block in blocks]
-    exact = [round((block["exact_starts"] or 0) * block["matched_genes"]) for block in blocks]
-    return {name: overall[name] for name in ("recall", "precision", "f1", "exact_starts")} | {
-        "f1_interval": bootstrap_interval(matched, counted),
-        "exact_starts_interval": bootstrap_interval(exact, matched),
+class Matches(NamedTuple):
+    """Calls against known genes. Known genes that share a 3' end count as one.
+
+    Attributes:
+        known_lengths: In bases, shape (known,).
+        is_found: Whether a call matches the known gene, shape (known,).
+        called_lengths: In bases, shape (calls,).
+        is_right: Whether the call matches a known gene, shape (calls,).
+        is_exact: Whether it also has that gene's 5' end, shape (calls,).
+    """
+
+    known_lengths: Array
+    is_found: Array
+    called_lengths: Array
+    is_right: Array
+    is_exact: Array
+
+
+def match_genes(specimen: Specimen, calls: Array) -> Matches:
+    sizes = np.array([len(record.letters) for record in specimen.records])
+    known_stops, known_lengths = _locate_stops(specimen.genes, sizes)
+    stops, lengths = _locate_stops(calls, sizes)
+    known = set(zip(known_stops.tolist(), known_lengths.tolist(), strict=True))
+    is_exact = [call in known for call in zip(stops.tolist(), lengths.tolist(), strict=True)]
+    known_stops, firsts = np.unique(known_stops, return_index=True)
+    is_first = np.zeros(len(stops), bool)  # a second call of one gene is wrong
+    is_first[np.unique(stops, return_index=True)[1]] = True
+    return Matches(
+        known_lengths[firsts],
+        np.isin(known_stops, stops),
+        lengths,
+        is_first & np.isin(stops, known_stops),
+        is_first & np.array(is_exact, bool),
+    )
+
+
+def _locate_stops(genes: Array, sizes: Array) -> tuple[Array, Array]:
+    """Return one number for each gene's record, strand and 3' end, and the gene's length."""
+    records, starts, ends, strands = genes.astype(np.int64).T
+    stops = np.where(strands > 0, ends - 1, starts) % sizes[records]
+    return (records << 32 | stops) << 1 | (strands > 0), ends - starts
+
+
+def join_matches(matches: Sequence[Matches]) -> Matches:
+    return Matches(*map(np.concatenate, zip(*matches, strict=True)))
+
+
+def score_matches(matches: Matches) -> Metrics:
+    n_right = int(matches.is_right.sum())
+    scores = precision_recall_f1(n_right, len(matches.is_right), len(matches.is_found))
+    return {**scores, "exact_starts": ratio(int(matches.is_exact.sum()), n_right)}
+
+
+def average_scores(scores: Sequence[Metrics]) -> Metrics:
+    """Average over inputs. An input with no right call scores 0."""
+    return {name: fmean(each[name] or 0 for each in scores) for name in SCORES}
+
+
+def count_by_length(matches: Matches) -> Metrics:
+    """Count errors by length: a known gene goes by its own length, and so does a call."""
+
+    def count(lengths: Array) -> list[int]:
+        return list(map(int, np.histogram(lengths, [*LENGTHS.values(), np.inf])[0]))
+
+    columns = {
+        "known": count(matches.known_lengths),
+        "missed": count(matches.known_lengths[~matches.is_found]),
+        "called": count(matches.called_lengths),
+        "wrong": count(matches.called_lengths[~matches.is_right]),
     }
+    return {name: {key: c[k] for key, c in columns.items()} for k, name in enumerate(LENGTHS)}
 
 
-def count_errors_by_length(pairs: list[tuple[Annotation, list[ReferenceGene]]]) -> Metrics:
-    """Count errors by length: a reference gene goes by its own length, and so does a call."""
-
-    def count_errors(length: str) -> Metrics:
-        def fits(gene: Gene | ReferenceGene) -> bool:
-            return _classify_length(gene) == length
-
-        genes = score_genes((found, list(filter(fits, reference))) for found, reference in pairs)
-        calls = score_genes(
-            (replace(found, genes=list(filter(fits, found.genes))), reference)
-            for found, reference in pairs
-        )
-        return {
-            "known": genes["known_genes"],
-            "missed": genes["known_genes"] - genes["matched_genes"],
-            "called": calls["called_genes"],
-            "wrong": calls["called_genes"] - calls["matched_genes"],
-        }
-
-    return {length: count_errors(length) for length in LENGTHS}
+def calibrate_genes(calls: Sequence[GeneCalls], matches: Matches) -> Metrics:
+    return calibration(np.concatenate([each.confidences for each in calls]), matches.is_right)
 
 
-def _classify_length(gene: Gene | ReferenceGene) -> str:
-    bases = sum(end - start for start, end in gene.parts)
-    return next(name for name, limit in LENGTHS.items() if bases < limit)
-
-
-def _assign_block(gene: Gene | ReferenceGene) -> int:
-    """Assign a gene to a block by its 3' end, which a call shares with its match."""
-    return (gene.parts[-1][1] if gene.strand > 0 else gene.parts[0][0]) // BLOCK
+def calibrate_starts(calls: Sequence[GeneCalls], matches: Matches) -> Metrics:
+    """Compare `start_confidence` with the exact starts of the matches that have a start codon."""
+    kept = matches.is_right & ~np.concatenate([each.lacks_start for each in calls])
+    confidences = np.concatenate([each.start_confidences for each in calls])
+    return calibration(confidences[kept], matches.is_exact[kept])

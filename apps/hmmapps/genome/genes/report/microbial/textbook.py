@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmapps.genome.formats.intervals import find_runs
-from hmmapps.genome.genes.data.gene import Annotation, Gene
-from hmmapps.genome.genes.data.genome import Genome
-from hmmapps.genome.genes.data.reference import ReferenceGene, as_rows
+from hmmapps.genome.genes.finder.corpus import Specimen
 from hmmcore import HMM, Categorical
 
 _MIN_GENE_LENGTH = 90
@@ -20,13 +18,13 @@ FIRST_STATES = {1: 1, -1: 10}  # by strand
 Ints = NDArray[np.int64]
 
 
-def run_textbook_hmm(genome: Genome, reference: list[ReferenceGene], code: int) -> Annotation:
+def run_textbook_hmm(genome: Specimen) -> Ints:
     """Label each half of the genome with a model that is estimated on the other half's genes."""
     [record] = genome.records
     codes = np.array([max("ACGT".find(chr(letter)), 0) for letter in range(256)])
     bases = codes[np.frombuffer(record.letters, np.uint8)]
     triplets = 16 * np.roll(bases, 2) + 4 * np.roll(bases, 1) + bases
-    rows, genes = as_rows(reference)[:, 1:], []
+    rows, genes = genome.genes[:, 1:], []
     halves = [(0, len(bases) // 2), (len(bases) // 2, len(bases))]
     for (left, right), (begin, stop) in zip(halves[::-1], halves, strict=True):
         inside = rows[(left <= rows[:, 0]) & (rows[:, 1] <= right)]
@@ -34,9 +32,8 @@ def run_textbook_hmm(genome: Genome, reference: list[ReferenceGene], code: int) 
         path = np.asarray(model.viterbi(triplets[begin:stop]).states)
         for start, end in find_runs(path != INTERGENIC_STATE).tolist():
             if end - start >= _MIN_GENE_LENGTH and end < len(path):
-                parts, strand = ((begin + start, begin + end),), 1 if path[start] == 1 else -1
-                genes.append(Gene("", record, parts, strand, False, False, 1.0, 1.0, code))
-    return Annotation(genome, code, genes)
+                genes.append((0, begin + start, begin + end, 1 if path[start] == 1 else -1))
+    return np.array(genes, np.int64).reshape(-1, 4)
 
 
 def _estimate_hmm(triplets: Ints, genes: Ints) -> HMM:

@@ -1,0 +1,3 @@
+"""The finders' names in the paper and in its record."""
+
+OURS, PYRODIGAL, PYRODIGAL_GV = "ours", "pyrodigal", "pyrodigal-gv"
