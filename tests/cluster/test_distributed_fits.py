@@ -154,7 +154,7 @@ def test_a_worker_dies_with_its_shard(client, fuse, sent):
 @given(st.lists(st.integers(0, 30), min_size=1).filter(any), st.integers(2, 9))
 def test_shards_hold_every_sequence_once_and_none_is_empty(lengths, count):
     batch = pack(Sequences(np.arange(sum(lengths)), lengths))
-    cuts = shards._cuts(batch, count)
+    cuts = shards._find_cuts(batch, count)
     sizes = np.diff(batch.bounds[cuts])
     assert (cuts[0], cuts[-1]) == (0, len(lengths))
     assert 0 < sizes.min() <= sizes.max() <= sum(lengths) / count + max(lengths)
