@@ -89,7 +89,7 @@ def test_every_row_of_a_short_stream_gets_a_label(model, saved, rows):
         lambda table: table.to_csv(index=False, sep=";", decimal=",", lineterminator="\r\n"),
         lambda table: "\ufeff" + table.to_csv(index=False, sep="\t").upper() + "\n\n",
         lambda table: "My walk, on Monday\n\n" + table.to_csv(index=False) + "Made by a phone\n",
-        lambda table: table.to_csv().replace("\n", "\n,,,,,,\n", 2),
+        lambda table: table.to_csv().replace("\n", "\n,,,,,,\n", 1),
         lambda table: table.to_csv(index=False).replace(",", ", ").replace("\n", "\n  \n", 3),
         lambda table: table.to_csv(index=False).replace("laying", "\uff4caying", 1),
         lambda table: table.assign(**{axis: table[axis] * 9.81 for axis in "xyz"}),
@@ -100,6 +100,14 @@ def test_other_spellings_and_units_read_the_same(saved, resave):
     (other,) = adapter.read(Source(saved(resave(simulate_person(7)))))
     assert other.labels == clean.labels
     assert np.allclose(other.observations, clean.observations)
+
+
+def test_a_row_of_empty_cells_is_a_missing_reading(saved):
+    table = simulate_person(7)
+    (clean,) = adapter.read(Source(saved(table)))
+    table.loc[5] = None
+    (gappy,) = adapter.read(Source(saved(table)))
+    assert list(gappy.labels) == [*clean.labels[:5], None, *clean.labels[6:]]
 
 
 def test_parts_divide_the_subjects(saved):
