@@ -11,7 +11,7 @@ from hmmapps.genome.genes.model.microbial.finder import (
     MIN_CODING_DENSITY,
     find_genes,
 )
-from hmmapps.genome.genes.model.microbial.pooling.pools import sample_record
+from hmmapps.genome.genes.model.microbial.pooling.pools import sample_dna
 from hmmapps.genome.genes.model.spliced.calling import call_spliced_genes
 from hmmapps.genome.genes.model.spliced.model import SplicedModel
 from hmmapps.genome.genes.model.storage import load_fly_model
@@ -76,7 +76,7 @@ def check_not_prokaryotic(model: SplicedModel, records: list[Record], genes: lis
 def _sample_genome(records: list[Record], piece_length: int) -> list[Record]:
     """Join pieces from all over the genome, so that no one plasmid decides."""
     joined = ASSEMBLY_GAP.join(record.letters for record in records if record.letters)
-    return [sample_record(Record("", joined), _N_PIECES, piece_length)]
+    return [Record("", sample_dna(joined, _N_PIECES, piece_length))]
 
 
 def _count_confident_introns(genes: Iterable[Gene]) -> int:

@@ -32,7 +32,7 @@ from hmmapps.genome.genes.model.strands import BothStrands
 from hmmcore import Segments
 
 _PADDING = MIN_GENE_LENGTH - MIN_PARTIAL_LENGTH
-_MARGIN = 2 * _PADDING + 1  # between records; also further than a start site's window reaches
+MARGIN = 2 * _PADDING + 1  # between records; also wider than any window around a candidate
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ class Candidates:
 
 def lay_out_records(records: list[Record]) -> BothStrands:
     is_circular = [record.is_circular for record in records]
-    return BothStrands([record.letters for record in records], _MARGIN, is_circular)
+    return BothStrands([record.letters for record in records], MARGIN, is_circular)
 
 
 def find_candidates(

@@ -81,7 +81,7 @@ def find_genes(
     prior = prior or load_shipped_prior()
     assignment = assign_records(records, prior)
     codes, is_detected = assignment.choose_codes()
-    if model and not force and (rival := _find_rival_code(records, assignment, model.code)):
+    if model and not force and (rival := _find_rival_code(assignment, model.code)):
         raise BadInputError(
             f"this DNA has genetic code {rival}, but the model is for code {model.code}; "
             "leave out -m to train on the DNA itself, or add --force"
@@ -119,7 +119,7 @@ def train_microbial(
     _check_input(records, code)
     prior = load_shipped_prior()
     assignment = assign_records(records, prior)
-    code = code or _find_commonest(records, assignment.choose_codes()[0])
+    code = code or _find_commonest(assignment.lengths, assignment.choose_codes()[0])
     shortlist, domain = prepare_pool(records, code, assignment.domains, prior)
     if reference is None:
         model = self_train(shortlist, code, prior, domain)
@@ -142,24 +142,24 @@ def prepare_pool(
 ) -> tuple[Candidates, int]:
     """Return a pool's shortlist of candidates, and the domain of most of its DNA."""
     shortlist = shortlist_candidates(lay_out_records(records), code, prior, domains, closed)
-    return shortlist, _find_commonest(records, domains)
+    return shortlist, _find_commonest(shortlist.dna.lengths, domains)
 
 
 def find_rival_code(records: list[Record], code: int) -> int | None:
     """Return the genetic code of this DNA if it rules out `code`, and otherwise None."""
-    return _find_rival_code(records, assign_records(records, load_shipped_prior()), code)
+    return _find_rival_code(assign_records(records, load_shipped_prior()), code)
 
 
-def _find_rival_code(records: list[Record], assignment: Assignment, code: int) -> int | None:
+def _find_rival_code(assignment: Assignment, code: int) -> int | None:
     if code not in DETECTABLE_CODES:
         return None
     is_ruled_out = assignment.code_posteriors[:, DETECTABLE_CODES.index(code)] < _RULED_OUT
-    return _find_commonest(records, assignment.choose_codes()[0] * is_ruled_out) or None
+    return _find_commonest(assignment.lengths, assignment.choose_codes()[0] * is_ruled_out) or None
 
 
-def _find_commonest(records: list[Record], values: Array) -> int:
+def _find_commonest(lengths: Array, values: Array) -> int:
     """Return the value, of one for each record, that the most bases have."""
-    return int(np.bincount(values, [len(record.letters) + 1 for record in records]).argmax())
+    return int(np.bincount(values, lengths + 1).argmax())
 
 
 def _check_input(records: list[Record], code: int | None) -> None:

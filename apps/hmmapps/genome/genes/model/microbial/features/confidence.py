@@ -12,7 +12,7 @@ from hmmapps.genome.genes.model.microbial.posteriors import Posteriors, Scored
 _MIN_POSTERIOR = 0.005
 # A fragment shares this fraction of its k-mers with a gene that is this many times as long.
 _FRAGMENT_IDENTITY, _FRAGMENT_RATIO = 0.3, 1.3
-_FAR, _NEIGHBOURHOOD = 2000, 10_000  # bases
+_FAR = 2000  # bases
 
 
 def select_orfs(posteriors: Posteriors) -> Array:
@@ -35,7 +35,6 @@ def describe_orfs(
             *describe_candidates(best, model),
             *_score_copies(genes, is_likely) * genes.is_complete,
             *_describe_neighbours(best, is_likely),
-            *_describe_region(genes, probabilities),
         ],
         np.float32,
     )
@@ -76,29 +75,6 @@ def _describe_neighbours(orfs: Scored, is_likely: Array) -> list[Array]:
             )
         ]
     return features
-
-
-def _describe_region(genes: Candidates, probabilities: Array) -> list[Array]:
-    """Describe the other genes nearby. A phage's are many, short, unknown and on one strand."""
-    dna, n_codons = genes.dna, genes.n_codons
-    lefts, rights, is_reverse = dna.to_forward(genes.begins, genes.ends)
-    middles, records = (lefts + rights) / 2, dna.find_sequence(lefts)
-    order = np.argsort(middles)
-    lows = np.maximum(middles - _NEIGHBOURHOOD, dna.bounds[records])
-    highs = np.minimum(middles + _NEIGHBOURHOOD, dna.bounds[records + 1])
-    firsts, lasts = middles[order].searchsorted(lows), middles[order].searchsorted(highs, "right")
-
-    def total(values: Array | float) -> Array:
-        sums = np.append(0, np.cumsum((values * probabilities)[order]))
-        return np.asarray(sums[lasts] - sums[firsts] - values * probabilities)
-
-    counts, strands = total(1.0) + 2, 1 - 2 * is_reverse
-    return [
-        np.log(counts),
-        strands * total(strands) / counts,
-        total(np.sqrt(genes.n_words / n_codons) - 0.15) / counts,
-        total(np.log(n_codons / 250)) / counts,
-    ]
 
 
 def _score_copies(genes: Candidates, is_likely: Array) -> Array:

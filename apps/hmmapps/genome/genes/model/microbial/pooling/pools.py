@@ -7,11 +7,11 @@ import numpy as np
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes.data.genetic_codes import DETECTABLE_CODES
 from hmmapps.genome.genes.model.arrays import Array
-from hmmapps.genome.genes.model.microbial.candidates import lay_out_records
+from hmmapps.genome.genes.model.microbial.candidates import MARGIN
 from hmmapps.genome.genes.model.microbial.model import PriorModel
 from hmmapps.genome.genes.model.microbial.pooling.composition import cluster_records
 from hmmapps.genome.genes.model.microbial.pooling.evidence import weigh_evidence
-from hmmapps.genome.genes.model.strands import ASSEMBLY_GAP
+from hmmapps.genome.genes.model.strands import ASSEMBLY_GAP, BothStrands
 
 # The prior of each cluster's proportions is a Dirichlet that is as strong as this many records.
 _CODE_PRIOR, _DOMAIN_PRIOR = np.array([0.975, 0.015, 0.005, 0.005]), np.array([0.8, 0.2])
@@ -25,11 +25,13 @@ class Assignment(NamedTuple):
     """What is known of each record before its genes are.
 
     Attributes:
+        lengths: Each record's length, shape (records,).
         clusters: The indices of the records of each composition.
         code_posteriors: Those of `DETECTABLE_CODES`, shape (records, 4).
         domains: `BACTERIA` or `ARCHAEA`, shape (records,).
     """
 
+    lengths: Array
     clusters: list[Array]
     code_posteriors: Array
     domains: Array
@@ -54,32 +56,34 @@ def assign_records(records: list[Record], prior: PriorModel) -> Assignment:
     lengths = np.array([len(record.letters) for record in records], np.int64)
     shares = _SAMPLE_BASES * lengths // max(lengths.sum(), 1)
     n_pieces = np.maximum(shares // _PIECE_LENGTH, _MIN_PIECES)
-    sample = lay_out_records(list(map(sample_record, records, n_pieces.tolist())))
+    sequences = [record.letters for record in records]
+    for index in np.flatnonzero(lengths > n_pieces * _PIECE_LENGTH):
+        sequences[index] = sample_dna(sequences[index], n_pieces[index])
+    sample = BothStrands(sequences, MARGIN)
     clusters = cluster_records(sample, lengths)
     code_evidence, domain_evidence = weigh_evidence(sample, prior)
 
     # Where a sample speaks against the usual code, much more of the record is heard.
     again = np.flatnonzero((code_evidence.argmax(axis=1) > 0) & (sample.lengths < lengths))
     if len(again):
-        larger = [sample_record(records[k], _SAMPLE_BASES // _PIECE_LENGTH) for k in again]
-        code_evidence[again], _ = weigh_evidence(lay_out_records(larger), prior)
+        larger = [sample_dna(records[k].letters, _SAMPLE_BASES // _PIECE_LENGTH) for k in again]
+        code_evidence[again], _ = weigh_evidence(BothStrands(larger, MARGIN), prior)
 
     code_posteriors, domains = np.empty_like(code_evidence), np.empty(len(records), np.uint8)
     votes = (lengths / _BASES_PER_VOTE).clip(min=1)
     for members in clusters:
         code_posteriors[members] = _share(code_evidence[members], votes[members], _CODE_PRIOR)
         domains[members] = _share(domain_evidence[members], votes[members], _DOMAIN_PRIOR).argmax(1)
-    return Assignment(clusters, code_posteriors, domains)
+    return Assignment(lengths, clusters, code_posteriors, domains)
 
 
-def sample_record(record: Record, n_pieces: int, piece_length: int = _PIECE_LENGTH) -> Record:
-    """Join evenly spaced pieces of a record, with gaps between them. A short one stays whole."""
-    letters = record.letters
-    if len(letters) <= n_pieces * piece_length:
-        return record._replace(is_circular=False) if record.is_circular else record
+def sample_dna(letters: bytes | bytearray, n_pieces: int, length: int = _PIECE_LENGTH) -> bytes:
+    """Join evenly spaced pieces of some DNA, with gaps between them. Short DNA stays whole."""
     step = len(letters) // n_pieces
-    starts = range((step - piece_length) // 2, step * n_pieces, step)
-    return Record("", ASSEMBLY_GAP.join(letters[start : start + piece_length] for start in starts))
+    if step <= length:
+        return bytes(letters)
+    starts = range((step - length) // 2, step * n_pieces, step)
+    return ASSEMBLY_GAP.join(letters[start : start + length] for start in starts)
 
 
 def _share(log_odds: Array, votes: Array, prior: Array) -> Array:
