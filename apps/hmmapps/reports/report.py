@@ -71,6 +71,14 @@ class Report(ABC):
             Nested dicts and lists. Anything under the key `timings` is recorded but never compared.
         """
 
+    def measure_for_check(self) -> Metrics | None:
+        """Compute a part of the figures for `--check`, if all of them would take too long.
+
+        Returns:
+            Some top-level entries of `measure`. By default None, so that all are checked.
+        """
+        return None
+
     @abstractmethod
     def headline(self, ours: Metrics) -> str:
         """State the result in one sentence of Markdown, for the index and the top of the paper.

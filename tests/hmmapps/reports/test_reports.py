@@ -116,6 +116,15 @@ def test_check_names_what_differs_runs_no_peer_and_writes_nothing(change, figure
     assert snapshot_files() == before
 
 
+@pytest.mark.parametrize(("mean", "line"), [(3.0, "all 1 figures agree"), (4.0, "mean is 4.0")])
+def test_check_recomputes_only_the_part_that_a_slow_report_offers(change, mean, line):
+    hmm("report", "mean")
+    change("measure", lambda: pytest.fail("everything was measured"))
+    change("measure_for_check", lambda: {"mean": mean})
+    status, out, _ = hmm("report", "mean", "--check")
+    assert (status, out.count("\n"), line in out) == (mean != 3, 1, True)
+
+
 def test_check_cannot_be_passed_by_tolerances_that_the_paper_does_not_state(change):
     hmm("report", "mean")
     change("tolerances", {"*": Tolerance(100)})

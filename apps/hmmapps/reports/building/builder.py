@@ -1,6 +1,7 @@
 """Builds or checks one report."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -40,7 +41,7 @@ def build(
         _write_notice(name, folder, origin, error.causes)
         raise
     say(f"{name}: measuring")
-    ours = _measure(report)
+    ours = _measure(report.measure)
     kept = earlier.peers if earlier and not _find_changed_data(earlier, data) else {}
     peers = {
         peer.name: _measure_peer(name, peer, kept.get(peer.name), recorded_peers)
@@ -70,8 +71,10 @@ def check(installed: InstalledReport, reports: Path) -> tuple[int, list[str]]:
         raise BadInputError(f"there is no {reports / name / FILE_NAME}; `hmm report` writes it")
     record = Record.read(origin)
     report, _ = _load_report_and_data(installed, record)
-    ours = _measure(report)
-    found = list(comparing.find_differences(record.ours, ours, comparing.get_tolerances(report)))
+    part = _measure(report.measure_for_check)
+    ours = part or _measure(report.measure)
+    recorded = {key: value for key, value in record.ours.items() if not part or key in part}
+    found = list(comparing.find_differences(recorded, ours, comparing.get_tolerances(report)))
     if record.tolerances != _serialise_tolerances(report):
         found.append(f"the tolerances are not those that {FILE_NAME} states")
     if not found:
@@ -133,9 +136,9 @@ def _serialise_tolerances(report: Report) -> dict[str, Metrics]:
     return {pattern: rule._asdict() for pattern, rule in comparing.get_tolerances(report).items()}
 
 
-def _measure(method: Report | Peer) -> Metrics:
+def _measure(measure: Callable[[], Metrics | None]) -> Metrics:
     with suppress_messages():
-        figures: Metrics = to_json_value(method.measure(), SIGNIFICANT_DIGITS)
+        figures: Metrics = to_json_value(measure() or {}, SIGNIFICANT_DIGITS)
     return figures
 
 
@@ -147,7 +150,7 @@ def _measure_peer(
     if version is None:
         return earlier and earlier | {"rerun": False}
     say(f"{name}: running {peer.name}")
-    return {"version": version, "rerun": True, "figures": _measure(peer)}
+    return {"version": version, "rerun": True, "figures": _measure(peer.measure)}
 
 
 def _write_notice(name: str, folder: Path, origin: Path | None, causes: list[str]) -> None:
