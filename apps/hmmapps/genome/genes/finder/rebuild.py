@@ -8,7 +8,7 @@ from pathlib import Path
 from hmmapps.genome.genes.finder.corpus import Specimen, load_corpus, split_by_genus
 from hmmapps.genome.genes.finder.networks import collect_examples, fit_confidence, fit_correction
 from hmmapps.genome.genes.finder.tables import count_specimen, fit_tables
-from hmmapps.genome.genes.model.microbial.finder import PRIOR_FILE
+from hmmapps.genome.genes.model.microbial.finder import PRIOR_FILE, use_one_blas_thread
 from hmmapps.genome.genes.model.microbial.model import PriorModel
 from hmmapps.genome.genes.model.microbial.storage import PRIOR_KIND, pack_prior
 from hmmapps.io.model_files import write_model
@@ -16,6 +16,7 @@ from hmmapps.io.model_files import write_model
 _N_FOLDS = 4
 
 
+@use_one_blas_thread()
 def fit_prior(corpus: Sequence[Specimen]) -> PriorModel:
     """Fit all of the prior to specimens of two genera or more.
 

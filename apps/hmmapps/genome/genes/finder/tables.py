@@ -44,7 +44,10 @@ from hmmapps.genome.genes.model.strands import BothStrands
 _MAX_CODONS, _MAX_PEPTIDES, _MAX_BASES = 50_000, 800_000, 300_000
 # For each term of `expand_gc`.
 _USAGE_RIDGE, _HEXAMER_RIDGE, _DOMAIN_RIDGE = (0.1, 0.1, 900.0), (3.0, 30.0, 1e3), (30.0, 1e3, 1e6)
-_PEPTIDE_PSEUDOCOUNT, _N_BLOCKS = 200.0, 1 << 18
+_PEPTIDE_PSEUDOCOUNT = 200.0
+_SMALL_GENE = 210  # bases
+_N_BLOCKS, _N_SHORT_BLOCKS = 1 << 18, 1 << 13  # of the Bloom filters
+_MAX_CHANCE = 0.1  # A shared word is kept if chance would give it less often than this.
 _UNFITTED = Network(())
 
 
@@ -56,6 +59,7 @@ class Counts(NamedTuple):
         hexamers: In genes and in the background, by GC level: shape (levels, 2, 64, 64).
         peptides: In proteins, and in the other five frames of their genes: (2, 20, 20, 20, 20).
         words: The distinct words of its proteins.
+        short_words: The distinct short words of its small proteins.
         distances: Those between neighbouring genes, shape (2, 2, N_DISTANCES).
     """
 
@@ -63,6 +67,7 @@ class Counts(NamedTuple):
     hexamers: Array
     peptides: Array
     words: Array
+    short_words: Array
     distances: Array
 
 
@@ -79,20 +84,24 @@ def count_specimen(specimen: Specimen) -> Counts:
     hexamers /= (hexamers.sum(axis=(2, 3), keepdims=True) / _MAX_CODONS).clip(min=1)
 
     letters = tabulate_letters(specimen.code, SIMILAR_AMINO_ACIDS)
-    words = _list_words(dna, begins, ends, letters, proteins.WORD_BITS, proteins.WORD_LENGTH)
+    words, short_words = (
+        _sort_distinct(_list_words(dna, begins[kept], ends[kept], letters, proteins.WORD_BITS, n))
+        for kept, n in [
+            (ends > begins, proteins.WORD_LENGTH),
+            (ends - begins <= _SMALL_GENE, proteins.SHORT_WORD_LENGTH),
+        ]
+    )
     lefts, rights, is_reverse = dna.to_forward(begins, ends)
     distances = count_distances(lefts, rights, is_reverse, genes[:, 0])
     peptides = _count_peptides(dna, begins, ends, specimen.code)
-    return Counts(specimen, hexamers, peptides, _sort_distinct(words), distances)
+    return Counts(specimen, hexamers, peptides, words, short_words, distances)
 
 
 def fit_tables(counts: list[Counts]) -> PriorModel:
     """Return a prior that has all but its networks."""
     prior = PriorModel(
         _fit_coding(counts),
-        ProteinModel(
-            *_fit_peptides(reduce(np.add, (each.peptides for each in counts))), _find_words(counts)
-        ),
+        _fit_proteins(counts),
         (make_shine_dalgarno_model(),) * 2,
         estimate_distances(reduce(np.add, (each.distances for each in counts))),
         _UNFITTED,
@@ -142,15 +151,30 @@ def _fit_peptides(counts: Array) -> tuple[Array, Array]:
     return scores[0].ravel(), scores[1].ravel()
 
 
-def _find_words(counts: list[Counts]) -> Array:
-    """Return a Bloom filter of the words that two genera or more have."""
+def _fit_proteins(counts: list[Counts]) -> ProteinModel:
+    genera = [each.specimen.genus for each in counts]
+    words, short_words = [each.words for each in counts], [each.short_words for each in counts]
+    return ProteinModel(
+        *_fit_peptides(reduce(np.add, (each.peptides for each in counts))),
+        _filter_shared(genera, words, proteins.WORD_LENGTH, _N_BLOCKS),
+        _filter_shared(genera, short_words, proteins.SHORT_WORD_LENGTH, _N_SHORT_BLOCKS),
+    )
+
+
+def _filter_shared(genera: list[str], lists: list[Array], length: int, n_blocks: int) -> Array:
+    """Return a Bloom filter of the words that two genera or more share, and not by chance."""
     by_genus = defaultdict(list)
-    for each in counts:
-        by_genus[each.specimen.genus].append(each.words)
+    for genus, words in zip(genera, lists, strict=True):
+        by_genus[genus].append(words)
     words = np.concatenate([_sort_distinct(np.concatenate(each)) for each in by_genus.values()])
+    shifts = proteins.WORD_BITS * np.arange(length)
+    mask = (1 << proteins.WORD_BITS) - 1
+    frequencies = normalise(np.bincount(words & mask, minlength=mask + 1) + 1)
     words.sort()
-    bloom_filter = np.zeros(_N_BLOCKS, np.uint64)
-    proteins.insert_words(words[1:][words[1:] == words[:-1]], bloom_filter)
+    shared = _sort_distinct(words[1:][words[1:] == words[:-1]])
+    chances = len(words) * frequencies[shared[:, None] >> shifts & mask].prod(axis=1)
+    bloom_filter = np.zeros(n_blocks, np.uint64)
+    proteins.insert_words(shared[chances < _MAX_CHANCE], bloom_filter)
     return bloom_filter
 
 

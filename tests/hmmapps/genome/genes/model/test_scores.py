@@ -53,6 +53,6 @@ def test_words_are_those_that_two_genera_share():
     counts = [make_specimen("a", DNA, GENES), make_specimen("a", DNA, GENES)]
     proteins = fit_tables([*counts, make_specimen("b", DNA, GENES[:2])]).proteins
     dna = lay_out_records([Record("", DNA.encode())])
-    _, n_words = proteins.score(dna, *dna.locate_genes(counts[0].specimen.genes), 11)
+    _, n_words, _ = proteins.score(dna, *dna.locate_genes(counts[0].specimen.genes), 11)
     assert n_words.tolist() == [(end - start) // 3 - 10 for start, end, _ in GENES[:2]] + [0, 0]
     assert sorted("".join(SIMILAR_AMINO_ACIDS)) == list(AMINO_ACIDS)

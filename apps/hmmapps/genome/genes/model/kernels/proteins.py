@@ -7,9 +7,9 @@ from hmmapps.genome.genes.model.arrays import Array
 from hmmcore import inlined, kernel, unsigned
 
 PEPTIDE_BITS, PEPTIDE_LENGTH = 5, 4
-WORD_BITS, WORD_LENGTH = 4, 10
+WORD_BITS, WORD_LENGTH, SHORT_WORD_LENGTH = 4, 10, 6
 N_PEPTIDES = 1 << PEPTIDE_BITS * PEPTIDE_LENGTH
-_WORD_MASK = (1 << WORD_BITS * WORD_LENGTH) - 1
+_WORD_MASK, _SHORT_WORD_MASK = ((1 << WORD_BITS * n) - 1 for n in (WORD_LENGTH, SHORT_WORD_LENGTH))
 
 
 @inlined
@@ -32,31 +32,36 @@ def score_proteins(
     groups: Array,
     peptide_scores: Array,
     words: Array,
+    short_words: Array,
     sums: Array,
 ) -> None:
-    """Sum each candidate's peptide scores, and count its words that the Bloom filter holds.
+    """Sum each candidate's peptide scores, and count its words that the Bloom filters hold.
 
         sums[0, i] = sum of peptide_scores[the peptide that starts at p]
         sums[1, i] = number of p at which a word in `words` starts
+        sums[2, i] = the same for `short_words`
         over p = begins[i], begins[i] + 3, ..., ends[i] - 3
 
     Past `ends[i]`, all amino acids are 0. Candidates are listed as for `sum_hexamer_scores`.
     Shapes: codons (2L,); begins and ends (N,); amino_acids and groups (N_CODONS,), by codon;
-    peptide_scores (N_PEPTIDES,); words (a power of two,), as uint64; sums (2, N), written.
+    peptide_scores (N_PEPTIDES,); both filters (a power of two,), as uint64; sums (3, N), written.
     """
-    end, position, peptide, word, total, hits = -1, 0, 0, 0, 0, 0
+    end, position, peptide, word, total, hits, short_hits = -1, 0, 0, 0, 0, 0, 0
     for index in range(len(begins)):
         if ends[index] != end:
-            end, position, peptide, word, total, hits = ends[index], ends[index], 0, 0, 0, 0
+            end = position = ends[index]
+            peptide = word = total = hits = short_hits = 0
         while position > begins[index]:
             position -= 3
             codon = codons[unsigned(position)]
             peptide = (peptide << PEPTIDE_BITS | amino_acids[codon]) & N_PEPTIDES - 1
             word = (word << WORD_BITS | groups[codon]) & _WORD_MASK
-            block, bits = _locate_word(word, len(words))
             total += peptide_scores[unsigned(peptide)]
+            block, bits = _locate_word(word, len(words))
             hits += words[block] & bits == bits
-        sums[0, index], sums[1, index] = total, hits
+            block, bits = _locate_word(word & _SHORT_WORD_MASK, len(short_words))
+            short_hits += short_words[block] & bits == bits
+        sums[0, index], sums[1, index], sums[2, index] = total, hits, short_hits
 
 
 @kernel

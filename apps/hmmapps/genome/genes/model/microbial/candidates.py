@@ -53,6 +53,7 @@ class Candidates:
         pool_coding: The hexamer coding score under its pool's own model.
         peptide_scores: The log odds that its translation is a protein.
         n_words: How many conserved words its translation has.
+        n_short_words: How many of the short words of small proteins.
     """
 
     dna: BothStrands
@@ -68,6 +69,7 @@ class Candidates:
     pool_coding: Array
     peptide_scores: Array
     n_words: Array
+    n_short_words: Array
 
     def __getitem__(self, which: Array) -> "Candidates":
         return Candidates(self.dna, *(getattr(self, f.name)[which] for f in fields(self)[1:]))
@@ -110,8 +112,8 @@ class Candidates:
 
     def rescore_proteins(self, proteins: ProteinModel, code: int) -> "Candidates":
         """Return a copy with the evidence of the translations."""
-        peptide_scores, n_words = proteins.score(self.dna, self.begins, self.ends, code)
-        return replace(self, peptide_scores=peptide_scores, n_words=n_words)
+        peptides, words, short_words = proteins.score(self.dna, self.begins, self.ends, code)
+        return replace(self, peptide_scores=peptides, n_words=words, n_short_words=short_words)
 
     def find_records(self) -> Array:
         """Return the index of each one's record."""
@@ -167,6 +169,7 @@ def find_candidates(
         pool_coding=scores,
         peptide_scores=no_scores,
         n_words=no_scores,
+        n_short_words=no_scores,
     )
 
 

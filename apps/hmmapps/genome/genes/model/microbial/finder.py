@@ -1,10 +1,13 @@
 """The microbial finder's entry points: find genes, and train a model."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from hmmapps import BadInputError, track
 from hmmapps.genome.formats.records import Record
@@ -34,6 +37,15 @@ _RULED_OUT = 1e-6  # a posterior
 # Bacteria come out near 0.85, most of a fly under 0.4, and humans under 0.25.
 _MIN_BASES_FOR_DENSITY, MIN_CODING_DENSITY = 20_000, 0.42
 
+_THREAD_POOLS = ThreadpoolController()
+
+
+@contextmanager
+def use_one_blas_thread() -> Iterator[None]:
+    """The matrices are small, so more BLAS threads would only spin and slow the pools' threads."""
+    with _THREAD_POOLS.limit(limits=1, user_api="blas"):
+        yield
+
 
 @cache
 def load_shipped_prior() -> PriorModel:
@@ -57,6 +69,7 @@ class Findings(NamedTuple):
     coding_density: float
 
 
+@use_one_blas_thread()
 def find_genes(
     records: list[Record],
     model: MicrobialModel | None = None,

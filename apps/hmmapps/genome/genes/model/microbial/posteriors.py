@@ -12,7 +12,7 @@ from hmmapps.genome.genes.model.strands import BothStrands
 
 # Codons are far from independent, so their summed log odds must be scaled down.
 _POOL_CODING_WEIGHT, _PRIOR_CODING_WEIGHT, _STOP_FREE_WEIGHT = 0.26, 0.1, 1.2
-_PEPTIDE_WEIGHT, _WORD_WEIGHT = 0.1, 0.2
+_PEPTIDE_WEIGHT, _WORD_WEIGHT, _SHORT_WORD_WEIGHT = 0.1, 0.2, 0.8
 _LONGEST_BONUS, _GENE_BONUS = 0.15, -0.3
 
 
@@ -77,6 +77,7 @@ def score_bodies(candidates: Candidates) -> Array:
     scores += _PRIOR_CODING_WEIGHT * candidates.prior_coding
     scores += _STOP_FREE_WEIGHT * candidates.stop_free_scores
     scores += _PEPTIDE_WEIGHT * candidates.peptide_scores + _WORD_WEIGHT * candidates.n_words
+    scores += _SHORT_WORD_WEIGHT * candidates.n_short_words
     scores += np.float32(_LONGEST_BONUS) * (candidates.skipped == 0)
     return np.asarray(scores)
 

@@ -8,6 +8,8 @@ from hmmapps.genome.genes.model.microbial.candidates import Candidates
 from hmmapps.genome.genes.model.microbial.features.correction import compress, describe_candidates
 from hmmapps.genome.genes.model.microbial.model import MicrobialModel
 from hmmapps.genome.genes.model.microbial.posteriors import Posteriors, Scored
+from hmmapps.genome.genes.model.microbial.scores.coding import count_codons
+from hmmapps.genome.genes.model.microbial.scores.proteins import tabulate_letters
 
 _MIN_POSTERIOR = 0.005
 # A fragment shares this fraction of its k-mers with a gene that is this many times as long.
@@ -33,11 +35,21 @@ def describe_orfs(
             probabilities,
             posteriors.starts[chosen] / probabilities,
             *describe_candidates(best, model),
+            *_measure_composition(genes, model.code),
             *_score_copies(genes, is_likely) * genes.is_complete,
             *_describe_neighbours(best, is_likely),
         ],
         np.float32,
     )
+
+
+def _measure_composition(genes: Candidates, code: int) -> list[Array]:
+    """Return the fractions of basic and of acidic residues. Ribosomal proteins are very basic."""
+    charges = tabulate_letters(code, ("KR", "DE"))
+    return [
+        count_codons(genes.dna, genes.begins, genes.ends, charges == charge) / genes.n_codons
+        for charge in (1, 2)
+    ]
 
 
 def _describe_neighbours(orfs: Scored, is_likely: Array) -> list[Array]:

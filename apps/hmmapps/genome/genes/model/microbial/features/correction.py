@@ -34,6 +34,7 @@ def describe_candidates(scored: Scored, model: MicrobialModel) -> Array:
             *(compress(values / 8) for values in sums),
             np.log1p(candidates.n_words),
             candidates.n_words / n_codons,
+            np.log1p(candidates.n_short_words * 50 / n_codons),
             np.log(n_codons),
             np.log(n_codons.clip(max=90)),
             np.log1p(candidates.skipped.astype(np.float32) / 10),

@@ -12,13 +12,13 @@ from hmmapps.genome.genes.data.genetic_codes import (
     USUAL_CODE,
 )
 from hmmapps.genome.genes.model.arrays import Array
-from hmmapps.genome.genes.model.kernels.codons import N_CODONS
 from hmmapps.genome.genes.model.microbial.candidates import Candidates, find_candidates
 from hmmapps.genome.genes.model.microbial.model import PriorModel
 from hmmapps.genome.genes.model.microbial.posteriors import keep_best_starts
 from hmmapps.genome.genes.model.microbial.scores.coding import (
     ARCHAEA,
     BACTERIA,
+    count_codons,
     score_hexamers,
     select_table,
 )
@@ -87,10 +87,7 @@ def _weigh_glycine(likely: _LikelyGenes, prior: PriorModel) -> Array:
     where = likely.genes.dna, likely.genes.begins, likely.genes.ends
 
     def count(codons: list[int]) -> Array:
-        table = np.zeros((1, N_CODONS, N_CODONS), np.float32)
-        table[..., codons] = 1
-        counts = score_hexamers(*where, table, np.zeros(len(where[1]), np.uint8))
-        return np.rint(likely.total(counts)).astype(int)
+        return np.rint(likely.total(count_codons(*where, codons))).astype(int)
 
     n_tga, n_tgg = count([TGA]), count([TGG])
     n_ggn = count([k for k, codon in enumerate(CODONS) if codon.startswith("GG")])
@@ -100,8 +97,8 @@ def _weigh_glycine(likely: _LikelyGenes, prior: PriorModel) -> Array:
         - _score_draws(n_tga + n_tgg, n_ggn, *_AMINO_ACID_PRIOR)
         - _score_draws(n_tga, n_tgg, *_TRYPTOPHAN_PRIOR)
     )
-    as_glycine, as_tryptophan = (prior.proteins.score_contexts(*where, code) for code in (25, 4))
-    context, words = map(likely.total, np.subtract(as_glycine, as_tryptophan))
+    as_glycine, as_tryptophan = (prior.proteins.score(*where, code, True) for code in (25, 4))
+    context, words, _ = map(likely.total, as_glycine - as_tryptophan)
     context = (context - _NEUTRAL_CONTEXT * n_tga) * _CONTEXT_WEIGHT / (1 + n_tga / _MAX_CONTEXTS)
     return np.asarray(frequency + context + _WORD_WEIGHT * words)
 

@@ -92,12 +92,15 @@ class GcCodingModel:
 
 
 def _reassign_codons(coding: Array, code: int) -> None:
-    """Give each codon of a new meaning an equal part of its amino acid's probability."""
+    """Give each codon of a new meaning half an equal part of its amino acid's probability.
+
+    An equal part would hide a code whose new codon is still rare.
+    """
     meanings = list(zip(list_amino_acids(USUAL_CODE), list_amino_acids(code), strict=True))
     for codon, (usual, new) in enumerate(meanings):
         if new not in (usual, "*"):
             synonyms = [other for other, pair in enumerate(meanings) if pair == (new, new)]
-            part = 1 / (len(synonyms) + 1)
+            part = 0.5 / (len(synonyms) + 1)
             coding[:, codon] = coding[:, synonyms].mean(axis=1)
             coding[..., codon] = part * coding[..., synonyms].sum(axis=-1)
             coding[..., synonyms] *= 1 - part
@@ -110,6 +113,13 @@ def score_hexamers(
     sums = np.empty(len(begins), np.float32)
     sum_hexamer_scores(dna.codons, begins, ends, tables, table_indices, sums)
     return sums
+
+
+def count_codons(dna: BothStrands, begins: Array, ends: Array, codons: Array | list[int]) -> Array:
+    """Count these codons in each interval, after its first."""
+    table = np.zeros((1, N_CODONS, N_CODONS), np.float32)
+    table[..., codons] = 1
+    return score_hexamers(dna, begins, ends, table, np.zeros(len(begins), np.uint8))
 
 
 def measure_local_gc(dna: BothStrands, begins: Array, ends: Array) -> Array:

@@ -25,29 +25,29 @@ class ProteinModel:
             false ORFs: shape (N_PEPTIDES,), as int8 in units of `PEPTIDE_SCORE_UNIT`.
         context_scores: The same, but against the amino acid's frequency in proteins.
         words: A Bloom filter of the words over `SIMILAR_AMINO_ACIDS` that several genera share.
+        short_words: One of the shorter words that their small proteins share, such as ribosomes'.
     """
 
     peptide_scores: Array
     context_scores: Array
     words: Array
+    short_words: Array
 
-    def score(self, dna: BothStrands, begins: Array, ends: Array, code: int) -> tuple[Array, Array]:
-        """Return each candidate's summed `peptide_scores`, and its number of conserved words."""
-        return self._sum(self.peptide_scores, dna, begins, ends, code)
+    def score(
+        self, dna: BothStrands, begins: Array, ends: Array, code: int, in_context: bool = False
+    ) -> Array:
+        """Return each candidate's peptide score, words and short words: shape (3, candidates).
 
-    def score_contexts(
-        self, dna: BothStrands, begins: Array, ends: Array, code: int
-    ) -> tuple[Array, Array]:
-        """Return each candidate's summed `context_scores`, and its number of conserved words."""
-        return self._sum(self.context_scores, dna, begins, ends, code)
-
-    def _sum(
-        self, table: Array, dna: BothStrands, begins: Array, ends: Array, code: int
-    ) -> tuple[Array, Array]:
-        sums = np.empty((2, len(begins)), np.float32)
+        With `in_context`, the first is the sum of `context_scores`.
+        """
+        sums = np.empty((3, len(begins)), np.float32)
         letters, groups = (tabulate_letters(code, a) for a in (AMINO_ACIDS, SIMILAR_AMINO_ACIDS))
-        score_proteins(dna.codons, begins, ends, letters, groups, table, self.words, sums)
-        return sums[0] * PEPTIDE_SCORE_UNIT, sums[1]
+        table = self.context_scores if in_context else self.peptide_scores
+        score_proteins(
+            dna.codons, begins, ends, letters, groups, table, self.words, self.short_words, sums
+        )
+        sums[0] *= PEPTIDE_SCORE_UNIT
+        return sums
 
 
 @cache
