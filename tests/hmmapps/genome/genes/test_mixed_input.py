@@ -10,6 +10,7 @@ from Bio.Seq import Seq, translate
 from Bio.SeqRecord import SeqRecord
 
 from genomes import plant_genes, random_dna
+from hmmapps import BadInputError
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes import adapter, plot
 from hmmapps.genome.genes.data import batches
@@ -156,3 +157,36 @@ def test_paired_reads_give_the_same_genes_in_one_file_or_two():
         assert hmm("genes", "label", *inputs, "-m", "m.hmmz", "--proteins", "p.faa").status == 0
         results.append(SeqIO.to_dict(SeqIO.parse("p.faa", "fasta")).keys())
     assert results[0] == results[1] >= {"r0_1", "r0/2_1"}
+
+
+def cut_up(dna, length):
+    return {f"r{k}": dna[k : k + length] for k in range(0, len(dna), length)}
+
+
+def test_a_model_leaves_the_records_of_another_code_their_own():
+    dna = DNA | {"d": plant_genes(60, seed=3)[0]}
+    model = adapter.train(fasta("a.fa", {"a": DNA["a"]}))
+    [found] = adapter.label(fasta("in.fa", dna), model=model)
+    [alone] = adapter.label(fasta("b.fa", {"b": DNA["b"]}))
+    assert found.codes == CODES | {"d": 11}
+    assert [gene.protein for gene in found.genes if gene.sequence == "b"] == [
+        gene.protein for gene in alone.genes
+    ]
+    [forced] = adapter.label("in.fa", model=model, force=True)
+    assert set(forced.codes.values()) == {11}
+
+
+def test_closed_does_not_take_short_contigs_for_a_eukaryote():
+    [found] = adapter.label(fasta("in.fa", cut_up(DNA["a"], 400)), closed=True)
+    assert not any(gene.lacks_start or gene.lacks_stop for gene in found.genes)
+
+
+def test_records_too_short_for_a_gene_do_not_count_against_the_rest():
+    [alone] = adapter.label(fasta("a.fa", {"a": DNA["a"]}))
+    [found] = adapter.label(fasta("in.fa", {"a": DNA["a"]} | cut_up(DNA["c"] * 3, 50)))
+    assert [gene.protein for gene in found.genes] == [gene.protein for gene in alone.genes]
+
+
+def test_reads_too_short_for_a_gene_are_refused_as_such():
+    with pytest.raises(BadInputError, match="under 60 bases"):
+        adapter.label(fasta("in.fa", cut_up(DNA["a"], 50)))

@@ -36,6 +36,8 @@ def annotate_genome(
         raise BadInputError(f"--min-confidence must be from 0 to below 1, not {min_confidence}")
     if model is not None and code not in (None, model.code):
         raise BadInputError(f"the model is for genetic code {model.code}; leave out --code {code}")
+    if model is not None and force:
+        code = model.code  # also for the records that rule it out
 
     def annotate(cut: Genome) -> Annotation:
         batch = genome._replace(records=cut.records, is_last=genome.is_last and cut.is_last)
@@ -79,13 +81,19 @@ def _annotate_microbial(
     if not force:
         check_no_introns(batch.records, found.coding_density)
     codes = dict(zip([record.name for record in batch.records], found.codes.tolist(), strict=True))
+    if model:
+        source = (
+            "the model's unless the DNA rules it out" if found.is_detected.any() else "the model's"
+        )
+    else:
+        source = "as given" if code else "found from the DNA"
     return Annotation(
         batch,
         find_main_code(batch.records, codes),
         build_genes(batch, found.calls, found.codes),
         batch.shared_name,
         codes=codes,
-        code_source="the model's" if model else "as given" if code else "found from the DNA",
+        code_source=source,
         n_assumed=0 if model or code else int(np.count_nonzero(~found.is_detected)),
     )
 

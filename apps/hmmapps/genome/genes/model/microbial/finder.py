@@ -13,6 +13,7 @@ from hmmapps import BadInputError, track
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes.data.genetic_codes import DETECTABLE_CODES, STOP_CODONS
 from hmmapps.genome.genes.model.arrays import Array
+from hmmapps.genome.genes.model.kernels.codons import MIN_PARTIAL_LENGTH
 from hmmapps.genome.genes.model.microbial.calling import GeneCalls, call_genes
 from hmmapps.genome.genes.model.microbial.candidates import (
     Candidates,
@@ -60,7 +61,7 @@ class Findings(NamedTuple):
         codes: Each record's genetic code, shape (records,).
         is_detected: For each record, whether the DNA showed its code, which is otherwise assumed
             or was given.
-        coding_density: The fraction of the DNA that probable genes cover.
+        coding_density: The fraction that probable genes cover, of the records that could hold one.
     """
 
     calls: GeneCalls
@@ -83,7 +84,7 @@ def find_genes(
 
     Args:
         records: One genome, or any mixture.
-        model: A trained model, for all the records.
+        model: A trained model, for all the records but those whose DNA rules out its code.
         code: The genetic code of all the records. By default each one's is detected.
         min_confidence: Genes above this are called.
         force: Whether to go on with DNA that has few genes, or another code than `model`.
@@ -99,24 +100,39 @@ def find_genes(
             f"this DNA has genetic code {rival}, but the model is for code {model.code}; "
             "leave out -m to train on the DNA itself, or add --force"
         )
-    if given := model.code if model else code:
-        codes, is_detected = np.full_like(codes, given), np.zeros_like(is_detected)
+    if code:
+        codes, is_detected = np.full_like(codes, code), np.zeros_like(is_detected)
+    elif model:
+        is_detected = _is_ruled_out(assignment, model.code)
+        codes = np.where(is_detected, codes, model.code)
 
     def call_pool(members: Array) -> tuple[GeneCalls, float, int]:
         pool, pool_code = [records[k] for k in members.tolist()], int(codes[members[0]])
         shortlist, domain = prepare_pool(
             pool, pool_code, assignment.domains[members], prior, closed
         )
-        pool_model = model or self_train(shortlist, pool_code, prior, domain)
+        if model and model.code == pool_code:
+            pool_model = model
+        else:
+            pool_model = self_train(shortlist, pool_code, prior, domain)
         calls, n_coding = call_genes(pool_model, shortlist, prior, min_confidence)
         return calls._replace(records=members[calls.records]), n_coding, shortlist.dna.n_unambiguous
 
     pools = assignment.list_pools(codes)
     results = track(map_in_threads(call_pool, pools), "finding genes", len(pools))
     calls, n_coding, n_bases = zip(*results, strict=True)
-    density = sum(n_coding) / max(sum(n_bases), 1)
+    n_tiny = _count_tiny_bases(records, assignment.lengths)
+    n_usable = sum(n_bases) - n_tiny
+    density = sum(n_coding) / max(n_usable, 1)
     if not force:
-        _check_density(sum(n_bases), density)
+        if n_tiny >= _MIN_BASES_FOR_DENSITY and n_usable <= 0:
+            raise BadInputError(
+                f"every record has under {MIN_PARTIAL_LENGTH} bases, too few for even a part of a "
+                "gene; assemble the reads first; --force goes on anyway"
+            )
+        if closed and density < MIN_CODING_DENSITY:  # Short records hold mostly partial genes.
+            density = find_genes(records, model, code, force=True, prior=prior).coding_density
+        _check_density(n_usable, density)
     columns = [np.concatenate(column) for column in zip(*calls, strict=True)]
     order = np.argsort(columns[0], kind="stable")
     return Findings(GeneCalls(*(column[order] for column in columns)), codes, is_detected, density)
@@ -164,10 +180,21 @@ def find_rival_code(records: list[Record], code: int) -> int | None:
 
 
 def _find_rival_code(assignment: Assignment, code: int) -> int | None:
+    rivals = assignment.choose_codes()[0] * _is_ruled_out(assignment, code)
+    return _find_commonest(assignment.lengths, rivals) or None
+
+
+def _is_ruled_out(assignment: Assignment, code: int) -> Array:
+    """Whether each record's DNA shows that it has another genetic code."""
     if code not in DETECTABLE_CODES:
-        return None
-    is_ruled_out = assignment.code_posteriors[:, DETECTABLE_CODES.index(code)] < _RULED_OUT
-    return _find_commonest(assignment.lengths, assignment.choose_codes()[0] * is_ruled_out) or None
+        return np.zeros(len(assignment.lengths), bool)
+    return np.asarray(assignment.code_posteriors[:, DETECTABLE_CODES.index(code)] < _RULED_OUT)
+
+
+def _count_tiny_bases(records: list[Record], lengths: Array) -> int:
+    """Count the unambiguous bases of the records that are too short for any gene."""
+    tiny = b"".join(records[k].letters for k in np.flatnonzero(lengths < MIN_PARTIAL_LENGTH))
+    return sum(map(tiny.count, b"ACGT"))
 
 
 def _find_commonest(lengths: Array, values: Array) -> int:
