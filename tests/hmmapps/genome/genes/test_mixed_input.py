@@ -190,3 +190,15 @@ def test_records_too_short_for_a_gene_do_not_count_against_the_rest():
 def test_reads_too_short_for_a_gene_are_refused_as_such():
     with pytest.raises(BadInputError, match="under 60 bases"):
         adapter.label(fasta("in.fa", cut_up(DNA["a"], 50)))
+
+
+@pytest.mark.parametrize("is_labelled", [False, True])
+def test_training_skips_the_records_of_another_code(is_labelled):
+    usual = {"a": DNA["a"], "c": DNA["c"], "d": plant_genes(60, seed=3)[0]}
+    sources = [fasta("mixed.fa", {"b": DNA["b"]} | usual), fasta("usual.fa", usual)]
+    if is_labelled:
+        for source in sources:
+            adapter.label(source, output=f"{source}.gbk")
+        sources = [f"{source}.gbk" for source in sources]
+    from_mixed, from_usual = map(adapter.train, sources)
+    assert (from_mixed.code, from_mixed.n_genes) == (11, from_usual.n_genes)

@@ -148,7 +148,16 @@ def train_microbial(
     _check_input(records, code)
     prior = load_shipped_prior()
     assignment = assign_records(records, prior)
-    code = code or _find_commonest(assignment.lengths, assignment.choose_codes()[0])
+    if code is None:
+        code = _find_commonest(assignment.lengths, assignment.choose_codes()[0])
+        # Records of another code would teach broken genes. Emptied, they keep their indices.
+        is_other = _is_ruled_out(assignment, code)
+        records = [
+            record._replace(letters=b"") if other else record
+            for record, other in zip(records, is_other, strict=True)
+        ]
+        if reference is not None:
+            reference = reference[~is_other[reference[:, 0]]]
     shortlist, domain = prepare_pool(records, code, assignment.domains, prior)
     if reference is None:
         model = self_train(shortlist, code, prior, domain)
