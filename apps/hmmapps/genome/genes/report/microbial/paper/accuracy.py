@@ -163,7 +163,7 @@ def write_calibration(paper: Paper, calibration: Metrics) -> None:
     paper.text("""
         `confidence` is compared with the fraction of calls that match, and `start_confidence` with
         the fraction of exact starts, among the matches that have a start codon. Only calls are
-        scored, so `confidence` is over 0.5. The table has the expected calibration error: the mean
+        scored, so `confidence` is over 0.4. The table has the expected calibration error: the mean
         gap between the two, in ten bins. In brackets is the mean stated less the mean observed,
         which is positive if the finder is too sure.
         """)
