@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import threading
+import zipfile
 from functools import partial
 from html.parser import HTMLParser
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -183,6 +184,15 @@ def test_checksums_see_through_gzip_and_into_folders(change):
     assert hmm("report", "mean", "--check").status == 0
     Path("more/b").write_text("")
     assert "differ for more" in refusal("report", "mean", "--check", "-q")
+
+
+def test_a_zip_of_a_corpus_has_the_checksum_of_its_bytes(change):
+    with zipfile.ZipFile("corpus.zip", "w") as archive:
+        for name in "ab":
+            archive.writestr(name, name)
+    change("data", [path := Path("corpus.zip").absolute()])
+    hmm("report", "mean")
+    assert read_record()["data"][0]["sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def test_a_file_cannot_stand_in_for_a_catalogue_name(change):

@@ -65,10 +65,12 @@ def _get_credit(dataset: hmmdata.Dataset) -> Metrics:
 def _compute_checksum(source: Source) -> str:
     """Return the SHA-256 of a file, or of the list of a folder's files and their checksums.
 
-    Files are decompressed first, since two gzips of the same content can differ.
+    Files are decompressed first, since two gzips of the same content can differ. A zip is taken
+    as it is, since it may hold a whole corpus.
     """
     if not source.path.is_dir():
-        with source.open_binary() as file:
+        is_zip = source.path.suffix.lower() == ".zip"
+        with source.path.open("rb") if is_zip else source.open_binary() as file:
             return hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()
     names = sorted(path.relative_to(source.path).as_posix() for path in source.path.rglob("*"))
     lines = (

@@ -9,7 +9,7 @@ from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes.data.gene import Annotation
 from hmmapps.genome.genes.data.genome import Genome, build_genome
 
-BATCH_BASES, BATCH_RECORDS = 32_000_000, 200_000
+BATCH_BASES, BATCH_RECORDS = 32_000_000, 100_000
 MIN_LAST_BATCH = 0.25
 """A smaller fraction of a batch would train poorly, so it joins the batch before it."""
 
