@@ -11,32 +11,30 @@ from threadpoolctl import ThreadpoolController
 
 from hmmapps import BadInputError, track
 from hmmapps.genome.formats.records import Record
-from hmmapps.genome.genes.data.genetic_codes import DETECTABLE_CODES, STOP_CODONS
 from hmmapps.genome.genes.model.arrays import Array
-from hmmapps.genome.genes.model.kernels.codons import MIN_PARTIAL_LENGTH
 from hmmapps.genome.genes.model.microbial.calling import GeneCalls, call_genes
 from hmmapps.genome.genes.model.microbial.candidates import (
     Candidates,
     find_candidates,
     lay_out_records,
 )
+from hmmapps.genome.genes.model.microbial.checks import (
+    MIN_CODING_DENSITY,
+    check_density,
+    check_input,
+    check_not_all_tiny,
+    count_tiny_bases,
+)
 from hmmapps.genome.genes.model.microbial.model import MicrobialModel, PriorModel
-from hmmapps.genome.genes.model.microbial.pooling.pools import Assignment, assign_records
+from hmmapps.genome.genes.model.microbial.pooling.pools import assign_records, find_commonest
 from hmmapps.genome.genes.model.microbial.posteriors import shortlist_candidates
 from hmmapps.genome.genes.model.microbial.storage import PRIOR_KIND, unpack_prior
 from hmmapps.genome.genes.model.microbial.training import self_train, train_supervised
 from hmmapps.io.model_files import read_model
 from hmmcore import map_in_threads
 
-MAX_MICROBIAL_BASES = 100_000_000
 MIN_CONFIDENCE = 0.4  # Under a half, since a missed gene does more harm than a doubtful call.
 PRIOR_FILE = Path(__file__).parents[2] / "finder" / "typical.hmmz"
-
-EUKARYOTE_ADVICE = "for a fly use -m fly, and for another eukaryote `hmm genes train --labels`"
-
-_RULED_OUT = 1e-6  # a posterior
-# Bacteria come out near 0.85, most of a fly under 0.4, and humans under 0.25.
-_MIN_BASES_FOR_DENSITY, MIN_CODING_DENSITY = 20_000, 0.42
 
 _THREAD_POOLS = ThreadpoolController()
 
@@ -91,11 +89,11 @@ def find_genes(
         closed: Whether to allow no partial gene.
         prior: One to use in place of the shipped prior.
     """
-    _check_input(records, code)
+    check_input(records, code)
     prior = prior or load_shipped_prior()
     assignment = assign_records(records, prior)
     codes, is_detected = assignment.choose_codes()
-    if model and not force and (rival := _find_rival_code(assignment, model.code)):
+    if model and not force and (rival := assignment.find_rival_code(model.code)):
         raise BadInputError(
             f"this DNA has genetic code {rival}, but the model is for code {model.code}; "
             "leave out -m to train on the DNA itself, or add --force"
@@ -103,7 +101,7 @@ def find_genes(
     if code:
         codes, is_detected = np.full_like(codes, code), np.zeros_like(is_detected)
     elif model:
-        is_detected = _is_ruled_out(assignment, model.code)
+        is_detected = assignment.rules_out(model.code)
         codes = np.where(is_detected, codes, model.code)
 
     def call_pool(members: Array) -> tuple[GeneCalls, float, int]:
@@ -121,18 +119,14 @@ def find_genes(
     pools = assignment.list_pools(codes)
     results = track(map_in_threads(call_pool, pools), "finding genes", len(pools))
     calls, n_coding, n_bases = zip(*results, strict=True)
-    n_tiny = _count_tiny_bases(records, assignment.lengths)
+    n_tiny = count_tiny_bases(records, assignment.lengths)
     n_usable = sum(n_bases) - n_tiny
     density = sum(n_coding) / max(n_usable, 1)
     if not force:
-        if n_tiny >= _MIN_BASES_FOR_DENSITY and n_usable <= 0:
-            raise BadInputError(
-                f"every record has under {MIN_PARTIAL_LENGTH} bases, too few for even a part of a "
-                "gene; assemble the reads first; --force goes on anyway"
-            )
+        check_not_all_tiny(n_tiny, n_usable)
         if closed and density < MIN_CODING_DENSITY:  # Short records hold mostly partial genes.
             density = find_genes(records, model, code, force=True, prior=prior).coding_density
-        _check_density(n_usable, density)
+        check_density(n_usable, density)
     columns = [np.concatenate(column) for column in zip(*calls, strict=True)]
     order = np.argsort(columns[0], kind="stable")
     return Findings(GeneCalls(*(column[order] for column in columns)), codes, is_detected, density)
@@ -145,13 +139,13 @@ def train_microbial(
     force: bool = False,
 ) -> MicrobialModel:
     """Train on `reference`, rows of record, start, end and strand, or self-train without it."""
-    _check_input(records, code)
+    check_input(records, code)
     prior = load_shipped_prior()
     assignment = assign_records(records, prior)
     if code is None:
-        code = _find_commonest(assignment.lengths, assignment.choose_codes()[0])
+        code = find_commonest(assignment.lengths, assignment.choose_codes()[0])
         # Records of another code would teach broken genes. Emptied, they keep their indices.
-        is_other = _is_ruled_out(assignment, code)
+        is_other = assignment.rules_out(code)
         records = [
             record._replace(letters=b"") if other else record
             for record, other in zip(records, is_other, strict=True)
@@ -162,7 +156,7 @@ def train_microbial(
     if reference is None:
         model = self_train(shortlist, code, prior, domain)
         if not force:
-            _check_density(shortlist.dna.n_unambiguous, model.coding_density)
+            check_density(shortlist.dna.n_unambiguous, model.coding_density)
         return model
     candidates = find_candidates(shortlist.dna, code, prior.coding)
     genes = candidates[candidates.is_among(reference)]
@@ -180,53 +174,9 @@ def prepare_pool(
 ) -> tuple[Candidates, int]:
     """Return a pool's shortlist of candidates, and the domain of most of its DNA."""
     shortlist = shortlist_candidates(lay_out_records(records), code, prior, domains, closed)
-    return shortlist, _find_commonest(shortlist.dna.lengths, domains)
+    return shortlist, find_commonest(shortlist.dna.lengths, domains)
 
 
 def find_rival_code(records: list[Record], code: int) -> int | None:
     """Return the genetic code of this DNA if it rules out `code`, and otherwise None."""
-    return _find_rival_code(assign_records(records, load_shipped_prior()), code)
-
-
-def _find_rival_code(assignment: Assignment, code: int) -> int | None:
-    rivals = assignment.choose_codes()[0] * _is_ruled_out(assignment, code)
-    return _find_commonest(assignment.lengths, rivals) or None
-
-
-def _is_ruled_out(assignment: Assignment, code: int) -> Array:
-    """Whether each record's DNA shows that it has another genetic code."""
-    if code not in DETECTABLE_CODES:
-        return np.zeros(len(assignment.lengths), bool)
-    return np.asarray(assignment.code_posteriors[:, DETECTABLE_CODES.index(code)] < _RULED_OUT)
-
-
-def _count_tiny_bases(records: list[Record], lengths: Array) -> int:
-    """Count the unambiguous bases of the records that are too short for any gene."""
-    tiny = b"".join(records[k].letters for k in np.flatnonzero(lengths < MIN_PARTIAL_LENGTH))
-    return sum(map(tiny.count, b"ACGT"))
-
-
-def _find_commonest(lengths: Array, values: Array) -> int:
-    """Return the value, of one for each record, that the most bases have."""
-    return int(np.bincount(values, lengths + 1).argmax())
-
-
-def _check_input(records: list[Record], code: int | None) -> None:
-    if code is not None and code not in STOP_CODONS:
-        raise BadInputError(
-            f"there is no genetic code {code}; the NCBI's are {', '.join(map(str, STOP_CODONS))}"
-        )
-    if sum(len(record.letters) for record in records) > MAX_MICROBIAL_BASES:
-        raise BadInputError(
-            f"a prokaryote's genome may have at most {MAX_MICROBIAL_BASES:,} bases; "
-            f"{EUKARYOTE_ADVICE}"
-        )
-
-
-def _check_density(n_bases: int, density: float) -> None:
-    if n_bases >= _MIN_BASES_FOR_DENSITY and density < MIN_CODING_DENSITY:
-        raise BadInputError(
-            f"genes without introns cover only {density:.0%} of this DNA, so it is "
-            f"unlikely to be of a bacterium, archaeon or phage; {EUKARYOTE_ADVICE}; "
-            "--force goes on anyway"
-        )
+    return assign_records(records, load_shipped_prior()).find_rival_code(code)

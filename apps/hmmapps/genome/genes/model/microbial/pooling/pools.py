@@ -18,6 +18,7 @@ _CODE_PRIOR, _DOMAIN_PRIOR = np.array([0.975, 0.015, 0.005, 0.005]), np.array([0
 _PRIOR_STRENGTH, _EM_ITERATIONS = 2.0, 25
 _BASES_PER_VOTE = 2_500  # A longer record counts as several.
 _MIN_UNUSUAL, _MIN_USUAL = 0.6, 0.99  # posteriors at which a code counts as detected
+_RULED_OUT = 1e-6
 _SAMPLE_BASES, _MIN_PIECES, _PIECE_LENGTH = 100_000, 4, 1500
 
 
@@ -42,6 +43,16 @@ class Assignment(NamedTuple):
         is_unusual = unusual.sum(axis=1) > _MIN_UNUSUAL
         codes = np.take(DETECTABLE_CODES, is_unusual * (1 + unusual.argmax(axis=1)))
         return codes, is_unusual | (usual > _MIN_USUAL)
+
+    def rules_out(self, code: int) -> Array:
+        """Whether each record's DNA shows that it has another genetic code."""
+        if code not in DETECTABLE_CODES:
+            return np.zeros(len(self.lengths), bool)
+        return np.asarray(self.code_posteriors[:, DETECTABLE_CODES.index(code)] < _RULED_OUT)
+
+    def find_rival_code(self, code: int) -> int | None:
+        """Return the code of most of the DNA if that rules out `code`, and otherwise None."""
+        return find_commonest(self.lengths, self.choose_codes()[0] * self.rules_out(code)) or None
 
     def list_pools(self, codes: Array) -> list[Array]:
         """Return the indices of the records that share a cluster and a code."""
@@ -75,6 +86,11 @@ def assign_records(records: list[Record], prior: PriorModel) -> Assignment:
         code_posteriors[members] = _share(code_evidence[members], votes[members], _CODE_PRIOR)
         domains[members] = _share(domain_evidence[members], votes[members], _DOMAIN_PRIOR).argmax(1)
     return Assignment(lengths, clusters, code_posteriors, domains)
+
+
+def find_commonest(lengths: Array, values: Array) -> int:
+    """Return the value, of one for each record, that the most bases have."""
+    return int(np.bincount(values, lengths + 1).argmax())
 
 
 def sample_dna(letters: bytes | bytearray, n_pieces: int, length: int = _PIECE_LENGTH) -> bytes:
