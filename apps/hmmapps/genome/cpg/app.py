@@ -12,9 +12,9 @@ from hmmapps.lazy import lazy_imports
 with lazy_imports():
     import hmmdata
     from hmmapps.genome.cpg import evaluation, plot
-    from hmmapps.genome.cpg.formats import archive, writing
     from hmmapps.genome.cpg.formats import known as known_islands
-    from hmmapps.genome.cpg.model import calling, suitability, training
+    from hmmapps.genome.cpg.formats import writing
+    from hmmapps.genome.cpg.model import calling, shipped, storage, suitability, training
     from hmmapps.genome.cpg.model import textbook as textbook_model
     from hmmapps.genome.formats import batches, bed, regions, sequences
 
@@ -26,8 +26,6 @@ if TYPE_CHECKING:
     from hmmapps.genome.formats.batches import Batch
     from hmmapps.io.sources import PathLike
 
-# Made by the command under "The shipped model" in docs/cpg.md.
-HUMAN_MODEL = Path(__file__).with_name("human.hmmz")
 MIN_LENGTH = 200
 
 Region = Annotated[str | None, "Use only NAME or NAME:FIRST-LAST (1-based), as in chrX:10M-20M."]
@@ -56,7 +54,7 @@ class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
         )
 
     def default_model(self) -> Model:
-        return super().load(HUMAN_MODEL)
+        return shipped.load_human_model()
 
     def load(self, path: PathLike) -> Model:
         """Load a model file, or the built-in model named `human` or `textbook`."""
@@ -67,10 +65,10 @@ class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
         return self.default_model()
 
     def pack(self, model: Model) -> dict[str, Any]:
-        return archive.pack(model)
+        return storage.pack(model)
 
     def unpack(self, content: dict[str, Any]) -> Model:
-        return archive.unpack(content)
+        return storage.unpack(content)
 
     def fit(
         self,

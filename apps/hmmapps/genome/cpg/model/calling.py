@@ -11,6 +11,8 @@ from hmmapps.genome.formats.intervals import total_length
 
 Model = IslandModel | TextbookModel
 
+MIN_LENGTH = 200
+
 
 def find_islands(model: Model, batch: Batch, min_length: int) -> Calls:
     if min_length < 0:
