@@ -17,6 +17,12 @@ ISLANDS_CREDIT = "UCSC Genome Browser, track cpgIslandExt of hg19"
 PUBLIC_RECORD = "public record"
 NONE_STATED = "none stated"
 
+_RNA_SEQ_CREDITS = {
+    "fly-2L": "the examples of AUGUSTUS",
+    "worm": "WormBase WS282, through KorfLab/datacore2024",
+    "arabidopsis": "KorfLab/datacore2024",
+}
+
 
 def _list_samples() -> Iterator[Dataset]:
     for part, fraction in [("train", "nine tenths"), ("test", "the last tenth")]:
@@ -274,6 +280,63 @@ def _list_fly() -> Iterator[Dataset]:
             )
 
 
+def _list_eukaryotes() -> Iterator[Dataset]:
+    hg19, dm6 = f"{UCSC_HG19}/", "https://hgdownload.soe.ucsc.edu/goldenPath/dm6/"
+    human, fly = f"{GRCH37_CREDIT}; NCBI RefSeq, through UCSC", "FlyBase r6.28 (dm6)"
+    for name, what, credit, source in [
+        ("human-chrX", "Human chrX, 0-70 Mb", human, hg19),
+        ("human-chr21", "Human chr21, 0-37.4 Mb, soft-masked", human, hg19),
+        ("fly-2R", "Fruit fly chr2R", fly, dm6),
+        ("fly-2L", "Fruit fly chr2L, 0-10 Mb, soft-masked", fly, dm6),
+        ("worm", "Part of Caenorhabditis elegans", "WormBase WS282", "https://wormbase.org/"),
+        ("arabidopsis", "Part of Arabidopsis thaliana", "TAIR10", "https://www.arabidopsis.org/"),
+        ("yeast", "Saccharomyces cerevisiae, soft-masked", "SGD", "https://www.yeastgenome.org/"),
+        ("pombe", "Part of Schizosaccharomyces pombe", "PomBase", "https://www.pombase.org/"),
+        (
+            "zymoseptoria",
+            "Part of Zymoseptoria tritici, soft-masked",
+            "DOE Joint Genome Institute, whose genes are mostly predictions",
+            "https://mycocosm.jgi.doe.gov/",
+        ),
+        ("plasmodium", "Part of Plasmodium falciparum 3D7", "GeneDB", "https://www.genedb.org/"),
+    ]:
+        files = [
+            ("", "fa", what, credit, "Save this DNA as gzipped FASTA"),
+            (
+                "-genes",
+                "gff3",
+                f"The protein-coding genes of {name}",
+                credit,
+                "Save their gene, mRNA and CDS rows as gzipped GFF3",
+            ),
+        ]
+        if name in _RNA_SEQ_CREDITS:
+            how = "Save them as gzipped GFF, with the number of reads as the score or as mult="
+            about = f"Introns of {name} from RNA-seq"
+            files.append(("-introns", "introns.gff", about, _RNA_SEQ_CREDITS[name], how))
+        stem = name.replace("fly-", "fly_chr").replace("-", "_")
+        for suffix, extension, description, maker, how in files:
+            yield Dataset(
+                name=name + suffix,
+                description=description,
+                path=f"genome/species/{stem}.{extension}.gz",
+                source=source,
+                credit=maker,
+                licence=PUBLIC_RECORD,
+                how_to_get=f"{how}. Our copies are from Debian's AUGUSTUS and MafFilter packages "
+                "and from KorfLab/datacore2024; with other stretches or releases, scores differ.",
+            )
+    yield Dataset(
+        name="human-chr21-islands",
+        description="UCSC's CpG islands in human-chr21",
+        path="genome/species/human_chr21.islands.bed.gz",
+        source=f"{UCSC_HG19}/database/",
+        credit=ISLANDS_CREDIT,
+        licence=PUBLIC_RECORD,
+        how_to_get="Take the rows of chr21 below 37.4 Mb from cpgIslandExt.txt.gz, as gzipped BED.",
+    )
+
+
 def _list_proteins() -> Iterator[Dataset]:
     for name in ("globins4", "fn3", "RRM_1", "Pkinase", "PF00171", "SMC_N"):
         yield Dataset(
@@ -410,6 +473,7 @@ CATALOGUE: Mapping[str, Dataset] = MappingProxyType(
             _list_human,
             _list_bacteria,
             _list_fly,
+            _list_eukaryotes,
             _list_proteins,
             _list_markets,
             _list_signals,

@@ -5,6 +5,8 @@ from numpy.typing import ArrayLike, NDArray
 
 Intervals = NDArray[np.int64]
 
+NO_INTERVALS: Intervals = np.empty((0, 2), np.int64)
+
 
 def merge_intervals(rows: ArrayLike) -> Intervals:
     """Return the union of any intervals. Touching ones are merged, and empty ones dropped."""
@@ -21,6 +23,14 @@ def find_runs(mask: NDArray[np.bool_]) -> Intervals:
     """Return the runs of True in a boolean mask."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
     return edges.astype(np.int64).reshape(-1, 2)
+
+
+def crop_intervals(intervals: Intervals, start: int, end: int) -> Intervals:
+    """Return what lies from `start` to `end`, counted from `start`."""
+    first = intervals[:, 1].searchsorted(start, side="right")
+    last = intervals[:, 0].searchsorted(end)
+    cropped: Intervals = intervals[first:last].clip(start, end) - start
+    return cropped
 
 
 def total_length(intervals: Intervals) -> int:

@@ -1,17 +1,29 @@
 """A named DNA sequence, and the letters that it may hold."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hmmapps.genome.formats.intervals import NO_INTERVALS, Intervals
 
 if TYPE_CHECKING:
     from Bio.SeqFeature import SeqFeature
 
+Introns = NDArray[np.int64]
+"""Sorted, distinct rows (start, end, strand, reads): 0-based, half-open; strand 0 is unknown."""
+
+NO_INTRONS: Introns = np.empty((0, 4), np.int64)
+
 _LETTERS = b"ACGTUNRYSWKMBDHVX"
+_SPACES = b" \t\r\n"
 _AS_STORED = b"ACGTTNRYSWKMBDHVN"  # maskers write X for N
 _UPPER_CASE = bytes.maketrans(_LETTERS + _LETTERS.lower(), _AS_STORED * 2)
 _MASKED = bytes.maketrans(_LETTERS + _LETTERS.lower(), _AS_STORED + b"N" * len(_LETTERS))
-_ALLOWED = _LETTERS + _LETTERS.lower() + b" \t\r\n"
+_IS_LOWER_CASE = bytes(letter in _LETTERS.lower() for letter in range(256))
+_UNMASKED, _LOWER_CASE = _LETTERS + _SPACES, _LETTERS.lower()
 _ONLY_IN_PROTEIN = "EFIJLOPQZ*"
 # As Unicycler, Canu and NCBI write it.
 _CIRCULAR = re.compile(
@@ -32,6 +44,9 @@ class Record(NamedTuple):
         description: The rest of its FASTA header, or its definition line.
         organism: The species, if the input names it.
         is_read: Whether it comes from FASTQ, where the two reads of a pair may share an id.
+        repeats: The runs of `letters` that were lower case, as rows (start, end).
+        introns: The hints: introns seen in RNA-seq, as rows (start, end, strand, reads). They
+            count from the start of `letters`, and the strand is 1, -1, or 0 if it is unknown.
     """
 
     name: str
@@ -43,6 +58,39 @@ class Record(NamedTuple):
     description: str = ""
     organism: str = ""
     is_read: bool = False
+    repeats: Intervals = NO_INTERVALS
+    introns: Introns = NO_INTRONS
+
+    # A tuple cannot compare arrays.
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Record)
+            and self[:-2] == other[:-2]
+            and all(map(np.array_equal, self[-2:], other[-2:]))
+        )
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.offset, len(self.letters)))
+
+
+def is_soft_masked(records: Iterable[Record]) -> bool:
+    """Whether lower case marks repeats here: some bases are lower case, but not all."""
+    has_lower = has_upper = False
+    for record in records:
+        has_lower = has_lower or len(record.repeats) > 0
+        has_upper = has_upper or _has_upper_case(record)
+        if has_lower and has_upper:
+            return True
+    return False
+
+
+def _has_upper_case(record: Record) -> bool:
+    bounds = [0, *record.repeats.ravel().tolist(), len(record.letters)]
+    runs = zip(bounds[::2], bounds[1::2], strict=True)
+    return any(record.letters.count(b"N", start, end) < end - start for start, end in runs)
 
 
 def parse_title(title: str) -> tuple[str, str, bool]:
@@ -59,10 +107,28 @@ def is_marked_circular(title: str) -> bool:
 
 def parse_dna(text: str, mask: bool = False) -> bytes:
     """Convert text to upper-case DNA, or raise ValueError. With `mask`, lower case becomes N."""
+    raw, _ = _check_letters(text)
+    return raw.translate(_MASKED if mask else _UPPER_CASE, _SPACES)
+
+
+def parse_soft_masked_dna(text: str, mask: bool = False) -> tuple[bytes, Intervals]:
+    """Do as `parse_dna` does, and also return the runs of lower case."""
+    raw, has_lower_case = _check_letters(text)
+    letters = raw.translate(_MASKED if mask else _UPPER_CASE, _SPACES)
+    if not has_lower_case:
+        return letters, NO_INTERVALS
+    is_lower = np.frombuffer(b"\0%b\0" % raw.translate(_IS_LOWER_CASE, _SPACES), np.bool_)
+    [edges] = (is_lower[1:] != is_lower[:-1]).nonzero()
+    return letters, edges.reshape(-1, 2)
+
+
+def _check_letters(text: str) -> tuple[bytes, bool]:
+    """Return the text as bytes, and whether it has lower case."""
     raw = (text if text.isascii() else "".join(text.split())).encode()  # no-break spaces, say
-    if invalid := raw.translate(None, _ALLOWED):
+    others = raw.translate(None, _UNMASKED)
+    if others and (invalid := others.translate(None, _LOWER_CASE)):
         raise ValueError(_explain_invalid(invalid.decode()[0]))
-    return raw.translate(_MASKED if mask else _UPPER_CASE, b" \t\r\n")
+    return raw, bool(others)
 
 
 def _explain_invalid(character: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
 from hmmapps import BadInputError
+from hmmapps.genome.formats.intervals import crop_intervals
 from hmmapps.genome.formats.records import Record
 
 _POSITION = r"(\d[\d,]*(?:\.\d+(?=[km]))?)([km]?)b?"
@@ -57,4 +58,5 @@ def _slice_record(record: Record, first: int, last: int) -> Record:
         raise BadInputError(
             f"the region starts at {first:,}, but {record.name} has {len(record.letters):,} bases"
         )
-    return Record(record.name, record.letters[start:last], start, is_whole=False)
+    repeats = crop_intervals(record.repeats, start, last)
+    return Record(record.name, record.letters[start:last], start, is_whole=False, repeats=repeats)

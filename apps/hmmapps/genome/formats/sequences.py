@@ -7,13 +7,21 @@ from contextlib import closing
 from itertools import chain
 from typing import Any, TextIO
 
+import numpy as np
 from Bio import SeqIO
 from Bio.Seq import Seq, UndefinedSequenceError
 from Bio.SeqRecord import SeqRecord
 
 from hmmapps import BadInputError, Source
 from hmmapps.genome.formats.fastq import read_fastq
-from hmmapps.genome.formats.records import Record, is_marked_circular, parse_dna, parse_title
+from hmmapps.genome.formats.intervals import Intervals, merge_intervals
+from hmmapps.genome.formats.records import (
+    Record,
+    is_marked_circular,
+    parse_dna,
+    parse_soft_masked_dna,
+    parse_title,
+)
 from hmmapps.genome.formats.seen_names import SeenNames, describe_duplicate, rename_mates
 
 BLOCK_SIZE = 2**20  # characters parsed at a time; a longer line is cut, so no header may be longer
@@ -60,11 +68,12 @@ def convert_records(data: Any, mask: bool = False) -> Iterator[Record]:
             if seen.add([name]) is not None:
                 raise BadInputError(describe_duplicate(name))
             try:
-                letters = parse_dna(str(sequence), mask)
+                letters, repeats = parse_soft_masked_dna(str(sequence), mask)
             except ValueError as error:
                 raise BadInputError(f"{name}: {error}") from error
             is_annotated = isinstance(item, SeqRecord)
-            yield _from_seqrecord(name, letters, item) if is_annotated else Record(name, letters)
+            record = _from_seqrecord(name, letters, item) if is_annotated else Record(name, letters)
+            yield record._replace(repeats=repeats) if len(repeats) else record
 
 
 def _from_seqrecord(name: str, letters: bytes, item: SeqRecord) -> Record:
@@ -113,38 +122,50 @@ def _parse_fasta(
     source: Source, blocks: Iterable[tuple[int, str]], seen: SeenNames, mask: bool
 ) -> Iterator[Record]:
     # Biopython's parser holds a record's lines and their join, and takes a step for each line.
-    last, letters = None, bytearray()
+    last, letters, runs = None, bytearray(), list[Intervals]()
     for number, block in blocks:
         try:
-            rest, records = _split_block(block, mask)
+            (rest, rest_runs), records = _split_block(block, mask)
         except ValueError:  # It has comments, indented headers or a mistake.
             lines = _strip_lines(block)
             try:
-                rest, records = _split_block("\n".join(filter(_is_content, lines)), mask)
+                content = "\n".join(filter(_is_content, lines))
+                (rest, rest_runs), records = _split_block(content, mask)
             except ValueError:
                 raise _locate_error(source, number, lines) from None
+        runs.append(rest_runs + len(letters))
         letters += rest
         if repeats := rename_mates(records, seen):
             headers = [at for at, line in enumerate(_strip_lines(block), number) if line[:1] == ">"]
             raise source.error(describe_duplicate(records[repeats[0]].name), headers[repeats[0]])
         if records:
             if last is not None:
-                yield last._replace(letters=letters)
+                yield _complete_record(last, letters, runs)
             yield from records[:-1]
-            last, letters = records[-1], bytearray(records[-1].letters)
+            last = records[-1]
+            letters, runs = bytearray(last.letters), [last.repeats]
     if last is not None:
-        yield last._replace(letters=letters)
+        yield _complete_record(last, letters, runs)
 
 
-def _split_block(block: str, mask: bool) -> tuple[bytes, list[Record]]:
-    """Return the letters that continue the previous block's last record, and the new records."""
+def _complete_record(first: Record, letters: bytearray, runs: list[Intervals]) -> Record:
+    """Return the record that started as `first`, with the letters and runs of all its blocks."""
+    repeats = merge_intervals(np.concatenate(runs))
+    return first._replace(letters=letters, repeats=repeats if len(repeats) else first.repeats)
+
+
+def _split_block(block: str, mask: bool) -> tuple[tuple[bytes, Intervals], list[Record]]:
+    """Return the DNA that continues the previous block's last record, and the new records."""
     rest, *entries = f"\n{block}".split("\n>") if ">" in block else [block]
     records = []
     for entry in entries:
         title, _, text = entry.partition("\n")
         name, description, is_circular = parse_title(title)
-        records.append(Record(name, parse_dna(text, mask), 0, True, is_circular, (), description))
-    return parse_dna(rest, mask), records
+        letters, runs = parse_soft_masked_dna(text, mask)
+        records.append(
+            Record(name, letters, 0, True, is_circular, (), description, "", False, runs)
+        )
+    return parse_soft_masked_dna(rest, mask), records
 
 
 def _strip_lines(block: str) -> list[str]:

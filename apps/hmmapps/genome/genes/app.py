@@ -160,7 +160,7 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
             force=force,
             closed=closed,
         )
-        return scoring.score_genomes(model, predict, matching.attach_reference(items, labels))
+        return scoring.score_genomes(predict, matching.attach_reference(items, labels))
 
     def writers(self, *, style: Style = "standard") -> Mapping[str, Writer[Annotation]]:
         styled = _get_style(style)

@@ -70,15 +70,25 @@ def join_annotations(parts: Sequence[Annotation]) -> Annotation:
         return first
     records = list(chain.from_iterable(part.genome.records for part in parts))
     codes = dict(chain.from_iterable(part.codes.items() for part in parts))
+    n_spliced = sum(part.genome.n_bases for part in parts if part.is_spliced)
     return replace(
         first,
         genome=first.genome._replace(records=records, is_last=last.genome.is_last),
         code=find_main_code(records, codes),
         genes=list(chain.from_iterable(part.genes for part in parts)),
         shared_name=next(filter(None, (part.shared_name for part in parts)), None),
+        is_spliced=2 * n_spliced > sum(part.genome.n_bases for part in parts),
         codes=codes,
         n_assumed=sum(part.n_assumed for part in parts),
+        islands=dict(chain.from_iterable(part.islands.items() for part in parts)),
+        model_source=join_phrases(part.model_source for part in parts),
     )
+
+
+def join_phrases(phrases: Iterable[str]) -> str:
+    """List the distinct phrases, some of which may be such lists already."""
+    distinct = dict.fromkeys(part for phrase in phrases for part in phrase.split("; "))
+    return "; ".join(filter(None, distinct))
 
 
 def find_main_code(records: Iterable[Record], codes: dict[str, int]) -> int:

@@ -16,6 +16,7 @@ from Bio.SeqFeature import (
 )
 from Bio.SeqRecord import SeqRecord
 
+from hmmapps.genome.formats.intervals import Intervals
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes.data.genome import Genome
 from hmmapps.genome.genes.data.translation import reverse_complement, translate_dna
@@ -80,6 +81,11 @@ class Gene(NamedTuple):
     def sequence(self) -> str:
         """The name of its record."""
         return self.record.name
+
+    @property
+    def is_spliced(self) -> bool:
+        """Whether it comes from a model with introns, even if it has none."""
+        return bool(self.exon_confidences)
 
     @property
     def start(self) -> int:
@@ -176,10 +182,12 @@ class Annotation:
         code: The genetic code of most of its bases, as the number of an NCBI translation table.
         genes: The genes, sorted by record and start.
         shared_name: The name of one of its records, if an earlier genome of the run has it too.
-        is_spliced: Whether the model has introns.
+        is_spliced: Whether a model with introns labelled most of its bases.
         codes: Each record's genetic code, by its name.
         code_source: Where the codes come from, in the words of the message.
         n_assumed: For how many records code 11 was assumed, as the evidence was weak.
+        islands: The CpG islands that were found on the way, as rows (start, end) by record name.
+        model_source: Which model was used and why, in the words of the message.
     """
 
     genome: Genome
@@ -190,6 +198,8 @@ class Annotation:
     codes: dict[str, int] = field(default_factory=dict, repr=False)
     code_source: str = field(default="as given", repr=False)
     n_assumed: int = 0
+    islands: dict[str, Intervals] = field(default_factory=dict, repr=False, compare=False)
+    model_source: str = field(default="", repr=False)
 
     def __post_init__(self) -> None:
         if not self.codes:

@@ -1,6 +1,7 @@
 """Run a model on annotated genomes, and score it in the way that suits its kind."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 
 from hmmapps import BadInputError, Metrics
 from hmmapps.genome.genes.data.gene import Annotation
@@ -9,12 +10,9 @@ from hmmapps.genome.genes.data.reference import ReferenceGene
 from hmmapps.genome.genes.evaluation.microbial import score_genes
 from hmmapps.genome.genes.evaluation.spliced import score_structures
 from hmmapps.genome.genes.formats.summary import announce_totals
-from hmmapps.genome.genes.model.spliced.model import SplicedModel
-from hmmapps.genome.genes.model.storage import Model
 
 
 def score_genomes(
-    model: Model | None,
     predict: Callable[[Genome], Annotation],
     genomes: Iterable[tuple[Genome, list[ReferenceGene]]],
 ) -> Metrics:
@@ -27,4 +25,6 @@ def score_genomes(
             [found] = announce_totals([predict(genome)])
             yield found, reference
 
-    return (score_structures if isinstance(model, SplicedModel) else score_genes)(predict_each())
+    pairs = predict_each()
+    first = next(pairs)
+    return (score_structures if first[0].is_spliced else score_genes)(chain([first], pairs))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +24,7 @@ def score_structures(pairs: Iterable[tuple[Annotation, list[ReferenceGene]]]) ->
             exons = {
                 (transcript.strand, exon) for transcript in transcripts for exon in transcript.exons
             }
-            for gene in genes:
+            for gene in filter(attrgetter("is_spliced"), genes):
                 confidences += gene.exon_confidences
                 is_match += [(gene.strand, exon) in exons for exon in gene.parts]
     return {

@@ -21,7 +21,7 @@ _IS_GC = bytes(letter in b"GCS" for letter in range(256))
 
 
 def _number_records(annotation: Annotation) -> Iterator[tuple[int, tuple[Record, list[Gene]]]]:
-    if annotation.is_spliced:
+    if annotation.is_spliced or any(gene.is_spliced for gene in annotation.genes):
         raise BadInputError("Prodigal's formats cannot hold introns; leave out --style prodigal")
     return enumerate(annotation.by_record(), start=annotation.genome.n_earlier + 1)
 

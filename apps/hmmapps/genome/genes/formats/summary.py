@@ -4,23 +4,26 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from hmmapps import printable, say
+from hmmapps.genome.genes.data.batches import join_phrases
 from hmmapps.genome.genes.data.gene import Annotation
 from hmmapps.genome.genes.data.genetic_codes import USUAL_CODE
 
 
 def announce_totals(annotations: Iterable[Annotation]) -> Iterator[Annotation]:
     """Yield the annotations of batches, and say an input's totals at its last one."""
-    totals, n_records = Counter[str](), Counter[int]()
+    totals, n_records, models = Counter[str](), Counter[int](), ""
     for found in annotations:
         totals.update(genes=len(found.genes), bases=found.genome.n_bases, assumed=found.n_assumed)
         n_records.update(found.codes.values())
+        models = join_phrases([models, found.model_source])
         if found.genome.is_last:
             say(
                 f"{printable(found.genome.origin)}: {_count(totals['genes'], 'gene')} in "
                 f"{totals['bases']:,} bases; "
+                + (models and f"{models}; ")
                 + _describe_codes(n_records, found.code_source, totals["assumed"])
             )
-            totals, n_records = Counter(), Counter()
+            totals, n_records, models = Counter(), Counter(), ""
         yield found
         del found  # before the next batch is read
 

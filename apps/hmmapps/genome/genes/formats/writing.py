@@ -54,18 +54,18 @@ def _format_gff(annotation: Annotation) -> Iterator[str]:
             attributes = f"ID={_escape(record.name)}:1..{size};Is_circular=true"
             yield f"{name}\thmmsuite\tregion\t1\t{size}\t.\t+\t.\t{attributes}\n"
         for gene in genes:
-            if len(gene.parts) == 1 and not annotation.is_spliced:
+            if len(gene.parts) == 1 and not gene.is_spliced:
                 tags = _format_gff_attributes(gene)
                 yield _format_row(
                     name, gene, "CDS", gene.parts[0], gene.confidence, gene.phase, tags
                 )
             else:
-                yield from _format_gff_exons(name, gene, annotation.is_spliced)
+                yield from _format_gff_exons(name, gene)
 
 
-def _format_gff_exons(name: str, gene: Gene, is_spliced: bool) -> Iterator[str]:
+def _format_gff_exons(name: str, gene: Gene) -> Iterator[str]:
     tags = _format_gff_attributes(gene)
-    if is_spliced:
+    if gene.is_spliced:
         gene_id, span = _escape(gene.id), (gene.start, gene.end)
         partial = ";partial=true" * any(gene.open_ends)
         yield _format_row(name, gene, "gene", span, gene.confidence, ".", tags)
@@ -131,16 +131,17 @@ def _format_genbank(annotation: Annotation) -> Iterator[str]:
 
 
 def _format_bed(annotation: Annotation) -> Iterator[str]:
+    has_blocks = any(gene.is_spliced for gene in annotation.genes)
     for record, genes in annotation.by_record():
-        rows = (row for gene in genes for row in _list_bed_rows(gene, annotation.is_spliced))
+        rows = (row for gene in genes for row in _list_bed_rows(gene, has_blocks))
         for start, end, rest in sorted(rows):  # A gene across the origin has a piece at 0.
             yield f"{check_bed_name(record.name)}\t{start}\t{end}\t{rest}\n"
 
 
-def _list_bed_rows(gene: Gene, is_spliced: bool) -> list[tuple[int, int, str]]:
+def _list_bed_rows(gene: Gene, has_blocks: bool) -> list[tuple[int, int, str]]:
     """Return each row's start, end and further columns."""
     rest = f"{gene.id}\t{round(1000 * gene.confidence)}\t{SIGNS[gene.strand]}"
-    if not is_spliced:
+    if not has_blocks:
         return [(start, end, rest) for start, end in gene.pieces]
     sizes = ",".join(str(end - start) for start, end in gene.parts)
     offsets = ",".join(str(start - gene.start) for start, _ in gene.parts)
