@@ -45,8 +45,7 @@ class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
     labels_help = "Known islands, as BED, GFF3, GenBank or EMBL."
 
     def read(self, source: Source, *, region: Region = None, mask: Mask = False) -> Iterable[Batch]:
-        records = sequences.read_records(source, mask)
-        return batches.batch_records(regions.select_region(records, region, source.name))
+        return batches.batch_records(sequences.read_records(source, mask, region))
 
     def convert(self, data: Any, *, region: Region = None, mask: Mask = False) -> Iterable[Batch]:
         return batches.batch_records(

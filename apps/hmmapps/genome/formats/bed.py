@@ -103,14 +103,14 @@ def _split_lines(
         if line.startswith("##FASTA"):
             return
         try:
-            fields = _split_fields(line.rstrip())
+            fields = split_bed_fields(line.rstrip())
         except csv.Error as error:
             raise source.error(f"this is not BED ({error})", number) from error
         if any(fields):
             yield number, fields
 
 
-def _split_fields(line: str) -> list[str]:
+def split_bed_fields(line: str) -> list[str]:
     """Split at tabs, or else at whichever of spaces, commas and semicolons gives a row."""
     if line.count("\t") >= 2:
         is_quoted = '"' in line and line.count('"') % 2 == 0

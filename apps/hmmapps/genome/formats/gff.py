@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -17,6 +17,8 @@ from hmmapps.genome.formats.fields import (
 
 STRAND_SIGNS = ("+", "-", ".", "?")
 
+# The usual row, which has no quotes, spaces or escapes before its attributes.
+_PLAIN_ROW = re.compile(r'(?!track\t|browser\t)(?:[^\s"#%]+\t){8}[^"]')
 _CSV_ROW = re.compile(r"[^\s,;]*([,;]).*\1")
 
 
@@ -46,11 +48,25 @@ class GffRow(NamedTuple):
         return start, end
 
 
-def read_gff_rows(source: Source, lines: Iterable[str], first_number: int = 1) -> Iterator[GffRow]:
-    """Yield each feature, up to the FASTA section that GFF3 may end in."""
+def read_gff_rows(
+    source: Source,
+    lines: Iterable[str],
+    first_number: int = 1,
+    may_skip: Callable[[str, str], bool] | None = None,
+) -> Iterator[GffRow]:
+    """Yield each feature, up to the FASTA section that GFF3 may end in.
+
+    To save time, a row is passed over if `may_skip` says so of its first and third columns.
+    """
     for number, line in enumerate(lines, first_number):
         if line.startswith(("##FASTA", ">")):
             return
+        columns = line.split("\t")
+        if len(columns) == 9 and _PLAIN_ROW.match(line):
+            if not (may_skip and may_skip(columns[0], columns[2])):
+                columns[8] = columns[8].strip()
+                yield GffRow._make([number, *columns])
+            continue
         fields = _split_fields(line)
         if _is_row(fields):
             if len(fields) < 8:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmapps.genome.formats.intervals import NO_INTERVALS, Intervals
+from hmmapps.genome.formats.intervals import NO_INTERVALS, Intervals, merge_intervals
 
 if TYPE_CHECKING:
     from Bio.SeqFeature import SeqFeature
@@ -76,6 +77,19 @@ class Record(NamedTuple):
         return hash((self.name, self.offset, len(self.letters)))
 
 
+def crop_introns(introns: Introns, start: int, end: int) -> Introns:
+    """Return the introns that lie wholly from `start` to `end`, counted from `start`."""
+    inside: Introns = introns[(introns[:, 0] >= start) & (introns[:, 1] <= end)]
+    inside[:, :2] -= start
+    return inside
+
+
+def join_blocks(first: Record, letters: bytearray, runs: list[Intervals]) -> Record:
+    """Return the record that started as `first`, with the letters and repeats of all its blocks."""
+    repeats = merge_intervals(np.concatenate([NO_INTERVALS, *runs]))
+    return first._replace(letters=letters, repeats=repeats if len(repeats) else NO_INTERVALS)
+
+
 def is_soft_masked(records: Iterable[Record]) -> bool:
     """Whether lower case marks repeats here: some bases are lower case, but not all."""
     has_lower = has_upper = False
@@ -88,8 +102,8 @@ def is_soft_masked(records: Iterable[Record]) -> bool:
 
 
 def _has_upper_case(record: Record) -> bool:
-    bounds = [0, *record.repeats.ravel().tolist(), len(record.letters)]
-    runs = zip(bounds[::2], bounds[1::2], strict=True)
+    bounds = chain([0], map(int, record.repeats.flat), [len(record.letters)])
+    runs = zip(bounds, bounds, strict=True)
     return any(record.letters.count(b"N", start, end) < end - start for start, end in runs)
 
 

@@ -1,4 +1,4 @@
-"""Read DNA records from FASTA, FASTQ, GenBank or EMBL. The format is detected from the content."""
+"""Read DNA records from FASTA, FASTQ, 2bit, GenBank or EMBL, as the content shows."""
 
 import io
 import warnings
@@ -7,21 +7,23 @@ from contextlib import closing
 from itertools import chain
 from typing import Any, TextIO
 
-import numpy as np
 from Bio import SeqIO
 from Bio.Seq import Seq, UndefinedSequenceError
 from Bio.SeqRecord import SeqRecord
 
 from hmmapps import BadInputError, Source
-from hmmapps.genome.formats.fastq import read_fastq
-from hmmapps.genome.formats.intervals import Intervals, merge_intervals
+from hmmapps.genome.formats.intervals import Intervals
+from hmmapps.genome.formats.parsers.fastq import read_fastq
+from hmmapps.genome.formats.parsers.twobit import is_twobit, read_twobit
 from hmmapps.genome.formats.records import (
     Record,
     is_marked_circular,
+    join_blocks,
     parse_dna,
     parse_soft_masked_dna,
     parse_title,
 )
+from hmmapps.genome.formats.regions import list_region_names, select_region
 from hmmapps.genome.formats.seen_names import SeenNames, describe_duplicate, rename_mates
 
 BLOCK_SIZE = 2**20  # characters parsed at a time; a longer line is cut, so no header may be longer
@@ -29,8 +31,16 @@ COMMENT_MARKS = ";#"
 FLAT_FILE_MARKS = ("LOCUS ", "ID   ")
 
 
-def read_records(source: Source, mask: bool = False) -> Iterator[Record]:
-    """Yield each record, empty ones too. Memory grows only with the longest."""
+def read_records(source: Source, mask: bool = False, region: str | None = None) -> Iterator[Record]:
+    """Yield each record, empty ones too, or a region. Memory grows only with the longest."""
+    if is_twobit(source):
+        records = read_twobit(source, mask, None if region is None else list_region_names(region))
+    else:
+        records = _read_text(source, mask)
+    yield from select_region(records, region, source.name)
+
+
+def _read_text(source: Source, mask: bool) -> Iterator[Record]:
     with source.open() as file, closing(SeenNames()) as seen:
         number, line = read_first_line(source, file)
         if line.startswith(">"):
@@ -140,18 +150,12 @@ def _parse_fasta(
             raise source.error(describe_duplicate(records[repeats[0]].name), headers[repeats[0]])
         if records:
             if last is not None:
-                yield _complete_record(last, letters, runs)
+                yield join_blocks(last, letters, runs)
             yield from records[:-1]
             last = records[-1]
             letters, runs = bytearray(last.letters), [last.repeats]
     if last is not None:
-        yield _complete_record(last, letters, runs)
-
-
-def _complete_record(first: Record, letters: bytearray, runs: list[Intervals]) -> Record:
-    """Return the record that started as `first`, with the letters and runs of all its blocks."""
-    repeats = merge_intervals(np.concatenate(runs))
-    return first._replace(letters=letters, repeats=repeats if len(repeats) else first.repeats)
+        yield join_blocks(last, letters, runs)
 
 
 def _split_block(block: str, mask: bool) -> tuple[tuple[bytes, Intervals], list[Record]]:

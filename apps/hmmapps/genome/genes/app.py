@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -14,11 +15,12 @@ from hmmapps.lazy import lazy_imports
 
 with lazy_imports():
     import hmmdata
-    from hmmapps.genome.formats import sequences
+    from hmmapps.genome.formats import regions, sequences
     from hmmapps.genome.genes import plot
-    from hmmapps.genome.genes.data import batches, genome
+    from hmmapps.genome.genes.data import batches, genome, repeats
     from hmmapps.genome.genes.evaluation import microbial, scoring
-    from hmmapps.genome.genes.formats import matching, prodigal, summary, writing
+    from hmmapps.genome.genes.formats import gtf, matching, prodigal, summary, writing
+    from hmmapps.genome.genes.formats import hints as intron_hints
     from hmmapps.genome.genes.model import prediction, storage, training
 
 if TYPE_CHECKING:
@@ -26,10 +28,13 @@ if TYPE_CHECKING:
 
     from hmmapps.genome.genes.data.gene import Annotation
     from hmmapps.genome.genes.data.genome import Genome
+    from hmmapps.genome.genes.data.reference import ReferenceGene
     from hmmapps.genome.genes.model.storage import Model
 
 Circular = Annotated[bool | None, "Take every record as circular, or none. Default: as each says."]
-Mask = Annotated[bool, "Treat FASTA's lower case (masked repeats) as N."]
+Region = Annotated[str | None, "Use only NAME or NAME:FIRST-LAST (1-based), as in chrX:10M-20M."]
+Mask = Annotated[bool, "Leave out the genes that are mostly lower case (masked repeats)."]
+Hints = Annotated[str | None, "Introns from RNA-seq, as GFF, BED or STAR's SJ.out.tab."]
 Code = Annotated[int | None, "The genetic code: an NCBI table. Default: found for each record."]
 MinConfidence = Annotated[
     float | None, "Report the genes above this confidence. Default: 0.4, or 0.5 with introns."
@@ -53,8 +58,8 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
     name = "genes"
     summary = "Find the genes of bacteria, archaea and phages, or with -m fly those with introns."
     input_help = (
-        "FASTA, FASTQ, GenBank or EMBL files of genomes, contigs or reads; - for standard input, "
-        "or a name such as sample-genome."
+        "FASTA, FASTQ, 2bit, GenBank or EMBL files of genomes, contigs or reads; "
+        "- for standard input, or a name such as sample-genome."
     )
     labels_help = (
         "Reference annotation, as GFF3, GTF, GenBank, EMBL or BED. "
@@ -62,21 +67,25 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
     )
 
     def read(
-        self, source: Source, *, circular: Circular = None, mask: Mask = False
+        self, source: Source, *, circular: Circular = None, region: Region = None
     ) -> Iterable[Genome]:
-        records = genome.check_records(source.name, sequences.read_records(source, mask), circular)
-        return batches.cut_into_batches(source.name, records)
+        records = sequences.read_records(source, region=region)
+        return batches.cut_into_batches(
+            source.name, genome.check_records(source.name, records, circular)
+        )
 
     def convert(
-        self, data: Any, *, circular: Circular = None, mask: Mask = False
+        self, data: Any, *, circular: Circular = None, region: Region = None
     ) -> Iterable[Genome]:
-        records = genome.check_records("input", sequences.convert_records(data, mask), circular)
-        return batches.cut_into_batches("input", records)
+        records = regions.select_region(sequences.convert_records(data), region, "input")
+        return batches.cut_into_batches("input", genome.check_records("input", records, circular))
 
     def read_inputs(self, inputs: tuple[Any, ...], options: dict[str, Any]) -> Iterator[Genome]:
         if options.get("style") == "prodigal" and options.get("circular") is None:
             options = options | {"circular": False}  # Its parsers know no gene across the origin.
         items = super().read_inputs(inputs, options)
+        if options.get("hints") is not None:  # here, so that one file serves all the inputs
+            items = intron_hints.attach_hints(items, options["hints"], len(inputs))
         return genome.tell_inputs_apart(items) if len(inputs) > 1 else items
 
     def default_model(self) -> None:
@@ -109,14 +118,18 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
         code: Code = None,
         force: Force = False,
         unlabelled: Annotated[bool, "Ignore the input's own CDS features."] = False,
+        mask: Mask = False,
     ) -> Model:
-        if not unlabelled:
-            return training.train_model(matching.attach_reference(items, labels), code, force)
-        if labels is not None:
+        if unlabelled and labels is not None:
             raise BadInputError("--unlabelled and --labels contradict each other; give one")
-        return training.train_model(
-            ((each, []) for each in batches.join_batches(items)), code, force
-        )
+        pairs: Iterable[tuple[Genome, list[ReferenceGene]]]
+        if unlabelled:
+            pairs = map(lambda batch: (batch, []), items)  # noqa: C417 (a loop would hold two)
+        else:
+            pairs = matching.attach_by_batch(items, labels)
+        if mask:
+            pairs = starmap(repeats.drop_masked_reference, pairs)
+        return training.train_model(pairs, code, force)
 
     def predict(
         self,
@@ -127,8 +140,11 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
         min_confidence: MinConfidence = None,
         force: Force = False,
         closed: Closed = False,
+        mask: Mask = False,
+        hints: Hints = None,  # which `read_inputs` has put into the records
     ) -> Annotation:
-        return prediction.annotate_genome(item, model, min_confidence, code, force, closed)
+        found = prediction.annotate_genome(item, model, min_confidence, code, force, closed)
+        return repeats.drop_masked_genes(found) if mask else found
 
     def parcels(
         self, model: Model | None, items: Iterable[Genome], **_: Any
@@ -151,6 +167,8 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
         min_confidence: MinConfidence = None,
         force: Force = False,
         closed: Closed = False,
+        mask: Mask = False,
+        hints: Hints = None,
     ) -> Metrics:
         predict = partial(
             self.predict,
@@ -159,14 +177,17 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
             min_confidence=min_confidence,
             force=force,
             closed=closed,
+            mask=mask,
         )
-        return scoring.score_genomes(predict, matching.attach_reference(items, labels))
+        pairs = matching.attach_by_batch(items, labels)
+        return scoring.score_genomes(predict, pairs, has_labels=labels is not None)
 
     def writers(self, *, style: Style = "standard") -> Mapping[str, Writer[Annotation]]:
         styled = _get_style(style)
         return {
             **dict.fromkeys([".gff", ".gff3"], styled.write_gff),
             **dict.fromkeys([".gb", ".gbk", ".gbff", ".genbank"], writing.write_genbank),
+            ".gtf": gtf.write_gtf,
             ".bed": writing.write_bed,
             ".faa": styled.write_proteins,
             **dict.fromkeys([".fna", ".ffn"], styled.write_nucleotides),

@@ -9,7 +9,7 @@ import pytest
 import hmmdata
 from genomes import plant_genes
 from hmmapps import BadInputError, Source
-from hmmapps.genome.formats import fastq
+from hmmapps.genome.formats.parsers import fastq
 from hmmapps.genome.formats.seen_names import SeenNames
 from hmmapps.genome.formats.sequences import read_records
 from hmmapps.genome.profile.formats.reading import read_batches

@@ -178,8 +178,9 @@ def test_options():
     assert genes(ring)[-1].end > len(DNA) >= genes(ring, circular=False)[-1].end
     assert genes(Seq(rotate(1)), circular=True)[-1].end > len(DNA)
     half = Seq(DNA[:30_000].lower() + DNA[30_000:])
-    assert genes(half) == genes(Seq(DNA))
-    assert genes(half, mask=True)[0].start >= 30_000
+    assert [gene[2:] for gene in genes(half)] == [gene[2:] for gene in genes(Seq(DNA))]
+    unmasked = [gene.parts for gene in genes(half) if gene.start + gene.end >= 2 * 30_000]
+    assert [gene.parts for gene in genes(half, mask=True)] == unmasked
     assert {gene.code for gene in genes(ring, code=4)} == {4}
     sure = genes("sample-genome", min_confidence=0.9)
     assert min(gene.confidence for gene in sure) > 0.9

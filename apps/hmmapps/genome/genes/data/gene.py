@@ -38,7 +38,8 @@ class Gene(NamedTuple):
     Attributes:
         id: The record's name and the gene's number there, as in `contig1_7`.
         record: The record that it lies on.
-        parts: Its coding exons as (start, end), left to right, with the stop codon.
+        parts: Its coding exons as (start, end), left to right, with the stop codon. They count
+            from the start of the record's letters, as `start` and `end` do.
         strand: 1 for the forward strand, -1 for the reverse.
         lacks_start: Whether it is partial at its 5' end.
         lacks_stop: Whether it is partial at its 3' end.
@@ -96,6 +97,11 @@ class Gene(NamedTuple):
     def end(self) -> int:
         """The position after the right end."""
         return self.parts[-1][1]
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """Its start and end in the whole sequence, of which its record may be a region."""
+        return self.start + self.record.offset, self.end + self.record.offset
 
     @property
     def open_ends(self) -> tuple[bool, bool]:
@@ -229,14 +235,20 @@ class Annotation:
         return [build_seqrecord(record, genes) for record, genes in self.by_record()]
 
 
-def build_seqrecord(record: Record, genes: list[Gene]) -> SeqRecord:
-    """Make the Biopython record that GenBank is written from."""
+def build_seqrecord(record: Record, genes: list[Gene], with_letters: bool = True) -> SeqRecord:
+    """Make the Biopython record that GenBank is written from. A region is a record of its own."""
+    size = len(record.letters)
+    name = (
+        record.name
+        if record.is_whole
+        else f"{record.name}:{record.offset + 1}-{record.offset + size}"
+    )
     qualifiers = {"organism": [record.organism or "unidentified"], "mol_type": ["genomic DNA"]}
-    source = SeqFeature(SimpleLocation(0, len(record.letters), 1), "source", qualifiers=qualifiers)
+    source = SeqFeature(SimpleLocation(0, size, 1), "source", qualifiers=qualifiers)
     return SeqRecord(
-        Seq(bytes(record.letters)),
-        record.name,
-        record.name,
+        Seq(bytes(record.letters)) if with_letters else Seq(None, size),
+        name,
+        name,
         description=record.description,
         features=[source, *(gene.feature for gene in genes)] if record.letters else [],
         annotations={

@@ -49,7 +49,7 @@ def check_records(
         if len(record.name.split()) != 1:
             raise BadInputError(f"{origin}: the id {record.name!r} must be one word")
         has_bases = has_bases or bool(record.letters)
-        is_overruled = circular is not None and circular != record.is_circular
+        is_overruled = circular is not None and circular != record.is_circular and record.is_whole
         yield record._replace(is_circular=not record.is_circular) if is_overruled else record
     if not has_bases:
         raise BadInputError(f"{origin}: it holds no bases")
@@ -63,7 +63,7 @@ def build_genome(origin: str, records: Iterable[Record]) -> Genome:
         n_bases += len(record.letters)
         if n_bases > MAX_BASES or len(kept) > MAX_RECORDS:
             raise BadInputError(
-                f"{origin}: training and scoring take at most {MAX_BASES:,} bases in "
+                f"{origin}: this training takes at most {MAX_BASES:,} bases in "
                 f"{MAX_RECORDS:,} records at once; give a part of them"
             )
     return Genome(origin, kept)

@@ -13,6 +13,28 @@ _SPLICE_SITES = {1: (b"GTAG", b"GCAG"), -1: (b"CTAC", b"CTGC")}  # GT-AG and GC-
 _MIN_INTRON_LENGTH = 15  # Annotations bridge frameshifts with shorter ones.
 
 
+class AnnotatedCds(NamedTuple):
+    """A coding sequence as its file gives it, before it is checked against the DNA.
+
+    Attributes:
+        sequence: The name of its record.
+        parts: Its coding intervals.
+        strand: 1 or -1.
+        phase: The number of bases before its first whole codon.
+        is_partial: Whether the file marks either end as incomplete.
+        is_on_circle: Whether the file says that the record is circular.
+        name: Its name in BED, which alone links the two rows of a gene across the origin.
+    """
+
+    sequence: str
+    parts: Parts
+    strand: int
+    phase: int = 0
+    is_partial: bool = False
+    is_on_circle: bool = False
+    name: str = ""
+
+
 class ReferenceGene(NamedTuple):
     """An annotated transcript in the form of a prediction: whole codons, unbroken at the origin.
 

@@ -1,6 +1,6 @@
 """Score genes without introns. Two genes match if they share a strand and a 3' end."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from hmmapps import Metrics, calibration, precision_recall_f1, ratio
@@ -10,9 +10,12 @@ from hmmapps.genome.genes.data.reference import ReferenceGene
 
 def score_genes(pairs: Iterable[tuple[Annotation, list[ReferenceGene]]]) -> Metrics:
     """Return precision, recall, start accuracy and calibration, pooled over the genomes."""
-    n_reference, codes = 0, []
-    confidences, is_match, start_confidences, is_exact = [], [], [], []
-    for annotation, reference in pairs:
+    n_reference, codes, bases_by_code = 0, list[int](), Counter[int]()
+    confidences, start_confidences = list[float](), list[float]()
+    is_match, is_exact = list[bool](), list[bool]()
+
+    def add(annotation: Annotation, reference: list[ReferenceGene]) -> None:
+        nonlocal n_reference
         records = annotation.genome.records
         starts_by_stop = defaultdict(set)
         for index, parts, strand, _ in reference:
@@ -20,7 +23,12 @@ def score_genes(pairs: Iterable[tuple[Annotation, list[ReferenceGene]]]) -> Metr
             stop, start = _locate_ends(parts, strand, size)
             starts_by_stop[name, strand, stop].add(start)
         n_reference += len(starts_by_stop)
-        codes += [annotation.code, *sorted({*annotation.codes.values()} - {annotation.code})]
+        for record in records:
+            bases_by_code[annotation.codes[record.name]] += len(record.letters)
+        if annotation.genome.is_last:  # An input's main code comes first.
+            main = bases_by_code.most_common(1)[0][0]
+            codes.extend([main, *sorted(bases_by_code.keys() - {main})])
+            bases_by_code.clear()
         for gene in annotation.genes:
             stop, start = _locate_ends(gene.parts, gene.strand, len(gene.record.letters))
             starts = starts_by_stop.pop((gene.sequence, gene.strand, stop), None)
@@ -29,6 +37,10 @@ def score_genes(pairs: Iterable[tuple[Annotation, list[ReferenceGene]]]) -> Metr
             if starts is not None:
                 start_confidences.append(gene.start_confidence)
                 is_exact.append(start in starts)
+
+    for pair in pairs:
+        add(*pair)
+        del pair  # before the next batch is read
     return {
         "genetic_codes": codes,
         "known_genes": n_reference,

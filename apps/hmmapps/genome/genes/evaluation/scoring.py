@@ -1,7 +1,8 @@
-"""Run a model on annotated genomes, and score it in the way that suits its kind."""
+"""Label annotated genomes, and score the genes in the way that suits their kind."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from collections import deque
+from collections.abc import Callable, Iterable
+from itertools import chain, starmap
 
 from hmmapps import BadInputError, Metrics
 from hmmapps.genome.genes.data.gene import Annotation
@@ -14,17 +15,33 @@ from hmmapps.genome.genes.formats.summary import announce_totals
 
 def score_genomes(
     predict: Callable[[Genome], Annotation],
-    genomes: Iterable[tuple[Genome, list[ReferenceGene]]],
+    batches: Iterable[tuple[Genome, list[ReferenceGene]]],
+    has_labels: bool,
 ) -> Metrics:
-    def predict_each() -> Iterator[tuple[Annotation, list[ReferenceGene]]]:
-        for genome, reference in genomes:
-            if not reference:
-                raise BadInputError(
-                    f"{genome.origin}: it has no CDS features; give an annotation with --labels"
-                )
-            [found] = announce_totals([predict(genome)])
-            yield found, reference
+    """Score batch by batch. The first one's annotation decides which scores are given."""
+    references, n_known = deque[list[ReferenceGene]](), 0
 
-    pairs = predict_each()
-    first = next(pairs)
-    return (score_structures if first[0].is_spliced else score_genes)(chain([first], pairs))
+    def label(batch: Genome, reference: list[ReferenceGene]) -> Annotation:
+        nonlocal n_known
+        n_known = len(reference) + (0 if batch.is_first else n_known)
+        if not n_known and not has_labels and (batch.is_last or not _has_features(batch)):
+            raise BadInputError(
+                f"{batch.origin}: it has no CDS features; give an annotation with --labels"
+            )
+        if not n_known and batch.is_last:
+            raise BadInputError(f"{batch.origin}: none of the reference genes lies in this DNA")
+        references.append(reference)
+        return predict(batch)
+
+    # Loops would hold each batch while the next is read.
+    annotations = announce_totals(starmap(label, batches))
+    pairs = map(lambda found: (found, references.popleft()), annotations)  # noqa: C417
+    head = [next(pairs)]
+    score = score_structures if head[0][0].is_spliced else score_genes
+    pairs_again = chain(iter(head), pairs)
+    del head
+    return score(pairs_again)
+
+
+def _has_features(batch: Genome) -> bool:
+    return any(record.features for record in batch.records)

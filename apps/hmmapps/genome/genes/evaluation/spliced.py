@@ -17,16 +17,19 @@ LEVELS = "nucleotide", "exon", "gene"
 
 def score_structures(pairs: Iterable[tuple[Annotation, list[ReferenceGene]]]) -> Metrics:
     """Return precision and recall at each level, and the calibration of exon posteriors."""
-    totals, confidences, is_match = np.zeros((len(LEVELS), 3), int), list[float](), []
-    for annotation, reference in pairs:
+    totals, confidences, is_match = np.zeros((len(LEVELS), 3), int), list[float](), list[bool]()
+
+    def add(annotation: Annotation, reference: list[ReferenceGene]) -> None:
         for genes, transcripts in pair_by_record(annotation, reference):
-            totals += count_matches(genes, transcripts)
-            exons = {
-                (transcript.strand, exon) for transcript in transcripts for exon in transcript.exons
-            }
+            totals[:] += count_matches(genes, transcripts)
+            exons = {(each.strand, exon) for each in transcripts for exon in each.exons}
             for gene in filter(attrgetter("is_spliced"), genes):
-                confidences += gene.exon_confidences
-                is_match += [(gene.strand, exon) in exons for exon in gene.parts]
+                confidences.extend(gene.exon_confidences)
+                is_match.extend((gene.strand, exon) in exons for exon in gene.parts)
+
+    for pair in pairs:
+        add(*pair)
+        del pair  # before the next batch is read
     return {
         level: {"known": reference, "called": called, "matched": matched}
         | precision_recall_f1(matched, called, reference)

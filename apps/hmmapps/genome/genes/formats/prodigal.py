@@ -40,8 +40,9 @@ def _format_gff(annotation: Annotation) -> Iterator[str]:
         for number, gene in enumerate(genes, start=1):
             score = gene.coding_score + gene.site_score
             yield (
-                f"{name}\thmmsuite_v{_VERSION}\tCDS\t{gene.start + 1}\t{gene.end}\t{score:.1f}\t"
-                f"{SIGNS[gene.strand]}\t0\tID={seqnum}_{number};{_describe_gene(gene)};"
+                f"{name}\thmmsuite_v{_VERSION}\tCDS\t{gene.span[0] + 1}\t{gene.span[1]}\t"
+                f"{score:.1f}\t{SIGNS[gene.strand]}\t0\tID={seqnum}_{number};"
+                f"{_describe_gene(gene)};"
                 f"conf={100 * gene.confidence:.2f};score={score:.2f};"
                 f"cscore={gene.coding_score:.2f};sscore={gene.site_score:.2f};\n"
             )
@@ -51,7 +52,7 @@ def _format_headers(annotation: Annotation) -> Iterator[str]:
     for seqnum, (_, genes) in _number_records(annotation):
         for number, gene in enumerate(genes, start=1):
             yield (
-                f">{gene.id} # {gene.start + 1} # {gene.end} # {gene.strand} # "
+                f">{gene.id} # {gene.span[0] + 1} # {gene.span[1]} # {gene.strand} # "
                 f"ID={seqnum}_{number};{_describe_gene(gene)}\n"
             )
 

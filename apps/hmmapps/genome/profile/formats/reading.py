@@ -1,9 +1,9 @@
-"""Read sequences from FASTA, FASTQ, Stockholm, Clustal, GenBank or EMBL, recognised by content."""
+"""Read sequences from FASTA, FASTQ, 2bit, Stockholm, Clustal, GenBank or EMBL, by content."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import chain
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from hmmapps import BadInputError, Source
 from hmmapps.genome.formats.seen_names import SeenNames, describe_duplicate
@@ -18,14 +18,21 @@ from hmmapps.genome.profile.formats.fasta import BLOCK, read_fasta
 from hmmapps.lazy import lazy_imports
 
 with lazy_imports():
-    from hmmapps.genome.formats import batches, fastq, sequences
+    from hmmapps.genome.formats import batches, sequences
+    from hmmapps.genome.formats.parsers import fastq
     from hmmapps.genome.profile.formats import biopython
+
+if TYPE_CHECKING:
+    from hmmapps.genome.formats.records import Record
 
 
 def read_batches(given: Any) -> Iterator[SequenceBatch]:
     """Yield the sequences of a `Source`, a `SequenceBatch`, or Biopython records or alignment."""
     if not isinstance(given, Source):
         yield given if isinstance(given, SequenceBatch) else biopython.convert_records(given)
+        return
+    if given.ending == ".2bit":  # by name, so that a search of proteins need not load the parser
+        yield from _batch_dna(given, sequences.read_records(given))
         return
     with given.open() as file:
         number, line = _find_first_line(given, file)
@@ -40,15 +47,18 @@ def read_batches(given: Any) -> Iterator[SequenceBatch]:
                 yield SequenceBatch(given.name, [record.name], [bytes(record.letters)])
         elif line.startswith("@"):
             with closing(SeenNames()) as seen:
-                for batch in batches.batch_records(fastq.read_fastq(given, file, line, seen)):
-                    names = [read.name for read in batch.records]
-                    letters = [bytes(read.letters) for read in batch.records]
-                    yield SequenceBatch(given.name, names, letters)
+                yield from _batch_dna(given, fastq.read_fastq(given, file, line, seen))
         elif line.startswith("HMMER"):
             raise given.error("this is a profile, not sequences; give it with -m", number)
         else:
             marks = "FASTA starts with '>name', Stockholm with '# STOCKHOLM', Clustal with CLUSTAL"
             raise given.error(f"a header is missing: {marks}", number)
+
+
+def _batch_dna(source: Source, records: Iterable["Record"]) -> Iterator[SequenceBatch]:
+    for batch in batches.batch_records(records):
+        names = [record.name for record in batch.records]
+        yield SequenceBatch(source.name, names, [bytes(each.letters) for each in batch.records])
 
 
 def read_database(inputs: Iterable[Any]) -> Iterator[SequenceBatch]:

@@ -1,0 +1,1 @@
+"""The formats of DNA that Biopython parses for `sequences.py`."""
