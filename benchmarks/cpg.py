@@ -1,8 +1,8 @@
 """CpG islands: speed and memory beside EMBOSS, hmmlearn and a sliding window.
 
 Needs the `chrX` data sets, hmmlearn, and Debian's emboss and time. For accuracy on DNA past the
-report's 20 Mb, give --debian the folder where smalt-examples and chromhmm-example are unpacked
-(/ if installed).
+report's 20 Mb, which needs `human-chrX`, give --debian the folder where chromhmm-example is
+unpacked (/ if installed).
 """
 
 import argparse
@@ -24,7 +24,6 @@ MB = 10**6
 LINE = 60
 EMBOSS = "EMBOSS newcpgreport"
 PEERS = {"textbook model in hmmlearn": "hmmlearn", "sliding window": "window"}
-SMALT_DNA = "usr/share/doc/smalt/test/data/hs37chrXtrunc.fa.gz"
 CHROMHMM = "usr/share/doc/chromhmm/examples/COORDS/hg19"
 
 Command = list[str | Path]
@@ -111,7 +110,7 @@ def main() -> None:
     use_one_core()  # the commands inherit it
     if "accuracy" in arguments.parts and (root := arguments.debian):
         beds = (root / CHROMHMM / f"{kind}.hg19.bed.gz" for kind in ("CpGIsland", "RefSeqTSS"))
-        more = AnnotatedRegion.read(root / SMALT_DNA, *beds)
+        more = AnnotatedRegion.read("human-chrX", *beds)
         for span in (20, 40), (40, 70):
             measure_accuracy(more, span)
     if "speed" in arguments.parts:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,7 +16,7 @@ with lazy_imports():
     from hmmapps.genome.cpg.formats import writing
     from hmmapps.genome.cpg.model import calling, shipped, storage, suitability, training
     from hmmapps.genome.cpg.model import textbook as textbook_model
-    from hmmapps.genome.formats import batches, bed, regions, sequences
+    from hmmapps.genome.formats import batches, bed, intervals, regions, sequences
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,14 +24,17 @@ if TYPE_CHECKING:
     from hmmapps.genome.cpg.data.islands import Calls, Island
     from hmmapps.genome.cpg.model.calling import Model
     from hmmapps.genome.formats.batches import Batch
+    from hmmapps.genome.formats.records import Record
     from hmmapps.io.sources import PathLike
 
 MIN_LENGTH = 200
 
 Region = Annotated[str | None, "Use only NAME or NAME:FIRST-LAST (1-based), as in chrX:10M-20M."]
-Mask = Annotated[bool, "Treat FASTA's lower case (masked repeats) as N."]
+Mask = Annotated[
+    bool | None, "Treat lower case as N, or as upper case. Default: skip its CpGs, as repeats."
+]
 MinLength = Annotated[int, "The shortest island to report."]
-Force = Annotated[bool, "Label the DNA even if the model calls much of it island."]
+Force = Annotated[bool, "Label even the records in which CpGs are common throughout."]
 
 
 class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
@@ -44,13 +47,12 @@ class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
     )
     labels_help = "Known islands, as BED, GFF3, GenBank or EMBL."
 
-    def read(self, source: Source, *, region: Region = None, mask: Mask = False) -> Iterable[Batch]:
-        return batches.batch_records(sequences.read_records(source, mask, region))
+    def read(self, source: Source, *, region: Region = None, mask: Mask = None) -> Iterable[Batch]:
+        return _make_batches(sequences.read_records(source, bool(mask), region), mask)
 
-    def convert(self, data: Any, *, region: Region = None, mask: Mask = False) -> Iterable[Batch]:
-        return batches.batch_records(
-            regions.select_region(sequences.convert_records(data, mask), region, "input")
-        )
+    def convert(self, data: Any, *, region: Region = None, mask: Mask = None) -> Iterable[Batch]:
+        records = sequences.convert_records(data, bool(mask))
+        return _make_batches(regions.select_region(records, region, "input"), mask)
 
     def default_model(self) -> Model:
         return shipped.load_human_model()
@@ -85,10 +87,10 @@ class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
     def predict(
         self, model: Model, item: Batch, *, min_length: MinLength = MIN_LENGTH, force: Force = False
     ) -> Calls:
-        calls = calling.find_islands(model, item, min_length)
-        if not force:
-            suitability.check_suitable(calls)
-        return calls
+        return calling.find_islands(model, item, min_length, force)
+
+    def announce(self, results: Iterator[Calls]) -> Iterator[Calls]:
+        return suitability.report_strays(results)
 
     def parcels(self, model: Model, items: Iterable[Batch], **_: Any) -> Iterable[list[Batch]]:
         return ([batch] for batch in items)
@@ -125,8 +127,14 @@ class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
         results: list[Calls],
         *,
         known: Annotated[str | None, "A file of known islands, for --plot to show."] = None,
+        genes: Annotated[str | None, "Genes for --plot to show, as GFF3, GTF or BED."] = None,
     ) -> None:
-        plot.draw_islands(figure, results[0], None if known is None else Source(known))
+        sources = (None if name is None else Source(name) for name in (known, genes))
+        plot.draw_islands(figure, results[0], *sources)
+
+    def keep_for_plot(self, kept: list[Calls], result: Calls) -> list[Calls]:
+        """Keep the first batch that has an island, or else the first, which may be a stray."""
+        return kept if kept and (kept[0].islands or not result.islands) else [result]
 
     def demo(self, folder: Path) -> str:
         dna, known = hmmdata.fetch("sample-dna"), hmmdata.fetch("sample-dna-islands")
@@ -141,6 +149,12 @@ class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
             f"Against UCSC's {scores['known_islands']} islands: "
             f"F1 {scores['island']['f1']:.2f} by island, {scores['base']['f1']:.2f} by base."
         )
+
+
+def _make_batches(records: Iterable[Record], mask: bool | None) -> Iterable[Batch]:
+    if mask is not None:
+        records = (record._replace(repeats=intervals.NO_INTERVALS) for record in records)
+    return batches.batch_records(records)
 
 
 adapter = CpgAdapter()

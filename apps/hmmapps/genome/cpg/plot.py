@@ -1,4 +1,4 @@
-"""Plot one record's GC content, CpG density, posterior and islands."""
+"""Plot one record's GC content, CpG density, posterior and islands, and genes beside them."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,15 +8,19 @@ from matplotlib.ticker import StrMethodFormatter
 from hmmapps import Source, warn
 from hmmapps.genome.cpg.data.islands import Calls
 from hmmapps.genome.cpg.data.track import PosteriorTrack
+from hmmapps.genome.cpg.formats.genes import Transcript, read_transcripts
 from hmmapps.genome.cpg.formats.labels import read_islands
+from hmmapps.genome.formats.intervals import merge_intervals
 from hmmapps.genome.formats.records import Record
 
 MAX_BINS = 1_500
 MIN_BIN_WIDTH = 100
-CALLED, KNOWN, CURVE = "#d95f02", "#1b7f9e", "#444444"
+CALLED, KNOWN, CURVE, GENE = "#d95f02", "#1b7f9e", "#444444", "#3b3b8f"
+LETTERS_ACROSS = 170  # of a gene's name
+MAX_NAME_LENGTH = 20
 
 
-def draw_islands(figure: Figure, calls: Calls, known: Source | None) -> None:
+def draw_islands(figure: Figure, calls: Calls, known: Source | None, genes: Source | None) -> None:
     """Draw the batch's first record that has an island, or else its first."""
     name = calls.islands[0].sequence if calls.islands else calls.batch.records[0].name
     record = next(record for record in calls.batch.records if record.name == name)
@@ -32,8 +36,16 @@ def draw_islands(figure: Figure, calls: Calls, known: Source | None) -> None:
     width = max(size // MAX_BINS, MIN_BIN_WIDTH)
     edges = np.linspace(0, size, max(size // width, 1) + 1).astype(int)
     fractions = np.array([_measure_bin(record, *edges[i : i + 2]) for i in range(len(edges) - 1)])
-    panels = figure.subplots(4, sharex=True, height_ratios=[3, 3, 2, 1.2])
-    gc_axes, cpg_axes, posterior_axes, track_axes = panels
+    heights = [3, 3, 2, 1.2] + [2.6] * (genes is not None)
+    panels = figure.subplots(len(heights), sharex=True, height_ratios=heights)
+    gc_axes, cpg_axes, posterior_axes, track_axes = panels[:4]
+    if genes is not None:
+        figure.set_figheight(6.2)
+        if not (transcripts := read_transcripts(genes, name)):
+            warn(f"{genes.name}: it has no gene on {name!r}, the record drawn")
+        _draw_genes(panels[-1], transcripts, record.offset, record.offset + max(size, 1))
+        bars = [(start, end - start) for start, end in called]
+        panels[-1].broken_barh(bars, (-1.2, 2.4), color=CALLED, alpha=0.25, lw=0.6, zorder=0)
     for axes, percent, label in zip(
         (gc_axes, cpg_axes), 100 * fractions.T, ("G + C (%)", "CpGs in 100 bases"), strict=True
     ):
@@ -52,8 +64,33 @@ def draw_islands(figure: Figure, calls: Calls, known: Source | None) -> None:
     track_axes.set_ylim(len(tracks) - 0.5, -0.5)
     track_axes.set_xlim(record.offset, record.offset + max(size, 1))
     track_axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    track_axes.set_xlabel(f"Position (curves in bins of about {width:,} bases)")
+    panels[-1].set_xlabel(f"Position (curves in bins of about {width:,} bases)")
     gc_axes.set_title(f"CpG islands in {name}: {len(called):,} called", loc="left")
+
+
+def _draw_genes(axes: Axes, transcripts: list[Transcript], left: int, right: int) -> None:
+    """Draw each strand's genes on one line, with the names that fit, longest gene first."""
+    shown = [gene for gene in transcripts if gene.start < right and gene.end > left]
+    letter = (right - left) / LETTERS_ACROSS
+    for level, is_reverse in (0.35, False), (-0.35, True):
+        genes = [gene for gene in shown if gene.is_reverse == is_reverse]
+        spans = merge_intervals([(gene.start, gene.end) for gene in genes])
+        axes.hlines([level] * len(spans), spans[:, 0], spans[:, 1], color=GENE, linewidth=0.8)
+        exons = merge_intervals([exon for gene in genes for exon in gene.exons]).tolist()
+        bars = [(start, end - start) for start, end in exons]
+        axes.broken_barh(bars, (level - 0.22, 0.44), color=GENE, linewidth=0.4)
+        taken: list[tuple[float, float]] = []
+        for gene in sorted(genes, key=lambda gene: gene.start - gene.end):
+            start, end, text = max(gene.start, left), min(gene.end, right), gene.name
+            text = text if len(text) <= MAX_NAME_LENGTH else "…" + text[1 - MAX_NAME_LENGTH :]
+            reach = (len(text) + 2) * letter / 2
+            middle = min(max((start + end) / 2, left + reach), right - reach)
+            is_free = all(abs(middle - other) > reach + room for other, room in taken)
+            if is_free and end - start > letter:  # or the name could be that of a neighbour
+                taken.append((middle, reach))
+                axes.text(middle, 2.4 * level, text, ha="center", va="center", size=7)
+    axes.set_yticks([0.35, -0.35], ["forward", "reverse"])
+    axes.set(ylim=(-1.2, 1.2), ylabel="Genes")
 
 
 def _draw_posterior(axes: Axes, track: PosteriorTrack, first: int, record: Record) -> None:

@@ -5,6 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from hmmapps.genome.cpg.data.track import PosteriorTrack
 from hmmapps.genome.formats.batches import Batch
 from hmmapps.genome.formats.intervals import Intervals
@@ -57,6 +60,24 @@ class Island(NamedTuple):
         return SeqFeature.SeqFeature(location, "CpG_island", qualifiers=qualifiers)  # type: ignore[no-untyped-call]
 
 
+class Verdict(NamedTuple):
+    """Whether the model suits the records of a batch.
+
+    Attributes:
+        strays: The indices of the records that it does not suit, and that so have no islands.
+        has_vertebrate: Whether some record is long enough to be judged alone, and is depleted.
+        log_ratio: The log-likelihood of DNA with no CpG depletion less that of a vertebrate's,
+            for all the records but those that are strays on their own evidence.
+    """
+
+    strays: NDArray[np.int64]
+    has_vertebrate: bool
+    log_ratio: float
+
+
+NO_STRAYS = Verdict(np.empty(0, np.int64), False, 0.0)
+
+
 @dataclass(frozen=True, repr=False)
 class Calls:
     """The islands called in one batch of records.
@@ -66,14 +87,14 @@ class Calls:
         islands: The islands in order, in the coordinates of their records.
         intervals: Shape (n_islands, 2). Their starts and ends in the coordinates of the batch.
         track: The posterior of each base, in the coordinates of the batch.
-        candidate_bases: The bases decoded as island, before filtering by length and composition.
+        verdict: Which records the model does not suit.
     """
 
     batch: Batch
     islands: list[Island]
     intervals: Intervals
     track: PosteriorTrack
-    candidate_bases: int
+    verdict: Verdict
 
     def __repr__(self) -> str:
         return f"<Calls: {len(self.islands):,} islands in {len(self.batch.letters):,} bases>"

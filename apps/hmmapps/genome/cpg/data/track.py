@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmapps.genome.formats.intervals import Intervals
+from hmmapps.genome.formats.intervals import Intervals, count_overlaps
 
 
 class PosteriorTrack(NamedTuple):
@@ -27,6 +27,13 @@ class PosteriorTrack(NamedTuple):
         index = self.edges[1:-1].searchsorted(intervals, side="right")
         before = cumulative[index] + (intervals - self.edges[index]) * self.percents[index]
         return np.asarray(np.diff(before)[:, 0] / (100 * np.diff(intervals)[:, 0]))
+
+    def erase(self, intervals: Intervals) -> "PosteriorTrack":
+        """Return the track with zeros in the intervals."""
+        edges = np.union1d(self.edges, intervals)
+        percents = self.percents[self.edges.searchsorted(edges[:-1], side="right") - 1]
+        percents[count_overlaps(np.column_stack([edges[:-1], edges[1:]]), intervals) > 0] = 0
+        return PosteriorTrack(edges, percents)
 
 
 def run_length_encode(

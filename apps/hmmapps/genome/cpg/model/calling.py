@@ -3,32 +3,45 @@
 import numpy as np
 
 from hmmapps import BadInputError
-from hmmapps.genome.cpg.data.islands import Calls, Island
+from hmmapps.genome.cpg.data.islands import NO_STRAYS, Calls, Island
 from hmmapps.genome.cpg.model.island_model import IslandModel
+from hmmapps.genome.cpg.model.suitability import judge_records
 from hmmapps.genome.cpg.model.textbook import TextbookModel
 from hmmapps.genome.formats.batches import Batch
-from hmmapps.genome.formats.intervals import total_length
+from hmmapps.genome.formats.intervals import Intervals, count_overlaps
 
 Model = IslandModel | TextbookModel
 
 MIN_LENGTH = 200
 
 
-def find_islands(model: Model, batch: Batch, min_length: int) -> Calls:
+def find_islands(model: Model, batch: Batch, min_length: int, force: bool) -> Calls:
+    """Call a batch's islands. Without `force`, records that the model does not suit get none."""
     if min_length < 0:
         raise BadInputError(f"--min-length must be 0 or more, not {min_length}")
     candidates, track = model.decode(batch)
+    verdict = NO_STRAYS if force else judge_records(model, batch, candidates)
+    if len(verdict.strays):
+        spans = batch.bounds[verdict.strays[:, None] + np.array([0, 1])]
+        candidates, track = candidates[count_overlaps(candidates, spans) == 0], track.erase(spans)
+    rows, compositions = filter_candidates(model, batch, candidates, min_length)
+    islands = []
+    for (start, end), composition, posterior in zip(
+        rows.tolist(), compositions, track.means(rows).tolist(), strict=True
+    ):
+        record, shift = batch.record_at(start)
+        islands.append(Island(record.name, start + shift, end + shift, *composition, posterior))
+    return Calls(batch, islands, rows, track, verdict)
+
+
+def filter_candidates(
+    model: Model, batch: Batch, candidates: Intervals, min_length: int
+) -> tuple[Intervals, list[tuple[int, float, float]]]:
+    """Return the candidates that are islands, and the composition of each."""
     long = candidates[candidates[:, 1] - candidates[:, 0] >= min_length]
-    islands, intervals = [], []
-    for (start, end), posterior in zip(long.tolist(), track.means(long).tolist(), strict=True):
-        cpgs, gc_content, ratio = measure_composition(batch, start, end)
-        if model.accepts(gc_content, ratio):
-            record, shift = batch.record_at(start)
-            span = start + shift, end + shift
-            islands.append(Island(record.name, *span, cpgs, gc_content, ratio, posterior))
-            intervals.append((start, end))
-    rows = np.array(intervals, dtype=np.int64).reshape(-1, 2)
-    return Calls(batch, islands, rows, track, total_length(candidates))
+    compositions = [measure_composition(batch, start, end) for start, end in long.tolist()]
+    kept = [i for i, (_, gc, ratio) in enumerate(compositions) if model.accepts(gc, ratio)]
+    return long[kept], [compositions[i] for i in kept]
 
 
 def measure_composition(batch: Batch, start: int, end: int) -> tuple[int, float, float]:

@@ -28,7 +28,7 @@ def locate_islands(records: Sequence[Record]) -> list[Intervals]:
     """
     located = []
     for batch in batch_records(records):
-        intervals = find_islands(load_human_model(), batch, MIN_LENGTH).intervals
+        intervals = find_islands(load_human_model(), batch, MIN_LENGTH, force=True).intervals
         firsts = intervals[:, 0].searchsorted(batch.bounds)
         for first, last, bound in zip(firsts, firsts[1:], batch.bounds, strict=False):
             located.append(intervals[first:last] - bound)

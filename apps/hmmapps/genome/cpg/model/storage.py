@@ -4,15 +4,21 @@ from typing import Any
 
 from hmmapps.genome.cpg.model import island_model, textbook
 from hmmapps.genome.cpg.model.calling import Model
-from hmmapps.genome.cpg.model.observations import N_SYMBOLS
-from hmmapps.genome.cpg.model.repeats import RepeatKmers
+from hmmapps.genome.cpg.model.steps.extents import SPACINGS
+from hmmapps.genome.cpg.model.steps.observations import N_SYMBOLS
+from hmmapps.genome.cpg.model.steps.repeats import RepeatKmers
 from hmmcore import HMM, Categorical
 
 
 def pack(model: Model) -> dict[str, Any]:
     if isinstance(model, textbook.TextbookModel):
         return {"textbook": model.hmm}
-    return {"hmm": model.hmm, "repeats": model.repeats.kmers}
+    return {
+        "hmm": model.hmm,
+        "repeats": model.repeats.kmers,
+        "spacing": model.spacing,
+        "reads_case": model.reads_case,
+    }
 
 
 def unpack(content: dict[str, Any]) -> Model:
@@ -22,7 +28,11 @@ def unpack(content: dict[str, Any]) -> Model:
     hmm = _check_hmm(content["hmm"], island_model.STATES, N_SYMBOLS)
     if not (hmm.emissions.probabilities > 0).all():
         raise ValueError("each state must be able to emit each symbol")
-    return island_model.IslandModel(hmm, RepeatKmers(content["repeats"]))
+    # The first release's files have neither entry, and keep their islands.
+    spacing, reads_case = content.get("spacing"), content.get("reads_case", False)
+    if spacing is not None and (type(spacing) is not int or spacing not in SPACINGS):
+        raise ValueError(f"its spacing must be a whole number from {SPACINGS[0]} to {SPACINGS[-1]}")
+    return island_model.IslandModel(hmm, RepeatKmers(content["repeats"]), spacing, bool(reads_case))
 
 
 def _check_hmm(hmm: object, states: tuple[str, ...], n_symbols: int) -> HMM:

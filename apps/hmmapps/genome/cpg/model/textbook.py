@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmapps.genome.cpg.data.track import PosteriorTrack, run_length_encode
-from hmmapps.genome.cpg.model.observations import find_n_runs
+from hmmapps.genome.cpg.model.steps.observations import find_n_runs
 from hmmapps.genome.formats.batches import Batch
 from hmmapps.genome.formats.intervals import Intervals, find_runs, merge_intervals, split_at
 from hmmcore import HMM, Categorical, Sequences
@@ -71,6 +71,11 @@ class TextbookModel(NamedTuple):
             values.append(percents)
         candidates = split_at(merge_intervals(np.concatenate(found)), batch.bounds)
         return candidates, PosteriorTrack(np.concatenate([*edges, [size]]), np.concatenate(values))
+
+    def misreads(self, batch: Batch) -> bool:
+        """Whether it would misread undepleted DNA: its own background has under half the CpGs."""
+        g_after = self.hmm.transitions[len(PLUS) :, STATES.index("G-")]
+        return bool(2 * g_after["ACGT".index("C")] < g_after.mean())
 
     def accepts(self, gc_content: float, observed_to_expected: float) -> bool:
         """Accept every candidate: the textbook has no filter on composition."""

@@ -6,17 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmapps import BadInputError, say
-from hmmapps.genome.cpg.model.calling import Model
+from hmmapps.genome.cpg.model.calling import MIN_LENGTH, Model, filter_candidates
 from hmmapps.genome.cpg.model.island_model import ISLAND, STATES, IslandModel, make_reversible_hmm
-from hmmapps.genome.cpg.model.observations import (
+from hmmapps.genome.cpg.model.steps.extents import SPACINGS, USUAL_SPACING
+from hmmapps.genome.cpg.model.steps.observations import (
     BREAK,
     DISTANCE_BINS,
     N_SYMBOLS,
     encode_steps,
+    find_breaks,
     find_cpgs,
     split_at_breaks,
 )
-from hmmapps.genome.cpg.model.repeats import RepeatKmers, learn_repeats
+from hmmapps.genome.cpg.model.steps.repeats import RepeatKmers, learn_repeats
 from hmmapps.genome.cpg.model.textbook import fit_by_counting
 from hmmapps.genome.formats.batches import Batch
 from hmmapps.genome.formats.intervals import (
@@ -55,15 +57,18 @@ def fit_unsupervised(batches: Iterable[Batch]) -> IslandModel:
 
     The island state's emissions are frozen, or it would drift to any common kind of DNA.
     """
-    symbols, repeats, initial = _prepare(
+    symbols, repeats, density = _prepare(
         _collect((batch, merge_intervals([])) for batch in batches)
     )
+    initial = _make_initial_hmm(density)
     is_frozen = np.zeros((len(STATES), N_SYMBOLS), bool)
     is_frozen[ISLAND] = True
     steps, frozen = split_at_breaks(symbols), {"probabilities": is_frozen}
     fitted = initial.fit(steps, max_iter=N_ITERATIONS, tol=None, prior=PRIOR, frozen=frozen).model
     hmm = make_reversible_hmm(_compute_joint(fitted), fitted.emissions.probabilities)
-    return IslandModel(hmm, repeats)
+    # Where CpGs are common, a segment at the usual spacing would run on far past its island.
+    is_depleted = MIN_ENRICHMENT * density * USUAL_SPACING <= 1
+    return IslandModel(hmm, repeats, USUAL_SPACING if is_depleted else None)
 
 
 def _collect(labelled: Iterable[tuple[Batch, Intervals]]) -> TrainingSet:
@@ -94,20 +99,37 @@ def _fit_island_model(labelled: TrainingSet) -> IslandModel:
     The alphabet is doubled: only the island state emits the upper half, and only the other states
     emit the lower half.
     """
-    symbols, repeats, initial = _prepare(labelled)
+    symbols, repeats, density = _prepare(labelled)
+    initial = _make_initial_hmm(density)
     table = np.pad(initial.emissions.probabilities, [(0, 0), (0, N_SYMBOLS)])
     table[ISLAND] = np.roll(table[ISLAND], N_SYMBOLS)
     constrained = HMM(initial.start, initial.transitions, Categorical(table, unseen="missing"))
     steps = split_at_breaks(symbols)
     fitted = constrained.fit(steps, max_iter=N_ITERATIONS, tol=None, prior=PRIOR).model
     outside, inside = np.hsplit(fitted.emissions.probabilities, 2)
-    return IslandModel(make_reversible_hmm(_compute_joint(fitted), outside + inside), repeats)
+    hmm = make_reversible_hmm(_compute_joint(fitted), outside + inside)
+    model = IslandModel(hmm, repeats, spacing=None)
+    return model._replace(spacing=_choose_spacing(model, labelled))
 
 
-def _prepare(labelled: TrainingSet) -> tuple[NDArray[np.uint8], RepeatKmers, HMM]:
-    """Return the symbols, the repeat k-mers and the initial HMM.
+def _choose_spacing(model: IslandModel, labelled: TrainingSet) -> int | None:
+    """Return the spacing that gives the best base F1. Of equals, the most usual wins."""
+    spacings = [*sorted(SPACINGS, key=lambda spacing: abs(spacing - USUAL_SPACING)), None]
+    shared, totals = np.zeros((2, len(spacings)))
+    for batch, known in labelled:
+        scan = model.scan(batch)
+        for index, spacing in enumerate(spacings):
+            called, _ = filter_candidates(model, batch, scan.find_candidates(spacing), MIN_LENGTH)
+            shared[index] += count_overlaps(called, known).sum()
+            totals[index] += total_length(called) + total_length(known)
+    return spacings[int(np.argmax(shared / totals))]
 
-    Symbols inside known islands are offset by `N_SYMBOLS`.
+
+def _prepare(labelled: TrainingSet) -> tuple[NDArray[np.uint8], RepeatKmers, float]:
+    """Return the symbols, the repeat k-mers and the mean number of CpGs a base.
+
+    Symbols inside known islands are offset by `N_SYMBOLS`. CpGs in lower case are kept, so that
+    the model learns to tell repeats in DNA that is not masked.
     """
     cpgs = [(batch, find_cpgs(batch), islands) for batch, islands in labelled]
     if (count := sum(len(positions) for _, positions, _ in cpgs)) < MIN_CPGS:
@@ -120,12 +142,14 @@ def _prepare(labelled: TrainingSet) -> tuple[NDArray[np.uint8], RepeatKmers, HMM
     )
     pieces = []
     for batch, positions, islands in cpgs:
-        symbols = encode_steps(batch, positions, repeats)
+        symbols = encode_steps(
+            positions, repeats.count_matches(batch, positions), find_breaks(batch)
+        )
         in_island = _is_within(positions[:-1], positions[1:] + 2, islands)
         symbols[in_island & (symbols != BREAK)] += N_SYMBOLS
         pieces += [symbols, np.array([BREAK], np.uint8)]
     mean_density = count / sum(_count_known_bases(batch) for batch, _ in labelled)
-    return np.concatenate(pieces), repeats, _make_initial_hmm(mean_density)
+    return np.concatenate(pieces), repeats, mean_density
 
 
 def _make_initial_hmm(mean_density: float) -> HMM:

@@ -1,6 +1,6 @@
 """An annotated region of a chromosome, and the scoring of calls in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,12 @@ from hmmapps import Metrics, Source, bootstrap_interval
 from hmmapps.genome.cpg.evaluation import TSS_DISTANCE, score_islands
 from hmmapps.genome.formats.batches import Batch
 from hmmapps.genome.formats.bed import read_bed
-from hmmapps.genome.formats.intervals import Intervals, count_overlaps, merge_intervals
+from hmmapps.genome.formats.intervals import (
+    NO_INTERVALS,
+    Intervals,
+    count_overlaps,
+    merge_intervals,
+)
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.formats.sequences import read_records
 from hmmapps.io.sources import PathLike
@@ -32,10 +37,27 @@ class AnnotatedRegion:
     tss: Intervals
 
     @classmethod
-    def read(cls, dna: PathLike, islands: PathLike, tss: PathLike) -> "AnnotatedRegion":
+    def read(
+        cls, dna: PathLike, islands: PathLike, tss: PathLike | None = None
+    ) -> "AnnotatedRegion":
         [record] = read_records(Source(dna))
-        beds = (read_bed(Source(bed), points=True)[record.name] for bed in (islands, tss))
-        return cls(Batch([record]), *beds)
+        known, sites = (
+            NO_INTERVALS if bed is None else read_bed(Source(bed), points=True)[record.name]
+            for bed in (islands, tss)
+        )
+        return cls(Batch([record]), known, sites)
+
+    def unmask(self) -> "AnnotatedRegion":
+        """Return the region as if it were all upper case."""
+        [record] = self.batch.records
+        return replace(self, batch=Batch([record._replace(repeats=NO_INTERVALS)]))
+
+    def hard_mask(self) -> NDArray[np.uint8]:
+        """Return the letters with N for lower case, for methods that do not read case."""
+        letters = self.batch.ascii.copy()
+        for start, end in self.batch.records[0].repeats.tolist():
+            letters[start:end] = ord("N")
+        return letters
 
     def part(self, start: int, end: int) -> "AnnotatedRegion":
         [record] = self.batch.records

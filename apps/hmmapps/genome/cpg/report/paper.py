@@ -1,6 +1,6 @@
 """The report of `hmm cpg`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from hmmapps import Metrics, ratio
 from hmmapps.genome.cpg.app import MIN_LENGTH, adapter
 from hmmapps.genome.cpg.evaluation import TSS_DISTANCE
+from hmmapps.genome.cpg.report import across
 from hmmapps.genome.cpg.report import peers as baselines
 from hmmapps.genome.cpg.report.annotated_region import BLOCK, AnnotatedRegion
 from hmmapps.genome.formats.intervals import Intervals, count_overlaps
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 MB = 10**6
 OURS, TEXTBOOK, WINDOW, TRACK = "ours", "textbook HMM", "sliding window", "UCSC's track"
+ACROSS = "across chromosomes"
 SHOWN_BASES = 60_000
 
 Span = tuple[int, int]
@@ -29,16 +31,21 @@ class CpgReport(Report):
     title = "CpG islands"
 
     def __init__(
-        self, data: tuple[str, str, str] = ("chrX", "chrX-islands", "chrX-tss"), half: int = 10 * MB
+        self,
+        data: tuple[str, str, str] = ("chrX", "chrX-islands", "chrX-tss"),
+        half: int = 10 * MB,
+        other: tuple[str, str] | None = None,
     ) -> None:
-        self.data = self._files = data
+        """`data` is DNA, islands and TSSs. `other` is a soft-masked chromosome and its islands."""
+        self._files, self.data = data, (*data, *(other or ()))
+        self._across = other and across.CrossValidation(data[:2], other)
         first, second = (0, half), (half, 2 * half)
         self.folds = {_format_span(second): (first, second), _format_span(first): (second, first)}
         self.seeds = {"bootstrap": 0}
         self.peers = [
             Peer(
                 "EMBOSS newcpgreport",
-                partial(self._score_peer, baselines.run_emboss),
+                self._score_emboss,
                 program=baselines.EMBOSS,
             ),
             Peer(
@@ -69,7 +76,7 @@ class CpgReport(Report):
                 "methods": {title: test.score(called) for title, called in calls.items()},
                 "errors": _analyse_errors(test, calls[OURS]),
             }
-        return figures
+        return figures | ({ACROSS: self._across.measure()} if self._across else {})
 
     def _train_models(self, span: Span) -> dict[str, Any]:
         dna, islands, _ = self._files
@@ -86,18 +93,32 @@ class CpgReport(Report):
         tests = {name: self._dna.part(*span) for name, (_, span) in self.folds.items()}
         return {name: test.score(find(test.batch.ascii)) for name, test in tests.items()}
 
-    def headline(self, ours: Metrics) -> str:
-        def format_f1(method: str) -> str:
-            return " and ".join(
-                number(f["methods"][method]["base_f1"], digits=2) for f in ours.values()
-            )
+    def _score_emboss(self) -> Metrics:
+        scores = self._score_peer(baselines.run_emboss)
+        if self._across:
+            scores[ACROSS] = self._across.score_peer(baselines.run_emboss)
+        return scores
 
+    def headline(self, ours: Metrics) -> str:
+        def format_f1(method: str, tests: Iterable[Metrics]) -> list[str]:
+            return [number(test["methods"][method]["base_f1"], digits=2) for test in tests]
+
+        halves = [ours[name] for name in self.folds]
+        text = (
+            "On two held-out stretches of a human chromosome, the base F1 against UCSC's islands "
+            f"is {' and '.join(format_f1(OURS, halves))}. "
+            f"The textbook HMM reaches {' and '.join(format_f1(TEXTBOOK, halves))}."
+        )
+        if ACROSS not in ours:
+            return text
+        masked, *unmasked = format_f1(OURS, ours[ACROSS].values())
         return (
-            f"On two held-out stretches of human DNA, the base F1 against UCSC's islands is "
-            f"{format_f1(OURS)}. The textbook HMM reaches {format_f1(TEXTBOOK)}."
+            f"{text} On a chromosome not trained on, ours is {masked} if repeats are in lower "
+            f"case, and {' and '.join(unmasked)} if not."
         )
 
     def write(self, paper: Paper, ours: Metrics, peers: Mapping[str, Metrics]) -> None:
+        crossed, ours = ours.get(ACROSS), {name: ours[name] for name in self.folds}
         paper.section("Question")
         paper.text("""
             CpG islands mark many human promoters, and finding them is the first example in the
@@ -107,7 +128,8 @@ class CpgReport(Report):
         paper.text("""
             The start of human chromosome X, with its repeats unmasked; UCSC's islands there; and
             RefSeq's transcription start sites. Models are trained on one half and scored on the
-            other, both ways round.
+            other, both ways round. Then they are trained on all of it and scored on the first
+            37.4 Mb of chromosome 21, which is soft-masked, and again the other way round.
             """)
         paper.credits()
         _write_method(paper)
@@ -123,22 +145,27 @@ class CpgReport(Report):
             paper.text(f"Scored on **{name}**, after training on {fold['trained_on']}:")
             _write_scores(paper, methods[name], fold["track"])
         paper.picture("scores", "Base F1, with 95% intervals.", partial(_draw_scores, methods))
+        if crossed:
+            paper.section("Across chromosomes")
+            others = {peer: scores[ACROSS] for peer, scores in peers.items() if ACROSS in scores}
+            across.write_results(paper, crossed, others)
         _write_errors(paper, ours)
         caption = f"The {SHOWN_BASES:,} test bases in which the textbook HMM makes most calls."
         paper.picture("calls", caption, self._draw_calls)
         paper.section("Limits")
         first, _ = ours
         paper.text(f"""
-            - UCSC's islands are made by a rule, with the same limits on GC content and the
-              observed/expected ratio as our calls. F1 measures agreement with that rule. Only
-              nearness to a TSS is independent of it.
-            - Our states, k-mers and threshold were chosen on this chromosome, with tests on
-              both halves, so these figures are somewhat optimistic. The manual's page on `hmm cpg`
-              has figures for DNA that played no part in any choice.
+            - UCSC's islands are made by a rule, run on masked DNA. Our islands' ends and limits
+              on composition follow the same rule, so F1 measures mostly how well repeats are told.
+              Only nearness to a TSS is independent of it.
+            - Our states, k-mers and threshold were chosen on chromosome X, and the way to draw
+              ends and to read lower case with both chromosomes in view. So these figures are
+              somewhat optimistic. The manual's page on `hmm cpg` has figures for DNA that played
+              no part in any choice.
             - The half {first} has only {ours[first]["track"]["islands"]} islands.
               The other half holds the chromosome's tip, which
               is unusually rich in CpGs and tandem repeats.
-            - The peers run with their defaults, on unmasked DNA. No other species is tried.
+            - The peers run with their defaults. No other species is tried.
             """)
 
     def _draw_calls(self, figure: "Figure") -> None:
@@ -195,6 +222,8 @@ def _write_method(paper: Paper) -> None:
     paper.text(f"""
         - **Ours** steps from one CpG to the next. Each step emits its length, and how much it looks
           like a repeat. It is fitted by Baum-Welch, with the known islands as labels or without.
+          CpGs in lower case are skipped. The posterior says where there is an island, and the
+          maximal scoring segment of CpGs around it gives the ends.
         - The **textbook HMM** has a state for each base inside and outside islands, with the tables
           of Durbin, Eddy, Krogh and Mitchison (1998). It is also run in **hmmlearn**, as a check,
           and with tables **counted** on the training half.
@@ -264,4 +293,4 @@ def _draw_scores(methods: Mapping[str, Mapping[str, Metrics]], figure: "Figure")
         axes.set_xlabel("base F1")
 
 
-report = CpgReport()
+report = CpgReport(other=("human-chr21", "human-chr21-islands"))

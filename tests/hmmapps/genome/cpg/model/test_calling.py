@@ -1,4 +1,4 @@
-"""Calling islands, and refusing DNA that the model does not suit."""
+"""Calling islands."""
 
 import numpy as np
 import pytest
@@ -7,9 +7,9 @@ from Bio.SeqRecord import SeqRecord
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hmmapps import BadInputError
 from hmmapps.genome.cpg.app import adapter, find
-from hmmapps.genome.cpg.model import observations, repeats, textbook
+from hmmapps.genome.cpg.model import textbook
+from hmmapps.genome.cpg.model.steps import observations, repeats
 from islands import BACKGROUND, ISLAND, SECOND_HALF, draw_dna, find_intervals, posterior_by_base
 
 
@@ -87,20 +87,54 @@ def test_a_region_keeps_the_positions_of_the_whole_record():
     assert find("sample-dna", region=SECOND_HALF) == whole != []
 
 
-@pytest.mark.parametrize("gc_content", [0.5, 0.65])
-@pytest.mark.parametrize("contig", [200_000, 2_000])
-def test_dna_with_cpgs_throughout_is_refused_until_trained_for(tmp_path, gc_content, contig):
-    text = draw_dna(np.random.default_rng(0), 200_000, gc_content)
-    contigs = [Seq(text[at : at + contig]) for at in range(0, len(text), contig)]
-    with pytest.raises(BadInputError, match=r"does not suit this DNA.*hmm cpg train"):
-        adapter.label(contigs, output=tmp_path / "out.bed")
-    assert not list(tmp_path.iterdir())
-    assert sum(island.length for island in find(contigs, force=True)) > 0.1 * len(text)
-    own = find(contigs, model=adapter.train(contigs))
-    assert sum(island.length for island in own) < 0.01 * len(text)
+def soft_mask(text, *spans):
+    letters = bytearray(text, "ascii")
+    for start, end in spans:
+        letters[start:end] = letters[start:end].lower()
+    return letters.decode()
 
 
-def test_records_picked_for_their_islands_are_not_refused(dna):
-    picked = [Seq(dna[start:end]) for start, end in find_intervals(dna)] * 2
-    assert sum(map(len, picked)) > 20_000
-    assert len(find(picked)) > 0.9 * len(picked)
+def test_an_island_in_lower_case_is_a_repeat_unless_told_otherwise():
+    text = BACKGROUND + ISLAND.lower() + BACKGROUND + ISLAND
+    assert find_intervals(text) == [(4502, 5004)]
+    assert find_intervals(text, mask=False) == [(2000, 2502), (4502, 5004)]
+
+
+def test_an_island_spans_a_short_repeat_unless_that_is_read_as_n():
+    text = soft_mask(BACKGROUND + ISLAND * 2, (2490, 2520))
+    [island] = find(Seq(text))
+    assert island._replace(posterior=0) == find(Seq(text.upper()))[0]._replace(posterior=0)
+    assert (island.start, island.end) == (2000, 3004)
+    assert find_intervals(text, mask=True) == [(2000, 2482), (2522, 3004)]
+
+
+@pytest.mark.parametrize("upper", ["", "N" * 5000, "ATGGCC" * 20])
+def test_case_says_nothing_where_nearly_all_is_lower(upper):
+    text = (BACKGROUND + ISLAND + BACKGROUND).lower() + upper
+    assert find_intervals(text) == [(2000, 2502)]
+
+
+def test_the_cpgs_left_out_are_those_with_a_base_in_lower_case():
+    rng = np.random.default_rng(0)
+    texts = ["".join(rng.choice(list("CGCGcgA"), size)) for size in rng.integers(20, 90, 50)]
+    texts += ["acgcg", "", "CGcg", "cgCG"]
+    [batch] = adapter.convert(map(Seq, texts))
+    expected = [
+        bound + at
+        for text, bound in zip(texts, batch.bounds, strict=False)
+        for at in range(len(text))
+        if (text.upper() if text.islower() else text).startswith("CG", at)
+    ]
+    assert observations.drop_masked_cpgs(batch, observations.find_cpgs(batch)).tolist() == expected
+
+
+def test_masked_dna_gets_the_mirrored_islands(dna):
+    starts = np.random.default_rng(0).integers(0, len(dna), 3000)
+    text = soft_mask(dna, *((start, start + start % 200) for start in starts))
+    assert len(assert_mirrored(text)) > 10
+    assert find(Seq(text)) != find(Seq(dna))
+
+
+def test_the_shipped_model_finds_the_islands_of_dna_that_it_has_not_seen():
+    scores = adapter.evaluate("sample-dna", labels="sample-dna-islands")
+    assert min(scores["base"]["f1"], scores["island"]["f1"]) > 0.96

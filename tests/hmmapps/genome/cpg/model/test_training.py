@@ -10,7 +10,7 @@ from Bio.SeqRecord import SeqRecord
 from genomes import random_dna
 from hmmapps import BadInputError
 from hmmapps.genome.cpg.app import adapter
-from hmmapps.genome.cpg.model import observations, repeats
+from hmmapps.genome.cpg.model.steps import observations, repeats
 from hmmapps.genome.formats.batches import Batch
 from hmmapps.genome.formats.records import Record
 from islands import BACKGROUND, FIRST_HALF, ISLAND, SECOND_HALF, draw_dna, find_intervals

@@ -1,0 +1,1 @@
+"""DNA as steps from CpG to CpG: what they emit, and where islands end."""
