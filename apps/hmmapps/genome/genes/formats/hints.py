@@ -26,6 +26,9 @@ Parser = Callable[[list[str]], tuple[int, ...]]
 _STRANDS = {"+": 1, "-": -1, ".": 0, "?": 0}
 _STAR_STRANDS = {"0": 0, "1": 1, "2": -1}
 _MULTIPLICITY = re.compile(r"\bmult=([^;\s]*)")
+# It ends in a strand of 0, 1 or 2 and five more numbers, where BED would have a sign.
+_STAR_ROW = re.compile(r"[\s,;][012](?:[\s,;]+\d+){5}[\s,;]*$")
+_BED_SIGN = re.compile(r'[\s,;"][-+.?][\s,;"]')
 _EXPECTED = "expected introns as GFF, as BED with 6 or 12 columns, or as STAR's SJ.out.tab"
 
 
@@ -119,8 +122,12 @@ def _read_rows(source: Source) -> dict[str, Introns]:
                 if _holds_numbers(line, 1):
                     name, introns = _parse_with_care(source, number, line, parse)
                     numbers[name].extend(introns)
-    rows = {name: np.array(each, np.int64).reshape(-1, 4) for name, each in numbers.items()}
-    return {name.strip(' "'): each for name, each in rows.items() if len(each) and name[:1] != "#"}
+    rows: dict[str, array[int]] = defaultdict(lambda: array("q"))
+    while numbers:
+        name, found = numbers.popitem()
+        if found and not name.startswith("#"):
+            rows[name.strip().strip('"')] += found
+    return {name: np.frombuffer(rows[name], np.int64).reshape(-1, 4) for name in reversed(rows)}
 
 
 def _holds_numbers(line: str, count: int) -> bool:
@@ -131,9 +138,7 @@ def _holds_numbers(line: str, count: int) -> bool:
 def _choose_parser(line: str) -> Parser:
     if is_gff_row(line):
         return _parse_gff
-    fields = re.split(r'[\s,;"]+', line.strip(' "\n'))
-    is_star = len(fields) == 9 and fields[3] in _STAR_STRANDS and fields[5] not in _STRANDS
-    return _parse_star if is_star else _parse_bed
+    return _parse_star if _STAR_ROW.search(line) and not _BED_SIGN.search(line) else _parse_bed
 
 
 def _parse_with_care(

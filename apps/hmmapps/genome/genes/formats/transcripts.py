@@ -1,9 +1,11 @@
 """Group the rows of GFF3 or GTF into transcripts, in the dialects of the large databases."""
 
 import re
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from hmmapps import Source
@@ -19,7 +21,7 @@ UNUSED_TYPES = frozenset(
 
 _STRANDS = {"+": 1, "-": -1}
 _TRANSCRIPT_TYPES, _LOCUS_TYPES = ("mRNA", "transcript"), ("gene", "operon")
-_ATTRIBUTE = re.compile(r'([^\s=;]+)\s*[= ]\s*("[^"]*"|[^;]*)')  # tag=value, or tag "value"
+_ATTRIBUTE = re.compile(r'([^\s=;]+)\s*[=\s]\s*("[^"]*"|[^;]*)')  # tag=value, or tag "value"
 _PER_EXON = re.compile(r"exon(?:_number|_id|_version|Number)[ =][^;]*")
 _BIOTYPE_TAGS = ("biotype", "transcript_biotype", "transcript_type", "gene_biotype", "gene_type")
 # Feature types and biotypes that have CDS rows, though they are no whole, working gene.
@@ -53,7 +55,7 @@ class _Piece(NamedTuple):
     sequence: str
     strand: int
     line_number: int
-    rows: list[tuple[int, int, int]]  # start, end and phase
+    rows: "array[int]"  # each one's start, end and phase; a mammal has a million
 
 
 class _Features:
@@ -98,8 +100,8 @@ def group_transcripts(source: Source, rows: Iterable[GffRow]) -> list[AnnotatedC
             strand = parse_strand(source, row.line_number, row.strand)
             has_id = tags.id or tags.parents
             if not (pieces and has_id and pieces[-1][:3] == (tags, row.sequence, strand)):
-                pieces.append(_Piece(tags, row.sequence, strand, row.line_number, []))
-            pieces[-1].rows.append((*row.parse_interval(source), _parse_phase(source, row)))
+                pieces.append(_Piece(tags, row.sequence, strand, row.line_number, array("q")))
+            pieces[-1].rows.extend((*row.parse_interval(source), _parse_phase(source, row)))
     found = [_join_pieces(features, *group) for group in _group_pieces(features, pieces)]
     complete = {(cds.sequence, gene) for cds, gene, is_fragment in found if not is_fragment}
     return [
@@ -111,7 +113,7 @@ def group_transcripts(source: Source, rows: Iterable[GffRow]) -> list[AnnotatedC
 
 @lru_cache(maxsize=8)  # The rows of a transcript follow each other, and most are alike.
 def _parse_tags(attributes: str) -> _Tags:
-    tags = {tag: value.strip(' "') for tag, value in _ATTRIBUTE.findall(attributes)}
+    tags = {tag: value.strip().strip('"') for tag, value in _ATTRIBUTE.findall(attributes)}
     gene, transcript = tags.get("gene_id", ""), tags.get("transcript_id", "")
     if "Parent" in tags:
         parents = tuple(tags["Parent"].split(","))
@@ -167,7 +169,8 @@ def _join_pieces(
 ) -> tuple[AnnotatedCds, str, bool]:
     """Return the coding sequence, its gene's id, and whether it is a fragment."""
     tags, sequence, strand, _, _ = pieces[0]
-    rows = sorted(row for piece in pieces for row in piece.rows)
+    numbers = chain.from_iterable(piece.rows for piece in pieces)
+    rows = sorted(zip(numbers, numbers, numbers, strict=True))
     parts = _add_stop_codon([row[:2] for row in rows], features.stops.get(parent, []))
     phase = rows[0 if strand > 0 else -1][2]
     is_partial = any(piece.tags.is_partial for piece in pieces)

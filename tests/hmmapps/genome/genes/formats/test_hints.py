@@ -43,6 +43,11 @@ def test_bed_as_r_saves_it(tmp_path):
     assert read(tmp_path / "hints") == [INTRONS[:1]]
 
 
+def test_stray_spaces_and_tabs_lose_no_row(tmp_path):
+    (tmp_path / "hints").write_text(" " + FILES["star"].replace(" ", "\t").replace("\n", "\t\n"))
+    assert read(tmp_path / "hints") == [INTRONS]
+
+
 def test_a_region_keeps_the_introns_within_it():
     assert read({"c": INTRONS}, region="c:151-390") == [[[150, 230, -1, 2]]]
 
