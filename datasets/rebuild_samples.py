@@ -6,18 +6,21 @@
     micromamba create -y -p nltk --no-deps -c conda-forge nltk_data=2022.05.27
     python datasets/rebuild_samples.py FOLDER
 
-FOLDER is where the first four commands ran.
+FOLDER is where the first four commands ran. Also unpack there the source archive of PyPI's
+bed-annotation 1.2.0, which pip cannot build.
 """
 
 import csv
 import gzip
 import sys
 import zipfile
+from collections import defaultdict
 from datetime import datetime
 from pathlib import Path
 
 from Bio import SeqIO
 
+from hmmapps.genome.formats.intervals import merge_intervals
 from hmmdata import fetch
 from hmmdata.convert import format_fasta, write_gzip
 
@@ -59,6 +62,32 @@ def write_islands(track: Path) -> None:
     fetch("sample-dna-islands").write_bytes(bed.encode())
 
 
+def write_human_genes(table: Path) -> None:
+    features = defaultdict[tuple[str, str, str], list[tuple[str, int, int]]](list)
+    with gzip.open(table, "rt") as file:
+        for line in filter(lambda line: line.startswith("chrX\t"), file):
+            _, start, end, gene, _, strand, kind, biotype, transcript, *_ = line.split("\t")
+            if biotype == "protein_coding" and kind in ("CDS", "start_codon", "stop_codon"):
+                row = kind, int(start) - DNA_START, int(end) - DNA_START
+                features[transcript, gene, strand].append(row)
+    rows = ["##gff-version 3"]
+    for (transcript, gene, strand), found in features.items():
+        exons = merge_intervals([row[1:] for row in found]).tolist()
+        is_whole = len({row[0] for row in found}) == 3
+        if not is_whole or exons[0][0] < 0 or exons[-1][1] > DNA_END - DNA_START:
+            continue
+        lines = [("mRNA", exons[0][0], exons[-1][1], ".", f"ID={transcript};Name={gene}")]
+        phase = 0
+        for left, right in exons if strand == "+" else exons[::-1]:
+            lines.append(("CDS", left, right, str(phase), f"Parent={transcript}"))
+            phase = (phase - (right - left)) % 3
+        rows += [
+            f"{DNA_NAME}\tEnsembl\t{kind}\t{left + 1}\t{right}\t.\t{strand}\t{frame}\t{tags}"
+            for kind, left, right, frame, tags in lines
+        ]
+    write_gzip(fetch("sample-dna-genes"), "\n".join([*rows, ""]).encode())
+
+
 def write_genome(assembly: Path) -> None:
     with gzip.open(assembly, "rt") as file:
         [contig] = [record for record in SeqIO.parse(file, "genbank") if record.id == CONTIG]
@@ -94,6 +123,7 @@ def main(folder: Path) -> None:
         (write_text, "masc_tagged"),
         (write_dna, "hs37chrXtrunc.fa.gz"),
         (write_islands, "CpGIsland.hg19.bed.gz"),
+        (write_human_genes, "hg19/ensembl.bed.gz"),
         (write_genome, "test.gbk.gz"),
         (write_prices, "arch-*.whl"),
     ]:

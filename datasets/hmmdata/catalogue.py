@@ -53,6 +53,15 @@ def _list_samples() -> Iterator[Dataset]:
         licence=PUBLIC_RECORD,
         shipped=True,
     )
+    yield Dataset(
+        name="sample-dna-genes",
+        description="Ensembl's whole protein-coding transcripts in sample-dna",
+        path="chrX_48M_49M.gff3.gz",
+        source="https://grch37.ensembl.org/",
+        credit="Ensembl and GENCODE, annotation of GRCh37",
+        licence=PUBLIC_RECORD,
+        shipped=True,
+    )
     for suffix, what, extension in [("", "One contig", "fa"), ("-genes", "RefSeq's genes", "gff3")]:
         yield Dataset(
             name=f"sample-genome{suffix}",

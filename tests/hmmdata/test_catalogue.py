@@ -2,8 +2,10 @@ import gzip
 import re
 import subprocess
 import sys
+from collections import defaultdict
 
 import pytest
+from Bio.Seq import Seq
 
 from hmmdata import CATALOGUE, DataError, fetch
 
@@ -51,6 +53,19 @@ def test_sample_islands_meet_ucscs_criteria_on_the_sample_dna():
         assert island[:2] == island[-2:] == "CG"
         assert c + g >= len(island) / 2 > 100
         assert island.count("CG") * len(island) > 0.6 * c * g
+
+
+def test_sample_genes_are_open_reading_frames_of_the_sample_dna():
+    _, *lines = gzip.decompress(fetch("sample-dna").read_bytes()).decode().splitlines()
+    dna, coding = Seq("".join(lines)), defaultdict(str)
+    for line in gzip.decompress(fetch("sample-dna-genes").read_bytes()).decode().splitlines()[1:]:
+        _, _, kind, start, end, _, strand, phase, parent = line.split("\t")
+        if kind == "CDS":
+            assert int(phase) == -len(coding[parent]) % 3
+            exon = dna[int(start) - 1 : int(end)]
+            coding[parent] += str(exon if strand == "+" else exon.reverse_complement())
+    assert len(coding) > 50
+    assert all(Seq(each).translate(cds=True) for each in coding.values())
 
 
 def test_sample_prices_hold_the_low_of_2009():
