@@ -50,6 +50,11 @@ def drop_confidences(gff):
     return re.sub(r"\b[01]\.\d{3}\b", "", gff)
 
 
+def drop_exon_rows(text):
+    """Older releases wrote none, and they only repeat the CDS rows."""
+    return re.sub(r".*\thmmsuite\texon\t.*\n", "", text)
+
+
 def objects_in(value):
     if isinstance(value, dict):
         yield value
@@ -76,7 +81,7 @@ def test_an_app_model_gives_its_output_and_again_when_saved_anew(path, tmp_path,
     monkeypatch.chdir(path.parent)
     app, (arguments, expected) = manifest(path)["kind"], labelling_of(path)
     # A microbial model holds its species' tables. Confidences come from the release's networks.
-    select = drop_confidences if path.stem.startswith("genes-microbial") else str
+    select = drop_confidences if path.stem.startswith("genes-microbial") else drop_exon_rows
     assert_same_text(select(run(app, "label", *arguments, "-m", path)), select(expected))
     adapter = entry_points(group="hmmsuite.adapters")[app].load()
     adapter.save(adapter.load(path), again := tmp_path / "again.hmmz")

@@ -43,7 +43,8 @@ class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
     name = "cpg"
     summary = "Find CpG islands in DNA."
     input_help = (
-        "FASTA, FASTQ, GenBank or EMBL files, - for standard input, or a name such as sample-dna."
+        "FASTA, FASTQ, 2bit, GenBank or EMBL files, - for standard input, "
+        "or a name such as sample-dna."
     )
     labels_help = "Known islands, as BED, GFF3, GenBank or EMBL."
 
