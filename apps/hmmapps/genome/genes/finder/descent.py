@@ -60,3 +60,8 @@ def backpropagate(network: Network, activations: list[Array], slopes: Array) -> 
         if layer is not network.layers[0]:
             slopes = np.dot(layer[:, :-1].T, slopes) * (inputs > 0)
     return gradients[::-1]
+
+
+def differentiate_logistic(truth: Array, log_odds: Array) -> Array:
+    """Return the gradient of the log likelihood of true or false labels."""
+    return np.asarray(truth - np.exp(-np.logaddexp(0, -log_odds)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmapps.genome.genes.finder.corpus import Specimen, cut_pieces, draw_spans, mix
-from hmmapps.genome.genes.finder.descent import Batch, fit_network
+from hmmapps.genome.genes.finder.descent import Batch, differentiate_logistic, fit_network
 from hmmapps.genome.genes.model.arrays import Array
 from hmmapps.genome.genes.model.microbial.calling import apply_model, correct_scores
 from hmmapps.genome.genes.model.microbial.candidates import Candidates
@@ -74,7 +74,7 @@ def fit_confidence(examples: list[Example], correction: Network) -> Network:
     features, truth = np.concatenate(columns, axis=1), np.concatenate(labels)
     order = np.random.default_rng(0).permutation(len(truth))
     batches = [
-        Batch(features[:, rows], partial(_differentiate_logistic, truth[rows]))
+        Batch(features[:, rows], partial(differentiate_logistic, truth[rows]))
         for rows in np.array_split(order, len(order) // _CONFIDENCE_BATCH + 1)
     ]
     return fit_network(batches, _CONFIDENCE_WIDTHS, _CONFIDENCE_EPOCHS)
@@ -126,7 +126,3 @@ def _differentiate_paths(
         trellis.posterior(scores + corrections + each).segments for each in (evidence, 0)
     )
     return given - free
-
-
-def _differentiate_logistic(truth: Array, log_odds: Array) -> Array:
-    return np.asarray(truth - np.exp(-np.logaddexp(0, -log_odds)))

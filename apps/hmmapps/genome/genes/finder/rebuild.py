@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hmmapps.genome.genes.finder.corpus import Specimen, load_corpus, split_by_genus
+from hmmapps.genome.genes.finder.domains import add_eukaryote_model, load_eukaryotes
 from hmmapps.genome.genes.finder.networks import collect_examples, fit_confidence, fit_correction
 from hmmapps.genome.genes.finder.tables import count_specimen, fit_tables
 from hmmapps.genome.genes.model.microbial.finder import PRIOR_FILE, use_one_blas_thread
@@ -18,7 +19,7 @@ _N_FOLDS = 4
 
 @use_one_blas_thread()
 def fit_prior(corpus: Sequence[Specimen]) -> PriorModel:
-    """Fit all of the prior to specimens of two genera or more.
+    """Fit the prior to specimens of two genera or more. It takes all DNA as microbial.
 
     The networks learn how far to trust the tables on a genus that the tables have not seen.
     """
@@ -35,7 +36,9 @@ def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description="Fit the gene finder's prior.")
     parser.add_argument("output", type=Path, help=f"the shipped file is {PRIOR_FILE}")
     output = parser.parse_args(arguments).output
-    write_model(output, PRIOR_KIND, pack_prior(fit_prior(load_corpus())))
+    corpus = load_corpus()
+    prior = add_eukaryote_model(fit_prior(corpus), corpus, load_eukaryotes())
+    write_model(output, PRIOR_KIND, pack_prior(prior))
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from hmmapps.genome.genes.model.arrays import Array, normalise
 from hmmapps.genome.genes.model.kernels import proteins
 from hmmapps.genome.genes.model.microbial.candidates import find_candidates, lay_out_records
 from hmmapps.genome.genes.model.microbial.model import PriorModel
+from hmmapps.genome.genes.model.microbial.pooling.features import N_FEATURES
 from hmmapps.genome.genes.model.microbial.posteriors import shortlist_candidates
 from hmmapps.genome.genes.model.microbial.scores.coding import (
     ARCHAEA,
@@ -49,6 +50,7 @@ _SMALL_GENE = 210  # bases
 _N_BLOCKS, _N_SHORT_BLOCKS = 1 << 18, 1 << 13  # of the Bloom filters
 _MAX_CHANCE = 0.1  # A shared word is kept if chance would give it less often than this.
 _UNFITTED = Network(())
+_NO_EUKARYOTES = Network((np.append(np.zeros(N_FEATURES), -30).astype(np.float32)[None],))
 
 
 class Counts(NamedTuple):
@@ -98,7 +100,7 @@ def count_specimen(specimen: Specimen) -> Counts:
 
 
 def fit_tables(counts: list[Counts]) -> PriorModel:
-    """Return a prior that has all but its networks."""
+    """Return a prior that has all but its networks, and takes all DNA as microbial."""
     prior = PriorModel(
         _fit_coding(counts),
         _fit_proteins(counts),
@@ -106,6 +108,8 @@ def fit_tables(counts: list[Counts]) -> PriorModel:
         estimate_distances(reduce(np.add, (each.distances for each in counts))),
         _UNFITTED,
         _UNFITTED,
+        np.zeros(1, np.uint64),
+        _NO_EUKARYOTES,
     )
     specimens = [each.specimen for each in counts]
     sites = tuple(_fit_start_sites(specimens, domain, prior) for domain in (BACTERIA, ARCHAEA))

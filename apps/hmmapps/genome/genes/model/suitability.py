@@ -8,7 +8,7 @@ from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes.data.gene import Gene
 from hmmapps.genome.genes.model.microbial.checks import EUKARYOTE_ADVICE, MIN_CODING_DENSITY
 from hmmapps.genome.genes.model.microbial.finder import find_genes
-from hmmapps.genome.genes.model.microbial.pooling.pools import sample_dna
+from hmmapps.genome.genes.model.microbial.pooling.sampling import sample_dna
 from hmmapps.genome.genes.model.spliced.calling import call_spliced_genes
 from hmmapps.genome.genes.model.spliced.model import SplicedModel
 from hmmapps.genome.genes.model.storage import load_fly_model

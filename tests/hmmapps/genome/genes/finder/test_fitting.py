@@ -6,9 +6,9 @@ from Bio.Seq import reverse_complement, translate
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from genomes import plant_genes
+from genomes import plant_genes, random_dna
 from hmmapps.genome.formats.records import Record
-from hmmapps.genome.genes.finder import networks, rebuild
+from hmmapps.genome.genes.finder import domains, networks, rebuild
 from hmmapps.genome.genes.finder.corpus import (
     Specimen,
     cut_pieces,
@@ -19,6 +19,7 @@ from hmmapps.genome.genes.finder.corpus import (
 )
 from hmmapps.genome.genes.finder.descent import Batch, backpropagate, fit_network
 from hmmapps.genome.genes.model.microbial.finder import find_genes
+from hmmapps.genome.genes.model.microbial.pooling.pools import assign_records
 from hmmapps.genome.genes.model.microbial.scores.network import Network
 from hmmapps.genome.genes.model.microbial.storage import unpack_prior
 from hmmcore import read_archive
@@ -90,6 +91,11 @@ def test_a_network_learns_a_curve_of_unscaled_inputs():
 
 def test_rebuilding_writes_a_usable_prior_only_where_told(tmp_path, monkeypatch):
     monkeypatch.setattr(rebuild, "load_corpus", lambda: [plant(seed, 40) for seed in (1, 2)])
+    sparse = random_dna(np.random.default_rng(0), 60_000).encode()
+    eukaryotes = [domains.Organism("sparse", "real", "sparse", sparse[:40_000])]
+    monkeypatch.setattr(rebuild, "load_eukaryotes", lambda: eukaryotes)
+    monkeypatch.setattr(domains, "_DRAWS", [((1000, 5000), None, 300)])
+    monkeypatch.setattr(domains, "_EPOCHS", 40)
     monkeypatch.setattr(networks, "_LONE_PIECES", [(4_000, 4_000, 8_000)])
     monkeypatch.setattr(rebuild, "PRIOR_FILE", tmp_path / "shipped.hmmz")
     for arguments in [], ["--help"]:
@@ -98,6 +104,8 @@ def test_rebuilding_writes_a_usable_prior_only_where_told(tmp_path, monkeypatch)
     rebuild.main([str(tmp_path / "new.hmmz")])
     [written] = tmp_path.iterdir()
     prior, unseen = unpack_prior(read_archive(written, "typical-genes")), plant(3, 100)
+    for letters, expected in (unseen.records[0].letters, False), (sparse[40_000:], True):
+        assert assign_records([Record("", letters[:5000])], prior).is_eukaryotic == expected
     calls = find_genes(unseen.records, prior=prior, min_confidence=0.5).calls
     found = {*map(tuple, np.column_stack(calls[:4]).tolist())}
     assert len(found & {*map(tuple, unseen.genes.tolist())}) > 0.85 * max(len(found), 100)

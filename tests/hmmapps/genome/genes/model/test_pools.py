@@ -21,7 +21,10 @@ from hmmapps.genome.genes.finder.corpus import (
 )
 from hmmapps.genome.genes.model.microbial.candidates import lay_out_records
 from hmmapps.genome.genes.model.microbial.finder import find_genes, train_microbial
-from hmmapps.genome.genes.model.microbial.pooling.composition import cluster_records
+from hmmapps.genome.genes.model.microbial.pooling.composition import (
+    cluster_records,
+    count_composition,
+)
 from hmmapps.genome.genes.model.microbial.pooling.evidence import _score_draws
 
 FRACTIONS = {4: 0.7, 15: 0.3, 25: 0.3}
@@ -105,7 +108,7 @@ def random_records(rng, gc, n_records):
 def test_there_is_a_cluster_for_each_composition(contents):
     rng = np.random.default_rng(0)
     dna = lay_out_records([record for gc in contents for record in random_records(rng, gc, 60)])
-    clusters = sorted(members.tolist() for members in cluster_records(dna, dna.lengths))
+    clusters = sorted(members.tolist() for members in cluster_records(count_composition(dna)))
     assert clusters == np.arange(60 * len(contents)).reshape(-1, 60).tolist()
 
 

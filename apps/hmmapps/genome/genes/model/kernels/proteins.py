@@ -13,7 +13,7 @@ _WORD_MASK, _SHORT_WORD_MASK = ((1 << WORD_BITS * n) - 1 for n in (WORD_LENGTH, 
 
 
 @inlined
-def _locate_word(word: int, n_blocks: int) -> tuple[int, int]:
+def locate_word(word: int, n_blocks: int) -> tuple[int, int]:
     """Return a word's block in the Bloom filter, and the three bits that it has there."""
     hashed = unsigned(word) * unsigned(0x1E3779B97F4A7C15)
     hashed = (hashed ^ hashed >> unsigned(31)) * unsigned(0x3F58476D1CE4E5B9)
@@ -57,9 +57,9 @@ def score_proteins(
             peptide = (peptide << PEPTIDE_BITS | amino_acids[codon]) & N_PEPTIDES - 1
             word = (word << WORD_BITS | groups[codon]) & _WORD_MASK
             total += peptide_scores[unsigned(peptide)]
-            block, bits = _locate_word(word, len(words))
+            block, bits = locate_word(word, len(words))
             hits += words[block] & bits == bits
-            block, bits = _locate_word(word & _SHORT_WORD_MASK, len(short_words))
+            block, bits = locate_word(word & _SHORT_WORD_MASK, len(short_words))
             short_hits += short_words[block] & bits == bits
         sums[0, index], sums[1, index], sums[2, index] = total, hits, short_hits
 
@@ -95,5 +95,5 @@ def insert_words(new_words: Array, words: Array) -> None:
     Shapes: new_words (N,); words (a power of two,), as uint64.
     """
     for word in new_words:
-        block, bits = _locate_word(word, len(words))
+        block, bits = locate_word(word, len(words))
         words[block] |= bits

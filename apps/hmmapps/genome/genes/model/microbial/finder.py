@@ -26,7 +26,11 @@ from hmmapps.genome.genes.model.microbial.checks import (
     count_tiny_bases,
 )
 from hmmapps.genome.genes.model.microbial.model import MicrobialModel, PriorModel
-from hmmapps.genome.genes.model.microbial.pooling.pools import assign_records, find_commonest
+from hmmapps.genome.genes.model.microbial.pooling.pools import (
+    Assignment,
+    assign_records,
+    find_commonest,
+)
 from hmmapps.genome.genes.model.microbial.posteriors import shortlist_candidates
 from hmmapps.genome.genes.model.microbial.storage import PRIOR_KIND, unpack_prior
 from hmmapps.genome.genes.model.microbial.training import self_train, train_supervised
@@ -77,6 +81,7 @@ def find_genes(
     force: bool = False,
     closed: bool = False,
     prior: PriorModel | None = None,
+    assignment: Assignment | None = None,
 ) -> Findings:
     """Find genes with a model or, by default, with one that each pool of like records self-trains.
 
@@ -88,10 +93,11 @@ def find_genes(
         force: Whether to go on with DNA that has few genes, or another code than `model`.
         closed: Whether to allow no partial gene.
         prior: One to use in place of the shipped prior.
+        assignment: That of these records, if it is at hand. All are taken as microbial.
     """
     check_input(records, code)
     prior = prior or load_shipped_prior()
-    assignment = assign_records(records, prior)
+    assignment = assignment or assign_records(records, prior)
     codes, is_detected = assignment.choose_codes()
     if model and not force and (rival := assignment.find_rival_code(model.code)):
         raise BadInputError(
@@ -137,11 +143,12 @@ def train_microbial(
     code: int | None = None,
     reference: Array | None = None,
     force: bool = False,
+    assignment: Assignment | None = None,
 ) -> MicrobialModel:
     """Train on `reference`, rows of record, start, end and strand, or self-train without it."""
     check_input(records, code)
     prior = load_shipped_prior()
-    assignment = assign_records(records, prior)
+    assignment = assignment or assign_records(records, prior)
     if code is None:
         code = find_commonest(assignment.lengths, assignment.choose_codes()[0])
         # Records of another code would teach broken genes. Emptied, they keep their indices.
@@ -177,6 +184,12 @@ def prepare_pool(
     return shortlist, find_commonest(shortlist.dna.lengths, domains)
 
 
+@use_one_blas_thread()
+def assign_by_shipped_prior(records: list[Record]) -> Assignment:
+    """Tell which records are eukaryotic, and the genetic code and the pool of the others."""
+    return assign_records(records, load_shipped_prior())
+
+
 def find_rival_code(records: list[Record], code: int) -> int | None:
     """Return the genetic code of this DNA if it rules out `code`, and otherwise None."""
-    return assign_records(records, load_shipped_prior()).find_rival_code(code)
+    return assign_by_shipped_prior(records).find_rival_code(code)

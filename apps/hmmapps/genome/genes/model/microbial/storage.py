@@ -57,6 +57,8 @@ def pack_prior(prior: PriorModel) -> dict[str, Any]:
         "gaps": prior.distances,
         "correction": list(prior.correction.layers),
         "confidence": list(prior.confidence.layers),
+        "rna_words": prior.rna_words,
+        "eukaryote": list(prior.eukaryote.layers),
     }
 
 
@@ -69,6 +71,8 @@ def unpack_prior(content: dict[str, Any]) -> PriorModel:
         content["gaps"],
         Network(tuple(content["correction"])),
         Network(tuple(content["confidence"])),
+        content["rna_words"],
+        Network(tuple(content["eukaryote"])),
     )
 
 

@@ -13,18 +13,20 @@ _N_PARAMETERS = 1000  # What a pool's model costs in BIC; shrinkage fixes the re
 _MAX_FITTED_RECORDS, _ITERATIONS = 2000, 8
 
 
-def cluster_records(sample: BothStrands, lengths: Array) -> list[Array]:
+def count_composition(sample: BothStrands) -> Array:
+    """Count each sequence's tetramers: shape (sequences, tetramers)."""
+    counts = np.zeros((len(sample.lengths), _N_TETRAMERS + 1), np.float32)
+    count_tetramers(sample.codons, sample.bounds, _tabulate_columns(), counts)
+    return counts[:, :-1]
+
+
+def cluster_records(counts: Array) -> list[Array]:
     """Halve the records again and again while BIC favours it, and return each cluster's indices.
 
     Args:
-        sample: Some DNA from each record.
-        lengths: The length of each whole record.
+        counts: The tetramers of each whole record, shape (records, tetramers).
     """
-    counts = np.zeros((len(lengths), _N_TETRAMERS + 1), np.float32)
-    count_tetramers(sample.codons, sample.bounds, _tabulate_columns(), counts)
-    counts = counts[:, :-1]
-    counts *= (lengths / sample.lengths.clip(min=1))[:, None]
-    pending, clusters = [np.arange(len(lengths))], []
+    pending, clusters = [np.arange(len(counts))], []
     while pending:
         members = pending.pop()
         if (is_second := _split(counts[members])) is None:

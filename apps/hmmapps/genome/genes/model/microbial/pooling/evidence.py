@@ -1,4 +1,4 @@
-"""Weigh each record's evidence for each genetic code, and for each domain."""
+"""Weigh each record's evidence for each genetic code, and for each domain of life."""
 
 from typing import NamedTuple
 
@@ -12,9 +12,9 @@ from hmmapps.genome.genes.data.genetic_codes import (
     USUAL_CODE,
 )
 from hmmapps.genome.genes.model.arrays import Array
-from hmmapps.genome.genes.model.microbial.candidates import Candidates, find_candidates
 from hmmapps.genome.genes.model.microbial.model import PriorModel
-from hmmapps.genome.genes.model.microbial.posteriors import keep_best_starts
+from hmmapps.genome.genes.model.microbial.pooling.features import describe_records
+from hmmapps.genome.genes.model.microbial.pooling.parsing import Parse, parse_dna
 from hmmapps.genome.genes.model.microbial.scores.coding import (
     ARCHAEA,
     BACTERIA,
@@ -22,10 +22,13 @@ from hmmapps.genome.genes.model.microbial.scores.coding import (
     score_hexamers,
     select_table,
 )
-from hmmapps.genome.genes.model.microbial.scores.lengths import score_distances
 from hmmapps.genome.genes.model.strands import BothStrands
 
-_CODING_WEIGHT, _GENE_PENALTY, _MIN_SCORE, _DOMAIN_WEIGHT = 0.5, 2.0, -3.0, 0.3
+CODE_PRIOR = np.array([0.975, 0.015, 0.005, 0.005])
+"""The probabilities of `DETECTABLE_CODES` for a lone record."""
+
+_PARSED_CODES = DETECTABLE_CODES[:3]  # Code 25 has the stops of code 4.
+_DOMAIN_WEIGHT, _MAX_LOG_ODDS = 0.3, 30.0
 # TAG is rare in GC-rich DNA, so code 15 gains a little in wrong frames. Over many reads that would
 # add up to a verdict.
 _HANDICAP_OF_15 = 0.7
@@ -36,55 +39,49 @@ _NEUTRAL_CONTEXT = 0.025  # midway between the mean scores of tryptophans and of
 _AMINO_ACID_PRIOR, _TRYPTOPHAN_PRIOR, _GLYCINE_PRIOR = (15.0, 85.0), (2.0, 1.0), (1.5, 4.0)
 
 
-class _LikelyGenes(NamedTuple):
-    """Candidates, with their posteriors and the indices of their records."""
+class Evidence(NamedTuple):
+    """What a sample says of each record. The first axis of each array is the record.
 
-    genes: Candidates
-    posteriors: Array
-    records: Array
+    Attributes:
+        codes: The log odds of `DETECTABLE_CODES`, shape (records, 4).
+        domains: Those of `BACTERIA` and `ARCHAEA`, shape (records, 2).
+        eukaryote: The log odds of a eukaryote against a microbe, shape (records,).
+        features: Those from which the network gives these, shape (records, features).
+    """
 
-    def total(self, values: Array) -> Array:
-        """Return the expected sum of the genes' values in each record."""
-        return np.bincount(self.records, self.posteriors * values, len(self.genes.dna.lengths))
-
-    def select(self, which: Array) -> "_LikelyGenes":
-        return _LikelyGenes(self.genes[which], self.posteriors[which], self.records[which])
+    codes: Array
+    domains: Array
+    eukaryote: Array
+    features: Array
 
 
-def weigh_evidence(sample: BothStrands, prior: PriorModel) -> tuple[Array, Array]:
-    """Return log odds by record: for `DETECTABLE_CODES`, (records, 4), and domains, (records, 2).
+def weigh_evidence(sample: BothStrands, prior: PriorModel) -> Evidence:
+    """Parse the sample under each set of stop codons, and compare the parses.
 
     Stop codons are compared by the total score of all paths: the wrong ones cut genes short, or
     run them on past their ends. Codes 4 and 25 have the same stops, so their proteins decide.
     """
-    totals, likely = {}, {}
-    for code in USUAL_CODE, 4, 15:
-        totals[code], likely[code] = _sum_paths(sample, code, prior)
-    totals[15] -= _HANDICAP_OF_15
-    reads_through = (totals[4] > totals[USUAL_CODE])[likely[4].records]
-    for_glycine = _weigh_glycine(likely[4].select(np.flatnonzero(reads_through)), prior)
+    parses = usual, with_tga, _ = [parse_dna(sample, code, prior) for code in _PARSED_CODES]
+    totals = {parse.code: parse.totals for parse in parses}
+    totals[15] = totals[15] - _HANDICAP_OF_15
+    chosen = (np.column_stack([*totals.values()]) + np.log(CODE_PRIOR[:3])).argmax(axis=1)
+    reads_through = (with_tga.totals > usual.totals)[with_tga.records]
+    for_glycine = _weigh_glycine(with_tga.select(reads_through), prior)
     totals[25], totals[4] = totals[4] + for_glycine.clip(max=0), totals[4] - for_glycine.clip(min=0)
-    domains = [_weigh_domain(likely[USUAL_CODE], domain, prior) for domain in (BACTERIA, ARCHAEA)]
-    return np.column_stack([totals[code] for code in DETECTABLE_CODES]), np.column_stack(domains)
+    features = describe_records(parses, chosen, prior)
+    return Evidence(
+        np.column_stack([totals[code] for code in DETECTABLE_CODES]),
+        np.column_stack([_weigh_domain(usual, domain, prior) for domain in (BACTERIA, ARCHAEA)]),
+        prior.eukaryote.evaluate(features).clip(-_MAX_LOG_ODDS, _MAX_LOG_ODDS).astype(float),
+        features.T,
+    )
 
 
-def _sum_paths(dna: BothStrands, code: int, prior: PriorModel) -> tuple[Array, _LikelyGenes]:
-    """Return each record's log total, and the best candidates of its ORFs."""
-    candidates = find_candidates(dna, code, prior.coding)
-    # With one weight, these two are odds against a background that is the same for all codes.
-    scores = _CODING_WEIGHT * (candidates.prior_coding + candidates.stop_free_scores)
-    scores += candidates.length_scores - _GENE_PENALTY
-    best = keep_best_starts(candidates, scores, _MIN_SCORE)
-    genes = candidates[best]
-    trellis = genes.build_trellis(score_distances(prior.distances))
-    totals, posteriors = trellis.posterior(scores[best])
-    likely = _LikelyGenes(genes, posteriors, genes.find_records())
-    return totals, likely.select(np.flatnonzero(posteriors > 0.05))
-
-
-def _weigh_glycine(likely: _LikelyGenes, prior: PriorModel) -> Array:
+def _weigh_glycine(likely: Parse, prior: PriorModel) -> Array:
     """Return the log odds that TGA is glycine and not tryptophan, by frequency and by context."""
-    where = likely.genes.dna, likely.genes.begins, likely.genes.ends
+    if not len(likely.genes):
+        return np.zeros(len(likely.totals))
+    where = likely.locate()
 
     def count(codons: list[int]) -> Array:
         return np.rint(likely.total(count_codons(*where, codons))).astype(int)
@@ -114,8 +111,7 @@ def _score_draws(firsts: Array, seconds: Array, alpha: float, beta: float) -> Ar
     return np.asarray(numerators - log_rising_factorial(alpha + beta, firsts + seconds))
 
 
-def _weigh_domain(likely: _LikelyGenes, domain: int, prior: PriorModel) -> Array:
-    genes, tables = likely.genes, prior.coding.tabulate(USUAL_CODE).log_odds
-    indices = select_table(domain, genes.gc)
-    scores = score_hexamers(genes.dna, genes.begins, genes.ends, tables, indices)
-    return _DOMAIN_WEIGHT * likely.total(scores)
+def _weigh_domain(likely: Parse, domain: int, prior: PriorModel) -> Array:
+    tables = prior.coding.tabulate(USUAL_CODE).log_odds
+    indices = select_table(domain, likely.candidates.gc[likely.genes])
+    return _DOMAIN_WEIGHT * likely.total(score_hexamers(*likely.locate(), tables, indices))

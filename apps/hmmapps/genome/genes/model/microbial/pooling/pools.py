@@ -1,4 +1,4 @@
-"""Give each record a genetic code and a domain, with help from the records that are like it."""
+"""Give each record a genetic code and a domain of life, with help from the records like it."""
 
 from typing import NamedTuple
 
@@ -7,19 +7,27 @@ import numpy as np
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes.data.genetic_codes import DETECTABLE_CODES
 from hmmapps.genome.genes.model.arrays import Array
-from hmmapps.genome.genes.model.microbial.candidates import MARGIN
 from hmmapps.genome.genes.model.microbial.model import PriorModel
-from hmmapps.genome.genes.model.microbial.pooling.composition import cluster_records
-from hmmapps.genome.genes.model.microbial.pooling.evidence import weigh_evidence
-from hmmapps.genome.genes.model.strands import ASSEMBLY_GAP, BothStrands
+from hmmapps.genome.genes.model.microbial.pooling.composition import (
+    cluster_records,
+    count_composition,
+)
+from hmmapps.genome.genes.model.microbial.pooling.eukaryotes import DOUBT, judge_records
+from hmmapps.genome.genes.model.microbial.pooling.evidence import CODE_PRIOR, weigh_evidence
+from hmmapps.genome.genes.model.microbial.pooling.sampling import (
+    PIECE_LENGTH,
+    map_in_chunks,
+    sample_dna,
+)
+from hmmapps.genome.genes.model.strands import BothStrands
 
 # The prior of each cluster's proportions is a Dirichlet that is as strong as this many records.
-_CODE_PRIOR, _DOMAIN_PRIOR = np.array([0.975, 0.015, 0.005, 0.005]), np.array([0.8, 0.2])
+_DOMAIN_PRIOR = np.array([0.8, 0.2])
 _PRIOR_STRENGTH, _EM_ITERATIONS = 2.0, 25
 _BASES_PER_VOTE = 2_500  # A longer record counts as several.
 _MIN_UNUSUAL, _MIN_USUAL = 0.6, 0.99  # posteriors at which a code counts as detected
 _RULED_OUT = 1e-6
-_SAMPLE_BASES, _MIN_PIECES, _PIECE_LENGTH = 100_000, 4, 1500
+_SAMPLE_BASES, _MIN_PIECES = 100_000, 4
 
 
 class Assignment(NamedTuple):
@@ -30,12 +38,32 @@ class Assignment(NamedTuple):
         clusters: The indices of the records of each composition.
         code_posteriors: Those of `DETECTABLE_CODES`, shape (records, 4).
         domains: `BACTERIA` or `ARCHAEA`, shape (records,).
+        eukaryote_posteriors: The probability that each is a eukaryote's, shape (records,). The
+            code and the domain are what they would be if it were not.
     """
 
     lengths: Array
     clusters: list[Array]
     code_posteriors: Array
     domains: Array
+    eukaryote_posteriors: Array
+
+    @property
+    def is_eukaryotic(self) -> Array:
+        """Whether each record is more probably a eukaryote's than a microbe's or a phage's."""
+        return np.asarray(self.eukaryote_posteriors > 0.5)
+
+    def select(self, which: Array) -> "Assignment":
+        """Return the assignment of the records for which `which` is true, in their order."""
+        numbers = np.cumsum(which) - 1
+        clusters = (numbers[members[which[members]]] for members in self.clusters)
+        return Assignment(
+            self.lengths[which],
+            [members for members in clusters if len(members)],
+            self.code_posteriors[which],
+            self.domains[which],
+            self.eukaryote_posteriors[which],
+        )
 
     def choose_codes(self) -> tuple[Array, Array]:
         """Return each record's code, and whether the DNA shows it. If not, it is the usual one."""
@@ -64,28 +92,37 @@ class Assignment(NamedTuple):
 
 
 def assign_records(records: list[Record], prior: PriorModel) -> Assignment:
-    lengths = np.array([len(record.letters) for record in records], np.int64)
-    shares = _SAMPLE_BASES * lengths // max(lengths.sum(), 1)
-    n_pieces = np.maximum(shares // _PIECE_LENGTH, _MIN_PIECES)
-    sequences = [record.letters for record in records]
-    for index in np.flatnonzero(lengths > n_pieces * _PIECE_LENGTH):
-        sequences[index] = sample_dna(sequences[index], n_pieces[index])
-    sample = BothStrands(sequences, MARGIN)
-    clusters = cluster_records(sample, lengths)
-    code_evidence, domain_evidence = weigh_evidence(sample, prior)
+    """Judge each record on a small sample, and on a larger one if that leaves a doubt."""
 
-    # Where a sample speaks against the usual code, much more of the record is heard.
-    again = np.flatnonzero((code_evidence.argmax(axis=1) > 0) & (sample.lengths < lengths))
-    if len(again):
-        larger = [sample_dna(records[k].letters, _SAMPLE_BASES // _PIECE_LENGTH) for k in again]
-        code_evidence[again], _ = weigh_evidence(BothStrands(larger, MARGIN), prior)
+    def weigh(sample: BothStrands) -> tuple[Array, ...]:
+        codes, domains, eukaryote, _ = weigh_evidence(sample, prior)
+        return codes, domains, eukaryote, count_composition(sample)
+
+    sequences = [record.letters for record in records]
+    lengths = np.fromiter(map(len, sequences), np.int64, len(records))
+    shares = _SAMPLE_BASES * lengths // max(lengths.sum(), 1)
+    n_pieces = np.maximum(shares // PIECE_LENGTH, _MIN_PIECES)
+    samples, sizes = sequences.copy(), lengths.copy()
+    for index in np.flatnonzero(lengths > n_pieces * PIECE_LENGTH).tolist():
+        samples[index] = sample_dna(sequences[index], int(n_pieces[index]))
+        sizes[index] = len(samples[index])
+    code_evidence, domain_evidence, eukaryote_evidence, counts = map_in_chunks(weigh, samples)
+    counts *= (lengths / sizes.clip(min=1))[:, None]
+    clusters = cluster_records(counts)
+    eukaryote = judge_records(sequences, lengths, sizes, eukaryote_evidence, clusters, prior)
+
+    # Where a microbe's sample speaks against the usual code, much more of the record is heard.
+    is_unusual = (code_evidence.argmax(axis=1) > 0) & (eukaryote < 1 - DOUBT)
+    if again := np.flatnonzero(is_unusual & (sizes < lengths)).tolist():
+        larger = [sample_dna(sequences[k], _SAMPLE_BASES // PIECE_LENGTH) for k in again]
+        code_evidence[again] = map_in_chunks(weigh, larger)[0]
 
     code_posteriors, domains = np.empty_like(code_evidence), np.empty(len(records), np.uint8)
     votes = (lengths / _BASES_PER_VOTE).clip(min=1)
     for members in clusters:
-        code_posteriors[members] = _share(code_evidence[members], votes[members], _CODE_PRIOR)
+        code_posteriors[members] = _share(code_evidence[members], votes[members], CODE_PRIOR)
         domains[members] = _share(domain_evidence[members], votes[members], _DOMAIN_PRIOR).argmax(1)
-    return Assignment(lengths, clusters, code_posteriors, domains)
+    return Assignment(lengths, clusters, code_posteriors, domains, eukaryote)
 
 
 def find_commonest(lengths: Array, values: Array) -> int:
@@ -93,20 +130,11 @@ def find_commonest(lengths: Array, values: Array) -> int:
     return int(np.bincount(values, lengths + 1).argmax())
 
 
-def sample_dna(letters: bytes | bytearray, n_pieces: int, length: int = _PIECE_LENGTH) -> bytes:
-    """Join evenly spaced pieces of some DNA, with gaps between them. Short DNA stays whole."""
-    step = len(letters) // n_pieces
-    if step <= length:
-        return bytes(letters)
-    starts = range((step - length) // 2, step * n_pieces, step)
-    return ASSEMBLY_GAP.join(letters[start : start + length] for start in starts)
-
-
 def _share(log_odds: Array, votes: Array, prior: Array) -> Array:
     """Return each record's posteriors, with the other records' proportions as its prior (EM)."""
     odds = np.exp(log_odds - log_odds.max(axis=1, keepdims=True)).T.copy()
     posteriors = np.zeros_like(odds)
-    for _ in range(_EM_ITERATIONS):
+    for _ in range(_EM_ITERATIONS if len(votes) > 1 else 1):
         own = posteriors * votes
         posteriors = odds * (
             own.sum(axis=1, keepdims=True) - own + _PRIOR_STRENGTH * prior[:, None]
