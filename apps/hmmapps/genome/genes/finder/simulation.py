@@ -60,7 +60,9 @@ def decay_genes(letters: bytes, genes: Array, fraction: float, rng: np.random.Ge
     bases, is_kept = np.frombuffer(letters, np.uint8).copy(), np.ones(len(letters), bool)
     for start, end in genes[rng.random(len(genes)) < fraction].tolist():
         draws, rate = rng.random(len(bases[start:end])), rng.uniform(0.02, 0.25)
-        bases[start:end][draws < rate] = rng.choice(bases[start:end], np.count_nonzero(draws < rate))
+        bases[start:end][draws < rate] = rng.choice(
+            bases[start:end], np.count_nonzero(draws < rate)
+        )
         is_kept[start:end] &= draws > rate / 8
     return bases[is_kept].tobytes()
 

@@ -18,6 +18,7 @@ from hmmapps.genome.genes.model.kernels.codons import (
     ROLE_STOP,
     list_candidates,
 )
+from hmmapps.genome.genes.model.kernels.orfs import list_best
 from hmmapps.genome.genes.model.microbial.scores.coding import (
     BACTERIA,
     N_FOLDS,
@@ -92,11 +93,14 @@ class Candidates:
         sizes = np.diff(self.orf_firsts, append=len(values))
         return np.repeat(combine.reduceat(values, self.orf_firsts), sizes)
 
+    def find_best(self, values: Array) -> Array:
+        """Return the index of the one candidate of each ORF that has the highest value."""
+        best = np.empty(len(values) + 1, np.intp)
+        return best[: list_best(self.ends, values, best)]
+
     def is_best(self, values: Array) -> Array:
-        """Mark the one candidate of each ORF that has the highest value."""
-        best = np.flatnonzero(values == self.reduce_by_orf(np.maximum, values))
         is_best = np.zeros(len(values), bool)
-        is_best[best[np.diff(self.ends[best], append=-1) != 0]] = True
+        is_best[self.find_best(values)] = True
         return is_best
 
     def is_among(self, genes: Array) -> Array:

@@ -104,7 +104,8 @@ def compute_posteriors(candidates: Candidates, scores: Array, distances: Array) 
 
 def keep_best_starts(candidates: Candidates, scores: Array, floor: float) -> Array:
     """Return the index of each ORF's best candidate, if that scores over `floor`."""
-    return np.flatnonzero(candidates.is_best(scores) & (scores > floor))
+    best = candidates.find_best(scores)
+    return np.asarray(best[scores[best] > floor])
 
 
 def _select(candidates: Candidates, scores: Array, pruning: Pruning) -> Array:

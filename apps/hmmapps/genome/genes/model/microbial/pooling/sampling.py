@@ -11,7 +11,7 @@ from hmmapps.genome.genes.model.strands import ASSEMBLY_GAP, BothStrands
 from hmmcore import map_in_threads
 
 PIECE_LENGTH, LONG_PIECE_LENGTH = 1500, 10_000
-_CHUNK_BASES = 250_000  # Its arrays stay in the processor's cache.
+_CHUNK_BASES = 1_000_000
 _N = ASSEMBLY_GAP[0]
 
 
