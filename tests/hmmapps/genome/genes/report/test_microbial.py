@@ -10,7 +10,7 @@ from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes import adapter
 from hmmapps.genome.genes.data.translation import reverse_complement, translate_dna
 from hmmapps.genome.genes.finder.corpus import Specimen, read_annotated
-from hmmapps.genome.genes.report.microbial import finders, scores, trials
+from hmmapps.genome.genes.report.microbial import eukaryotes, finders, scores, trials
 from hmmapps.genome.genes.report.microbial.paper import report
 from hmmapps.genome.genes.report.microbial.textbook import run_textbook_hmm
 from hmmapps.reports import Paper
@@ -108,3 +108,26 @@ def test_the_text_follows_the_figures(factor, error, verdict):
     assert f"is {error} than pyrodigal's" in text
     assert f"Our F1 is {verdict} the peer's on: mixed contigs (" in text
     assert text.count("Our F1 is above") + text.count("Our F1 is not above") == 1
+
+
+def test_no_organism_is_judged_by_a_network_that_has_seen_its_group(monkeypatch):
+    dna, domains = b"ACGT" * 60_000, eukaryotes.domains
+    corpus = [Specimen(genus, [], np.zeros((0, 4), int), genus=genus) for genus in "abcdefgh"]
+    real = [
+        domains.Organism(name, "real", group, dna) for name, group in domains.EUKARYOTES.items()
+    ]
+    microbes = [domains.Organism(each.name, "genomes", each.genus, dna) for each in corpus]
+    monkeypatch.setattr(eukaryotes, "load_corpus", lambda: corpus)
+    monkeypatch.setattr(domains, "load_eukaryotes", lambda: real)
+    monkeypatch.setattr(domains, "list_microbes", lambda *_: microbes)
+    monkeypatch.setattr(
+        domains, "draw_examples", lambda all_, *_: [domains.Examples(each, None) for each in all_]
+    )
+    monkeypatch.setattr(domains, "fit_eukaryote_network", lambda seen: {e.group for e, _ in seen})
+    monkeypatch.setattr(
+        eukaryotes, "_find_errors", lambda each, _, prior, rng: [each.group in prior.eukaryote]
+    )
+    errors = eukaryotes.count_errors()
+    assert {each["wrong"] for row in errors.values() for each in row.values()} == {0}
+    _, text = write(ReportRecord.read(RECORD).ours | {"eukaryotes": errors}, {})
+    assert "| microbial genomes | 0 of 64 |" in text

@@ -4,13 +4,15 @@ from collections.abc import Mapping
 
 import hmmdata
 from hmmapps import Metrics
-from hmmapps.genome.genes.report.microbial import comparison, trials
+from hmmapps.genome.genes.finder.domains import EUKARYOTES
+from hmmapps.genome.genes.report.microbial import comparison, eukaryotes, trials
 from hmmapps.genome.genes.report.microbial.paper.accuracy import (
     write_calibration,
     write_genomes,
     write_pieces,
 )
 from hmmapps.genome.genes.report.microbial.paper.codes import write_codes
+from hmmapps.genome.genes.report.microbial.paper.eukaryotes import write_eukaryotes
 from hmmapps.genome.genes.report.microbial.paper.names import OURS, PYRODIGAL, PYRODIGAL_GV
 from hmmapps.genome.genes.report.microbial.ribosome import PROFILES, PROTEINS
 from hmmapps.genome.genes.report.microbial.trials import CONTIGS, GENOMES, PHAGES, SHORT_READS
@@ -21,7 +23,8 @@ class GenesReport(Report):
     title = "Genes of microbes"
 
     def __init__(self) -> None:
-        names = [name + suffix for suffix in ("", "-genes") for name in trials.MODEL_ORGANISMS]
+        species = [*trials.MODEL_ORGANISMS, *EUKARYOTES]
+        names = [name + suffix for suffix in ("", "-genes") for name in species]
         names += ["ecoli-verified", "mtb-verified", "microbes", PROFILES, PROTEINS]
         # The data set `microbes` is only an index of the folders beside it.
         index, folders = hmmdata.locate("microbes"), [*trials.WHOLE.values(), "unannotated"]
@@ -38,6 +41,7 @@ class GenesReport(Report):
         return self.measure_for_check() | {
             OURS: comparison.measure_left_out(),
             "textbook": comparison.measure_textbook(),
+            "eukaryotes": eukaryotes.count_errors(),
             "data": comparison.describe_data(),
         }
 
@@ -65,6 +69,8 @@ class GenesReport(Report):
         write_genomes(paper, methods, ours["data"], ours["textbook"])
         write_pieces(paper, methods, ours["data"])
         write_codes(paper, ours[OURS]["codes"])
+        if "eukaryotes" in ours:
+            write_eukaryotes(paper, ours["eukaryotes"])
         write_calibration(paper, ours[OURS]["calibration"])
         _write_shipped(paper, ours)
         _write_limits(paper)
