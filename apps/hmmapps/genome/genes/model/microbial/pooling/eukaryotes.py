@@ -28,6 +28,7 @@ _STRAY_LENGTH = 50_000
 # to a verdict. So these have a handicap, which is lifted if together they look eukaryotic.
 _HANDICAP, _SHORT_LENGTH = 2.0, 1_000
 _MIN_JOINED, _MAX_JOINED = 10_000, 50_000
+_JOINED_PRIOR = 0.02  # It is low, since a wrong verdict on short microbial records loses all genes.
 _LARGER_SAMPLE, _MIN_LONG_PIECES = 4, 4
 
 
@@ -54,7 +55,7 @@ def judge_records(
         short = members[lengths[members] < _MIN_JOINED]
         if lengths[short].sum() >= _MIN_JOINED and log_odds[short].sum() > 0:
             [joined] = weigh_samples([_join_pieces(sequences, lengths, short)], prior)
-            handicaps[members] *= 1 - _apply_odds(_PRIOR, np.exp(joined))
+            handicaps[members] *= 1 - _apply_odds(_JOINED_PRIOR, np.exp(joined))
     posteriors = _share(log_odds - handicaps, lengths, clusters)
 
     in_doubt = (posteriors > DOUBT) & (posteriors < 1 - DOUBT) & (sizes < lengths)
