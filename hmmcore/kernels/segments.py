@@ -21,6 +21,15 @@ def _combine(summing: bool, a: float, b: float) -> float:
     return high + math.log1p(math.exp(low - high)) if summing and low > high - 40 else high
 
 
+@inlined
+def _include(summing: bool, high: float, scale: float, path: float) -> tuple[float, float]:
+    """Add exp(path) to scale * exp(high), where `high` is the best path so far. It takes no log."""
+    if summing and abs(path - high) < 40:
+        ratio = math.exp(-abs(path - high))
+        return (path, 1 + scale * ratio) if path > high else (high, scale + ratio)
+    return (path, 1.0) if path > high else (high, scale)
+
+
 @kernel
 def sweep_segments(
     summing: bool,
@@ -74,7 +83,7 @@ def sweep_segments(
                     far[earlier, tail] = _combine(summing, far[earlier, tail], path)
                 oldest += 1
             if (reach, kind) != computed_for:
-                total, origin, computed_for = -math.inf, -1, (reach, kind)
+                total, scale, origin, computed_for = -math.inf, 1.0, -1, (reach, kind)
                 for earlier in range(len(far)):
                     if gaps[earlier, kind, last] == -math.inf:
                         continue
@@ -82,13 +91,14 @@ def sweep_segments(
                         path = far[earlier, tail] + gaps[earlier, kind, last]
                         path += tails[earlier, kind, tail] - rates[tail] * reach
                         origin = far_origins[earlier, tail] if path > total else origin
-                        total = _combine(summing, total, path)
+                        total, scale = _include(summing, total, scale, path)
                 for near in range(oldest, stop):
                     if ends[near] > reach:
                         break
                     path = leaving[near] + gaps[exit_kinds[near], kind, reach - ends[near]]
                     origin = near if path > total else origin
-                    total = _combine(summing, total, path)
+                    total, scale = _include(summing, total, scale, path)
+                total += math.log(scale) if summing else 0.0
             entering[entry], origins[entry] = total, origin
             if exit_of[entry] >= 0:
                 path = total + scores[entry]
