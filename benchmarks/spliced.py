@@ -1,6 +1,6 @@
 """Time and memory for genes with introns, on one core: `python benchmarks/spliced.py [PART...]`.
 
-It needs Debian's augustus, and `fly-train`, `fly-test` and their genes from `hmm data list`.
+It needs Debian's augustus, and the annotated eukaryotes from `hmm data list`.
 `hmm report spliced` measures the accuracy.
 """
 
@@ -12,58 +12,66 @@ import sys
 import tempfile
 from pathlib import Path
 
-from hmmapps.genome.genes.report.spliced.augustus import Augustus
-from hmmapps.genome.genes.report.spliced.datasets import load_dataset
+from hmmapps import Source
+from hmmapps.genome.formats.records import Record
+from hmmapps.genome.formats.sequences import read_records
+from hmmapps.genome.genes.report.spliced import augustus
 
-MEGABASES = 2, 5, 20
+REGIONS = {"human": ("human-chr21", "chr21:27M-37M"), "fly": ("fly-2L", "chr2L:1-5M")}
 
 
 def make_label_command(fasta: Path) -> list:
     outputs = "-o", fasta.with_suffix(".gff"), "--proteins", fasta.with_suffix(".faa")
-    return [*HMM, "genes", "label", fasta, "-m", "fly", *outputs]
+    return [*HMM, "genes", "label", fasta, *outputs]
 
 
 def time_against_augustus(folder: Path) -> None:
-    fasta, records = folder / "test.fa", load_dataset("fly-test").genome.records
-    fasta.write_bytes(b"".join(b">%s\n%s\n" % (r.name.encode(), r.letters) for r in records))
-    peer = Augustus(load_dataset("fly-train"))
-    commands = {"hmm genes label": make_label_command(fasta), "augustus": peer.command(fasta)}
-    runs = [[run_process(*command).cpu_seconds for command in commands.values()] for _ in range(3)]
-    best = dict(zip(commands, map(min, zip(*runs, strict=True)), strict=True))
+    fasta, rows = folder / "dna.fa", []
+    for species, (name, region) in REGIONS.items():
+        [record] = read_records(Source(name), region=region)
+        fasta.write_bytes(augustus.format_fasta(record))
+        ours = min(run_process(*make_label_command(fasta)).cpu_seconds for _ in range(2))
+        theirs = run_process(*augustus.make_command(species, fasta)).cpu_seconds
+        rows.append(
+            [f"{species}, {region}", f"{ours:.1f}", f"{theirs:.0f}", f"{theirs / ours:.0f}"]
+        )
     print_table(
-        "One process from fly-test to genes and proteins, start-up included; the best of three.",
-        ["Process", "CPU seconds", "Speedup"],
-        [
-            [name, f"{seconds:.2f}", f"{best['augustus'] / seconds:.1f}"]
-            for name, seconds in best.items()
-        ],
+        "CPU seconds of a whole command. Ours has no option, and writes proteins too.",
+        ["DNA", "Ours", "AUGUSTUS", "Speedup"],
+        rows,
     )
 
 
-def time_long_records(folder: Path) -> None:
-    [joined], fasta = load_dataset("fly-train").cut().genome.records, folder / "long.fa"
-    rows = []
+def time_jobs(folder: Path) -> None:
+    fasta, model, rows = folder / "dna.fa", folder / "model.hmmz", []
 
     def measure(job: str, command: list) -> None:
         run = run_process(*command)
         rows.append([job, f"{run.cpu_seconds:.1f}", f"{run.megabytes:.0f}"])
 
-    for megabases in MEGABASES:
-        letters = joined.letters * (megabases * 10**6 // len(joined.letters) + 1)
-        fasta.write_bytes(b">long\n" + letters[: megabases * 10**6])
-        if not rows:
-            run_process(*make_label_command(fasta))  # which may have to compile
-        measure(f"label a record of {megabases} Mb", make_label_command(fasta))
-    training = "train", "fly-train", "--labels", "fly-train-genes", "-o", folder / "fly.hmmz"
-    measure("train on fly-train", [*HMM, "genes", *training])
-    print_table(
-        "The long records are fly-train, joined and repeated.",
-        ["Job", "CPU seconds", "Peak MB"],
-        rows,
+    def write(records: list[Record]) -> Path:
+        fasta.write_bytes(b"".join(map(augustus.format_fasta, records)))
+        return fasta
+
+    measure(
+        "label `sample-dna`, 1 Mb", make_label_command(write([*read_records(Source("sample-dna"))]))
     )
+    [x] = read_records(Source("human-chrX"))
+    chromosome = (bytes(x.letters) * 4)[: 250 * 10**6]
+    long = [Record(name, chromosome) for name in "ab"]
+    measure("label two human records of 250 Mb", make_label_command(write(long)))
+
+    write([record for name in ("yeast", "pombe") for record in read_records(Source(name))])
+    measure(
+        "self-train on both yeasts at once, 18 Mb", [*HMM, "genes", "train", fasta, "-o", model]
+    )
+    measure("label those with that model", [*make_label_command(fasta), "-m", model])
+    labelled = "pombe", "--labels", "pombe-genes", "-o", model
+    measure("train on `pombe` and its 3,250 genes", [*HMM, "genes", "train", *labelled])
+    print_table("The long inputs repeat shorter ones.", ["Job", "CPU seconds", "Peak MB"], rows)
 
 
-PARTS = {"speed": time_against_augustus, "scale": time_long_records}
+PARTS = {"speed": time_against_augustus, "scale": time_jobs}
 
 if __name__ == "__main__":
     if not PARTS.keys() >= set(sys.argv[1:]):

@@ -158,13 +158,11 @@ def test_warnings_come_back_in_order(client, caplog):
 
 
 def test_bad_input_gets_the_same_line(assert_same):
-    Path("odd.fa").write_text(">odd\n" + "CG" * 20_000 + "\n")
     Path("protein.fa").write_text(">protein\nMEFL\n")
     Path("empty.tsv").touch()
     # The worker's error comes first, though this machine meets the other sooner.
-    _, out, err = assert_same("cpg", "label", "sample-dna", "odd.fa", "protein.fa", status=2)
-    assert out
-    assert err.startswith("hmm: the model does not suit this DNA")
+    err = assert_same("cpg", "label", "sample-dna", "protein.fa", "--min-length", -1, status=2).err
+    assert "--min-length must be" in err
     assert err.count("\n") == 1
     assert (
         "line 2" in assert_same("cpg", "label", "sample-dna", "protein.fa", status=2, tasks=1).err
@@ -177,7 +175,7 @@ def test_bad_input_gets_the_same_line(assert_same):
 
 def test_an_error_leaves_no_output(address):
     Path("odd.fa").write_text(">odd\n" + "CG" * 20_000 + "\n")
-    refusal("cpg", "label", "sample-dna", "odd.fa", "-o", "out.bed", "--scheduler", address)
+    refusal("cpg", "label", "odd.fa", "-o", "out.bed", "--scheduler", address)
     assert [path.name for path in Path().iterdir()] == ["odd.fa"]
 
 

@@ -33,12 +33,17 @@ def random_intron(rng):
     return donor + random_filler(rng, 100, 500) + "TACTAAC" + random_filler(rng, 12, 20) + "TTTCAG"
 
 
-def plant_genes(n_genes, seed=0):
+def plant_genes(n_genes, seed=0, bodies=None):
+    """`bodies` gives each gene's codons between its start and stop, which are otherwise random."""
     rng = np.random.default_rng(seed)
     dna, genes = random_filler(rng, 300, 400), []
-    for _ in range(n_genes):
+    for number in range(n_genes):
         body = "".join(rng.choice(CODONS, rng.integers(200, 400), p=USAGE))
-        coding = "ATG" + body + rng.choice(standard_dna_table.stop_codons)
+        coding = (
+            "ATG"
+            + (bodies[number] if bodies else body)
+            + rng.choice(standard_dna_table.stop_codons)
+        )
         cuts = sorted(rng.choice(range(50, len(coding) - 50, 70), rng.integers(4), replace=False))
         locus, exons = "AACCAAA", []
         for start, end in zip([0, *cuts], [*cuts, len(coding)], strict=True):

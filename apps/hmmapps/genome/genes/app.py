@@ -18,7 +18,7 @@ with lazy_imports():
     from hmmapps.genome.formats import regions, sequences
     from hmmapps.genome.genes import plot
     from hmmapps.genome.genes.data import batches, genome, repeats
-    from hmmapps.genome.genes.evaluation import microbial, scoring
+    from hmmapps.genome.genes.evaluation import microbial, scoring, spliced
     from hmmapps.genome.genes.formats import gtf, matching, prodigal, summary, writing
     from hmmapps.genome.genes.formats import hints as intron_hints
     from hmmapps.genome.genes.model import prediction, storage, training
@@ -39,7 +39,7 @@ Code = Annotated[int | None, "The genetic code: an NCBI table. Default: found fo
 MinConfidence = Annotated[
     float | None, "Report the genes above this confidence. Default: 0.4, or 0.5 with introns."
 ]
-Force = Annotated[bool, "Go on even if the DNA seems not to be a prokaryote's, or not the model's."]
+Force = Annotated[bool, "Without -m, take all the DNA as a prokaryote's. With it, skip the checks."]
 Closed = Annotated[bool, "Allow no partial gene."]
 Style = Annotated[
     Literal["standard", "prodigal"], "With prodigal, GFF and FASTA are written as Prodigal's."
@@ -52,11 +52,11 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
 
     An item is a batch of records: a whole genome, or a part of a large input.
     `label` returns an `Annotation` for each input. `train` returns a `MicrobialModel`, or a
-    `SplicedModel` if the reference annotation has introns.
+    `SplicedModel` if the reference genes have introns or unlabelled DNA is a eukaryote's.
     """
 
     name = "genes"
-    summary = "Find the genes of bacteria, archaea and phages, or with -m fly those with introns."
+    summary = "Find the protein-coding genes of bacteria, archaea, phages and eukaryotes."
     input_help = (
         "FASTA, FASTQ, 2bit, GenBank or EMBL files of genomes, contigs or reads; "
         "- for standard input, or a name such as sample-genome."
@@ -89,7 +89,7 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
         return genome.tell_inputs_apart(items) if len(inputs) > 1 else items
 
     def default_model(self) -> None:
-        """Return no model, so that the finder self-trains on each genome."""
+        """Return no model, so that one is chosen or self-trained for each input."""
 
     def pack(self, model: Model | None) -> dict[str, Any]:
         if model is None:
@@ -103,7 +103,7 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
         """Load a model.
 
         Args:
-            path: A model file, or `"fly"` for the shipped model. A file of that name is `./fly`.
+            path: A model file, or a shipped species such as `"human"`. A file so named: `./human`.
 
         Returns:
             The model, with or without introns.
@@ -143,13 +143,19 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
         mask: Mask = False,
         hints: Hints = None,  # which `read_inputs` has put into the records
     ) -> Annotation:
-        found = prediction.annotate_genome(item, model, min_confidence, code, force, closed)
+        settings = prediction.Settings(min_confidence, code, force, closed)
+        found = prediction.annotate_genome(item, model, settings)
         return repeats.drop_masked_genes(found) if mask else found
 
+    def predict_many(
+        self, model: Model | None, items: Iterable[Genome], **options: Any
+    ) -> Iterable[Annotation]:
+        return super().predict_many(model, _share_choice(model, items, **options), **options)
+
     def parcels(
-        self, model: Model | None, items: Iterable[Genome], **_: Any
+        self, model: Model | None, items: Iterable[Genome], **options: Any
     ) -> Iterable[list[Genome]]:
-        return ([batch] for batch in items)
+        return ([batch] for batch in _share_choice(model, items, **options))
 
     def announce(self, results: Iterator[Annotation]) -> Iterator[Annotation]:
         return summary.announce_totals(results)
@@ -179,7 +185,7 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
             closed=closed,
             mask=mask,
         )
-        pairs = matching.attach_by_batch(items, labels)
+        pairs = matching.attach_by_batch(_share_choice(model, items, code, force), labels)
         return scoring.score_genomes(predict, pairs, has_labels=labels is not None)
 
     def writers(self, *, style: Style = "standard") -> Mapping[str, Writer[Annotation]]:
@@ -222,21 +228,41 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
         plot.draw_genes(figure, results[0], window)
 
     def demo(self, folder: Path) -> str:
-        [found] = self.label(
-            hmmdata.fetch("sample-genome"),
-            output=folder / "genes.gff",
-            proteins=folder / "genes.faa",
-            plot=folder / "genes.png",
-        )
-        labels = Source(hmmdata.fetch("sample-genome-genes"))
-        [(_, reference)] = matching.attach_reference([found.genome], labels)
-        scores = microbial.score_genes([(found, reference)])
+        def label(name: str, stem: str) -> tuple[Annotation, list[ReferenceGene]]:
+            [found] = self.label(
+                hmmdata.fetch(name),
+                output=folder / f"{stem}.gff",
+                proteins=folder / f"{stem}.faa",
+                plot=folder / f"{stem}.png",
+            )
+            labels = Source(hmmdata.fetch(f"{name}-genes"))
+            [(_, reference)] = matching.attach_reference([found.genome], labels)
+            return found, reference
+
+        human, bacterium = label("sample-dna", "genes-human"), label("sample-genome", "genes")
+        levels, scores = spliced.score_structures([human]), microbial.score_genes([bacterium])
         return (
-            f"Found {len(found.genes)} genes in {found.genome.n_bases:,} bases of the bacterium "
-            f"Leptospira kirschneri, under genetic code {found.code}.\n"
+            f"Found {len(human[0].genes)} genes in {human[0].genome.n_bases:,} bases of "
+            "human chromosome X, which the model has not seen.\n"
+            f"Against Ensembl's {levels['gene']['known']} genes: "
+            f"F1 {levels['exon']['f1']:.2f} by exon, {levels['gene']['f1']:.2f} by whole gene.\n"
+            f"Found {len(bacterium[0].genes)} genes in {bacterium[0].genome.n_bases:,} bases of "
+            f"the bacterium Leptospira kirschneri, under genetic code {bacterium[0].code}.\n"
             f"Against RefSeq's {scores['known_genes']} genes: F1 {scores['f1']:.2f}, "
             f"and {scores['exact_starts']:.0%} of the matches have the same start."
         )
+
+
+def _share_choice(
+    model: Model | None,
+    items: Iterable[Genome],
+    code: int | None = None,
+    force: bool = False,
+    **_: Any,
+) -> Iterable[Genome]:
+    return (
+        items if model else prediction.share_choice(items, prediction.Settings(None, code, force))
+    )
 
 
 def _get_style(style: str) -> ModuleType:

@@ -51,6 +51,7 @@ def find_planted(genome, *_, **__):
 def planted(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(prediction, "annotate_genome", find_planted)
+    monkeypatch.setattr(prediction, "share_choice", lambda batches, _: batches)
     Path("in.fa").write_text(f">c\n{DNA}\n")
 
 

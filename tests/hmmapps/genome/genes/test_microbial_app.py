@@ -19,10 +19,10 @@ from genomes import plant_genes
 from hmmapps import BadInputError
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes import adapter
-from hmmapps.genome.genes.data import batches, genome
 from hmmapps.genome.genes.data.gene import Annotation, Gene
 from hmmapps.genome.genes.data.genome import Genome
 from hmmapps.genome.genes.formats.writing import write_gff
+from hmmapps.genome.genes.model.microbial import checks
 from shell import hmm, refusal
 
 DNA, GENES = plant_genes(60)
@@ -249,7 +249,6 @@ def test_genomes_that_share_record_names():
             ["label", "in.fa", "empty.fa", "-o", "o", "--proteins", "p"],
             "empty.fa: it holds no bases",
         ),
-        (["label", "sample-dna"], "sample-dna: genes without introns"),
         (["evaluate", "in.fa"], "--labels"),
         (["evaluate", "in.fa", "--labels", "sample-genome-genes"], "match none of those in in.fa"),
     ],
@@ -266,13 +265,10 @@ def test_an_earlier_side_output_is_replaced():
     assert len(read_fasta("p.faa")) == len(found.genes)
 
 
-def test_training_stops_reading_at_the_size_limit(monkeypatch):
-    monkeypatch.setattr(genome, "MAX_BASES", 100)
-    monkeypatch.setattr(batches, "BATCH_BASES", 100)
-    records = (Seq("A" * 60) for _ in range(10))
-    with pytest.raises(BadInputError, match="at most 100 bases"):
-        adapter.train(records)
-    assert len(list(records)) == 7
+def test_microbial_training_has_a_size_limit(monkeypatch):
+    monkeypatch.setattr(checks, "MAX_MICROBIAL_BASES", 100_000)
+    with pytest.raises(BadInputError, match="at most 100,000 bases"):
+        adapter.train("sample-genome")
 
 
 @pytest.mark.parametrize("window", [None, "ring-:1-5k", "empty"])

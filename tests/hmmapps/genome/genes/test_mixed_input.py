@@ -9,7 +9,7 @@ from Bio import SeqIO
 from Bio.Seq import Seq, translate
 from Bio.SeqRecord import SeqRecord
 
-from genomes import plant_genes, random_dna
+from genomes import plant_genes
 from hmmapps import BadInputError
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes import adapter, plot
@@ -113,9 +113,10 @@ def test_training_takes_the_whole_input(monkeypatch, unlabelled):
 
 
 def test_only_the_first_batch_can_be_refused(mixed):
-    records = {"a": DNA["a"], "junk": random_dna(np.random.default_rng(0), 60_000)}
-    assert hmm("genes", "label", fasta("in.fa", records)).status == 0
-    assert "--force" in refusal("genes", "label", fasta("in.fa", dict(reversed(records.items()))))
+    adapter.save(adapter.train(Seq(DNA["a"])), "a.hmmz")
+    label = "genes", "label", "-m", "a.hmmz"
+    assert hmm(*label, fasta("in.fa", {"a": DNA["a"], "b": DNA["b"]})).status == 0
+    assert "--force" in refusal(*label, fasta("in.fa", {"b": DNA["b"], "a": DNA["a"]}))
 
 
 @pytest.mark.parametrize(("window", "name"), [(None, "b"), ("c:1-5k", "c"), ("c", "c")])

@@ -14,16 +14,16 @@ from Bio.Seq import Seq, reverse_complement, translate
 from Bio.SeqRecord import SeqRecord
 from matplotlib.figure import Figure
 
-import genomes
 from hmmapps import BadInputError
 from hmmapps.genome.genes import adapter
-from hmmapps.genome.genes.model import suitability
 from hmmapps.genome.genes.model.spliced import windows
-from hmmapps.genome.genes.model.spliced.candidates import MARGIN, find_exon_candidates
+from hmmapps.genome.genes.model.spliced.contigs import MARGIN
+from hmmapps.genome.genes.model.spliced.exons.candidates import find_exon_candidates
+from hmmapps.genome.genes.model.spliced.model import Rescorer
 from hmmapps.genome.genes.model.strands import BothStrands
 from hmmcore import write_archive
 from shell import hmm, refusal
-from spliced_genomes import Planted, mirror_exons, plant_genes, random_filler
+from spliced_genomes import mirror_exons, plant_genes, random_filler
 
 TRAIN, TEST = plant_genes(60), plant_genes(40, seed=1)
 STOPS = "TAA", "TAG", "TGA"
@@ -46,7 +46,10 @@ def permissive(model):
     """It takes any consensus for a site, and rewards every exon."""
     weights = np.zeros_like(model.weights)
     weights[[2, 3, 4, 5]] = 1
-    return replace(model, signals=np.full_like(model.signals, 4 / 160), weights=weights)
+    # This reward outweighs the doubt about each of so many exons.
+    weights[8] = 3
+    signals = np.full_like(model.signals, 4 / 160)
+    return replace(model, signals=signals, weights=weights, rescorer=Rescorer())
 
 
 def fasta(path, *dnas):
@@ -123,21 +126,21 @@ def test_candidates_equal_enumeration(permissive, seed):
         is_open = not set(codons[:-1] if is_last else codons) & set(STOPS)
         if end - begin >= 3 and has_5_prime_site and has_3_prime_site and is_open:
             expected.add((begin, end, phase))
-    exons = find_exon_candidates(permissive, BothStrands([dna.encode()], MARGIN))
-    forward = exons.to_scored(
-        exons.lengths, np.flatnonzero(exons.five_prime.positions < exons.dna.size)
-    )
+    exons = find_exon_candidates(permissive, BothStrands([dna.encode()], MARGIN), [])
+    exons = exons.select(exons.five_prime.positions < exons.dna.size)
+    forward = exons.to_scored(exons.lengths, permissive.transitions)
     assert set(zip(forward.lefts, forward.rights, forward.phases, strict=True)) == expected
 
 
-def test_no_gene_has_an_inner_stop_whatever_the_scores(permissive):
+@pytest.mark.parametrize("code", [1, 2, 6, 22])
+def test_no_gene_has_an_inner_stop_whatever_the_scores(permissive, code):
     rng = np.random.default_rng(0)
     motifs = [*"ACGT" * 12, *"NRY", "TAGT", "TGGT", "TGT", "AGAA", "TAR", "ACTA", "CTTC", "N" * 6]
     dnas = ["".join(rng.choice(motifs, size)) for size in rng.integers(1, 3000, 60)]
-    found, split = genes(permissive, *dnas, min_confidence=0), 0
+    found, split = genes(permissive, *dnas, min_confidence=0, code=code), 0
     for gene in found:
         coding = str(gene.feature.extract(Seq(gene.record.letters)))[gene.phase :]
-        protein = translate(coding[: len(coding) // 3 * 3])
+        protein = translate(coding[: len(coding) // 3 * 3], code)
         assert protein.find("*") == (-1 if gene.lacks_stop else len(protein) - 1)
         assert gene.lacks_start or coding.startswith("ATG")
         assert gene.lacks_stop or len(coding) % 3 == 0
@@ -148,7 +151,7 @@ def test_no_gene_has_an_inner_stop_whatever_the_scores(permissive):
 
 def test_a_repeat_full_of_sites_gives_few_candidates(permissive):
     assert (
-        len(find_exon_candidates(permissive, BothStrands([b"CAGGTC" * 5000], MARGIN)).lengths)
+        len(find_exon_candidates(permissive, BothStrands([b"CAGGTC" * 5000], MARGIN), []).lengths)
         < 30_000
     )
 
@@ -244,7 +247,10 @@ def test_a_saved_model_finds_the_same_genes(model):
     assert genes("m.hmmz", TEST.dna) == genes(model, TEST.dna)
 
 
-@pytest.mark.parametrize("name", ["signals", "content", "exon_lengths", "weights"])
+@pytest.mark.parametrize(
+    "name",
+    ["signals", "content", "exon_lengths", "weights", "context", "composition", "calibration"],
+)
 @pytest.mark.parametrize("damage", [lambda table: table[:-1], lambda table: table * np.nan])
 def test_a_damaged_model_is_refused(model, name, damage):
     content = adapter.pack(model)
@@ -258,10 +264,9 @@ def test_a_damaged_model_is_refused(model, name, damage):
     ("arguments", "message"),
     [
         (["train", "in.fa", "--labels", "few.gff", "-o", "m"], "needs 20 whole genes"),
-        (["train", "in.fa", "--labels", "all.gff", "-o", "m", "--code", 4], "leave out --code 4"),
-        (["label", "in.fa", "-m", "fly", "--code", 11], "leave out --code 11"),
+        (["label", "in.fa", "-m", "fly", "--code", 7], "no genetic code 7"),
         (["label", "in.fa", "-m", "fly", "--track", "in.fa"], "also an input"),
-        (["label", "sample-dna"], "use -m fly"),
+        (["train", "sample-dna", "-o", "m"], "use -m human"),
     ],
 )
 def test_refusals_name_the_cause_and_write_nothing(arguments, message):
@@ -276,36 +281,6 @@ def test_refusals_name_the_cause_and_write_nothing(arguments, message):
 def test_dna_without_genes(dna):
     status, out, _ = hmm("genes", "label", fasta("in.fa", dna), "-m", "fly", "--plot", "p.png")
     assert (status, out.count("\t")) == (0, 0)
-
-
-def test_the_default_mode_refuses_introns_among_dense_genes():
-    rng, dna = np.random.default_rng(0), ""
-    codons = [
-        "GCC",
-        "AAG",
-        "GAG",
-        "CTG",
-        "CAG",
-        "ATC",
-        "TTC",
-        "AAC",
-        "GAT",
-        "CGC",
-        "TAC",
-        "GTG",
-        "ACC",
-        "TCC",
-        "GGC",
-        "CCC",
-        "TTA",
-    ]
-    for _ in range(8):
-        exons = ["".join(rng.choice(codons, 150)) + "AAG" for _ in range(3)]
-        intron = "GTAAGT" + genomes.random_dna(rng, 25) + "TAATAAACTAATATATTTTCTTTTCCAG"
-        dna += genomes.random_dna(rng, 400) + "CAAAATG" + intron.join(exons) + "TAA"
-    assert "seems to have introns" in refusal("genes", "label", fasta("in.fa", dna))
-    assert "seems to have introns" in refusal("genes", "train", "in.fa", "-o", "m.hmmz")
-    assert hmm("genes", "label", "in.fa", "--force").status == 0
 
 
 @pytest.mark.parametrize("flank", [0, 300])
@@ -324,28 +299,8 @@ def test_training_on_a_gene_a_record_and_few_introns(flank):
     assert len(set(found) & set(TEST.genes)) >= 25
 
 
-@pytest.mark.parametrize("code", [11, 4])
-def test_a_model_with_introns_refuses_a_prokaryote(code):
-    fasta("in.fa", genomes.plant_genes(40, code)[0])
-    label = "genes", "label", "in.fa", "-m", "fly", "-o", "out.gff"
-    assert "seems to be a prokaryote's" in refusal(*label, "-q")
-    assert not Path("out.gff").exists()
-    assert hmm(*label, "--force").status == 0
-
-
-def test_a_compact_eukaryote_is_no_prokaryote_to_its_own_model(monkeypatch):
-    dna, reference = genomes.plant_genes(120)
-    compact = Planted(dna, [(((start, end),), strand) for start, end, strand in reference])
-    Path("known.gff").write_text(TRAIN.gff("c") + compact.gff("c1").replace("ID=g", "ID=h"))
-    model = adapter.train(fasta("in.fa", TRAIN.dna, dna), labels="known.gff")
-    assert len(genes(model, dna)) >= 0.8 * len(reference)
-    monkeypatch.setattr(suitability, "_MIN_RECALL", 2)  # Density alone would have refused it.
-    with pytest.raises(BadInputError, match="prokaryote's"):
-        genes(model, dna)
-
-
 def test_an_unknown_species_is_told_the_shipped_ones():
-    assert "only fly" in refusal("genes", "label", fasta("in.fa", "ACGT"), "-m", "human")
+    assert "human, fly, worm" in refusal("genes", "label", fasta("in.fa", "ACGT"), "-m", "yeti")
 
 
 def test_the_plot_enlarges_where_the_exons_are(model):

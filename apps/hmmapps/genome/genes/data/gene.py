@@ -163,6 +163,12 @@ def _extract_dna(gene: Gene) -> bytes:
     return dna if gene.strand > 0 else reverse_complement(dna)
 
 
+def number_genes(genome: Genome, genes: Sequence[Gene]) -> list[Gene]:
+    """Give the genes consecutive ids."""
+    ids = genome.make_gene_ids(gene.sequence for gene in genes)
+    return [gene._replace(id=gene_id) for gene, gene_id in zip(genes, ids, strict=True)]
+
+
 def translate_genes(genes: Sequence[Gene]) -> Iterator[str]:
     """Yield each gene's protein. Many are translated in one call, which is several times faster."""
     for first in range(0, len(genes), _GENES_TRANSLATED_AT_ONCE):

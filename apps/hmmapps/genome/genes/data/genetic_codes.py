@@ -5,6 +5,8 @@ from itertools import product
 
 from Bio.Data.CodonTable import unambiguous_dna_by_id
 
+from hmmapps import BadInputError
+
 CODONS = ["".join(bases) for bases in product("ACGT", repeat=3)]
 START_CODONS = [CODONS.index(codon) for codon in ("ATG", "GTG", "TTG")]
 TAA, TAG, TGA, TGG = map(CODONS.index, ("TAA", "TAG", "TGA", "TGG"))
@@ -18,6 +20,13 @@ STOP_CODONS = {
     for code, table in unambiguous_dna_by_id.items()
 }
 """Keyed by the number of the NCBI translation table."""
+
+
+def check_code(code: int | None) -> None:
+    if code is not None and code not in STOP_CODONS:
+        raise BadInputError(
+            f"there is no genetic code {code}; the NCBI's are {', '.join(map(str, STOP_CODONS))}"
+        )
 
 
 @cache

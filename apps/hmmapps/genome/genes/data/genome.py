@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from typing import NamedTuple
+from itertools import groupby
+from typing import Any, NamedTuple
 
 from hmmapps import BadInputError
 from hmmapps.genome.formats.records import Record
@@ -22,6 +23,7 @@ class Genome(NamedTuple):
         n_earlier: How many records of the run come before these.
         is_first: Whether these records start their input.
         is_last: Whether they end it.
+        choice: The model that an earlier step chose for the whole input's eukaryotic records.
     """
 
     origin: str
@@ -31,6 +33,7 @@ class Genome(NamedTuple):
     n_earlier: int = 0
     is_first: bool = True
     is_last: bool = True
+    choice: Any = None
 
     def __repr__(self) -> str:
         return f"<genome {self.origin}: {len(self.records):,} records, {self.n_bases:,} bases>"
@@ -38,6 +41,14 @@ class Genome(NamedTuple):
     @property
     def n_bases(self) -> int:
         return sum(len(record.letters) for record in self.records)
+
+    def make_gene_ids(self, record_names: Iterable[str]) -> list[str]:
+        """Number the genes within each record. The ids are unique: a number has no underscore."""
+        return [
+            f"{name}_{number}{self.suffix}"
+            for _, names in groupby(record_names)
+            for number, name in enumerate(names, start=1)
+        ]
 
 
 def check_records(

@@ -6,7 +6,7 @@ import numpy as np
 
 from hmmapps.genome.formats.intervals import count_overlaps, total_length
 from hmmapps.genome.formats.records import Record, is_soft_masked
-from hmmapps.genome.genes.data.gene import Annotation, Gene, Parts
+from hmmapps.genome.genes.data.gene import Annotation, Parts, number_genes
 from hmmapps.genome.genes.data.genome import Genome
 from hmmapps.genome.genes.data.reference import ReferenceGene
 
@@ -15,14 +15,8 @@ def drop_masked_genes(annotation: Annotation) -> Annotation:
     """Leave out the genes most of whose coding bases are lower case, and number the rest anew."""
     if not is_soft_masked(annotation.genome.records):
         return annotation
-    genes, suffix = list[Gene](), annotation.genome.suffix
-    for record, found in annotation.by_record():
-        kept = (gene for gene in found if not _is_masked(record, gene.pieces))
-        genes += (
-            gene._replace(id=f"{record.name}_{number}{suffix}")
-            for number, gene in enumerate(kept, start=1)
-        )
-    return replace(annotation, genes=genes)
+    kept = [gene for gene in annotation.genes if not is_masked(gene.record, gene.pieces)]
+    return replace(annotation, genes=number_genes(annotation.genome, kept))
 
 
 def drop_masked_reference(
@@ -31,11 +25,12 @@ def drop_masked_reference(
     """Leave out the reference genes most of whose coding bases are lower case."""
     if not is_soft_masked(genome.records):
         return genome, reference
-    kept = [gene for gene in reference if not _is_masked(genome.records[gene.record], gene.exons)]
+    kept = [gene for gene in reference if not is_masked(genome.records[gene.record], gene.exons)]
     return genome, kept
 
 
-def _is_masked(record: Record, parts: Parts) -> bool:
+def is_masked(record: Record, parts: Parts) -> bool:
+    """Whether most of these intervals lie in the record's repeats."""
     if not len(record.repeats):
         return False
     exons = np.array(parts, np.int64)

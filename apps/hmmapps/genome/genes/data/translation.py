@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 from Bio import BiopythonWarning
+from Bio.Data.CodonTable import ambiguous_dna_by_id
 from Bio.Seq import translate
 from numpy.typing import NDArray
 
@@ -29,6 +30,13 @@ def translate_dna(letters: bytes, code: int) -> str:
     pairs = (bases[::3] * len(_LETTERS) + bases[1::3]).astype(np.uint16)
     codons = pairs * len(_LETTERS) + bases[2::3]
     return _tabulate_codons(code).take(codons).tobytes().decode()
+
+
+@cache
+def spell_stop_codons(code: int) -> tuple[bytes, ...]:
+    """Return the stop codons, and the ambiguous codons all of whose readings are stops."""
+    stops = ambiguous_dna_by_id[code].stop_codons
+    return tuple(stop.encode() for stop in stops)
 
 
 @cache

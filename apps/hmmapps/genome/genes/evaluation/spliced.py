@@ -16,16 +16,20 @@ LEVELS = "nucleotide", "exon", "gene"
 
 
 def score_structures(pairs: Iterable[tuple[Annotation, list[ReferenceGene]]]) -> Metrics:
-    """Return precision and recall at each level, and the calibration of exon posteriors."""
-    totals, confidences, is_match = np.zeros((len(LEVELS), 3), int), list[float](), list[bool]()
+    """Return precision and recall at each level, and the calibration of the confidences."""
+    totals = np.zeros((len(LEVELS), 3), int)
+    exon_confidences, gene_confidences = list[float](), list[float]()
+    is_exon, is_gene = list[bool](), list[bool]()
 
     def add(annotation: Annotation, reference: list[ReferenceGene]) -> None:
         for genes, transcripts in pair_by_record(annotation, reference):
             totals[:] += count_matches(genes, transcripts)
-            exons = {(each.strand, exon) for each in transcripts for exon in each.exons}
-            for gene in filter(attrgetter("is_spliced"), genes):
-                confidences.extend(gene.exon_confidences)
-                is_match.extend((gene.strand, exon) in exons for exon in gene.parts)
+            spliced = list(filter(attrgetter("is_spliced"), genes))
+            gene_confidences.extend(gene.confidence for gene in spliced)
+            exon_confidences.extend(each for gene in spliced for each in gene.exon_confidences)
+            are_real, _, are_exact = judge_genes(spliced, transcripts)
+            is_gene.extend(are_real)
+            is_exon.extend(are_exact)
 
     for pair in pairs:
         add(*pair)
@@ -34,7 +38,38 @@ def score_structures(pairs: Iterable[tuple[Annotation, list[ReferenceGene]]]) ->
         level: {"known": reference, "called": called, "matched": matched}
         | precision_recall_f1(matched, called, reference)
         for level, (matched, called, reference) in zip(LEVELS, totals.tolist(), strict=True)
-    } | {"exon_calibration": calibration(confidences, is_match)}
+    } | {
+        "exon_calibration": calibration(exon_confidences, is_exon),
+        "gene_calibration": calibration(gene_confidences, is_gene),
+    }
+
+
+def judge_genes(
+    genes: Sequence[Gene], reference: Sequence[ReferenceGene]
+) -> tuple[list[bool], list[bool], list[bool]]:
+    """Return whether each of a record's genes is real, each start is right, and each exon is.
+
+    A gene is real if most of its coding bases code on that strand in the reference.
+    """
+    exons = {(each.strand, exon) for each in reference for exon in each.exons}
+    coding = {
+        strand: merge_intervals([exon for own, exon in exons if own == strand])
+        for strand in (1, -1)
+    }
+    starts = {(each.strand, _find_five_prime(each.exons, each.strand)) for each in reference}
+    are_real = [
+        bool(2 * count_overlaps(parts, coding[gene.strand]).sum() > total_length(parts))
+        for gene, parts in ((gene, np.array(gene.parts)) for gene in genes)
+    ]
+    return (
+        are_real,
+        [(gene.strand, _find_five_prime(gene.parts, gene.strand)) in starts for gene in genes],
+        [(gene.strand, exon) in exons for gene in genes for exon in gene.parts],
+    )
+
+
+def _find_five_prime(parts: Parts, strand: int) -> int:
+    return parts[0][0] if strand > 0 else parts[-1][1]
 
 
 def pair_by_record(

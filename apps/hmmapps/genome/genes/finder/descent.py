@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmapps.genome.genes.model.arrays import Array
-from hmmapps.genome.genes.model.microbial.scores.network import Network
+from hmmapps.genome.genes.model.network import Network
 
-_RATE, _DECAY, _MOMENTUM, _SQUARE_MOMENTUM = 0.004, 0.4, 0.9, 0.995
+_RATE, _MOMENTUM, _SQUARE_MOMENTUM = 0.004, 0.9, 0.995
 
 
 class Batch(NamedTuple):
@@ -24,7 +24,9 @@ class Batch(NamedTuple):
     differentiate: Callable[[Array], Array]
 
 
-def fit_network(batches: Sequence[Batch], widths: Sequence[int], n_epochs: int) -> Network:
+def fit_network(
+    batches: Sequence[Batch], widths: Sequence[int], n_epochs: int, decay: float = 0.4
+) -> Network:
     """Fit a network with hidden layers of these widths. Its output starts at zero."""
     rng = np.random.default_rng(0)
     sample = np.concatenate([batch.features[:, ::10] for batch in batches], axis=1)
@@ -46,7 +48,7 @@ def fit_network(batches: Sequence[Batch], widths: Sequence[int], n_epochs: int) 
             square += (1 - _SQUARE_MOMENTUM) * (gradient**2 - square)
             unbiased = square / (1 - _SQUARE_MOMENTUM ** (step + 1))
             layer += rate * mean / (np.sqrt(unbiased) + 1e-6)
-            layer[:, :-1] *= 1 - rate * _DECAY
+            layer[:, :-1] *= 1 - rate * decay
     layers[0][:, :-1] /= scales.T
     layers[0][:, -1:] -= layers[0][:, :-1] @ centres
     return network

@@ -20,7 +20,6 @@ from hmmapps.genome.genes.model.arrays import Array
 from hmmapps.genome.genes.model.kernels.proteins import insert_words
 from hmmapps.genome.genes.model.kernels.tallies import RNA_WORD_CODONS
 from hmmapps.genome.genes.model.microbial.candidates import MARGIN
-from hmmapps.genome.genes.model.microbial.finder import use_one_blas_thread
 from hmmapps.genome.genes.model.microbial.model import PriorModel
 from hmmapps.genome.genes.model.microbial.pooling.evidence import weigh_evidence
 from hmmapps.genome.genes.model.microbial.pooling.features import (
@@ -35,7 +34,7 @@ from hmmapps.genome.genes.model.microbial.pooling.sampling import (
     map_in_chunks,
     sample_dna,
 )
-from hmmapps.genome.genes.model.microbial.scores.network import Network
+from hmmapps.genome.genes.model.network import Network, use_one_blas_thread
 from hmmapps.genome.genes.model.strands import ASSEMBLY_GAP, BothStrands
 
 EUKARYOTES = {

@@ -18,8 +18,8 @@ from hmmapps.genome.genes.model.microbial.model import MicrobialModel, PriorMode
 from hmmapps.genome.genes.model.microbial.pooling.pools import assign_records
 from hmmapps.genome.genes.model.microbial.posteriors import Scored
 from hmmapps.genome.genes.model.microbial.scores.lengths import score_distances
-from hmmapps.genome.genes.model.microbial.scores.network import Network
 from hmmapps.genome.genes.model.microbial.training import self_train
+from hmmapps.genome.genes.model.network import Network
 from hmmcore import Segments
 
 # The shortest piece, the longest, and the bases that each genome gives.

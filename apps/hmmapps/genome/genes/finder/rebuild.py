@@ -9,9 +9,10 @@ from hmmapps.genome.genes.finder.corpus import Specimen, load_corpus, split_by_g
 from hmmapps.genome.genes.finder.domains import add_eukaryote_model, load_eukaryotes
 from hmmapps.genome.genes.finder.networks import collect_examples, fit_confidence, fit_correction
 from hmmapps.genome.genes.finder.tables import count_specimen, fit_tables
-from hmmapps.genome.genes.model.microbial.finder import PRIOR_FILE, use_one_blas_thread
+from hmmapps.genome.genes.model.microbial.finder import PRIOR_FILE
 from hmmapps.genome.genes.model.microbial.model import PriorModel
 from hmmapps.genome.genes.model.microbial.storage import PRIOR_KIND, pack_prior
+from hmmapps.genome.genes.model.network import use_one_blas_thread
 from hmmapps.io.model_files import write_model
 
 _N_FOLDS = 4

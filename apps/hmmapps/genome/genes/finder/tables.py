@@ -26,7 +26,6 @@ from hmmapps.genome.genes.model.microbial.scores.coding import (
     select_table,
 )
 from hmmapps.genome.genes.model.microbial.scores.lengths import count_distances, estimate_distances
-from hmmapps.genome.genes.model.microbial.scores.network import Network
 from hmmapps.genome.genes.model.microbial.scores.proteins import (
     AMINO_ACIDS,
     PEPTIDE_SCORE_UNIT,
@@ -39,6 +38,7 @@ from hmmapps.genome.genes.model.microbial.scores.start_sites import (
     make_shine_dalgarno_model,
 )
 from hmmapps.genome.genes.model.microbial.training import train_supervised
+from hmmapps.genome.genes.model.network import Network
 from hmmapps.genome.genes.model.strands import BothStrands
 
 # So that no genome dominates: its codons at one GC level, its peptides, and its bases for starts.

@@ -5,9 +5,10 @@ counterpart here, and are left out.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib.metadata import version
 
-from hmmapps import BadInputError
+from hmmapps import BadInputError, printable, warn
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes.data.gene import Annotation, Gene, translate_genes
 from hmmapps.genome.genes.data.translation import reverse_complement
@@ -21,8 +22,14 @@ _IS_GC = bytes(letter in b"GCS" for letter in range(256))
 
 
 def _number_records(annotation: Annotation) -> Iterator[tuple[int, tuple[Record, list[Gene]]]]:
-    if annotation.is_spliced or any(gene.is_spliced for gene in annotation.genes):
+    if annotation.is_spliced:
         raise BadInputError("Prodigal's formats cannot hold introns; leave out --style prodigal")
+    if n_spliced := sum(gene.is_spliced for gene in annotation.genes):
+        warn(
+            f"{printable(annotation.genome.origin)}: Prodigal's formats cannot hold introns, so "
+            f"the {n_spliced:,} genes of its eukaryotic records are left out"
+        )
+        annotation = replace(annotation, genes=[g for g in annotation.genes if not g.is_spliced])
     return enumerate(annotation.by_record(), start=annotation.genome.n_earlier + 1)
 
 

@@ -13,6 +13,10 @@ def normalise(counts: Array) -> Array:
     return np.asarray(counts / counts.sum(axis=-1, keepdims=True))
 
 
+def sigmoid(log_odds: Array) -> Array:
+    return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
+
+
 def check_table(
     content: dict[str, Any],
     name: str,

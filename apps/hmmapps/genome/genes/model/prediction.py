@@ -1,85 +1,168 @@
-"""Annotate DNA with the finder that suits the model, and give the genes their ids."""
+"""Annotate DNA: each record by the finder that suits it, unless a model is given."""
 
-from itertools import groupby, repeat
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from heapq import nlargest
+from itertools import compress
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from hmmapps import BadInputError
+from hmmapps import BadInputError, printable, warn
 from hmmapps.genome.genes.data.batches import cut_into_batches, find_main_code, join_annotations
-from hmmapps.genome.genes.data.gene import Annotation, Gene
+from hmmapps.genome.genes.data.gene import Annotation, number_genes
+from hmmapps.genome.genes.data.genetic_codes import check_code
 from hmmapps.genome.genes.data.genome import Genome
-from hmmapps.genome.genes.model.arrays import Array
-from hmmapps.genome.genes.model.microbial.calling import GeneCalls
-from hmmapps.genome.genes.model.microbial.finder import MIN_CONFIDENCE, find_genes
+from hmmapps.genome.genes.model.microbial import finder
+from hmmapps.genome.genes.model.microbial.calling import build_genes
+from hmmapps.genome.genes.model.microbial.checks import check_not_all_tiny
 from hmmapps.genome.genes.model.microbial.model import MicrobialModel
-from hmmapps.genome.genes.model.spliced.calling import call_spliced_genes
-from hmmapps.genome.genes.model.spliced.model import SplicedModel
-from hmmapps.genome.genes.model.suitability import check_no_introns, check_not_prokaryotic
+from hmmapps.genome.genes.model.microbial.pooling.pools import Assignment
+from hmmapps.lazy import lazy_imports
 
-_MIN_SPLICED_CONFIDENCE = 0.5
+with lazy_imports():  # A microbe's genome should not wait for these.
+    from hmmapps.genome.genes.model.spliced import calling, shipped
+    from hmmapps.genome.genes.model.spliced.selection import choice
+
+if TYPE_CHECKING:
+    from hmmapps.genome.genes.model.spliced.model import SplicedModel
+
+_N_TELLING_RECORDS = 50
+
+
+class Settings(NamedTuple):
+    """The options of `label`. With `force` and no model, all the DNA is taken as microbial."""
+
+    min_confidence: float | None = None
+    code: int | None = None
+    force: bool = False
+    closed: bool = False
 
 
 def annotate_genome(
-    genome: Genome,
-    model: MicrobialModel | SplicedModel | None,
-    min_confidence: float | None = None,
-    code: int | None = None,
-    force: bool = False,
-    closed: bool = False,
+    genome: Genome, model: "MicrobialModel | SplicedModel | None", settings: Settings
 ) -> Annotation:
-    """Find the genes of a batch or a whole input. Without a model, the finder self-trains."""
-    if min_confidence is None:
-        min_confidence = (
-            _MIN_SPLICED_CONFIDENCE if isinstance(model, SplicedModel) else MIN_CONFIDENCE
-        )
-    if not 0 <= min_confidence < 1:
+    """Find the genes of a batch or a whole input."""
+    min_confidence, code = settings.min_confidence, settings.code
+    check_code(code)
+    if min_confidence is not None and not 0 <= min_confidence < 1:
         raise BadInputError(f"--min-confidence must be from 0 to below 1, not {min_confidence}")
-    if model is not None and code not in (None, model.code):
+    if isinstance(model, MicrobialModel) and code not in (None, model.code):
         raise BadInputError(f"the model is for genetic code {model.code}; leave out --code {code}")
-    if model is not None and force:
-        code = model.code  # also for the records that rule it out
 
-    def annotate(cut: Genome) -> Annotation:
-        batch = genome._replace(records=cut.records, is_last=genome.is_last and cut.is_last)
-        # Only the start of an input can be refused, so that a long run does not fail late.
-        is_forced = force or not (genome.is_first and cut.is_first)
-        if isinstance(model, SplicedModel):
-            return _annotate_spliced(batch, model, min_confidence, is_forced, closed)
-        return _annotate_microbial(batch, model, min_confidence, code, is_forced, closed)
-
-    cuts = list(cut_into_batches(genome.origin, genome.records))
+    cuts: Iterable[Genome] = (
+        genome._replace(
+            records=cut.records,
+            is_first=genome.is_first and cut.is_first,
+            is_last=genome.is_last and cut.is_last,
+        )
+        for cut in cut_into_batches(genome.origin, genome.records)
+    )
+    if model is None:
+        cuts = share_choice(cuts, settings)
     try:
-        return join_annotations([annotate(cut) for cut in cuts])
+        return join_annotations([_annotate_batch(cut, model, settings) for cut in cuts])
     except BadInputError as error:
         raise BadInputError(f"{genome.origin}: {error}") from error
 
 
-def _annotate_spliced(
-    batch: Genome, model: SplicedModel, min_confidence: float, force: bool, closed: bool
+def share_choice(batches: Iterable[Genome], settings: Settings) -> Iterator[Genome]:
+    """Choose one model for all of a large eukaryotic genome, from its first batch."""
+    chosen = None
+
+    def attach(batch: Genome) -> Genome:
+        nonlocal chosen
+        if batch.is_first:
+            is_needed = not (batch.choice or batch.is_last or settings.force)
+            chosen = _choose_if_eukaryotic(batch, settings.code) if is_needed else None
+        return batch._replace(choice=batch.choice or chosen)
+
+    return map(attach, batches)  # a loop would hold two batches at once
+
+
+def _choose_if_eukaryotic(batch: Genome, code: int | None) -> "choice.Choice | None":
+    check_code(code)
+    longest = nlargest(_N_TELLING_RECORDS, batch.records, key=lambda record: len(record.letters))
+    if not finder.assign_by_shipped_prior(longest).is_mostly_eukaryotic:
+        return None
+    is_eukaryotic = finder.assign_by_shipped_prior(batch.records).is_eukaryotic
+    records = list(compress(batch.records, is_eukaryotic))
+    return choice.choose_model(records, code, shipped.load_all_species()) if records else None
+
+
+def _annotate_batch(
+    batch: Genome, model: "MicrobialModel | SplicedModel | None", settings: Settings
 ) -> Annotation:
-    genes = list(call_spliced_genes(model, batch.records, min_confidence))
-    if not force:
-        check_not_prokaryotic(model, batch.records, genes)
-    if closed:
+    assign = cache(lambda: finder.assign_by_shipped_prior(batch.records))
+    # Only the start of an input can be refused, so that a long run does not fail late.
+    if batch.is_first and not settings.force:
+        check_not_all_tiny(assign().lengths)
+        if model is not None:
+            _name_better_model(batch, model, assign())
+    if model is not None and not isinstance(model, MicrobialModel):
+        return _annotate_spliced(batch, model.with_code(settings.code), settings)
+    assignment = assign()
+    is_eukaryotic = assignment.is_eukaryotic
+    if model is not None or settings.force or not is_eukaryotic.any():
+        return _annotate_microbial(batch, model, settings, assignment)
+
+    eukaryotic = batch._replace(records=list(compress(batch.records, is_eukaryotic)))
+    chosen = batch.choice or choice.choose_model(
+        eukaryotic.records, settings.code, shipped.load_all_species()
+    )
+    spliced = _annotate_spliced(eukaryotic, chosen.model, settings)
+    spliced = replace(spliced, model_source=chosen.description)
+    if is_eukaryotic.all():
+        return spliced
+    rest = batch._replace(records=list(compress(batch.records, ~is_eukaryotic)))
+    microbial = _annotate_microbial(rest, None, settings, assignment.select(~is_eukaryotic))
+    return _merge(batch, spliced, microbial)
+
+
+def _name_better_model(
+    batch: Genome, model: "MicrobialModel | SplicedModel", assignment: Assignment
+) -> None:
+    """Warn if another model than the one given clearly fits the DNA better."""
+    better = None
+    if isinstance(model, MicrobialModel):
+        better = "a model with introns" if assignment.is_mostly_eukaryotic else None
+    elif assignment.is_surely_microbial:
+        better = "the finder for bacteria, archaea and phages"
+    elif name := choice.find_better_species(batch.records, model, shipped.load_all_species()):
+        better = f"the {name} model"
+    if better:
+        warn(
+            f"{printable(batch.origin)}: the model does not suit this DNA, and {better} fits it "
+            "clearly better; leave out -m to use that"
+        )
+
+
+def _annotate_spliced(batch: Genome, model: "SplicedModel", settings: Settings) -> Annotation:
+    least = calling.MIN_CONFIDENCE if settings.min_confidence is None else settings.min_confidence
+    genes, islands = calling.call_spliced_genes(model, batch.records, least)
+    if settings.closed:
         genes = [gene for gene in genes if not any(gene.open_ends)]
-    ids = _make_ids([gene.sequence for gene in genes], batch.suffix)
-    genes = [gene._replace(id=gene_id) for gene, gene_id in zip(genes, ids, strict=True)]
     return Annotation(
-        batch, model.code, genes, batch.shared_name, is_spliced=True, code_source="the model's"
+        batch._replace(choice=None),
+        model.code,
+        number_genes(batch, genes),
+        batch.shared_name,
+        is_spliced=True,
+        code_source="as given" if settings.code else "the model's",
+        islands={record.name: own for record, own in zip(batch.records, islands, strict=False)},
     )
 
 
 def _annotate_microbial(
-    batch: Genome,
-    model: MicrobialModel | None,
-    min_confidence: float,
-    code: int | None,
-    force: bool,
-    closed: bool,
+    batch: Genome, model: MicrobialModel | None, settings: Settings, assignment: Assignment
 ) -> Annotation:
-    found = find_genes(batch.records, model, code, min_confidence, force, closed)
-    if not force:
-        check_no_introns(batch.records, found.coding_density)
+    least, code, force, closed = settings
+    least = finder.MIN_CONFIDENCE if least is None else least
+    if model is not None and force:
+        code = model.code  # also for the records that rule it out
+    force = force or not batch.is_first
+    found = finder.find_genes(batch.records, model, code, least, force, closed, None, assignment)
     codes = dict(zip([record.name for record in batch.records], found.codes.tolist(), strict=True))
     if model:
         source = (
@@ -88,7 +171,7 @@ def _annotate_microbial(
     else:
         source = "as given" if code else "found from the DNA"
     return Annotation(
-        batch,
+        batch._replace(choice=None),
         find_main_code(batch.records, codes),
         build_genes(batch, found.calls, found.codes),
         batch.shared_name,
@@ -98,32 +181,13 @@ def _annotate_microbial(
     )
 
 
-def build_genes(genome: Genome, calls: GeneCalls, codes: Array | int) -> list[Gene]:
-    """Turn the finder's arrays into `Gene`s. `codes` has each record's, or one for all."""
-    records = [genome.records[index] for index in calls.records.tolist()]
-    fields = zip(
-        _make_ids([record.name for record in records], genome.suffix),
-        records,
-        zip(zip(calls.starts.tolist(), calls.ends.tolist(), strict=True)),
-        calls.strands.tolist(),
-        calls.lacks_start.tolist(),
-        calls.lacks_stop.tolist(),
-        calls.confidences.tolist(),
-        calls.start_confidences.tolist(),
-        np.broadcast_to(codes, len(genome.records))[calls.records].tolist(),
-        repeat(0),  # the phase
-        repeat(()),  # the exons' confidences
-        calls.coding_scores.tolist(),
-        calls.site_scores.tolist(),
-        calls.rbs_spacers.tolist(),
+def _merge(batch: Genome, spliced: Annotation, microbial: Annotation) -> Annotation:
+    """Put the genes of a batch's eukaryotic and microbial records back in the records' order."""
+    joined = join_annotations([microbial, spliced])
+    order = {record.name: number for number, record in enumerate(batch.records)}
+    return replace(
+        joined,
+        genome=batch._replace(choice=None),
+        genes=sorted(joined.genes, key=lambda gene: order[gene.sequence]),
+        model_source=f"{spliced.model_source}; microbial records by the microbial finder",
     )
-    return list(map(Gene._make, fields))
-
-
-def _make_ids(record_names: list[str], suffix: str) -> list[str]:
-    """Number the genes within each record. The ids are unique, as a number has no underscore."""
-    return [
-        f"{name}_{number}{suffix}"
-        for _, names in groupby(record_names)
-        for number, name in enumerate(names, start=1)
-    ]

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import iand
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,11 @@ _BASE_CODES = bytes(
 # These ambiguous codons are stops in all their readings.
 _AMBIGUOUS_STOPS = {b"TAR": TAA, b"TRA": TGA}
 _AMBIGUOUS_STOPS_REVERSED = {b"YTA": TAA, b"TYA": TGA}
+
+
+def encode_bases(letters: bytes | bytearray) -> Array:
+    """Return `A`, `C`, `G`, `T`, `AMBIGUOUS_BASE` or `GAP_BASE` for each letter."""
+    return np.frombuffer(bytes(letters).translate(_BASE_CODES), np.uint8)
 
 
 class _CodonEncoding(NamedTuple):
@@ -69,6 +75,7 @@ class BothStrands:
         is_circular: Sequence[bool] | None = None,
     ) -> None:
         self._sequences, self._margin = sequences, margin
+        self._found: dict[tuple[bytes, ...], Array] = {}
         self.lengths = np.array([len(sequence) for sequence in sequences], np.int64)
         wraps = np.array(False if is_circular is None else is_circular, bool)
         self._overhangs = np.minimum(self.lengths, ORIGIN_OVERHANG) * wraps
@@ -79,7 +86,7 @@ class BothStrands:
     @cached_property
     def bases(self) -> Array:
         """`A`, `C`, `G`, `T`, `AMBIGUOUS_BASE` or `GAP_BASE` at each position."""
-        return np.frombuffer(self._letters.translate(_BASE_CODES), np.uint8)
+        return encode_bases(self._letters)
 
     @property
     def codons(self) -> Array:
@@ -107,11 +114,14 @@ class BothStrands:
 
     def find(self, *motifs: bytes) -> Array:
         """Return the positions, on both strands, at which any of the motifs starts."""
-        letters, margin = np.frombuffer(self._letters, np.uint8), self._margin
-        is_match = np.zeros(len(letters) - margin, bool)
-        for motif in motifs:
-            is_match |= np.all([letters[k : k - margin] == b for k, b in enumerate(motif)], axis=0)
-        return np.flatnonzero(is_match)
+        if motifs not in self._found:
+            letters = np.frombuffer(self._letters, np.uint8)
+            is_match = np.zeros(len(letters) - self._margin, bool)
+            for motif in (each for each in motifs if all(b in self._letters for b in each)):
+                matches = (letters[k : k - self._margin] == b for k, b in enumerate(motif))
+                is_match |= reduce(iand, matches)
+            self._found[motifs] = np.flatnonzero(is_match)
+        return self._found[motifs]
 
     def list_sequence_spans(self) -> tuple[Array, Array]:
         """Return the begin and end of each sequence on each strand, in order of position."""
@@ -170,7 +180,7 @@ class BothStrands:
     def _codon_encoding(self) -> _CodonEncoding:
         # It works from the forward strand and keeps no letters, which saves time and memory.
         letters = self._join_forward_strand()
-        bases = np.frombuffer(letters.translate(_BASE_CODES), np.uint8)
+        bases = encode_bases(letters)
         n_acgt = np.count_nonzero(bases <= T)
         n_gc = np.count_nonzero(bases == C) + np.count_nonzero(bases == G)
         n_laid_out = max((self.lengths + 2 * self._overhangs).sum(), 1)

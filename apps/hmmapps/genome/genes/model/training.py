@@ -1,76 +1,102 @@
 """Train one model on all the inputs: supervised if they are annotated, else by self-training."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import compress
 
 from hmmapps import BadInputError, say
 from hmmapps.genome.formats.records import Record
-from hmmapps.genome.genes.data.genome import Genome, build_genome
+from hmmapps.genome.genes.data.genetic_codes import check_code
+from hmmapps.genome.genes.data.genome import Genome
 from hmmapps.genome.genes.data.reference import ReferenceGene, as_rows
-from hmmapps.genome.genes.model.microbial.finder import find_rival_code, train_microbial
+from hmmapps.genome.genes.model.microbial import finder
+from hmmapps.genome.genes.model.microbial.checks import MAX_MICROBIAL_BASES, check_size
 from hmmapps.genome.genes.model.microbial.model import MicrobialModel
 from hmmapps.genome.genes.model.spliced.model import STANDARD_CODE, SplicedModel
+from hmmapps.genome.genes.model.spliced.selection.choice import train_unlabelled
+from hmmapps.genome.genes.model.spliced.shipped import load_all_species
+from hmmapps.genome.genes.model.spliced.training import loci
 from hmmapps.genome.genes.model.spliced.training.fitting import MIN_SPLICED_GENES, train_spliced
-from hmmapps.genome.genes.model.spliced.training.loci import count_introns
-from hmmapps.genome.genes.model.suitability import check_no_introns
 
 # Baker's yeast has one intron to 20 genes. A bacterium's few joins are hardly ever GT-AG.
 _MIN_INTRONS_PER_GENE = 0.01
 
 
+@dataclass
+class _TrainingData:
+    """The loci of all the inputs, and as many of their first records as a microbe could have."""
+
+    code: int
+    selections: list[loci.LocusSelection] = field(default_factory=list)
+    batches: list[Genome] = field(default_factory=list)
+    records: list[Record] = field(default_factory=list)
+    reference: list[ReferenceGene] = field(default_factory=list)
+    n_bases: int = 0
+    n_genes: int = 0
+    n_joined: int = 0
+    n_introns: int = 0
+
+    def add(self, batch: Genome, genes: list[ReferenceGene]) -> None:
+        if self.n_bases <= MAX_MICROBIAL_BASES:
+            self.reference += (g._replace(record=g.record + len(self.records)) for g in genes)
+            self.batches.append(batch)
+            self.records += batch.records
+        self.n_bases += batch.n_bases
+        self.n_genes += len(genes)
+        self.n_joined += sum(len(gene.parts) > 1 for gene in genes)
+        self.n_introns += loci.count_introns(batch.records, genes)
+        self.selections.append(loci.select_loci(batch.records, genes, self.code))
+
+    @property
+    def has_introns(self) -> bool:
+        enough = max(MIN_SPLICED_GENES, _MIN_INTRONS_PER_GENE * self.n_genes)
+        return self.n_introns >= enough or 2 * self.n_joined > self.n_genes
+
+
 def train_model(
-    genomes: Iterable[tuple[Genome, list[ReferenceGene]]], code: int | None, force: bool
+    batches: Iterable[tuple[Genome, list[ReferenceGene]]], code: int | None, force: bool
 ) -> MicrobialModel | SplicedModel:
-    """Train a model, which has introns if the reference genes have."""
-    reference: list[ReferenceGene] = []
-    inputs: list[Genome] = []
-
-    def pool_records() -> Iterable[Record]:
-        count = 0
-        for genome, genes in genomes:
-            reference.extend(gene._replace(record=gene.record + count) for gene in genes)
-            inputs.append(genome)
-            count += len(genome.records)
-            yield from genome.records
-
-    pooled = build_genome("the inputs together", pool_records()).records
-    has_introns = count_introns(pooled, reference) >= max(
-        MIN_SPLICED_GENES, _MIN_INTRONS_PER_GENE * len(reference)
-    )
-    if not has_introns and 2 * sum(len(gene.parts) > 1 for gene in reference) <= len(reference):
-        return _train_without_introns(inputs, pooled, reference, code, force)
-    if code not in (None, STANDARD_CODE):
-        raise BadInputError(
-            f"a model with introns has genetic code {STANDARD_CODE}; leave out --code {code}"
+    """Train a model. It has introns if the known genes have, or unlabelled DNA is eukaryotic."""
+    check_code(code)
+    data = _TrainingData(code or STANDARD_CODE)
+    for pair in batches:
+        data.add(*pair)
+        del pair  # before the next batch is read
+    if data.has_introns:
+        sequences = loci.list_coding_intervals(data.records, data.reference, MAX_MICROBIAL_BASES)
+        relatives = list(load_all_species().values())
+        return train_spliced(loci.join_selections(data.selections), sequences, data.code, relatives)
+    assignment = finder.assign_by_shipped_prior(data.records)
+    if not data.n_genes and not force and assignment.is_mostly_eukaryotic:
+        records = list(compress(data.records, assignment.is_eukaryotic))
+        spliced = train_unlabelled(records, code, load_all_species())
+        say(
+            f"learnt a model with introns from {spliced.n_genes:,} genes found in the DNA; "
+            f"genetic code {spliced.code}"
         )
-    return train_spliced(pooled, reference)
+        return spliced
+    check_size(data.n_bases)
+    rows = as_rows(_list_unbroken(data)) if data.n_genes else None
+    model = finder.train_microbial(data.records, code, rows, assignment)
+    _check_microbial(model, data.batches if code is None else [])
+    training_set = "known genes" if data.n_genes else "genes found in the DNA"
+    say(f"learnt from {model.n_genes:,} {training_set}; genetic code {model.code}")
+    return model
 
 
-def _train_without_introns(
-    inputs: list[Genome],
-    pooled: list[Record],
-    reference: list[ReferenceGene],
-    code: int | None,
-    force: bool,
-) -> MicrobialModel:
-    contiguous = [
-        gene
-        for gene in reference
-        if len(gene.parts) == 1
-        and (
-            pooled[gene.record].is_circular or gene.parts[0][1] <= len(pooled[gene.record].letters)
-        )
-    ]
-    model = train_microbial(pooled, code, as_rows(contiguous) if reference else None, force)
-    for genome in inputs if code is None else ():
-        if rival := find_rival_code(genome.records, model.code):
+def _list_unbroken(data: _TrainingData) -> Iterable[ReferenceGene]:
+    for gene in data.reference:
+        record = data.records[gene.record]
+        if len(gene.parts) == 1 and (record.is_circular or gene.parts[0][1] <= len(record.letters)):
+            yield gene
+
+
+def _check_microbial(model: MicrobialModel, batches: list[Genome]) -> None:
+    for batch in batches if len(batches) > 1 else ():
+        if rival := finder.find_rival_code(batch.records, model.code):
             raise BadInputError(
-                f"a model has one genetic code, but {genome.origin} has code {rival} and most of "
+                f"a model has one genetic code, but {batch.origin} has code {rival} and most of "
                 f"the DNA has code {model.code}; train on each alone"
             )
     if model.n_genes == 0:
         raise BadInputError("no gene was found in the DNA, so there is nothing to learn from")
-    if not reference and not force:
-        check_no_introns(pooled, model.coding_density)
-    training_set = "known genes" if reference else "genes found in the DNA"
-    say(f"learnt from {model.n_genes:,} {training_set}; genetic code {model.code}")
-    return model

@@ -20,8 +20,8 @@ from hmmapps.genome.genes.finder.corpus import (
 from hmmapps.genome.genes.finder.descent import Batch, backpropagate, fit_network
 from hmmapps.genome.genes.model.microbial.finder import find_genes
 from hmmapps.genome.genes.model.microbial.pooling.pools import assign_records
-from hmmapps.genome.genes.model.microbial.scores.network import Network
 from hmmapps.genome.genes.model.microbial.storage import unpack_prior
+from hmmapps.genome.genes.model.network import Network
 from hmmcore import read_archive
 
 

@@ -157,14 +157,6 @@ def test_a_fragment_of_a_longer_gene_has_less_confidence(model):
     assert copied < alone - 0.1
 
 
-@pytest.mark.parametrize("has_model", [False, True])
-def test_dna_that_is_not_dense_in_genes_is_refused(model, has_model):
-    sparse = records(random_dna(np.random.default_rng(0), 60_000) + DNA[:5000])
-    with pytest.raises(BadInputError, match="cover only"):
-        find_genes(sparse, model if has_model else None)
-    assert len(find_genes(sparse, model if has_model else None, force=True).calls.starts) >= 3
-
-
 PIECES = st.sampled_from([DNA[:700], DNA[900:1100], "A", "N" * 7, "GCC" * 60, "ATG", "RY", ""])
 
 

@@ -4,28 +4,26 @@ from itertools import product
 
 import numpy as np
 import pytest
+from Bio.Data.CodonTable import unambiguous_dna_by_id
 
-from hmmapps.genome.genes.model.spliced import transitions
-from hmmapps.genome.genes.model.spliced.scores import lengths
-
-STOPS = "TAA", "TAG", "TGA"
+from hmmapps.genome.genes.model.spliced.scores import lengths, transitions
 
 
-def test_an_intron_is_allowed_unless_it_splits_a_stop():
-    usual = lengths.fit_intron_lengths(np.arange(50, 90))
-    rows = transitions.build_transitions(usual, usual).rows[:, :, 70]
+@pytest.mark.parametrize("code", unambiguous_dna_by_id)
+def test_an_intron_is_allowed_unless_it_splits_a_stop(code):
+    usual, stops = (
+        lengths.fit_intron_lengths(np.arange(50, 90)),
+        unambiguous_dna_by_id[code].stop_codons,
+    )
+    rows, _, kinds = transitions.build_transitions(usual, usual, code)
+    reverse = 1 + len(kinds.can_join)
     for codon, phase, other in product(product(range(4), repeat=3), range(3), range(3)):
         bases, at = np.array([3, 3, *codon, 0, 0]), np.array([2 + phase])
-        [donor] = transitions.classify_donors(bases, at, np.array([phase]))
-        [acceptor] = transitions.classify_acceptors(bases, at, np.array([other]))
-        is_stop = phase > 0 and "".join("ACGT"[base] for base in codon) in STOPS
-        reverse = rows[
-            transitions.KINDS_PER_STRAND + acceptor, transitions.KINDS_PER_STRAND + donor
-        ]
-        assert (
-            np.isfinite([rows[donor, acceptor], reverse]).tolist()
-            == [phase == other and not is_stop] * 2
-        )
+        [donor] = kinds.classify_donors(bases, at, np.array([phase]))
+        [acceptor] = kinds.classify_acceptors(bases, at, np.array([other]))
+        is_stop = phase > 0 and "".join("ACGT"[base] for base in codon) in stops
+        both = rows[[1 + donor, reverse + acceptor], [1 + acceptor, reverse + donor], 70]
+        assert np.isfinite(both).tolist() == [phase == other and not is_stop] * 2
 
 
 @pytest.mark.parametrize("lengths_seen", [[60] * 5, [5000, 90_000], range(20, 2000, 7)])

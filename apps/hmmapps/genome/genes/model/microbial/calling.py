@@ -1,10 +1,13 @@
 """Call genes: calibrate the posteriors, and pick the compatible set with the most confidence."""
 
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from hmmapps.genome.genes.model.arrays import Array
+from hmmapps.genome.genes.data.gene import Gene
+from hmmapps.genome.genes.data.genome import Genome
+from hmmapps.genome.genes.model.arrays import Array, sigmoid
 from hmmapps.genome.genes.model.microbial.candidates import Candidates
 from hmmapps.genome.genes.model.microbial.features.confidence import describe_orfs, select_orfs
 from hmmapps.genome.genes.model.microbial.features.correction import describe_candidates
@@ -17,7 +20,7 @@ from hmmapps.genome.genes.model.microbial.posteriors import (
     score_candidates,
 )
 from hmmapps.genome.genes.model.microbial.scores.lengths import MAX_OVERLAP
-from hmmapps.genome.genes.model.microbial.scores.network import Network
+from hmmapps.genome.genes.model.network import Network
 
 _START_WEIGHT = 1e-3  # A gene gives up its best start rather than push out a neighbour.
 _BEFORE_CORRECTION, _AFTER_CORRECTION = Pruning(-8.0, 14.0), Pruning(-7.0, 8.0)
@@ -70,15 +73,13 @@ def correct_scores(
 
 def call_genes(
     model: MicrobialModel, shortlist: Candidates, prior: PriorModel, min_confidence: float
-) -> tuple[GeneCalls, float]:
-    """Return the genes, and the number of bases in those that are more probable than not."""
+) -> GeneCalls:
     scored, posteriors = correct_scores(apply_model(model, shortlist), model, prior.correction)
     orfs, confidences = select_orfs(posteriors), np.zeros(len(posteriors.starts))
     log_odds = prior.confidence.evaluate(describe_orfs(scored, posteriors, orfs, model))
-    confidences[orfs] = np.exp(-np.logaddexp(0, -log_odds.astype(float)))
+    confidences[orfs] = sigmoid(log_odds.astype(float))
     dna, begins, ends = shortlist.dna, scored.candidates.begins, scored.candidates.ends
     is_counted = ~dna.is_duplicate(begins, ends)
-    n_coding = float(np.sum((ends - begins) * (confidences > 0.5) * is_counted))
     confidences = scored.candidates.reduce_by_orf(np.maximum, confidences)
 
     kept = np.flatnonzero(
@@ -91,7 +92,7 @@ def call_genes(
     chosen = chosen[is_counted[chosen]]
 
     genes, site_scores = scored.candidates[chosen], scored.site_terms[:, chosen].sum(axis=0)
-    calls = GeneCalls(
+    return GeneCalls(
         *dna.locate(genes.begins, genes.ends),
         np.where(genes.begins >= dna.size, -1, 1),
         genes.lacks_start,
@@ -102,4 +103,25 @@ def call_genes(
         site_scores,
         np.where(genes.lacks_start, -1, model.start_sites.find_rbs(dna.codons, genes.begins)),
     )
-    return calls, n_coding
+
+
+def build_genes(genome: Genome, calls: GeneCalls, codes: Array | int) -> list[Gene]:
+    """Turn the finder's arrays into `Gene`s. `codes` has each record's, or one for all."""
+    records = [genome.records[index] for index in calls.records.tolist()]
+    fields = zip(
+        genome.make_gene_ids(record.name for record in records),
+        records,
+        zip(zip(calls.starts.tolist(), calls.ends.tolist(), strict=True)),
+        calls.strands.tolist(),
+        calls.lacks_start.tolist(),
+        calls.lacks_stop.tolist(),
+        calls.confidences.tolist(),
+        calls.start_confidences.tolist(),
+        np.broadcast_to(codes, len(genome.records))[calls.records].tolist(),
+        repeat(0),  # the phase
+        repeat(()),  # the exons' confidences
+        calls.coding_scores.tolist(),
+        calls.site_scores.tolist(),
+        calls.rbs_spacers.tolist(),
+    )
+    return list(map(Gene._make, fields))

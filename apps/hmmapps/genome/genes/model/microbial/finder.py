@@ -1,13 +1,10 @@
 """The microbial finder's entry points: find genes, and train a model."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from hmmapps import BadInputError, track
 from hmmapps.genome.formats.records import Record
@@ -19,11 +16,7 @@ from hmmapps.genome.genes.model.microbial.candidates import (
     lay_out_records,
 )
 from hmmapps.genome.genes.model.microbial.checks import (
-    MIN_CODING_DENSITY,
-    check_density,
-    check_input,
-    check_not_all_tiny,
-    count_tiny_bases,
+    check_size,
 )
 from hmmapps.genome.genes.model.microbial.model import MicrobialModel, PriorModel
 from hmmapps.genome.genes.model.microbial.pooling.pools import (
@@ -34,20 +27,12 @@ from hmmapps.genome.genes.model.microbial.pooling.pools import (
 from hmmapps.genome.genes.model.microbial.posteriors import shortlist_candidates
 from hmmapps.genome.genes.model.microbial.storage import PRIOR_KIND, unpack_prior
 from hmmapps.genome.genes.model.microbial.training import self_train, train_supervised
+from hmmapps.genome.genes.model.network import use_one_blas_thread
 from hmmapps.io.model_files import read_model
 from hmmcore import map_in_threads
 
 MIN_CONFIDENCE = 0.4  # Under a half, since a missed gene does more harm than a doubtful call.
 PRIOR_FILE = Path(__file__).parents[2] / "finder" / "typical.hmmz"
-
-_THREAD_POOLS = ThreadpoolController()
-
-
-@contextmanager
-def use_one_blas_thread() -> Iterator[None]:
-    """The matrices are small, so more BLAS threads would only spin and slow the pools' threads."""
-    with _THREAD_POOLS.limit(limits=1, user_api="blas"):
-        yield
 
 
 @cache
@@ -63,13 +48,11 @@ class Findings(NamedTuple):
         codes: Each record's genetic code, shape (records,).
         is_detected: For each record, whether the DNA showed its code, which is otherwise assumed
             or was given.
-        coding_density: The fraction that probable genes cover, of the records that could hold one.
     """
 
     calls: GeneCalls
     codes: Array
     is_detected: Array
-    coding_density: float
 
 
 @use_one_blas_thread()
@@ -90,12 +73,12 @@ def find_genes(
         model: A trained model, for all the records but those whose DNA rules out its code.
         code: The genetic code of all the records. By default each one's is detected.
         min_confidence: Genes above this are called.
-        force: Whether to go on with DNA that has few genes, or another code than `model`.
+        force: Whether to go on with DNA of another code than `model`.
         closed: Whether to allow no partial gene.
         prior: One to use in place of the shipped prior.
         assignment: That of these records, if it is at hand. All are taken as microbial.
     """
-    check_input(records, code)
+    check_size(sum(len(record.letters) for record in records))
     prior = prior or load_shipped_prior()
     assignment = assignment or assign_records(records, prior)
     codes, is_detected = assignment.choose_codes()
@@ -110,7 +93,7 @@ def find_genes(
         is_detected = assignment.rules_out(model.code)
         codes = np.where(is_detected, codes, model.code)
 
-    def call_pool(members: Array) -> tuple[GeneCalls, float, int]:
+    def call_pool(members: Array) -> GeneCalls:
         pool, pool_code = [records[k] for k in members.tolist()], int(codes[members[0]])
         shortlist, domain = prepare_pool(
             pool, pool_code, assignment.domains[members], prior, closed
@@ -119,34 +102,23 @@ def find_genes(
             pool_model = model
         else:
             pool_model = self_train(shortlist, pool_code, prior, domain)
-        calls, n_coding = call_genes(pool_model, shortlist, prior, min_confidence)
-        return calls._replace(records=members[calls.records]), n_coding, shortlist.dna.n_unambiguous
+        calls = call_genes(pool_model, shortlist, prior, min_confidence)
+        return calls._replace(records=members[calls.records])
 
     pools = assignment.list_pools(codes)
-    results = track(map_in_threads(call_pool, pools), "finding genes", len(pools))
-    calls, n_coding, n_bases = zip(*results, strict=True)
-    n_tiny = count_tiny_bases(records, assignment.lengths)
-    n_usable = sum(n_bases) - n_tiny
-    density = sum(n_coding) / max(n_usable, 1)
-    if not force:
-        check_not_all_tiny(n_tiny, n_usable)
-        if closed and density < MIN_CODING_DENSITY:  # Short records hold mostly partial genes.
-            density = find_genes(records, model, code, force=True, prior=prior).coding_density
-        check_density(n_usable, density)
+    calls = track(map_in_threads(call_pool, pools), "finding genes", len(pools))
     columns = [np.concatenate(column) for column in zip(*calls, strict=True)]
     order = np.argsort(columns[0], kind="stable")
-    return Findings(GeneCalls(*(column[order] for column in columns)), codes, is_detected, density)
+    return Findings(GeneCalls(*(column[order] for column in columns)), codes, is_detected)
 
 
 def train_microbial(
     records: list[Record],
     code: int | None = None,
     reference: Array | None = None,
-    force: bool = False,
     assignment: Assignment | None = None,
 ) -> MicrobialModel:
     """Train on `reference`, rows of record, start, end and strand, or self-train without it."""
-    check_input(records, code)
     prior = load_shipped_prior()
     assignment = assignment or assign_records(records, prior)
     if code is None:
@@ -161,10 +133,7 @@ def train_microbial(
             reference = reference[~is_other[reference[:, 0]]]
     shortlist, domain = prepare_pool(records, code, assignment.domains, prior)
     if reference is None:
-        model = self_train(shortlist, code, prior, domain)
-        if not force:
-            check_density(shortlist.dna.n_unambiguous, model.coding_density)
-        return model
+        return self_train(shortlist, code, prior, domain)
     candidates = find_candidates(shortlist.dna, code, prior.coding)
     genes = candidates[candidates.is_among(reference)]
     if 2 * len(genes.ends) <= len(np.unique(reference, axis=0)):

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from hmmapps.genome.genes.model.arrays import Array
 from hmmapps.genome.genes.model.microbial.scores.coding import GcCodingModel
-from hmmapps.genome.genes.model.microbial.scores.network import Network
 from hmmapps.genome.genes.model.microbial.scores.proteins import ProteinModel
 from hmmapps.genome.genes.model.microbial.scores.start_sites import StartSiteModel
+from hmmapps.genome.genes.model.network import Network
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ from hmmapps.genome.genes.model.kernels.start_sites import N_SPACERS, RBS_LENGTH
 from hmmapps.genome.genes.model.microbial.model import MicrobialModel, PriorModel
 from hmmapps.genome.genes.model.microbial.scores.coding import N_FOLDS, GcCodingModel
 from hmmapps.genome.genes.model.microbial.scores.lengths import N_DISTANCES
-from hmmapps.genome.genes.model.microbial.scores.network import Network
 from hmmapps.genome.genes.model.microbial.scores.proteins import ProteinModel
 from hmmapps.genome.genes.model.microbial.scores.start_sites import (
     N_DINUCLEOTIDES,
     PWM_WIDTH,
     StartSiteModel,
 )
+from hmmapps.genome.genes.model.network import Network
 
 PRIOR_KIND = "typical-genes"
 

@@ -9,9 +9,10 @@ from hmmapps import Metrics
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes.finder import domains
 from hmmapps.genome.genes.finder.corpus import load_corpus, split_by_genus
-from hmmapps.genome.genes.model.microbial.finder import load_shipped_prior, use_one_blas_thread
+from hmmapps.genome.genes.model.microbial.finder import load_shipped_prior
 from hmmapps.genome.genes.model.microbial.model import PriorModel
 from hmmapps.genome.genes.model.microbial.pooling.pools import assign_records
+from hmmapps.genome.genes.model.network import use_one_blas_thread
 from hmmapps.genome.genes.report.microbial.trials import SEED
 
 MICROBES, CONTIGS = "microbial genomes", "contigs"

@@ -1,82 +1,72 @@
-"""Debian's AUGUSTUS, trained by `etraining` with the settings of a new species."""
+"""Debian's AUGUSTUS, with the model that it ships for each species."""
 
-import shutil
 import subprocess
 import tempfile
-import weakref
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
-from hmmapps.genome.genes.data.gene import Annotation, Gene
-from hmmapps.genome.genes.data.genome import Genome
+from hmmapps.genome.formats.records import Record
+from hmmapps.genome.genes.data.gene import Gene
 from hmmapps.genome.genes.model.spliced.model import STANDARD_CODE
-from hmmapps.genome.genes.report.spliced.datasets import Dataset
+from hmmcore import map_in_threads
 
-_INSTALLATION = Path("/usr/share/augustus")
+SPECIES = {
+    "human": "human",
+    "fly": "fly",
+    "worm": "caenorhabditis",
+    "arabidopsis": "arabidopsis",
+    "yeast": "saccharomyces_cerevisiae_S288C",
+    "pombe": "schizosaccharomyces_pombe",
+    "zymoseptoria": "Sphaceloma_murrayae",  # It has none of its own. This is of the same class.
+    "plasmodium": "pfalciparum",
+}
+_OPTIONS = [
+    "--softmasking=1",
+    "--UTR=off",
+    "--stopCodonExcludedFromCDS=false",
+    "--sample=0",  # Sampling gives it posteriors, but makes it several times slower.
+    "--alternatives-from-evidence=false",
+]
+_WEIGHTS_OF_HINTS = "--extrinsicCfgFile=extrinsic.M.RM.E.W.cfg"
 
 
-class Augustus:
-    def __init__(self, dataset: Dataset) -> None:
-        self._folder = folder = Path(tempfile.mkdtemp())
-        weakref.finalize(self, shutil.rmtree, folder)
-        config = folder / "config"
-        for part in "model", "extrinsic", "parameters", "species/generic":
-            shutil.copytree(_INSTALLATION / "config" / part, config / part)
-        self._options = ["--species=own", f"--AUGUSTUS_CONFIG_PATH={config}"]
-        _run("perl", _INSTALLATION / "scripts/new_species.pl", *self._options)
-        self._options.append("--stopCodonExcludedFromCDS=false")
-        (folder / "training.gb").write_text("".join(_format_genbank(dataset)))
-        _run("etraining", *self._options, folder / "training.gb")
+def make_command(species: str, fasta: Path) -> list[str]:
+    return ["augustus", f"--species={SPECIES[species]}", *_OPTIONS, str(fasta)]
 
-    def command(self, fasta: Path) -> list[str]:
-        """Without sampling, which gives it posteriors but makes it several times slower."""
-        return ["augustus", *self._options, "--softmasking=0", "--sample=0", str(fasta)]
 
-    def __call__(self, genome: Genome) -> Annotation:
-        fasta = self._folder / "input.fa"
-        fasta.write_bytes(
-            b"".join(b">%d\n%s\n" % (k, record.letters) for k, record in enumerate(genome.records))
-        )
-        exons = defaultdict(list)
-        for row in (line.split("\t") for line in _run(*self.command(fasta)).splitlines()):
-            if row[2:3] == ["CDS"]:
-                exons[int(row[0]), row[6], row[8]].append((int(row[3]) - 1, int(row[4])))
-        genes = [
-            Gene(
-                "",
-                genome.records[k],
-                tuple(parts),
-                int(f"{sign}1"),
-                False,
-                False,
-                1,
-                1,
-                STANDARD_CODE,
+def format_fasta(record: Record) -> bytes:
+    """Write a record with its repeats in lower case."""
+    letters = bytearray(record.letters)
+    for begin, end in record.repeats.tolist():
+        letters[begin:end] = letters[begin:end].lower()
+    return b">%s\n%s\n" % (record.name.encode(), letters)
+
+
+def run_augustus(species: str, records: Sequence[Record]) -> list[list[Gene]]:
+    """Return each record's genes. It is given the records' hints, if they have any."""
+    return list(map_in_threads(lambda record: _label(species, record), records))
+
+
+def _label(species: str, record: Record) -> list[Gene]:
+    with tempfile.TemporaryDirectory() as folder:
+        fasta, hints = Path(folder, "dna.fa"), Path(folder, "hints.gff")
+        fasta.write_bytes(format_fasta(record))
+        hints.write_text(
+            "".join(
+                f"{record.name}\t.\tintron\t{start + 1}\t{end}\t0\t{'.+-'[strand]}\t.\t"
+                f"mult={reads};pri=4;src=E\n"
+                for start, end, strand, reads in record.introns.tolist()
             )
-            for (k, sign, _), parts in exons.items()
-        ]
-        return Annotation(genome, STANDARD_CODE, genes, is_spliced=True)
-
-
-def _format_genbank(dataset: Dataset) -> list[str]:
-    """Return a GenBank entry for each gene, with all of its record."""
-    entries = []
-    for number, gene in enumerate(dataset.reference):
-        letters = dataset.genome.records[gene.record].letters.decode().lower()
-        location = "join(" + ",".join(f"{start + 1}..{end}" for start, end in gene.exons) + ")"
-        if gene.strand < 0:
-            location = f"complement({location})"
-        lines = [
-            f"LOCUS       gene{number}   {len(letters)} bp  DNA",
-            "FEATURES             Location/Qualifiers",
-            f"     source          1..{len(letters)}",
-            f"     CDS             {location}",
-            "ORIGIN",
-            *(f"{at + 1:9} {letters[at : at + 60]}" for at in range(0, len(letters), 60)),
-        ]
-        entries.append("\n".join([*lines, "//\n"]))
-    return entries
-
-
-def _run(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+        )
+        extra = [f"--hintsfile={hints}", _WEIGHTS_OF_HINTS] * (len(record.introns) > 0)
+        command = make_command(species, fasta) + extra
+        printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    exons = defaultdict(list)
+    for row in (line.split("\t") for line in printed.splitlines()):
+        if row[2:3] == ["CDS"]:
+            exons[row[6], row[8]].append((int(row[3]) - 1, int(row[4])))
+    return [
+        Gene("", record, tuple(parts), int(f"{sign}1"), False, False, 1, 1, STANDARD_CODE)
+        for (sign, _), parts in exons.items()
+    ]

@@ -3,16 +3,18 @@
 from collections.abc import Mapping
 
 from hmmapps import Metrics
-from hmmapps.genome.genes.evaluation.spliced import LEVELS
-from hmmapps.genome.genes.report.spliced.augustus import Augustus
-from hmmapps.genome.genes.report.spliced.comparison import (
-    CROSS_VALIDATION,
-    FORMS,
-    TEST,
-    evaluate_finder,
-    train_ours,
+from hmmapps.console.messages import suppress_messages
+from hmmapps.genome.genes.model.spliced.shipped import SPECIES
+from hmmapps.genome.genes.report.spliced.scores import CONFIDENCES
+from hmmapps.genome.genes.report.spliced.trials import (
+    HINTED,
+    NO_ISLANDS,
+    PLAIN,
+    try_augustus,
+    try_left_out,
+    try_self_trained,
 )
-from hmmapps.genome.genes.report.spliced.datasets import CONTIG, FOLDS, Dataset, load_dataset
+from hmmapps.genome.genes.species.corpus import list_data_sets
 from hmmapps.reports import (
     Paper,
     Peer,
@@ -24,146 +26,178 @@ from hmmapps.reports import (
     percent,
 )
 
-OURS, AUGUSTUS = "ours", "AUGUSTUS"
+OURS, AUGUSTUS, SELF_TRAINED = "ours", "AUGUSTUS", "self-trained"
+_SELF_TRAINED_SPECIES = "yeast", "pombe", "zymoseptoria", "plasmodium", "arabidopsis", "worm", "fly"
+_CHECKED_SPECIES = "arabidopsis", "pombe"
 
 
 class SplicedReport(Report):
     title = "Genes with introns"
 
     def __init__(self) -> None:
-        self.data = ["fly-train", "fly-train-genes", "fly-test", "fly-test-genes"]
+        self.data = [name for species in SPECIES for name in list_data_sets(species)]
         self.seeds = {"bootstrap": 0}
         self.peers = [
             Peer(
-                AUGUSTUS,
-                lambda: evaluate_finder(Augustus, *self.load_datasets()),
-                program="augustus",
+                AUGUSTUS, lambda: {name: try_augustus(name) for name in SPECIES}, program="augustus"
             )
         ]
         # The fits stop after a set number of steps, so another processor decides a few exons anew.
         self.tolerances = {
             "*/reliability/*/count": Tolerance(10, 0.05),
-            "*/reliability/*": Tolerance(0.2),
+            "*/reliability/*": Tolerance(0.5),
+            "*/fusions": Tolerance(2),
             "*/gene/*": Tolerance(0.025),
-            "*": Tolerance(0.008),
+            "*": Tolerance(0.012),
         }
-
-    def load_datasets(self) -> tuple[Dataset, Dataset]:
-        return load_dataset("fly-train"), load_dataset("fly-test")
 
     def measure(self) -> Metrics:
-        datasets = self.load_datasets()
-        sizes = {
-            part: {
-                "genes": len(dataset.reference),
-                "exons": sum(len(gene.parts) for gene in dataset.reference),
-                "bases": dataset.genome.n_bases,
+        with suppress_messages():
+            return {name: try_left_out(name) for name in SPECIES} | {
+                SELF_TRAINED: {name: try_self_trained(name) for name in _SELF_TRAINED_SPECIES}
             }
-            for part, dataset in zip(("training", "test"), datasets, strict=True)
-        }
-        return {"sizes": sizes, OURS: evaluate_finder(train_ours, *datasets)}
+
+    def measure_for_check(self) -> Metrics:
+        with suppress_messages():
+            return {name: try_left_out(name) for name in _CHECKED_SPECIES}
 
     def headline(self, ours: Metrics) -> str:
-        nucleotide, exon, gene = (number(ours[OURS][TEST][level]["f1"]) for level in LEVELS)
+        human, fly, pombe = (_format_pair(ours[name][PLAIN]) for name in ("human", "fly", "pombe"))
         return (
-            f"Trained on {ours['sizes']['training']['genes']} genes of the fly, the finder reaches "
-            f"an F1 of {nucleotide} for bases, {exon} for exons and {gene} for whole genes."
+            f"With no option, on DNA left out of training, the F1 of exons / whole genes is "
+            f"{human} in the human, {fly} in the fly and {pombe} in fission yeast."
         )
 
     def write(self, paper: Paper, ours: Metrics, peers: Mapping[str, Metrics]) -> None:
+        theirs = peers.get(AUGUSTUS, {})
         paper.section("Question")
         paper.text("""
-            A few hundred genes of a species are known. Can a generalised HMM learn from them to
-            find the exons of the others, as well as AUGUSTUS does from the same genes?
+            Given a long stretch of a eukaryote's DNA and nothing else, does `hmm genes label` find
+            its genes as well as AUGUSTUS does when it is told the species?
             """)
-        paper.section("Data")
-        paper.text("""
-            Genes of *Drosophila melanogaster*, each in a record of its own with up to 1 kb on
-            either side. Their structures come from alignments of proteins.
-            """)
-        paper.table(
-            ["Part", "Genes", "Exons", "Bases"],
-            ([part, n["genes"], n["exons"], n["bases"]] for part, n in ours["sizes"].items()),
-        )
-        paper.credits()
-        paper.section("Method")
-        paper.text(f"""
-            - **Ours** is `hmm genes train` with its defaults. It scores candidate exons by their
-              splice sites, coding content and lengths, with weights fitted as in a conditional
-              random field. So it is a generalised (semi-Markov) HMM, not a textbook one.
-            - **AUGUSTUS** is trained by `etraining` with the settings of a new species. Its
-              `optimize_augustus.pl`, which tunes those settings, is not run.
-
-            Both may call any number of genes on both strands, partial ones included. A base
-            matches if it codes on the same strand, an exon if both its ends are right, and a gene
-            if all its exons are.
-
-            Cross-validation has {FOLDS} folds of the training genes. Each is scored as it is;
-            *joined* into one record of many genes; and with that record cut into *contigs* of
-            {CONTIG // 1000} kb, which leaves partial genes.
-            """)
-        _write_results(paper, {**peers, OURS: ours[OURS]})
-        paper.section("Confidence")
-        calibration = ours[OURS][CROSS_VALIDATION]["calibration"]
-        paper.text(f"""
-            In cross-validation, an exon's posterior differs from the fraction of such exons that
-            are right by {percent(calibration["expected_error"])} on average. A real exon that the
-            labels lack counts as wrong.
-            """)
-        paper.picture(
-            "calibration",
-            "Exons' posteriors against the fraction that match.",
-            lambda figure: draw_reliability(figure.subplots(), {OURS: calibration}),
-        )
+        _write_method(paper, ours)
+        _write_accuracy(paper, ours, theirs)
+        _write_evidence(paper, ours, theirs)
+        _write_confidence(paper, ours)
         paper.section("Limits")
         paper.text("""
-            - Our settings were chosen by cross-validation on the training genes, which flatters
-              those rows. The test genes had no part in any choice, but they are few.
-            - The labels have one gene in each record. Long introns hold other ORFs, and a
-              call on one counts as wrong, for both finders.
-            - There is one species, and no long stretch between genes. On a whole chromosome more
-              calls will be false, above all in transposons that are not masked.
+            - Features and settings were chosen by cross-validation on these species, test stretches
+              included, which flatters our figures a little.
+            - The networks saw three folds of the worm and of Plasmodium, and none of Arabidopsis.
+              In those three species, the 19 weights and the calibration saw three folds too.
+            - A self-trained model uses the shipped general network, which has seen other stretches
+              of every species here but Arabidopsis and Zymoseptoria.
+            - AUGUSTUS's models may have been trained on these very genes. It has none for
+              Zymoseptoria, and is given that of *Sphaceloma murrayae*, of the same class.
+            - Zymoseptoria's labels are mostly an old gene finder's, so its figures say little.
+            - The human stretches are poor in genes, and those of chrX are not masked.
             """)
 
 
-def _write_results(paper: Paper, methods: Mapping[str, Metrics]) -> None:
-    paper.section("Results")
-    paper.text("F1, with 95% intervals from a bootstrap over records.")
+def _format_pair(scores: Metrics | None) -> str:
+    return " / ".join(number(scores[level]["f1"]) for level in ("exon", "gene")) if scores else ""
+
+
+def _write_method(paper: Paper, ours: Metrics) -> None:
+    paper.section("Data")
+    paper.text("""
+        Each species' chromosomes are cut between genes into about 40 stretches of up to a few
+        megabases, which are dealt into four folds. One fold is the test. The worm, Arabidopsis and
+        Plasmodium have few genes, so each of their folds is the test in turn.
+        """)
     paper.table(
-        ["Input", "Finder", "Bases", "Exons", "Genes"],
+        ["Species", "Test bases", "Test genes", "Model chosen"],
+        ([k, ours[k]["bases"], ours[k]["genes"], "; ".join(ours[k]["chosen"])] for k in SPECIES),
+    )
+    paper.credits()
+    paper.section("Method")
+    paper.text("""
+        - **Ours** is `hmm genes label` with no option, so it must find that the DNA is a
+          eukaryote's, and whose. The species' tables are fitted anew without the test fold.
+        - **Self-trained** is the same on all the species' DNA, with its model taken away, and with
+          it the three small species' models, which borrow from others' tables.
+        - **AUGUSTUS** is told the species, and reads the lower case.
+
+        An exon is right if both its ends are those of any known transcript's coding exon. A gene is
+        right if all its exons are one transcript's. Recall counts every transcript's exons, and one
+        transcript is called for a gene, so it cannot reach 1.
+        """)
+
+
+def _write_accuracy(paper: Paper, ours: Metrics, theirs: Metrics) -> None:
+    paper.section("Results")
+    paper.text("F1 of exons / whole genes:")
+    paper.table(
+        ["Species", "Ours", AUGUSTUS, "Self-trained"],
         (
             [
-                form,
                 name,
-                *(number(scores[form][k]["f1"], scores[form][k]["interval"]) for k in LEVELS),
+                _format_pair(ours[name][PLAIN]),
+                _format_pair(theirs.get(name, {}).get(PLAIN)),
+                _format_pair(own) + ("" if not own or own["is_self_trained"] else " (not chosen)"),
             ]
-            for form in (TEST, *FORMS)
-            for name, scores in methods.items()
+            for name, own in ((name, ours[SELF_TRAINED].get(name)) for name in SPECIES)
         ),
     )
     estimates = {
-        f"{level}s, {name}": (scores[TEST][level]["f1"], scores[TEST][level]["interval"])
-        for level in LEVELS
-        for name, scores in methods.items()
+        f"{name}, {method}": (gene["f1"], gene["interval"])
+        for name in SPECIES
+        for method, scores in ((OURS, ours), (AUGUSTUS, theirs))
+        for gene in ([scores[name][PLAIN]["gene"]] if scores else [])
     }
     paper.picture(
         "accuracy",
-        "F1 on the test genes, with 95% intervals.",
+        "F1 of whole genes, with 95% intervals from a bootstrap over stretches.",
         lambda figure: draw_estimates(figure.subplots(), estimates),
     )
-    paper.text("Recall and precision on the test genes:")
+
+
+def _write_evidence(paper: Paper, ours: Metrics, theirs: Metrics) -> None:
+    paper.section("Hints and islands")
+    paper.text("A fusion is a call that has exons of two known genes.")
+    trials = [
+        ("arabidopsis", PLAIN, "none"),
+        ("arabidopsis", HINTED, "introns from RNA-seq"),
+        ("worm", PLAIN, "none"),
+        ("worm", HINTED, "introns from RNA-seq"),
+        ("human", NO_ISLANDS, "islands withheld"),
+        ("human", PLAIN, "CpG islands"),
+    ]
     paper.table(
-        ["Level", "Finder", "Recall", "Precision"],
+        ["Species", "Evidence", "Ours", "Fusions", AUGUSTUS, "Its fusions"],
         (
             [
-                level,
                 name,
-                number(scores[TEST][level]["recall"]),
-                number(scores[TEST][level]["precision"]),
+                words,
+                _format_pair(ours[name][trial]),
+                ours[name][trial]["fusions"],
+                _format_pair(peer := theirs.get(name, {}).get(trial)),
+                peer["fusions"] if peer else "",
             ]
-            for level in LEVELS
-            for name, scores in methods.items()
+            for name, trial, words in trials
         ),
+    )
+
+
+def _write_confidence(paper: Paper, ours: Metrics) -> None:
+    paper.section("Confidence")
+    paper.text("""
+        The mean gap between a confidence and the fraction of such calls that are right, over ten
+        bins. A gene is real if most of its coding bases code in the reference. Among 100 calls,
+        chance alone leaves a gap of about 6%.
+        """)
+    paper.table(
+        ["Species", "Gene is real", "Start is right", "Exon is right"],
+        (
+            [name, *(percent(ours[name]["calibration"][k]["expected_error"]) for k in CONFIDENCES)]
+            for name in SPECIES
+        ),
+    )
+    curves = {name: ours[name]["calibration"]["exons"] for name in SPECIES}
+    paper.picture(
+        "calibration",
+        "Exons' confidences against the fraction that are right.",
+        lambda figure: draw_reliability(figure.subplots(), curves),
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes.data.genetic_codes import DETECTABLE_CODES
 from hmmapps.genome.genes.model.arrays import Array
+from hmmapps.genome.genes.model.kernels.codons import MIN_PARTIAL_LENGTH
 from hmmapps.genome.genes.model.microbial.model import PriorModel
 from hmmapps.genome.genes.model.microbial.pooling.composition import (
     cluster_records,
@@ -52,6 +53,15 @@ class Assignment(NamedTuple):
     def is_eukaryotic(self) -> Array:
         """Whether each record is more probably a eukaryote's than a microbe's or a phage's."""
         return np.asarray(self.eukaryote_posteriors > 0.5)
+
+    @property
+    def is_mostly_eukaryotic(self) -> bool:
+        return bool(2 * self.lengths @ self.is_eukaryotic > self.lengths.sum())
+
+    @property
+    def is_surely_microbial(self) -> bool:
+        """Whether most of the bases are in records that leave no doubt."""
+        return bool(2 * self.lengths @ (self.eukaryote_posteriors < DOUBT) > self.lengths.sum())
 
     def select(self, which: Array) -> "Assignment":
         """Return the assignment of the records for which `which` is true, in their order."""
@@ -110,6 +120,8 @@ def assign_records(records: list[Record], prior: PriorModel) -> Assignment:
     counts *= (lengths / sizes.clip(min=1))[:, None]
     clusters = cluster_records(counts)
     eukaryote = judge_records(sequences, lengths, sizes, eukaryote_evidence, clusters, prior)
+    is_tiny = lengths < MIN_PARTIAL_LENGTH  # These have no genes either way, and follow the rest.
+    eukaryote[is_tiny] = lengths[~is_tiny] @ eukaryote[~is_tiny] / max(lengths[~is_tiny].sum(), 1)
 
     # Where a microbe's sample speaks against the usual code, much more of the record is heard.
     is_unusual = (code_evidence.argmax(axis=1) > 0) & (eukaryote < 1 - DOUBT)

@@ -6,6 +6,7 @@ scored by their lengths alone.
 
 import numpy as np
 
+from hmmapps.genome.formats.intervals import merge_intervals
 from hmmapps.genome.genes.model.arrays import Array
 from hmmapps.genome.genes.model.kernels.kmers import sum_frame
 from hmmapps.genome.genes.model.strands import BothStrands, C, G
@@ -34,28 +35,49 @@ def accumulate_content(table: Array, dna: BothStrands, frames: Array, positions:
     return sums
 
 
-def fit_content(dna: BothStrands, begins: Array, ends: Array, frames: Array) -> Array:
-    """Estimate the content table from the coding intervals of this DNA."""
-    coding, is_noncoding = np.zeros((3, N_HEXAMERS + 1)), np.ones(2 * dna.size, bool)
-    for begin, end, frame in zip(begins, ends, frames, strict=True):
-        positions = np.arange(begin + 5, end)
-        np.add.at(coding, ((positions - frame) % 3, dna.hexamers[positions]), 1)
-        is_noncoding[begin:end] = False
-    noncoding = np.bincount(
-        dna.hexamers[is_noncoding & is_noncoding[::-1]], minlength=N_HEXAMERS + 1
-    )
-    coding, noncoding = coding[:, :-1], noncoding[:-1]
+def count_hexamers(dna: BothStrands, begins: Array, ends: Array) -> Array:
+    """Count the unambiguous hexamers that end within any of the intervals."""
+    return _count(dna.hexamers[_cover(dna, begins, ends)])
 
-    low, high = (_fit_chain(coding, order) - _fit_chain(noncoding, order) for order in (2, 5))
+
+def count_noncoding_hexamers(dna: BothStrands, begins: Array, ends: Array) -> Array:
+    """Count those that end where neither strand has one of the coding intervals."""
+    is_coding = _cover(dna, begins, ends)
+    return _count(dna.hexamers[~(is_coding | is_coding[::-1])])
+
+
+def count_coding_hexamers(dna: BothStrands, begins: Array, ends: Array, frames: Array) -> Array:
+    """Count those within the intervals, by their last base's codon position: (3, N_HEXAMERS)."""
+    lengths = (ends - begins - 5).clip(min=0)
+    positions = np.arange(lengths.sum()) + np.repeat(
+        begins + 5 - lengths.cumsum() + lengths, lengths
+    )
+    phases, hexamers = (positions - frames.repeat(lengths)) % 3, dna.hexamers[positions]
+    return np.array([_count(hexamers[phases == phase]) for phase in range(3)])
+
+
+def _count(hexamers: Array) -> Array:
+    return np.bincount(hexamers, minlength=N_HEXAMERS + 1)[:-1]
+
+
+def _cover(dna: BothStrands, begins: Array, ends: Array) -> Array:
+    edges = merge_intervals(np.column_stack([begins, ends]).clip(0, 2 * dna.size)).ravel()
+    lengths = np.diff(edges, prepend=0, append=2 * dna.size)
+    return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
+
+
+def fit_content(coding: Array, noncoding: Array) -> Array:
+    """Estimate the content table from the counts of coding and of non-coding hexamers."""
+    low, high = (fit_chain(coding, order) - fit_chain(noncoding, order) for order in (2, 5))
     is_gc = np.isin(np.arange(N_HEXAMERS) % 4, [C, G])
-    table = np.zeros(CONTENT_SHAPE)
+    table = np.zeros(CONTENT_SHAPE, np.float32)
     table[:, :-1, CODON_SCORE], table[:, :-1, HEXAMER_SCORE] = low, high - low
-    table[:, :-1, FRAMELESS_SCORE] = _fit_chain(coding.sum(axis=0), 5) - _fit_chain(noncoding, 5)
+    table[:, :-1, FRAMELESS_SCORE] = fit_chain(coding.sum(axis=0), 5) - fit_chain(noncoding, 5)
     table[:, :-1, GC_EXCESS] = is_gc - np.average(is_gc, weights=noncoding + 1)
     return table
 
 
-def _fit_chain(counts: Array, order: int) -> Array:
+def fit_chain(counts: Array, order: int) -> Array:
     """Return each hexamer's log probability of its last base, given the `order` bases before it."""
     outer = counts.shape[:-1]
     probabilities = np.full((*outer, 1, 4), 0.25)

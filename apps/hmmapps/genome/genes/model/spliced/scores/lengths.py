@@ -37,7 +37,8 @@ class LengthDistribution(NamedTuple):
 
 def fit_intron_lengths(lengths: Array) -> LengthDistribution:
     near, tails = _fit_lengths(lengths, bandwidth=0.017, pseudocount=4)
-    near[: max(int(_MIN_INTRON_FRACTION * np.quantile(lengths, 0.005)), 4)] = 0
+    shortest = np.quantile(lengths, 0.005) if len(lengths) else 40
+    near[: max(int(_MIN_INTRON_FRACTION * shortest), 4)] = 0
     return LengthDistribution(near, tails)
 
 

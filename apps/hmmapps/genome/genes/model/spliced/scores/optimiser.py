@@ -11,19 +11,19 @@ from hmmapps.lazy import lazy_imports
 with lazy_imports():
     from scipy import optimize
 
-_MAX_ITERATIONS = 30
 
-
-def minimise(loss: Callable[[Array], tuple[float, Array]], size: int) -> Array:
-    """Minimise from zeros a `loss` that returns its value and its gradient."""
+def minimise(
+    loss: Callable[[Array], tuple[float, Array]], start: Array, max_iterations: int
+) -> Array:
+    """Minimise a `loss` that returns its value and its gradient."""
     iterates: list[Array] = []
-    with show_progress("fitting weights", iterates.__len__, _MAX_ITERATIONS):
+    with show_progress("fitting weights", iterates.__len__, max_iterations):
         best = optimize.minimize(
             loss,
-            np.zeros(size),
+            start,
             jac=True,
             method="L-BFGS-B",
             callback=lambda point: iterates.append(point),
-            options={"maxiter": _MAX_ITERATIONS, "ftol": 1e-5},
+            options={"maxiter": max_iterations, "ftol": 1e-5},
         )
     return np.asarray(best.x)

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hmmapps.genome.formats.intervals import Intervals, merge_intervals
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes.data.reference import ReferenceGene, group_isoforms, is_intron
-from hmmapps.genome.genes.data.translation import reverse_complement, translate_dna
+from hmmapps.genome.genes.data.translation import reverse_complement, spell_stop_codons
 from hmmapps.genome.genes.model.arrays import Array
-from hmmapps.genome.genes.model.spliced.candidates import MIN_EXON_LENGTH
-from hmmapps.genome.genes.model.spliced.model import STANDARD_CODE
+from hmmapps.genome.genes.model.spliced.exons.candidates import MIN_EXON_LENGTH
 
 # Far from an annotated gene there may be unannotated ones, and more DNA adds little.
 _FLANK_RANGE, _MAX_INTRON_LENGTH = (100, 2_000), 6_000
@@ -46,12 +46,14 @@ class LocusSelection(NamedTuple):
     left_out: Counter[str]
 
 
-def select_loci(records: Sequence[Record], reference: Sequence[ReferenceGene]) -> LocusSelection:
+def select_loci(
+    records: Sequence[Record], reference: Sequence[ReferenceGene], code: int
+) -> LocusSelection:
     """Take the longest valid transcript of each gene."""
     left_out, by_record = Counter[str](), defaultdict(list)
     for transcripts in group_isoforms(reference):
         letters = records[transcripts[0].record].letters
-        defects = [_find_defect(letters, transcript) for transcript in transcripts]
+        defects = [_find_defect(letters, transcript, code) for transcript in transcripts]
         valid = [
             isoform for isoform, defect in zip(transcripts, defects, strict=True) if not defect
         ]
@@ -78,6 +80,33 @@ def select_loci(records: Sequence[Record], reference: Sequence[ReferenceGene]) -
     return LocusSelection(loci, np.array(distances, int), left_out)
 
 
+def join_selections(selections: Sequence[LocusSelection]) -> LocusSelection:
+    return LocusSelection(
+        [locus for selection in selections for locus in selection.loci],
+        np.concatenate([np.zeros(0, int), *(selection.distances for selection in selections)]),
+        sum((selection.left_out for selection in selections), Counter()),
+    )
+
+
+def subsample_loci(loci: Sequence[Locus], max_bases: int) -> list[Locus]:
+    """Return evenly spaced loci with about `max_bases` in all."""
+    fraction = min(max_bases / sum(len(locus.letters) for locus in loci), 1)
+    indices = np.linspace(0, len(loci) - 1, max(int(fraction * len(loci)), 1))
+    return [loci[k] for k in indices.round().astype(int)]
+
+
+def list_coding_intervals(
+    records: Sequence[Record], reference: Sequence[ReferenceGene], max_length: int | None = None
+) -> list[tuple[bytes | bytearray, Intervals]]:
+    """Return each record's letters, up to `max_length` of them, with its coding intervals."""
+    parts = defaultdict[int, list[tuple[int, int]]](list)
+    for gene in reference:
+        parts[gene.record] += gene.parts
+    return [
+        (record.letters[:max_length], merge_intervals(parts[k])) for k, record in enumerate(records)
+    ]
+
+
 def count_introns(records: Sequence[Record], reference: Sequence[ReferenceGene]) -> int:
     """Count the introns that have the length and splice sites of spliceosomal ones."""
     return sum(
@@ -87,17 +116,17 @@ def count_introns(records: Sequence[Record], reference: Sequence[ReferenceGene])
     )
 
 
-def _find_defect(letters: bytes | bytearray, gene: ReferenceGene) -> str | None:
+def _find_defect(letters: bytes | bytearray, gene: ReferenceGene, code: int) -> str | None:
     """Return why a transcript cannot be trained on, or None if it can."""
     coding = b"".join(letters[begin:end] for begin, end in gene.parts)
     coding = coding if gene.strand > 0 else reverse_complement(coding)
-    protein = translate_dna(coding, STANDARD_CODE)
+    is_stop = np.isin(np.frombuffer(coding, "S3", len(coding) // 3), spell_stop_codons(code))
     if gene.parts[-1][1] > len(letters):
         return "across the origin"
     if any(gene.trimmed) or not coding.startswith(b"ATG") or len(coding) % 3:
         return "partial, out of frame or without ATG"
-    if protein.find("*") != len(protein) - 1:
-        return "with an inner stop" if "*" in protein else "without a stop"
+    if is_stop[:-1].any() or not is_stop[-1]:
+        return "with an inner stop" if is_stop[:-1].any() else "without a stop"
     if not all(is_intron(letters, a[1], b[0], gene.strand) for a, b in pairwise(gene.parts)):
         return "with an intron that is tiny, or neither GT-AG nor GC-AG"
     if min(end - begin for begin, end in gene.parts) < MIN_EXON_LENGTH:

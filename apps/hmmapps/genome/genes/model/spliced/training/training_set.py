@@ -6,7 +6,8 @@ import numpy as np
 
 from hmmapps.genome.genes.data.translation import reverse_complement
 from hmmapps.genome.genes.model.arrays import Array
-from hmmapps.genome.genes.model.spliced.candidates import MARGIN, ExonCandidates, ExonEnds
+from hmmapps.genome.genes.model.spliced.contigs import MARGIN
+from hmmapps.genome.genes.model.spliced.exons.candidates import ExonCandidates, ExonEnds
 from hmmapps.genome.genes.model.spliced.scores.signals import ACCEPTOR, DONOR, START, STOP
 from hmmapps.genome.genes.model.spliced.training.loci import Locus
 from hmmapps.genome.genes.model.strands import BothStrands

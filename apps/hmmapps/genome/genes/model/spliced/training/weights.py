@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from hmmapps.genome.genes.model.arrays import Array
-from hmmapps.genome.genes.model.spliced.candidates import find_exon_candidates
-from hmmapps.genome.genes.model.spliced.features import compute_exon_features
+from hmmapps.genome.genes.model.spliced.exons.candidates import find_exon_candidates
+from hmmapps.genome.genes.model.spliced.exons.features import compute_exon_features
 from hmmapps.genome.genes.model.spliced.model import SplicedModel
 from hmmapps.genome.genes.model.spliced.scores.optimiser import minimise
 from hmmapps.genome.genes.model.spliced.training.training_set import TrainingSet
@@ -23,17 +23,18 @@ class HeldOutFold:
     """The candidate exons of held-out genes, scored by a model that was estimated without them."""
 
     def __init__(self, model: SplicedModel, held_out: TrainingSet) -> None:
-        exons = find_exon_candidates(model, held_out.dna, held_out.sites)
+        exons = find_exon_candidates(model, held_out.dna, np.concatenate(held_out.sites))
         lengths = held_out.dna.lengths
         is_true = held_out.is_true(exons)
         weights, features = zip(*compute_exon_features(model, exons), strict=True)
         self.prior_weights = np.array(weights)
         scores = np.asarray(sum(w * feature for w, feature in zip(weights, features, strict=True)))
         kept = np.flatnonzero((scores > _MIN_SCORE) | is_true)
-        trellis = exons.to_scored(scores, kept).build_trellis(lengths, model.transitions)
+        scored_exons = exons.to_scored(scores, model.transitions)
+        trellis = scored_exons.select(kept).build_trellis(lengths, model.transitions)
         kept = kept[(trellis.posterior(scores[kept]).segments > _MIN_POSTERIOR) | is_true[kept]]
 
-        scored_exons, self.is_true = exons.to_scored(scores, kept), is_true[kept]
+        scored_exons, self.is_true = scored_exons.select(kept), is_true[kept]
         self.features = np.column_stack([feature[kept] for feature in features])
         self._sequences = scored_exons.records
         self._trellis = scored_exons.build_trellis(lengths, model.transitions)
@@ -71,4 +72,4 @@ def fit_weights(folds: Sequence[HeldOutFold]) -> Array:
         gradient = (sum(gradients) + _RIDGE * change) @ preconditioner
         return float(sum(losses) + _RIDGE * change @ change / 2), gradient
 
-    return np.asarray(prior_weights + preconditioner @ minimise(loss, len(prior_weights)))
+    return np.asarray(prior_weights + preconditioner @ minimise(loss, 0 * prior_weights, 30))

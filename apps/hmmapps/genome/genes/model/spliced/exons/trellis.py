@@ -1,12 +1,13 @@
 """Scored exons in record coordinates, as the segments of the generalised HMM."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from hmmapps.genome.genes.model.arrays import Array
 from hmmapps.genome.genes.model.spliced.scores.lengths import TAIL_RATES
-from hmmapps.genome.genes.model.spliced.transitions import ExonTransitions
+from hmmapps.genome.genes.model.spliced.scores.transitions import ExonTransitions
 from hmmcore import Segments
 
 
@@ -49,3 +50,7 @@ class ScoredExons(NamedTuple):
             tails=transitions.tails,
             rates=TAIL_RATES,
         )
+
+
+def join_exons(parts: Iterable[ScoredExons]) -> ScoredExons:
+    return ScoredExons(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,12 +1,23 @@
 """A multilayer perceptron with one output."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from hmmapps.genome.genes.model.arrays import Array
 
 _CHUNK = 4096  # rows at a time, which stay in the processor's cache
+_THREAD_POOLS = ThreadpoolController()
+
+
+@contextmanager
+def use_one_blas_thread() -> Iterator[None]:
+    """The matrices are small, so more BLAS threads would only spin and slow our own threads."""
+    with _THREAD_POOLS.limit(limits=1, user_api="blas"):
+        yield
 
 
 class Network(NamedTuple):
@@ -17,6 +28,10 @@ class Network(NamedTuple):
     """
 
     layers: tuple[Array, ...]
+
+    @property
+    def n_inputs(self) -> int:
+        return int(self.layers[0].shape[1]) - 1
 
     def compute_activations(self, features: Array) -> list[Array]:
         """Return `features`, of shape (inputs, N), and then the outputs of each layer."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from hmmapps.genome.genes.model.arrays import Array
-from hmmapps.genome.genes.model.spliced.candidates import EDGE, ExonCandidates
+from hmmapps.genome.genes.model.spliced.exons.candidates import EDGE, ExonCandidates
 from hmmapps.genome.genes.model.spliced.model import SplicedModel
 from hmmapps.genome.genes.model.spliced.scores.content import (
     CODON_SCORE,

@@ -1,12 +1,14 @@
 """Candidate exons, from a start, acceptor or record's end to a donor, stop or record's end."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from hmmapps.genome.genes.model.arrays import Array
 from hmmapps.genome.genes.model.kernels.codons import GAP_BASE
+from hmmapps.genome.genes.model.spliced.exons.trellis import ScoredExons
 from hmmapps.genome.genes.model.spliced.model import SplicedModel
 from hmmapps.genome.genes.model.spliced.scores.content import GC_EXCESS, accumulate_content
 from hmmapps.genome.genes.model.spliced.scores.signals import (
@@ -17,22 +19,14 @@ from hmmapps.genome.genes.model.spliced.scores.signals import (
     find_sites,
     score_signal,
 )
-from hmmapps.genome.genes.model.spliced.transitions import (
-    INTERGENIC,
-    KINDS_PER_STRAND,
-    classify_acceptors,
-    classify_donors,
-)
-from hmmapps.genome.genes.model.spliced.trellis import ScoredExons
+from hmmapps.genome.genes.model.spliced.scores.transitions import INTERGENIC, ExonTransitions
 from hmmapps.genome.genes.model.strands import BothStrands
 
 EDGE = 4
 """In place of a signal, where the record ends within the exon."""
 MIN_EXON_LENGTH = 3  # so that no codon is split twice
 
-MARGIN = 100  # between sequences; further than a signal's window reaches
-
-_MIN_SITE_SCORE = {START: 0.0, ACCEPTOR: 0.0, DONOR: 0.5, STOP: -np.inf}
+_MIN_SITE_SCORE = {START: -0.5, ACCEPTOR: 0.0, DONOR: 0.5, STOP: -np.inf}
 _GC_FLANK = 100
 _MAX_SITES_PER_ORF = 40  # on each side; a repeat could hold thousands
 
@@ -82,31 +76,42 @@ class ExonCandidates:
     def lengths(self) -> Array:
         return np.asarray(self.three_prime.positions - self.five_prime.positions)
 
-    def to_scored(self, scores: Array, chosen: Array) -> ScoredExons:
-        """Convert the `chosen` exons to record coordinates, with the kinds of their ends."""
-        five_prime, three_prime = self.five_prime.select(chosen), self.three_prime.select(chosen)
+    @cached_property
+    def bounds(self) -> tuple[Array, Array]:
+        """The begin and the end of each exon's sequence, on its strand."""
+        begins, ends = self.dna.list_sequence_spans()
+        sequences = begins.searchsorted(self.five_prime.positions, "right") - 1
+        return begins[sequences], ends[sequences]
+
+    def select(self, chosen: Array) -> "ExonCandidates":
+        ends = self.five_prime.select(chosen), self.three_prime.select(chosen)
+        return ExonCandidates(self.dna, *ends, self.content[chosen], self.flanking_gc[chosen])
+
+    def to_scored(self, scores: Array, transitions: ExonTransitions) -> ScoredExons:
+        """Convert the exons to record coordinates, with the kinds of their ends."""
+        five_prime, three_prime, codons = (
+            self.five_prime,
+            self.three_prime,
+            transitions.split_codons,
+        )
         bases = self.dna.bases
         is_reverse = five_prime.positions >= self.dna.size
-        strand = KINDS_PER_STRAND * is_reverse
-        first = classify_acceptors(bases, five_prime.positions, five_prime.phases) + strand
-        last = classify_donors(bases, three_prime.positions, three_prime.phases) + strand
+        strand = 1 + len(codons.can_join) * is_reverse
+        first = codons.classify_acceptors(bases, five_prime.positions, five_prime.phases) + strand
+        last = codons.classify_donors(bases, three_prime.positions, three_prime.phases) + strand
         first[five_prime.signals == START] = last[three_prime.signals == STOP] = INTERGENIC
         kinds = np.where(is_reverse, last, first), np.where(is_reverse, first, last)
         positions = self.dna.locate(five_prime.positions, three_prime.positions)
-        return ScoredExons(*positions, *kinds, is_reverse, five_prime.phases, scores[chosen])
+        return ScoredExons(*positions, *kinds, is_reverse, five_prime.phases, scores)
 
 
-def find_exon_candidates(
-    model: SplicedModel, dna: BothStrands, true_sites: list[Array] | None = None
-) -> ExonCandidates:
-    """List the candidate exons. `true_sites`, by signal, are kept however poorly they score."""
+def find_exon_candidates(model: SplicedModel, dna: BothStrands, known: Array) -> ExonCandidates:
+    """List the candidate exons. Sites at `known` positions are kept however poorly they score."""
     sites = {}
     for signal, min_score in _MIN_SITE_SCORE.items():
-        positions = find_sites(signal, dna)
+        positions = find_sites(signal, dna, model.code)
         scores = score_signal(model.signals[signal], dna, positions)
-        kept = scores > min_score
-        if true_sites is not None:
-            kept |= np.isin(positions, true_sites[signal])
+        kept = (scores > min_score) | np.isin(positions, known)
         sites[signal] = _expand_frames(signal, positions[kept], scores[kept])
     begins, ends = dna.list_sequence_spans()
     edges = begins[dna.bases[begins] != GAP_BASE], ends[dna.bases[ends - 1] != GAP_BASE]
