@@ -19,6 +19,7 @@ from hmmapps.io.tables.options import (
 )
 from hmmapps.lazy import lazy_imports
 from hmmapps.regimes.data.choices import LEVELS, Selection, ValueKind, get_quantity
+from hmmapps.regimes.formats.options import parse_threshold, parse_weights
 from hmmapps.regimes.model.settings import MAX_STATES, Lag, Method, Settings, StateCount
 
 if TYPE_CHECKING:
@@ -65,6 +66,15 @@ IndicatorsOption = Annotated[
 LagOption = Annotated[
     Lag | None,
     "Days from an indicator's date to its publication. Default: auto, twice its sampling interval.",
+]
+
+ThresholdOption = Annotated[
+    str | None,
+    "The fall that makes a bear market, as 0.2, 20 or 20% (the default). For levels, a change.",
+]
+HorizonOption = Annotated[int | None, "Also forecast the risk over this many periods ahead."]
+WeightsOption = Annotated[
+    str | None, "A portfolio's weights, as 0.6,0.4 or SPY=0.6,TLT=0.4. It implies --joint."
 ]
 
 MAX_PLOTTED = 8
@@ -130,12 +140,13 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         lag: LagOption = None,
         date_order: DateOrderOption = None,
         decimal: DecimalOption = None,
+        threshold: ThresholdOption = None,
+        values: ValuesOption = None,
     ) -> RegimeModel:
         if labels is not None:
             raise BadInputError("regimes are learnt from prices alone; leave out --labels")
-        setup = _configure(
-            indicators, date_order, decimal, method=method, states=states, joint=joint, lag=lag
-        )
+        choices: dict[str, Any] = {"method": method, "states": states, "joint": joint, "lag": lag}
+        setup = _configure(indicators, date_order, decimal, threshold, values, **choices)
         return regime_model.train(items, *setup)
 
     def predict(
@@ -150,10 +161,15 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         lag: LagOption = None,
         date_order: DateOrderOption = None,
         decimal: DecimalOption = None,
+        threshold: ThresholdOption = None,
+        values: ValuesOption = None,
+        horizon: HorizonOption = None,
+        weights: WeightsOption = None,
         hindsight: Annotated[bool, "Add the smoothed regimes, which use later prices too."] = False,
     ) -> DataFrame:
+        choices: dict[str, Any] = {"method": method, "states": states, "joint": joint, "lag": lag}
         setup = _configure(
-            indicators, date_order, decimal, method=method, states=states, joint=joint, lag=lag
+            indicators, date_order, decimal, threshold, values, weights, horizon=horizon, **choices
         )
         return next(daily_table.make_tables([item], model, *setup, hindsight))
 
@@ -166,7 +182,8 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
     def parcels(
         self, model: RegimeModel | None, items: Iterable[Series[float]], **options: Any
     ) -> Iterable[list[Series[float]]]:
-        if options.get("joint") or (model is not None and model.settings.joint):
+        is_joint = options.get("joint") or options.get("weights") is not None
+        if is_joint or (model is not None and model.settings.joint):
             warn("a joint model cannot be distributed; one worker labels all the series")
             return [list(items)]
         return ([prices] for prices in panel.name_uniquely(items))
@@ -189,6 +206,8 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         lag: LagOption = None,
         date_order: DateOrderOption = None,
         decimal: DecimalOption = None,
+        threshold: ThresholdOption = None,
+        values: ValuesOption = None,
     ) -> Metrics:
         prices, *others = items
         if others:
@@ -197,7 +216,16 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
             raise BadInputError("levels are not scored against recessions; leave out --labels")
         warm_up = scorecard.resolve_warm_up(prices, warm_up)
         known_recessions = recessions.read_recessions(labels)
-        setup = _configure(indicators, date_order, decimal, method=method, states=states, lag=lag)
+        setup = _configure(
+            indicators,
+            date_order,
+            decimal,
+            threshold,
+            values,
+            method=method,
+            states=states,
+            lag=lag,
+        )
         [table] = daily_table.make_tables([prices], model, *setup)
         return scorecard.score_table(table, warm_up, known_recessions)
 
@@ -232,10 +260,18 @@ def _configure(
     indicators: object = None,
     date_order: DateOrderOption = None,
     decimal: DecimalOption = None,
+    threshold: object = None,
+    values: ValuesOption = None,
+    weights: object = None,
     **choices: Any,
 ) -> tuple[Settings, Indicators]:
     """Read the indicators, and gather their names and the other options into `Settings`."""
     found = inputs.read_indicators(indicators, TableOptions(None, decimal, date_order))
+    if weights is not None:
+        if choices.get("joint") is False:
+            raise BadInputError("--weights need a joint model; leave out --no-joint")
+        choices |= {"joint": True, "weights": parse_weights(weights)}
+    choices["threshold"] = parse_threshold(threshold, values == "levels")
     return Settings(**choices, indicators=tuple(found)), found
 
 

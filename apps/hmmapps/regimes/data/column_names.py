@@ -9,11 +9,23 @@ CLOSE = (
     "fechamento|slot|slotkoers|закрытие|終値|收盘|收盘价|종가"
 )
 ADJUSTED_CLOSE = rf"adj(usted)? ?({CLOSE}|price)|close ?adj(usted)?|adjusted"
-_PRICE = (
+PRICE = (
     "price|prc|dlyprc|prccd|last|nav|value|"
     "kurs|zuletzt|cours|dernier|precio|ultimo|prezzo|preco|цена"
 )
-PRICES_BY_PREFERENCE = (ADJUSTED_CLOSE, CLOSE, _PRICE)
+PRICES_BY_PREFERENCE = (ADJUSTED_CLOSE, CLOSE, PRICE)
+OPEN = (
+    "open|opening|openprc|dlyopen|prcod|erster|eroffn|eroffnung|eroffnungskurs|otwarcie|ouv|"
+    "ouverture|apertura|abertura|openingskoers|откр|открытие|始値|开盘|开盘价|시가"
+)
+HIGH = (
+    "high|max|askhi|dlyhigh|prchd|hoch|tageshoch|najwyzszy|(plus )?haut|maxim[oa]|massimo|hoog|"
+    "hoogste|макс|максимум|高値|高|最高|最高价|고가"
+)
+LOW = (
+    "low|min|bidlo|dlylow|prcld|tief|tagestief|najnizszy|(plus )?bas|minim[oa]|laag|"
+    "laagste|мин|минимум|安値|低|最低|最低价|저가"
+)
 RETURN = "returns?|ret|retx|logret|rendite|change|chg|pct|percent|%"
 OTHER_PRICE = "prev|previous|open|high|low"
 NOT_PRICE = "vol|volume|turnover|traded|dividends?"

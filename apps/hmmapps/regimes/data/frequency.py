@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from hmmapps.regimes.data.errors import PriceError
 
@@ -14,6 +15,12 @@ _FREQUENCY_CHANGE = 4  # Daily to weekly and weekly to monthly are larger factor
 def to_local_dates(index: "pd.Index[pd.Timestamp]") -> pd.DatetimeIndex:
     """The calendar dates in the index's own time zone, without times or zone."""
     return pd.DatetimeIndex(index).tz_localize(None).normalize()
+
+
+def to_days(index: "pd.Index[pd.Timestamp]") -> NDArray[np.datetime64]:
+    """The same dates as an array, which is much quicker to work with."""
+    times = index if isinstance(index, pd.DatetimeIndex) else pd.DatetimeIndex(index)
+    return (times if times.tz is None else times.tz_localize(None)).to_numpy("datetime64[D]")
 
 
 def sampling_intervals(days: pd.DatetimeIndex) -> "pd.Series[float]":

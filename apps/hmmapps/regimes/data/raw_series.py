@@ -12,6 +12,7 @@ from hmmapps.regimes.data import column_names
 from hmmapps.regimes.data.choices import RETURN_KINDS, ValueKind
 from hmmapps.regimes.data.errors import PriceError
 from hmmapps.regimes.data.frequency import periods_per_year, to_local_dates
+from hmmapps.regimes.data.ranges import Bars, attach_bars, get_bars
 
 INDEX_BASE = 100.0
 RETURNS_OPTION = "--values returns (0.01 is 1%), percent-returns or log-returns"
@@ -34,6 +35,7 @@ class RawSeries:
         errors: By line, why a cell could not be read. It matters only if its row is used.
         origin: Where the values stood, if not in a column of their own.
         column: In a long panel, the name of the column of values.
+        bars: Each value's open, high and low, if the input has them.
     """
 
     values: "pd.Series[float]"
@@ -43,6 +45,7 @@ class RawSeries:
     errors: Mapping[int, str] = field(default_factory=dict)
     origin: str | None = None
     column: str | None = None
+    bars: Bars | None = None
 
     @classmethod
     def from_pandas(cls, series: object, kind: ValueKind | None) -> Self:
@@ -59,7 +62,8 @@ class RawSeries:
             raise PriceError("the Series needs a date for each value; see pandas.to_datetime")
         if not pd.api.types.is_any_real_numeric_dtype(series):
             raise PriceError(f"the Series must hold numbers, not {series.dtype}")
-        return cls(series.astype(float).set_axis(index), kind)
+        values = series.astype(float).set_axis(index)
+        return cls(values, kind, bars=get_bars(values))
 
     @property
     def filled_rows(self) -> NDArray[np.intp]:
@@ -73,7 +77,13 @@ class RawSeries:
 
     def take(self, rows: NDArray[np.intp]) -> Self:
         lines = None if self.lines is None else self.lines[rows]
-        return replace(self, values=self.values.iloc[rows], lines=lines)
+        bars = None if self.bars is None else self.bars[rows]
+        return replace(self, values=self.values.iloc[rows], lines=lines, bars=bars)
+
+    def sort(self) -> Self:
+        """Keep the filled rows, oldest first."""
+        rows = self.filled_rows
+        return self.take(rows[self.values.index[rows].argsort(kind="stable")])
 
     def clean(self) -> "pd.Series[float]":
         """Return the last value of each date that has any, oldest first."""
@@ -81,8 +91,7 @@ class RawSeries:
             for line in self.lines[np.isin(self.lines, list(self.errors))][:1].tolist():
                 raise PriceError(self.errors[line], line)
         self.refuse(self.values.abs() == np.inf, "is not a finite number")
-        rows = self.filled_rows
-        valid = self.take(rows[self.values.index[rows].argsort(kind="stable")])
+        valid = self.sort()
         times, days = valid.values.index, to_local_dates(valid.values.index)
         closes = valid.take(np.flatnonzero(times.isin(times[~days.duplicated("last")])))
         is_repeat = closes.values.index.duplicated()
@@ -103,6 +112,8 @@ class RawSeries:
             advice = "--drop-nonpositive leaves such rows out"
             self.refuse(self.values <= 0, f"is not above zero, as a price must be; {advice}")
         values.attrs = {"levels": True} if self.kind == "levels" else {}
+        if self.kind in (None, "prices") and (valid := self.sort()).bars is not None:
+            attach_bars(values, valid.values, valid.bars)
         return values
 
     def drop_nonpositive(self) -> Self:

@@ -8,7 +8,6 @@ import pandas as pd
 from hmmapps import Source, say, warn
 from hmmapps.io.sources import is_name, strip_compression
 from hmmapps.io.tables.options import TableOptions
-from hmmapps.regimes.data.anomalies import find_anomalies
 from hmmapps.regimes.data.choices import RETURN_KINDS, Selection, get_quantity
 from hmmapps.regimes.data.column_names import (
     is_crsp_price,
@@ -22,6 +21,8 @@ from hmmapps.regimes.data.frequency import to_local_dates
 from hmmapps.regimes.data.history import select_period, to_price_history
 from hmmapps.regimes.data.indicators import Indicators, to_indicators
 from hmmapps.regimes.data.raw_series import RawSeries
+from hmmapps.regimes.formats.anomalies import find_anomalies
+from hmmapps.regimes.formats.prices.bars import BarColumns
 from hmmapps.regimes.formats.prices.columns import select_columns
 from hmmapps.regimes.formats.prices.files import PriceFile
 from hmmapps.regimes.formats.prices.long_panels import split_panel
@@ -84,9 +85,9 @@ def read_indicators(given: object, options: TableOptions | None = None) -> Indic
 
 
 def _split_frame(frame: pd.DataFrame, selection: Selection) -> list[RawSeries]:
-    names, others, wanted = {}, {}, normalise(selection.series or "")
+    titles, names, others, wanted = {}, {}, {}, normalise(selection.series or "")
     for n, (title, cells) in enumerate(frame.items()):
-        name = " ".join(map(str, title)) if isinstance(title, tuple) else str(title)
+        titles[n] = name = " ".join(map(str, title)) if isinstance(title, tuple) else str(title)
         is_id = normalise(name) == wanted != "" or (is_ticker(name) and cells.dtype.kind in "iu")
         if pd.api.types.is_any_real_numeric_dtype(cells) and not is_id:
             names[n] = name
@@ -99,10 +100,13 @@ def _split_frame(frame: pd.DataFrame, selection: Selection) -> list[RawSeries]:
             f"the column {next(iter(others))!r} holds no numbers; dates belong in the index"
         )
     positions = select_columns(names, selection.column, all_columns=not selection.column)
-    columns = [
-        RawSeries.from_pandas(frame.iloc[:, n].rename(names[n]), selection.values)
-        for n in positions
-    ]
+    bars, columns = BarColumns(titles), []
+    for n in positions:
+        raw = RawSeries.from_pandas(frame.iloc[:, n].rename(names[n]), selection.values)
+        own = bars.read(
+            n, lambda k: pd.to_numeric(frame.iloc[:, k], errors="coerce").to_numpy(float)
+        )
+        columns.append(raw if own is None else replace(raw, bars=own))
     return split_panel(columns, others, selection.series, "the DataFrame")
 
 

@@ -8,6 +8,7 @@ from typing import TextIO
 import pandas as pd
 
 from hmmapps import printable
+from hmmapps.regimes.data.ranges import RANGE_COLUMNS
 
 # Where a spreadsheet would start a formula. It may be set to split cells at either mark.
 _FORMULA = re.compile(r"(^|[;,])(?=[\s\"]*[-+=@])")
@@ -18,14 +19,17 @@ def stack_tables(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     if not _needs_series_column(tables):
         return tables[0]
     long = pd.concat([table.assign(series=table.attrs["name"]) for table in tables])
-    return long[["series", *tables[0].columns]]
+    return long[["series", *long.columns.drop("series")]]
 
 
 def write_tables(tables: Iterable[pd.DataFrame], file: TextIO, separator: str = ",") -> None:
     rest = iter(tables)
     leading = list(islice(rest, 2))
+    columns = list(leading[0].columns) if leading else []
+    if len(leading) > 1 and "price" in columns:  # A later series may have them.
+        columns += [name for name in RANGE_COLUMNS if name not in columns]
     for number, table in enumerate(chain(leading, rest)):
-        rows = table.reset_index()
+        rows = table.reindex(columns=columns).reset_index()
         if _needs_series_column(leading):
             rows.insert(0, "series", _FORMULA.sub(r"\1'", printable(table.attrs["name"])))
         rows.to_csv(

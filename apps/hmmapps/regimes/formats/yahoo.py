@@ -1,4 +1,4 @@
-"""A ticker's adjusted daily closes, from Yahoo Finance through yfinance and a cache."""
+"""A ticker's adjusted daily bars, from Yahoo Finance through yfinance and a cache."""
 
 import logging
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ with lazy_imports():
 FIRST_DAY = "1900-01-01"  # yfinance's period "max" reaches back only 99 years
 CLOSE_DELAY = pd.Timedelta(hours=1)  # quotes are delayed, and closing auctions run late
 MAX_CACHE_AGE = pd.Timedelta(hours=6)  # Yahoo adds some closes late, and corrects others
-COLUMN = "Adj Close"
+COLUMNS = {name: f"Adj {name}" for name in ("Close", "Open", "High", "Low")}
 _STAMP = "# fresh until "
 
 
@@ -32,23 +32,24 @@ def fetch_closes(ticker: str) -> RawSeries:
     A dividend rescales all earlier prices, so a stale copy is replaced and never extended.
     """
     path = hmmdata.cache_folder() / "yahoo" / f"{quote(ticker, safe='')}.csv"
-    closes = _read_cache(path)
-    if closes is None:
+    bars = _read_cache(path)
+    if bars is None:
         try:
-            closes, fresh_until = _download(ticker)
+            bars, fresh_until = _download(ticker)
         except PriceError as error:
             older = f"; an older copy can be given as the file {path}" if path.is_file() else ""
             raise PriceError(f"{error}{older}") from error
-        _write_cache(path, closes, fresh_until)
-    return RawSeries(closes.set_axis(closes.index.to_numpy("datetime64[s]")), "prices")
+        _write_cache(path, bars, fresh_until)
+    closes = bars.iloc[:, 0].set_axis(bars.index.to_numpy("datetime64[s]"))
+    return RawSeries(closes, "prices", bars=bars.iloc[:, 1:].to_numpy())
 
 
 def now() -> pd.Timestamp:
     return pd.Timestamp.now("UTC")
 
 
-def _download(ticker: str) -> tuple["pd.Series[float]", pd.Timestamp]:
-    """The closes of finished days, and the time until which no other day will finish."""
+def _download(ticker: str) -> tuple[pd.DataFrame, pd.Timestamp]:
+    """The bars of finished days, and the time until which no other day will finish."""
     asked = now()
     with _translate_errors():
         security = yfinance.Ticker(ticker)
@@ -75,10 +76,10 @@ def _download(ticker: str) -> tuple["pd.Series[float]", pd.Timestamp]:
     ends_today = session_end is not None and session_end.date() == asked.date()
     settled = min(session_end + CLOSE_DELAY, midnight) if ends_today else midnight
     days = to_local_dates(bars.index).rename("Date")
-    closes = bars["Close"].astype(float).set_axis(days).rename(COLUMN)
+    bars = bars[list(COLUMNS)].astype(float).set_axis(days).rename(columns=COLUMNS)
     if asked >= settled:
-        return closes[days <= today], min(midnight, asked + MAX_CACHE_AGE)
-    return closes[days < today], min(settled, asked + MAX_CACHE_AGE)
+        return bars[days <= today], min(midnight, asked + MAX_CACHE_AGE)
+    return bars[days < today], min(settled, asked + MAX_CACHE_AGE)
 
 
 @contextmanager
@@ -107,16 +108,18 @@ def _translate_errors() -> Iterator[None]:
         debug.hide_exceptions, logger.disabled = before
 
 
-def _read_cache(path: Path) -> "pd.Series[float] | None":
+def _read_cache(path: Path) -> pd.DataFrame | None:
     with suppress(OSError, ValueError, KeyError, TypeError), path.open(encoding="utf-8") as file:
         if now() < pd.Timestamp(file.readline().removeprefix(_STAMP)):
             table = pd.read_csv(file, dtype=str)  # its own parser may change a float's last bit
-            return table[COLUMN].astype(float).set_axis(pd.DatetimeIndex(table["Date"]))
+            return (
+                table[[*COLUMNS.values()]].astype(float).set_axis(pd.DatetimeIndex(table["Date"]))
+            )
     return None
 
 
-def _write_cache(path: Path, closes: "pd.Series[float]", fresh_until: pd.Timestamp) -> None:
-    text = f"{_STAMP}{fresh_until.isoformat()}\n" + closes.to_csv(lineterminator="\n")
+def _write_cache(path: Path, bars: pd.DataFrame, fresh_until: pd.Timestamp) -> None:
+    text = f"{_STAMP}{fresh_until.isoformat()}\n" + bars.to_csv(lineterminator="\n")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(path) as file:

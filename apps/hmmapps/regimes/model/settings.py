@@ -25,6 +25,9 @@ class Settings:
         joint: Whether all the series share one regime.
         lag: The indicators' publication lag in days, or `auto`.
         indicators: The indicators' names. A saved model holds none of their values.
+        threshold: The fall that makes a bear market: a fraction, or for levels a change.
+        horizon: How many periods ahead the further risk figures look.
+        weights: A portfolio's weights, in the series' order or by their names.
     """
 
     method: Method | None = None
@@ -32,6 +35,9 @@ class Settings:
     joint: bool | None = None
     lag: Lag | None = None
     indicators: tuple[str, ...] = ()
+    threshold: float | None = None
+    horizon: int | None = None
+    weights: tuple[float, ...] | dict[str, float] | None = None
 
     def __post_init__(self) -> None:
         if self.method not in (None, *get_args(Method)):

@@ -2,13 +2,15 @@
 
 import re
 from bisect import bisect
-from functools import cached_property
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
-from hmmapps import Source, warn
-from hmmapps.io.tables.cells import Cells
+from hmmapps import BadInputError, Source, warn
+from hmmapps.io.tables.cells import Cells, Floats
 from hmmapps.io.tables.numerals import is_number
 from hmmapps.io.tables.options import TableOptions
 from hmmapps.io.tables.reading import read_sheet
@@ -18,6 +20,7 @@ from hmmapps.io.tables.times import is_time_name
 from hmmapps.regimes.data import column_names
 from hmmapps.regimes.data.choices import Selection, ValueKind
 from hmmapps.regimes.data.raw_series import RawSeries
+from hmmapps.regimes.formats.prices.bars import BarColumns
 from hmmapps.regimes.formats.prices.columns import select_columns
 from hmmapps.regimes.formats.prices.dates import DateColumns, find_date_columns, read_dates
 from hmmapps.regimes.formats.prices.long_panels import split_panel
@@ -58,11 +61,19 @@ class PriceFile:
         ids = [k for k in self._others if _may_name_series(self.cells, k, selection.series)]
         names = {k: name for k, name in self.names.items() if k not in ids} or self.names
         chosen = select_columns(names, selection.column, selection.all_columns)
-        self.cells.load(chosen, [*ids, *(k for k, *_ in self._date_columns if k not in self.names)])
+        bars = BarColumns(names)
+        needed = dict.fromkeys([*chosen, *(n for k in chosen for n in bars.find(k).values())])
+        self.cells.load(needed, [*ids, *(k for k, *_ in self._date_columns if k not in self.names)])
         tickers = {
             self.sheet.header[k]: self.cells.texts(k, frozenset({""})).to_array() for k in ids
         }
-        columns = [self.read_column(k, selection.values) for k in chosen]
+        columns = [
+            replace(
+                self.read_column(k, selection.values),
+                bars=bars.read(k, partial(self._read_beside, k)),
+            )
+            for k in chosen
+        ]
         return split_panel(columns, tickers, selection.series, self.sheet.name)
 
     def read_column(self, column: int, kind: ValueKind | None = None) -> RawSeries:
@@ -88,6 +99,13 @@ class PriceFile:
             values = values.mask(values.isin(FAMA_FRENCH_GAPS))
         in_percent = any("%" in text for text in self.cells.sample(column))
         return RawSeries(values, kind, sheet.lines, in_percent, errors)
+
+    def _read_beside(self, close: int, column: int) -> Floats:
+        """A part of a close's bar. It is optional, so whatever cannot be read is missing."""
+        with suppress(BadInputError):
+            if self._own_dates[column] == self._own_dates[close]:
+                return self.cells.numbers(column, {})
+        return np.full(len(self.sheet.lines), np.nan)
 
     @cached_property
     def _own_dates(self) -> dict[int, DateColumns]:

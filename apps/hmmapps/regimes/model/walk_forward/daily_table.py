@@ -11,6 +11,7 @@ from hmmapps.regimes.data.frequency import to_local_dates
 from hmmapps.regimes.data.history import WARM_UP
 from hmmapps.regimes.data.indicators import Indicators
 from hmmapps.regimes.data.panel import align_dates, name_uniquely
+from hmmapps.regimes.data.ranges import RANGE_COLUMNS, get_range_columns
 from hmmapps.regimes.model.covariates import make_covariates
 from hmmapps.regimes.model.features import Floats, compute_features
 from hmmapps.regimes.model.regime_model import RegimeModel
@@ -112,6 +113,7 @@ def _label_group(
         if smoothed is not None:
             table["hindsight_regime"] = _pick_regimes(smoothed, estimates.regimes)
             table[[f"hindsight_{column}" for column in p_columns]] = smoothed
+        table = table.assign(**get_range_columns(prices))
         table.attrs.update(name=prices.name, method=settings.method, joint=settings.joint)
         table.attrs["indicators"] = settings.indicators
         table.attrs["is_one_of_several"] = prices.attrs.get("is_one_of_several", False)
@@ -126,7 +128,8 @@ def _pick_regimes(probabilities: Floats, regimes: Sequence[str]) -> NDArray[np.o
 
 def _restore_rows(earlier: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     """Replace the table's leading rows by those of the earlier table."""
-    if {name for name in earlier if not str(name).startswith("hindsight_")} != set(table):
+    own = {name for name in earlier if not str(name).startswith("hindsight_")}
+    if own - set(RANGE_COLUMNS) != set(table):
         raise BadInputError("the table's columns are not this model's; make it with the model")
     kept = earlier[table.columns].astype(table.dtypes).set_axis(table.index[: len(earlier)])
     return pd.concat([kept, table.iloc[len(earlier) :]])

@@ -1,6 +1,7 @@
 """Appends new prices to a daily table, using a saved model."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,7 @@ from hmmapps.regimes.data.choices import LEVELS, ValueKind, get_quantity
 from hmmapps.regimes.data.frequency import to_local_dates
 from hmmapps.regimes.data.history import MIN_PRICES, to_price_history
 from hmmapps.regimes.data.indicators import Indicators
+from hmmapps.regimes.data.ranges import RANGE_COLUMNS
 from hmmapps.regimes.data.raw_series import RawSeries
 from hmmapps.regimes.model.regime_model import RegimeModel
 from hmmapps.regimes.model.settings import Settings
@@ -70,5 +72,8 @@ def _append_prices(table: pd.DataFrame, new: Any) -> "pd.Series[float]":
             f"to change a {word}, label the history again"
         )
     added.index = days.tz_localize(pd.DatetimeIndex(old.index).tz, nonexistent="shift_forward")
-    whole = to_price_history(RawSeries.from_pandas(pd.concat([old, added]), kind))
-    return whole.rename(table.attrs["name"])
+    raw = RawSeries.from_pandas(pd.concat([old, added]), kind)
+    if set(RANGE_COLUMNS) <= set(table):
+        bars = table[list(RANGE_COLUMNS)].reindex(raw.values.index)
+        raw = replace(raw, bars=bars.to_numpy(float))
+    return to_price_history(raw).rename(table.attrs["name"])
