@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import chain, islice
 from typing import TextIO
 
 import pandas as pd
 
 from hmmapps import printable
-from hmmapps.regimes.data.ranges import RANGE_COLUMNS
 
 # Where a spreadsheet would start a formula. It may be set to split cells at either mark.
 _FORMULA = re.compile(r"(^|[;,])(?=[\s\"]*[-+=@])")
@@ -23,14 +21,11 @@ def stack_tables(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 
 def write_tables(tables: Iterable[pd.DataFrame], file: TextIO, separator: str = ",") -> None:
-    rest = iter(tables)
-    leading = list(islice(rest, 2))
-    columns = list(leading[0].columns) if leading else []
-    if len(leading) > 1 and "price" in columns:  # A later series may have them.
-        columns += [name for name in RANGE_COLUMNS if name not in columns]
-    for number, table in enumerate(chain(leading, rest)):
+    tables = list(tables)  # The header must wait, as only some may have open, high and low.
+    columns = list(dict.fromkeys(name for table in tables for name in table))
+    for number, table in enumerate(tables):
         rows = table.reindex(columns=columns).reset_index()
-        if _needs_series_column(leading):
+        if _needs_series_column(tables):
             rows.insert(0, "series", _FORMULA.sub(r"\1'", printable(table.attrs["name"])))
         rows.to_csv(
             file,
