@@ -14,6 +14,7 @@ from hmmcore.emissions.continuous.additive import Additive
 from hmmcore.emissions.continuous.gaussian import Gaussian
 from hmmcore.emissions.continuous.mixture import GaussianMixture
 from hmmcore.emissions.continuous.regression import Autoregressive, Regression
+from hmmcore.emissions.continuous.skewed_t import SkewedStudentT
 from hmmcore.emissions.continuous.student_t import StudentT
 from hmmcore.emissions.continuous.switching_mean import SwitchingMean
 from hmmcore.emissions.discrete.categorical import Categorical
@@ -112,6 +113,7 @@ __all__ = [
     "SegmentPosterior",
     "Segments",
     "Sequences",
+    "SkewedStudentT",
     "SmoothDurations",
     "Spans",
     "StudentT",

@@ -3,12 +3,14 @@
 If one of these fails, users' files are broken: mend the code, and do not save the files again.
 """
 
+import csv
 import json
 import re
 import runpy
 import subprocess
 import sys
 from decimal import Decimal
+from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -55,6 +57,19 @@ def drop_exon_rows(text):
     return re.sub(r".*\thmmsuite\texon\t.*\n", "", text)
 
 
+def select_released_cells(released, is_trend, text):
+    """Keep the release's columns; of a trend model, the forecasts of the days that it serves.
+
+    Its label and its earlier days come from the program, and not from the file.
+    """
+    old, rows = (list(csv.DictReader(each.splitlines())) for each in (released, text))
+    names = list(old[0])
+    if is_trend:
+        names = ["date", "log_score", "volatility", "var_95", "var_99", "fitted_until"]
+        rows = [row for row in rows if row["fitted_until"] == old[-1]["fitted_until"]]
+    return "\n".join(",".join(row[name] for name in names) for row in rows)
+
+
 def objects_in(value):
     if isinstance(value, dict):
         yield value
@@ -82,6 +97,8 @@ def test_an_app_model_gives_its_output_and_again_when_saved_anew(path, tmp_path,
     app, (arguments, expected) = manifest(path)["kind"], labelling_of(path)
     # A microbial model holds its species' tables. Confidences come from the release's networks.
     select = drop_confidences if path.stem.startswith("genes-microbial") else drop_exon_rows
+    if app == "regimes":
+        select = partial(select_released_cells, expected, path.stem.startswith("regimes-trend"))
     assert_same_text(select(run(app, "label", *arguments, "-m", path)), select(expected))
     adapter = entry_points(group="hmmsuite.adapters")[app].load()
     adapter.save(adapter.load(path), again := tmp_path / "again.hmmz")

@@ -130,7 +130,7 @@ class StudentT(Immutable, Emissions):
             rules["dof"].ratio(sums, counts, unset) for sums in (excess, *counts_by_size.T)
         )
         dof = np.where(
-            np.isnan(mean_excess), self.dof, _reestimate_dof(mean_excess, np.array(fractions))
+            np.isnan(mean_excess), self.dof, reestimate_dof(mean_excess, np.array(fractions))
         )
         return type(self)(means, squared_scales, dof, self.tied)
 
@@ -160,7 +160,7 @@ class StudentT(Immutable, Emissions):
         )
 
 
-def _reestimate_dof(excess: Floats, fractions: Floats) -> Floats:
+def reestimate_dof(excess: Floats, fractions: Floats) -> Floats:
     """Maximise a lower bound on the likelihood that is far tighter than the usual EM one.
 
     Replacing the log of `(dof + distance) / (dof + d)` by its tangent gives the equation

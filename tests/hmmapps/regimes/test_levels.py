@@ -24,7 +24,7 @@ PAIR = pd.DataFrame({"a": SPREAD, "b": (SPREAD + RNG.normal(0, 0.03, 800).cumsum
 PRICES = pd.Series(50 * np.exp(RNG.normal(0, 0.01, 800).cumsum()), DAYS, name="Close")
 PEGGED = SPREAD.clip(lower=0.5)[:300]  # It first moves after the warm-up.
 METHODS = ["trend", "gaussian", "student-t"]
-IN_UNITS = ["change", "volatility", "var_95", "var_99"]
+IN_UNITS = ["change", "volatility", "var_95", "var_99", "es_95", "es_99"]
 CASES = pytest.mark.parametrize(
     ("levels", "options"),
     [(SPREAD[:300], {}), (PEGGED, {}), (PAIR[:300], {"joint": True, "states": 3})],

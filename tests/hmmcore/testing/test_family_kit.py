@@ -11,6 +11,7 @@ from hmmcore import (
     GaussianMixture,
     Poisson,
     Regression,
+    SkewedStudentT,
     StudentT,
     SwitchingMean,
 )
@@ -26,6 +27,7 @@ BUILT_IN = [
     Gaussian(MEANS, [FULL[0]] * 2, tied=True),
     StudentT([0, 2], [1, 2], dof=[3, 8]),
     StudentT(MEANS, FULL, dof=5),
+    SkewedStudentT([0, 2], [1, 2], dof=[3, 8], skews=[-0.4, 0.2]),
     Poisson([1, 6]),
     Regression([0, 1], [[1, -1], [0, 2]], [1, 2]),
     Autoregressive([0, 1], [[0.5], [-0.3]], [1, 2]),

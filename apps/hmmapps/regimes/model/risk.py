@@ -1,51 +1,101 @@
-"""Volatility and value at risk of a predictive distribution that is a mixture over states."""
+"""Volatility, value at risk and expected shortfall of a mixture over states."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from hmmapps.lazy import lazy_imports
 from hmmapps.regimes.model.features import Floats
-
-with lazy_imports():
-    from scipy import special
+from hmmcore import SkewedStudentT
 
 RISK_LEVELS = (0.05, 0.01)
+MAX_HORIZON = 252
 
-_GRID = np.linspace(0, 1, 64) ** 2
+Forecasts = dict[str, Floats]
+"""The daily table's columns of forecasts, by name and in its order."""
+
+_LEVELS = np.array(RISK_LEVELS)
+_RISK_NAMES = ("volatility", "var_95", "var_99", "es_95", "es_99")
+_GRID = 1 - np.linspace(1, 0, 64) ** 2
 
 
-class Forecasts(NamedTuple):
-    """One-step forecasts for T rows, in percent log returns.
+class Risk(NamedTuple):
+    """The distributions of T future returns.
 
     Attributes:
-        log_scores: (T,) The log density of each row's return, as forecast one row earlier.
-        volatility: (T,) The standard deviation of the next row's return.
-        quantiles: (T, levels) The quantiles of the next row's return at `RISK_LEVELS`.
+        deviations: (T,) The standard deviations.
+        quantiles: (T, levels) The quantiles at `RISK_LEVELS`.
+        tail_means: (T, levels) The mean return below each quantile.
     """
 
-    log_scores: Floats
-    volatility: Floats
+    deviations: Floats
     quantiles: Floats
+    tail_means: Floats
+
+    def rescale(self, centres: Floats, scales: Floats) -> "Risk":
+        """The risk of `centres + scales * returns`, each (T,)."""
+        quantiles, tail_means = (centres[:, None] + scales[:, None] * each for each in self[1:])
+        return Risk(scales * self.deviations, quantiles, tail_means)
+
+    def to_columns(self, suffix: str = "") -> Forecasts:
+        columns = self.deviations, *-self.quantiles.T, *-self.tail_means.T
+        return {name + suffix: column for name, column in zip(_RISK_NAMES, columns, strict=True)}
 
 
-def compute_mixture_risk(
-    weights: Floats, means: Floats, scales: Floats, dof: Floats
-) -> tuple[Floats, Floats]:
-    """The standard deviations (T,) and quantiles (T, levels) of T Student-t mixtures.
+def name_forecasts(horizon: int) -> list[str]:
+    return ["log_score", *_RISK_NAMES, *(f"{name}_horizon" for name in _RISK_NAMES if horizon > 1)]
 
-    The mixtures have the `weights` (T, K), and share K components with the other parameters (K,).
+
+def compute_moments(states: SkewedStudentT) -> tuple[Floats, Floats]:
+    """Each state's mean and mean square, (K,). The degrees of freedom must be above two."""
+    means, dof = states.expected_value(), states.dof
+    assert means is not None
+    about_mode = states.scales**2 * (1 + 3 * states.skews**2) * dof / (dof - 2)
+    return means, about_mode + (2 * means - states.modes) * states.modes
+
+
+def compute_mixture_risk(weights: Floats, states: SkewedStudentT) -> Risk:
+    """The risk of T mixtures, with the `weights` (T, K), of the same K distributions."""
+    means, squares = compute_moments(states)
+    grid = make_grid(states.quantiles(_LEVELS), states.scales.min())
+    cdf = states.cumulative(grid.ravel())[..., 0]
+    # Integrating by parts gives E[X - mode; X < x] from the density, and a constant above the mode.
+    distances, dof = grid.reshape(-1, 1) - states.modes, states.dof
+    sides = states.scales * (1 + np.sign(distances) * states.skews)
+    densities = np.exp(states.log_density(grid.ravel()))
+    partial = (means - states.modes) * (distances > 0)
+    partial -= densities * (dof * sides**2 + distances**2) / (dof - 1)
+    shape = (*grid.shape, -1)
+    tails = find_tails(
+        weights, grid, cdf.reshape(shape), (distances * cdf - partial).reshape(shape)
+    )
+    return Risk(np.sqrt(weights @ squares - (weights @ means) ** 2), *tails)
+
+
+def make_grid(quantiles: Floats, scale: float) -> Floats:
+    """Rising points (levels, G) that span the states' `quantiles` (levels, K).
+
+    A mixture's quantile lies among those of its components, so one grid serves every row.
     """
-    variances = scales**2 * dof / np.where(dof > 2, dof - 2, np.nan)
-    deviations = np.sqrt((weights * (variances + means**2)).sum(1) - (weights * means).sum(1) ** 2)
-    quantiles, rows = np.empty((len(weights), len(RISK_LEVELS))), np.arange(len(weights))
-    for column, level in enumerate(RISK_LEVELS):
-        # A mixture's quantile lies among those of its components, so one grid serves every row.
-        own = means + scales * special.stdtrit(dof, level)
-        grid = own.max() - _GRID * (np.ptp(own) + 1e-9 * scales.min())
-        cdf = np.einsum("tk,gk->tg", weights, special.stdtr(dof, (grid[:, None] - means) / scales))
-        after = (cdf > level).sum(axis=1).clip(1, len(grid) - 1)
-        high, low = np.log(cdf[rows, after - 1]), np.log(cdf[rows, after])
-        fraction = ((high - np.log(level)) / np.maximum(high - low, 1e-300)).clip(0, 1)
-        quantiles[:, column] = grid[after - 1] + fraction * (grid[after] - grid[after - 1])
-    return deviations, quantiles
+    lowest = quantiles.min(axis=1, keepdims=True)
+    return np.asarray(lowest + _GRID * (np.ptp(quantiles, axis=1, keepdims=True) + 1e-9 * scale))
+
+
+def find_tails(weights: Floats, grid: Floats, cdf: Floats, gaps: Floats) -> tuple[Floats, Floats]:
+    """Interpolate the quantiles and tail means (T, levels) of mixtures with `weights` (T, K).
+
+    Args:
+        weights: (T, K) The states' probabilities.
+        grid: (levels, G) The points x, from `make_grid`.
+        cdf: (levels, G, K) Each state's P(X < x).
+        gaps: (levels, G, K) Each state's E[max(x - X, 0)].
+    """
+    mixed = weights @ cdf.swapaxes(1, 2)
+    levels, rows = np.ogrid[: len(_LEVELS), : len(weights)]
+    after = (mixed < _LEVELS[:, None, None]).sum(axis=2).clip(1, grid.shape[1] - 1)
+    low, high = (np.log(mixed[levels, rows, at].clip(min=1e-300)) for at in (after - 1, after))
+    fractions = ((np.log(_LEVELS)[:, None] - low) / np.maximum(high - low, 1e-300)).clip(0, 1)
+    below = grid[levels, after - 1]
+    steps = fractions * (grid[levels, after] - below)
+    gap = np.einsum("ltk,tk->lt", gaps[levels, after - 1], weights)
+    gap += steps * (np.exp(low) + _LEVELS[:, None]) / 2
+    return (below + steps).T, (below + steps - gap / _LEVELS[:, None]).T

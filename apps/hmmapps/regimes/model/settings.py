@@ -71,10 +71,8 @@ class Settings:
                         f"leave out --{name}, or train another"
                     )
             return saved
-        method = self.method or ("student-t" if self.indicators else "trend")
+        method = self.method or "trend"
         states, lag = self.states or 2, self.lag
-        if method == "trend" and self.indicators:
-            raise BadInputError("--indicators need --method gaussian or student-t, not trend")
         if lag is None and self.indicators:
             lag = "auto"
         if method == "trend" and states not in (2, 3):

@@ -7,9 +7,10 @@ import numpy as np
 from hmmapps.lazy import lazy_imports
 from hmmapps.regimes.data.choices import LEVELS, Quantity
 from hmmapps.regimes.model.features import Features, Floats
+from hmmapps.regimes.model.horizons.sums import compute_sum_risk
 from hmmapps.regimes.model.risk import Forecasts, compute_mixture_risk
 from hmmapps.regimes.model.settings import Settings
-from hmmcore import HMM, Fit, Gaussian, Logistic, Prior, Sequences, StudentT, fit
+from hmmcore import HMM, Fit, Gaussian, Logistic, Prior, Sequences, SkewedStudentT, StudentT, fit
 
 with lazy_imports():
     from scipy import special
@@ -162,19 +163,37 @@ def sum_by_regime(
     return np.asarray(probabilities @ np.equal.outer(_name_states(hmm, quantity), regimes))
 
 
-def forecast(
-    hmm: HMM, filtered: Floats, returns: Floats, series: int, covariates: Floats | None = None
-) -> Forecasts:
-    """Make one-step forecasts of one series. `filtered` and `covariates` begin a row earlier."""
-    means, scales, dof = marginals(hmm)
-    means, scales = means[:, series], scales[:, series]
+def predict_states(hmm: HMM, filtered: Floats, covariates: Floats | None) -> Floats:
+    """The probabilities (T, K) of the state that follows each row."""
     if covariates is None:
-        predicted = filtered @ hmm.transitions
-    else:
-        predicted = np.einsum("si,sij->sj", filtered, hmm.transitions.at(covariates))
-    densities = StudentT(means, scales**2, dof).log_density(returns)
-    log_scores = special.logsumexp(densities, b=predicted[:-1], axis=1)
-    return Forecasts(log_scores, *compute_mixture_risk(predicted[1:], means, scales, dof))
+        return np.asarray(filtered @ hmm.transitions)
+    return np.asarray(np.einsum("si,sij->sj", filtered, hmm.transitions.at(covariates)))
+
+
+def get_baseline_transitions(hmm: HMM) -> Floats:
+    """The transition matrix of later days, whose indicators are not known yet."""
+    return np.asarray(hmm.transitions.base if hmm.n_inputs else hmm.transitions)
+
+
+def forecast(hmm: HMM, predicted: Floats, returns: Floats, series: int, horizon: int) -> Forecasts:
+    """Forecast one series. `predicted`, from `predict_states`, begins a row before `returns`."""
+    means, scales, dof = marginals(hmm)
+    states = SkewedStudentT(means[:, series], scales[:, series], dof)
+    log_scores = special.logsumexp(states.log_density(returns), b=predicted[:-1], axis=1)
+    columns = {"log_score": log_scores, **compute_mixture_risk(predicted[1:], states).to_columns()}
+    if horizon > 1:
+        matrix = get_baseline_transitions(hmm)
+        risk = compute_sum_risk(predicted[1:], states, lambda _: matrix, horizon)
+        columns |= risk.to_columns("_horizon")
+    return columns
+
+
+def forecast_drifts(hmm: HMM, predicted: Floats, periods_per_year: float) -> Floats:
+    """The mean expected return (T, series) of the periods in the next quarter of a year."""
+    matrix, means = get_baseline_transitions(hmm), [marginals(hmm)[0]]
+    for _ in range(1, round(periods_per_year / 4)):
+        means.append(matrix @ means[-1])
+    return np.asarray(predicted @ np.mean(means, axis=0))
 
 
 def _bic_without_start(fitted: Fit[HMM]) -> float:

@@ -16,8 +16,9 @@ import numpy as np
 from hmmapps.regimes.data.choices import LEVELS, PRICES
 from hmmapps.regimes.data.frequency import TRADING_DAYS_PER_YEAR
 from hmmapps.regimes.model.features import Features, Floats
+from hmmapps.regimes.model.horizons.sums import compute_sum_risk
 from hmmapps.regimes.model.risk import Forecasts, compute_mixture_risk
-from hmmcore import HMM, Logistic, StudentT
+from hmmcore import HMM, Logistic, SkewedStudentT, StudentT
 
 _LEVELS = np.linspace(-1, 1, 10)  # The states' log volatilities, before scaling.
 _UP, _DOWN = np.eye(len(_LEVELS), k=1), np.eye(len(_LEVELS), k=-1)
@@ -91,22 +92,23 @@ class VolatilityModel:
         z = np.linalg.solve(self.information + np.eye(len(PRIOR_MEAN)), self.gradient)
         return np.asarray(z.clip(-_MAX_Z, _MAX_Z))
 
-    def forecast(self, features: Features, first: int, end: int) -> Forecasts:
-        """Make one-step forecasts for the rows `first:end`."""
+    def forecast(
+        self, features: Features, first: int, end: int, horizon: int
+    ) -> tuple[Forecasts, Floats]:
+        """Return the forecasts and the drifts of the rows `first:end`."""
         window = _WindowModel(self._posterior_mode, features, first, end)
         hmm, rows = window.hmm, window.rows
         filtered = hmm.filter(window.x, inputs=window.covariates)[rows]
         predicted = np.einsum("ti,tij->tj", filtered, hmm.transitions.at(window.covariates[rows]))
         family = hmm.emissions
-        deviations, quantiles = compute_mixture_risk(
-            predicted, family.means, family.squared_scales**0.5, family.dof
-        )
+        states = SkewedStudentT(family.means, family.squared_scales**0.5, family.dof)
         centres, scales = window.centres[1:][rows], window.scales[1:][rows]
-        return Forecasts(
-            window.log_scores(),
-            deviations * scales,
-            centres[:, None] + quantiles * scales[:, None],
-        )
+        risk = compute_mixture_risk(predicted, states).rescale(centres, scales)
+        columns = {"log_score": window.log_scores(), **risk.to_columns()}
+        if horizon > 1:
+            risk = compute_sum_risk(predicted, states, lambda _: hmm.transitions.base, horizon)
+            columns |= risk.rescale(centres, scales).to_columns("_horizon")
+        return columns, family.means[0] * np.exp(features.slow_log_volatility[first:end])
 
     def update(self, features: Features, first: int, end: int) -> "VolatilityModel":
         """Return the model with the rows `first:end` added, and earlier rows discounted."""

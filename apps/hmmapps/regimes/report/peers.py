@@ -57,9 +57,10 @@ def label_with_hmmlearn(prices: "pd.Series[float]", warm_up: int) -> pd.DataFram
         variances = peer.covars_.ravel()
         hmm = HMM(peer.startprob_, peer.transmat_, Gaussian(peer.means_.ravel(), variances))
         filtered = hmm.filter(returns[1:end])[first - 2 :]
-        forecasts = switching.forecast(hmm, filtered, returns[first:end], 0)
+        forecasts = switching.forecast(hmm, filtered @ hmm.transitions, returns[first:end], 0, 1)
+        risks = [forecasts[name] for name in ("log_score", "var_95", "var_99")]
         p_bear = filtered[1:, variances.argmax()]
-        columns[first:end] = np.column_stack([p_bear, forecasts.log_scores, -forecasts.quantiles])
+        columns[first:end] = np.column_stack([p_bear, *risks])
     table = pd.DataFrame(columns, prices.index, ["p_bear", "log_score", "var_95", "var_99"])
     table.attrs["name"] = prices.name
     regime = np.where(table["p_bear"] > 0.5, "bear", "bull")

@@ -100,9 +100,14 @@ def test_a_saved_model_updates_whatever_the_units_and_the_order_of_columns(tmp_p
 
 def test_joint_models_hindsight_and_constant_prices_take_indicators():
     pair = pd.DataFrame({"A": PRICES, "B": PRICES[::-1].to_numpy()}).iloc[:200]
-    table = label(pair, indicators=BOTH, joint=True, hindsight=True, states="bic")
+    table = label(
+        pair, indicators=BOTH, joint=True, hindsight=True, method="student-t", states="bic"
+    )
     assert table.groupby("series").tail(139).notna().all(axis=None)
-    assert label(0 * PRICES.iloc[:70] + 5, indicators=BOTH)["p_bear"].iloc[-1] == 0.5
+    assert (
+        label(0 * PRICES.iloc[:70] + 5, method="student-t", indicators=BOTH)["p_bear"].iloc[-1]
+        == 0.5
+    )
 
 
 def test_the_command_reads_a_file_as_people_save_it(tmp_path):
@@ -111,7 +116,7 @@ def test_the_command_reads_a_file_as_people_save_it(tmp_path):
     rows = BOTH.iloc[::-1].rename_axis("Datum").to_csv(sep=";", decimal=",", date_format="%d.%m.%Y")
     macro.write_text(f"Indikatoren\n\n{rows}", "utf-8-sig", newline="\r\n")
     done = hmm("regimes", "label", prices, "--indicators", macro, "--lag", "45", "-o", out)
-    assert "student-t model, with covariates noise, stress" in done.out
+    assert "trend model, with covariates noise, stress" in done.out
     found = pd.read_csv(out)["p_bear"].to_numpy()
     assert found == pytest.approx(label_whole(45)["p_bear"].to_numpy(), abs=1e-5, nan_ok=True)
     assert "also an input" in refusal(
@@ -126,7 +131,6 @@ def test_the_command_reads_a_file_as_people_save_it(tmp_path):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"indicators": BOTH, "method": "trend"}, "not trend"),
         ({"lag": 5}, "give them with --indicators"),
         ({"indicators": BOTH, "lag": -1}, "0 to 3660"),
         ({"indicators": NOISE.to_numpy()}, "indexed by date"),

@@ -15,6 +15,7 @@ from hmmapps import BadInputError
 from hmmapps.regimes import adapter, label, update
 from hmmapps.regimes.model.risk import compute_mixture_risk
 from hmmapps.regimes.model.walk_forward.switch_probability import estimate_switch_probability
+from hmmcore import SkewedStudentT
 from shell import hmm, refusal
 
 IS_BEAR = np.repeat([False, True, False, True, False], [200, 100, 200, 100, 150])
@@ -266,7 +267,7 @@ def test_the_switch_probability_approaches_the_true_rate():
 def test_value_at_risk_is_the_quantile_of_the_mixture():
     weights = np.random.default_rng(0).dirichlet([0.3] * 3, 10)
     means, scales, dof = np.array([[0.1, 0, -0.5], [0.4, 1, 5], [3, 8, 50]])
-    deviations, quantiles = compute_mixture_risk(weights, means, scales, dof)
+    deviations, quantiles, _ = compute_mixture_risk(weights, SkewedStudentT(means, scales, dof))
     parts = stats.t(dof, means, scales)
     for row, deviation, found in zip(weights, deviations, quantiles, strict=True):
         assert deviation**2 == pytest.approx(row @ parts.moment(2) - (row @ means) ** 2)

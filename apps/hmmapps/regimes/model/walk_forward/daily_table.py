@@ -82,17 +82,15 @@ def _label_group(
 
     for prices, own, forecasts in zip(group, features, estimates.forecasts, strict=True):
         decimals = DECIMALS - round(np.log10(own.unit))
-        volatility, var_95, var_99 = forecasts[:, 1:].round(decimals).T
+        risks = {name: x.round(decimals) for name, x in forecasts.items() if name != "log_score"}
         by_column = dict(zip(p_columns, probabilities.T, strict=True))
         columns = {
             quantity.value: prices.to_numpy(),
             "regime": _pick_regimes(probabilities, estimates.regimes),
             p_columns[-1]: by_column.pop(p_columns[-1]),
-            "log_score": forecasts[:, 0].round(DECIMALS),
+            "log_score": forecasts["log_score"].round(DECIMALS),
             quantity.change: own.returns.round(decimals),
-            "volatility": volatility,
-            "var_95": var_95,
-            "var_99": var_99,
+            **risks,
             **by_column,
             **{f"p_switch_{name}": np.nan for name in HORIZONS},
             "fitted_until": estimates.fitted_until,

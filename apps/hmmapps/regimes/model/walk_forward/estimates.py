@@ -6,12 +6,12 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from hmmapps import track
+from hmmapps import BadInputError, track
 from hmmapps.regimes.data.history import WARM_UP
 from hmmapps.regimes.model import switching
 from hmmapps.regimes.model.features import Features, Floats
 from hmmapps.regimes.model.regime_model import RegimeModel
-from hmmapps.regimes.model.risk import RISK_LEVELS, Forecasts
+from hmmapps.regimes.model.risk import MAX_HORIZON, Forecasts, name_forecasts
 from hmmapps.regimes.model.schedule import Window, split_windows
 from hmmapps.regimes.model.settings import Settings
 from hmmapps.regimes.model.trend import make_trend_hmm
@@ -29,11 +29,13 @@ class Estimates:
         saved: A model to use, without refitting, for the days after its training data.
         covariates: (T, indicators) The covariates of the transitions, if any.
         known_rows: How many leading rows the caller already has. They may be left as NaN.
+        horizon: Above 1, the risk of the sum of so many returns is forecast as well.
 
     Attributes:
         regimes: The regimes' names.
         probabilities: (T, regimes) The filtered probabilities. All arrays are NaN in the warm-up.
-        forecasts: (series, T, 4) The log score, the volatility, and the two values at risk.
+        forecasts: For each series, the columns (T,) that `name_forecasts` lists.
+        drifts: For each series, the expected return (T,) of a period in the coming months.
         n_states: (T,) The number of states of the regime-switching HMM behind each row.
         fitted_until: (T,) The last training day of the parameters behind each row.
     """
@@ -46,12 +48,18 @@ class Estimates:
         saved: RegimeModel | None,
         covariates: Floats | None,
         known_rows: int = 0,
+        horizon: int = 1,
     ) -> None:
+        if type(horizon) is not int or not 1 <= horizon <= MAX_HORIZON:
+            raise BadInputError(f"--horizon {horizon}: give 1 to {MAX_HORIZON} periods")
         self._features, self._settings, self._saved = features, settings, saved
-        self._covariates, rows = covariates, len(days)
+        self._covariates, self._horizon, rows = covariates, horizon, len(days)
         self.regimes = settings.name_regimes(features[0].quantity)
         self.probabilities = np.full((rows, len(self.regimes)), np.nan)
-        self.forecasts = np.full((len(features), rows, 2 + len(RISK_LEVELS)), np.nan)
+        self.forecasts = [
+            {name: np.full(rows, np.nan) for name in name_forecasts(horizon)} for _ in features
+        ]
+        self.drifts = [np.full(rows, np.nan) for _ in features]
         self.n_states = np.full(rows, np.nan)
         self.fitted_until = np.full(rows, "NaT", "datetime64[D]")
 
@@ -63,8 +71,10 @@ class Estimates:
             self._run_trend(windows, out_of_sample)
         else:
             self._run_switching(windows, out_of_sample)
-        for forecasts, own in zip(self.forecasts, features, strict=True):
-            forecasts[: own.first_forecast] = forecasts[: own.first_forecast + 1, 0] = np.nan
+        for forecasts, drifts, own in zip(self.forecasts, self.drifts, features, strict=True):
+            for column in *forecasts.values(), drifts:
+                column[: own.first_forecast] = np.nan
+            forecasts["log_score"][: own.first_forecast + 1] = np.nan
         for first, end in windows[1:]:
             self.fitted_until[first:end] = days[first - 1].date()
         if saved and out_of_sample:
@@ -99,10 +109,12 @@ class Estimates:
             model = VolatilityModel.from_prior()
             for previous, (first, end) in track([*pairwise(windows)], "refits"):
                 model = model.update(features, *previous)
-                self._store(series, first, model.forecast(features, first, end))
+                self._store(series, first, *model.forecast(features, first, end, self._horizon))
             if out_of_sample and self._saved and isinstance(self._saved.fitted, VolatilityModel):
                 first, end = out_of_sample
-                self._store(series, first, self._saved.fitted.forecast(features, first, end))
+                self._store(
+                    series, first, *self._saved.fitted.forecast(features, first, end, self._horizon)
+                )
 
     def _run_switching(self, windows: list[Window], out_of_sample: Window | None) -> None:
         returns = switching.stack_returns(self._features)
@@ -118,11 +130,16 @@ class Estimates:
             covariates = self._slice_covariates(first - 1, end)
             self.probabilities[first:end] = self._sum_by_regime(hmm, filtered[1:])
             self.n_states[first:end] = hmm.n_states
+            predicted = switching.predict_states(hmm, filtered, covariates)
+            per_year = self._features[0].periods_per_year
+            drifts = switching.forecast_drifts(hmm, predicted[1:], per_year)
             for series, features in enumerate(self._features):
                 own = features.returns[first:end]
-                forecasts = switching.forecast(hmm, filtered, own, series, covariates)
-                self._store(series, first, forecasts)
+                forecasts = switching.forecast(hmm, predicted, own, series, self._horizon)
+                self._store(series, first, forecasts, drifts[:, series])
 
-    def _store(self, series: int, first: int, forecasts: Forecasts) -> None:
-        block = np.column_stack([forecasts.log_scores, forecasts.volatility, -forecasts.quantiles])
-        self.forecasts[series, first : first + len(block)] = block
+    def _store(self, series: int, first: int, forecasts: Forecasts, drifts: Floats) -> None:
+        rows = slice(first, first + len(drifts))
+        self.drifts[series][rows] = drifts
+        for name, column in forecasts.items():
+            self.forecasts[series][name][rows] = column
