@@ -280,6 +280,22 @@ class AdapterHooks(ABC, Generic[Item, Model, Result]):
         """
         raise NotImplementedError
 
+    def describe_many(self, results: list[Result]) -> str:
+        """Summarise all the results of one `label`. By default it calls `describe` on each.
+
+        Args:
+            results: What `label` returns.
+        """
+        return "\n\n".join(map(self.describe, results))
+
+    def summarise(self, results: list[Result]) -> Metrics:
+        """Return the summary as figures, for `label --json`. By default the option is refused.
+
+        Args:
+            results: What `label` returns.
+        """
+        raise NotImplementedError
+
     def keep_for_plot(self, kept: list[Result], result: Result) -> list[Result]:
         """Return the results to hold for `draw`: by default, the first `results_drawn`.
 

@@ -11,6 +11,7 @@ from hmmapps.adapter.per_input import is_pattern
 from hmmapps.adapter.verbs import Adapter
 from hmmapps.console.messages import say
 from hmmapps.console.printing import format_metrics, metrics_to_json
+from hmmapps.errors import BadInputError
 from hmmapps.io.outputs import is_standard_output, print_result
 
 ModelOption = Annotated[str | None, Parameter(alias="-m", help="A model file that `train` wrote.")]
@@ -40,6 +41,12 @@ def make_app_command(
             show=adapter.implements("draw_scores"),
         ),
     ]
+    json_type: Any = Annotated[
+        bool,
+        Parameter(
+            negative="", help="Print the summary as JSON.", show=adapter.implements("summarise")
+        ),
+    ]
 
     def label(
         *inputs: inputs_type,
@@ -50,6 +57,7 @@ def make_app_command(
         ] = None,
         format: format_type = None,
         plot: Annotated[str | None, Parameter(help="Plot to a .png, .svg or .pdf file.")] = None,
+        json: json_type = False,
         scheduler: SchedulerOption = None,
         **options: Any,
     ) -> None:
@@ -57,12 +65,21 @@ def make_app_command(
         start_engine()
         if output is None and (format is not None or not adapter.implements("describe")):
             output = "-"
+        if json and not adapter.implements("summarise"):
+            raise BadInputError(f"{adapter.name} has no summary of its labels; leave out --json")
+        if json and output is not None and (is_standard_output(output) or is_pattern(output)):
+            raise BadInputError(
+                "--json takes standard output; write the labels to one file with -o"
+            )
         options |= {"model": model, "output": output, "format": format, "plot": plot}
         options["client"] = scheduler
+        if json:
+            print_result(metrics_to_json(adapter.summarise(adapter.label(*inputs, **options))))
+            return
         if not adapter.implements("describe") or is_pattern(output):
             adapter.stream(*inputs, **options)
             return
-        summary = "\n\n".join(map(adapter.describe, adapter.label(*inputs, **options)))
+        summary = adapter.describe_many(adapter.label(*inputs, **options))
         if output is not None and is_standard_output(output):
             for line in filter(None, summary.split("\n")):
                 say(line)

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from functools import partial
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -32,7 +33,8 @@ if TYPE_CHECKING:
 with lazy_imports():
     from hmmapps.regimes.data import panel
     from hmmapps.regimes.evaluation import scorecard
-    from hmmapps.regimes.formats import inputs, recessions, summary, writing
+    from hmmapps.regimes.formats import inputs, recessions, writing
+    from hmmapps.regimes.formats.printing import overview, summary
     from hmmapps.regimes.model import regime_model
     from hmmapps.regimes.model.walk_forward import daily_table, updating
     from hmmapps.regimes.plot import prices as price_plot
@@ -191,6 +193,12 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
     def describe(self, result: DataFrame) -> str:
         return summary.summarise(result)
 
+    def describe_many(self, results: list[DataFrame]) -> str:
+        return overview.tabulate(results) if len(results) > 1 else self.describe(results[0])
+
+    def summarise(self, results: list[DataFrame]) -> Metrics:
+        return overview.collect_figures(results)
+
     def score(
         self,
         model: RegimeModel | None,
@@ -229,8 +237,13 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         [table] = daily_table.make_tables([prices], model, *setup)
         return scorecard.score_table(table, warm_up, known_recessions)
 
-    def writers(self) -> Mapping[str, Writer[DataFrame]]:
-        return {".csv": writing.write_tables, ".tsv": partial(writing.write_tables, separator="\t")}
+    def writers(
+        self, *, last: Annotated[int | None, "Write only each series' latest N days."] = None
+    ) -> Mapping[str, Writer[DataFrame]]:
+        if not (last is None or (isinstance(last, Integral) and last > 0)):
+            raise BadInputError(f"--last {last}: give a number of days, 1 or more")
+        write = partial(writing.write_tables, last=last)
+        return {".csv": write, ".tsv": partial(write, separator="\t")}
 
     def pack(self, model: RegimeModel | None) -> dict[str, Any]:
         if model is None:
@@ -289,21 +302,24 @@ def label(*prices: Series[float] | DataFrame | str | os.PathLike[str], **options
     Returns:
         The daily table, indexed by date. Several series are stacked, with a `series` column.
     """
-    return writing.stack_tables(adapter.label(*prices, **options))
+    return writing.stack_tables(adapter.label(*prices, **options), options.get("last"))
 
 
 def update(
     table: DataFrame,
-    prices: Series[float] | DataFrame | Mapping[str, float] | Mapping[date, float],
+    prices: Series[float] | DataFrame | Mapping[str, Any] | Mapping[date, Any],
     model: RegimeModel | str | os.PathLike[str],
     indicators: Series[float] | DataFrame | str | os.PathLike[str] | None = None,
 ) -> DataFrame:
     """Extend a daily table with new prices, using a saved model without refitting.
 
+    Days that the table has may come again. A revised one gets a warning, and the table is
+    recomputed from there. If they all differ by one factor, the earlier prices are rescaled too.
+
     Args:
         table: The whole table that `label` or an earlier `update` returned for this model.
-        prices: The new prices or levels: a Series, or a dict by date. For several series, a
-            DataFrame with a column for each.
+        prices: The new prices or levels: a Series, a dict by date, or a DataFrame as for `label`,
+            which may have open, high and low, and must have each of the table's series.
         model: A model from `adapter.train`, or its file.
         indicators: The whole history of the model's indicators, if it has any.
 
@@ -313,5 +329,7 @@ def update(
     saved = adapter.load(model) if isinstance(model, str | os.PathLike) else model
     if saved is None:
         raise BadInputError("give a model; `adapter.train` makes one")
-    tables = updating.extend_tables(table, prices, saved, inputs.read_indicators(indicators))
+    names = list(updating.split_table(table, saved))
+    additions = inputs.convert_additions(prices, names, saved.quantity)
+    tables = updating.extend_tables(table, additions, saved, inputs.read_indicators(indicators))
     return writing.stack_tables(tables)

@@ -65,12 +65,12 @@ def attach_bars(prices: "pd.Series[float]", closes: "pd.Series[float]", bars: Ba
     """Give daily `prices` the `bars` of `closes`, which are in order and may be several a day."""
     if prices.empty:
         return
-    days, bars = to_days(closes.index), _mask_impossible(bars, closes.to_numpy(np.float64))
+    days, bars = to_days(closes.index), _mask_impossible(bars, np.asarray(closes))
     starts = np.flatnonzero(np.r_[True, days[1:] != days[:-1]])
     highs, lows = np.maximum.reduceat(bars[:, 1], starts), np.minimum.reduceat(bars[:, 2], starts)
     daily = np.column_stack([bars[starts, 0], highs, lows])
     daily[~(highs > lows * (1 + _ROUNDING))] = np.nan  # Vendors repeat the close if they have none.
-    prices.attrs["bars"] = _DailyBars(days[starts], prices.to_numpy(np.float64, True), daily)
+    prices.attrs["bars"] = _DailyBars(days[starts], np.array(prices), daily)
 
 
 def scale_bars(bars: Bars, closes: NDArray[np.float64], adjusted: NDArray[np.float64]) -> Bars:

@@ -1,14 +1,21 @@
 """Reads price series and indicators from files, tickers and pandas objects."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
 
-from hmmapps import Source, say, warn
+from hmmapps import BadInputError, Source, say, warn
 from hmmapps.io.sources import is_name, strip_compression
 from hmmapps.io.tables.options import TableOptions
-from hmmapps.regimes.data.choices import RETURN_KINDS, Selection, get_quantity
+from hmmapps.regimes.data.choices import (
+    LEVELS,
+    RETURN_KINDS,
+    Quantity,
+    Selection,
+    ValueKind,
+    get_quantity,
+)
 from hmmapps.regimes.data.column_names import (
     is_crsp_price,
     is_price,
@@ -67,6 +74,37 @@ def convert_prices(data: object, selection: Selection) -> list["pd.Series[float]
         where = str(found[0].values.name or "the Series")
     series = [prices for _, prices in _make_histories(where, found, selection)]
     return series if len(found) == 1 else [p.rename(strip_close(str(p.name))) for p in series]
+
+
+def convert_additions(
+    data: object, names: Sequence[str], quantity: Quantity
+) -> dict[str, "pd.Series[float]"]:
+    """Check the new days of each named series. Unlike a history, they may be few."""
+    word = quantity.value
+    kind: ValueKind = "levels" if quantity == LEVELS else "prices"
+    if isinstance(data, Mapping):
+        try:
+            days, rows = pd.to_datetime([*data], format="ISO8601"), [*data.values()]
+        except (TypeError, ValueError) as error:
+            raise BadInputError(f"give each new {word} a date, as in 2024-01-31") from error
+        has_fields = bool(rows) and all(isinstance(row, Mapping) for row in rows)
+        data = pd.DataFrame(rows, days) if has_fields else pd.Series(rows, days)
+    if not isinstance(data, pd.DataFrame):
+        found = [RawSeries.from_pandas(data, kind)]
+    elif set(map(str, data)) == set(names):
+        found = [RawSeries.from_pandas(own, kind) for _, own in data.items()]
+    else:
+        tickers = next((str(n) for n in data if n == "series" or is_ticker(str(n))), None)
+        column = word if word in data else None
+        found = _split_frame(data, Selection(column, series=tickers, values=kind))
+    by_name = {
+        name if (name := str(raw.values.name)) in names else strip_close(name): raw for raw in found
+    }
+    if len(found) == len(names) == 1:
+        by_name = {names[0]: found[0]}
+    if set(by_name) != set(names):
+        raise BadInputError(f"give the new {word}s as a DataFrame with the columns {list(names)}")
+    return {name: raw.to_prices() for name, raw in by_name.items()}
 
 
 def read_indicators(given: object, options: TableOptions | None = None) -> Indicators:

@@ -18,12 +18,18 @@ NEW_YORK = "America/New_York"
 DAYS = pd.bdate_range(end="2024-06-14", periods=300)  # to a Friday
 ADJUSTED = 100 * np.exp(np.random.default_rng(0).normal(0, 0.01, len(DAYS)).cumsum())
 NOT_FOUND = {"code": "Not Found", "description": "No data found, symbol may be delisted"}
+CENTURY = "Only 100 years worth of day granularity data are allowed to be fetched per request."
+
+
+def refuse(part, description):
+    return json.dumps({part: {"result": None, "error": {"code": "", "description": description}}})
 
 
 class Yahoo:
     def __init__(self):
         self.asked, self.failure, self.tickers = [], None, {"SPY", "QQQ", "^GSPC"}
         self.zone, self.hours, self.session = NEW_YORK, (9.5, 16), DAYS[-1]
+        self.max_years = 200
         self.clock = pd.Timestamp("2024-06-14 20:00", tz=NEW_YORK)
 
     def request(self, method, url, params=None, **_):
@@ -32,6 +38,8 @@ class Yahoo:
             raise self.failure
         response = requests.Response()
         response.status_code, text = self.failure or self.answer(unquote(url))
+        if params and params.get("period2", 0) - params.get("period1", 0) > self.max_years * 3.16e7:
+            response.status_code, text = 422, refuse("chart", CENTURY)
         response.url, response.content, response.ok = url, text.encode(), response.status_code < 400
         return response
 
@@ -48,7 +56,8 @@ class Yahoo:
 
         start, end = (stamp(self.session, hours) for hours in self.hours)
         regular = {"start": start, "end": end, "gmtoffset": 0, "timezone": "any"}
-        raw = dict.fromkeys(["open", "high", "low", "close"], [500.0] * len(DAYS))
+        bar = {"open": 495.0, "high": 510.0, "low": 490.0, "close": 500.0}
+        raw = {name: [price] * len(DAYS) for name, price in bar.items()}
         return {
             "meta": {
                 "currency": "USD",
@@ -87,6 +96,24 @@ def test_a_ticker_gives_its_whole_adjusted_history(server, ticker):
     _, asked = server.asked[-1]
     assert asked["interval"] == "1d"
     assert asked["period1"] < pd.Timestamp("1927").timestamp()
+
+
+def test_a_symbol_with_a_limit_of_100_years_is_asked_for_again(server):
+    server.max_years = 100
+    np.testing.assert_allclose(label("SPY")["price"], ADJUSTED)
+
+
+def test_a_refusal_is_not_remembered(server):
+    server.tickers, server.failure = {"ONCE"}, (500, refuse("chart", "Internal error"))
+    assert "server failed" in refusal("regimes", "label", "ONCE")
+    server.failure = None
+    assert len(label("ONCE")) == len(DAYS)
+
+
+def test_the_range_is_adjusted_like_the_close_and_is_cached(tmp_path):
+    for given in "SPY", "SPY", tmp_path / "cache" / "yahoo" / "SPY.csv":
+        bars = label(given)[["open", "high", "low"]]
+        np.testing.assert_allclose(bars, np.outer(ADJUSTED, [0.99, 1.02, 0.98]))
 
 
 def test_the_command_takes_several_tickers():
@@ -151,7 +178,10 @@ def test_a_stale_copy_is_offered_and_not_passed_off_as_today(server, tmp_path):
         (requests.exceptions.DNSError("no such host"), "check the network"),
         (requests.exceptions.Timeout("timed out"), "check the network"),
         ((200, "<html>Log in to this network</html>"), "no usable answer"),
-        ((503, "<html>Will be right back</html>"), "no usable answer"),
+        ((503, "<html>Will be right back</html>"), "server failed (status 503)"),
+        ((500, refuse("chart", "Internal error")), "server failed (status 500: Internal error)"),
+        ((401, refuse("finance", "Invalid Crumb")), "refused access (status 401: Invalid Crumb)"),
+        ((422, refuse("chart", CENTURY)), "refused the request (status 422: Only 100 years"),
     ],
 )
 def test_each_failure_has_its_own_message(server, tmp_path, ticker, failure, cause):

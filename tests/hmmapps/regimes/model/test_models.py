@@ -125,7 +125,6 @@ def test_an_update_fits_nothing(kind, monkeypatch):
 @pytest.mark.parametrize(
     ("new", "cause"),
     [
-        ({"2003-11-14": 5.0}, "not a new day"),
         ({"2003-11-17": 0.0}, "not above zero"),
         ({"17/11/2003": 5.0}, "a date, as in"),
     ],
@@ -249,7 +248,8 @@ def test_the_summary_says_what_the_table_holds():
     table = label_kind("trend").iloc[:590]
     facts, today = parse_summary(adapter.describe(table)), table.iloc[-1]
     began = table.index[table["regime"] != "bear"][-1] + pd.offsets.BDay()
-    assert facts["regime"] == "bear, probability over 99%"
+    assert facts["regime"] == "bear"
+    assert facts["probability"].startswith("over 99% that")
     assert facts["since"].startswith(f"{began:%Y-%m-%d}")
     ended = ((table["regime"] == "bull") & (table["regime"].shift() == "bear")).sum()
     assert facts["past episodes lasted"].endswith(f"({ended} episodes)")

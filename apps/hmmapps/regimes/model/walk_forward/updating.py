@@ -1,79 +1,87 @@
-"""Appends new prices to a daily table, using a saved model."""
+"""Brings a daily table up to date with new and revised prices, using a saved model."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+from functools import reduce
 
+import numpy as np
 import pandas as pd
 
 from hmmapps import BadInputError
 from hmmapps.regimes.data.choices import LEVELS, ValueKind, get_quantity
-from hmmapps.regimes.data.frequency import to_local_dates
+from hmmapps.regimes.data.frequency import to_days
 from hmmapps.regimes.data.history import MIN_PRICES, to_price_history
 from hmmapps.regimes.data.indicators import Indicators
-from hmmapps.regimes.data.ranges import RANGE_COLUMNS
+from hmmapps.regimes.data.ranges import RANGE_COLUMNS, get_range_columns
 from hmmapps.regimes.data.raw_series import RawSeries
 from hmmapps.regimes.model.regime_model import RegimeModel
 from hmmapps.regimes.model.settings import Settings
 from hmmapps.regimes.model.walk_forward.daily_table import make_tables
+from hmmapps.regimes.model.walk_forward.revisions import merge_days
+
+PORTFOLIO = "portfolio"
 
 
-def extend_tables(
-    table: pd.DataFrame, new: Any, model: RegimeModel, indicators: Indicators
-) -> list[pd.DataFrame]:
-    """Return the extended table of each series in `table`."""
+def split_table(table: pd.DataFrame, model: RegimeModel) -> dict[str, pd.DataFrame]:
+    """Return the rows of each series by its name, without those of a portfolio."""
     word = model.quantity.value
     if not (isinstance(table, pd.DataFrame) and word in table):
         raise BadInputError(
             f"the model is for {word}s; give the table that `label` returned, "
             f"with its `{word}` column"
         )
-    if "series" in table:
-        known = [
-            _copy_with_name(rows.drop(columns="series"), name)
-            for name, rows in table.groupby("series", sort=False)
-        ]
-        names = [each.attrs["name"] for each in known]
-        columns = {str(name): new[name] for name in new} if isinstance(new, pd.DataFrame) else {}
-        if set(columns) != set(names):
-            raise BadInputError(f"give the new {word}s as a DataFrame with the columns {names}")
-        additions = [columns[name] for name in names]
-    else:
-        known, additions = [_copy_with_name(table, table.attrs.get("name", f"{word}s"))], [new]
-    histories = [_append_prices(*pair) for pair in zip(known, additions, strict=True)]
-    for prices in histories:
+    if "series" not in table:
+        return {str(table.attrs.get("name", f"{word}s")): table}
+    return {
+        str(name): rows.drop(columns="series")
+        for name, rows in table.groupby("series", sort=False)
+        if name != PORTFOLIO or table.attrs.get("weights") is None
+    }
+
+
+def extend_tables(
+    table: pd.DataFrame,
+    additions: Mapping[str, "pd.Series[float]"],
+    model: RegimeModel,
+    indicators: Indicators,
+) -> list[pd.DataFrame]:
+    """Return each series' table. Its rows before the first new or revised day are kept."""
+    tables, is_joint = split_table(table, model), model.settings.joint
+    if is_joint:  # A day that some series lacks was left out on purpose, and is no revision.
+        shared = reduce(np.intersect1d, (to_days(new.index) for new in additions.values()))
+        additions = {n: new[np.isin(to_days(new.index), shared)] for n, new in additions.items()}
+    merged = [_merge(name, own, additions[name]) for name, own in tables.items()]
+    fewest, known = min(n_kept for _, n_kept in merged), []
+    for (prices, n_kept), own in zip(merged, tables.values(), strict=True):
         prices.attrs["is_one_of_several"] = "series" in table
-    settings = Settings(indicators=tuple(indicators))
-    return list(make_tables(histories, model, settings, indicators, known=known))
+        kept = own.iloc[: fewest if is_joint else n_kept].copy()
+        kept[model.quantity.value] = prices.to_numpy()[: len(kept)]  # They may be rescaled.
+        kept.attrs = {"name": prices.name}
+        known.append(kept)
+    options = {name: table.attrs.get(name) for name in ("horizon", "weights")}
+    settings = Settings(indicators=tuple(indicators), **options)
+    return list(make_tables([p for p, _ in merged], model, settings, indicators, known=known))
 
 
-def _copy_with_name(table: pd.DataFrame, name: object) -> pd.DataFrame:
-    named = table.copy()
-    named.attrs["name"] = str(name)
-    return named
-
-
-def _append_prices(table: pd.DataFrame, new: Any) -> "pd.Series[float]":
-    word = get_quantity(table).value
-    kind: ValueKind = "levels" if word == LEVELS.value else "prices"
-    if isinstance(new, Mapping):
-        try:
-            new = pd.Series([*new.values()], pd.to_datetime([*new], format="ISO8601"))
-        except (TypeError, ValueError) as error:
-            raise BadInputError(f"give each new {word} a date, as in 2024-01-31") from error
+def _merge(
+    name: str, table: pd.DataFrame, new: "pd.Series[float]"
+) -> tuple["pd.Series[float]", int]:
+    """The whole history, and the number of the table's rows that still hold."""
+    quantity = get_quantity(table)
+    word = quantity.value
+    kind: ValueKind = "levels" if quantity == LEVELS else "prices"
     old = RawSeries.from_pandas(table[word], kind).to_prices()
-    if not (old.index.equals(table.index) and len(old) >= MIN_PRICES):
+    is_whole = len(old) >= MIN_PRICES and table[quantity.change].iloc[:1].isna().all()
+    if not (is_whole and old.index.equals(table.index)):
         raise BadInputError("give the whole table, in the order in which `label` returned it")
-    added = RawSeries.from_pandas(new, kind).to_prices()
-    days, last = to_local_dates(added.index), to_local_dates(old.index)[-1]
-    if len(days) and days[0] <= last:
-        raise BadInputError(
-            f"the table runs to {last:%Y-%m-%d}, so {days[0]:%Y-%m-%d} is not a new day; "
-            f"to change a {word}, label the history again"
-        )
-    added.index = days.tz_localize(pd.DatetimeIndex(old.index).tz, nonexistent="shift_forward")
-    raw = RawSeries.from_pandas(pd.concat([old, added]), kind)
-    if set(RANGE_COLUMNS) <= set(table):
-        bars = table[list(RANGE_COLUMNS)].reindex(raw.values.index)
-        raw = replace(raw, bars=bars.to_numpy(float))
-    return to_price_history(raw).rename(table.attrs["name"])
+    columns, bars = [word, *RANGE_COLUMNS], get_range_columns(new)
+    before = table.reindex(columns=columns).astype(float).set_axis(to_days(old.index))
+    given = pd.DataFrame({word: new.to_numpy(), **bars}, to_days(new.index), columns, float)
+    rows, n_kept = merge_days(name, before, given, may_rescale=kind == "prices")
+
+    index = pd.DatetimeIndex(old.index)
+    added = pd.DatetimeIndex(rows.index.difference(before.index)).as_unit(index.unit)
+    added = added.tz_localize(index.tz, nonexistent="shift_forward")
+    values = rows[word].set_axis(index.append(added).sort_values())
+    has_bars = bool(bars) or rows["high"].notna().any()
+    raw = RawSeries(values, kind, bars=rows.iloc[:, 1:].to_numpy() if has_bars else None)
+    return to_price_history(raw).rename(name), n_kept

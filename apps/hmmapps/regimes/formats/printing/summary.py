@@ -5,55 +5,67 @@ import pandas as pd
 from hmmapps import Metrics, Table, format_metrics, printable
 from hmmapps.regimes.data.choices import LEVELS, get_quantity
 from hmmapps.regimes.data.frequency import DAYS_PER_YEAR, periods_per_year, to_local_dates
+from hmmapps.regimes.formats.printing.phrases import (
+    format_change,
+    format_days,
+    format_percent,
+    format_probability,
+    name_event,
+    name_horizon,
+    name_model,
+    name_period,
+)
 from hmmapps.regimes.model.walk_forward.switch_probability import HORIZONS
-
-_PERIOD_DAYS = {"day": 1.0, "week": 7.0, "month": DAYS_PER_YEAR / 12, "quarter": DAYS_PER_YEAR / 4}
 
 
 def summarise(table: pd.DataFrame) -> str:
-    today, episodes = table.iloc[-1], _find_episodes(table)
-    interval = pd.Series(table.index[-61:]).diff().dt.days.median()
-    period = next((name for name, n in _PERIOD_DAYS.items() if abs(interval / n - 1) < 0.2), "step")
+    today, episodes, period = table.iloc[-1], _find_episodes(table), name_period(table)
     annualised = today["volatility"] * periods_per_year(to_local_dates(table.index[-61:])) ** 0.5
     durations = episodes.loc[episodes["regime"] == today["regime"], "days"].dropna()
-    switches = {name: today[f"p_switch_{name}"] for name in HORIZONS}
-    probability = _format_probability(today[f"p_{today['regime']}"])
+    switches = {name: today.get(f"p_switch_{name}") for name in HORIZONS}
     first_day = episodes["first"].iloc[0]
     is_levels = get_quantity(table) == LEVELS
-    show, fall = (_format_change, "a fall of ") if is_levels else (_format_percent, "")
+    show, fall = (format_change, "a fall of ") if is_levels else (format_percent, "")
     changes = "Changes" if is_levels else "Log returns"
     facts: Metrics = {
-        "regime": f"{today['regime']}, probability {probability}",
+        "regime": today["regime"],
+        "probability": _format_event(table),
         "since": _format_start(episodes),
         "past episodes lasted": _format_durations(durations),
         "probability of a switch": ", ".join(
-            f"{_format_probability(p)} within a {name}"
+            f"{format_probability(p)} within a {name}"
             for name, p in switches.items()
-            if pd.notna(p)
+            if p is not None and pd.notna(p)
         )
         or None,
-        f"next {period}'s volatility": (f"{show(today['volatility'])} ({show(annualised)} a year)"),
-        f"next {period}'s value at risk": (
-            f"{fall}{show(today['var_95'])} at 95%, {show(today['var_99'])} at 99%"
-        ),
-        f"Regimes since {first_day:%Y-%m-%d}": _tabulate_regimes(table, episodes, period),
+        f"next {period}'s volatility": f"{show(today['volatility'])} ({show(annualised)} a year)",
     }
-    model = f"{'joint ' if table.attrs['joint'] else ''}{table.attrs['method']} model"
-    if indicators := table.attrs["indicators"]:
-        model += f", with covariates {printable(', '.join(indicators))}"
+    tails = {"var": "value at risk", "es": "shortfall"}
+
+    def format_tail(column: str) -> str:
+        return fall + ", ".join(f"{show(today[column.format(n)])} at {n}%" for n in (95, 99))
+
+    for key, name in tails.items():
+        if f"{key}_99" in table:
+            facts[f"next {period}'s {name}"] = format_tail(key + "_{}")
+    if "volatility_horizon" in table:
+        facts[f"over {name_horizon(table.attrs['horizon'], period)}"] = {
+            "volatility": show(today["volatility_horizon"]),
+            **{name: format_tail(key + "_{}_horizon") for key, name in tails.items()},
+        }
+    facts[f"Regimes since {first_day:%Y-%m-%d}"] = _tabulate_regimes(table, episodes, period)
     return (
-        f"{printable(table.attrs['name'])} on {table.index[-1]:%Y-%m-%d}, by the {model}\n\n"
-        f"{format_metrics(facts)}\n"
+        f"{printable(table.attrs['name'])} on {table.index[-1]:%Y-%m-%d}, "
+        f"by the {name_model(table)}\n\n{format_metrics(facts)}\n"
         f"  {changes}, volatility and transitions are those of the {period} after each label."
     )
 
 
 def describe_last_day(table: pd.DataFrame) -> str:
     episode = _find_episodes(table).iloc[-1]
-    probability = _format_probability(table[f"p_{episode['regime']}"].iloc[-1])
     return (
-        f"On {episode['last']:%Y-%m-%d} the regime is {episode['regime']} "
-        f"(probability {probability}), as it has been since {episode['first']:%Y-%m-%d}."
+        f"On {episode['last']:%Y-%m-%d} the regime is {episode['regime']}, as it has been since "
+        f"{episode['first']:%Y-%m-%d}. The probability is {_format_event(table)}."
     )
 
 
@@ -81,7 +93,7 @@ def _tabulate_regimes(table: pd.DataFrame, episodes: pd.DataFrame, period: str) 
     following = labelled.shift(-1)
     years = (pd.Series(labelled.index).diff().dt.days.shift(-1) / DAYS_PER_YEAR).to_numpy()
     quantity = get_quantity(table)
-    show, word = (_format_change, "change") if quantity == LEVELS else (_format_percent, "return")
+    show, word = (format_change, "change") if quantity == LEVELS else (format_percent, "return")
     regimes, rows = [name for name in quantity.regimes if f"p_{name}" in table], Table()
     for name in regimes:
         in_regime = (labelled["regime"] == name).to_numpy()
@@ -92,7 +104,7 @@ def _tabulate_regimes(table: pd.DataFrame, episodes: pd.DataFrame, period: str) 
             "regime": name,
             f"share of {period}s": f"{in_regime.mean():.0%}",
             "episodes": len(own),
-            "median length": _format_days(own["days"].median()),
+            "median length": format_days(own["days"].median()),
             f"{word} a year": show(after[quantity.change].mean() * per_year),
             "volatility": show(after[quantity.change].std() * per_year**0.5),
         }
@@ -105,7 +117,7 @@ def _tabulate_regimes(table: pd.DataFrame, episodes: pd.DataFrame, period: str) 
 def _format_start(episodes: pd.DataFrame) -> str:
     episode = episodes.iloc[-1]
     age = (episode["last"] - episode["first"]).days
-    note = "the first label" if len(episodes) == 1 else f"{_format_days(age)} ago" if age else "new"
+    note = "the first label" if len(episodes) == 1 else f"{format_days(age)} ago" if age else "new"
     return f"{episode['first']:%Y-%m-%d} ({note})"
 
 
@@ -113,35 +125,17 @@ def _format_durations(days: "pd.Series[float]") -> str:
     if days.empty:
         return "unknown: none is complete yet"
     if len(days) == 1:
-        return f"{_format_days(days.iloc[0])} (the only complete one)"
+        return f"{format_days(days.iloc[0])} (the only complete one)"
     return (
-        f"median {_format_days(days.median())}, mean {_format_days(days.mean())}, "
-        f"longest {_format_days(days.max())} ({len(days)} episodes)"
+        f"median {format_days(days.median())}, mean {format_days(days.mean())}, "
+        f"longest {format_days(days.max())} ({len(days)} episodes)"
     )
 
 
-def _format_days(days: float) -> str:
-    if pd.isna(days):
-        return "n/a"
-    if days < 100:
-        return "1 day" if round(days) == 1 else f"{days:.0f} days"
-    years = days / DAYS_PER_YEAR
-    return f"{12 * years:.0f} months" if years < 2 else f"{years:.1f} years"
-
-
-def _format_probability(probability: float) -> str:
-    if probability < 0.01:
-        return "under 1%"
-    return "over 99%" if probability > 0.99 else f"{probability:.0%}"
-
-
-def _format_change(change: float) -> str:
-    if pd.isna(change):
-        return "n/a"
-    return f"{change:,.0f}" if abs(change) >= 100 else f"{change:#.3g}"
-
-
-def _format_percent(percent: float) -> str:
-    if pd.isna(percent):
-        return "n/a"
-    return f"{percent:.{1 if abs(percent) >= 10 else 2 if abs(percent) >= 0.1 else 4}f}%"
+def _format_event(table: pd.DataFrame) -> str:
+    """With a threshold, the label may be bear at a probability under a half."""
+    today, down = table.iloc[-1], get_quantity(table).regimes[-1]
+    if table.attrs.get("threshold") is not None:
+        return f"{format_probability(today[f'p_{down}'])} that this is {name_event(table)}"
+    probability = format_probability(today[f"p_{today['regime']}"])
+    return f"{probability} that the model is in its {today['regime']} state"
