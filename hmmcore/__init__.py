@@ -26,6 +26,7 @@ from hmmcore.errors import (
     ModelFileError,
     ObservationError,
 )
+from hmmcore.inference.gradients import FilterGradients, differentiate_filter
 from hmmcore.inference.online import OnlineFilter
 from hmmcore.inference.results import Decoded, Forecast, Sample
 from hmmcore.kernels.jit import inlined, kernel, on_compile, unsigned
@@ -89,6 +90,7 @@ __all__ = [
     "Emissions",
     "Factorial",
     "FactorialHMM",
+    "FilterGradients",
     "Fit",
     "Forecast",
     "Gaussian",
@@ -124,6 +126,7 @@ __all__ = [
     "archive_kind",
     "atomic_write",
     "diagnose",
+    "differentiate_filter",
     "fit",
     "fit_factorial",
     "fit_gibbs",

@@ -6,6 +6,7 @@ Where each recursion is:
     sweep/step.py           one time step of that loop; the rest of sweep/ holds its pieces
     decoding/likelihood.py  the log-likelihood, from the scaling factors
     decoding/posterior.py   filtered and smoothed probabilities (gamma), transition counts (xi)
+    decoding/gradients.py   the derivatives of each step's log-likelihood
     decoding/paths.py       Viterbi traceback, backward sampling, n best, simulation
     decoding/beam.py        Viterbi with beam pruning
     decoding/short.py       the likelihood or Viterbi path of a short sequence, in one call

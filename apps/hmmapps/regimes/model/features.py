@@ -5,6 +5,7 @@ serves a bond fund and a cryptocurrency, daily or monthly.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,8 @@ from hmmapps.regimes.data.frequency import (
     to_local_dates,
 )
 from hmmapps.regimes.data.history import WARM_UP
+from hmmapps.regimes.data.ranges import get_ranges
+from hmmapps.regimes.model.kernels.averages import average_past
 
 Floats = NDArray[np.float64]
 
@@ -28,9 +31,10 @@ _INTERCEPT, _DRAWDOWN_WEIGHT, _AVERAGE_WEIGHT = 1.55, 4.0, 0.4
 _INDEX_VOLATILITY, _EXCESS_VOLATILITY_POWER = 16.0, 0.7
 _MAX_SIGNAL = 8.0
 
-_SLOW_HALF_LIFE, _FAST_HALF_LIFE = 90, 20  # In periods.
-_MEAN_ABS_TO_STD = 1.31  # For heavy tails; 1.25 for a Gaussian.
-_MAX_SHOCK = 2.5
+LONG_HALF_LIFE, SLOW_HALF_LIFE, FAST_HALF_LIFE = 1000, 90, 20  # In periods.
+_WEEKDAY_HALF_LIFE = 4
+MEAN_ABS_TO_STD = 1.31  # For heavy tails; 1.25 for a Gaussian.
+MAX_SHOCK = 2.5
 _MIN_RETURNS = 10  # A volatility from fewer non-zero returns is not trusted.
 _MAX_BREAK_DAYS = 4
 _ROUNDING_ERROR = (
@@ -48,12 +52,14 @@ class Features:
             size of their first change.
         first_forecast: The first row at which `unit` is known.
         periods_per_year: The sampling frequency, from the warm-up's dates alone.
-        returns: Percent log returns, or the changes of levels. The first is NaN.
-        trend_signal: Positive near recent highs and negative in a drawdown. It is NaN until the
-            price has changed a few times.
+        days: The dates.
+        values: 100 times the log prices, or the levels.
+        returns: Their changes. The first is NaN.
         slow_log_volatility: The log of an exponentially weighted mean of absolute returns.
         fast_log_volatility: The same with a shorter half-life.
+        long_log_volatility: The same with a half-life of years.
         shocks: Returns divided by the previous row's fast volatility, and clipped.
+        range_volatility: Each day's volatility by its open, high and low, or NaN.
         weekend_effect: The log of the days to the next price, less its mean, as seen so far on
             this day of the week.
     """
@@ -62,47 +68,74 @@ class Features:
     unit: float
     first_forecast: int
     periods_per_year: float
+    days: pd.DatetimeIndex
+    values: Floats
     returns: Floats
-    trend_signal: Floats
     slow_log_volatility: Floats
     fast_log_volatility: Floats
+    long_log_volatility: Floats
     shocks: Floats
+    range_volatility: Floats
     weekend_effect: Floats
 
     @property
     def trading_days_per_period(self) -> float:
         return TRADING_DAYS_PER_YEAR / self.periods_per_year
 
+    @cached_property
+    def trend_signal(self) -> Floats:
+        """Positive near recent highs, negative in a drawdown, and NaN before a few changes."""
+        values, returns = pd.Series(self.values, self.days), pd.Series(self.returns, self.days)
+        nonzero = returns.where(returns != 0)
+        signal = _compute_trend_signal(values, nonzero, self.periods_per_year, self.quantity)
+        return np.array(signal, np.float64)
+
 
 def compute_features(prices: "pd.Series[float]") -> Features:
     days = to_local_dates(prices.index)
-    per_year = periods_per_year(days[: WARM_UP + 1])
-    quantity, values = get_quantity(prices), pd.Series(prices.to_numpy(np.float64), days)
+    quantity, values = get_quantity(prices), prices.to_numpy(np.float64)
     if quantity == LEVELS:
-        returns = values.diff()
-        returns = returns.mask(returns.abs() < _ROUNDING_ERROR * values.abs().cummax(), 0)
-        moves = np.flatnonzero(returns.abs() > 0)
-        first, unit = (int(moves[0]), abs(returns.iloc[moves[0]])) if len(moves) else (len(days), 1)
+        returns = np.diff(values, prepend=np.nan)
+        returns[np.abs(returns) < _ROUNDING_ERROR * np.maximum.accumulate(np.abs(values))] = 0
+        moves = np.flatnonzero(np.abs(returns) > 0)
+        first, unit = (int(moves[0]), abs(returns[moves[0]])) if len(moves) else (len(days), 1)
     else:
-        values = 100 * values.transform(np.log)
-        returns, first, unit = values.diff(), 0, 1
-    nonzero = returns.where(returns != 0)  # Unchanged prices are mostly days without trading.
-
-    def log_volatility(half_life: int) -> "pd.Series[float]":
-        mean_abs = nonzero.abs().ewm(halflife=half_life, min_periods=_MIN_RETURNS).mean()
-        return (mean_abs * _MEAN_ABS_TO_STD).fillna(unit).transform(np.log)
-
-    fast = log_volatility(_FAST_HALF_LIFE)
-    shocks = (returns / np.exp(fast.shift())).fillna(0).clip(-_MAX_SHOCK, _MAX_SHOCK)
-    columns = (
-        returns,
-        _compute_trend_signal(values, nonzero, per_year, quantity),
-        log_volatility(_SLOW_HALF_LIFE),
-        fast,
-        shocks,
-        _estimate_weekend_effect(days),
+        values = 100 * np.log(values)
+        returns, first, unit = np.diff(values, prepend=np.nan), 0, 1
+    # Unchanged prices are mostly days without trading.
+    sizes = np.where(returns != 0, np.abs(returns) * MEAN_ABS_TO_STD, np.nan)
+    long, slow, fast = (
+        np.log(np.nan_to_num(average_past(sizes, half_life, _MIN_RETURNS), nan=unit))
+        for half_life in (LONG_HALF_LIFE, SLOW_HALF_LIFE, FAST_HALF_LIFE)
     )
-    return Features(quantity, unit, first, per_year, *(np.array(c, np.float64) for c in columns))
+    return Features(
+        quantity=quantity,
+        unit=unit,
+        first_forecast=first,
+        periods_per_year=periods_per_year(days[: WARM_UP + 1]),
+        days=days,
+        values=values,
+        returns=returns,
+        long_log_volatility=long,
+        slow_log_volatility=slow,
+        fast_log_volatility=fast,
+        shocks=np.r_[0, returns[1:] / np.exp(fast[:-1])].clip(-MAX_SHOCK, MAX_SHOCK),
+        range_volatility=_estimate_range_volatility(
+            None if quantity == LEVELS else get_ranges(prices), returns
+        ),
+        weekend_effect=_estimate_weekend_effect(days),
+    )
+
+
+def _estimate_range_volatility(ranges: Floats | None, returns: Floats) -> Floats:
+    """The root of Garman and Klass's variance plus the squared overnight return, or NaN."""
+    if ranges is None:
+        return np.full(len(returns), np.nan)
+    opens, highs, lows = 100 * np.log(ranges.T)
+    # Without an open, the day is taken to begin as near to the last close as its range allows.
+    opens = np.where(np.isnan(opens), np.clip(-returns, lows, highs), opens)
+    variances = (highs - lows) ** 2 / 2 - (2 * np.log(2) - 1) * opens**2 + (returns + opens) ** 2
+    return np.asarray(np.sqrt(variances))
 
 
 def _compute_trend_signal(
@@ -136,9 +169,13 @@ def _compute_trend_signal(
     return pd.Series(signal).clip(-_MAX_SIGNAL, _MAX_SIGNAL)
 
 
-def _estimate_weekend_effect(days: pd.DatetimeIndex) -> "pd.Series[float]":
+def _estimate_weekend_effect(days: pd.DatetimeIndex) -> Floats:
     """Predict the break before the next price from the weekday, as its date is not yet known."""
-    log_breaks = pd.Series(days).diff().dt.days.clip(1, _MAX_BREAK_DAYS).transform(np.log)
-    following = (log_breaks - log_breaks.ewm(halflife=_SLOW_HALF_LIFE).mean()).shift(-1)
-    by_weekday = following.groupby(days.day_of_week.to_numpy())
-    return by_weekday.transform(lambda after: after.shift().ewm(halflife=4).mean()).fillna(0)
+    numbers = days.to_numpy("datetime64[D]").astype(np.int64)
+    log_breaks = np.log(np.diff(numbers).clip(1, _MAX_BREAK_DAYS))
+    following = log_breaks - average_past(log_breaks, SLOW_HALF_LIFE)
+    effects, weekdays = np.zeros(len(days)), numbers % 7
+    for weekday in range(7):
+        rows = np.flatnonzero(weekdays == weekday)
+        effects[rows[1:]] = average_past(following[rows[:-1]], _WEEKDAY_HALF_LIFE)
+    return effects

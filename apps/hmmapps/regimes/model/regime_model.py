@@ -10,21 +10,20 @@ import pandas as pd
 
 from hmmapps import BadInputError, warn
 from hmmapps.regimes.data.choices import LEVELS, PRICES, Quantity
-from hmmapps.regimes.data.frequency import to_local_dates
 from hmmapps.regimes.data.indicators import Indicators
 from hmmapps.regimes.data.panel import align_dates, name_uniquely
 from hmmapps.regimes.model.covariates import make_covariates
 from hmmapps.regimes.model.features import Features, Floats, compute_features
-from hmmapps.regimes.model.schedule import split_windows
 from hmmapps.regimes.model.settings import Settings
 from hmmapps.regimes.model.switching import FAMILIES, MIN_DOF, Refitter, marginals, stack_returns
-from hmmapps.regimes.model.volatility import VolatilityModel
+from hmmapps.regimes.model.volatility.drivers import make_drivers
+from hmmapps.regimes.model.volatility.learning import fit_parameters
+from hmmapps.regimes.model.volatility.saving import pack_parameters, unpack_parameters
 from hmmcore import HMM
 
 _MAX_FREQUENCY_RATIO = 1.7  # Five-day and seven-day weeks are alike; days and weeks are not.
 _MAX_SCALE_RATIO = 20  # Percent and basis points differ by 100.
 _MAX_VALUE, _MAX_CHANGE, _MAX_SLOPE = 1e12, 1e100, 1e3
-_FILE_KEYS = {"gradient": "slope", "information": "curvature"}  # of a `VolatilityModel`
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class RegimeModel:
 
     Attributes:
         settings: The method and its options, all resolved.
-        fitted: The trend method's volatility model, or else the regime-switching HMM.
+        fitted: The volatility model's parameters, or else the regime-switching HMM.
         fitted_until: The last day of the training data.
         periods_per_year: The sampling frequency of the training data.
         series: The names of a joint regime-switching HMM's columns. Other models have none.
@@ -41,16 +40,14 @@ class RegimeModel:
     """
 
     settings: Settings
-    fitted: VolatilityModel | HMM
+    fitted: Floats | HMM
     fitted_until: date
     periods_per_year: float
     series: tuple[str, ...]
     quantity: Quantity = PRICES
 
     def pack(self) -> dict[str, Any]:
-        fitted: object = self.fitted
-        if isinstance(fitted, VolatilityModel):
-            fitted = {key: getattr(fitted, name) for name, key in _FILE_KEYS.items()}
+        fitted = self.fitted if isinstance(self.fitted, HMM) else pack_parameters(self.fitted)
         return vars(self.settings) | {
             "learnt": fitted,
             "fitted_until": self.fitted_until.isoformat(),
@@ -75,7 +72,7 @@ class RegimeModel:
             raise ValueError("it does not say whether it is for levels")
         quantity = LEVELS if is_levels else PRICES
         fitted = (
-            _unpack_volatility(content["learnt"])
+            unpack_parameters(content["learnt"], quantity, len(settings.indicators))
             if settings.method == "trend"
             else _unpack_hmm(content["learnt"], settings, len(series) or 1, quantity)
         )
@@ -130,16 +127,12 @@ def train(
         series = align_dates(series)
     features = [compute_features(prices) for prices in series]
     groups = [features] if settings.joint else [[each] for each in features]
-    fitted: VolatilityModel | HMM
+    fitted: Floats | HMM
+    covariates = [make_covariates(group[0].days, indicators, settings.lag) for group in groups]
     if settings.method == "trend":
-        models = [_fit_volatility(each) for each in features]
-        fitted = VolatilityModel(
-            np.sum([each.gradient for each in models], axis=0),
-            np.sum([each.information for each in models], axis=0),
-        )
+        pairs = zip(groups, covariates, strict=True)
+        fitted = fit_parameters([make_drivers(each, own) for group, own in pairs for each in group])
     else:
-        days = (to_local_dates(prices.index) for prices in series[: len(groups)])
-        covariates = [make_covariates(own, indicators, settings.lag) for own in days]
         returns = [stack_returns(group) for group in groups]
         fitted = Refitter(settings, groups[0]).fit(returns, covariates)
     until = max(prices.index[-1].date() for prices in series)
@@ -162,33 +155,11 @@ def _check_unit(features: Features, scales: Floats, method: str | None) -> None:
         )
 
 
-def _fit_volatility(features: Features) -> VolatilityModel:
-    model = VolatilityModel.from_prior()
-    for first, end in split_windows(len(features.returns)):
-        model = model.update(features, first, end)
-    return model
-
-
 def _unpack_names(content: dict[str, Any], key: str) -> tuple[str, ...]:
     names = content[key]
     if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
         raise ValueError(f"its {key} are not a list of names")
     return tuple(names)
-
-
-def _unpack_volatility(arrays: object) -> VolatilityModel:
-    if not (isinstance(arrays, dict) and set(arrays) == set(_FILE_KEYS.values())):
-        raise ValueError("it holds no volatility model")
-    model = VolatilityModel(**{name: arrays[key] for name, key in _FILE_KEYS.items()})
-    for name, example in vars(VolatilityModel.from_prior()).items():
-        array = getattr(model, name)
-        has_shape = isinstance(array, np.ndarray) and array.shape == example.shape
-        if not (has_shape and array.dtype == example.dtype and (np.abs(array) < _MAX_VALUE).all()):
-            raise ValueError(f"its {name} is not an array of finite numbers, {example.shape}")
-    matrix = model.information
-    if not np.allclose(matrix, matrix.T) or np.linalg.eigvalsh(matrix).min() < -0.01:
-        raise ValueError("its information matrix is not symmetric and positive semidefinite")
-    return model
 
 
 def _unpack_hmm(hmm: object, settings: Settings, n_series: int, quantity: Quantity) -> HMM:

@@ -115,7 +115,7 @@ def test_a_saved_model_updates_as_if_it_had_labelled_the_whole(kind, tmp_path):
 @pytest.mark.parametrize("kind", ["trend", "gaussian"])
 def test_an_update_fits_nothing(kind, monkeypatch):
     table, model = label_with_saved(kind), train_kind(kind)
-    monkeypatch.delattr("hmmapps.regimes.model.volatility.VolatilityModel.update")
+    monkeypatch.delattr("hmmapps.regimes.model.volatility.learning.Evidence.find_mode")
     monkeypatch.delattr("hmmapps.regimes.model.switching.Refitter.fit")
     today = update(table, {"2003-11-17": table["price"].iloc[-1] * 0.9}, model).iloc[-1]
     assert today["fitted_until"] == DAYS[TRAINED_ROWS - 1]

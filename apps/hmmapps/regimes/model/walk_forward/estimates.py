@@ -1,7 +1,6 @@
 """Filtered probabilities and forecasts for each row, from parameters fitted to earlier rows."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,10 @@ from hmmapps.regimes.model.risk import MAX_HORIZON, Forecasts, name_forecasts
 from hmmapps.regimes.model.schedule import Window, split_windows
 from hmmapps.regimes.model.settings import Settings
 from hmmapps.regimes.model.trend import make_trend_hmm
-from hmmapps.regimes.model.volatility import VolatilityModel
+from hmmapps.regimes.model.volatility import forecasting
+from hmmapps.regimes.model.volatility.chain import VolatilityChain
+from hmmapps.regimes.model.volatility.drivers import make_drivers
+from hmmapps.regimes.model.volatility.learning import refit_windows
 from hmmcore import HMM
 
 
@@ -27,7 +29,7 @@ class Estimates:
         days: (T,) The dates.
         settings: The resolved settings.
         saved: A model to use, without refitting, for the days after its training data.
-        covariates: (T, indicators) The covariates of the transitions, if any.
+        covariates: (T, indicators) The indicators' z-scores, if any.
         known_rows: How many leading rows the caller already has. They may be left as NaN.
         horizon: Above 1, the risk of the sum of so many returns is forecast as well.
 
@@ -106,15 +108,16 @@ class Estimates:
         hmm, signal = self._prepare_trend()
         self.probabilities[WARM_UP + 1 :] = hmm.filter(signal)[WARM_UP + 1 :]
         for series, features in enumerate(self._features):
-            model = VolatilityModel.from_prior()
-            for previous, (first, end) in track([*pairwise(windows)], "refits"):
-                model = model.update(features, *previous)
-                self._store(series, first, *model.forecast(features, first, end, self._horizon))
-            if out_of_sample and self._saved and isinstance(self._saved.fitted, VolatilityModel):
-                first, end = out_of_sample
-                self._store(
-                    series, first, *self._saved.fitted.forecast(features, first, end, self._horizon)
-                )
+            drivers = make_drivers(features, self._covariates)
+            refits = zip(track(windows, "refits"), refit_windows(drivers, windows), strict=True)
+            runs = [(window, refit.chain, refit.filtered) for window, refit in refits][1:]
+            if out_of_sample and self._saved and not isinstance(self._saved.fitted, HMM):
+                chain = VolatilityChain(self._saved.fitted, drivers)
+                runs.append((out_of_sample, chain, chain.filter(*out_of_sample)))
+            for (first, end), chain, filtered in runs:
+                rows = slice(first, end)
+                forecasts = forecasting.forecast(chain, filtered, rows, self._horizon)
+                self._store(series, first, forecasts, forecasting.forecast_drifts(chain, rows))
 
     def _run_switching(self, windows: list[Window], out_of_sample: Window | None) -> None:
         returns = switching.stack_returns(self._features)

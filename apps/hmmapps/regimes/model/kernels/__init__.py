@@ -1,0 +1,1 @@
+"""Compiled loops. Editing a file here recompiles them all."""

@@ -1,0 +1,68 @@
+"""The volatility model's forecasts, for the next period and for a horizon."""
+
+from functools import partial
+
+import numpy as np
+
+from hmmapps.regimes.model.features import MAX_SHOCK, SLOW_HALF_LIFE, Floats
+from hmmapps.regimes.model.kernels.averages import to_decay
+from hmmapps.regimes.model.horizons.sums import compute_sum_risk
+from hmmapps.regimes.model.risk import Forecasts, Risk, compute_mixture_risk
+from hmmapps.regimes.model.volatility.chain import Filtered, VolatilityChain
+from hmmapps.regimes.model.volatility.drivers import FAST, MEAN_ABS_SHOCK, RANGES, SHOCKS
+
+
+def forecast(chain: VolatilityChain, filtered: Filtered, rows: slice, horizon: int) -> Forecasts:
+    """The forecasts of the `rows` that were `filtered`."""
+    risk = compute_mixture_risk(filtered.predicted, chain.states)
+    columns = risk.rescale(filtered.centres, filtered.scales).to_columns()
+    if horizon > 1:
+        columns |= _forecast_sum(chain, filtered, rows, horizon).to_columns("_horizon")
+    return {"log_score": filtered.log_scores, **columns}
+
+
+def forecast_drifts(chain: VolatilityChain, rows: slice) -> Floats:
+    """The expected return of a period in the coming months."""
+    return np.asarray(chain.drift * np.exp(chain.drivers.features.slow_log_volatility[rows]))
+
+
+def _forecast_sum(chain: VolatilityChain, filtered: Filtered, rows: slice, horizon: int) -> Risk:
+    """Scale the risk of the chain's sum by the expected course of the moving volatility."""
+    moves = partial(_compute_moves, chain, *chain.drivers.regress_surprises(rows.start), horizon)
+    risk = compute_sum_risk(filtered.predicted, chain.states, moves, horizon)
+    fading = 1 - (chain.drivers.decays ** np.arange(horizon)[:, None]).mean(axis=0)
+    scales = filtered.scales / np.exp(chain.drivers.of_scale[rows] @ (chain.scale_weights * fading))
+    # Through the AR(1) term, each return echoes in those that follow it.
+    echoes = np.cumsum(chain.p.autocorrelation ** np.arange(horizon))
+    return risk.rescale(filtered.centres * echoes[-1], scales * np.sqrt(np.mean(echoes**2)))
+
+
+def _compute_moves(
+    chain: VolatilityChain, slope: float, error: float, horizon: int, x: Floats
+) -> Floats:
+    """The transition matrices (G, K, K) after standardised returns `x`, within a horizon.
+
+    A return also shifts the moving volatility. A second move, with that shift's mean and variance,
+    stands in for it, so that the states alone hold what the horizon's returns do to volatility.
+    """
+    p, weights, decays = chain.p, chain.scale_weights, chain.drivers.decays
+    shocks = x.clip(-MAX_SHOCK, MAX_SHOCK)
+    sizes = np.abs(shocks) - MEAN_ABS_SHOCK
+    pushes = np.column_stack([shocks, sizes, slope * sizes]) @ chain.move_weights
+
+    def respond(decay: Floats) -> Floats:
+        """A moving mean's response to one value, averaged over the pairs of returns."""
+        lags = np.arange(horizon - 1)
+        return np.asarray((1 - decay) * np.average(decay[:, None] ** lags, 1, lags[::-1] + 1))
+
+    slow, fast = respond(np.array([to_decay(SLOW_HALF_LIFE), decays[FAST]]))
+    responses = weights * respond(decays)
+    by_size = ((1 - p.fast_weight - p.long_weight) * slow + p.fast_weight * fast) / MEAN_ABS_SHOCK
+    by_range, spacing = responses[RANGES].sum(), np.diff(np.log(chain.states.scales[:2]))
+    shifts = (responses[SHOCKS].sum() * shocks + (by_size + slope * by_range) * sizes) / spacing
+    shifts = shifts.clip(-1, 1)
+    squares = (shifts**2 + (by_range * error / spacing) ** 2).clip(np.abs(shifts), 1)
+    n = chain.states.n_states
+    neighbours = np.eye(n)[(np.arange(n) + np.array([[-1], [0], [1]])).clip(0, n - 1)]
+    chances = np.column_stack([(squares - shifts) / 2, 1 - squares, (squares + shifts) / 2])
+    return np.asarray(chain.make_transitions().at(pushes) @ np.tensordot(chances, neighbours, 1))
