@@ -1,4 +1,4 @@
-"""Forecasts of the states and of the expected observations."""
+"""What follows a sequence: the expected states and observations, or drawn ones."""
 
 from typing import Any
 
@@ -10,13 +10,44 @@ from hmmcore.data.covariates import attach_covariates
 from hmmcore.data.sequences import Batch
 from hmmcore.errors import InputError
 from hmmcore.inference.model import BaseHMM
-from hmmcore.inference.results import Forecast
+from hmmcore.inference.results import Forecast, Sample
 from hmmcore.inference.stream import StreamState, continue_filter, pack_one
 from hmmcore.validation import check_whole_number
 
 
 def forecast_after(model: BaseHMM, x: Any, k: int, inputs: Any) -> Forecast:
     """Filter the sequence `x`, and forecast the `k` steps that follow it."""
+    stream, future = _filter_past(model, x, k, inputs)
+    return forecast(model, stream, k, future)
+
+
+def sample_after(
+    model: BaseHMM, x: Any, k: int, rng: np.random.Generator, inputs: Any, paths: int | None
+) -> Sample:
+    """Filter the sequence `x`, if there is one, and draw the `k` steps that follow it."""
+    k, emissions, start = check_whole_number("n", k, 1), model.emissions, None
+    count = 1 if paths is None else check_whole_number("paths", paths, 1)
+    if x is not None:
+        if emissions.lags:
+            raise InputError(f"{type(emissions).__name__} has lags, so it cannot sample after x")
+        stream, inputs = _filter_past(model, x, k, inputs)
+        if stream.prediction is not None:
+            start = np.exp(stream.prediction.logs - stream.prediction.logs.max())
+            start /= start.sum()
+    unseen = Batch(np.empty(k), np.array((0, k)))
+    given = attach_covariates(unseen, inputs, model.n_inputs, model.input_names).inputs
+    states = model.chain.sample_paths(count, k, rng, given, start)
+    more = [given] * bool(emissions.n_inputs)
+    if emissions.lags or more:
+        observations = np.stack([emissions.sample(path, rng, *more) for path in states])
+    else:
+        observations = emissions.sample(states.ravel(), rng)
+        observations = observations.reshape(count, k, *observations.shape[1:])
+    return Sample(states[0], observations[0]) if paths is None else Sample(states, observations)
+
+
+def _filter_past(model: BaseHMM, x: Any, k: int, inputs: Any) -> tuple[StreamState, Any]:
+    """Return the state after `x`, and the covariates of the `k` steps that follow."""
     batch, earlier, future = pack_one(model, x), None, None
     steps = len(batch.values)
     if inputs is not None:
@@ -24,12 +55,7 @@ def forecast_after(model: BaseHMM, x: Any, k: int, inputs: Any) -> Forecast:
         earlier, future = np.split(np.atleast_1d(table), [steps])
         if len(future) != k:
             raise InputError(f"inputs must have {steps} rows for x, and then {k} more")
-    return forecast(
-        model,
-        StreamState().advance(model, batch, earlier)[1] if steps else StreamState(),
-        k,
-        future,
-    )
+    return StreamState().advance(model, batch, earlier)[1] if steps else StreamState(), future
 
 
 def forecast(model: BaseHMM, stream: StreamState, k: int, inputs: Any) -> Forecast:

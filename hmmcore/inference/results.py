@@ -39,7 +39,7 @@ class Decoded(Generic[States]):
 
 
 class Sample(NamedTuple):
-    """A sequence drawn from a model.
+    """A sequence drawn from a model. Several have a further first axis.
 
     Attributes:
         states: (steps,), the hidden path.

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmcore.arrays import Array, Floats, Pointers
-from hmmcore.data.covariates import attach_covariates
 from hmmcore.data.labels import encode_states
 from hmmcore.data.rows import refuse_single_steps
-from hmmcore.data.sequences import Batch, Sequences
+from hmmcore.data.sequences import Sequences
 from hmmcore.em.baum_welch import BaumWelch, FitOptions
 from hmmcore.em.options.prior import Prior
 from hmmcore.em.options.restrictions import Frozen, Tied
@@ -20,7 +19,7 @@ from hmmcore.em.result import Fit
 from hmmcore.em.run import run_em
 from hmmcore.emissions.base import Emissions
 from hmmcore.errors import InputError
-from hmmcore.inference.forecasting import forecast_after
+from hmmcore.inference.forecasting import forecast_after, sample_after
 from hmmcore.inference.model import BaseHMM, Family, Kind
 from hmmcore.inference.online import OnlineFilter
 from hmmcore.inference.results import Decoded, Forecast, Sample
@@ -336,25 +335,30 @@ class HMM(BaseHMM[Family, Kind]):
         )
         return inference.batch.unpack(best, "state")
 
-    def sample(self, n: int, seed: Seed = None, *, inputs: Any = None) -> Sample:
-        """Draw one sequence from the model.
+    def sample(
+        self,
+        n: int,
+        seed: Seed = None,
+        *,
+        inputs: Any = None,
+        after: Any = None,
+        paths: int | None = None,
+    ) -> Sample:
+        """Draw sequences from the model, from its start or from a filtered state.
 
         Args:
             n: The number of steps.
             seed: An integer or a numpy `Generator`.
-            inputs: (steps, n_inputs), the covariates, if the model takes any.
+            inputs: The covariates, if the model takes any: a row for each step of `after`, and
+                then `n` more.
+            after: One observed sequence, which the drawn steps continue. Autoregressive families
+                do not take it.
+            paths: A number of independent sequences, which the results get as a first axis.
 
         Returns:
-            Its `states` and `observations`.
+            The `states` and the `observations`.
         """
-        rng, steps = make_rng(seed), check_whole_number("n", n, 1)
-        unseen = Batch(np.empty(steps), np.array((0, steps)))
-        given = attach_covariates(unseen, inputs, self.n_inputs, self.input_names).inputs
-        states, more = (
-            self.chain.sample_path(steps, rng, given),
-            [given] * bool(self.emissions.n_inputs),
-        )
-        return Sample(states, self.emissions.sample(states, rng, *more))
+        return sample_after(self, after, n, make_rng(seed), inputs, paths)
 
     @overload
     def sample_posterior(

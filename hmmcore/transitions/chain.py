@@ -72,17 +72,23 @@ class Chain:
         """Draw a uniform number for each choice that each step's transition may need."""
         return rng.random((steps, self._most_hops))
 
-    def sample_path(
-        self, steps: int, rng: np.random.Generator, inputs: Floats | None = None
+    def sample_paths(
+        self,
+        count: int,
+        steps: int,
+        rng: np.random.Generator,
+        inputs: Floats | None = None,
+        start: Floats | None = None,
     ) -> Pointers:
-        """Sample a path of states from the chain."""
-        path = np.empty(steps, np.int32)
+        """Sample paths of states (count, steps). `start` is over the expanded states."""
+        drawn, first = np.empty((count, steps), np.int32), self.start if start is None else start
         edges = (
             *self.transitions.graph.layout(by_source=True),
             self.transitions.edge_probabilities(inputs),
         )
-        paths.simulate_chain(self.start, edges, self.draw_uniforms(steps, rng), path)
-        return path // self.transitions.block
+        for path in drawn:
+            paths.simulate_chain(first, edges, self.draw_uniforms(steps, rng), path)
+        return drawn // self.transitions.block
 
     def propagate(self, amounts: Floats, inputs: Floats | None) -> Floats:
         """Apply one transition to each column of `amounts` (expanded states, columns)."""

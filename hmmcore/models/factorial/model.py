@@ -144,7 +144,7 @@ class FactorialHMM(BaseFactorialHMM):
     def sample(self, n: int, seed: Seed = None) -> Sample:
         """Draw a sequence of `n` steps, whose `states` are (steps, chains)."""
         rng, steps = make_rng(seed), check_whole_number("n", n, 1)
-        states = np.column_stack([chain.sample_path(steps, rng) for chain in self.chains])
+        states = np.column_stack([chain.sample_paths(1, steps, rng)[0] for chain in self.chains])
         noise = self.emissions.noise.sample(np.zeros(steps, int), rng)
         return Sample(states, self.emissions.sum_contributions(states) + noise)
 

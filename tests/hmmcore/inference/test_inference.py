@@ -51,7 +51,9 @@ def problems(draw, states, steps, sequences=1):
         scores = np.repeat(rng.normal(0, spread, (steps, n)), run, axis=0)[
             : rng.integers(1, steps + 1)
         ]
-        possible = model.chain.sample_path(len(scores), rng) if draw(st.integers(0, 9)) else -1
+        possible = (
+            model.chain.sample_paths(1, len(scores), rng)[0] if draw(st.integers(0, 9)) else -1
+        )
         is_hole = (rng.random(scores.shape) < holes) & (
             np.arange(n) != np.reshape(possible, (-1, 1))
         )

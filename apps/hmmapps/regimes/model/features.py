@@ -93,7 +93,7 @@ class Features:
 
 def compute_features(prices: "pd.Series[float]") -> Features:
     days = to_local_dates(prices.index)
-    quantity, values = get_quantity(prices), prices.to_numpy(np.float64)
+    quantity, values = get_quantity(prices), np.asarray(prices, np.float64)
     if quantity == LEVELS:
         returns = np.diff(values, prepend=np.nan)
         returns[np.abs(returns) < _ROUNDING_ERROR * np.maximum.accumulate(np.abs(values))] = 0

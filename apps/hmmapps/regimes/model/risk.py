@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hmmapps import BadInputError
 from hmmapps.regimes.model.features import Floats
 from hmmcore import SkewedStudentT
 
@@ -39,6 +40,11 @@ class Risk(NamedTuple):
     def to_columns(self, suffix: str = "") -> Forecasts:
         columns = self.deviations, *-self.quantiles.T, *-self.tail_means.T
         return {name + suffix: column for name, column in zip(_RISK_NAMES, columns, strict=True)}
+
+
+def check_horizon(horizon: int) -> None:
+    if type(horizon) is not int or not 1 <= horizon <= MAX_HORIZON:
+        raise BadInputError(f"--horizon {horizon}: give 1 to {MAX_HORIZON} periods")
 
 
 def name_forecasts(horizon: int) -> list[str]:

@@ -19,7 +19,11 @@ _NEGLIGIBLE = 1e-6
 
 
 def compute_sum_risk(
-    weights: Floats, states: SkewedStudentT, moves: Callable[[Floats], Floats], horizon: int
+    weights: Floats,
+    states: SkewedStudentT,
+    moves: Callable[[Floats], Floats],
+    horizon: int,
+    drift_error: float = 0.0,
 ) -> Risk:
     """The risk of the sum of `horizon` returns.
 
@@ -28,9 +32,11 @@ def compute_sum_risk(
         states: The distribution of a return in each state.
         moves: Gives the transition matrices (G, K, K), or one for all, that follow returns (G,).
         horizon: The number of returns.
+        drift_error: The standard deviation of an unknown amount that is added to all the returns.
     """
     means, squares = compute_moments(states)
-    reach = _SPAN * np.sqrt(horizon * (squares - means**2).max()) + horizon * np.abs(means).max()
+    spread, variance = horizon * drift_error, horizon * (squares - means**2).max()
+    reach = _SPAN * np.sqrt(variance + spread**2) + horizon * np.abs(means).max()
     wanted = 2 * reach * _POINTS_PER_SCALE / (states.scales * (1 - np.abs(states.skews))).min()
     n = int(np.clip(2 ** np.ceil(np.log2(wanted)), _MIN_POINTS, _MAX_POINTS))
     x = np.fft.fftfreq(n) * 2 * reach
@@ -45,6 +51,7 @@ def compute_sum_risk(
     matrices = np.zeros((kept, *joint.shape[1:]), complex)
     matrices[:, sources, targets] = edges[:kept]
     transforms = np.linalg.matrix_power(matrices, horizon).sum(axis=2)
+    transforms *= np.exp(-((np.arange(kept) * np.pi / reach * spread) ** 2) / 2)[:, None]
     n = max(_SUM_POINTS, 2 ** int(np.ceil(np.log2(8 * kept))))
     sums = np.fft.fftshift(np.fft.irfft(transforms.T, n), axes=1).clip(min=0)
     points = np.linspace(-reach, reach, n, endpoint=False)

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hmmapps.lazy import lazy_imports
 from hmmapps.regimes.model.features import Floats
@@ -27,6 +28,10 @@ _EDGES = np.array([_SOURCES, (_SOURCES + _STEPS).clip(0, _N_STATES - 1)])
 _IS_EDGE = _EDGES[1] == _SOURCES + _STEPS
 _START = np.full(_N_STATES, 1 / _N_STATES)
 _BURN_IN = 80  # Rows before a window, in which the filter forgets its uniform start.
+# A day's likelihood cannot show an error in the drift, but it adds up over months.
+_DRIFT_ERROR = 0.04
+
+States = NDArray[np.int64]
 
 
 class Filtered(NamedTuple):
@@ -53,7 +58,8 @@ class VolatilityChain:
     Attributes:
         p: The parameters by name.
         drift: The mean of a standardised return, in every state.
-        states: Its distribution in each state.
+        drift_error: The standard deviation of the true drift about that.
+        states: A standardised return's distribution in each state.
         scale_weights, move_weights: The weights of the drivers.
     """
 
@@ -62,6 +68,7 @@ class VolatilityChain:
         self.scale_weights, self.move_weights = parameters[SCALE_WEIGHTS], parameters[MOVE_WEIGHTS]
         p, self._root_days = self.p, drivers.features.trading_days_per_period**0.5
         self.drift, self._skew = p.drift * self._root_days, math.tanh(p.skew)
+        self.drift_error = _DRIFT_ERROR * self._root_days
         self._dof = dof = 2 + math.exp(p.log_excess_dof)
         self._mean_per_skew = 4 * dof**0.5 / (dof - 1) / special.beta(dof / 2, 0.5)
         scales = np.exp(p.log_scale + math.exp(p.log_range) * _LEVELS)
@@ -76,6 +83,13 @@ class VolatilityChain:
         entries = tuple(_EDGES[:, _IS_EDGE])
         odds[entries], slopes[entries] = self._odds[_IS_EDGE], _STEPS[_IS_EDGE]
         return Logistic(odds / odds.sum(axis=1, keepdims=True), slopes)
+
+    def draw_moves(self, states: States, covariates: Floats, rng: np.random.Generator) -> States:
+        """Draw the successors of `states` (n,), given their `Drivers.of_moves` (n, 3)."""
+        pushes = np.exp(covariates @ self.move_weights)
+        down, stay, up = self._odds.reshape(3, -1)[:, states]
+        draws = rng.random(len(states)) * (down / pushes + stay + up * pushes) - down / pushes
+        return np.asarray(states - (draws < 0) + (draws > stay))
 
     def filter(self, first: int, end: int) -> Filtered:
         """Filter the rows `first:end`. `first` must be at least 1."""

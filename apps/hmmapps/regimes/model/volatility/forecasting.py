@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from hmmapps.regimes.model.features import MAX_SHOCK, SLOW_HALF_LIFE, Floats
-from hmmapps.regimes.model.kernels.averages import to_decay
 from hmmapps.regimes.model.horizons.sums import compute_sum_risk
+from hmmapps.regimes.model.kernels.averages import to_decay
 from hmmapps.regimes.model.risk import Forecasts, Risk, compute_mixture_risk
 from hmmapps.regimes.model.volatility.chain import Filtered, VolatilityChain
 from hmmapps.regimes.model.volatility.drivers import FAST, MEAN_ABS_SHOCK, RANGES, SHOCKS
@@ -29,7 +29,7 @@ def forecast_drifts(chain: VolatilityChain, rows: slice) -> Floats:
 def _forecast_sum(chain: VolatilityChain, filtered: Filtered, rows: slice, horizon: int) -> Risk:
     """Scale the risk of the chain's sum by the expected course of the moving volatility."""
     moves = partial(_compute_moves, chain, *chain.drivers.regress_surprises(rows.start), horizon)
-    risk = compute_sum_risk(filtered.predicted, chain.states, moves, horizon)
+    risk = compute_sum_risk(filtered.predicted, chain.states, moves, horizon, chain.drift_error)
     fading = 1 - (chain.drivers.decays ** np.arange(horizon)[:, None]).mean(axis=0)
     scales = filtered.scales / np.exp(chain.drivers.of_scale[rows] @ (chain.scale_weights * fading))
     # Through the AR(1) term, each return echoes in those that follow it.
@@ -49,11 +49,13 @@ def _compute_moves(
     shocks = x.clip(-MAX_SHOCK, MAX_SHOCK)
     sizes = np.abs(shocks) - MEAN_ABS_SHOCK
     pushes = np.column_stack([shocks, sizes, slope * sizes]) @ chain.move_weights
+    transitions, lags = chain.make_transitions(), np.arange(horizon - 1)
+    pairs, persistence = lags[::-1] + 1, np.sort(np.linalg.eigvals(transitions.base).real)[-2]
 
     def respond(decay: Floats) -> Floats:
-        """A moving mean's response to one value, averaged over the pairs of returns."""
-        lags = np.arange(horizon - 1)
-        return np.asarray((1 - decay) * np.average(decay[:, None] ** lags, 1, lags[::-1] + 1))
+        """The shift of state that affects the later returns as much as a moving mean's does."""
+        lasting = decay[:, None] ** lags @ pairs / (persistence**lags @ pairs)
+        return np.asarray((1 - decay) * lasting)
 
     slow, fast = respond(np.array([to_decay(SLOW_HALF_LIFE), decays[FAST]]))
     responses = weights * respond(decays)
@@ -65,4 +67,4 @@ def _compute_moves(
     n = chain.states.n_states
     neighbours = np.eye(n)[(np.arange(n) + np.array([[-1], [0], [1]])).clip(0, n - 1)]
     chances = np.column_stack([(squares - shifts) / 2, 1 - squares, (squares + shifts) / 2])
-    return np.asarray(chain.make_transitions().at(pushes) @ np.tensordot(chances, neighbours, 1))
+    return np.asarray(transitions.at(pushes) @ np.tensordot(chances, neighbours, 1))

@@ -5,19 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from hmmapps import BadInputError, track
+from hmmapps import track
 from hmmapps.regimes.data.history import WARM_UP
 from hmmapps.regimes.model import switching
 from hmmapps.regimes.model.features import Features, Floats
 from hmmapps.regimes.model.regime_model import RegimeModel
-from hmmapps.regimes.model.risk import MAX_HORIZON, Forecasts, name_forecasts
+from hmmapps.regimes.model.risk import Forecasts, check_horizon, name_forecasts
 from hmmapps.regimes.model.schedule import Window, split_windows
 from hmmapps.regimes.model.settings import Settings
 from hmmapps.regimes.model.trend import make_trend_hmm
 from hmmapps.regimes.model.volatility import forecasting
-from hmmapps.regimes.model.volatility.chain import VolatilityChain
+from hmmapps.regimes.model.volatility.chain import Filtered, VolatilityChain
 from hmmapps.regimes.model.volatility.drivers import make_drivers
 from hmmapps.regimes.model.volatility.learning import refit_windows
+from hmmapps.regimes.model.volatility.simulation import simulate_returns
 from hmmcore import HMM
 
 
@@ -52,8 +53,7 @@ class Estimates:
         known_rows: int = 0,
         horizon: int = 1,
     ) -> None:
-        if type(horizon) is not int or not 1 <= horizon <= MAX_HORIZON:
-            raise BadInputError(f"--horizon {horizon}: give 1 to {MAX_HORIZON} periods")
+        check_horizon(horizon)
         self._features, self._settings, self._saved = features, settings, saved
         self._covariates, self._horizon, rows = covariates, horizon, len(days)
         self.regimes = settings.name_regimes(features[0].quantity)
@@ -62,6 +62,7 @@ class Estimates:
             {name: np.full(rows, np.nan) for name in name_forecasts(horizon)} for _ in features
         ]
         self.drifts = [np.full(rows, np.nan) for _ in features]
+        self._latest: HMM | list[tuple[VolatilityChain, Filtered]] = []
         self.n_states = np.full(rows, np.nan)
         self.fitted_until = np.full(rows, "NaT", "datetime64[D]")
 
@@ -92,6 +93,17 @@ class Estimates:
         smoothed = hmm.smooth(returns, inputs=self._covariates)
         return self._sum_by_regime(hmm, smoothed)
 
+    def simulate(self, horizon: int, n_paths: int, rng: np.random.Generator) -> Floats:
+        """Draw returns (n_paths, horizon, series) from the models behind the last row."""
+        if not isinstance(self._latest, HMM):
+            drawn = [simulate_returns(*run, horizon, n_paths, rng) for run in self._latest]
+            return np.stack(drawn, axis=2)
+        returns, inputs = switching.stack_returns(self._features), self._covariates
+        if inputs is not None:  # Later days' indicators are not known yet.
+            inputs = np.pad(inputs, ((0, horizon), (0, 0)))
+        sample = self._latest.sample(horizon, rng, inputs=inputs, after=returns, paths=n_paths)
+        return sample.observations.reshape(n_paths, horizon, -1)
+
     def _sum_by_regime(self, hmm: HMM, probabilities: Floats) -> Floats:
         return switching.sum_by_regime(hmm, probabilities, self._features[0].quantity, self.regimes)
 
@@ -107,6 +119,7 @@ class Estimates:
     def _run_trend(self, windows: list[Window], out_of_sample: Window | None) -> None:
         hmm, signal = self._prepare_trend()
         self.probabilities[WARM_UP + 1 :] = hmm.filter(signal)[WARM_UP + 1 :]
+        self._latest = latest = []
         for series, features in enumerate(self._features):
             drivers = make_drivers(features, self._covariates)
             refits = zip(track(windows, "refits"), refit_windows(drivers, windows), strict=True)
@@ -118,6 +131,7 @@ class Estimates:
                 rows = slice(first, end)
                 forecasts = forecasting.forecast(chain, filtered, rows, self._horizon)
                 self._store(series, first, forecasts, forecasting.forecast_drifts(chain, rows))
+            latest += [run[1:] for run in runs[-1:]]
 
     def _run_switching(self, windows: list[Window], out_of_sample: Window | None) -> None:
         returns = switching.stack_returns(self._features)
@@ -129,6 +143,7 @@ class Estimates:
         if out_of_sample and self._saved and isinstance(self._saved.fitted, HMM):
             models.append((self._saved.fitted, *out_of_sample))
         for hmm, first, end in models:
+            self._latest = hmm
             filtered = hmm.filter(returns[:end], inputs=self._slice_covariates(0, end))[first - 1 :]
             covariates = self._slice_covariates(first - 1, end)
             self.probabilities[first:end] = self._sum_by_regime(hmm, filtered[1:])

@@ -1,0 +1,69 @@
+"""Simulates future prices from today's state."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from hmmapps import BadInputError
+from hmmapps.regimes.data.choices import LEVELS
+from hmmapps.regimes.data.indicators import Indicators
+from hmmapps.regimes.data.panel import align_dates
+from hmmapps.regimes.model.covariates import make_covariates
+from hmmapps.regimes.model.features import Floats, compute_features
+from hmmapps.regimes.model.regime_model import RegimeModel
+from hmmapps.regimes.model.risk import check_horizon
+from hmmapps.regimes.model.settings import Settings
+from hmmapps.regimes.model.walk_forward.estimates import Estimates
+
+MAX_PATHS = 100_000
+
+
+def simulate_paths(
+    prices: "pd.Series[float] | Sequence[pd.Series[float]]",
+    saved: RegimeModel | None,
+    settings: Settings,
+    indicators: Indicators,
+    horizon: int,
+    n_paths: int,
+    seed: int | None,
+) -> Floats:
+    """Draw future prices or levels from the model behind the daily table's last row.
+
+    Args:
+        prices: A price series, or all those of a joint `gaussian` or `student-t` model.
+        saved: A model for the days after its training data.
+        settings: The user's options, which may be unresolved.
+        indicators: The exogenous indicators, if any.
+        horizon: The number of periods.
+        n_paths: The number of paths.
+        seed: The same seed gives the same paths.
+
+    Returns:
+        (n_paths, horizon), with a last axis in the order of the series if there are several.
+    """
+    check_horizon(horizon)
+    if type(n_paths) is not int or not 1 <= n_paths <= MAX_PATHS:
+        raise BadInputError(f"--paths {n_paths}: give 1 to {MAX_PATHS:,}")
+    if not (seed is None or (type(seed) is int and seed >= 0)):
+        raise BadInputError(f"--seed {seed}: give a whole number from 0")
+    settings = settings.resolve(saved.settings if saved else None)
+    group = given = [prices] if isinstance(prices, pd.Series) else list(prices)
+    if settings.is_multivariate:
+        group = saved.order_series(given) if saved else given
+        settings.check_joint_size(len(group))
+    elif len(given) != 1:
+        raise BadInputError("only a joint gaussian or student-t model simulates several series")
+    order = np.argsort([[*map(id, given)].index(id(each)) for each in group], kind="stable")
+    features = [compute_features(each) for each in (align_dates(group) if group[1:] else group)]
+    if saved is not None:
+        saved.check_series(features)
+    days = features[0].days
+    if any(each.first_forecast >= len(days) for each in features):
+        raise BadInputError("a level that has never moved has no scale to simulate with")
+    covariates = make_covariates(days, indicators, settings.lag)
+    estimates = Estimates(features, days, settings, saved, covariates, len(days) - 1)
+    returns = estimates.simulate(horizon, n_paths, np.random.default_rng(seed))
+    values = (returns.cumsum(axis=1) + [each.values[-1] for each in features])[..., order]
+    paths = values if features[0].quantity == LEVELS else np.exp(values / 100)
+    return np.asarray(paths if group[1:] else paths[..., 0])
