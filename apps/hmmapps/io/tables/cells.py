@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from hmmapps.console.messages import warn
 from hmmapps.io.tables import times
-from hmmapps.io.tables.numerals import MARKS, MISSING, is_missing, is_number, parse_number
+from hmmapps.io.tables.numerals import MARKS, MISSING, is_missing, is_number, mostly, parse_number
 from hmmapps.io.tables.options import DateOrder, DecimalMark
 from hmmapps.io.tables.rows import split_cells
 from hmmapps.io.tables.sheet import Sheet
@@ -78,7 +78,7 @@ class Cells:
                 "dates": times.is_time,
                 "numbers": is_number,
             }
-            kinds: Any = (k for k, test in tests.items() if 2 * sum(map(test, cells)) >= len(cells))
+            kinds: Any = (k for k, test in tests.items() if mostly(test, cells))
             self._kinds[column] = next(kinds, "text") if cells else "nothing"
         return self._kinds[column]
 
@@ -89,7 +89,9 @@ class Cells:
         columns = self._read(plain, texts | set(wanted) - set(plain))
         for k in plain:
             values = columns.pop(k)
-            is_settled = values.dtype.kind in "iu" or (values.dtype.kind == "f" and self.decimal)
+            is_settled = values.dtype.kind in "iu" or (
+                values.dtype.kind == "f" and (self.decimal or self._has_points(values))
+            )
             if is_settled and not np.isinf(values).any():
                 self._numbers[k] = self._mask_fill_value(k, values.astype(np.float64, copy=False))
         self._texts |= columns | self._read([], set(plain) - set(self._numbers))
@@ -143,6 +145,11 @@ class Cells:
         if len(self.sheet.rows) <= MAX_EXACT_ROWS and max(map(len, cells), default=0) > 15:
             return False
         return not re.search(f"[^-+eE0-9{mark}]", "".join(cells))
+
+    def _has_points(self, values: Floats) -> bool:
+        """Whether `_shows_points` is sure to hold, so that no cell need be parsed singly."""
+        largest = np.nanmax(np.abs(values), initial=0)
+        return self.sheet.separator == "," and bool(np.isfinite(largest) and largest % 1)
 
     def _read(self, numbers: list[int], texts: set[int]) -> dict[int, NDArray[Any]]:
         if not numbers and not texts:
@@ -223,6 +230,10 @@ class Cells:
 
 def _vote(texts: Iterable[str]) -> DecimalMark | None:
     """The decimal mark of most of the texts that can be read with only one."""
+    texts = list(texts)
+    if (joined := "\n".join(texts)).isascii() and not re.search(r",|\.[^.\n]*\.", joined):
+        has_vote = any(len(parse_number(text)) == 1 for text in texts if "." in text)
+        return "point" if has_vote else None  # Nothing here could vote for a comma.
     votes = Counter(mark for found in map(parse_number, texts) if len(found) == 1 for mark in found)
     return max(votes, key=votes.__getitem__, default=None)
 

@@ -73,7 +73,7 @@ def _choose_separator(sample: list[str]) -> str:
     candidates = [mark for mark, count in splits.items() if count and count >= len(sample) / 5]
     if candidates == [","] and "," not in sample[0] and all(map(is_number, sample[1:])):
         return ";"  # One column, with decimal commas.
-    if _is_spaced(sample) and candidates in ([], [","]) and not all("," in row for row in sample):
+    if candidates in ([], [","]) and not all("," in row for row in sample) and _is_spaced(sample):
         return " "
     return max(candidates, key=score) if len(candidates) > 1 else [*candidates, ","][0]
 

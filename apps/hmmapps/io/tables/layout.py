@@ -10,7 +10,7 @@ import numpy as np
 from hmmapps.console.messages import say, warn
 from hmmapps.errors import BadInputError
 from hmmapps.io.tables.dialect import DASHES, RULE_MARKS, Records, is_content, is_rule, is_value
-from hmmapps.io.tables.numerals import is_missing, is_number
+from hmmapps.io.tables.numerals import is_missing, is_number, mostly
 from hmmapps.io.tables.options import TableOptions
 from hmmapps.io.tables.rows import join_cells, split_cells
 from hmmapps.io.tables.sheet import Sheet
@@ -255,8 +255,9 @@ def _choose_tests(sample: list[list[str]]) -> dict[int, Callable[[str], bool]]:
     for k in range(max(map(len, valued)) if 2 * len(valued) > len(rows) else 0):
         filled = [cells[k] for cells in valued if not _is_gap(cells, k)]
         for test in is_time, is_number:
-            if filled and 2 * sum(map(test, filled)) >= len(filled):
-                tests.setdefault(k, test)
+            if filled and mostly(test, filled):
+                tests[k] = test
+                break
     return tests
 
 

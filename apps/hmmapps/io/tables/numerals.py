@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Sequence
 
 from hmmapps.io.tables.options import DecimalMark
 
@@ -20,6 +21,9 @@ _SIGN, _WORD = r"[a-z]{0,2}\$|[¢-¥\u20a0-\u20c0円元%]", rf"(?:{_CODES}|kr\.?
 _UNIT = re.compile(rf"^([-+]?)(?:{_SIGN}|{_WORD}(?!(?<!\.)\d+$|\.))|(?:{_SIGN}|{_WORD})$")
 _SPACING = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
 _PLAIN = re.compile(r"\d+\.(?:\d\d?|\d{4,})")
+_BARE = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
+_WHOLE_OR_THOUSANDS = re.compile(r"[0-9]+|[1-9][0-9]{0,2}\.[0-9]{3}")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _GRAMMAR = r"[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:G\d\d)*(?:G\d{3})+)(?:D\d*)?|D\d+)(?:e[-+]?\d+)?"
 _GROUPING = {".": ",", ",": "."}
 _PATTERNS = {
@@ -33,13 +37,26 @@ def is_missing(text: str) -> bool:
 
 
 def is_number(text: str) -> bool:
-    return bool(parse_number(text))
+    return bool(_BARE.fullmatch(text) or parse_number(text))
+
+
+def mostly(test: Callable[[str], bool], cells: Sequence[str]) -> bool:
+    """Whether half of the cells or more pass the test. Just over half may settle it."""
+    middle = len(cells) // 2 + 1
+    passed = sum(map(test, cells[:middle]))
+    if 0 < passed < middle:
+        passed += sum(map(test, cells[middle:]))
+    return 2 * passed >= len(cells)
 
 
 def parse_number(text: str) -> dict[DecimalMark, float]:
     """The number that `text` means with each decimal mark. Empty if it is no number."""
     if _PLAIN.fullmatch(text):  # by far the commonest, and much quicker
         return {"point": float(text)}
+    if _ISO_DATE.fullmatch(text):
+        return {}
+    if _WHOLE_OR_THOUSANDS.fullmatch(text):
+        return {"point": float(text), "comma": float(text.replace(".", ""))}
     text = unicodedata.normalize("NFKC", text).strip().lower().replace("\N{MINUS SIGN}", "-")
     text = _without_unit(text)
     if text.startswith("(") and text.endswith(")"):  # as accountants write a loss

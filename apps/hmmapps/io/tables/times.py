@@ -42,6 +42,12 @@ _CLOCK_FIELDS = re.compile(
 )
 _DATE_AFTER_CLOCK = re.compile(r"(?<= )(\d{4}|\d+[-/.]\w+[-/.]\d+)$")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*)?")
+# The commonest cells, to save time. 2020.01, 1.2020 and 202001 are months, and are not matched.
+_PLAINLY = re.compile(
+    r"(?P<date>(?:19|20)\d\d-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8]))"
+    r"|(?!\d{4}\.\d\d?$|\d\d?\.\d{4}$)\d{1,7}\.\d+|(?!(?:1[6-9]|20)\d{4}(?:\d\d)?$)\d{1,13}",
+    re.ASCII,
+)
 _SUMMER_TIMES = ("dt", "bst", "cest", "eest", "west", "mesz")
 _EPOCH = date(1970, 1, 1)
 _SPREADSHEET_EPOCH = np.datetime64("1899-12-30", "us")
@@ -68,12 +74,14 @@ def is_time_name(name: str) -> bool:
 
 def is_time(text: str) -> bool:
     """Whether a cell holds a date, a time of day, or both."""
+    if quick := _PLAINLY.fullmatch(text):
+        return quick.lastgroup == "date"
     day, clock = _split(text)
     return _parse_clock(clock) is not None and bool(parse_date(day) if day else clock)
 
 
 def is_time_of_day(text: str) -> bool:
-    return is_time(text) and not _split(text)[0]
+    return not _PLAINLY.fullmatch(text) and is_time(text) and not _split(text)[0]
 
 
 def parse_times(

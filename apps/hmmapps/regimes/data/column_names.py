@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _TICKER = "ticker|tic|symbol|sym|isin|cusip|sedol|figi|ric|permno|gvkey|code|id|instrument|asset"
 CLOSE = (
@@ -32,6 +33,7 @@ NOT_PRICE = "vol|volume|turnover|traded|dividends?"
 _FAMA_FRENCH = {"mkt rf", "smb", "hml", "rmw", "cma", "rf", "mom"}
 
 
+@lru_cache(maxsize=4096)
 def normalise(name: str) -> str:
     """Reduce to lower-case words without accents or punctuation: `Adj. Close**` is `adj close`."""
     letters = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name)).casefold()

@@ -14,18 +14,24 @@ _FREQUENCY_CHANGE = 4  # Daily to weekly and weekly to monthly are larger factor
 
 def to_local_dates(index: "pd.Index[pd.Timestamp]") -> pd.DatetimeIndex:
     """The calendar dates in the index's own time zone, without times or zone."""
-    return pd.DatetimeIndex(index).tz_localize(None).normalize()
+    times = pd.DatetimeIndex(index)
+    since_epoch = to_days(times) - np.datetime64(0, "D")  # numpy converts durations much faster
+    return pd.DatetimeIndex(np.datetime64(0, times.unit) + since_epoch, name=times.name)
 
 
 def to_days(index: "pd.Index[pd.Timestamp]") -> NDArray[np.datetime64]:
     """The same dates as an array, which is much quicker to work with."""
     times = index if isinstance(index, pd.DatetimeIndex) else pd.DatetimeIndex(index)
-    return (times if times.tz is None else times.tz_localize(None)).to_numpy("datetime64[D]")
+    local = (times if times.tz is None else times.tz_localize(None)).to_numpy()
+    if times.hasnans:
+        return local.astype("datetime64[D]")
+    per_day = np.timedelta64(1, "D") // np.timedelta64(1, times.unit)
+    return np.asarray(local.view(np.int64) // per_day).view("datetime64[D]")
 
 
 def sampling_intervals(days: pd.DatetimeIndex) -> "pd.Series[float]":
     """The calendar days between consecutive dates, indexed by the later date."""
-    return pd.Series(np.diff(days.to_numpy("datetime64[D]")).astype(float), days[1:])
+    return pd.Series(np.diff(to_days(days)).astype(float), days[1:])
 
 
 def periods_per_year(days: pd.DatetimeIndex) -> float:
@@ -37,7 +43,12 @@ def periods_per_year(days: pd.DatetimeIndex) -> float:
 
 def check_constant_frequency(days: pd.DatetimeIndex, window: int) -> None:
     """Refuse a change of sampling frequency, since the first window's is used for scaling."""
-    medians = sampling_intervals(days).rolling(window).median().dropna()
+    intervals = sampling_intervals(days)
+    # If over half of every window's steps are 1 to 3 days, so is its median. That is quick to see.
+    others = np.r_[0, np.cumsum(np.abs(intervals.to_numpy() - 2) > 1)]
+    if (2 * (others[window:] - others[:-window]) < window).all():
+        return
+    medians = intervals.rolling(window).median().dropna()
     factors = medians / medians.iloc[0]
     if (has_changed := (factors >= _FREQUENCY_CHANGE) | (factors <= 1 / _FREQUENCY_CHANGE)).any():
         row = int(has_changed.argmax())

@@ -20,6 +20,8 @@ MAX_PRICES = 100_000
 
 def select_period(raw: RawSeries, start: str | None, end: str | None) -> RawSeries:
     """Cut before the values are checked, so that a bad one outside the period does no harm."""
+    if start is None and end is None and not raw.values.index.hasnans:
+        return raw
     days = to_local_dates(raw.values.index)
     wanted = np.asarray(days.notna())
     if start is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from hmmapps.regimes.data import column_names
 from hmmapps.regimes.data.choices import RETURN_KINDS, ValueKind
 from hmmapps.regimes.data.errors import PriceError
-from hmmapps.regimes.data.frequency import periods_per_year, to_local_dates
+from hmmapps.regimes.data.frequency import periods_per_year, to_days, to_local_dates
 from hmmapps.regimes.data.ranges import Bars, attach_bars, get_bars
 
 INDEX_BASE = 100.0
@@ -68,10 +69,19 @@ class RawSeries:
     @property
     def filled_rows(self) -> NDArray[np.intp]:
         """The rows that have both a date and a value."""
-        return np.flatnonzero(np.logical_and(self.values.notna(), self.values.index.notna()))
+        return np.flatnonzero(~np.isnan(self.values.to_numpy()) & self.values.index.notna())
+
+    @cached_property
+    def is_tidy(self) -> bool:
+        """Whether each row has a value and a later date than the last, which saves most checks."""
+        days = to_days(self.values.index)
+        is_filled = len(self.filled_rows) == len(days)
+        return is_filled and bool((days[1:] > days[:-1]).all())
 
     @property
     def is_intraday(self) -> bool:
+        if self.is_tidy:
+            return False
         times = self.values.dropna().index
         return times.nunique() > to_local_dates(times).nunique()
 
@@ -82,6 +92,8 @@ class RawSeries:
 
     def sort(self) -> Self:
         """Keep the filled rows, oldest first."""
+        if self.is_tidy:
+            return self
         rows = self.filled_rows
         return self.take(rows[self.values.index[rows].argsort(kind="stable")])
 
@@ -90,8 +102,9 @@ class RawSeries:
         if self.errors and self.lines is not None:
             for line in self.lines[np.isin(self.lines, list(self.errors))][:1].tolist():
                 raise PriceError(self.errors[line], line)
-        self.refuse(self.values.abs() == np.inf, "is not a finite number")
-        valid = self.sort()
+        self.refuse(np.isinf(self.values.to_numpy()), "is not a finite number")
+        if (valid := self.sort()).is_tidy:
+            return valid.values.rename_axis("date")
         times, days = valid.values.index, to_local_dates(valid.values.index)
         closes = valid.take(np.flatnonzero(times.isin(times[~days.duplicated("last")])))
         is_repeat = closes.values.index.duplicated()
@@ -110,7 +123,9 @@ class RawSeries:
         else:
             self._check_kind(values)
             advice = "--drop-nonpositive leaves such rows out"
-            self.refuse(self.values <= 0, f"is not above zero, as a price must be; {advice}")
+            self.refuse(
+                self.values.to_numpy() <= 0, f"is not above zero, as a price must be; {advice}"
+            )
         values.attrs = {"levels": True} if self.kind == "levels" else {}
         if self.kind in (None, "prices") and (valid := self.sort()).bars is not None:
             attach_bars(values, valid.values, valid.bars)
@@ -124,10 +139,13 @@ class RawSeries:
 
     def _check_kind(self, values: "pd.Series[float]") -> None:
         """Refuse values that behave as returns or levels."""
-        is_level = behaves_as_levels(values)
         is_unlike_prices = self.kind is None and (
             self.has_percent_signs or column_names.is_return(str(values.name))
         )
+        is_positive = len(values) > 0 and values.to_numpy().min() > 0
+        if is_positive and not is_unlike_prices and not _looks_like_returns(values):
+            return
+        is_level = behaves_as_levels(values)
         if is_level and (is_unlike_prices or _walks_to_zero(values)):
             cause = "reach zero or below" if values.min() <= 0 else "do not look like prices"
             raise PriceError(
@@ -197,8 +215,11 @@ def _name_values(values: "pd.Series[float]") -> str:
 
 
 def _looks_like_returns(values: "pd.Series[float]") -> bool:
-    if (values < 0).mean() > 0.1:
+    numbers = values.to_numpy()
+    if (numbers < 0).sum() > 0.1 * len(numbers):
         return True
     # Gross returns scatter around 1. Unlike prices, they are no nearer to the previous value.
-    around_one = len(values) > 20 and abs(values.median() - 1) < 0.03
-    return around_one and values.diff().abs().median() > (values - values.median()).abs().median()
+    around_one = len(values) > 20 and abs(np.median(numbers) - 1) < 0.03
+    return bool(
+        around_one and values.diff().abs().median() > (values - values.median()).abs().median()
+    )

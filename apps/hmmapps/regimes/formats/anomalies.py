@@ -40,8 +40,8 @@ def find_anomalies(raw: RawSeries, prices: "pd.Series[float]") -> Iterator[str]:
             f"{days[row + 1]:%Y-%m-%d}{_format_count(jumps)}; if that is {cause}, "
             "the labels after it are wrong"
         )
-    intervals = sampling_intervals(days)
-    if gaps := int((intervals > max(MIN_GAP_DAYS, MAX_HOLIDAY * intervals.median())).sum()):
+    intervals = sampling_intervals(days).to_numpy()
+    if gaps := int((intervals > max(MIN_GAP_DAYS, MAX_HOLIDAY * np.median(intervals))).sum()):
         row = int(intervals.argmax())
         yield (
             f"there is no {word} between {days[row]:%Y-%m-%d} and {days[row + 1]:%Y-%m-%d}"

@@ -202,6 +202,8 @@ def _describe(raw: RawSeries, prices: "pd.Series[float]", origin: str) -> str:
     text = f"{len(prices):,} {word}s from {origin}, {first:%Y-%m-%d} to {last:%Y-%m-%d}"
     if raw.kind in RETURN_KINDS:
         text += f", compounded from {raw.kind}"
+    if raw.is_tidy:
+        return text
     if missing := raw.values.isna().sum():
         text += f"; rows without a value: {missing:,}"
     if repeats := raw.values.dropna().index.duplicated().sum():

@@ -7,6 +7,8 @@ from typing import TextIO
 import pandas as pd
 
 from hmmapps import printable
+from hmmapps.io.tables.rows import join_cells
+from hmmapps.regimes.formats.csv_rows import format_rows
 
 # Where a spreadsheet would start a formula. It may be set to split cells at either mark.
 _FORMULA = re.compile(r"(^|[;,])(?=[\s\"]*[-+=@])")
@@ -17,8 +19,7 @@ def stack_tables(tables: Sequence[pd.DataFrame], last: int | None = None) -> pd.
     """Return the only table, or stack several in long format with a `series` column."""
     if not _needs_series_column(tables):
         return tables[0] if last is None else tables[0].iloc[-last:]
-    # A new frame has no attrs, which `concat` would compare.
-    parts = [pd.DataFrame(table).iloc[-(last or 0) :] for table in tables]
+    parts = [_take_last(table, last) for table in tables]
     long = pd.concat(parts)
     names = pd.Index([table.attrs["name"] for table in tables])
     long.insert(0, "series", names.repeat([len(part) for part in parts]))
@@ -32,19 +33,20 @@ def write_tables(
     tables: Iterable[pd.DataFrame], file: TextIO, separator: str = ",", last: int | None = None
 ) -> None:
     tables = list(tables)  # The header must wait, as only some may have open, high and low.
-    columns = list(dict.fromkeys(name for table in tables for name in table))
-    for number, table in enumerate(tables):
-        rows = table.iloc[-(last or 0) :].reindex(columns=columns).reset_index()
-        if _needs_series_column(tables):
-            rows.insert(0, "series", _FORMULA.sub(r"\1'", printable(table.attrs["name"])))
-        rows.to_csv(
-            file,
-            sep=separator,
-            header=number == 0,
-            index=False,
-            date_format="%Y-%m-%d",
-            lineterminator="\n",
-        )
+    if not tables:
+        return
+    columns = list(dict.fromkeys(name for table in tables for name in table.columns.tolist()))
+    is_long = _needs_series_column(tables)
+    file.write(separator.join(["series"] * is_long + ["date", *columns]) + "\n")
+    for table in tables:
+        name = _FORMULA.sub(r"\1'", printable(table.attrs["name"]))
+        prefix = join_cells([name, ""], separator) if is_long else ""
+        file.write(format_rows(_take_last(table, last), columns, separator, prefix))
+
+
+def _take_last(table: pd.DataFrame, last: int | None) -> pd.DataFrame:
+    """The result has no attrs, which pandas would copy for each column and compare in `concat`."""
+    return pd.DataFrame(table).iloc[-(last or 0) :]
 
 
 def _needs_series_column(tables: Sequence[pd.DataFrame]) -> bool:

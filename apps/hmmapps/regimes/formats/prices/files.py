@@ -83,7 +83,7 @@ class PriceFile:
             self._dates[columns] = read_dates(self.cells, columns)
         values = pd.Series(self.cells.numbers(column, errors), self._dates[columns], name=name)
         dated = np.flatnonzero(values.index.notna())
-        if len(undated := np.flatnonzero(np.logical_and(values.index.isna(), values.notna()))):
+        if len(undated := np.flatnonzero(values.index.isna() & ~np.isnan(values.to_numpy()))):
             if (
                 not len(dated)
                 or (inner := undated[(undated > dated[0]) & (undated < dated[-1])]).size
@@ -149,12 +149,16 @@ class PriceFile:
             roles = {opening: "Open", high: "High", low: "Low", close: "Close"}
             self.names |= {four[k]: role for k, role in roles.items()}
 
+    @cached_property
+    def _sampled_rows(self) -> list[list[str]]:
+        return [split_cells(row, ",") for row in self.sheet.rows.sample()]
+
     def _refuse_split_column(self, column: int) -> None:
         """If every 1,228.1 is split and last cells are left off, rows are as wide as the header."""
         sheet = self.sheet
         if sheet.separator != "," or sheet.options.decimal or sheet.is_typed:
             return
-        rows = [split_cells(row, ",")[column : column + 2] for row in sheet.rows.sample()]
+        rows = [cells[column : column + 2] for cells in self._sampled_rows]
         pairs = [
             ",".join(cell.strip() for cell in cells) for cells in rows if cells[0] and cells[1:]
         ]
