@@ -62,7 +62,8 @@ def read_prices(
             if len(found) > 1
             else ticker or strip_compression(source.name).stem
         )
-        yield prices.set_axis(to_local_dates(prices.index).as_unit("s")).rename(name)
+        days = pd.DatetimeIndex(to_local_dates(prices.index).as_unit("s"), freq="infer")
+        yield prices.set_axis(days).rename(name)
 
 
 def convert_prices(data: object, selection: Selection) -> list["pd.Series[float]"]:
