@@ -37,6 +37,7 @@ MEAN_ABS_TO_STD = 1.31  # For heavy tails; 1.25 for a Gaussian.
 MAX_SHOCK = 2.5
 _MIN_RETURNS = 10  # A volatility from fewer non-zero returns is not trusted.
 _MAX_BREAK_DAYS = 4
+_MIN_EXCESS_RANGE = 1e-4  # In percent: above the rounding of adjusted prices.
 _ROUNDING_ERROR = (
     1e-12  # Relative. A spread of two yields that moved alike is not exactly as it was.
 )
@@ -135,7 +136,11 @@ def _estimate_range_volatility(ranges: Floats | None, returns: Floats) -> Floats
     # Without an open, the day is taken to begin as near to the last close as its range allows.
     opens = np.where(np.isnan(opens), np.clip(-returns, lows, highs), opens)
     variances = (highs - lows) ** 2 / 2 - (2 * np.log(2) - 1) * opens**2 + (returns + opens) ** 2
-    return np.asarray(np.sqrt(variances))
+    # Some vendors fill a missing range with the open and the close, or with the two closes.
+    # A true range may be as narrow, but seldom two days running.
+    excess = np.maximum(highs - opens.clip(min=0), opens.clip(max=0) - lows)
+    is_wider = excess > _MIN_EXCESS_RANGE
+    return np.where(is_wider | np.r_[False, is_wider[:-1]], np.sqrt(variances), np.nan)
 
 
 def _compute_trend_signal(

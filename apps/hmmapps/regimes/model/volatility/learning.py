@@ -20,7 +20,7 @@ with lazy_imports():
     from scipy import special
 
 _YEARLY_DISCOUNT = 0.8
-_USEFUL_LOG_ODDS = -2.0  # That an indicator says anything about volatility, before any data.
+_USEFUL_LOG_ODDS = -4.0  # That an indicator says anything about volatility, before any data.
 
 
 class Evidence(NamedTuple):
