@@ -17,6 +17,7 @@ from hmmapps.regimes.model.settings import Settings
 from hmmapps.regimes.model.walk_forward.estimates import Estimates
 
 MAX_PATHS = 100_000
+_MAX_LOG = 700  # Centuries of simulated years could overflow.
 
 
 def simulate_paths(
@@ -65,5 +66,6 @@ def simulate_paths(
     estimates = Estimates(features, days, settings, saved, covariates, len(days) - 1)
     returns = estimates.simulate(horizon, n_paths, np.random.default_rng(seed))
     values = (returns.cumsum(axis=1) + [each.values[-1] for each in features])[..., order]
-    paths = values if features[0].quantity == LEVELS else np.exp(values / 100)
+    is_levels = features[0].quantity == LEVELS
+    paths = values if is_levels else np.exp((values / 100).clip(-_MAX_LOG, _MAX_LOG))
     return np.asarray(paths if group[1:] else paths[..., 0])
