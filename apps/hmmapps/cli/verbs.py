@@ -14,7 +14,10 @@ from hmmapps.console.printing import format_metrics, metrics_to_json
 from hmmapps.errors import BadInputError
 from hmmapps.io.outputs import is_standard_output, print_result
 
-ModelOption = Annotated[str | None, Parameter(alias="-m", help="A model file that `train` wrote.")]
+ModelOption = Annotated[
+    str | None,
+    Parameter(alias="-m", help="A file that `train` wrote, or the name of a shipped model."),
+]
 SchedulerOption = Annotated[
     str | None, Parameter(help="Distribute the work over the Dask cluster at this address.")
 ]

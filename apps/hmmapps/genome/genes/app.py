@@ -59,7 +59,8 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
     summary = "Find the protein-coding genes of bacteria, archaea, phages and eukaryotes."
     input_help = (
         "FASTA, FASTQ, 2bit, GenBank or EMBL files of genomes, contigs or reads; "
-        "- for standard input, or a name such as sample-genome."
+        "- for standard input, or a name such as sample-genome. -m takes human, fly, worm, "
+        "arabidopsis, yeast, pombe, zymoseptoria or plasmodium; by default one is chosen."
     )
     labels_help = (
         "Reference annotation, as GFF3, GTF, GenBank, EMBL or BED. "

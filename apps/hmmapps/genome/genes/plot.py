@@ -87,7 +87,7 @@ def _count(number: int, noun: str) -> str:
 
 
 def _choose_window(annotation: Annotation) -> Record:
-    if annotation.is_spliced and annotation.genes:
+    if annotation.is_spliced and any(gene.is_spliced for gene in annotation.genes):
         return _find_densest_window(annotation)
     longest = max(annotation.genome.records, key=lambda record: len(record.letters))
     return longest._replace(letters=longest.letters[:WINDOW_BASES])
@@ -95,12 +95,12 @@ def _choose_window(annotation: Annotation) -> Record:
 
 def _find_densest_window(annotation: Annotation) -> Record:
     """Return the region with the most exons, since most of a eukaryote's DNA has none."""
-    typical = int(median(gene.end - gene.start for gene in annotation.genes))
+    typical = int(median(gene.end - gene.start for gene in annotation.genes if gene.is_spliced))
     size = max(WINDOW_BASES, WINDOW_GENES * typical)
 
     def list_windows() -> Iterator[tuple[int, Record, int]]:
         for record, genes in annotation.by_record():
-            ends = sorted(end for gene in genes for _, end in gene.parts)
+            ends = sorted(end for gene in genes if gene.is_spliced for _, end in gene.parts)
             last = max(len(record.letters) - size, 0)
             for gene in genes:
                 first = min(max(gene.start - PADDING * size // WINDOW_BASES, 0), last)

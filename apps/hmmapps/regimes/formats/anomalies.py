@@ -41,7 +41,9 @@ def find_anomalies(raw: RawSeries, prices: "pd.Series[float]") -> Iterator[str]:
             "the labels after it are wrong"
         )
     intervals = sampling_intervals(days).to_numpy()
-    if gaps := int((intervals > max(MIN_GAP_DAYS, MAX_HOLIDAY * float(np.median(intervals)))).sum()):
+    if gaps := int(
+        (intervals > max(MIN_GAP_DAYS, MAX_HOLIDAY * float(np.median(intervals)))).sum()
+    ):
         row = int(intervals.argmax())
         yield (
             f"there is no {word} between {days[row]:%Y-%m-%d} and {days[row + 1]:%Y-%m-%d}"

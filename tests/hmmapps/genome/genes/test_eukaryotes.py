@@ -13,7 +13,7 @@ from Bio.SeqRecord import SeqRecord
 from hmmapps import BadInputError, Source
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.formats.sequences import read_records
-from hmmapps.genome.genes import adapter
+from hmmapps.genome.genes import adapter, plot
 from hmmapps.genome.genes.data import batches
 from hmmapps.genome.genes.formats.matching import attach_reference
 from hmmapps.genome.genes.model.spliced import shipped
@@ -88,10 +88,29 @@ def test_a_bacterial_contig_among_human_ones_goes_to_its_own_finder():
     dnas = read("sample-dna")[:200_000], read("sample-genome"), read("sample-dna")[400_000:700_000]
     found = label(*dnas)
     assert found.codes == {"c0": 1, "c1": 11, "c2": 1}
+    assert plot.keep_drawn_record(found, None).genome.records[0].name != "c1"
     for (_, genes), dna in zip(found.by_record(), dnas, strict=True):
         assert structures(genes) == structures(label(dna).genes)
     assert [gene.sequence for gene in found.genes] == sorted(gene.sequence for gene in found.genes)
     assert not any(gene.is_spliced for gene in label(*dnas, force=True).genes)
+
+
+def test_a_hosts_record_gets_its_own_model_among_those_of_another_species():
+    host, fly = read("sample-dna")[300_000:500_000], shipped.load_species("fly")
+    records = [
+        Record("host", host.encode()),
+        Record("own", plant_real_proteins().dna[:90_000].encode()),
+    ]
+    chosen = choice.Choice(fly, "", shipped.load_all_species())
+    groups = {members[0].name: own.model for own, members in choice.divide_records(records, chosen)}
+    assert groups["host"] is shipped.load_species("human")
+    assert groups["own"] is fly
+
+
+def test_hints_that_are_shifted_are_refused(human):
+    shifted = {"c0": [(start + 1, end, strand, 9) for start, end, strand in introns(human.genes)]}
+    with pytest.raises(BadInputError, match="shifted by one"):
+        label(read("sample-dna"), hints=shifted)
 
 
 def test_prodigals_style_leaves_out_a_metagenomes_eukaryotes(tmp_path):

@@ -44,7 +44,8 @@ def attach_hints(batches: Iterable[Genome], hints: Any, n_inputs: int = 1) -> It
         nonlocal n_inputs
         names.match(batch)
         n_inputs -= batch.is_last
-        if not n_inputs:  # before the last batch is labelled, which is often the only one
+        # This is before the last batch is labelled. A region may well have no hints.
+        if not n_inputs and batch.records[0].is_whole:
             names.finish()
         records = [
             _place_on_record(record, introns[record.name], origin)

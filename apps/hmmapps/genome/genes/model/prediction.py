@@ -107,17 +107,22 @@ def _annotate_batch(
     if model is not None or settings.force or not is_eukaryotic.any():
         return _annotate_microbial(batch, model, settings, assignment)
 
-    eukaryotic = batch._replace(records=list(compress(batch.records, is_eukaryotic)))
+    eukaryotic = list(compress(batch.records, is_eukaryotic))
     chosen = batch.choice or choice.choose_model(
-        eukaryotic.records, settings.code, shipped.load_all_species()
+        eukaryotic, settings.code, shipped.load_all_species()
     )
-    spliced = _annotate_spliced(eukaryotic, chosen.model, settings)
-    spliced = replace(spliced, model_source=chosen.description)
-    if is_eukaryotic.all():
-        return spliced
-    rest = batch._replace(records=list(compress(batch.records, ~is_eukaryotic)))
-    microbial = _annotate_microbial(rest, None, settings, assignment.select(~is_eukaryotic))
-    return _merge(batch, spliced, microbial)
+    parts = [
+        replace(
+            _annotate_spliced(batch._replace(records=records), own.model, settings),
+            model_source=own.description,
+        )
+        for own, records in choice.divide_records(eukaryotic, chosen)
+    ]
+    if not is_eukaryotic.all():
+        rest = batch._replace(records=list(compress(batch.records, ~is_eukaryotic)))
+        found = _annotate_microbial(rest, None, settings, assignment.select(~is_eukaryotic))
+        parts.insert(0, replace(found, model_source="the microbial finder for microbial records"))
+    return _merge(batch, parts)
 
 
 def _name_better_model(
@@ -140,6 +145,7 @@ def _name_better_model(
 
 def _annotate_spliced(batch: Genome, model: "SplicedModel", settings: Settings) -> Annotation:
     least = calling.MIN_CONFIDENCE if settings.min_confidence is None else settings.min_confidence
+    calling.check_hints(batch.records)
     genes, islands = calling.call_spliced_genes(model, batch.records, least)
     if settings.closed:
         genes = [gene for gene in genes if not any(gene.open_ends)]
@@ -181,13 +187,9 @@ def _annotate_microbial(
     )
 
 
-def _merge(batch: Genome, spliced: Annotation, microbial: Annotation) -> Annotation:
-    """Put the genes of a batch's eukaryotic and microbial records back in the records' order."""
-    joined = join_annotations([microbial, spliced])
+def _merge(batch: Genome, parts: list[Annotation]) -> Annotation:
+    """Put the genes that several models found back in the order of the batch's records."""
+    joined = join_annotations(parts)
     order = {record.name: number for number, record in enumerate(batch.records)}
-    return replace(
-        joined,
-        genome=batch._replace(choice=None),
-        genes=sorted(joined.genes, key=lambda gene: order[gene.sequence]),
-        model_source=f"{spliced.model_source}; microbial records by the microbial finder",
-    )
+    genes = sorted(joined.genes, key=lambda gene: order[gene.sequence])
+    return replace(joined, genome=batch._replace(choice=None), genes=genes)

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmapps import track
+from hmmapps import BadInputError, track
 from hmmapps.genome.formats.intervals import Intervals
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes.data.gene import Gene
 from hmmapps.genome.genes.model.arrays import Array
 from hmmapps.genome.genes.model.network import use_one_blas_thread
-from hmmapps.genome.genes.model.spliced.contigs import Contig, cut_at_gaps
+from hmmapps.genome.genes.model.spliced.contigs import Contig, cut_at_gaps, orient_hints
 from hmmapps.genome.genes.model.spliced.exons.trellis import ScoredExons, join_exons
 from hmmapps.genome.genes.model.spliced.model import SplicedModel
 from hmmapps.genome.genes.model.spliced.rescoring.confidence import calibrate
@@ -33,6 +33,7 @@ with lazy_imports():
 MIN_CONFIDENCE, MIN_CODING_LENGTH = 0.5, 30
 # The path is rewarded for each exon that is more likely than not, which gets more exons right.
 _POSTERIOR_WEIGHT = 10.0
+_MIN_JUDGED_HINTS, _MIN_USABLE_HINTS = 20, 0.1
 _BASES_PER_TRELLIS = 16_000_000
 
 
@@ -58,6 +59,17 @@ def call_spliced_genes(
         found = decode_genes(model, batch, _score_likely_exons(model, batch))
         genes += calibrate(found, model.calibration)
     return SplicedCalls([gene for gene in genes if gene.confidence > min_confidence], islands)
+
+
+def check_hints(records: Sequence[Record]) -> None:
+    """Refuse hints of which hardly any has splice sites, since they would be passed over."""
+    n_hints = sum(len(record.introns) for record in records)
+    n_usable = sum(len(orient_hints(record)) for record in records)
+    if n_hints >= _MIN_JUDGED_HINTS and n_usable < _MIN_USABLE_HINTS * n_hints:
+        raise BadInputError(
+            f"only {n_usable:,} of its {n_hints:,} hints are GT-AG or GC-AG introns; are they "
+            "shifted by one, of another assembly, or junctions that include their anchors?"
+        )
 
 
 def find_islands(model: SplicedModel, records: Sequence[Record]) -> list[Intervals]:

@@ -78,7 +78,7 @@ def cut_at_gaps(records: Sequence[Record], islands: Sequence[Intervals] = ()) ->
         if is_hard_masked:
             repeats = merge_intervals(np.vstack([repeats, gaps]))
             gaps = gaps[gaps[:, 1] - gaps[:, 0] > _MAX_MASKED_RUN]
-        evidence = repeats, islands[number] if islands else NO_INTERVALS, _orient_hints(record)
+        evidence = repeats, islands[number] if islands else NO_INTERVALS, orient_hints(record)
         edges = [0, *gaps.ravel().tolist(), len(record.letters)]
         contigs += [
             Contig(record, begin, end, *evidence)
@@ -121,7 +121,7 @@ def _find_runs_of_n(letters: bytes | bytearray) -> Intervals:
     return np.array(spans, np.int64) if spans else NO_INTERVALS
 
 
-def _orient_hints(record: Record) -> Introns:
+def orient_hints(record: Record) -> Introns:
     """Keep the GT-AG and GC-AG introns, on the strand that their splice sites show."""
     if not len(record.introns):
         return record.introns

@@ -120,7 +120,8 @@ def assign_records(records: list[Record], prior: PriorModel) -> Assignment:
     counts *= (lengths / sizes.clip(min=1))[:, None]
     clusters = cluster_records(counts)
     eukaryote = judge_records(sequences, lengths, sizes, eukaryote_evidence, clusters, prior)
-    is_tiny = lengths < MIN_PARTIAL_LENGTH  # These have no genes either way, and follow the rest.
+    # Tiny records, and those of Ns, have no genes either way, and follow the rest.
+    is_tiny = (lengths < MIN_PARTIAL_LENGTH) | ~counts.any(axis=1)
     eukaryote[is_tiny] = lengths[~is_tiny] @ eukaryote[~is_tiny] / max(lengths[~is_tiny].sum(), 1)
 
     # Where a microbe's sample speaks against the usual code, much more of the record is heard.

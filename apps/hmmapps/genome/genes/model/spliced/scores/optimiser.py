@@ -1,8 +1,10 @@
 """L-BFGS with a progress bar. Only training waits for scipy to be imported."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from hmmapps.console.progress import show_progress
 from hmmapps.genome.genes.model.arrays import Array
@@ -10,6 +12,14 @@ from hmmapps.lazy import lazy_imports
 
 with lazy_imports():
     from scipy import optimize
+
+
+@contextmanager
+def use_one_blas_thread_in_scipy() -> Iterator[None]:
+    """scipy has a BLAS of its own, whose idle threads spin. It can be limited once it is loaded."""
+    optimize.minimize  # noqa: B018
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 def minimise(

@@ -1,6 +1,6 @@
 """Recognise a species' transposons by their 16-mers, whether or not the DNA is masked."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -26,7 +26,7 @@ def learn_repeats(
             loci.append(np.unique(kmers[is_noncoding], return_counts=True)[0])
     found = np.concatenate(loci)
     kmers, copies = np.unique(found, return_counts=True)
-    n_gc = np.bitwise_count((kmers ^ kmers >> 1) & 0x55555555)
+    n_gc = _count_gc(kmers)
     gc = (n_gc @ copies + 1) / (16 * len(found) + 2)
     by_chance = 8 * len(found) * (gc / 2) ** n_gc * ((1 - gc) / 2) ** (16 - n_gc)
     is_common = copies >= _MIN_COPIES + extra_copies + _CHANCE_FACTOR * by_chance
@@ -44,6 +44,16 @@ def locate_repeats(repeats: Array, dna: BothStrands) -> Array:
     kmers, centres = kmers[likely], centres[likely]
     centres = np.sort(centres[np.append(repeats, 0)[repeats.searchsorted(kmers)] == kmers])
     return np.append(centres, 2 * dna.size - centres[::-1])
+
+
+def measure_transposon_cover(repeats: Array, sequences: Sequence[bytes | bytearray]) -> float:
+    """Return the fraction of 16-mers that are among `repeats`. AT-rich ones are any species'."""
+    kmers, _ = _sample_kmers(encode_bases(b"N".join(sequences)))
+    return float(np.isin(kmers, repeats[_count_gc(repeats) > 3]).sum() / max(len(kmers), 1))
+
+
+def _count_gc(kmers: Array) -> Array:
+    return np.asarray(np.bitwise_count((kmers ^ kmers >> 1) & 0x55555555))
 
 
 def _sample_kmers(bases: Array) -> tuple[Array, Array]:

@@ -3,7 +3,7 @@
 The protein model is the microbial finder's, so it favours no eukaryote's model.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from hmmapps.genome.genes.data.gene import Gene
 from hmmapps.genome.genes.data.repeats import is_masked
 from hmmapps.genome.genes.model.arrays import Array
 from hmmapps.genome.genes.model.microbial.finder import load_shipped_prior
+from hmmapps.genome.genes.model.spliced.model import SplicedModel
 from hmmapps.genome.genes.model.spliced.scores.repeats import locate_repeats
 from hmmapps.genome.genes.model.strands import BothStrands
 
@@ -28,16 +29,20 @@ class ProteinEvidence(NamedTuple):
     score: float
     n_residues: int
 
-    def beats(self, other: "ProteinEvidence") -> bool:
+    def beats(self, other: "ProteinEvidence", margin: float = 1) -> bool:
         """Whether it is higher by more than chance, given that most of the genes are shared."""
         size = max(self.n_residues, other.n_residues)
-        return bool(self.score - other.score > _MARGIN_PER_ROOT * size**0.5)
+        return bool(self.score - other.score > margin * _MARGIN_PER_ROOT * size**0.5)
 
 
 class RepeatFilter:
     """Leaves out the genes of transposons, which are real proteins but mislead about a species."""
 
-    def __init__(self, sample: Sequence[Record], repeats: Array) -> None:
+    def __init__(
+        self, sample: Sequence[Record], own: Array, species: Iterable[SplicedModel]
+    ) -> None:
+        """It knows the DNA's `own` repeated 16-mers, and those of these species."""
+        repeats = np.sort(np.concatenate([own, *(model.repeats for model in species)]))
         self._masked = {record.name: _mask(record, repeats) for record in sample}
 
     def __call__(self, genes: Sequence[Gene]) -> list[Gene]:

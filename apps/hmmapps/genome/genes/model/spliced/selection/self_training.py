@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hmmapps import track
+from hmmapps import say, track
 from hmmapps.genome.formats.intervals import NO_INTERVALS
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes.data.gene import Gene
@@ -50,10 +50,11 @@ def self_train(
     sample: list[Record], repeats: Array, code: int | None, relatives: Sequence[SplicedModel]
 ) -> SplicedModel | None:
     """Return a model of the sample's genes, or None if it shows too few. `code` may be detected."""
-    drop_repeats, halves = RepeatFilter(sample, repeats), (sample[::2], sample[1::2])
+    drop_repeats, halves = RepeatFilter(sample, repeats, relatives), (sample[::2], sample[1::2])
     orfs = _find_long_orfs(sample, code, drop_repeats)
     if len(orfs) < fitting.MIN_GENES:
         return None
+    say(f"self-training on {sum(len(each.letters) for each in sample):,} bases, for up to a minute")
 
     def label(model: SplicedModel, records: Sequence[Record]) -> loci.LocusSelection:
         genes = drop_repeats(call_spliced_genes(model, records).genes)

@@ -17,6 +17,7 @@ from hmmapps.genome.genes.model.spliced.scores.lengths import (
     fit_intergenic_lengths,
     fit_intron_lengths,
 )
+from hmmapps.genome.genes.model.spliced.scores.optimiser import use_one_blas_thread_in_scipy
 from hmmapps.genome.genes.model.spliced.scores.repeats import learn_repeats
 from hmmapps.genome.genes.model.spliced.scores.signals import PWM_SHAPE, STOP, fit_signal
 from hmmapps.genome.genes.model.spliced.training.loci import Locus, LocusSelection, subsample_loci
@@ -28,6 +29,7 @@ MAX_BASES = 16_000_000  # More would cost time and memory, and add little.
 _DEPLETED_CPG_RATIO = 0.5  # observed to expected; mammals have 0.25, and flies and fungi about 0.9
 
 
+@use_one_blas_thread_in_scipy()
 def fit_tables(loci: Sequence[Locus], code: int, relatives: Sequence[SplicedModel]) -> SplicedModel:
     """Estimate the tables. Lengths are those of the loci as they were cut out."""
     training_set = TrainingSet(subsample_loci(loci, MAX_BASES))

@@ -8,7 +8,10 @@ from hmmapps.genome.genes.model.arrays import Array
 from hmmapps.genome.genes.model.spliced.exons.candidates import find_exon_candidates
 from hmmapps.genome.genes.model.spliced.exons.features import compute_exon_features
 from hmmapps.genome.genes.model.spliced.model import SplicedModel
-from hmmapps.genome.genes.model.spliced.scores.optimiser import minimise
+from hmmapps.genome.genes.model.spliced.scores.optimiser import (
+    minimise,
+    use_one_blas_thread_in_scipy,
+)
 from hmmapps.genome.genes.model.spliced.training.training_set import TrainingSet
 
 _RIDGE = 3.0  # the L2 penalty on the distance from the prior weights
@@ -56,6 +59,7 @@ class HeldOutFold:
         return _LOSS_SCALE * np.log1p(excess) @ self._has_true_path, gradient
 
 
+@use_one_blas_thread_in_scipy()
 def fit_weights(folds: Sequence[HeldOutFold]) -> Array:
     """Minimise the penalised loss of all the folds."""
     prior_weights = folds[0].prior_weights
