@@ -60,6 +60,7 @@ class RegimeModel:
     @classmethod
     def unpack(cls, content: dict[str, Any]) -> "RegimeModel":
         choices = {name: content[name] for name in ("method", "states", "joint", "lag")}
+        choices["threshold"] = content.get("threshold")
         settings = Settings(**choices, indicators=_unpack_names(content, "indicators"))
         if settings != settings.resolve():
             raise ValueError("its settings are not complete")

@@ -1,10 +1,10 @@
 """The options that choose a model. `hmm --help` imports this module, so it stays light."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from hmmapps import BadInputError
-from hmmapps.regimes.data.choices import Quantity
+from hmmapps.regimes.data.choices import LEVELS, Quantity
 
 Method = Literal["trend", "gaussian", "student-t"]
 StateCount = int | Literal["bic"]
@@ -12,6 +12,7 @@ Lag = int | Literal["auto"]
 
 MAX_STATES, MAX_STATES_BY_BIC = 6, 4
 MAX_LAG = 3660
+USUAL_THRESHOLD = 0.2
 MAX_MULTIVARIATE_SERIES = 20  # A state has a covariance for each pair of series.
 
 
@@ -53,6 +54,10 @@ class Settings:
             raise BadInputError(f"--lag {self.lag}: give 0 to {MAX_LAG} days, or auto")
         if self.lag is not None and not self.indicators:
             raise BadInputError("--lag is for indicators; give them with --indicators")
+        if self.threshold is not None and not 0 < self.threshold < float("inf"):
+            raise BadInputError(f"--threshold {self.threshold:g}: give a number above zero")
+        if self.weights is not None and self.joint is False:
+            raise BadInputError("--weights need a joint model; leave out --no-joint")
 
     def resolve(self, saved: "Settings | None" = None) -> "Settings":
         """Fill in the defaults, or check these settings against a saved model's and return its."""
@@ -64,13 +69,22 @@ class Settings:
                     if wanted
                     else "the model was trained without indicators; leave out --indicators"
                 )
-            for name, given in vars(self).items():
-                if given not in (None, trained := getattr(saved, name)):
+            for name in "method", "states", "joint", "lag":
+                if getattr(self, name) not in (None, trained := getattr(saved, name)):
                     raise BadInputError(
                         f"the model was trained with {name} = {trained}; "
                         f"leave out --{name}, or train another"
                     )
-            return saved
+            if self.weights is not None and not (saved.joint or saved.method == "trend"):
+                raise BadInputError("--weights need a joint model; train one with --joint")
+            # These play no part in a fit.
+            return replace(
+                saved,
+                joint=saved.joint or self.weights is not None,
+                threshold=self.threshold or saved.threshold,
+                horizon=self.horizon,
+                weights=self.weights,
+            )
         method = self.method or "trend"
         states, lag = self.states or 2, self.lag
         if lag is None and self.indicators:
@@ -80,7 +94,16 @@ class Settings:
                 f"--states {states}: the trend method has 2 or 3; "
                 "add --method gaussian or --method student-t"
             )
-        return Settings(method, states, bool(self.joint), lag, self.indicators)
+        joint = bool(self.joint) or self.weights is not None
+        return replace(self, method=method, states=states, joint=joint, lag=lag)
+
+    def choose_threshold(self, quantity: Quantity) -> float | None:
+        """The move that dates the regimes, or None if they are an HMM's hidden states."""
+        if quantity != LEVELS and (self.threshold or 0) >= 1:
+            raise BadInputError("--threshold must be a fall of under 100%")
+        if self.method != "trend" or self.states != 2:
+            return None
+        return self.threshold or (None if quantity == LEVELS else USUAL_THRESHOLD)
 
     def check_joint_size(self, n_series: int) -> None:
         if n_series < 2:

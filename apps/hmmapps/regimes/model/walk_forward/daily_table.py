@@ -1,28 +1,40 @@
 """Builds the daily table. Every value on a row comes from that day and earlier ones."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from hmmapps import BadInputError, warn
+from hmmapps.regimes.data.choices import get_quantity
 from hmmapps.regimes.data.frequency import to_local_dates
 from hmmapps.regimes.data.history import WARM_UP
 from hmmapps.regimes.data.indicators import Indicators
 from hmmapps.regimes.data.panel import align_dates, name_uniquely
 from hmmapps.regimes.data.ranges import RANGE_COLUMNS, get_range_columns
 from hmmapps.regimes.model.covariates import make_covariates
-from hmmapps.regimes.model.features import Floats, compute_features
+from hmmapps.regimes.model.features import Features, Floats, compute_features
+from hmmapps.regimes.model.portfolio import combine_series, estimate_covariances
 from hmmapps.regimes.model.regime_model import RegimeModel
 from hmmapps.regimes.model.settings import Settings
 from hmmapps.regimes.model.walk_forward.estimates import Estimates
+from hmmapps.regimes.model.walk_forward.labels import (
+    DECIMALS,
+    LABELLED,
+    Labels,
+    label_by_cycle,
+    label_by_state,
+)
 from hmmapps.regimes.model.walk_forward.switch_probability import (
     HORIZONS,
     estimate_switch_probability,
 )
 
-DECIMALS = 6  # the filter's last bits depend on the length of its input
+
+Columns = dict[str, NDArray[Any]]
 
 
 def make_tables(
@@ -68,66 +80,121 @@ def _label_group(
     if saved is not None:
         saved.check_series(features)
     quantity = features[0].quantity
+    threshold = settings.choose_threshold(quantity)
     known_rows = len(earlier.get(group[0].name, ()))
     if saved is not None and not known_rows and days[0].date() <= saved.fitted_until:
         warn(
             f"the model has seen {quantity.value}s up to {saved.fitted_until}, so it serves only "
             "later days; the others are labelled by refitting on their own past"
         )
+    if settings.threshold and not threshold:
+        warn("--threshold does not change this model's labels, which are its hidden states")
     covariates = make_covariates(days, indicators, settings.lag)
-    estimates = Estimates(features, days, settings, saved, covariates, known_rows)
-    probabilities = estimates.probabilities.round(DECIMALS)
-    smoothed = estimates.smooth().round(DECIMALS) if hindsight else None
-    p_columns = [f"p_{regime}" for regime in estimates.regimes]
+    horizon = 1 if settings.horizon is None else settings.horizon
+    estimates = Estimates(features, days, settings, saved, covariates, known_rows, horizon)
+    tables = [
+        _tabulate_forecasts(own, estimates, k, settings, earlier.get(prices.name))
+        for k, (prices, own) in enumerate(zip(group, features, strict=True))
+    ]
+    # The cycle of several series is that of their portfolio, which has a table if it was asked for.
+    leader, lead_features, lead_table = group[0], features[0], tables[0]
+    if settings.joint and (threshold or settings.weights is not None):
+        leader = combine_series(group, settings.weights)
+        lead_features, alone = (
+            compute_features(leader),
+            replace(settings, joint=False, weights=None),
+        )
+        own_model = None if settings.is_multivariate else saved
+        of_leader = Estimates([lead_features], days, alone, own_model, covariates, 0, horizon)
+        lead_table = _tabulate_forecasts(lead_features, of_leader, 0, settings, None)
 
-    for prices, own, forecasts in zip(group, features, estimates.forecasts, strict=True):
-        decimals = DECIMALS - round(np.log10(own.unit))
-        risks = {name: x.round(decimals) for name, x in forecasts.items() if name != "log_score"}
-        by_column = dict(zip(p_columns, probabilities.T, strict=True))
-        columns = {
-            quantity.value: prices.to_numpy(),
-            "regime": _pick_regimes(probabilities, estimates.regimes),
-            p_columns[-1]: by_column.pop(p_columns[-1]),
-            "log_score": forecasts["log_score"].round(DECIMALS),
-            quantity.change: own.returns.round(decimals),
-            **risks,
-            **by_column,
-            **{f"p_switch_{name}": np.nan for name in HORIZONS},
-            "fitted_until": estimates.fitted_until,
-        }
-        if settings.method != "trend":
-            columns["states"] = pd.array(estimates.n_states, "Int64")
-        table = pd.DataFrame(columns, prices.index)
+    if threshold:
+        volatility = lead_table["volatility"]
+        labels, smoothed = label_by_cycle(leader, lead_features, volatility, threshold)
+    else:
+        probabilities = estimates.probabilities
         if known_rows:
-            table = _restore_rows(earlier[prices.name], table)
-        labelled = slice(WARM_UP + 1, None)
-        filtered = table[p_columns].to_numpy()[labelled]
-        for name, horizon in HORIZONS.items():
-            p_switch = np.full(len(days), np.nan)
-            p_switch[labelled] = estimate_switch_probability(
-                days[labelled], filtered, horizon, own.periods_per_year
-            )
-            table[f"p_switch_{name}"] = p_switch.round(DECIMALS)
-        if smoothed is not None:
-            table["hindsight_regime"] = _pick_regimes(smoothed, estimates.regimes)
-            table[[f"hindsight_{column}" for column in p_columns]] = smoothed
-        table = table.assign(**get_range_columns(prices))
-        table.attrs.update(name=prices.name, method=settings.method, joint=settings.joint)
-        table.attrs["indicators"] = settings.indicators
-        table.attrs["is_one_of_several"] = prices.attrs.get("is_one_of_several", False)
+            names = [f"p_{regime}" for regime in estimates.regimes]
+            probabilities[:known_rows] = earlier[group[0].name][names]
+        labels = label_by_state(probabilities)
+        smoothed = estimates.smooth() if hindsight else probabilities
+    columns = _tabulate_labels(labels, estimates.regimes, days, features[0].periods_per_year)
+    later = _tabulate_hindsight(smoothed, estimates.regimes) if hindsight else {}
+    attrs: dict[str, Any] = {"threshold": threshold} | {
+        name: getattr(settings, name)
+        for name in ("method", "joint", "indicators", "horizon", "weights")
+    }
+    if settings.joint:
+        returns = pd.DataFrame(
+            {p.name: own.returns for p, own in zip(group, features, strict=True)}
+        )
+        attrs["covariances"] = estimate_covariances(returns, pd.Series(columns["regime"]))
+    if settings.weights is not None:
+        group, tables = [*group, leader], [*tables, lead_table]
+    for prices, forecasts in zip(group, tables, strict=True):
+        table = _join_columns(prices, columns, forecasts, later)
+        table.attrs = attrs | {
+            "name": prices.name,
+            "is_one_of_several": prices.attrs.get("is_one_of_several", False),
+        }
         yield table
 
 
-def _pick_regimes(probabilities: Floats, regimes: Sequence[str]) -> NDArray[np.object_]:
-    """The name of each row's most probable regime, or NaN in the warm-up."""
-    names = np.array(regimes, object)[probabilities.argmax(axis=1)]
-    return np.where(np.isnan(probabilities[:, 0]), np.nan, names)
+def _tabulate_forecasts(
+    features: Features,
+    estimates: Estimates,
+    series: int,
+    settings: Settings,
+    earlier: pd.DataFrame | None,
+) -> Columns:
+    """Return the columns that come from the fits. The rows of an `earlier` table are kept."""
+    decimals, forecasts = DECIMALS - round(np.log10(features.unit)), estimates.forecasts[series]
+    columns = {
+        "log_score": forecasts["log_score"].round(DECIMALS),
+        features.quantity.change: features.returns.round(decimals),
+        **{name: x.round(decimals) for name, x in forecasts.items() if name != "log_score"},
+        "fitted_until": estimates.fitted_until.copy(),
+        **({} if settings.method == "trend" else {"states": estimates.n_states.copy()}),
+    }
+    if earlier is not None:
+        wanted = {*columns, *(f"p_{regime}" for regime in estimates.regimes)}
+        if not wanted <= set(earlier) or ("states" in earlier) != ("states" in columns):
+            raise BadInputError("the table's columns are not this model's; make it with the model")
+        for name, column in columns.items():
+            missing = np.datetime64("NaT") if name == "fitted_until" else np.nan
+            column[: len(earlier)] = earlier[name].to_numpy(column.dtype, na_value=missing)
+    return columns
 
 
-def _restore_rows(earlier: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
-    """Replace the table's leading rows by those of the earlier table."""
-    own = {name for name in earlier if not str(name).startswith("hindsight_")}
-    if own - set(RANGE_COLUMNS) != set(table):
-        raise BadInputError("the table's columns are not this model's; make it with the model")
-    kept = earlier[table.columns].astype(table.dtypes).set_axis(table.index[: len(earlier)])
-    return pd.concat([kept, table.iloc[len(earlier) :]])
+def _tabulate_labels(
+    labels: Labels, regimes: Sequence[str], days: pd.DatetimeIndex, periods_per_year: float
+) -> Columns:
+    """Return `regime`, the downward regime's probability, the others', and those of a switch."""
+    order = np.roll(np.arange(len(regimes)), 1)
+    columns = {"regime": np.array(regimes, object)[labels.regimes]}
+    columns |= {f"p_{regimes[k]}": labels.probabilities[:, k] for k in order}
+    for name, n_days in HORIZONS.items():
+        columns[f"p_switch_{name}"] = estimate_switch_probability(
+            days[LABELLED], labels.regimes, labels.margins, n_days, periods_per_year
+        ).round(DECIMALS)
+    return {name: np.append([np.nan] * LABELLED.start, column) for name, column in columns.items()}
+
+
+def _tabulate_hindsight(smoothed: Floats, regimes: Sequence[str]) -> Columns:
+    rounded = smoothed.round(DECIMALS)
+    return {"hindsight_regime": np.array(regimes, object)[rounded.argmax(axis=1)]} | {
+        f"hindsight_p_{regime}": column for regime, column in zip(regimes, rounded.T, strict=True)
+    }
+
+
+def _join_columns(
+    prices: "pd.Series[float]", labels: Columns, forecasts: Columns, hindsight: Columns
+) -> pd.DataFrame:
+    """Put the columns that matter most first."""
+    first, fits = dict([*labels.items()][:2]), {"fitted_until", "states"}
+    columns: dict[str, Any] = {get_quantity(prices).value: prices.to_numpy(), **first}
+    columns |= {name: column for name, column in forecasts.items() if name not in fits}
+    columns |= labels | forecasts | hindsight | get_range_columns(prices)
+    if "states" in columns:
+        columns["states"] = pd.array(columns["states"], "Int64")
+    return pd.DataFrame(columns, prices.index)

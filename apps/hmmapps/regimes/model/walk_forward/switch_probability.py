@@ -14,22 +14,27 @@ from hmmapps.regimes.model.features import Floats
 HORIZONS = {"week": 7, "month": 31}
 """In calendar days."""
 
-_LOG_ODDS_GRID = np.arange(0, 14.1, 0.5)
+_MARGIN_GRID = np.arange(0, 14.1, 0.5)
 _BANDWIDTH = 0.7
 _REGIME_PSEUDOCOUNT, _PRIOR_PSEUDOCOUNT = 2.0, 20.0  # In rows.
 _PRIOR_SWITCHES_PER_YEAR = 3.0
 
 
 def estimate_switch_probability(
-    days: pd.DatetimeIndex, probabilities: Floats, horizon: int, periods_per_year: float
+    days: pd.DatetimeIndex,
+    labels: NDArray[np.intp],
+    margins: Floats,
+    horizon: int,
+    periods_per_year: float,
 ) -> Floats:
-    """For each row, how often a switch followed earlier rows with its label and similar log odds.
+    """For each row, how often a switch followed earlier rows with its label and a similar margin.
 
     The estimate is shrunk towards the regime's overall rate, and that towards a prior rate.
 
     Args:
         days: (T,) The dates of the labelled rows.
-        probabilities: (T, regimes) Their filtered probabilities.
+        labels: (T,) Their regimes.
+        margins: (T,) How safe each is from a switch, on a scale from 0 to about 14.
         horizon: The calendar days within which a switch counts.
         periods_per_year: The sampling frequency.
 
@@ -40,11 +45,9 @@ def estimate_switch_probability(
     if DAYS_PER_YEAR / periods_per_year > 1.25 * horizon:
         return estimates
     dates = days.to_numpy("datetime64[D]").astype(np.int64)
-    labels = probabilities.argmax(axis=1)
     switched = _find_next_switch(dates, labels) - dates <= horizon
-    confidence = probabilities.max(axis=1).clip(0.5, 1 - 1e-6)
-    bins = np.abs(np.log(confidence / (1 - confidence))[:, None] - _LOG_ODDS_GRID).argmin(axis=1)
-    kernel = np.exp(-(((_LOG_ODDS_GRID[:, None] - _LOG_ODDS_GRID) / _BANDWIDTH) ** 2) / 2)
+    bins = np.rint(margins.clip(0, _MARGIN_GRID[-1]) / _MARGIN_GRID[1]).astype(int)
+    kernel = np.exp(-(((_MARGIN_GRID[:, None] - _MARGIN_GRID) / _BANDWIDTH) ** 2) / 2)
     prior = -np.expm1(-_PRIOR_SWITCHES_PER_YEAR * horizon / DAYS_PER_YEAR)
     for label in np.unique(labels):
         rows = np.flatnonzero(labels == label)

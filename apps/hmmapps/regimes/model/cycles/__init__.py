@@ -1,0 +1,1 @@
+"""Bull and bear markets as they are dated with hindsight, and the chance of being in one."""
