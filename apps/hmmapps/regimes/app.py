@@ -280,10 +280,7 @@ def _configure(
 ) -> tuple[Settings, Indicators]:
     """Read the indicators, and gather their names and the other options into `Settings`."""
     found = inputs.read_indicators(indicators, TableOptions(None, decimal, date_order))
-    if weights is not None:
-        if choices.get("joint") is False:
-            raise BadInputError("--weights need a joint model; leave out --no-joint")
-        choices |= {"joint": True, "weights": parse_weights(weights)}
+    choices["weights"] = parse_weights(weights)
     choices["threshold"] = parse_threshold(threshold, values == "levels")
     return Settings(**choices, indicators=tuple(found)), found
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from hmmapps.regimes.data.frequency import TRADING_DAYS_PER_YEAR
 from hmmapps.regimes.evaluation.bootstrap import BlockBootstrap, Replicates, divide_or_nan
-from hmmapps.regimes.evaluation.ground_truth import Flags, flag_bear_markets
+from hmmapps.regimes.model.cycles.dating import Flags, flag_bear_markets
 from hmmapps.regimes.model.features import Floats
 
 OURS, BUY_AND_HOLD, MOVING_AVERAGE = "regimes", "buy and hold", "200-day average"

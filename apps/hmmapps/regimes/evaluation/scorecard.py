@@ -18,8 +18,9 @@ from hmmapps.regimes.evaluation.bootstrap import (
     percentile_interval,
     point_estimate,
 )
-from hmmapps.regimes.evaluation.ground_truth import flag_bear_markets, flag_recessions
+from hmmapps.regimes.evaluation.ground_truth import flag_recessions
 from hmmapps.regimes.formats.recessions import Recessions
+from hmmapps.regimes.model.cycles.dating import flag_bear_markets
 from hmmapps.regimes.model.features import compute_features
 
 Measures = Mapping[str, Mapping[str, Replicates]]

@@ -11,9 +11,10 @@ from hmmapps import Metrics, regimes
 from hmmapps.regimes.data.frequency import TRADING_DAYS_PER_YEAR
 from hmmapps.regimes.evaluation import backtest, forecasts
 from hmmapps.regimes.evaluation.backtest import BUY_AND_HOLD, MOVING_AVERAGE
-from hmmapps.regimes.evaluation.ground_truth import REVERSAL, flag_bear_markets
 from hmmapps.regimes.evaluation.scorecard import score_table
+from hmmapps.regimes.model.cycles.dating import flag_bear_markets
 from hmmapps.regimes.model.schedule import REFIT_EVERY
+from hmmapps.regimes.model.settings import USUAL_THRESHOLD
 from hmmapps.regimes.plot.prices import set_price_scale
 from hmmapps.regimes.report import peers as others
 from hmmapps.regimes.report.markets import (
@@ -198,7 +199,7 @@ def _count_false_alarms(market: Market, table: pd.DataFrame) -> Metrics:
 
 def _write_method(paper: Paper) -> None:
     paper.section("Method")
-    turn, cost = percent(REVERSAL, digits=0), percent(backtest.TRANSACTION_COST)
+    turn, cost = percent(USUAL_THRESHOLD, digits=0), percent(backtest.TRANSACTION_COST)
     lag = backtest.EXECUTION_LAG
     paper.text(f"""
         The evaluation is walk-forward: every model only filters, and those that learn are

@@ -11,8 +11,8 @@ from scipy import stats
 
 from hmmapps.regimes import adapter
 from hmmapps.regimes.evaluation.bootstrap import BlockBootstrap, percentile_interval
-from hmmapps.regimes.evaluation.ground_truth import flag_bear_markets
 from hmmapps.regimes.evaluation.scorecard import score_table
+from hmmapps.regimes.model.cycles.dating import flag_bear_markets
 from shell import hmm, refusal
 
 

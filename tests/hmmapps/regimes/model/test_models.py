@@ -260,7 +260,7 @@ def test_the_summary_says_what_the_table_holds():
 def test_the_switch_probability_approaches_the_true_rate():
     days, rng = pd.date_range("1950", periods=20_000), np.random.default_rng(0)
     is_bear = (rng.random(len(days)) < 0.02).cumsum() % 2
-    p_switch = estimate_switch_probability(days, np.eye(2)[is_bear], 7, 365.25)
+    p_switch = estimate_switch_probability(days, is_bear, np.full(len(days), 9.0), 7, 365.25)
     assert p_switch[-1000:].mean() == pytest.approx(1 - 0.98**7, abs=0.02)
 
 

@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from hmmapps import BadInputError, warn
 from hmmapps.regimes.data.choices import get_quantity
 from hmmapps.regimes.data.frequency import to_local_dates
-from hmmapps.regimes.data.history import WARM_UP
 from hmmapps.regimes.data.indicators import Indicators
 from hmmapps.regimes.data.panel import align_dates, name_uniquely
-from hmmapps.regimes.data.ranges import RANGE_COLUMNS, get_range_columns
+from hmmapps.regimes.data.ranges import get_range_columns
 from hmmapps.regimes.model.covariates import make_covariates
 from hmmapps.regimes.model.features import Features, Floats, compute_features
 from hmmapps.regimes.model.portfolio import combine_series, estimate_covariances
@@ -32,7 +31,6 @@ from hmmapps.regimes.model.walk_forward.switch_probability import (
     HORIZONS,
     estimate_switch_probability,
 )
-
 
 Columns = dict[str, NDArray[Any]]
 
