@@ -1,5 +1,5 @@
 """Bull and bear markets, labelled without look-ahead: `hmm regimes`."""
 
-from hmmapps.regimes.app import adapter, label, update
+from hmmapps.regimes.app import adapter, label, simulate, update
 
-__all__ = ["adapter", "label", "update"]
+__all__ = ["adapter", "label", "simulate", "update"]

@@ -1,4 +1,4 @@
-"""The `regimes` adapter, and the functions `label` and `update` that wrap it for pandas."""
+"""The `regimes` adapter, and the functions `label`, `update` and `simulate` that wrap it for pandas."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from hmmapps import Adapter, BadInputError, Metrics, Source, Writer, warn
+from hmmapps.adapter.options import select_options
 from hmmapps.io.tables.options import (
     DateOrderOption,
     DecimalOption,
@@ -25,6 +26,8 @@ from hmmapps.regimes.model.settings import MAX_STATES, Lag, Method, Settings, St
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from numpy import float64
+    from numpy.typing import NDArray
     from pandas import DataFrame, Series
 
     from hmmapps.regimes.data.indicators import Indicators
@@ -37,6 +40,7 @@ with lazy_imports():
     from hmmapps.regimes.formats.printing import overview, summary
     from hmmapps.regimes.model import regime_model
     from hmmapps.regimes.model.walk_forward import daily_table, updating
+    from hmmapps.regimes.model.walk_forward import paths as simulation
     from hmmapps.regimes.plot import prices as price_plot
     from hmmapps.regimes.plot import scores as score_plot
 
@@ -330,3 +334,32 @@ def update(
     additions = inputs.convert_additions(prices, names, saved.quantity)
     tables = updating.extend_tables(table, additions, saved, inputs.read_indicators(indicators))
     return writing.stack_tables(tables)
+
+
+def simulate(
+    *prices: Series[float] | DataFrame | str | os.PathLike[str],
+    horizon: int,
+    paths: int = 1000,
+    seed: int | None = None,
+    model: RegimeModel | str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> NDArray[float64]:
+    """Draw future prices or levels from the state on the last day.
+
+    Args:
+        *prices: One series, as for `label`, or all those of a joint `gaussian` or `student-t` model.
+        horizon: The number of periods, up to 252.
+        paths: The number of paths.
+        seed: The same seed gives the same paths.
+        model: A model from `adapter.train`, or its file. By default one is fitted to the prices.
+        **options: Those of `label` that choose the input and the model.
+
+    Returns:
+        Shape (paths, horizon), with a last axis for the series if there are several.
+    """
+    saved = adapter.load(model) if isinstance(model, str | os.PathLike) else model
+    reading = select_options([adapter.read], options)
+    series = list(panel.name_uniquely(adapter.read_inputs(prices, reading)))
+    shared = {"date_order", "decimal", "values"}
+    setup = _configure(**{k: v for k, v in options.items() if k not in reading or k in shared})
+    return simulation.simulate_paths(series, saved, *setup, horizon, paths, seed)

@@ -24,8 +24,6 @@ def stack_tables(tables: Sequence[pd.DataFrame], last: int | None = None) -> pd.
     names = pd.Index([table.attrs["name"] for table in tables])
     long.insert(0, "series", names.repeat([len(part) for part in parts]))
     long.attrs = {k: v for k, v in tables[0].attrs.items() if k in _SHARED_ATTRS}
-    if covariances := tables[0].attrs.get("covariances"):  # pandas cannot compare frames in attrs.
-        long.attrs["covariances"] = {k: pd.DataFrame(v).to_dict() for k, v in covariances.items()}
     return long
 
 

@@ -1,9 +1,11 @@
 """Several series as one: a portfolio's value, and their covariances in each regime."""
 
 from collections.abc import Mapping, Sequence
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from hmmapps import BadInputError
 from hmmapps.regimes.data.choices import LEVELS, get_quantity
@@ -27,7 +29,7 @@ def combine_series(
     else:
         growth = 1 + (values[1:] / values[:-1] - 1) @ _check_fractions(ordered)
         if (growth <= 0).any():
-            day = first.index[1 + np.argmax(growth <= 0)]
+            day = first.index[1 + int(np.argmax(growth <= 0))]
             raise BadInputError(
                 f"with these --weights, the portfolio is wiped out on {day:%Y-%m-%d}"
             )
@@ -37,12 +39,20 @@ def combine_series(
     return portfolio
 
 
-def estimate_covariances(
-    returns: pd.DataFrame, labels: "pd.Series[str]"
-) -> dict[str, pd.DataFrame]:
+class Covariances(dict[str, pd.DataFrame]):
+    """By regime. pandas copies and compares `attrs`, so this is its own copy, and equals only itself."""
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+
+def estimate_covariances(returns: pd.DataFrame, labels: NDArray[np.object_]) -> Covariances:
     """Return the covariances of the periods that followed each label, if there were two or more."""
-    following = returns.groupby(labels.shift().to_numpy())
-    return {str(regime): rows.cov() for regime, rows in following if len(rows) > 1}
+    following = returns.iloc[1:].groupby(labels[:-1])
+    return Covariances({str(regime): rows.cov() for regime, rows in following if len(rows) > 1})
 
 
 def _order(

@@ -31,6 +31,9 @@ class Phases(NamedTuple):
     reversals: Floats
     is_bear: Flags
 
+    def select(self, rows: slice) -> "Phases":
+        return Phases(self.is_falling[rows], self.retreats[rows], self.reversals[rows], self.is_bear[rows])
+
 
 def follow_phases(values: Floats, threshold: float, quantity: Quantity) -> Phases:
     """A fall by `threshold` from the running peak confirms it, and a like rise a trough."""

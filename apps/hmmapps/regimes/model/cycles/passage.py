@@ -6,6 +6,7 @@ a new low before it rises by the threshold. Until then the price is taken as a B
 the volatility that the HMM forecasts and a drift that depends on the phase.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,15 +16,33 @@ from hmmapps.regimes.data.choices import LEVELS, PRICES, Quantity
 from hmmapps.regimes.model.cycles.dating import Flags, Phases
 from hmmapps.regimes.model.features import Floats
 
-# A trading day's drift in standard deviations, after a confirmed trough and after a peak.
-_DRIFTS = {PRICES: (0.014, -0.038), LEVELS: (0.026, -0.026)}
 _OVERSHOOT = 0.3  # Closes jump over a barrier, which acts as if it were this many deviations away.
 _LONG_RUN_HALF_LIFE = 750  # in trading days
-_MAX_TILT = 50.0
+_PRIOR_BEAR_FRACTION, _PRIOR_DAYS = 0.33, 1000
+_ENTRY_RANGE, _MAX_TILT = (0.12, 0.62), 50.0
 
-# Balanced accuracy calls for a lower bar where bear markets are rarer. They also tend to be volatile.
-_PRIOR_BEAR_FRACTION, _PRIOR_DAYS, _ENTRY_FACTOR = 0.33, 1000, 8.3
-_ENTRY_RANGE, _EXIT_RATIO = (0.12, 0.6), 0.16
+
+class Constants(NamedTuple):
+    """The defaults are those that `hmm report regimes` picks on all its markets.
+
+    Balanced accuracy calls for a lower bar where bear markets are rare, and while prices are
+    volatile. So the label turns bear above `entry_factor` times the square of the mean probability
+    so far, times the long-run volatility over today's to the power `calm_power`.
+
+    Attributes:
+        drift: A trading day's, in standard deviations: up after a trough, and down after a peak.
+        entry_factor: See above.
+        calm_power: See above.
+        exit_ratio: The label turns bull below this fraction of that bar.
+    """
+
+    drift: float = 0.013
+    entry_factor: float = 11.0
+    calm_power: float = 2.0
+    exit_ratio: float = 0.16
+
+
+DEFAULTS = Constants()
 
 
 class BearChances(NamedTuple):
@@ -41,13 +60,14 @@ class BearChances(NamedTuple):
 
 
 def estimate_bear_chances(
-    phases: Phases, volatility: Floats, trading_days_per_period: float, quantity: Quantity
+    phases: Phases, volatility: Floats, trading_days_per_period: float, constants: Constants = DEFAULTS
 ) -> BearChances:
     variances = pd.Series(volatility**2)
     long_run = variances.ewm(halflife=_LONG_RUN_HALF_LIFE / trading_days_per_period).mean()
     # A passage takes months, in which today's volatility partly reverts.
     ahead = np.sqrt(((variances + long_run) / 2).to_numpy())
-    drifts = np.take(_DRIFTS[quantity], phases.is_falling) * trading_days_per_period**0.5 * ahead
+    signs = np.where(phases.is_falling, -1, 1)
+    drifts = signs * constants.drift * trading_days_per_period**0.5 * ahead
     overshoot, retreats = _OVERSHOOT * volatility, phases.retreats
     heights = np.where(phases.is_falling, retreats, phases.reversals - retreats) + overshoot
     widths = phases.reversals + 2 * overshoot
@@ -57,9 +77,10 @@ def estimate_bear_chances(
     prior_rows, n_rows = _PRIOR_DAYS / trading_days_per_period, np.arange(1, len(retreats) + 1)
     usual = (probabilities.cumsum() + _PRIOR_BEAR_FRACTION * prior_rows) / (n_rows + prior_rows)
     calm = np.nan_to_num(np.sqrt(long_run.to_numpy()) / volatility, nan=1)
-    entries = (_ENTRY_FACTOR * usual**2 * calm).clip(*_ENTRY_RANGE)
-    is_bear = apply_hysteresis(probabilities, entries, _EXIT_RATIO * entries)
-    bars = np.where(is_bear, _EXIT_RATIO * entries, entries)
+    entries = (constants.entry_factor * usual**2 * calm**constants.calm_power).clip(*_ENTRY_RANGE)
+    exits = constants.exit_ratio * entries
+    is_bear = apply_hysteresis(probabilities, entries, exits)
+    bars = np.where(is_bear, exits, entries)
     margins = np.nan_to_num(np.abs(probabilities - bars) * widths / volatility, nan=np.inf)
     return BearChances(probabilities, is_bear, margins)
 

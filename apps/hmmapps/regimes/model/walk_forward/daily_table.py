@@ -126,7 +126,7 @@ def _label_group(
         returns = pd.DataFrame(
             {p.name: own.returns for p, own in zip(group, features, strict=True)}
         )
-        attrs["covariances"] = estimate_covariances(returns, pd.Series(columns["regime"]))
+        attrs["covariances"] = estimate_covariances(returns, columns["regime"])
     if settings.weights is not None:
         group, tables = [*group, leader], [*tables, lead_table]
     for prices, forecasts in zip(group, tables, strict=True):
@@ -168,7 +168,7 @@ def _tabulate_labels(
     labels: Labels, regimes: Sequence[str], days: pd.DatetimeIndex, periods_per_year: float
 ) -> Columns:
     """Return `regime`, the downward regime's probability, the others', and those of a switch."""
-    order = np.roll(np.arange(len(regimes)), 1)
+    order = [-1, *range(len(regimes) - 1)]
     columns = {"regime": np.array(regimes, object)[labels.regimes]}
     columns |= {f"p_{regimes[k]}": labels.probabilities[:, k] for k in order}
     for name, n_days in HORIZONS.items():

@@ -40,12 +40,9 @@ def label_by_cycle(
     prices: "pd.Series[float]", features: Features, volatility: Floats, threshold: float
 ) -> tuple[Labels, Floats]:
     """Return the labels, and the probabilities (T, 2) given the whole history."""
-    phases = follow_phases(prices.to_numpy(np.float64), threshold, features.quantity)
+    phases = follow_phases(np.asarray(prices, np.float64), threshold, features.quantity)
     chances = estimate_bear_chances(
-        Phases(*(column[LABELLED] for column in phases)),
-        volatility[LABELLED],
-        features.trading_days_per_period,
-        features.quantity,
+        phases.select(LABELLED), volatility[LABELLED], features.trading_days_per_period
     )
     hindsight = phases.is_bear.astype(float)
     # The days since the last extreme are not dated yet, and will share the last one's fate.

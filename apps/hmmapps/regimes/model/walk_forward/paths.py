@@ -45,9 +45,9 @@ def simulate_paths(
     """
     check_horizon(horizon)
     if type(n_paths) is not int or not 1 <= n_paths <= MAX_PATHS:
-        raise BadInputError(f"--paths {n_paths}: give 1 to {MAX_PATHS:,}")
+        raise BadInputError(f"paths={n_paths}: give 1 to {MAX_PATHS:,}")
     if not (seed is None or (type(seed) is int and seed >= 0)):
-        raise BadInputError(f"--seed {seed}: give a whole number from 0")
+        raise BadInputError(f"seed={seed}: give a whole number from 0")
     settings = settings.resolve(saved.settings if saved else None)
     group = given = [prices] if isinstance(prices, pd.Series) else list(prices)
     if settings.is_multivariate:

@@ -13,12 +13,11 @@ from hmmapps.regimes.data.history import MIN_PRICES, to_price_history
 from hmmapps.regimes.data.indicators import Indicators
 from hmmapps.regimes.data.ranges import RANGE_COLUMNS, get_range_columns
 from hmmapps.regimes.data.raw_series import RawSeries
+from hmmapps.regimes.model.portfolio import PORTFOLIO
 from hmmapps.regimes.model.regime_model import RegimeModel
 from hmmapps.regimes.model.settings import Settings
 from hmmapps.regimes.model.walk_forward.daily_table import make_tables
 from hmmapps.regimes.model.walk_forward.revisions import merge_days
-
-PORTFOLIO = "portfolio"
 
 
 def split_table(table: pd.DataFrame, model: RegimeModel) -> dict[str, pd.DataFrame]:
@@ -45,7 +44,7 @@ def extend_tables(
     indicators: Indicators,
 ) -> list[pd.DataFrame]:
     """Return each series' table. Its rows before the first new or revised day are kept."""
-    tables, is_joint = split_table(table, model), model.settings.joint
+    tables, is_joint = split_table(table, model), model.settings.joint or bool(table.attrs.get("weights"))
     if is_joint:  # A day that some series lacks was left out on purpose, and is no revision.
         shared = reduce(np.intersect1d, (to_days(new.index) for new in additions.values()))
         additions = {n: new[np.isin(to_days(new.index), shared)] for n, new in additions.items()}
@@ -57,7 +56,7 @@ def extend_tables(
         kept[model.quantity.value] = prices.to_numpy()[: len(kept)]  # They may be rescaled.
         kept.attrs = {"name": prices.name}
         known.append(kept)
-    options = {name: table.attrs.get(name) for name in ("horizon", "weights")}
+    options = {name: table.attrs.get(name) for name in ("horizon", "weights", "threshold")}
     settings = Settings(indicators=tuple(indicators), **options)
     return list(make_tables([p for p, _ in merged], model, settings, indicators, known=known))
 
