@@ -12,7 +12,7 @@ from hmmapps.regimes.formats.csv_rows import format_rows
 
 # Where a spreadsheet would start a formula. It may be set to split cells at either mark.
 _FORMULA = re.compile(r"(^|[;,])(?=[\s\"]*[-+=@])")
-_SHARED_ATTRS = ("method", "joint", "indicators", "threshold", "horizon", "weights")
+_SHARED_ATTRS = ("method", "joint", "indicators", "threshold", "horizon", "weights", "covariances")
 
 
 def stack_tables(tables: Sequence[pd.DataFrame], last: int | None = None) -> pd.DataFrame:

@@ -188,14 +188,6 @@ def forecast(hmm: HMM, predicted: Floats, returns: Floats, series: int, horizon:
     return columns
 
 
-def forecast_drifts(hmm: HMM, predicted: Floats, periods_per_year: float) -> Floats:
-    """The mean expected return (T, series) of the periods in the next quarter of a year."""
-    matrix, means = get_baseline_transitions(hmm), [marginals(hmm)[0]]
-    for _ in range(1, round(periods_per_year / 4)):
-        means.append(matrix @ means[-1])
-    return np.asarray(predicted @ np.mean(means, axis=0))
-
-
 def _bic_without_start(fitted: Fit[HMM]) -> float:
     """A series has one first day, so its start probabilities do not count as parameters."""
     n_parameters = fitted.n_parameters

@@ -1,4 +1,4 @@
-"""The default method's HMM of the regime. It observes `Features.trend_signal`, not returns.
+"""The HMM of `--states 3`, and of levels. It observes `Features.trend_signal`, not returns.
 
 Its parameters are fixed, so a regime means the same in every year and market.
 """
@@ -8,7 +8,6 @@ import numpy as np
 from hmmcore import HMM, Gaussian
 
 _MEANS = {
-    ("bull", "bear"): [1.0, -1.0],
     ("bull", "choppy", "bear"): [1.3, -0.3, -2.2],
     ("rising", "falling"): [1.0, -1.0],
     ("rising", "choppy", "falling"): [1.75, 0.0, -1.75],

@@ -100,7 +100,6 @@ def test_later_rows_change_no_horizon_or_drift(method):
     whole, cut = (estimate(PRICES.iloc[:rows], method, 21) for rows in (400, 300))
     for name, column in cut.forecasts[0].items():
         assert_allclose(column, whole.forecasts[0][name][:300], rtol=1e-9)
-    assert_allclose(cut.drifts[0], whole.drifts[0][:300], rtol=1e-9)
 
 
 def test_joint_paths_are_correlated_seeded_and_in_the_order_given():

@@ -32,7 +32,9 @@ class Phases(NamedTuple):
     is_bear: Flags
 
     def select(self, rows: slice) -> "Phases":
-        return Phases(self.is_falling[rows], self.retreats[rows], self.reversals[rows], self.is_bear[rows])
+        return Phases(
+            self.is_falling[rows], self.retreats[rows], self.reversals[rows], self.is_bear[rows]
+        )
 
 
 def follow_phases(values: Floats, threshold: float, quantity: Quantity) -> Phases:

@@ -6,13 +6,11 @@ a new low before it rises by the threshold. Until then the price is taken as a B
 the volatility that the HMM forecasts and a drift that depends on the phase.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from hmmapps.regimes.data.choices import LEVELS, PRICES, Quantity
 from hmmapps.regimes.model.cycles.dating import Flags, Phases
 from hmmapps.regimes.model.features import Floats
 
@@ -60,7 +58,10 @@ class BearChances(NamedTuple):
 
 
 def estimate_bear_chances(
-    phases: Phases, volatility: Floats, trading_days_per_period: float, constants: Constants = DEFAULTS
+    phases: Phases,
+    volatility: Floats,
+    trading_days_per_period: float,
+    constants: Constants = DEFAULTS,
 ) -> BearChances:
     variances = pd.Series(volatility**2)
     long_run = variances.ewm(halflife=_LONG_RUN_HALF_LIFE / trading_days_per_period).mean()

@@ -21,11 +21,6 @@ def forecast(chain: VolatilityChain, filtered: Filtered, rows: slice, horizon: i
     return {"log_score": filtered.log_scores, **columns}
 
 
-def forecast_drifts(chain: VolatilityChain, rows: slice) -> Floats:
-    """The expected return of a period in the coming months."""
-    return np.asarray(chain.drift * np.exp(chain.drivers.features.slow_log_volatility[rows]))
-
-
 def _forecast_sum(chain: VolatilityChain, filtered: Filtered, rows: slice, horizon: int) -> Risk:
     """Scale the risk of the chain's sum by the expected course of the moving volatility."""
     moves = partial(_compute_moves, chain, *chain.drivers.regress_surprises(rows.start), horizon)

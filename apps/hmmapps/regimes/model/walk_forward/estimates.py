@@ -36,9 +36,9 @@ class Estimates:
 
     Attributes:
         regimes: The regimes' names.
-        probabilities: (T, regimes) The filtered probabilities. All arrays are NaN in the warm-up.
+        probabilities: (T, regimes) Those of the hidden regimes, if they are used. All arrays are
+            NaN in the warm-up.
         forecasts: For each series, the columns (T,) that `name_forecasts` lists.
-        drifts: For each series, the expected return (T,) of a period in the coming months.
         n_states: (T,) The number of states of the regime-switching HMM behind each row.
         fitted_until: (T,) The last training day of the parameters behind each row.
     """
@@ -61,7 +61,6 @@ class Estimates:
         self.forecasts = [
             {name: np.full(rows, np.nan) for name in name_forecasts(horizon)} for _ in features
         ]
-        self.drifts = [np.full(rows, np.nan) for _ in features]
         self._latest: HMM | list[tuple[VolatilityChain, Filtered]] = []
         self.n_states = np.full(rows, np.nan)
         self.fitted_until = np.full(rows, "NaT", "datetime64[D]")
@@ -74,8 +73,8 @@ class Estimates:
             self._run_trend(windows, out_of_sample)
         else:
             self._run_switching(windows, out_of_sample)
-        for forecasts, drifts, own in zip(self.forecasts, self.drifts, features, strict=True):
-            for column in *forecasts.values(), drifts:
+        for forecasts, own in zip(self.forecasts, features, strict=True):
+            for column in forecasts.values():
                 column[: own.first_forecast] = np.nan
             forecasts["log_score"][: own.first_forecast + 1] = np.nan
         for first, end in windows[1:]:
@@ -117,8 +116,9 @@ class Estimates:
         return hmm, signals.mean(axis=1).to_numpy()
 
     def _run_trend(self, windows: list[Window], out_of_sample: Window | None) -> None:
-        hmm, signal = self._prepare_trend()
-        self.probabilities[WARM_UP + 1 :] = hmm.filter(signal)[WARM_UP + 1 :]
+        if not self._settings.choose_threshold(self._features[0].quantity):
+            hmm, signal = self._prepare_trend()
+            self.probabilities[WARM_UP + 1 :] = hmm.filter(signal)[WARM_UP + 1 :]
         self._latest = latest = []
         for series, features in enumerate(self._features):
             drivers = make_drivers(features, self._covariates)
@@ -130,7 +130,7 @@ class Estimates:
             for (first, end), chain, filtered in runs:
                 rows = slice(first, end)
                 forecasts = forecasting.forecast(chain, filtered, rows, self._horizon)
-                self._store(series, first, forecasts, forecasting.forecast_drifts(chain, rows))
+                self._store(series, first, forecasts)
             latest += [run[1:] for run in runs[-1:]]
 
     def _run_switching(self, windows: list[Window], out_of_sample: Window | None) -> None:
@@ -149,15 +149,11 @@ class Estimates:
             self.probabilities[first:end] = self._sum_by_regime(hmm, filtered[1:])
             self.n_states[first:end] = hmm.n_states
             predicted = switching.predict_states(hmm, filtered, covariates)
-            per_year = self._features[0].periods_per_year
-            drifts = switching.forecast_drifts(hmm, predicted[1:], per_year)
             for series, features in enumerate(self._features):
                 own = features.returns[first:end]
                 forecasts = switching.forecast(hmm, predicted, own, series, self._horizon)
-                self._store(series, first, forecasts, drifts[:, series])
+                self._store(series, first, forecasts)
 
-    def _store(self, series: int, first: int, forecasts: Forecasts, drifts: Floats) -> None:
-        rows = slice(first, first + len(drifts))
-        self.drifts[series][rows] = drifts
+    def _store(self, series: int, first: int, forecasts: Forecasts) -> None:
         for name, column in forecasts.items():
-            self.forecasts[series][name][rows] = column
+            self.forecasts[series][name][first : first + len(column)] = column

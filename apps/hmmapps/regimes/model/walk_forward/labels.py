@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hmmapps.regimes.data.history import WARM_UP
-from hmmapps.regimes.model.cycles.dating import Phases, follow_phases
+from hmmapps.regimes.model.cycles.dating import follow_phases
 from hmmapps.regimes.model.cycles.passage import estimate_bear_chances
 from hmmapps.regimes.model.features import Features, Floats
 

@@ -44,7 +44,10 @@ def extend_tables(
     indicators: Indicators,
 ) -> list[pd.DataFrame]:
     """Return each series' table. Its rows before the first new or revised day are kept."""
-    tables, is_joint = split_table(table, model), model.settings.joint or bool(table.attrs.get("weights"))
+    tables, is_joint = (
+        split_table(table, model),
+        model.settings.joint or bool(table.attrs.get("weights")),
+    )
     if is_joint:  # A day that some series lacks was left out on purpose, and is no revision.
         shared = reduce(np.intersect1d, (to_days(new.index) for new in additions.values()))
         additions = {n: new[np.isin(to_days(new.index), shared)] for n, new in additions.items()}
