@@ -1,4 +1,4 @@
-"""The `regimes` adapter, and the functions `label`, `update` and `simulate` that wrap it for pandas."""
+"""The `regimes` adapter, and the functions that wrap it for pandas."""
 
 from __future__ import annotations
 
@@ -347,7 +347,7 @@ def simulate(
     """Draw future prices or levels from the state on the last day.
 
     Args:
-        *prices: One series, as for `label`, or all those of a joint `gaussian` or `student-t` model.
+        *prices: One series as for `label`, or all those of a joint `gaussian` or `student-t` model.
         horizon: The number of periods, up to 252.
         paths: The number of paths.
         seed: The same seed gives the same paths.

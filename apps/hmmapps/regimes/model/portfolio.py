@@ -40,7 +40,7 @@ def combine_series(
 
 
 class Covariances(dict[str, pd.DataFrame]):
-    """By regime. pandas copies and compares `attrs`, so this is its own copy, and equals only itself."""
+    """By regime. pandas copies and compares `attrs`, so this is its own copy and equal."""
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

@@ -249,7 +249,7 @@ def test_the_summary_says_what_the_table_holds():
     facts, today = parse_summary(adapter.describe(table)), table.iloc[-1]
     began = table.index[table["regime"] != "bear"][-1] + pd.offsets.BDay()
     assert facts["regime"] == "bear"
-    assert facts["probability"].startswith("over 99% that")
+    assert facts["probability"].startswith(f"{today['p_bear']:.0%} that")
     assert facts["since"].startswith(f"{began:%Y-%m-%d}")
     ended = ((table["regime"] == "bull") & (table["regime"].shift() == "bear")).sum()
     assert facts["past episodes lasted"].endswith(f"({ended} episodes)")
