@@ -20,7 +20,7 @@ from hmmapps.io.tables.options import (
     TableOptions,
 )
 from hmmapps.lazy import lazy_imports
-from hmmapps.regimes.data.choices import LEVELS, Selection, ValueKind, get_quantity
+from hmmapps.regimes.data.choices import Selection, ValueKind
 from hmmapps.regimes.formats.options import parse_threshold, parse_weights
 from hmmapps.regimes.model.settings import MAX_STATES, Lag, Method, Settings, StateCount
 
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 with lazy_imports():
     from hmmapps.regimes.data import panel
-    from hmmapps.regimes.evaluation import scorecard
+    from hmmapps.regimes.evaluation import pooling, scorecard
     from hmmapps.regimes.formats import inputs, recessions, writing
     from hmmapps.regimes.formats.printing import overview, summary
     from hmmapps.regimes.model import regime_model
@@ -221,14 +221,15 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         threshold: ThresholdOption = None,
         values: ValuesOption = None,
     ) -> Metrics:
-        prices, *others = items
-        if others:
-            raise BadInputError("evaluate one price series at a time")
-        if labels is not None and get_quantity(prices) == LEVELS:
+        if labels is not None and values == "levels":
             raise BadInputError("levels are not scored against recessions; leave out --labels")
-        warm_up = scorecard.resolve_warm_up(prices, warm_up)
+        scorecard.check_warm_up(warm_up)
+        series = list(items)
+        is_one = len(series) == 1 and not series[0].attrs.get("is_one_of_several")
+        if is_one:
+            scorecard.resolve_warm_up(series[0], warm_up)  # to refuse before any fitting
         known_recessions = recessions.read_recessions(labels)
-        setup = _configure(
+        settings, found = _configure(
             indicators,
             date_order,
             decimal,
@@ -238,8 +239,13 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
             states=states,
             lag=lag,
         )
-        [table] = daily_table.make_tables([prices], model, *setup)
-        return scorecard.score_table(table, warm_up, known_recessions)
+        cards = pooling.score_tables(
+            daily_table.make_tables(series, model, settings, found),
+            warm_up,
+            known_recessions,
+            settings.threshold,
+        )
+        return cards[0] if is_one else pooling.pool_scorecards(cards)
 
     def writers(
         self, *, last: Annotated[int | None, "Write only each series' latest N days."] = None
@@ -263,7 +269,8 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         price_plot.draw_regimes(figure, results[:MAX_PLOTTED])
 
     def draw_scores(self, figure: Figure, metrics: Metrics) -> None:
-        score_plot.draw_scorecard(figure, metrics)
+        is_pooled = not isinstance(metrics["series"], str)
+        (score_plot.draw_pooled if is_pooled else score_plot.draw_scorecard)(figure, metrics)
 
     def demo(self, folder: Path) -> str:
         (table,) = self.label(

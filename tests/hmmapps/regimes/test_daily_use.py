@@ -189,3 +189,37 @@ def test_weights_come_in_order_or_by_name():
 def test_bad_weights_are_refused(given):
     with pytest.raises(BadInputError, match="--weights"):
         parse_weights(given)
+
+
+def test_an_update_keeps_the_horizon_and_the_portfolio():
+    options = {
+        "model": adapter.train(WIDE.iloc[:300], joint=True),
+        "horizon": 5,
+        "weights": [0.6, 0.4],
+    }
+    found = update(label(WIDE.iloc[:-2], **options), WIDE.iloc[-9:], options["model"])
+    assert_frame_equal(found, label(WIDE, **options), check_exact=True)
+
+
+def test_an_update_keeps_the_threshold(model):
+    found = update(label(CLOSE.iloc[:-1], model=model, threshold=10), CLOSE.iloc[-1:], model)
+    assert_frame_equal(found, label(CLOSE, model=model, threshold=10), check_freq=False)
+
+
+@pytest.mark.parametrize("options", [{"threshold": 0.1}, {"horizon": 5}])
+def test_a_table_that_has_lost_its_options_is_not_relabelled(model, options):
+    table = label(CLOSE.iloc[:-1], model=model, **options)
+    table.attrs = {}
+    with pytest.raises(BadInputError, match="no longer records"):
+        update(table, CLOSE.iloc[-1:], model)
+    table.attrs = options
+    assert len(update(table, CLOSE.iloc[-1:], model)) == len(CLOSE)
+
+
+def test_the_summary_says_what_the_probability_is_of():
+    [table] = adapter.label(CLOSE, threshold="15%", horizon=5)
+    text = adapter.describe(table)
+    assert "that this is a bear market (a fall of 15%)" in text
+    for column in "es_99", "es_95_horizon":
+        assert f"{table[column].iloc[-1]:#.3g}%" in text
+    assert "that the model is in its" in adapter.describe(adapter.label(CLOSE, states=3)[0])

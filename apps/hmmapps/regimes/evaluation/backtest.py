@@ -9,25 +9,45 @@ import pandas as pd
 
 from hmmapps.regimes.data.frequency import TRADING_DAYS_PER_YEAR
 from hmmapps.regimes.evaluation.bootstrap import BlockBootstrap, Replicates, divide_or_nan
-from hmmapps.regimes.model.cycles.dating import Flags, flag_bear_markets
+from hmmapps.regimes.model.cycles.dating import Flags
 from hmmapps.regimes.model.features import Floats
 
 OURS, BUY_AND_HOLD, MOVING_AVERAGE = "regimes", "buy and hold", "200-day average"
+BANDED_AVERAGE = "banded average"
 AVERAGE_DAYS = 200
+BAND = 0.1  # in annual volatilities, on each side
 EXECUTION_LAG = 2  # a signal from one close is traded at the next, so first earns the day after
 TRANSACTION_COST = 0.001
 
 
 def make_bear_signals(table: pd.DataFrame, periods_per_year: float) -> dict[str, Flags]:
     """Flag the rows on which each rule would sell. Ours stays long in a choppy market."""
-    prices, window = table["price"], AVERAGE_DAYS
-    if periods_per_year <= AVERAGE_DAYS:  # not daily
-        window = ceil(AVERAGE_DAYS * periods_per_year / TRADING_DAYS_PER_YEAR)
+    prices = table["price"]
     return {
         OURS: table["regime"].isin(["bear"]).to_numpy(),
         BUY_AND_HOLD: np.zeros(len(table), bool),
-        MOVING_AVERAGE: (prices < prices.rolling(window, min_periods=1).mean()).to_numpy(),
+        MOVING_AVERAGE: (prices < _compute_average(prices, periods_per_year)).to_numpy(),
     }
+
+
+def flag_banded_average(
+    prices: "pd.Series[float]", periods_per_year: float, band: float = BAND
+) -> Flags:
+    """Flag the rows from a close below a band around the 200-day average, until one above it.
+
+    The band reaches `band` times the annual volatility so far to each side, in log price.
+    """
+    per_year = TRADING_DAYS_PER_YEAR if periods_per_year > AVERAGE_DAYS else periods_per_year
+    width = band * prices.transform(np.log).diff().expanding().std() * per_year**0.5
+    distance = (prices / _compute_average(prices, periods_per_year)).transform(np.log)
+    return (distance.where(distance.abs() > width).ffill() < 0).to_numpy()
+
+
+def _compute_average(prices: "pd.Series[float]", periods_per_year: float) -> "pd.Series[float]":
+    window = AVERAGE_DAYS
+    if periods_per_year <= AVERAGE_DAYS:  # not daily
+        window = ceil(AVERAGE_DAYS * periods_per_year / TRADING_DAYS_PER_YEAR)
+    return prices.rolling(window, min_periods=1).mean()
 
 
 def run_long_or_cash(prices: Floats, signal: Flags, first: int) -> Floats:
@@ -57,14 +77,14 @@ def score_returns(
 
 
 def measure_delays(
-    prices: "pd.Series[float]", signals: Mapping[str, Flags], first: int
+    prices: "pd.Series[float]", is_bear: Flags, signals: Mapping[str, Flags], first: int
 ) -> pd.DataFrame:
     """Return a row for each bull or bear market that begins in row `first` or later.
 
     A rule's column has the calendar days from the turning point to its first correct signal, or
     infinity if it gave none before the next turning point.
     """
-    days, is_bear = prices.index, flag_bear_markets(np.asarray(prices))
+    days = prices.index
     begins = np.flatnonzero(np.diff(is_bear)) + 1
     rows = []
     for begin, end in pairwise([*begins[begins >= first], len(days)]):

@@ -1,8 +1,11 @@
 """Scores density forecasts by log score and value-at-risk exceedances, against an EWMA baseline."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
+from hmmapps import Metrics
 from hmmapps.lazy import lazy_imports
 from hmmapps.regimes.data.choices import get_quantity
 from hmmapps.regimes.evaluation.bootstrap import BlockBootstrap, Replicates
@@ -40,3 +43,21 @@ def score_forecasts(
         f"beyond_{name}": bootstrap.mean(losses > table[name].shift().iloc[first:])
         for name in VAR_COLUMNS
     }
+
+
+def score_shortfall(table: pd.DataFrame, first: int) -> Iterator[Metrics]:
+    """Compare each expected shortfall with the losses that went beyond its value at risk."""
+    losses = -table[get_quantity(table).change].to_numpy()[first:]
+    for var in VAR_COLUMNS:
+        if (name := var.replace("var", "es")) in table:
+            limits, expected = table[[var, name]].to_numpy()[first - 1 : -1].T
+            beyond, expected = losses[losses > limits], expected[losses > limits]
+            means = {
+                "mean_loss": beyond,
+                "mean_forecast": expected,
+                "loss_over_forecast": beyond / np.where(expected > 0, expected, np.nan),
+            }
+            yield {"forecast": name, "days_beyond_var": len(beyond)} | {
+                key: float(own.mean()) if len(own) and np.isfinite(own).all() else None
+                for key, own in means.items()
+            }

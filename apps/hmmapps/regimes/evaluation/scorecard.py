@@ -19,9 +19,11 @@ from hmmapps.regimes.evaluation.bootstrap import (
     point_estimate,
 )
 from hmmapps.regimes.evaluation.ground_truth import flag_recessions
+from hmmapps.regimes.evaluation.probabilities import score_probabilities
 from hmmapps.regimes.formats.recessions import Recessions
-from hmmapps.regimes.model.cycles.dating import flag_bear_markets
-from hmmapps.regimes.model.features import compute_features
+from hmmapps.regimes.model.cycles.dating import Flags, flag_bear_markets
+from hmmapps.regimes.model.features import Floats, compute_features
+from hmmapps.regimes.model.settings import USUAL_THRESHOLD
 
 Measures = Mapping[str, Mapping[str, Replicates]]
 """Bootstrap replicates, by the name of the rule or forecast and then by that of the measure."""
@@ -43,10 +45,17 @@ class Scorecard(dict[str, Any]):
     Attributes:
         wealth: Each rule's equity curve. Levels have none.
         gain: The running sum of our log score less the baseline's.
+        outcomes: Each scored day's `p_bear`, and whether it lies in a bear market.
     """
 
     wealth: pd.DataFrame | None = None
+    outcomes: tuple[Floats, Flags] | None = None
     gain: "pd.Series[float]"
+
+
+def check_warm_up(warm_up: int | None) -> None:
+    if warm_up is not None and warm_up < WARM_UP:
+        raise BadInputError(f"--warm-up must be at least {WARM_UP}, when the labels begin")
 
 
 def resolve_warm_up(prices: "pd.Series[float]", warm_up: int | None) -> int:
@@ -55,8 +64,6 @@ def resolve_warm_up(prices: "pd.Series[float]", warm_up: int | None) -> int:
     if warm_up is None:
         is_daily = features.periods_per_year > backtest.AVERAGE_DAYS
         warm_up = TRADING_DAYS_PER_YEAR if is_daily else WARM_UP
-    if warm_up < WARM_UP:
-        raise BadInputError(f"--warm-up must be at least {WARM_UP}, when the labels begin")
     warm_up = max(warm_up, features.first_forecast)
     if len(prices) < warm_up + 3:
         word = "changes" if features.quantity == LEVELS else "returns"
@@ -67,8 +74,13 @@ def resolve_warm_up(prices: "pd.Series[float]", warm_up: int | None) -> int:
     return warm_up
 
 
-def score_table(table: pd.DataFrame, warm_up: int, recessions: Recessions) -> Scorecard:
-    """Score the rows after the first `warm_up` returns. Levels have no bear markets or backtest."""
+def score_table(
+    table: pd.DataFrame, warm_up: int, recessions: Recessions, threshold: float | None = None
+) -> Scorecard:
+    """Score the rows after the first `warm_up` returns. Levels have no bear markets or backtest.
+
+    Bear markets are dated by `threshold`, or else by the table's own.
+    """
     days, first = to_local_dates(table.index), warm_up + 1
     periods = len(table) - first
     years = (days[-1] - days[warm_up]).days / DAYS_PER_YEAR
@@ -84,6 +96,8 @@ def score_table(table: pd.DataFrame, warm_up: int, recessions: Recessions) -> Sc
         log_score=point_estimate(forecast[OURS]["log_score"]),
         forecasts=Table(_tabulate("forecast", forecast)),
     )
+    if shortfall := Table(forecasts.score_shortfall(table, first)):
+        card["shortfall"] = shortfall
     gains = table["log_score"] - tables[forecasts.BASELINE]["log_score"]
     card.gain = gains.set_axis(days).iloc[first:].cumsum()
     if get_quantity(table) == LEVELS:
@@ -99,21 +113,29 @@ def score_table(table: pd.DataFrame, warm_up: int, recessions: Recessions) -> Sc
 
     prices = table["price"].set_axis(days)
     signals = backtest.make_bear_signals(table, per_year)
-    bears = flag_bear_markets(prices.to_numpy())[first:]
+    threshold = threshold or table.attrs.get("threshold") or USUAL_THRESHOLD
+    is_bear = flag_bear_markets(prices.to_numpy(), threshold)
+    bears = is_bear[first:]
+    if "p_bear" in table:
+        card.outcomes = np.array(table["p_bear"])[first:], bears
+        card.update(score_probabilities(*card.outcomes))
+    banded = {backtest.BANDED_AVERAGE: backtest.flag_banded_average(prices, per_year)}
     in_recession = flag_recessions(days[first:], recessions)
     labelling, trading, wealth = {}, {}, {}
-    for name, signal in signals.items():
+    for name, signal in (signals | banded).items():
         scored = signal[first:]
         labelling[name] = {
             "balanced_accuracy": backtest.balanced_accuracy(bootstrap, scored, bears),
             "recession_accuracy": backtest.balanced_accuracy(bootstrap, scored, in_recession),
             "switches_a_year": bootstrap.mean(np.diff(scored, prepend=scored[0])) * per_year,
         }
+    for name, signal in signals.items():
         returns = backtest.run_long_or_cash(prices.to_numpy(), signal, first)
         trading[name] = backtest.score_returns(bootstrap, returns, per_year)
         wealth[name] = np.cumprod(np.r_[1, 1 + returns])
 
-    delays, groups = backtest.measure_delays(prices, signals, first), (forecast, labelling, trading)
+    delays = backtest.measure_delays(prices, is_bear, signals | banded, first)
+    groups = (forecast, labelling, trading)
     card.update(
         labels=Table(
             row | _summarise_delays(delays, row["rule"]) for row in _tabulate("rule", labelling)

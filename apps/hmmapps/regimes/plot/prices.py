@@ -79,6 +79,15 @@ def _draw_probabilities(axes: Axes, table: pd.DataFrame, view: str) -> None:
     named = zip(reversed(get_quantity(table).regimes), FILLS.values(), strict=True)
     fills = {f"{view}p_{name}": fill for name, fill in named if f"p_{name}" in table}
     days, probabilities = to_local_dates(table.index).to_numpy(), table[list(fills)].to_numpy().T
-    axes.stackplot(days, probabilities, colors=list(fills.values()), linewidth=0)
-    axes.set(ylabel="Probability\nwith hindsight" if view else "Probability", ylim=(0, 1))
+    subject = "Probability"
+    if len(fills) == 2:  # The second is the rest, and a line is easier to read against a grid.
+        down = get_quantity(table).regimes[-1]
+        axes.fill_between(days, probabilities[0], color=SHADES["bear"], linewidth=0)
+        axes.plot(days, probabilities[0], color=FILLS["bear"], linewidth=0.6)
+        axes.set_yticks([0, 0.5, 1])
+        axes.grid(axis="y", linewidth=0.4)
+        subject += f"\nof {down}"
+    else:
+        axes.stackplot(days, probabilities, colors=list(fills.values()), linewidth=0)
+    axes.set(ylabel=f"{subject}\nwith hindsight" if view else subject, ylim=(0, 1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -1,6 +1,6 @@
 """Plots the backtest's equity curves and drawdowns, above the differences from each baseline.
 
-Levels have no backtest, so their plot shows the forecasts alone.
+Levels have no backtest, so their plot shows the forecasts alone. Many series get `draw_pooled`.
 """
 
 from typing import cast
@@ -47,6 +47,32 @@ def draw_scorecard(figure: Figure, metrics: Metrics) -> None:
     for measure, axes in zip(HIGHER_IS_BETTER, below.subplots(2, 3).flat, strict=True):
         axes.set_title(measure.replace("_", " ").capitalize(), loc="left", fontsize="medium")
         _draw_differences(axes, [r for r in metrics["comparisons"] if r["measure"] == measure])
+
+
+def draw_pooled(figure: Figure, metrics: Metrics) -> None:
+    """Plot the losses beyond the value at risk and, for prices, the labels' scores."""
+    rows, has_labels = metrics["series"], "reliability" in metrics
+    risk, *others = figure.subplots(1, 3 if has_labels else 1, squeeze=False).flat
+    risk.hist([row["beyond_var_99"] for row in rows], color=RULE_COLOURS[0])
+    risk.axvline(0.01, color="black", linewidth=0.6)
+    risk.set(xlabel="Losses beyond the value at risk at 99%", ylabel="Series")
+    risk.xaxis.set(major_locator=MaxNLocator(4), major_formatter=PercentFormatter(1))
+    risk.yaxis.set_major_locator(MaxNLocator(integer=True))
+    figure.suptitle(f"{len(rows):,} series, out of sample")
+    if not has_labels:
+        return
+    panels = [
+        (metrics["reliability"], "mean_p_bear", "in_a_bear_market"),
+        (rows, "banded_average's", "balanced_accuracy"),
+    ]
+    titles = [
+        ("Probability of a bear market, by tenths", "Share of days in one"),
+        ("The banded average's balanced accuracy", "Our balanced accuracy"),
+    ]
+    for axes, (own, x, y), (xlabel, ylabel) in zip(others, panels, titles, strict=True):
+        axes.axline((0.6, 0.6), slope=1, color="black", linewidth=0.6)
+        axes.plot([row[x] for row in own], [row[y] for row in own], "o", color=RULE_COLOURS[0])
+        axes.set(xlabel=xlabel, ylabel=ylabel)
 
 
 def _draw_gain(axes: Axes, card: Scorecard, name: str) -> None:

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from hmmapps.regimes import adapter
+from hmmapps.regimes import adapter, label
+from hmmapps.regimes.evaluation.backtest import flag_banded_average
 from hmmapps.regimes.evaluation.bootstrap import BlockBootstrap, percentile_interval
 from hmmapps.regimes.evaluation.scorecard import score_table
 from hmmapps.regimes.model.cycles.dating import flag_bear_markets
@@ -80,7 +81,7 @@ def test_the_backtest_has_an_execution_lag_and_costs():
     assert ours["sharpe"] == pytest.approx(mean(returns) / stdev(returns) * 365.25**0.5)
     assert buy_and_hold["worst_drawdown"] == pytest.approx(1 - 39.6 / 110)
     assert scores.wealth["regimes"].iloc[-1] == pytest.approx(np.prod(np.add(returns, 1)))
-    ours, buy_and_hold, _ = scores["labels"]
+    ours, buy_and_hold, *_ = scores["labels"]
     assert ours["balanced_accuracy"] == pytest.approx((2 / 3 + 1) / 2)
     assert ours["switches_a_year"] == pytest.approx(2 / 6 * 365.25)
     assert buy_and_hold["balanced_accuracy"] == 0.5
@@ -94,7 +95,7 @@ def test_returns_are_annualised_from_the_calendar():
 def test_delays_run_from_the_turn_and_a_missed_market_is_the_slowest():
     prices = [99, 99, *[100, 90, 80, 70, 60, 80, 90] * 3, 100]
     scores = score(prices, regime=regimes(".." + ".BBBBB." + "...BB.." + "......." + "."))
-    ours, buy_and_hold, _ = scores["labels"]
+    ours, buy_and_hold, *_ = scores["labels"]
     assert (ours["bears_missed"], ours["days_to_bear"], ours["days_to_bull"]) == (1, 3, 1)
     assert (buy_and_hold["bears_missed"], buy_and_hold["days_to_bear"]) == (3, None)
     found = {bear["peak"]: bear["days_to_our_call"] for bear in scores["bear_markets"]}
@@ -169,3 +170,63 @@ def test_a_bad_recession_is_refused(tmp_path, row):
     (tmp_path / "r.csv").write_text(f"peak,trough\n{row}\n")
     message = refusal("regimes", "evaluate", "sample-prices", "--labels", tmp_path / "r.csv", "-q")
     assert re.search("r.csv, line 2: (give a peak's month|.* is not a date)", message)
+
+
+def test_probabilities_are_scored_against_the_dating():
+    # The scored days are in a bear market, in one, and in none twice.
+    scores = score([100, 100, 85, 70, 90, 95], p_bear=[1, 1, 0.25, 0.95, 0.21, 0.0])
+    ours, constant = (row["brier_score"] for row in scores["probabilities"])
+    assert (ours, constant) == pytest.approx(((0.75**2 + 0.05**2 + 0.21**2) / 4, 0.25))
+    assert [tuple(row.values()) for row in scores["reliability"]] == [
+        ("0.0-0.1", 1, 0, 0),
+        ("0.2-0.3", 2, pytest.approx(0.23), 0.5),
+        ("0.9-1.0", 1, 0.95, 1),
+    ]
+
+
+def test_shortfall_is_compared_with_the_losses_beyond_the_value_at_risk():
+    prices = np.exp(np.cumsum([0, 0, -3, -0.5, 9, -6]) / 100)
+    [row] = score(prices, es_95=[9, 2, 9, 9, 6, 9])["shortfall"]
+    assert tuple(row.values()) == pytest.approx(("es_95", 2, 4.5, 4, (3 / 2 + 1) / 2))
+
+
+def test_the_banded_average_turns_only_outside_its_band():
+    prices = pd.Series(np.exp(np.random.default_rng(0).normal(0, 0.01, 1500).cumsum()))
+    returns, expected = np.diff(np.log(prices)), [False, False]
+    for day in range(2, 1500):
+        band = 0.1 * returns[:day].std(ddof=1) * 252**0.5
+        distance = np.log(prices[day] / prices[max(day - 199, 0) : day + 1].mean())
+        expected.append(expected[-1] if abs(distance) <= band else distance < 0)
+    assert flag_banded_average(prices, 252).tolist() == expected
+
+
+@pytest.fixture(scope="module")
+def universe():
+    returns = np.random.default_rng(0).normal(0, 0.02, (900, 3))
+    wide = pd.DataFrame(50 * np.exp(returns.cumsum(axis=0)), pd.bdate_range("2001", periods=900))
+    wide.iloc[:300, 1], wide.iloc[:800, 2] = np.nan, np.nan
+    return wide.set_axis(["A", "B", "NEW"], axis=1)
+
+
+def test_many_series_are_pooled(universe, caplog, tmp_path):
+    pooled = adapter.evaluate(universe, threshold="10%", plot=tmp_path / "scores.png")
+    assert "left out NEW: 99 returns are too few" in caplog.text
+    tables = [label(universe[name], threshold=0.1) for name in "AB"]
+    bears = np.concatenate([flag_bear_markets(t["price"].to_numpy(), 0.1)[253:] for t in tables])
+    days = pd.concat([table.iloc[253:] for table in tables])
+    assert pooled["days"] == len(days) == sum(row["days"] for row in pooled["reliability"])
+    assert pooled["log_score"] == pytest.approx(days["log_score"].mean())
+    brier = ((days["p_bear"] - bears) ** 2).mean()
+    assert pooled["probabilities"][0]["brier_score"] == pytest.approx(brier)
+    alone = [adapter.evaluate(universe[name], threshold=10)["labels"][0] for name in "AB"]
+    accuracies = [row["balanced_accuracy"] for row in alone]
+    assert [row["balanced_accuracy"] for row in pooled["series"]] == accuracies
+    assert pooled["labels"][0]["mean_balanced_accuracy"] == pytest.approx(mean(accuracies))
+
+
+def test_levels_are_pooled_too(universe, tmp_path):
+    (universe - 50).to_csv(path := tmp_path / "spreads.csv", index_label="Date")
+    options = "--all-columns", "--values", "levels", "--json", "--plot", tmp_path / "scores.png"
+    scores = json.loads(hmm("regimes", "evaluate", path, *options).out)
+    assert [row["series"] for row in scores["series"]] == ["A", "B"]
+    assert "reliability" not in scores

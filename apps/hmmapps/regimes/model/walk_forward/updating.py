@@ -19,6 +19,8 @@ from hmmapps.regimes.model.settings import Settings
 from hmmapps.regimes.model.walk_forward.daily_table import make_tables
 from hmmapps.regimes.model.walk_forward.revisions import merge_days
 
+_MAX_DRIFT = 0.01  # in a probability, from the rounding of a file
+
 
 def split_table(table: pd.DataFrame, model: RegimeModel) -> dict[str, pd.DataFrame]:
     """Return the rows of each series by its name, without those of a portfolio."""
@@ -44,10 +46,9 @@ def extend_tables(
     indicators: Indicators,
 ) -> list[pd.DataFrame]:
     """Return each series' table. Its rows before the first new or revised day are kept."""
-    tables, is_joint = (
-        split_table(table, model),
-        model.settings.joint or bool(table.attrs.get("weights")),
-    )
+    options = {name: table.attrs.get(name) for name in ("threshold", "horizon", "weights")}
+    settings = Settings(indicators=tuple(indicators), **options)
+    tables, is_joint = split_table(table, model), settings.resolve(model.settings).joint
     if is_joint:  # A day that some series lacks was left out on purpose, and is no revision.
         shared = reduce(np.intersect1d, (to_days(new.index) for new in additions.values()))
         additions = {n: new[np.isin(to_days(new.index), shared)] for n, new in additions.items()}
@@ -59,9 +60,23 @@ def extend_tables(
         kept[model.quantity.value] = prices.to_numpy()[: len(kept)]  # They may be rescaled.
         kept.attrs = {"name": prices.name}
         known.append(kept)
-    options = {name: table.attrs.get(name) for name in ("horizon", "weights", "threshold")}
-    settings = Settings(indicators=tuple(indicators), **options)
-    return list(make_tables([p for p, _ in merged], model, settings, indicators, known=known))
+    found = list(make_tables([p for p, _ in merged], model, settings, indicators, known=known))
+    if "method" not in table.attrs:
+        _check_options(known, found)
+    return found
+
+
+def _check_options(known: list[pd.DataFrame], found: list[pd.DataFrame]) -> None:
+    """A table read from a file has lost its options, so its past might be labelled otherwise."""
+    by_name = {table.attrs["name"]: table for table in found}
+    for old in known:
+        new, column = by_name[old.attrs["name"]], f"p_{get_quantity(old).regimes[-1]}"
+        changes = np.abs(new[column].to_numpy()[: len(old)] - old[column].to_numpy(float))
+        if (changes > _MAX_DRIFT).any() or set(old.filter(like="_horizon")) - set(new):
+            raise BadInputError(
+                "the table was made with options that it no longer records; put its `threshold`, "
+                "`horizon` or `weights` in its `attrs`"
+            )
 
 
 def _merge(
