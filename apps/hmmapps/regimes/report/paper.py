@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,12 +11,13 @@ import pandas as pd
 from hmmapps import Metrics, regimes
 from hmmapps.regimes.data.frequency import TRADING_DAYS_PER_YEAR
 from hmmapps.regimes.evaluation import backtest, forecasts
-from hmmapps.regimes.evaluation.backtest import BUY_AND_HOLD, MOVING_AVERAGE
+from hmmapps.regimes.evaluation.backtest import BANDED_AVERAGE, BUY_AND_HOLD, MOVING_AVERAGE
 from hmmapps.regimes.evaluation.scorecard import score_table
 from hmmapps.regimes.model.cycles.dating import flag_bear_markets
 from hmmapps.regimes.model.schedule import REFIT_EVERY
 from hmmapps.regimes.model.settings import USUAL_THRESHOLD
 from hmmapps.regimes.plot.prices import set_price_scale
+from hmmapps.regimes.report import breadth, breadth_paper
 from hmmapps.regimes.report import peers as others
 from hmmapps.regimes.report.markets import (
     DELAYS,
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 OURS, TEXTBOOK = "ours", "textbook HMM"
+BREADTH = "many markets"
 
 
 class RegimesReport(Report):
@@ -40,7 +43,10 @@ class RegimesReport(Report):
 
     def __init__(self, markets: Mapping[str, Market] = MARKETS) -> None:
         self.markets = markets
+        self.is_broad = markets is MARKETS
         self.data = list(dict.fromkeys(market.dataset for market in markets.values()))
+        if self.is_broad:
+            self.data += [breadth.PEERS_SCORES, *chain(*breadth.CLASSES.values())]
         self.seeds = {"fitting": 0, "bootstrap": 0, "hmmlearn": others.SEED}
         self.peers = [
             *(Peer(name, partial(self._run_garch, name), "arch") for name in others.GARCHES),
@@ -52,6 +58,7 @@ class RegimesReport(Report):
             "*/years/*": Tolerance(0.005),
             "*/days_to_*": Tolerance(5),
             "*/switches_a_year*": Tolerance(0.2, 0.02),
+            "*/largest_gap": Tolerance(0.03),
             "*": Tolerance(0.01),
         }
 
@@ -83,6 +90,8 @@ class RegimesReport(Report):
                 "bear_markets": len(card["bear_markets"]),
                 "calls": _count_false_alarms(market, table),
             }
+        if self.is_broad:
+            figures[BREADTH] = breadth.measure_breadth(next(iter(self.markets.values())))
         return figures
 
     def _run_garch(self, garch: str) -> Metrics:
@@ -99,19 +108,26 @@ class RegimesReport(Report):
 
     def headline(self, ours: Metrics) -> str:
         name, market = next(iter(ours.items()))
-        own, average, textbook = (market["methods"][m] for m in (OURS, MOVING_AVERAGE, TEXTBOOK))
+        own = market["methods"][OURS]
 
         def describe(rule: Metrics) -> str:
             accuracy, switches = rule["balanced_accuracy"], rule["switches_a_year"]
             return f"{number(accuracy, digits=2)} with {number(switches, digits=1)}"
 
-        return (
+        words = (
             f"On the {name}, without looking ahead, the labels have a balanced accuracy of "
-            f"{describe(own)} switches a year. The {MOVING_AVERAGE} has {describe(average)}, "
-            f"and the textbook HMM {describe(textbook)}."
+            f"{describe(own)} switches a year."
         )
+        if broad := ours.get(BREADTH, {}).get("classes", {}).get(breadth.ALL):
+            left_out, banded = (broad["rules"][k] for k in (breadth.LEFT_OUT, BANDED_AVERAGE))
+            words += (
+                f" On {broad['series']} other markets they have {describe(left_out)}, and a "
+                f"banded 200-day average {describe(banded)}."
+            )
+        return words
 
     def write(self, paper: Paper, ours: Metrics, peers: Mapping[str, Metrics]) -> None:
+        broad, ours = ours.get(BREADTH), {name: ours[name] for name in self.markets}
         paper.section("Question")
         paper.text("""
             With hindsight, an HMM splits any price series into convincing regimes. Using only the
@@ -137,6 +153,8 @@ class RegimesReport(Report):
             name: {peer: own[name] for peer, own in peers.items()} | market["methods"]
             for name, market in ours.items()
         }
+        if broad:
+            breadth_paper.write_breadth(paper, broad)
         _write_labels(paper, ours, methods)
         caption = (
             f"{next(iter(ours))}: bear markets as dated with hindsight, and as called at the time."
@@ -146,8 +164,9 @@ class RegimesReport(Report):
         _write_errors(paper, ours)
         paper.section("Limits")
         paper.text("""
-            - No value uses a later day, but the design did: our constants were chosen on other
-              series, but with these markets' results in view. Expect less on days still to come.
+            - No value uses a later day, but the design did: the form of the label's rule was
+              chosen with all these markets in view, so even the rows that leave a class out are
+              somewhat flattered. The forecasts' priors were chosen on every second of the 23 series.
             - Bear markets are few, so the intervals are wide, and those that treat years as
               independent are if anything too narrow.
             - Dividends, interest and taxes are left out. None of this is investment advice.
@@ -205,9 +224,9 @@ def _write_method(paper: Paper) -> None:
         The evaluation is walk-forward: every model only filters, and those that learn are
         refitted on an expanding window every {REFIT_EVERY} returns.
 
-        - **Ours** is a hybrid. It labels with a fixed two-state HMM of a trend signal: the
-          drawdown from a recent peak and the distance from a moving average, in units of past
-          volatility. It forecasts with a second HMM, with ten volatility states and leverage.
+        - **Ours** forecasts with an HMM of ten volatility states, with leverage, skew and the
+          day's range. Its `p_bear` is the chance that the price, under that volatility, completes
+          a decline before it undoes it. The label follows that with hysteresis.
         - The **textbook HMM** has two Gaussian states over the day's return. **hmmlearn** fits such
           a model too, run to convergence.
         - The **{MOVING_AVERAGE}** signals a bear market when the price is under it. The **moving
@@ -223,7 +242,7 @@ def _write_method(paper: Paper) -> None:
 
 
 def _write_labels(paper: Paper, ours: Metrics, methods: Mapping[str, Metrics]) -> None:
-    paper.section("Results: labels")
+    paper.section("Results: labels on long histories")
     paper.text("In brackets are 95% intervals, from a block bootstrap with yearly blocks.")
 
     def format_cell(own: Metrics, key: str) -> str:
@@ -275,7 +294,7 @@ def _write_labels(paper: Paper, ours: Metrics, methods: Mapping[str, Metrics]) -
 
 
 def _write_forecasts(paper: Paper, methods: Mapping[str, Metrics]) -> None:
-    paper.section("Results: forecasts")
+    paper.section("Results: forecasts on long histories")
     differences = {
         name: {
             m: log_score_difference(market[OURS], own)

@@ -1,0 +1,167 @@
+"""Labels and forecasts on many markets of six asset classes, and the choice of the constants."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import hmmdata
+from hmmapps import Metrics, calibration, regimes
+from hmmapps.regimes.data.choices import PRICES
+from hmmapps.regimes.data.frequency import DAYS_PER_YEAR, periods_per_year
+from hmmapps.regimes.evaluation.backtest import BANDED_AVERAGE, flag_banded_average
+from hmmapps.regimes.model.cycles.dating import Flags, follow_phases
+from hmmapps.regimes.model.cycles.passage import Constants, apply_hysteresis, estimate_bear_chances
+from hmmapps.regimes.model.features import Floats, compute_features
+from hmmapps.regimes.model.settings import USUAL_THRESHOLD
+from hmmapps.regimes.model.walk_forward.labels import LABELLED
+from hmmapps.regimes.report.markets import Market
+
+CLASSES = {
+    "stock indices": ["dax", "bovespa", "shenzhen", "russell2000", "ftse100", "smi", "korea_ewy"],
+    "sectors": ["energy_xle", "industrials_xli", "utilities_xlu", "reits_iyr"],
+    "currencies": ["eurusd", "audusd", "usdcad", "audjpy"],
+    "commodities": ["gold_futures", "copper_futures", "brent_spot", "gold_london"],
+    "bonds": ["treasury20y_tlt", "treasury3y_iei"],
+    "coins": ["ether", "ripple"],
+}
+PEERS_SCORES = "markets-log-scores"
+WARM_UP, ALL = 504, "all"
+OURS, LEFT_OUT, FAIR_WALK = "ours", "ours, class left out", "fair walk"
+MAX_SWITCHES, MIN_INDEX_ACCURACY = 2.4, 0.8
+
+_FAIR_WALK_BARS = 0.55, 0.25
+_DRIFTS = 0.0, 0.006, 0.013, 0.02, 0.026
+_LABEL_GRID = list(product([6.0, 8.0, 11.0], [1.0, 2.0], [0.1, 0.16, 0.24]))
+
+
+class Calls(NamedTuple):
+    """A rule's output on one series' scored days, with the truth."""
+
+    probabilities: Floats | None
+    is_bear: Flags
+    truth: Flags
+    years: float
+
+
+class Series:
+    """A market's daily table, and each rule's calls on it."""
+
+    def __init__(self, market: Market) -> None:
+        self.table, self._scored = regimes.label(market.prices), slice(market.warm_up + 1, None)
+        self.rows = self.table.iloc[self._scored]
+        self._prices, self._period = (
+            market.prices,
+            compute_features(market.prices).trading_days_per_period,
+        )
+        self._phases = follow_phases(np.asarray(market.prices), USUAL_THRESHOLD, PRICES)
+        self.call_with = cache(self._call_with)
+
+    def call_as_shipped(self) -> Calls:
+        return self._score(
+            np.asarray(self.table["p_bear"]), np.asarray(self.table["regime"] == "bear")
+        )
+
+    def call_by_fair_walk(self) -> Calls:
+        is_falling, retreats, reversals, _ = self._phases
+        chances = np.where(is_falling, 1 - retreats / reversals, retreats / reversals)
+        bars = (np.full(len(chances), bar) for bar in _FAIR_WALK_BARS)
+        return self._score(chances, apply_hysteresis(chances, *bars))
+
+    def call_by_banded_average(self) -> Calls:
+        per_year = periods_per_year(pd.DatetimeIndex(self._prices.index))
+        return self._score(None, flag_banded_average(self._prices, per_year))
+
+    def _call_with(self, constants: Constants) -> Calls:
+        volatility = np.asarray(self.table["volatility"])[LABELLED]
+        found = estimate_bear_chances(
+            self._phases.select(LABELLED), volatility, self._period, constants
+        )
+        return self._score(found.probabilities, found.is_bear)
+
+    def _score(self, probabilities: Floats | None, is_bear: Flags) -> Calls:
+        last, days = slice(-len(self.rows), None), self.rows.index
+        years = (days[-1] - days[0]).days / DAYS_PER_YEAR
+        chances = None if probabilities is None else probabilities[last]
+        return Calls(chances, is_bear[last], self._phases.is_bear[last], years)
+
+
+def measure_breadth(index: Market) -> Metrics:
+    """Score each rule by class. The constants must also label the stock `index` well."""
+    classes, benchmark = {name: kind for kind in CLASSES for name in CLASSES[kind]}, Series(index)
+    series = {name: Series(Market(name, WARM_UP)) for name in classes}
+    chosen = {
+        kind: choose_constants([series[n] for n in series if classes[n] != kind], benchmark)
+        for kind in (ALL, *CLASSES)
+    }
+    peers = pd.read_csv(hmmdata.fetch(PEERS_SCORES), sep="\t", index_col="name")
+    best_peers = peers[["gjr_skewt", "with_range"]].max(axis=1)
+    figures: Metrics = {}
+    for kind in chosen:
+        own = {name: each for name, each in series.items() if kind in (ALL, classes[name])}
+        rules = {
+            OURS: [each.call_as_shipped() for each in own.values()],
+            LEFT_OUT: [each.call_with(chosen[classes[name]]) for name, each in own.items()],
+            FAIR_WALK: [each.call_by_fair_walk() for each in own.values()],
+            BANDED_AVERAGE: [each.call_by_banded_average() for each in own.values()],
+        }
+        gains = [each.rows["log_score"].mean() - best_peers[name] for name, each in own.items()]
+        figures[kind] = {
+            "series": len(own),
+            "rules": {rule: score_calls(calls) for rule, calls in rules.items()},
+            "wins": int(np.count_nonzero(np.array(gains) > 0)),
+            "log_score_gain": float(np.median(gains)),
+            **_score_losses(own.values()),
+        }
+    return {"classes": figures, "constants": chosen[ALL]._asdict()}
+
+
+def choose_constants(series: Sequence[Series], index: Series) -> Constants:
+    """Take the drift with the best Brier score, and then the most accurate label that is calm."""
+
+    def score(constants: Constants, among: Iterable[Series] = series) -> Metrics:
+        return score_calls([each.call_with(constants) for each in among])
+
+    def rank(constants: Constants) -> tuple[bool, bool, float]:
+        own, of_index = score(constants), score(constants, [index])
+        is_calm = own["switches_a_year"] <= MAX_SWITCHES
+        return (
+            is_calm,
+            of_index["balanced_accuracy"] >= MIN_INDEX_ACCURACY,
+            own["balanced_accuracy"],
+        )
+
+    drift = min(_DRIFTS, key=lambda drift: score(Constants(drift))["brier_score"])
+    return max((Constants(drift, *rest) for rest in _LABEL_GRID), key=rank)
+
+
+def score_calls(calls: Sequence[Calls]) -> Metrics:
+    """Average over the series, but for the median of switches, and the calibration of all days."""
+    accuracies = [
+        (own.is_bear[own.truth].mean() + 1 - own.is_bear[~own.truth].mean()) / 2
+        for own in calls
+        if 0 < own.truth.mean() < 1
+    ]
+    scores: Metrics = {
+        "balanced_accuracy": np.mean(accuracies),
+        "switches_a_year": np.median([np.diff(own.is_bear).sum() / own.years for own in calls]),
+    }
+    if pairs := [(own.probabilities, own.truth) for own in calls if own.probabilities is not None]:
+        bins = calibration(*map(np.concatenate, zip(*pairs, strict=True)))["reliability"]
+        scores["brier_score"] = np.mean([np.mean((p - truth) ** 2) for p, truth in pairs])
+        scores["largest_gap"] = max(abs(row["confidence"] - row["accuracy"]) for row in bins)
+    return scores
+
+
+def _score_losses(series: Iterable[Series]) -> Metrics:
+    rows = pd.concat(
+        each.rows.assign(loss=-each.rows["log_return"].shift(-1))[:-1] for each in series
+    )
+    beyond = rows[rows["loss"] > rows["var_99"]]
+    return {
+        "beyond_var_99": len(beyond) / len(rows),
+        "loss_to_shortfall": (beyond["loss"] / beyond["es_99"]).mean(),
+    }
