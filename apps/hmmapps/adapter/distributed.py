@@ -1,8 +1,9 @@
-"""`label` on a cluster: this machine reads and writes, and the workers predict chunks of items."""
+"""`label` on workers: this process reads and writes, and they predict chunks of items."""
 
 from __future__ import annotations
 
 import pickle
+import signal
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -13,6 +14,9 @@ from hmmapps.console.messages import Message, capture_messages, log
 from hmmapps.lazy import lazy_imports
 
 with lazy_imports():
+    import loky
+
+    import hmmcore
     from hmmcore.parallel import dispatch, serialisation
 
 Item = TypeVar("Item")
@@ -58,6 +62,28 @@ def predict_on_cluster(
     outcomes: Iterator[_Outcome] = cluster.map(
         cluster.keep(partial(_predict_chunk, predict)), _ensure_one_chunk(chunks)
     )
+    yield from _replay(outcomes)
+
+
+def predict_in_processes(
+    predict: Predictor[Item, Result], chunks: Iterable[list[Item]]
+) -> Iterator[Result]:
+    """Do the same in a process for each thread here, for work that holds Python's lock."""
+    one_thread = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+    pool = loky.ProcessPoolExecutor(hmmcore.get_threads(), initializer=_set_up, env=one_thread)
+    try:
+        futures = [pool.submit(_predict_chunk, predict, chunk) for chunk in chunks]
+        yield from _replay(future.result() for future in futures)
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _set_up() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent stops its workers.
+    hmmcore.set_threads(1)
+
+
+def _replay(outcomes: Iterable[_Outcome]) -> Iterator[Any]:
     for messages, results, error in outcomes:
         for level, message in messages:
             log(level, message)

@@ -6,11 +6,13 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from functools import partial
+from itertools import chain, islice
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from hmmapps import Adapter, BadInputError, Metrics, Source, Writer, warn
+from hmmapps.adapter.distributed import predict_in_processes
 from hmmapps.adapter.options import select_options
 from hmmapps.io.tables.options import (
     DateOrderOption,
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
     from hmmapps.regimes.model.regime_model import RegimeModel
 
 with lazy_imports():
+    import hmmcore
     from hmmapps.regimes.data import panel
     from hmmapps.regimes.evaluation import pooling, scorecard
     from hmmapps.regimes.formats import inputs, recessions, writing
@@ -84,6 +87,7 @@ WeightsOption = Annotated[
 ]
 
 MAX_PLOTTED = 8
+_MANY_SERIES, _CHUNK = 120, 10  # Fewer would not repay the start of more processes.
 
 
 class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]):
@@ -183,7 +187,21 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         self, model: RegimeModel | None, items: Iterable[Series[float]], **options: Any
     ) -> Iterator[DataFrame]:
         hindsight = options.pop("hindsight", False)
-        return daily_table.make_tables(items, model, *_configure(**options), hindsight)
+        settings, indicators = _configure(**options)
+        label_all = partial(
+            daily_table.make_tables,
+            saved=model,
+            settings=settings,
+            indicators=indicators,
+            hindsight=hindsight,
+        )
+        series = panel.name_uniquely(items)
+        head = list(islice(series, _MANY_SERIES))
+        is_joint = settings.resolve(model.settings if model else None).joint
+        if len(head) < _MANY_SERIES or is_joint or hmmcore.get_threads() == 1:
+            return label_all(chain(head, series))
+        unread = chain(head, series)
+        return predict_in_processes(label_all, iter(lambda: list(islice(unread, _CHUNK)), []))
 
     def parcels(
         self, model: RegimeModel | None, items: Iterable[Series[float]], **options: Any

@@ -150,7 +150,8 @@ def score_calls(calls: Sequence[Calls]) -> Metrics:
         "switches_a_year": np.median([np.diff(own.is_bear).sum() / own.years for own in calls]),
     }
     if pairs := [(own.probabilities, own.truth) for own in calls if own.probabilities is not None]:
-        bins = calibration(*map(np.concatenate, zip(*pairs, strict=True)))["reliability"]
+        chances, truths = map(np.concatenate, zip(*pairs, strict=True))
+        bins = calibration(chances, truths)["reliability"]
         scores["brier_score"] = np.mean([np.mean((p - truth) ** 2) for p, truth in pairs])
         scores["largest_gap"] = max(abs(row["confidence"] - row["accuracy"]) for row in bins)
     return scores

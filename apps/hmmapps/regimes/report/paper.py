@@ -166,7 +166,7 @@ class RegimesReport(Report):
         paper.text("""
             - No value uses a later day, but the design did: the form of the label's rule was
               chosen with all these markets in view, so even the rows that leave a class out are
-              somewhat flattered. The forecasts' priors were chosen on every second of the 23 series.
+              somewhat flattered. The forecasts' priors were chosen on half of the 23 series.
             - Bear markets are few, so the intervals are wide, and those that treat years as
               independent are if anything too narrow.
             - Dividends, interest and taxes are left out. None of this is investment advice.

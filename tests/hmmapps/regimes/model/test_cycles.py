@@ -7,7 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
+import hmmcore
 from hmmapps import BadInputError, regimes
+from hmmapps.regimes import app
 from hmmapps.regimes.model.cycles.dating import flag_bear_markets
 from hmmapps.regimes.model.cycles.passage import apply_hysteresis, compute_first_passage
 
@@ -115,3 +117,14 @@ def test_simulated_paths_have_the_tables_value_at_risk():
     losses = -100 * np.log(paths / today["price"])
     expected = today[["var_95", "var_95_horizon"]].tolist()
     assert np.quantile(losses[:, [0, -1]], 0.95, axis=0) == pytest.approx(expected, rel=0.07)
+
+
+def test_many_series_get_the_same_tables_from_other_processes(monkeypatch):
+    prices = pd.concat([walk(seed, 200, name=f"s{seed}") for seed in range(5)], axis=1)
+    serial = regimes.label(prices, horizon=3)
+    monkeypatch.setattr(app, "_MANY_SERIES", 3)
+    monkeypatch.setattr(app, "_CHUNK", 2)
+    monkeypatch.setattr(hmmcore, "get_threads", lambda: 2)
+    assert_frame_equal(regimes.label(prices, horizon=3), serial)
+    with pytest.raises(BadInputError, match="--horizon 999"):
+        regimes.label(prices, horizon=999)
