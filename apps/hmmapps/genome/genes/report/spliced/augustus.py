@@ -6,7 +6,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from hmmapps.genome.formats.records import Record
+import numpy as np
+
+from hmmapps.genome.formats.records import Introns, Record
 from hmmapps.genome.genes.data.gene import Gene
 from hmmapps.genome.genes.model.spliced.model import STANDARD_CODE
 from hmmcore import map_in_threads
@@ -28,6 +30,7 @@ _OPTIONS = [
     "--sample=0",  # Sampling gives it posteriors, but makes it several times slower.
     "--alternatives-from-evidence=false",
 ]
+_MIN_READS, _MIN_FRACTION = 30, 0.1
 _WEIGHTS_OF_HINTS = "--extrinsicCfgFile=extrinsic.M.RM.E.W.cfg"
 
 
@@ -48,15 +51,26 @@ def run_augustus(species: str, records: Sequence[Record]) -> list[list[Gene]]:
     return list(map_in_threads(lambda record: _label(species, record), records))
 
 
+def _drop_weak_hints(introns: Introns) -> Introns:
+    """Deep RNA-seq shows many rare introns, which AUGUSTUS would follow."""
+    starts, ends, _, reads = introns.T
+    overlaps = (starts[:, None] < ends) & (starts < ends[:, None])
+    strongest = (overlaps * reads).max(axis=1, initial=0)
+    return np.asarray(introns[(reads >= _MIN_READS) & (reads >= _MIN_FRACTION * strongest)])
+
+
 def _label(species: str, record: Record) -> list[Gene]:
     with tempfile.TemporaryDirectory() as folder:
         fasta, hints = Path(folder, "dna.fa"), Path(folder, "hints.gff")
-        fasta.write_bytes(format_fasta(record))
+        # Yeast's lower case marks low complexity, also in exons, and would cost AUGUSTUS a tenth.
+        fasta.write_bytes(
+            format_fasta(record).upper() if species == "yeast" else format_fasta(record)
+        )
         hints.write_text(
             "".join(
                 f"{record.name}\t.\tintron\t{start + 1}\t{end}\t0\t{'.+-'[strand]}\t.\t"
                 f"mult={reads};pri=4;src=E\n"
-                for start, end, strand, reads in record.introns.tolist()
+                for start, end, strand, reads in _drop_weak_hints(record.introns).tolist()
             )
         )
         extra = [f"--hintsfile={hints}", _WEIGHTS_OF_HINTS] * (len(record.introns) > 0)

@@ -116,7 +116,9 @@ def _write_method(paper: Paper, ours: Metrics) -> None:
           eukaryote's, and whose. The species' tables are fitted anew without the test fold.
         - **Self-trained** is the same on all the species' DNA, with its model taken away, and with
           it the three small species' models, which borrow from others' tables.
-        - **AUGUSTUS** is told the species, and reads the lower case.
+        - **AUGUSTUS** is told the species, and reads the lower case, but for yeast's, which marks
+          low complexity. It does better without hints of under 30 reads, or under a tenth of an
+          overlapping one's, so it is spared those. Ours gets them all.
 
         An exon is right if both its ends are those of any known transcript's coding exon. A gene is
         right if all its exons are one transcript's. Recall counts every transcript's exons, and one
