@@ -5,13 +5,17 @@ on one core, after a first call.
 """
 
 import argparse
+import os
+import tempfile
 from functools import partial
+from pathlib import Path
 from statistics import mean
 
-from timing import print_table, time_fastest, use_one_core
+from timing import CORES, ENVIRONMENT, HMM, print_table, run_process, time_fastest, use_one_core
 
 use_one_core()
 
+import numpy as np
 import pandas as pd
 from arch.data import nasdaq, wti
 
@@ -24,6 +28,7 @@ LONG_WARM_UP, WARM_UP = 2520, 252
 SEEDS = range(20)
 SAME_OPTIMUM = 0.01  # in log-likelihood
 MAX_SWITCHES = 3
+N_SERIES, N_DAYS = 500, 5040
 
 
 def read_prices(name: str, **period: str) -> pd.Series:
@@ -87,7 +92,7 @@ def measure_sp500() -> None:
 
 def compare_with_peers(prices: pd.Series) -> pd.Series:
     scores = score_table(regimes.label(prices), WARM_UP, [])
-    ours, _, average = scores["labels"]
+    ours, _, average, _ = scores["labels"]
     differences = {
         f"Log score less {name}'s": scores["log_score"]
         - peers.score_garch(prices, WARM_UP, name).mean()
@@ -172,7 +177,40 @@ def measure_gaussian_fit() -> None:
         )
 
 
-PARTS = {"sp500": measure_sp500, "others": measure_other_series, "fit": measure_gaussian_fit}
+def measure_many_series() -> None:
+    returns = np.random.default_rng(0).standard_t(5, (N_DAYS, N_SERIES)) / 100
+    days = pd.bdate_range("2000", periods=N_DAYS, name="Date")
+    prices = pd.DataFrame(100 * np.exp(returns.cumsum(axis=0)), days).add_prefix("S")
+    with tempfile.TemporaryDirectory() as folder:
+        wide, files = Path(folder, "wide.csv"), [Path(folder, f"{name}.csv") for name in prices]
+        prices.to_csv(wide, float_format="%.6g")
+        for file, (_, close) in zip(files, prices.items(), strict=True):
+            bars = {
+                "Open": close.shift(),
+                "High": close * 1.02,
+                "Low": close / 1.02,
+                "Close": close,
+            }
+            pd.DataFrame(bars).to_csv(file, float_format="%.6g")
+        inputs = {"one file of closes": [wide, "--all-columns"], "a file of bars each": files}
+        label, output = [*HMM, "regimes", "label"], ["-o", Path(folder, "out.csv")]
+        everywhere = {"env": ENVIRONMENT, "preexec_fn": lambda: os.sched_setaffinity(0, CORES)}
+        runs = {
+            n: run_process(*label, *given, *output, **everywhere) for n, given in inputs.items()
+        }
+    print_table(
+        f"The command on {N_SERIES} series of {N_DAYS:,} days, writing every row, on {len(CORES)} cores",
+        ["Input", "Seconds"],
+        ([name, f"{run.wall_seconds:.1f}"] for name, run in runs.items()),
+    )
+
+
+PARTS = {
+    "sp500": measure_sp500,
+    "others": measure_other_series,
+    "fit": measure_gaussian_fit,
+    "many": measure_many_series,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -69,8 +69,7 @@ class GenesReport(Report):
         write_genomes(paper, methods, ours["data"], ours["textbook"])
         write_pieces(paper, methods, ours["data"])
         write_codes(paper, ours[OURS]["codes"])
-        if "eukaryotes" in ours:
-            write_eukaryotes(paper, ours["eukaryotes"])
+        write_eukaryotes(paper, ours["eukaryotes"])
         write_calibration(paper, ours[OURS]["calibration"])
         _write_shipped(paper, ours)
         _write_limits(paper)
