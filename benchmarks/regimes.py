@@ -199,7 +199,7 @@ def measure_many_series() -> None:
             n: run_process(*label, *given, *output, **everywhere) for n, given in inputs.items()
         }
     print_table(
-        f"The command on {N_SERIES} series of {N_DAYS:,} days, writing every row, on {len(CORES)} cores",
+        f"The command on {N_SERIES} series of {N_DAYS:,} days, all written, on {len(CORES)} cores",
         ["Input", "Seconds"],
         ([name, f"{run.wall_seconds:.1f}"] for name, run in runs.items()),
     )
