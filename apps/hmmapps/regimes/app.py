@@ -70,7 +70,7 @@ StatesOption = Annotated[
 ]
 JointOption = Annotated[bool | None, "One regime for all the series, on the days that they share."]
 IndicatorsOption = Annotated[
-    str | None, "A file of dated indicators, a column each: covariates of the transitions."
+    str | None, "A file of dated indicators, such as the VIX, with a column for each."
 ]
 LagOption = Annotated[
     Lag | None,
@@ -373,7 +373,7 @@ def simulate(
 
     Args:
         *prices: One series as for `label`, or all those of a joint `gaussian` or `student-t` model.
-        horizon: The number of periods, up to 252.
+        horizon: The number of periods, up to a year.
         paths: The number of paths.
         seed: The same seed gives the same paths.
         model: A model from `adapter.train`, or its file. By default one is fitted to the prices.

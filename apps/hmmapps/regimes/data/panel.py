@@ -31,6 +31,13 @@ def align_dates(series: Sequence["pd.Series[float]"]) -> list["pd.Series[float]"
         raise BadInputError(
             f"the series share {len(common)} dates, and a joint label needs {MIN_PRICES}"
         )
+    spans = [own[(own >= common[0]) & (own <= common[-1])] for own in days]
+    fewest, most = min(map(len, spans)), max(map(len, spans))
+    if most > 2 * fewest and len(common) < 0.95 * fewest:
+        raise BadInputError(
+            "the series are sampled at different frequencies, and on different dates; "
+            "resample them alike for a joint label"
+        )
     if len(common) < max(map(len, days)):
         word = get_quantity(series[0]).value
         say(f"the joint model uses the {len(common):,} dates on which every series has a {word}")

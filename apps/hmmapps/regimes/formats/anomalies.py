@@ -11,7 +11,7 @@ from hmmapps.regimes.data.raw_series import LEVELS_OPTION, RawSeries, behaves_as
 
 MIN_JUMP = 1.8  # A price ratio. A two-for-one split is larger.
 MIN_JUMP_IN_MEDIAN_RETURNS, MIN_JUMP_IN_MEDIAN_CHANGES = 20, 50
-MIN_GAP_DAYS = 31
+MIN_GAP_DAYS, MIN_FROZEN_PERIODS = 31, 10
 
 
 def find_anomalies(raw: RawSeries, prices: "pd.Series[float]") -> Iterator[str]:
@@ -27,6 +27,13 @@ def find_anomalies(raw: RawSeries, prices: "pd.Series[float]") -> Iterator[str]:
     if not sizes.any():
         yield f"the {word} never changes, so the labels and forecasts say nothing about it"
         return
+    moves = np.flatnonzero(sizes)
+    longest = np.diff(moves, prepend=-1).max()
+    if len(sizes) - moves[-1] > max(MIN_FROZEN_PERIODS, 2 * longest):
+        yield (
+            f"the {word} has not changed since {days[moves[-1] + 1]:%Y-%m-%d}; if the feed is "
+            "frozen, the latest forecasts are too low"
+        )
     median = np.median(sizes[sizes > 0])
     if is_levels:
         threshold, cause = MIN_JUMP_IN_MEDIAN_CHANGES * median, "a data error"

@@ -10,6 +10,7 @@ from hmmcore import SkewedStudentT
 
 RISK_LEVELS = (0.05, 0.01)
 MAX_HORIZON = 252
+_MIN_DAILY = 200  # periods a year
 
 Forecasts = dict[str, Floats]
 """The daily table's columns of forecasts, by name and in its order."""
@@ -42,9 +43,13 @@ class Risk(NamedTuple):
         return {name + suffix: column for name, column in zip(_RISK_NAMES, columns, strict=True)}
 
 
-def check_horizon(horizon: int) -> None:
-    if type(horizon) is not int or not 1 <= horizon <= MAX_HORIZON:
-        raise BadInputError(f"--horizon {horizon}: give 1 to {MAX_HORIZON} periods")
+def check_horizon(horizon: int, periods_per_year: float) -> None:
+    """Beyond a year, the assumed error in the drift would swamp the rest."""
+    longest = (
+        MAX_HORIZON if periods_per_year > _MIN_DAILY else max(round(1.05 * periods_per_year), 1)
+    )
+    if type(horizon) is not int or not 1 <= horizon <= longest:
+        raise BadInputError(f"--horizon {horizon}: give 1 to {longest} periods, or about a year")
 
 
 def name_forecasts(horizon: int) -> list[str]:

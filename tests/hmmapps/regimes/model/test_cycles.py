@@ -12,6 +12,7 @@ from hmmapps import BadInputError, regimes
 from hmmapps.regimes import app
 from hmmapps.regimes.model.cycles.dating import flag_bear_markets
 from hmmapps.regimes.model.cycles.passage import apply_hysteresis, compute_first_passage
+from shell import hmm
 
 
 def walk(seed, size=700, deviation=0.015, name="x"):
@@ -128,3 +129,31 @@ def test_many_series_get_the_same_tables_from_other_processes(monkeypatch):
     assert_frame_equal(regimes.label(prices, horizon=3), serial)
     with pytest.raises(BadInputError, match="--horizon 999"):
         regimes.label(prices, horizon=999)
+
+
+@pytest.mark.parametrize("states", [2, 3])
+def test_a_short_portfolio_gains_in_a_bear_market(states):
+    falling = walk(3, name="a") * np.exp(-0.003 * np.arange(700))
+    long, short = (
+        regimes.label(falling, walk(4, name="b"), weights=[sign, 0], states=states)["regime"]
+        for sign in (1, -1)
+    )
+    assert (short == "bear").mean() < 0.5 < (long == "bear").mean()
+
+
+def test_monthly_prices_take_no_horizon_of_years_and_no_daily_partner():
+    daily = walk(1, 4000)
+    monthly = daily.resample("ME").last().rename("monthly")
+    assert regimes.label(monthly, horizon=12)["var_99_horizon"].iloc[-1] > 0
+    with pytest.raises(BadInputError, match="about a year"):
+        regimes.label(monthly, horizon=60)
+    with pytest.raises(BadInputError, match="different frequencies"):
+        regimes.label(daily, monthly, joint=True)
+
+
+def test_a_frozen_feed_is_warned_of(tmp_path):
+    prices = walk(1)
+    prices.iloc[-30:] = prices.iloc[-30]
+    prices.rename_axis("Date").to_csv(tmp_path / "x.csv")
+    warning = f"has not changed since {prices.index[-30]:%Y-%m-%d}"
+    assert warning in hmm("regimes", "label", tmp_path / "x.csv").err

@@ -252,7 +252,8 @@ def test_the_summary_says_what_the_table_holds():
     assert facts["probability"].startswith(f"{today['p_bear']:.0%} that")
     assert facts["since"].startswith(f"{began:%Y-%m-%d}")
     ended = ((table["regime"] == "bull") & (table["regime"].shift() == "bear")).sum()
-    assert facts["past episodes lasted"].endswith(f"({ended} episodes)")
+    assert ended == 1
+    assert facts["past episodes lasted"].endswith("(the only complete one)")
     risks = f"{today['var_95']:.2f}% at 95%, {today['var_99']:.2f}% at 99%"
     assert facts["next day's value at risk"] == risks
 

@@ -46,8 +46,11 @@ def tabulate(tables: Sequence[pd.DataFrame]) -> str:
     blocks = [_format_rows(title, today, {p_down, *_RISKS})]
     notes = [
         f"p {quantity.regimes[-1]} is the probability of {phrases.name_event(first)}.",
-        f"Volatility, value at risk (var) and expected shortfall (es) are the next {period}'s.",
+        f"Volatility, value at risk (var) and expected shortfall (es) are of the next {period}'s "
+        f"{quantity.change.replace('_', ' ')}.",
     ]
+    if first.attrs.get("joint"):
+        notes.insert(1, "The regime and its probability are those of all the series together.")
     blocks[0] += "".join(f"\n  {note}" for note in notes)
     if len(ahead[0]) > 1:
         title = f"Over {phrases.name_horizon(first.attrs['horizon'], period)}"

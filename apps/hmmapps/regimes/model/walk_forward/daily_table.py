@@ -109,6 +109,9 @@ def _label_group(
     if threshold:
         volatility = lead_table["volatility"]
         labels, smoothed = label_by_cycle(leader, lead_features, volatility, threshold)
+    elif settings.weights is not None and settings.method == "trend":
+        labels = label_by_state(of_leader.probabilities)
+        smoothed = of_leader.smooth()
     else:
         probabilities = estimates.probabilities
         if known_rows:

@@ -53,7 +53,7 @@ class Estimates:
         known_rows: int = 0,
         horizon: int = 1,
     ) -> None:
-        check_horizon(horizon)
+        check_horizon(horizon, features[0].periods_per_year)
         self._features, self._settings, self._saved = features, settings, saved
         self._covariates, self._horizon, rows = covariates, horizon, len(days)
         self.regimes = settings.name_regimes(features[0].quantity)

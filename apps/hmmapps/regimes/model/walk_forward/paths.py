@@ -43,7 +43,6 @@ def simulate_paths(
     Returns:
         (n_paths, horizon), with a last axis in the order of the series if there are several.
     """
-    check_horizon(horizon)
     if type(n_paths) is not int or not 1 <= n_paths <= MAX_PATHS:
         raise BadInputError(f"paths={n_paths}: give 1 to {MAX_PATHS:,}")
     if not (seed is None or (type(seed) is int and seed >= 0)):
@@ -59,6 +58,7 @@ def simulate_paths(
     features = [compute_features(each) for each in (align_dates(group) if group[1:] else group)]
     if saved is not None:
         saved.check_series(features)
+    check_horizon(horizon, features[0].periods_per_year)
     days = features[0].days
     if any(each.first_forecast >= len(days) for each in features):
         raise BadInputError("a level that has never moved has no scale to simulate with")
