@@ -161,7 +161,9 @@ def test_bad_input_gets_the_same_line(assert_same):
     Path("protein.fa").write_text(">protein\nMEFL\n")
     Path("empty.tsv").touch()
     # The worker's error comes first, though this machine meets the other sooner.
-    err = assert_same("cpg", "label", "sample-dna", "protein.fa", "--min-length", -1, status=2).err
+    err = assert_same(
+        "cpg", "label", "sample-dna", "protein.fa", "--min-length", -1, status=2, tasks=1
+    ).err
     assert "--min-length must be" in err
     assert err.count("\n") == 1
     assert (
@@ -174,9 +176,8 @@ def test_bad_input_gets_the_same_line(assert_same):
 
 
 def test_an_error_leaves_no_output(address):
-    Path("odd.fa").write_text(">odd\n" + "CG" * 20_000 + "\n")
-    refusal("cpg", "label", "odd.fa", "-o", "out.bed", "--scheduler", address)
-    assert [path.name for path in Path().iterdir()] == ["odd.fa"]
+    refusal("cpg", "label", "sample-genome", "-o", "out.bed", "--scheduler", address)
+    assert not list(Path().iterdir())
 
 
 def test_odd_errors_keep_their_words_and_bugs_their_traceback(client):

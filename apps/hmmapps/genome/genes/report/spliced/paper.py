@@ -89,6 +89,8 @@ class SplicedReport(Report):
               of every species here but Arabidopsis and Zymoseptoria.
             - AUGUSTUS's models may have been trained on these very genes. It has none for
               Zymoseptoria, and is given that of *Sphaceloma murrayae*, of the same class.
+            - AUGUSTUS's weights for hints are its package's general ones. It loses by the hints
+              here, and tuned weights would serve it better.
             - Zymoseptoria's labels are mostly an old gene finder's, so its figures say little.
             - The human stretches are poor in genes, and those of chrX are not masked.
             """)
