@@ -37,7 +37,8 @@ _COMPOSITION_BASES, _RECORD_BASES = 2_000_000, 300_000
 _MIN_OWN_CHOICE = 100_000  # A shorter record follows the rest of its input.
 # DNA that strays from the likeliest species by under this fraction of its distance from the next.
 _NEAR_FRACTION, _NEAR_MARGIN = 1 / 3, 3.0
-_TRUSTED_GENES = 100
+# From the second of these, self-training nearly equals even the species' own model.
+_TRUSTED_GENES, _TRUSTED_GENES_IF_NEAR = 100, 150
 _TELLING_COVER = 0.1  # Other species' repeats cover under 0.03.
 
 
@@ -75,8 +76,8 @@ def choose_model(records: Sequence[Record], code: int | None, library: Library) 
         if (rival := weigh(models[name])).beats(evidence, margin):
             best, evidence = name, rival
     own = self_train(sample, repeats, code, list(library.values()))
-    # Proteins hardly show wrong introns, so a well-trained model of a new species may tie.
-    is_presumed = own and own.n_genes >= _TRUSTED_GENES and not is_near
+    # Proteins hardly show wrong introns, so a well-trained model need only tie.
+    is_presumed = own and own.n_genes >= (_TRUSTED_GENES_IF_NEAR if is_near else _TRUSTED_GENES)
     if own and weigh(own).beats(evidence, -1 if is_presumed else margin):
         words = f"a model self-trained on {own.n_genes:,} genes, as no shipped one suits"
         return Choice(own, words, library)
