@@ -240,7 +240,7 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
             [(_, reference)] = matching.attach_reference([found.genome], labels)
             return found, reference
 
-        human, bacterium = label("sample-dna", "genes-human"), label("sample-genome", "genes")
+        human, bacterium = label("sample-dna", "genes.human"), label("sample-genome", "genes")
         levels, scores = spliced.score_structures([human]), microbial.score_genes([bacterium])
         return (
             f"Found {len(human[0].genes)} genes in {human[0].genome.n_bases:,} bases of "
