@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmapps.genome.genes.model.arrays import Array
+from hmmapps.genome.genes.model.arrays import Array, sigmoid
 from hmmapps.genome.genes.model.network import Network
 
 _RATE, _MOMENTUM, _SQUARE_MOMENTUM = 0.004, 0.9, 0.995
@@ -66,4 +66,4 @@ def backpropagate(network: Network, activations: list[Array], slopes: Array) -> 
 
 def differentiate_logistic(truth: Array, log_odds: Array) -> Array:
     """Return the gradient of the log likelihood of true or false labels."""
-    return np.asarray(truth - np.exp(-np.logaddexp(0, -log_odds)))
+    return np.asarray(truth - sigmoid(log_odds))
