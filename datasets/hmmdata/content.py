@@ -9,7 +9,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from hmmdata.files import parse_gff_attributes, read_bytes, read_tar, read_zip, split_fasta
+from hmmdata.files import read_bytes, read_tar, read_zip, split_fasta
+from hmmdata.gff import read_gff
 
 EVERY_FILE = re.compile("")
 
@@ -24,17 +25,18 @@ def fasta(path: Path) -> Iterator[bytes]:
 def genes(path: Path) -> Iterator[bytes]:
     """The CDS rows of GFF3, as each transcript's record, strand and exons, in sorted order."""
     exons = defaultdict(list)
-    for number, row in enumerate(_split_rows(path)):
-        if row[2] == b"CDS":
-            attributes = parse_gff_attributes(row[8].decode("latin-1"))
+    for number, row in enumerate(read_gff(path)):
+        if row.kind == "CDS":
+            attributes = row.parse_attributes()
             transcript = attributes.get("Parent") or attributes.get("ID") or number
-            exons[row[0], row[6], transcript].append((int(row[3]), int(row[4])))
+            exons[row.record.encode(), row.strand.encode(), transcript].append((row.start, row.end))
     yield from sorted(repr((key[:2], sorted(spans))).encode() for key, spans in exons.items())
 
 
 def sorted_columns(columns: Sequence[int], path: Path) -> Iterator[bytes]:
-    """Some columns of BED or GFF, by their indices, in sorted order."""
-    yield from sorted(b"\t".join(row[column] for column in columns) for row in _split_rows(path))
+    """Some columns of a tab-separated file, by their indices, with the rows in sorted order."""
+    rows = (line.split(b"\t") for line in lines(path) if not line.startswith(b"#"))
+    yield from sorted(b"\t".join(row[column] for column in columns) for row in rows)
 
 
 def named_columns(names: Sequence[str], path: Path) -> Iterator[bytes]:
@@ -85,7 +87,3 @@ def _list_members(files: dict[str, bytes]) -> Iterator[bytes]:
     for name in sorted(files):
         yield name.encode()
         yield files[name]
-
-
-def _split_rows(path: Path) -> Iterator[list[bytes]]:
-    return (line.split(b"\t") for line in lines(path) if not line.startswith(b"#"))

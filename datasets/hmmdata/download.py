@@ -1,5 +1,6 @@
 """Downloads a data set, verifies and converts it, and moves it into the cache atomically."""
 
+import os
 import re
 import time
 import zlib
@@ -18,7 +19,6 @@ from urllib3 import Retry
 from urllib3.exceptions import InvalidHeader, MaxRetryError
 
 from hmmdata.dataset import DataError, Dataset
-from hmmdata.mirror import redirect
 from hmmdata.outages import OutageError, watch_server
 
 CONNECT_TIMEOUT = 5  # seconds
@@ -65,6 +65,12 @@ def download(dataset: Dataset, inputs: list[Path], cache: Path, progress: bool) 
             f"Set HMM_CACHE to another folder, {_offer_own_copy(dataset)}"
         ) from error
     return target
+
+
+def redirect(url: str) -> str:
+    """Return MIRROR/HOST/PATH in place of https://HOST/PATH, if `HMM_MIRROR` names a mirror."""
+    mirror = os.environ.get("HMM_MIRROR")
+    return f"{mirror.rstrip('/')}/{url.partition('://')[2]}" if mirror else url
 
 
 def _offer_own_copy(dataset: Dataset) -> str:

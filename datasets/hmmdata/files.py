@@ -6,7 +6,7 @@ Every command imports the converters, so slow libraries are imported only where 
 import gzip
 import io
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from re import Pattern
 from typing import IO, Any
@@ -41,8 +41,8 @@ def split_fasta(content: bytes) -> Iterator[tuple[str, bytes]]:
         yield header.decode().strip(), lines.translate(None, b" \r\n")
 
 
-def parse_gff_attributes(column: str) -> dict[str, str]:
-    return dict(pair.partition("=")[::2] for pair in column.split(";"))
+def format_rows(rows: Iterable[Iterable[object]]) -> bytes:
+    return "".join("\t".join(map(str, row)) + "\n" for row in rows).encode()
 
 
 def read_tar(path: Path | IO[bytes], wanted: Pattern[str]) -> dict[str, bytes]:

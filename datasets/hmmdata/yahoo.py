@@ -16,8 +16,7 @@ import pandas as pd
 import yfinance
 
 from hmmdata.dataset import DataError
-from hmmdata.download import MAX_WAIT, RETRY_WAITS, TRANSIENT_STATUSES, read_retry_after
-from hmmdata.mirror import redirect
+from hmmdata.download import MAX_WAIT, RETRY_WAITS, TRANSIENT_STATUSES, read_retry_after, redirect
 from hmmdata.outages import OutageError
 
 FIRST_DAY = "1900-01-01"  # yfinance's period "max" reaches back only 99 years

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from hmmdata.files import parse_gff_attributes, read_deb, write_gzip
+from hmmdata.files import read_deb
+from hmmdata.gff import GffRow, write_gff
 from hmmdata.sets.eukaryotes.sequences import Lengths
-from hmmdata.sets.eukaryotes.tracks import read_gff, select_rows
+from hmmdata.sets.eukaryotes.tracks import read_rows, select_rows
 
 
 class Transcript(NamedTuple):
@@ -23,11 +24,11 @@ class Transcript(NamedTuple):
 
 def extract_genes(lengths: Lengths, source: Path, target: Path) -> None:
     """Keep the protein-coding genes of GFF3. PomBase gives CDS rows to RNA genes too."""
-    rows = [(row, parse_gff_attributes(row[8])) for row in read_gff(lengths, source)]
-    features = {ids["ID"]: (row[2], ids.get("Parent")) for row, ids in rows if "ID" in ids}
+    rows = [(row, row.parse_attributes()) for row in read_rows(lengths, source)]
+    features = {ids["ID"]: (row.kind, ids.get("Parent")) for row, ids in rows if "ID" in ids}
     coding = []
     for row, ids in rows:
-        if row[2] == "CDS" and "Parent" in ids:
+        if row.kind == "CDS" and "Parent" in ids:
             name = ids["Parent"].partition(",")[0]
             # A source that was cut to a stretch lacks the mRNA rows that cross its end.
             kind, gene = features.get(name, ("mRNA", None))
@@ -40,7 +41,8 @@ def extract_jgi_genes(lengths: Lengths, source: Path, target: Path) -> None:
     """Read the Joint Genome Institute's GFF, which numbers proteins, from a Debian package."""
     packed = read_deb(source, re.compile(r"/Ztritici/.*\.gff\.gz$")).popitem()[1]
     rows = select_rows(lengths, gzip.decompress(packed).splitlines(keepends=True))
-    numbered = ((re.findall(r"proteinId (\d+)", row[8])[0], row) for row in rows if row[2] == "CDS")
+    coding = (row for row in rows if row.kind == "CDS")
+    numbered = ((re.findall(r"proteinId (\d+)", row.attributes)[0], row) for row in coding)
     _write_within(lengths, ((number, f"t{number}", row) for number, row in numbered), target)
 
 
@@ -59,23 +61,24 @@ def write_genes(target: Path, transcripts: Mapping[str, Transcript]) -> None:
         for name, exons in isoforms.items():
             rows.append(("mRNA", exons[0][0], exons[-1][1], ".", f"ID={name};Parent={gene_id}"))
             rows += [("CDS", *exon, f"Parent={name}") for exon in _add_phases(exons, strand)]
-        lines = (
-            f"{record}\tref\t{kind}\t{start}\t{end}\t.\t{strand}\t{phase}\t{ids}\n"
-            for kind, start, end, phase, ids in rows
+        blocks.append(
+            [
+                GffRow(record, "ref", kind, start, end, ".", strand, phase, ids)
+                for kind, start, end, phase, ids in rows
+            ]
         )
-        blocks.append(((record, first), "".join(lines)))
-    blocks.sort(key=lambda block: block[0])
-    write_gzip(target, "".join(["##gff-version 3\n", *(text for _, text in blocks)]).encode())
+    blocks.sort(key=lambda block: (block[0].record, block[0].start))
+    write_gff(target, (row for block in blocks for row in block))
 
 
 def _write_within(
-    lengths: Lengths, coding: Iterable[tuple[str, str, list[str]]], target: Path
+    lengths: Lengths, coding: Iterable[tuple[str, str, GffRow]], target: Path
 ) -> None:
     """Write the transcripts that lie within the stretches, given each CDS row with its owners."""
     transcripts: dict[str, Transcript] = {}
-    for gene, name, (record, _, _, start, end, _, strand, _, _) in coding:
-        transcript = transcripts.setdefault(name, Transcript(gene, record, strand, []))
-        transcript.exons.append((int(start), int(end)))
+    for gene, name, row in coding:
+        transcript = transcripts.setdefault(name, Transcript(gene, row.record, row.strand, []))
+        transcript.exons.append((row.start, row.end))
     kept = {name: t for name, t in transcripts.items() if max(t.exons)[1] <= lengths[t.record]}
     if bare := lengths.keys() - {transcript.record for transcript in kept.values()}:
         raise ValueError(f"it has no genes of {min(bare)}")

@@ -3,43 +3,47 @@
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from hmmdata.files import read_bytes, write_gzip
+from hmmdata.files import format_rows, read_bytes, write_gzip
+from hmmdata.gff import GffRow, parse_gff
 from hmmdata.sets.eukaryotes.sequences import Lengths
 
 UCSC_NAMES = {"NC_000021.8": "chr21", "NC_000023.10": "chrX", "2L": "chr2L", "2R": "chr2R"}
 """The names that the DNA has, for those of NCBI's and Ensembl's annotations."""
 
 
-def read_gff(records: Collection[str], path: Path) -> list[list[str]]:
+def read_rows(records: Collection[str], path: Path) -> list[GffRow]:
     from xopen import xopen
 
     with xopen(path, "rb", threads=0) as file:  # The human annotation is too large to hold.
         return select_rows(records, file)
 
 
-def select_rows(records: Collection[str], lines: Iterable[bytes]) -> list[list[str]]:
+def select_rows(records: Collection[str], lines: Iterable[bytes]) -> list[GffRow]:
     """Return the rows of GFF that are on these records, each of which must have some."""
-    rows = []
+    wanted = []
     for line in lines:
         name = line.partition(b"\t")[0].decode(errors="replace")
-        if (name := UCSC_NAMES.get(name, name)) in records:
-            rows.append([name, *line.decode(errors="replace").rstrip("\r\n").split("\t")[1:]])
-            if len(rows[-1]) != 9 or not line.endswith(b"\n"):
+        if UCSC_NAMES.get(name, name) in records:
+            if not line.endswith(b"\n"):
                 raise ValueError(f"a row of {name} is cut short")
-    if bare := set(records) - {row[0] for row in rows}:
+            wanted.append(line)
+    rows = [
+        row._replace(record=UCSC_NAMES.get(row.record, row.record)) for row in parse_gff(wanted)
+    ]
+    if bare := set(records) - {row.record for row in rows}:
         raise ValueError(f"it has no rows of {min(bare)}")
     return rows
 
 
 def cut_gff(records: Collection[str], source: Path, target: Path) -> None:
-    _write_rows(target, read_gff(records, source))
+    _write_rows(target, read_rows(records, source))
 
 
 def extract_introns(lengths: Lengths, source: Path, target: Path) -> None:
     """Keep the introns that reads show, which WormBase's and AUGUSTUS's source columns name."""
-    rows = read_gff(lengths, source)
-    introns = (row for row in rows if row[2] == "intron" and row[1] in ("RNASeq_splice", "b2h"))
-    _write_rows(target, [row for row in introns if int(row[4]) <= lengths[row[0]]])
+    rows = (row for row in read_rows(lengths, source) if row.end <= lengths[row.record])
+    from_reads = (row for row in rows if row.source in ("RNASeq_splice", "b2h"))
+    _write_rows(target, [row for row in from_reads if row.kind == "intron"])
 
 
 def extract_islands(lengths: Lengths, source: Path, target: Path) -> None:
@@ -72,4 +76,4 @@ def _read_table(path: Path, n_columns: int) -> list[list[str]]:
 def _write_rows(target: Path, rows: Sequence[Sequence[object]]) -> None:
     if not rows:
         raise ValueError("it has none of the rows that are wanted")
-    write_gzip(target, "".join("\t".join(map(str, row)) + "\n" for row in rows).encode())
+    write_gzip(target, format_rows(rows))

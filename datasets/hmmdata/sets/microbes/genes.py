@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
-from hmmdata.files import parse_gff_attributes, read_bytes, write_gzip
+from hmmdata.gff import GffRow, read_gff, write_gff
 from hmmdata.sets.microbes.genbank import read_genbank
 from hmmdata.sets.microbes.genomes import Genome
 
@@ -37,7 +37,7 @@ def convert_genbank(genome: Genome, *paths: Path) -> None:
 
 def convert_gff(genome: Genome, n_genes: int, source: Path, target: Path) -> None:
     """Nothing marks the end of GFF, so only `n_genes` tells that a file is whole."""
-    genes = read_gff(source)
+    genes = read_genes(source)
     if len(genome.records) == len({gene.record for gene in genes}) == 1:
         genes = [gene._replace(record=genome.records[0]) for gene in genes]
     _write(genes, n_genes, target)
@@ -45,32 +45,28 @@ def convert_gff(genome: Genome, n_genes: int, source: Path, target: Path) -> Non
 
 def list_content(path: Path) -> Iterator[bytes]:
     """The genes in sorted order, without their names and without the pseudogenes."""
-    yield from sorted(repr(gene[:5]).encode() for gene in read_gff(path) if not gene.is_pseudo)
+    yield from sorted(repr(gene[:5]).encode() for gene in read_genes(path) if not gene.is_pseudo)
 
 
-def read_gff(path: Path) -> list[Cds]:
+def read_genes(path: Path) -> list[Cds]:
     """Read the CDS rows. Those of one ID are one gene."""
     genes, locus_tags = dict[object, Cds](), dict[str | None, str]()
-    for number, line in enumerate(read_bytes(path).decode(errors="replace").splitlines()):
-        if not line or line.startswith("#"):
-            continue
-        if len(row := line.split("\t")) != 9:
-            raise ValueError(f"line {number + 1} is not GFF")
-        record, _, kind, start, end, _, strand, phase, attributes = row
-        tags = parse_gff_attributes(attributes)
-        if kind == "gene" and "ID" in tags:
+    for number, row in enumerate(read_gff(path)):
+        tags = row.parse_attributes()
+        if row.kind == "gene" and "ID" in tags:
             locus_tags[tags["ID"]] = tags.get("locus_tag", "")
-        if kind != "CDS":
+        if row.kind != "CDS":
             continue
         name = locus_tags.get(tags.get("Parent")) or next(
             filter(None, map(tags.get, NAME_TAGS)), ""
         )
         if "codon_start" in tags:  # BioPerl counts its column of phases from 1 too.
-            phase = str(int(tags["codon_start"]) - 1)
+            phase = int(tags["codon_start"]) - 1
+        else:
+            phase = int(row.phase.replace(".", "0"))
         flags = "partial" in tags, "pseudo" in tags
-        parts = [(int(start), int(end))]
-        gene = Cds(record, strand, parts, int(phase.replace(".", "0")), *flags, unquote(name))
-        key = record, strand, tags.get("ID", number)
+        gene = Cds(row.record, row.strand, [(row.start, row.end)], phase, *flags, unquote(name))
+        key = row.record, row.strand, tags.get("ID", number)
         genes[key] = _join_rows(genes[key], gene) if key in genes else gene
     return list(genes.values())
 
@@ -96,13 +92,13 @@ def _convert_feature(record: str, feature: Any) -> Cds:
 def _write(genes: list[Cds], min_genes: int, target: Path) -> None:
     if (found := sum(not gene.is_pseudo for gene in genes)) < min_genes:
         raise ValueError(f"it has {found:,} genes, fewer than {min_genes:,}")
-    lines = ["##gff-version 3\n"]
+    rows = []
     for number, gene in enumerate(genes, 1):
         tags = f"ID=cds{number}" + f";Name={quote(gene.name)}" * bool(gene.name)
         tags += ";pseudo=true" * gene.is_pseudo + ";partial=true" * gene.is_partial
         phase = gene.phase
         for start, end in gene.parts:
-            row = gene.record, "reference", "CDS", start, end, ".", gene.strand, phase, tags
-            lines.append("\t".join(map(str, row)) + "\n")
+            rest = ".", gene.strand, str(phase), tags
+            rows.append(GffRow(gene.record, "reference", "CDS", start, end, *rest))
             phase = (phase - (end - start + 1)) % 3
-    write_gzip(target, "".join(lines).encode())
+    write_gff(target, rows)

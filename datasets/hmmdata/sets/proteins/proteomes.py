@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hmmdata.files import format_fasta, read_bytes, split_fasta, write_gzip
 from hmmdata.sets.microbes.genbank import parse_genbank
-from hmmdata.sets.microbes.genes import read_gff
+from hmmdata.sets.microbes.genes import read_genes
 from hmmdata.sets.microbes.genomes import Genome
 
 
@@ -35,13 +35,13 @@ def translate_genes(dna: Path, genes: Path, code: int) -> Iterator[tuple[str, by
     from Bio.Seq import reverse_complement, translate
 
     [(_, bases)] = split_fasta(read_bytes(dna))
-    for gene in read_gff(genes):
+    for gene in read_genes(genes):
         for start, end in [] if gene.is_pseudo else gene.parts:
-            frame = bases[start - 1 : end].decode()
+            orf = bases[start - 1 : end].decode()
             if gene.strand == "-":
-                frame = reverse_complement(frame)  # type: ignore[no-untyped-call]
+                orf = reverse_complement(orf)  # type: ignore[no-untyped-call]
             with suppress(TranslationError):
-                yield gene.name, translate(frame, code, cds=True).encode()  # type: ignore[no-untyped-call]
+                yield gene.name, translate(orf, code, cds=True).encode()  # type: ignore[no-untyped-call]
 
 
 def extract_translations(source: Path, target: Path) -> None:
