@@ -29,8 +29,13 @@ TRANSIENT_STATUSES = 408, 429, 500, 502, 503, 504
 WEB_PAGE = re.compile(rb"(?i)\s*<(!doctype html|html|head)")
 
 
-def download(dataset: Dataset, inputs: list[Path], cache: Path, progress: bool) -> Path:
-    """Make a data set's file from its download, if it has one, and from `inputs`."""
+def download(
+    dataset: Dataset, inputs: list[Path], fresh: set[Path], cache: Path, progress: bool
+) -> Path:
+    """Make a data set's file from its download, if it has one, and from `inputs`.
+
+    Only the `fresh` inputs, which were fetched just now, may be deleted: any other may be a user's.
+    """
     target = cache / dataset.path
     if not (dataset.url or inputs):
         raise DataError(
@@ -40,11 +45,14 @@ def download(dataset: Dataset, inputs: list[Path], cache: Path, progress: bool) 
     # A file that needs converting is saved by hand under sources/, not at the target.
     source_name = Path(urlsplit(dataset.url or "").path).name
     by_hand = cache / "sources" / dataset.name / source_name if dataset.convert else target
+    unverified = _find_unverified(dataset, inputs, cache)
+    disposable = {path: url for path, url in unverified.items() if path in fresh}
     try:
         _make_folder(target.parent)
         with TemporaryDirectory(dir=target.parent, prefix=".partial-") as scratch:
             if dataset.url is None:
-                sources, origin = inputs, _name_origin(dataset, inputs, cache)
+                sources, origin = inputs, disposable.get(inputs[0], str(inputs[0]))
+                origin += " or another of its sources" * (len(inputs) > 1)
             elif by_hand.is_file():
                 sources, origin = [by_hand, *inputs], str(by_hand)
             else:
@@ -53,9 +61,11 @@ def download(dataset: Dataset, inputs: list[Path], cache: Path, progress: bool) 
                     _ask_server(dataset, redirect(dataset.url), sources[0], by_hand, progress)
             try:
                 ready = _check_and_convert(dataset, sources, origin, Path(scratch, "converted"))
-            except DataError:
-                for doubtful in _find_doubtful(dataset, inputs, cache):
-                    doubtful.unlink(missing_ok=True)
+            except DataError as error:
+                for path in disposable:
+                    path.unlink(missing_ok=True)
+                if kept := ", ".join(str(path) for path in unverified if path not in fresh):
+                    raise DataError(f"{error}. For a new download, delete {kept}") from error
                 raise
             ready.chmod(0o644)  # NLTK refuses data that others may write to
             ready.replace(target)
@@ -77,21 +87,16 @@ def _offer_own_copy(dataset: Dataset) -> str:
     return f"or put {dataset.path} in the folder named by HMM_DATA"
 
 
-def _find_doubtful(dataset: Dataset, inputs: list[Path], cache: Path) -> dict[Path, str]:
+def _find_unverified(dataset: Dataset, inputs: list[Path], cache: Path) -> dict[Path, str]:
     """Return the shared downloads that no checksum vouches for, with their addresses.
 
-    One may be sound in form and yet lack its end. Were it kept, every later try would fail too.
+    One may be sound in form and yet lack its end. While it is there, every later try fails too.
     """
     return {
         path: source.url
         for source, path in zip(dataset.made_from, inputs, strict=True)
         if source.url and not source.sha256 and path.is_relative_to(cache / "sources")
     }
-
-
-def _name_origin(dataset: Dataset, inputs: list[Path], cache: Path) -> str:
-    first = _find_doubtful(dataset, inputs, cache).get(inputs[0], inputs[0])
-    return f"{first}" + " or another of its sources" * (len(inputs) > 1)
 
 
 def _ask_server(dataset: Dataset, url: str, target: Path, by_hand: Path, progress: bool) -> None:

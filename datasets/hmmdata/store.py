@@ -54,8 +54,9 @@ def fetch(data: str | Dataset, *, progress: bool = True) -> Path:
         return found
     from hmmdata.download import download  # pooch and requests are slow to import
 
+    present = set(map(locate, dataset.made_from))
     inputs = [fetch(needed, progress=progress) for needed in dataset.made_from]
-    return download(dataset, inputs, cache_folder(), progress)
+    return download(dataset, inputs, set(inputs) - present, cache_folder(), progress)
 
 
 def list_downloads(data: Iterable[str | Dataset]) -> list[Dataset]:

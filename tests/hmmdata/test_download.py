@@ -242,3 +242,22 @@ def test_sets_made_from_one_download_share_it(mirror):
     assert list_downloads([short, long]) == []
     assert fetch(long).read_bytes() == b">seq\nACGT"
     assert mirror.asked == ["example.org/a b/toy.fa?v=1"]
+
+
+def test_a_failed_conversion_deletes_only_what_it_has_just_downloaded(server, cache):
+    def refuse(*_):
+        raise ValueError("it lacks its end")
+
+    shared = [
+        make_dataset(f"{server.url}/{name}", path=f"sources/{name}", sha256=None)
+        for name in ("downloaded", "by-hand")
+    ]
+    by_hand = cache / "sources/by-hand"
+    by_hand.parent.mkdir(parents=True)
+    by_hand.write_text("mine")
+    with pytest.raises(DataError, match="lacks its end") as failure:
+        fetch(make_dataset(None, sha256=None, made_from=tuple(shared), convert=refuse))
+    assert str(failure.value).endswith(f"For a new download, delete {by_hand}")
+    assert server.asked == ["/downloaded"]
+    assert list_files(cache) == [by_hand]
+    assert by_hand.read_text() == "mine"
