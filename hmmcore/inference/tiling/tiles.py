@@ -116,7 +116,9 @@ def log_densities(
         scores = np.zeros(shape)
     else:
         x = _as_observations(columns, batch)
-        scores = np.asarray(emissions.log_density(x), np.float64).T
+        # A density that overflows to -inf is rightly zero, and NaN gets an error of its own.
+        with np.errstate(all="ignore"):
+            scores = np.asarray(emissions.log_density(x), np.float64).T
         if scores.shape != shape:
             method = f"{type(emissions).__name__}.log_density"
             raise InputError(f"{method} gave shape {scores.T.shape}, not {shape[::-1]}")

@@ -66,6 +66,7 @@ def test_a_name_that_is_listed_twice_is_refused(name, key, tmp_path):
     assert "listed twice" in refusal(*list_label_arguments(Path(name)), path)
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.hmmz")), ids=lambda path: path.stem)
 def test_a_damaged_model_works_or_is_refused_in_one_line(path, tmp_path):
     rng, damaged = random.Random(path.stem), tmp_path / "damaged.hmmz"
