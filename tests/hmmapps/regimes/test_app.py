@@ -209,11 +209,12 @@ def test_a_gap_in_the_first_days_does_not_change_the_later_labels(table):
             PRICES.mask(PRICES.index >= "2002-03-04", PRICES / 2),
             "on 2002-03-04; if that is a split",
         ),
+        (prices_from(np.r_[RETURNS[:500], [0.06, -0.06] * 8, -0.65, [0.06, -0.06] * 8]), None),
         (PRICES.mask(PRICES.index == "2002-03-04", PRICES * 100), "the largest of 2"),
         (PRICES[PRICES.index.year != 2002], "no price between 2001-12-31 and 2003-01-01"),
         (PRICES * 0 + 5, "never changes"),
     ],
-    ids=["daily", "monthly", "split", "typo", "gap", "constant"],
+    ids=["daily", "monthly", "split", "crash", "typo", "gap", "constant"],
 )
 def test_anomalies_in_the_prices_are_named_even_when_quiet(prices, warning, tmp_path):
     prices.to_csv(tmp_path / "prices.csv", index_label="Date")

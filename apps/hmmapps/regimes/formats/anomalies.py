@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from hmmapps.regimes.data.choices import LEVELS, RETURN_KINDS, get_quantity
 from hmmapps.regimes.data.frequency import MAX_HOLIDAY, sampling_intervals, to_local_dates
@@ -11,6 +12,7 @@ from hmmapps.regimes.data.raw_series import LEVELS_OPTION, RawSeries, behaves_as
 
 MIN_JUMP = 1.8  # A price ratio. A two-for-one split is larger.
 MIN_JUMP_IN_MEDIAN_RETURNS, MIN_JUMP_IN_MEDIAN_CHANGES = 20, 50
+NEARBY_PERIODS = 20  # on each side of a jump
 MIN_GAP_DAYS, MIN_FROZEN_PERIODS = 31, 10
 
 
@@ -27,24 +29,23 @@ def find_anomalies(raw: RawSeries, prices: "pd.Series[float]") -> Iterator[str]:
     if not sizes.any():
         yield f"the {word} never changes, so the labels and forecasts say nothing about it"
         return
-    moves = np.flatnonzero(sizes)
-    longest = np.diff(moves, prepend=-1).max()
-    if len(sizes) - moves[-1] > max(MIN_FROZEN_PERIODS, 2 * longest):
+    changes = np.flatnonzero(sizes)
+    longest = np.diff(changes, prepend=-1).max()
+    if len(sizes) - changes[-1] > max(MIN_FROZEN_PERIODS, 2 * longest):
         yield (
-            f"the {word} has not changed since {days[moves[-1] + 1]:%Y-%m-%d}; if the feed is "
+            f"the {word} has not changed since {days[changes[-1] + 1]:%Y-%m-%d}; if the feed is "
             "frozen, the latest forecasts are too low"
         )
-    median = np.median(sizes[sizes > 0])
     if is_levels:
-        threshold, cause = MIN_JUMP_IN_MEDIAN_CHANGES * median, "a data error"
+        jumps, cause = _find_jumps(sizes, 0.0, MIN_JUMP_IN_MEDIAN_CHANGES), "a data error"
     else:
-        threshold = max(np.log(MIN_JUMP), MIN_JUMP_IN_MEDIAN_RETURNS * median)
+        jumps = _find_jumps(sizes, np.log(MIN_JUMP), MIN_JUMP_IN_MEDIAN_RETURNS)
         cause = "a split or a data error"
-    if jumps := int((sizes > threshold).sum()):
-        row = int(sizes.argmax())
+    if jumps:
+        row = max(jumps, key=lambda row: sizes[row])
         yield (
             f"the {word} jumps from {prices.iloc[row]:g} to {prices.iloc[row + 1]:g} on "
-            f"{days[row + 1]:%Y-%m-%d}{_format_count(jumps)}; if that is {cause}, "
+            f"{days[row + 1]:%Y-%m-%d}{_format_count(len(jumps))}; if that is {cause}, "
             "the labels after it are wrong"
         )
     intervals = sampling_intervals(days).to_numpy()
@@ -57,6 +58,13 @@ def find_anomalies(raw: RawSeries, prices: "pd.Series[float]") -> Iterator[str]:
             f"{_format_count(gaps)}; the change over a gap counts as one period's"
             + ("" if is_levels else " return")
         )
+
+
+def _find_jumps(sizes: NDArray[np.float64], least: float, in_medians: float) -> list[int]:
+    """A split or an error stands out from its neighbours too, whereas a crash has company."""
+    large = np.flatnonzero(sizes > max(least, in_medians * np.median(sizes[sizes > 0]))).tolist()
+    nearby = {row: sizes[max(row - NEARBY_PERIODS, 0) : row + NEARBY_PERIODS + 1] for row in large}
+    return [row for row in large if sizes[row] > in_medians * np.median(nearby[row])]
 
 
 def _format_count(count: int) -> str:
