@@ -9,8 +9,8 @@ import math
 
 from hmmcore.arrays import Bytes, Floats, Ints
 from hmmcore.kernels.jit import inlined, kernel, unsigned
-from hmmcore.kernels.profile.vectors import slide
-from hmmcore.kernels.simd import LANES, Vector, fma, load, maximum, splat, store, sum_lanes
+from hmmcore.kernels.profile.vectors import shift_up
+from hmmcore.kernels.simd import Vector, fma, load, max_lanes, maximum, splat, store, sum_lanes
 
 MATCH, INSERT, DELETE = range(3)
 Cells = tuple[Floats, Floats, Floats]  # For each kind of state: rows x columns.
@@ -112,21 +112,21 @@ def sweep(
                 )
 
                 match = _accumulate(
-                    mode, entering, load(weights, w + ENTRY), slide(last_outgoing, outgoing, 1)
+                    mode, entering, load(weights, w + ENTRY), shift_up(last_outgoing, outgoing, 1)
                 )
                 match = match * load(odds, emitted + v)
                 store(matches, new + v, match)
                 exits = _accumulate(mode, match, load(weights, w + EXIT), exits)
 
                 one = match * load(weights, w + MD), load(weights, w + DD)
-                before = slide(last_1[0], one[0], 1), slide(last_1[1], one[1], 1)
+                before = shift_up(last_1[0], one[0], 1), shift_up(last_1[1], one[1], 1)
                 two = _compose(mode, before, one)
-                before = slide(last_2[0], two[0], 2), slide(last_2[1], two[1], 2)
+                before = shift_up(last_2[0], two[0], 2), shift_up(last_2[1], two[1], 2)
                 four = _compose(mode, before, two)
-                before = slide(last_4[0], four[0], 4), slide(last_4[1], four[1], 4)
+                before = shift_up(last_4[0], four[0], 4), shift_up(last_4[1], four[1], 4)
                 eight = _compose(mode, before, four)
                 passed = _accumulate(mode, deleted, eight[1], eight[0])
-                store(deletes, new_delete + v, slide(deleted, passed, 1))
+                store(deletes, new_delete + v, shift_up(deleted, passed, 1))
                 last_outgoing, deleted, last_1, last_2, last_4 = outgoing, passed, one, two, four
 
             if mode is None:
@@ -136,9 +136,7 @@ def sweep(
                     flank_after * loop + exiting,
                 )
             else:
-                exits = maximum(exits, slide(exits, exits, 4))
-                exits = maximum(exits, slide(exits, exits, 2))
-                exiting = sum_lanes(maximum(exits, slide(exits, exits, 1))) / LANES
+                exiting = max_lanes(exits)
                 flank_before = max(flank_before * loop, exiting * repeat)
                 flank_after = max(flank_after * loop, exiting)
             size = flank_before + flank_after

@@ -1,5 +1,6 @@
-"""More SIMD operations, for profiles: a lane shift, and a *band* of 128 saturating bytes."""
+"""More SIMD operations, for profiles: lane shuffles, and a *band* of 128 saturating bytes."""
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -15,19 +16,31 @@ _BYTE = ir.IntType(8)
 _BYTES = ir.VectorType(_BYTE, BAND)
 
 
+def _make_shuffle(first: int, step: int) -> Callable[..., Any]:
+    """Return a code generator that picks lanes from its first and last vectors, laid end to end."""
+    order = ir.Constant(
+        ir.VectorType(ir.IntType(32), LANES), [first + step * k for k in range(LANES)]
+    )
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vectors = [builder.extract_value(bundle, 0) for bundle in values[:2]]
+        return pack(builder, [builder.shuffle_vector(vectors[0], vectors[-1], order)])
+
+    return generate
+
+
 @intrinsic
-def slide(typing: Any, before: Any, vector: Any, distance: Any) -> Any:
+def shift_up(typing: Any, before: Any, vector: Any, distance: Any) -> Any:
     """`vector` moved up by a constant `distance`, with the top lanes of `before` moving in."""
     if not isinstance(distance, types.IntegerLiteral):
         return None  # Numba then asks again, with the constant's value.
-    first = LANES - distance.literal_value
-    order = ir.Constant(ir.VectorType(ir.IntType(32), LANES), list(range(first, first + LANES)))
+    return vector(before, vector, distance), _make_shuffle(LANES - distance.literal_value, 1)
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        low, high = (builder.extract_value(bundle, 0) for bundle in values[:2])
-        return pack(builder, [builder.shuffle_vector(low, high, order)])
 
-    return vector(before, vector, distance), generate
+@intrinsic
+def reverse(typing: Any, vector: Any) -> Any:
+    """The vector with its lanes in the opposite order."""
+    return vector(vector), _make_shuffle(LANES - 1, -1)
 
 
 class _Band(types.Type):  # type: ignore[misc]

@@ -195,10 +195,7 @@ class Profile:
         """
 
         def work(job: ProfileJob) -> tuple[Array, ...]:
-            sweeps = job.sweep_both_ways(self._tables, self._mirror, "MI")
-            matches = np.zeros((len(job.lengths), self.n_columns))
-            log_odds = job.add_counts(self._tables, sweeps, 1.0, matches)
-            return log_odds, matches, *job.align(self._tables, sweeps)
+            return job.align(self._tables, job.sweep_both_ways(self._tables, self._mirror, "MI"))
 
         parts = self._run(work, x, loop, self.LEAST, _STORED_JOB_CELLS)
         log_odds, matches, gains, states, opens = map(np.concatenate, zip(*parts, strict=True))

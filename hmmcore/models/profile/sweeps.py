@@ -110,18 +110,20 @@ class ProfileJob:
         trace_back(mode, *model, cells, flanks, seed, states, opens)
         return self.log_odds(flanks), states, opens
 
-    def align(
-        self, tables: ProfileTables, sweeps: tuple[Sweep, Sweep]
-    ) -> tuple[Floats, Array, Bools]:
-        """Return the outputs of `maximise_accuracy`, which overwrites the cells."""
-        gains, (states, opens) = np.empty(len(self.lengths)), self._allocate_paths(1)
-        sequences = self.symbols, self.begins, self.lengths, self.loops
-        normalisers = self.log_normalisers(sweeps[0][1])
-        found = gains, states[0], opens[0]
-        maximise_accuracy(
-            tables.inverse_odds, tables.n_columns, *sequences, normalisers, *sweeps, *found
+    def align(self, tables: ProfileTables, sweeps: tuple[Sweep, Sweep]) -> tuple[Array, ...]:
+        """Return the log odds, and what `maximise_accuracy` finds. It overwrites the cells."""
+        n, flanks = tables.n_columns, sweeps[0][1]
+        counts, gains = np.zeros((len(self.lengths), tables.width)), np.empty(len(self.lengths))
+        [states], [opens] = self._allocate_paths(1)
+        sequences = (
+            self.symbols,
+            self.begins,
+            self.lengths,
+            self.loops,
+            self.log_normalisers(flanks),
         )
-        return found
+        maximise_accuracy(tables.inverse_odds, n, *sequences, *sweeps, counts, gains, states, opens)
+        return self.log_odds(flanks), counts[:, :n], gains, states, opens
 
     def add_counts(
         self,

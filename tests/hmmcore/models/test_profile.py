@@ -163,8 +163,9 @@ def test_sampled_paths_have_their_posterior_probabilities(seed):
 @pytest.mark.parametrize("seed", range(12))
 def test_the_alignment_has_the_highest_expected_accuracy(seed):
     rng = np.random.default_rng(seed)
-    profile = random_profile(rng, 1 + seed % 5, zeros=0)
-    sequences = [rng.integers(3, size=n) for n in (5, 0, 1, 4)]
+    n_columns = (1, 2, 3, 4, 5, 8, 9, 19)[seed % 8]  # The last ones span several vectors.
+    profile = random_profile(rng, n_columns, zeros=0)
+    sequences = [rng.integers(3, size=n) for n in ((5, 0, 1, 4) if n_columns < 8 else (3, 0, 1, 2))]
     x = make_spans(sequences)
     found = profile.align(x, 0.3)
     assert list(found.sequences) == [0, 2, 3]
