@@ -8,7 +8,7 @@ from statistics import mean
 from typing import Any
 
 ROOT = Path(__file__).parent.parent
-HEADER = "| Job | Measure | Ours | Peer |\n|---|---|---|---|\n"
+HEADER = "| Task | Measure | hmmsuite | Compared with |\n|---|---|---|---|\n"
 TABLE = re.compile(re.escape(HEADER) + r"(\|.*\n)*")
 
 # The report, the job, the measure, our figure, the peer's name, and its figure.

@@ -16,6 +16,7 @@ import re
 import runpy
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -86,12 +87,26 @@ def test_examples_run(page, tmp_path, monkeypatch, capsys):
                 assert_shows(shown, messages + out)
 
 
+def list_anchors(page):
+    """The anchors that GitHub gives to the page's headings."""
+    text = re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.M | re.S)
+    headings = re.findall(r"^#+ (.*)", text.lower(), re.MULTILINE)
+    names = [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+    return {f"{name}-{names[:i].count(name)}".removesuffix("-0") for i, name in enumerate(names)}
+
+
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+    "page",
+    sorted(page for each in ("*.md", "docs/*.md", "examples/*/*.md") for page in ROOT.glob(each)),
+    ids=lambda page: page.relative_to(ROOT).as_posix(),
 )
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8")):
-        assert (page.parent / target).exists(), target
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    anchors = cache(list_anchors)
+    for path, anchor in links:
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
 def test_the_api_reference_is_up_to_date():
