@@ -16,7 +16,7 @@ from hmmapps.io.outputs import is_standard_output, print_result
 
 ModelOption = Annotated[
     str | None,
-    Parameter(alias="-m", help="A file that `train` wrote, or the name of a shipped model."),
+    Parameter(alias="-m", help="A model file, or a model's name if the app has named ones."),
 ]
 SchedulerOption = Annotated[
     str | None, Parameter(help="Distribute the work over the Dask cluster at this address.")

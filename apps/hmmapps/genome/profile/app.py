@@ -58,7 +58,7 @@ class ProfileAdapter(Adapter[Any, "Families", "Search"]):
     name = "profile"
     summary = "Find the members of protein and DNA families, with profile HMMs."
     input_help = (
-        "FASTA, FASTQ, 2bit, Stockholm or Clustal files, or - for standard input. "
+        "FASTA, FASTQ, 2bit, GenBank, EMBL, Stockholm or Clustal files, or - for standard input. "
         "To train, each is a family, or a file of profiles to import."
     )
     labels_help = "To evaluate: a table of sequences and their families."
