@@ -155,8 +155,8 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
     ) -> RegimeModel:
         if labels is not None:
             raise BadInputError("regimes are learnt from prices alone; leave out --labels")
-        choices: dict[str, Any] = {"method": method, "states": states, "joint": joint, "lag": lag}
-        setup = _configure(indicators, date_order, decimal, threshold, values, **choices)
+        reading = indicators, date_order, decimal, threshold, values
+        setup = _configure(*reading, method=method, states=states, joint=joint, lag=lag)
         return regime_model.train(items, *setup)
 
     def predict(
@@ -177,9 +177,9 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         weights: WeightsOption = None,
         hindsight: Annotated[bool, "Add the smoothed regimes, which use later prices too."] = False,
     ) -> DataFrame:
-        choices: dict[str, Any] = {"method": method, "states": states, "joint": joint, "lag": lag}
+        reading = indicators, date_order, decimal, threshold, values, weights
         setup = _configure(
-            indicators, date_order, decimal, threshold, values, weights, horizon=horizon, **choices
+            *reading, method=method, states=states, joint=joint, lag=lag, horizon=horizon
         )
         return next(daily_table.make_tables([item], model, *setup, hindsight))
 
@@ -247,16 +247,8 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         if is_one:
             scorecard.resolve_warm_up(series[0], warm_up)  # to refuse before any fitting
         known_recessions = recessions.read_recessions(labels)
-        settings, found = _configure(
-            indicators,
-            date_order,
-            decimal,
-            threshold,
-            values,
-            method=method,
-            states=states,
-            lag=lag,
-        )
+        reading = indicators, date_order, decimal, threshold, values
+        settings, found = _configure(*reading, method=method, states=states, lag=lag)
         cards = pooling.score_tables(
             daily_table.make_tables(series, model, settings, found),
             warm_up,

@@ -9,6 +9,7 @@ from hmmapps.regimes.data.errors import PriceError
 DAYS_PER_YEAR = 365.25
 TRADING_DAYS_PER_YEAR = 252
 MAX_HOLIDAY = 12  # In median sampling intervals. A longer break is a gap in the data.
+_MIN_DAILY_PERIODS = 200  # a year
 _FREQUENCY_CHANGE = 4  # Daily to weekly and weekly to monthly are larger factors.
 
 
@@ -39,6 +40,10 @@ def periods_per_year(days: pd.DatetimeIndex) -> float:
     intervals = sampling_intervals(days)
     span = intervals.clip(upper=MAX_HOLIDAY * intervals.median()).sum()
     return float(len(intervals) * DAYS_PER_YEAR / span)
+
+
+def is_daily(periods_per_year: float) -> bool:
+    return periods_per_year > _MIN_DAILY_PERIODS
 
 
 def check_constant_frequency(days: pd.DatetimeIndex, window: int) -> None:

@@ -7,10 +7,9 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from hmmapps.regimes.data.frequency import TRADING_DAYS_PER_YEAR
+from hmmapps.regimes.data.frequency import TRADING_DAYS_PER_YEAR, is_daily
 from hmmapps.regimes.evaluation.bootstrap import BlockBootstrap, Replicates, divide_or_nan
-from hmmapps.regimes.model.cycles.dating import Flags
-from hmmapps.regimes.model.features import Floats
+from hmmcore.arrays import Bools, Floats
 
 OURS, BUY_AND_HOLD, MOVING_AVERAGE = "regimes", "buy and hold", "200-day average"
 BANDED_AVERAGE = "banded average"
@@ -20,7 +19,7 @@ EXECUTION_LAG = 2  # a signal from one close is traded at the next, so first ear
 TRANSACTION_COST = 0.001
 
 
-def make_bear_signals(table: pd.DataFrame, periods_per_year: float) -> dict[str, Flags]:
+def make_bear_signals(table: pd.DataFrame, periods_per_year: float) -> dict[str, Bools]:
     """Flag the rows on which each rule would sell. Ours stays long in a choppy market."""
     prices = table["price"]
     return {
@@ -30,27 +29,25 @@ def make_bear_signals(table: pd.DataFrame, periods_per_year: float) -> dict[str,
     }
 
 
-def flag_banded_average(
-    prices: "pd.Series[float]", periods_per_year: float, band: float = BAND
-) -> Flags:
+def flag_banded_average(prices: "pd.Series[float]", periods_per_year: float) -> Bools:
     """Flag the rows from a close below a band around the 200-day average, until one above it.
 
-    The band reaches `band` times the annual volatility so far to each side, in log price.
+    The band reaches `BAND` times the annual volatility so far to each side, in log price.
     """
-    per_year = TRADING_DAYS_PER_YEAR if periods_per_year > AVERAGE_DAYS else periods_per_year
-    width = band * prices.transform(np.log).diff().expanding().std() * per_year**0.5
+    per_year = TRADING_DAYS_PER_YEAR if is_daily(periods_per_year) else periods_per_year
+    width = BAND * prices.transform(np.log).diff().expanding().std() * per_year**0.5
     distance = (prices / _compute_average(prices, periods_per_year)).transform(np.log)
     return (distance.where(distance.abs() > width).ffill() < 0).to_numpy()
 
 
 def _compute_average(prices: "pd.Series[float]", periods_per_year: float) -> "pd.Series[float]":
     window = AVERAGE_DAYS
-    if periods_per_year <= AVERAGE_DAYS:  # not daily
+    if not is_daily(periods_per_year):
         window = ceil(AVERAGE_DAYS * periods_per_year / TRADING_DAYS_PER_YEAR)
     return prices.rolling(window, min_periods=1).mean()
 
 
-def run_long_or_cash(prices: Floats, signal: Flags, first: int) -> Floats:
+def run_long_or_cash(prices: Floats, signal: Bools, first: int) -> Floats:
     """Each period's simple return from row `first` on, after costs. Cash earns nothing."""
     is_long = ~signal[first - EXECUTION_LAG : -EXECUTION_LAG]
     returns = prices[first:] / prices[first - 1 : -1] - 1
@@ -58,7 +55,7 @@ def run_long_or_cash(prices: Floats, signal: Flags, first: int) -> Floats:
     return (1 + returns * is_long) * (1 - TRANSACTION_COST * trades) - 1
 
 
-def balanced_accuracy(bootstrap: BlockBootstrap, signal: Flags, truth: Flags) -> Replicates:
+def balanced_accuracy(bootstrap: BlockBootstrap, signal: Bools, truth: Bools) -> Replicates:
     """The mean of the true positive rate and the true negative rate."""
     return (bootstrap.mean(signal, where=truth) + bootstrap.mean(~signal, where=~truth)) / 2
 
@@ -77,7 +74,7 @@ def score_returns(
 
 
 def measure_delays(
-    prices: "pd.Series[float]", is_bear: Flags, signals: Mapping[str, Flags], first: int
+    prices: "pd.Series[float]", is_bear: Bools, signals: Mapping[str, Bools], first: int
 ) -> pd.DataFrame:
     """Return a row for each bull or bear market that begins in row `first` or later.
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hmmapps.regimes.model.features import Floats
+from hmmcore.arrays import Floats
 
 Replicates = NDArray[np.float64]
 """A statistic of the history itself, and then of each resample. NaN where it is undefined."""

@@ -5,13 +5,12 @@ import numpy as np
 from hmmapps import Metrics, Table
 from hmmapps.metrics import calibration
 from hmmapps.regimes.evaluation.backtest import OURS
-from hmmapps.regimes.model.cycles.dating import Flags
-from hmmapps.regimes.model.features import Floats
+from hmmcore.arrays import Bools, Floats
 
 CONSTANT = "a constant"
 
 
-def score_probabilities(p_bear: Floats, is_bear: Flags) -> Metrics:
+def score_probabilities(p_bear: Floats, is_bear: Bools) -> Metrics:
     """The Brier score beside that of the best constant, and the reliability by tenths."""
     forecasts = {OURS: p_bear, CONSTANT: is_bear.mean()}
     return {

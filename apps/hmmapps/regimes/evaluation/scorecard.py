@@ -8,7 +8,12 @@ import pandas as pd
 
 from hmmapps import BadInputError, Metrics, Table
 from hmmapps.regimes.data.choices import LEVELS, get_quantity
-from hmmapps.regimes.data.frequency import DAYS_PER_YEAR, TRADING_DAYS_PER_YEAR, to_local_dates
+from hmmapps.regimes.data.frequency import (
+    DAYS_PER_YEAR,
+    TRADING_DAYS_PER_YEAR,
+    is_daily,
+    to_local_dates,
+)
 from hmmapps.regimes.data.history import WARM_UP
 from hmmapps.regimes.evaluation import backtest, forecasts
 from hmmapps.regimes.evaluation.backtest import OURS
@@ -18,12 +23,13 @@ from hmmapps.regimes.evaluation.bootstrap import (
     percentile_interval,
     point_estimate,
 )
-from hmmapps.regimes.evaluation.ground_truth import flag_recessions
 from hmmapps.regimes.evaluation.probabilities import score_probabilities
+from hmmapps.regimes.evaluation.recessions import flag_recessions
 from hmmapps.regimes.formats.recessions import Recessions
-from hmmapps.regimes.model.cycles.dating import Flags, flag_bear_markets
-from hmmapps.regimes.model.features import Floats, compute_features
+from hmmapps.regimes.model.cycles.dating import flag_bear_markets
+from hmmapps.regimes.model.features import compute_features
 from hmmapps.regimes.model.settings import USUAL_THRESHOLD
+from hmmcore.arrays import Bools, Floats
 
 Measures = Mapping[str, Mapping[str, Replicates]]
 """Bootstrap replicates, by the name of the rule or forecast and then by that of the measure."""
@@ -49,7 +55,7 @@ class Scorecard(dict[str, Any]):
     """
 
     wealth: pd.DataFrame | None = None
-    outcomes: tuple[Floats, Flags] | None = None
+    outcomes: tuple[Floats, Bools] | None = None
     gain: "pd.Series[float]"
 
 
@@ -62,8 +68,7 @@ def resolve_warm_up(prices: "pd.Series[float]", warm_up: int | None) -> int:
     """Check the number of unscored returns, or choose it by the sampling frequency."""
     features = compute_features(prices)
     if warm_up is None:
-        is_daily = features.periods_per_year > backtest.AVERAGE_DAYS
-        warm_up = TRADING_DAYS_PER_YEAR if is_daily else WARM_UP
+        warm_up = TRADING_DAYS_PER_YEAR if is_daily(features.periods_per_year) else WARM_UP
     warm_up = max(warm_up, features.first_forecast)
     if len(prices) < warm_up + 3:
         word = "changes" if features.quantity == LEVELS else "returns"

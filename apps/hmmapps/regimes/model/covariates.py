@@ -5,8 +5,8 @@ import pandas as pd
 
 from hmmapps import warn
 from hmmapps.regimes.data.indicators import Indicators
-from hmmapps.regimes.model.features import Floats
 from hmmapps.regimes.model.settings import Lag
+from hmmcore.arrays import Floats
 
 _MIN_VALUES = 8  # A standard deviation from fewer is not trusted.
 _MAX_Z_SCORE = 3.0

@@ -9,7 +9,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from hmmapps.regimes.data.choices import LEVELS, Quantity, get_quantity
 from hmmapps.regimes.data.frequency import (
@@ -21,8 +20,7 @@ from hmmapps.regimes.data.frequency import (
 from hmmapps.regimes.data.history import WARM_UP
 from hmmapps.regimes.data.ranges import get_ranges
 from hmmapps.regimes.model.kernels.averages import average_past
-
-Floats = NDArray[np.float64]
+from hmmcore.arrays import Floats
 
 _PEAK_DAYS, _AVERAGE_DAYS, _LONG_RUN_HALF_LIFE = 180, 290, pd.Timedelta(days=1500)
 _INTERCEPT, _DRAWDOWN_WEIGHT, _AVERAGE_WEIGHT = 1.55, 4.0, 0.4
@@ -38,9 +36,8 @@ MAX_SHOCK = 2.5
 _MIN_RETURNS = 10  # A volatility from fewer non-zero returns is not trusted.
 _MAX_BREAK_DAYS = 4
 _MIN_EXCESS_RANGE = 1e-4  # In percent: above the rounding of adjusted prices.
-_ROUNDING_ERROR = (
-    1e-12  # Relative. A spread of two yields that moved alike is not exactly as it was.
-)
+# Relative. A spread of two yields that moved alike is not exactly as it was.
+_ROUNDING_ERROR = 1e-12
 
 
 @dataclass(frozen=True)
@@ -98,8 +95,10 @@ def compute_features(prices: "pd.Series[float]") -> Features:
     if quantity == LEVELS:
         returns = np.diff(values, prepend=np.nan)
         returns[np.abs(returns) < _ROUNDING_ERROR * np.maximum.accumulate(np.abs(values))] = 0
-        moves = np.flatnonzero(np.abs(returns) > 0)
-        first, unit = (int(moves[0]), abs(returns[moves[0]])) if len(moves) else (len(days), 1)
+        changed = np.flatnonzero(np.abs(returns) > 0)
+        first, unit = (
+            (int(changed[0]), abs(returns[changed[0]])) if len(changed) else (len(days), 1)
+        )
     else:
         values = 100 * np.log(values)
         returns, first, unit = np.diff(values, prepend=np.nan), 0, 1

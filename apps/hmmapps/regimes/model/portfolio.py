@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from hmmapps import BadInputError
 from hmmapps.regimes.data.choices import LEVELS, get_quantity
-from hmmapps.regimes.model.features import Floats
+from hmmcore.arrays import Floats
 
 PORTFOLIO = "portfolio"
 _MAX_LEVERAGE = 20

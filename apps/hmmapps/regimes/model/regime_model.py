@@ -13,13 +13,20 @@ from hmmapps.regimes.data.choices import LEVELS, PRICES, Quantity
 from hmmapps.regimes.data.indicators import Indicators
 from hmmapps.regimes.data.panel import align_dates, name_uniquely
 from hmmapps.regimes.model.covariates import make_covariates
-from hmmapps.regimes.model.features import Features, Floats, compute_features
+from hmmapps.regimes.model.features import Features, compute_features
 from hmmapps.regimes.model.settings import Settings
-from hmmapps.regimes.model.switching import FAMILIES, MIN_DOF, Refitter, marginals, stack_returns
-from hmmapps.regimes.model.volatility.drivers import make_drivers
+from hmmapps.regimes.model.switching import (
+    FAMILIES,
+    MIN_DOF,
+    Refitter,
+    marginals,
+    stack_returns,
+)
 from hmmapps.regimes.model.volatility.learning import fit_parameters
+from hmmapps.regimes.model.volatility.regressors import make_regressors
 from hmmapps.regimes.model.volatility.saving import pack_parameters, unpack_parameters
 from hmmcore import HMM
+from hmmcore.arrays import Floats
 
 _MAX_FREQUENCY_RATIO = 1.7  # Five-day and seven-day weeks are alike; days and weeks are not.
 _MAX_SCALE_RATIO = 20  # Percent and basis points differ by 100.
@@ -132,7 +139,9 @@ def train(
     covariates = [make_covariates(group[0].days, indicators, settings.lag) for group in groups]
     if settings.method == "trend":
         pairs = zip(groups, covariates, strict=True)
-        fitted = fit_parameters([make_drivers(each, own) for group, own in pairs for each in group])
+        fitted = fit_parameters(
+            [make_regressors(each, own) for group, own in pairs for each in group]
+        )
     else:
         returns = [stack_returns(group) for group in groups]
         fitted = Refitter(settings, groups[0]).fit(returns, covariates)

@@ -5,18 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmapps import BadInputError
-from hmmapps.regimes.model.features import Floats
+from hmmapps.regimes.data.frequency import is_daily
 from hmmcore import SkewedStudentT
+from hmmcore.arrays import Floats
 
 RISK_LEVELS = (0.05, 0.01)
+RISK_NAMES = ("volatility", "var_95", "var_99", "es_95", "es_99")
 MAX_HORIZON = 252
-_MIN_DAILY = 200  # periods a year
 
 Forecasts = dict[str, Floats]
 """The daily table's columns of forecasts, by name and in its order."""
 
 _LEVELS = np.array(RISK_LEVELS)
-_RISK_NAMES = ("volatility", "var_95", "var_99", "es_95", "es_99")
 _GRID = 1 - np.linspace(1, 0, 64) ** 2
 
 
@@ -40,20 +40,18 @@ class Risk(NamedTuple):
 
     def to_columns(self, suffix: str = "") -> Forecasts:
         columns = self.deviations, *-self.quantiles.T, *-self.tail_means.T
-        return {name + suffix: column for name, column in zip(_RISK_NAMES, columns, strict=True)}
+        return {name + suffix: column for name, column in zip(RISK_NAMES, columns, strict=True)}
 
 
 def check_horizon(horizon: int, periods_per_year: float) -> None:
     """Beyond a year, the assumed error in the drift would swamp the rest."""
-    longest = (
-        MAX_HORIZON if periods_per_year > _MIN_DAILY else max(round(1.05 * periods_per_year), 1)
-    )
+    longest = MAX_HORIZON if is_daily(periods_per_year) else max(round(1.05 * periods_per_year), 1)
     if type(horizon) is not int or not 1 <= horizon <= longest:
         raise BadInputError(f"--horizon {horizon}: give 1 to {longest} periods, or about a year")
 
 
 def name_forecasts(horizon: int) -> list[str]:
-    return ["log_score", *_RISK_NAMES, *(f"{name}_horizon" for name in _RISK_NAMES if horizon > 1)]
+    return ["log_score", *RISK_NAMES, *(f"{name}_horizon" for name in RISK_NAMES if horizon > 1)]
 
 
 def compute_moments(states: SkewedStudentT) -> tuple[Floats, Floats]:

@@ -6,11 +6,12 @@ import numpy as np
 
 from hmmapps.lazy import lazy_imports
 from hmmapps.regimes.data.choices import LEVELS, Quantity
-from hmmapps.regimes.model.features import Features, Floats
+from hmmapps.regimes.model.features import Features
 from hmmapps.regimes.model.horizons.sums import compute_sum_risk
 from hmmapps.regimes.model.risk import Forecasts, compute_mixture_risk
 from hmmapps.regimes.model.settings import Settings
 from hmmcore import HMM, Fit, Gaussian, Logistic, Prior, Sequences, SkewedStudentT, StudentT, fit
+from hmmcore.arrays import Floats
 
 with lazy_imports():
     from scipy import special

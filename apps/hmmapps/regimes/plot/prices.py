@@ -12,7 +12,7 @@ from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter
 from hmmapps.console.user_text import shorten
 from hmmapps.regimes.data.choices import LEVELS, get_quantity
 from hmmapps.regimes.data.frequency import to_local_dates
-from hmmapps.regimes.model.features import Floats
+from hmmcore.arrays import Floats
 
 SHADES = {"bull": "#d7e8f5", "choppy": "#f7ebb5", "bear": "#f6c3ac", "warm-up": "#e8e8e8"}
 FILLS = {"bear": "#dd7a52", "choppy": "#e9cf62", "bull": "#a9cbe6"}

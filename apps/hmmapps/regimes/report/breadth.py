@@ -13,14 +13,19 @@ from hmmapps.regimes.data.choices import PRICES
 from hmmapps.regimes.data.frequency import DAYS_PER_YEAR, periods_per_year
 from hmmapps.regimes.data.ranges import get_ranges
 from hmmapps.regimes.evaluation.backtest import BANDED_AVERAGE, flag_banded_average
-from hmmapps.regimes.model.cycles.dating import Flags, follow_phases
-from hmmapps.regimes.model.cycles.passage import Constants, apply_hysteresis, estimate_bear_chances
-from hmmapps.regimes.model.features import Floats, compute_features
+from hmmapps.regimes.model.cycles.dating import follow_phases
+from hmmapps.regimes.model.cycles.passage import (
+    Constants,
+    apply_hysteresis,
+    estimate_bear_probabilities,
+)
+from hmmapps.regimes.model.features import compute_features
 from hmmapps.regimes.model.settings import USUAL_THRESHOLD
 from hmmapps.regimes.model.walk_forward.labels import LABELLED
 from hmmapps.regimes.report.markets import Market
 from hmmapps.regimes.report.peers import WITH_RANGE, score_garch
 from hmmapps.reports import is_available
+from hmmcore.arrays import Bools, Floats
 
 CLASSES = {
     "stock indices": ["dax", "bovespa", "shenzhen", "russell2000", "ftse100", "smi", "korea_ewy"],
@@ -36,7 +41,7 @@ MEMBERS = {ALL: list(CLASS_OF), **CLASSES}
 OURS, LEFT_OUT, FAIR_WALK = "ours", "ours, class left out", "fair walk"
 MAX_SWITCHES, MIN_INDEX_ACCURACY = 2.4, 0.8
 
-_FAIR_WALK_BARS = 0.55, 0.25
+_FAIR_WALK_CUTOFFS = 0.55, 0.25
 _DRIFTS = 0.0, 0.006, 0.013, 0.02, 0.026
 _LABEL_GRID = list(product([6.0, 8.0, 11.0], [1.0, 2.0], [0.1, 0.16, 0.24]))
 
@@ -45,8 +50,8 @@ class Calls(NamedTuple):
     """A rule's output on one series' scored days, with the truth."""
 
     probabilities: Floats | None
-    is_bear: Flags
-    truth: Flags
+    is_bear: Bools
+    truth: Bools
     years: float
 
 
@@ -56,10 +61,8 @@ class Series:
     def __init__(self, market: Market) -> None:
         self.table, self._scored = regimes.label(market.prices), slice(market.warm_up + 1, None)
         self.rows = self.table.iloc[self._scored]
-        self._prices, self._period = (
-            market.prices,
-            compute_features(market.prices).trading_days_per_period,
-        )
+        self._prices = market.prices
+        self._period = compute_features(market.prices).trading_days_per_period
         self._phases = follow_phases(np.asarray(market.prices), USUAL_THRESHOLD, PRICES)
         self.call_with = cache(self._call_with)
 
@@ -70,9 +73,9 @@ class Series:
 
     def call_by_fair_walk(self) -> Calls:
         is_falling, retreats, reversals, _ = self._phases
-        chances = np.where(is_falling, 1 - retreats / reversals, retreats / reversals)
-        bars = (np.full(len(chances), bar) for bar in _FAIR_WALK_BARS)
-        return self._score(chances, apply_hysteresis(chances, *bars))
+        p_bear = np.where(is_falling, 1 - retreats / reversals, retreats / reversals)
+        cutoffs = (np.full(len(p_bear), cutoff) for cutoff in _FAIR_WALK_CUTOFFS)
+        return self._score(p_bear, apply_hysteresis(p_bear, *cutoffs))
 
     def call_by_banded_average(self) -> Calls:
         per_year = periods_per_year(pd.DatetimeIndex(self._prices.index))
@@ -80,16 +83,16 @@ class Series:
 
     def _call_with(self, constants: Constants) -> Calls:
         volatility = np.asarray(self.table["volatility"])[LABELLED]
-        found = estimate_bear_chances(
+        found = estimate_bear_probabilities(
             self._phases.select(LABELLED), volatility, self._period, constants
         )
         return self._score(found.probabilities, found.is_bear)
 
-    def _score(self, probabilities: Floats | None, is_bear: Flags) -> Calls:
+    def _score(self, probabilities: Floats | None, is_bear: Bools) -> Calls:
         last, days = slice(-len(self.rows), None), self.rows.index
         years = (days[-1] - days[0]).days / DAYS_PER_YEAR
-        chances = None if probabilities is None else probabilities[last]
-        return Calls(chances, is_bear[last], self._phases.is_bear[last], years)
+        p_bear = None if probabilities is None else probabilities[last]
+        return Calls(p_bear, is_bear[last], self._phases.is_bear[last], years)
 
 
 def measure_breadth(index: Market) -> Metrics:
@@ -169,8 +172,8 @@ def score_calls(calls: Sequence[Calls]) -> Metrics:
         "switches_a_year": np.median([np.diff(own.is_bear).sum() / own.years for own in calls]),
     }
     if pairs := [(own.probabilities, own.truth) for own in calls if own.probabilities is not None]:
-        chances, truths = map(np.concatenate, zip(*pairs, strict=True))
-        bins = calibration(chances, truths)["reliability"]
+        p_bear, truths = map(np.concatenate, zip(*pairs, strict=True))
+        bins = calibration(p_bear, truths)["reliability"]
         scores["brier_score"] = np.mean([np.mean((p - truth) ** 2) for p, truth in pairs])
         scores["largest_gap"] = max(abs(row["confidence"] - row["accuracy"]) for row in bins)
     return scores

@@ -8,9 +8,10 @@ import pandas as pd
 
 from hmmapps.lazy import lazy_imports
 from hmmapps.regimes.model import switching
-from hmmapps.regimes.model.features import Floats, compute_features
+from hmmapps.regimes.model.features import compute_features
 from hmmapps.regimes.model.schedule import REFIT_EVERY
 from hmmcore import HMM, Gaussian
+from hmmcore.arrays import Floats
 
 with lazy_imports():
     import arch

@@ -29,7 +29,7 @@ every_method = pytest.mark.parametrize("method", ["trend", "gaussian", "student-
 
 def estimate(prices, method, horizon, saved=None):
     features, settings = compute_features(prices), Settings(method).resolve()
-    return Estimates([features], prices.index, settings, saved, None, horizon=horizon)
+    return Estimates([features], settings, saved, None, horizon=horizon)
 
 
 def measure_risk(draws):
@@ -77,7 +77,7 @@ def test_a_sum_whose_returns_move_the_state_agrees_with_simulation():
 def test_simulated_paths_have_the_risk_in_the_last_row(method, is_saved):
     saved = train([PRICES.iloc[:600]], Settings(method), {}) if is_saved else None
     [forecasts] = estimate(PRICES, method, 10, saved).forecasts
-    paths = simulate_paths(PRICES, saved, Settings(method), {}, 10, 40_000, 0)
+    paths = simulate_paths([PRICES], saved, Settings(method), {}, 10, 40_000, 0)
     sums = 100 * np.log(paths / PRICES.iloc[-1])
     for suffix, draws in ("", sums[:, 0]), ("_horizon", sums[:, -1]):
         names = "volatility", "var_95", "var_99", "es_95", "es_99"
@@ -90,7 +90,7 @@ def test_a_simulated_fall_raises_the_volatility_that_follows(name):
     effect = {"leverage": -1.5, "shock_days": -0.2}[name]
     fitted = np.array(Parameters(move_log_odds=-2, log_excess_dof=3, **{name: effect}))
     saved = replace(train([PRICES.iloc[:600]], Settings(), {}), fitted=fitted)
-    returns = np.diff(np.log(simulate_paths(PRICES, saved, Settings(), {}, 8, 20_000, 0)))
+    returns = np.diff(np.log(simulate_paths([PRICES], saved, Settings(), {}, 8, 20_000, 0)))
     early, late = returns[:, :4].sum(axis=1), returns[:, 4:]
     assert late[early < 0].std() > 1.05 * late[early > 0].std()
 
@@ -126,4 +126,4 @@ def test_joint_paths_are_correlated_seeded_and_in_the_order_given():
 )
 def test_bad_sizes_are_refused(arguments, cause):
     with pytest.raises(BadInputError, match=cause):
-        simulate_paths(PRICES, None, Settings(), {}, *arguments)
+        simulate_paths([PRICES], None, Settings(), {}, *arguments)

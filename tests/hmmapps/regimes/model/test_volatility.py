@@ -15,8 +15,8 @@ from hmmapps.regimes.model.kernels.averages import average_past
 from hmmapps.regimes.model.regime_model import RegimeModel, train
 from hmmapps.regimes.model.settings import Settings
 from hmmapps.regimes.model.volatility.chain import VolatilityChain
-from hmmapps.regimes.model.volatility.drivers import make_drivers
 from hmmapps.regimes.model.volatility.parameters import Parameters, make_prior
+from hmmapps.regimes.model.volatility.regressors import make_regressors
 from hmmapps.regimes.model.walk_forward.estimates import Estimates
 from hmmcore import HMM, SkewedStudentT
 
@@ -39,7 +39,7 @@ def with_bars(bars, rows=T):
 
 def forecast(prices, saved=None):
     features = [compute_features(prices)]
-    return Estimates(features, prices.index, Settings().resolve(), saved, None).forecasts[0]
+    return Estimates(features, Settings().resolve(), saved, None).forecasts[0]
 
 
 def score(prices, saved=None):
@@ -54,20 +54,22 @@ def test_moving_means_are_pandas():
 
 def test_the_filter_is_an_hmms_and_its_gradients_are_its_finite_differences():
     rng = np.random.default_rng(1)
-    drivers = make_drivers(compute_features(with_bars(BARS, 70)), rng.normal(size=(70, 1)))
+    regressors = make_regressors(compute_features(with_bars(BARS, 70)), rng.normal(size=(70, 1)))
     means, deviations = make_prior(PRICES, 1)
     point = rng.normal(means, deviations)
-    chain = VolatilityChain(point, drivers)
+    chain = VolatilityChain(point, regressors)
     found = chain.filter(1, 70)
     for gradient, step in zip(found.gradients.T, 1e-6 * np.eye(len(point)), strict=True):
         up, down = (
-            VolatilityChain(at, drivers).filter(1, 70) for at in (point + step, point - step)
+            VolatilityChain(at, regressors).filter(1, 70) for at in (point + step, point - step)
         )
         assert_allclose(gradient, (up.log_scores - down.log_scores) / 2e-6, atol=1e-5)
     assert_allclose(chain.states.expected_value(), chain.drift)
-    x = (drivers.features.returns[2:] - found.centres[:-1]) / found.scales[:-1]
+    x = (regressors.features.returns[2:] - found.centres[:-1]) / found.scales[:-1]
     hmm = HMM(found.predicted[0], chain.make_transitions(), chain.states)
-    scores = hmm.step_log_likelihoods(x, inputs=drivers.of_moves[2:] @ chain.move_weights)
+    scores = hmm.step_log_likelihoods(
+        x, inputs=regressors.of_transitions[2:] @ chain.transition_weights
+    )
     assert_allclose(found.log_scores[1:], scores - np.log(found.scales[:-1]))
 
 

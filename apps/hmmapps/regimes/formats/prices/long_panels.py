@@ -80,5 +80,7 @@ def _is_series_column(name: str, labels: NDArray[Any], raw: RawSeries) -> bool:
         return False
     # Prices move in proportion to their size, and spreads near zero do not, so try both scales.
     steps = np.abs(np.diff(numbers))
-    shares = steps / (np.abs(numbers[1:]) + steps + 1e-300)
-    return any(np.median(jumps[is_change]) > jumps[~is_change].max() for jumps in (steps, shares))
+    fractions = steps / (np.abs(numbers[1:]) + steps + 1e-300)
+    return any(
+        np.median(jumps[is_change]) > jumps[~is_change].max() for jumps in (steps, fractions)
+    )

@@ -1,6 +1,6 @@
 """The last day of each of many series: as a printed table, and as figures for JSON."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,10 @@ from hmmapps import Metrics, Table, format_metrics
 from hmmapps.console.user_text import shorten
 from hmmapps.regimes.data.choices import LEVELS, get_quantity
 from hmmapps.regimes.formats.printing import phrases
+from hmmapps.regimes.model.risk import RISK_NAMES
 
 MAX_IN_COVARIANCES = 8
 _MAX_NAME_LENGTH = 40
-_RISKS = ("volatility", "var_95", "var_99", "es_95", "es_99")
 
 
 def collect_figures(tables: Sequence[pd.DataFrame]) -> Metrics:
@@ -39,11 +39,13 @@ def tabulate(tables: Sequence[pd.DataFrame]) -> str:
             name
             | {key: day[key] for key in ("date", "regime")}
             | {p_down: phrases.format_probability(day[p_down]), "since": day["since"]}
-            | {key: show(day[key]) for key in _RISKS if key in day}
+            | {key: show(day[key]) for key in RISK_NAMES if key in day}
         )
-        ahead.append(name | {k: show(day[f"{k}_horizon"]) for k in _RISKS if f"{k}_horizon" in day})
+        ahead.append(
+            name | {k: show(day[f"{k}_horizon"]) for k in RISK_NAMES if f"{k}_horizon" in day}
+        )
     title = f"{len(days):,} series, by the {phrases.name_model(first)}"
-    blocks = [_format_rows(title, today, {p_down, *_RISKS})]
+    blocks = [_format_rows(title, today, {p_down, *RISK_NAMES})]
     notes = [
         f"p {quantity.regimes[-1]} is the probability of {phrases.name_event(first)}.",
         f"Volatility, value at risk (var) and expected shortfall (es) are of the next {period}'s "
@@ -54,7 +56,7 @@ def tabulate(tables: Sequence[pd.DataFrame]) -> str:
     blocks[0] += "".join(f"\n  {note}" for note in notes)
     if len(ahead[0]) > 1:
         title = f"Over {phrases.name_horizon(first.attrs['horizon'], period)}"
-        blocks.append(_format_rows(title, ahead, set(_RISKS)))
+        blocks.append(_format_rows(title, ahead, set(RISK_NAMES)))
     for regime, covariance in _get_covariances(tables).items():
         if len(covariance) <= MAX_IN_COVARIANCES:
             title = f"In the {regime} regime: one {period}'s volatility, and correlations"
@@ -86,7 +88,9 @@ def _get_covariances(tables: Sequence[pd.DataFrame]) -> dict[str, pd.DataFrame]:
     return {regime: pd.DataFrame(matrix) for regime, matrix in found.items()}
 
 
-def _tabulate_covariance(covariance: pd.DataFrame, show: Any) -> Iterator[Metrics]:
+def _tabulate_covariance(
+    covariance: pd.DataFrame, show: Callable[[float], str]
+) -> Iterator[Metrics]:
     """The columns are numbered, since names may be long."""
     volatilities = np.sqrt(np.diag(covariance))
     with np.errstate(all="ignore"):

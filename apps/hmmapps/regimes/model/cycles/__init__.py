@@ -1,1 +1,1 @@
-"""Bull and bear markets as they are dated with hindsight, and the chance of being in one."""
+"""Bull and bear markets as they are dated with hindsight, and the probability of being in one."""

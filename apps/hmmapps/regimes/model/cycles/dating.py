@@ -3,13 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hmmapps.regimes.data.choices import LEVELS, PRICES, Quantity
-from hmmapps.regimes.model.features import Floats
 from hmmapps.regimes.model.settings import USUAL_THRESHOLD
-
-Flags = NDArray[np.bool_]
+from hmmcore.arrays import Bools, Floats
 
 _ROUNDING = 1 - 1e-12  # so that a fall from 100 to 80 is one of 20%
 
@@ -26,10 +23,10 @@ class Phases(NamedTuple):
         is_bear: With hindsight, whether the day lies after a peak, up to its trough.
     """
 
-    is_falling: Flags
+    is_falling: Bools
     retreats: Floats
     reversals: Floats
-    is_bear: Flags
+    is_bear: Bools
 
     def select(self, rows: slice) -> "Phases":
         return Phases(
@@ -42,11 +39,8 @@ def follow_phases(values: Floats, threshold: float, quantity: Quantity) -> Phase
     if quantity == LEVELS:
         path, fall, rise = values, threshold, threshold
     else:
-        path, fall, rise = (
-            100 * np.log(values),
-            -100 * np.log1p(-threshold),
-            100 * np.log1p(threshold),
-        )
+        path = 100 * np.log(values)
+        fall, rise = -100 * np.log1p(-threshold), 100 * np.log1p(threshold)
     turns, confirmations = [], []
     sign, reversal, extreme, extreme_day = 1.0, fall * _ROUNDING, path[0], 0
     extremes = []
@@ -67,6 +61,6 @@ def follow_phases(values: Floats, threshold: float, quantity: Quantity) -> Phase
     return Phases(is_falling, np.abs(path - extremes), np.where(is_falling, rise, fall), is_bear)
 
 
-def flag_bear_markets(prices: Floats, threshold: float = USUAL_THRESHOLD) -> Flags:
+def flag_bear_markets(prices: Floats, threshold: float = USUAL_THRESHOLD) -> Bools:
     """Flag the days after a peak, up to the trough, of each drawdown of `threshold` or more."""
     return follow_phases(prices, threshold, PRICES).is_bear

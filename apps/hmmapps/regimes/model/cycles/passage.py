@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hmmapps.regimes.model.cycles.dating import Flags, Phases
-from hmmapps.regimes.model.features import Floats
+from hmmapps.regimes.model.cycles.dating import Phases
+from hmmcore.arrays import Bools, Floats
 
 _OVERSHOOT = 0.3  # Closes jump over a barrier, which acts as if it were this many deviations away.
 _LONG_RUN_HALF_LIFE = 750  # in trading days
@@ -23,7 +23,7 @@ _ENTRY_RANGE, _MAX_TILT = (0.12, 0.62), 50.0
 class Constants(NamedTuple):
     """The defaults are those that `hmm report regimes` picks on all its markets.
 
-    Balanced accuracy calls for a lower bar where bear markets are rare, and while prices are
+    Balanced accuracy calls for a lower cutoff where bear markets are rare, and while prices are
     volatile. So the label turns bear above `entry_factor` times the square of the mean probability
     so far, times the long-run volatility over today's to the power `calm_power`.
 
@@ -31,7 +31,7 @@ class Constants(NamedTuple):
         drift: A trading day's, in standard deviations: up after a trough, and down after a peak.
         entry_factor: See above.
         calm_power: See above.
-        exit_ratio: The label turns bull below this fraction of that bar.
+        exit_ratio: The label turns bull below this fraction of that cutoff.
     """
 
     drift: float = 0.013
@@ -43,7 +43,7 @@ class Constants(NamedTuple):
 DEFAULTS = Constants()
 
 
-class BearChances(NamedTuple):
+class BearEstimates(NamedTuple):
     """Each array has shape (T,), and starts at the first labelled row.
 
     Attributes:
@@ -53,16 +53,16 @@ class BearChances(NamedTuple):
     """
 
     probabilities: Floats
-    is_bear: Flags
+    is_bear: Bools
     margins: Floats
 
 
-def estimate_bear_chances(
+def estimate_bear_probabilities(
     phases: Phases,
     volatility: Floats,
     trading_days_per_period: float,
     constants: Constants = DEFAULTS,
-) -> BearChances:
+) -> BearEstimates:
     variances = pd.Series(volatility**2)
     long_run = variances.ewm(halflife=_LONG_RUN_HALF_LIFE / trading_days_per_period).mean()
     # A passage takes months, in which today's volatility partly reverts.
@@ -81,9 +81,9 @@ def estimate_bear_chances(
     entries = (constants.entry_factor * usual**2 * calm**constants.calm_power).clip(*_ENTRY_RANGE)
     exits = constants.exit_ratio * entries
     is_bear = apply_hysteresis(probabilities, entries, exits)
-    bars = np.where(is_bear, exits, entries)
-    margins = np.nan_to_num(np.abs(probabilities - bars) * widths / volatility, nan=np.inf)
-    return BearChances(probabilities, is_bear, margins)
+    cutoffs = np.where(is_bear, exits, entries)
+    margins = np.nan_to_num(np.abs(probabilities - cutoffs) * widths / volatility, nan=np.inf)
+    return BearEstimates(probabilities, is_bear, margins)
 
 
 def compute_first_passage(
@@ -95,7 +95,7 @@ def compute_first_passage(
     return np.asarray(np.expm1(tilts * (1 - heights / widths)) / np.expm1(tilts))
 
 
-def apply_hysteresis(values: Floats, entries: Floats, exits: Floats) -> Flags:
+def apply_hysteresis(values: Floats, entries: Floats, exits: Floats) -> Bools:
     """Turn on above `entries`, and stay on until below `exits`."""
     is_on, days = values > entries, np.arange(len(values))
     return np.asarray(is_on[np.maximum.accumulate(days * (is_on | (values < exits)))])

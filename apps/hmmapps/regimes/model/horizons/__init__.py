@@ -1,1 +1,1 @@
-"""Looks beyond the next period: the risk of a sum of returns, and simulated paths."""
+"""Looks beyond the next period: the risk of a sum of returns."""

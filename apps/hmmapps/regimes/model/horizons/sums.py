@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hmmapps.regimes.model.features import Floats
 from hmmapps.regimes.model.risk import RISK_LEVELS, Risk, compute_moments, find_tails, make_grid
 from hmmcore import SkewedStudentT
+from hmmcore.arrays import Floats
 
 _SPAN = 10  # In standard deviations of the widest state's sum.
 _POINTS_PER_SCALE = 1.5  # Of the narrowest state.
@@ -21,7 +21,7 @@ _NEGLIGIBLE = 1e-6
 def compute_sum_risk(
     weights: Floats,
     states: SkewedStudentT,
-    moves: Callable[[Floats], Floats],
+    transitions: Callable[[Floats], Floats],
     horizon: int,
     drift_error: float = 0.0,
 ) -> Risk:
@@ -30,7 +30,7 @@ def compute_sum_risk(
     Args:
         weights: (T, K) For each row, the probabilities of the first return's state.
         states: The distribution of a return in each state.
-        moves: Gives the transition matrices (G, K, K), or one for all, that follow returns (G,).
+        transitions: Gives the matrices (G, K, K), or one for all, that follow returns (G,).
         horizon: The number of returns.
         drift_error: The standard deviation of an unknown amount that is added to all the returns.
     """
@@ -42,7 +42,7 @@ def compute_sum_risk(
     x = np.fft.fftfreq(n) * 2 * reach
     logs = states.log_density(x)
     masses = np.exp(logs - logs.max(axis=0))
-    joint = (masses / masses.sum(axis=0))[:, :, None] * moves(x)
+    joint = (masses / masses.sum(axis=0))[:, :, None] * transitions(x)
     sources, targets = joint.any(axis=0).nonzero()
     edges = np.fft.rfft(joint[:, sources, targets], axis=0)
     # A row's absolute sum bounds every product, and most frequencies have long died out.

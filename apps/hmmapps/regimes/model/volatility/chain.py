@@ -1,21 +1,20 @@
-"""The volatility HMM for given parameters: its states, its moves, and its filter."""
+"""The volatility HMM for given parameters: its states, its transitions, and its filter."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hmmapps.lazy import lazy_imports
-from hmmapps.regimes.model.features import Floats
-from hmmapps.regimes.model.volatility.drivers import Drivers
 from hmmapps.regimes.model.volatility.parameters import (
-    MOVE_WEIGHTS,
     N_OWN,
     SCALE_WEIGHTS,
+    TRANSITION_WEIGHTS,
     Parameters,
 )
+from hmmapps.regimes.model.volatility.regressors import Regressors
 from hmmcore import Logistic, SkewedStudentT, differentiate_filter
+from hmmcore.arrays import Floats, Ints
 
 with lazy_imports():
     from scipy import special
@@ -30,8 +29,6 @@ _START = np.full(_N_STATES, 1 / _N_STATES)
 _BURN_IN = 80  # Rows before a window, in which the filter forgets its uniform start.
 # A day's likelihood cannot show an error in the drift, but it adds up over months.
 _DRIFT_ERROR = 0.04
-
-States = NDArray[np.int64]
 
 
 class Filtered(NamedTuple):
@@ -53,20 +50,21 @@ class Filtered(NamedTuple):
 
 
 class VolatilityChain:
-    """The HMM of standardised returns, for a vector of parameters and a series' drivers.
+    """The HMM of standardised returns, for a vector of parameters and a series' regressors.
 
     Attributes:
         p: The parameters by name.
         drift: The mean of a standardised return, in every state.
         drift_error: The standard deviation of the true drift about that.
         states: A standardised return's distribution in each state.
-        scale_weights, move_weights: The weights of the drivers.
+        scale_weights, transition_weights: The weights of the regressors.
     """
 
-    def __init__(self, parameters: Floats, drivers: Drivers) -> None:
-        self.drivers, self.p = drivers, Parameters(*parameters[:N_OWN].tolist())
-        self.scale_weights, self.move_weights = parameters[SCALE_WEIGHTS], parameters[MOVE_WEIGHTS]
-        p, self._root_days = self.p, drivers.features.trading_days_per_period**0.5
+    def __init__(self, parameters: Floats, regressors: Regressors) -> None:
+        self.regressors, self.p = regressors, Parameters(*parameters[:N_OWN].tolist())
+        self.scale_weights = parameters[SCALE_WEIGHTS]
+        self.transition_weights = parameters[TRANSITION_WEIGHTS]
+        p, self._root_days = self.p, regressors.features.trading_days_per_period**0.5
         self.drift, self._skew = p.drift * self._root_days, math.tanh(p.skew)
         self.drift_error = _DRIFT_ERROR * self._root_days
         self._dof = dof = 2 + math.exp(p.log_excess_dof)
@@ -78,49 +76,50 @@ class VolatilityChain:
         self._odds = np.exp(log_odds) * _IS_EDGE
 
     def make_transitions(self) -> Logistic:
-        """The transitions, whose one covariate is the weighted sum of `Drivers.of_moves`."""
+        """Their one covariate is the weighted sum of `Regressors.of_transitions`."""
         odds, slopes = np.zeros((2, _N_STATES, _N_STATES))
         entries = tuple(_EDGES[:, _IS_EDGE])
         odds[entries], slopes[entries] = self._odds[_IS_EDGE], _STEPS[_IS_EDGE]
         return Logistic(odds / odds.sum(axis=1, keepdims=True), slopes)
 
-    def draw_moves(self, states: States, covariates: Floats, rng: np.random.Generator) -> States:
-        """Draw the successors of `states` (n,), given their `Drivers.of_moves` (n, 3)."""
-        pushes = np.exp(covariates @ self.move_weights)
+    def draw_successors(self, states: Ints, covariates: Floats, rng: np.random.Generator) -> Ints:
+        """Draw the successors of `states` (n,), given their `Regressors.of_transitions` (n, 3)."""
+        odds_ratios = np.exp(covariates @ self.transition_weights)
         down, stay, up = self._odds.reshape(3, -1)[:, states]
-        draws = rng.random(len(states)) * (down / pushes + stay + up * pushes) - down / pushes
+        down, up = down / odds_ratios, up * odds_ratios
+        draws = rng.random(len(states)) * (down + stay + up) - down
         return np.asarray(states - (draws < 0) + (draws > stay))
 
     def filter(self, first: int, end: int) -> Filtered:
         """Filter the rows `first:end`. `first` must be at least 1."""
-        features, begin = self.drivers.features, max(first - _BURN_IN, 1)
+        features, begin = self.regressors.features, max(first - _BURN_IN, 1)
         lagged = slice(begin - 1, end)
-        covariates = self.drivers.of_scale[lagged]
+        covariates = self.regressors.of_scale[lagged]
         log_scales = features.slow_log_volatility[lagged] + covariates @ self.scale_weights
         lags = features.shocks[lagged] * np.exp(features.fast_log_volatility[lagged])
         centres, scales = self.p.autocorrelation * lags, np.exp(log_scales)
         x = (features.returns[begin:end] - centres[:-1]) / scales[:-1]
-        moves, by_moves = self._differentiate_moves(self.drivers.of_moves[begin:end])
+        edges, by_edges = self._differentiate_transitions(self.regressors.of_transitions[begin:end])
         by_densities = self._differentiate_densities(x, (lags / scales)[:-1], covariates[:-1])
         log_scores, predicted, gradients = differentiate_filter(
-            _START, _EDGES, moves, self.states.log_density(x), by_moves, by_densities
+            _START, _EDGES, edges, self.states.log_density(x), by_edges, by_densities
         )
-        gradients = np.roll(gradients, len(by_moves), axis=1)
+        gradients = np.roll(gradients, len(by_edges), axis=1)
         whole = log_scores - log_scales[:-1], gradients, predicted, centres[1:], scales[1:]
         return Filtered(*(each[first - begin :] for each in whole))
 
-    def _differentiate_moves(self, covariates: Floats) -> tuple[Floats, Floats]:
+    def _differentiate_transitions(self, covariates: Floats) -> tuple[Floats, Floats]:
         """The edges' probabilities (T, E), and the derivatives of their logs (5, T, E)."""
-        pushes = np.exp((covariates @ self.move_weights)[:, None] * (-1, 0, 1))
-        moves = pushes[:, :, None] * self._odds.reshape(3, -1)
-        down, stay, up = moves.swapaxes(0, 1)
-        moves /= (down + stay + up)[:, None]
+        odds_ratios = np.exp((covariates @ self.transition_weights)[:, None] * (-1, 0, 1))
+        edges = odds_ratios[:, :, None] * self._odds.reshape(3, -1)
+        down, stay, up = edges.swapaxes(0, 1)
+        edges /= (down + stay + up)[:, None]
         steps = _STEPS.reshape(3, -1)
-        by_push, gradients = steps - (up - down)[:, None], np.empty((5, *moves.shape))
+        by_covariate, gradients = steps - (up - down)[:, None], np.empty((5, *edges.shape))
         np.subtract(steps**2, (up + down)[:, None], out=gradients[0])
-        np.multiply(by_push, -_LEVELS, out=gradients[1])
-        np.multiply(by_push, covariates.T[:, :, None, None], out=gradients[2:])
-        return moves.reshape(len(moves), -1), gradients.reshape(5, len(moves), -1)
+        np.multiply(by_covariate, -_LEVELS, out=gradients[1])
+        np.multiply(by_covariate, covariates.T[:, :, None, None], out=gradients[2:])
+        return edges.reshape(len(edges), -1), gradients.reshape(5, len(edges), -1)
 
     def _differentiate_densities(self, x: Floats, lags: Floats, covariates: Floats) -> Floats:
         """The derivatives (P, T, K) of the returns' log densities, from `log_scale` onwards."""

@@ -10,11 +10,11 @@ import numpy as np
 
 from hmmapps.lazy import lazy_imports
 from hmmapps.regimes.data.frequency import TRADING_DAYS_PER_YEAR
-from hmmapps.regimes.model.features import Floats
 from hmmapps.regimes.model.schedule import Window, split_windows
 from hmmapps.regimes.model.volatility.chain import Filtered, VolatilityChain
-from hmmapps.regimes.model.volatility.drivers import Drivers
 from hmmapps.regimes.model.volatility.parameters import MAX_Z, N_OWN, PER_INDICATOR, make_prior
+from hmmapps.regimes.model.volatility.regressors import Regressors
+from hmmcore.arrays import Floats
 
 with lazy_imports():
     from scipy import special
@@ -58,14 +58,14 @@ class Refit(NamedTuple):
     evidence: Evidence
 
 
-def refit_windows(drivers: Drivers, windows: Sequence[Window]) -> Iterator[Refit]:
+def refit_windows(regressors: Regressors, windows: Sequence[Window]) -> Iterator[Refit]:
     """Filter each window with the parameters learnt before it. Older rows are discounted."""
-    features = drivers.features
-    means, deviations = make_prior(features.quantity, drivers.n_indicators)
+    features = regressors.features
+    means, deviations = make_prior(features.quantity, regressors.n_indicators)
     evidence = Evidence(np.zeros(len(means)), np.zeros((len(means), len(means))))
     for first, end in windows:
         z = evidence.find_mode()
-        chain = VolatilityChain(means + deviations * z, drivers)
+        chain = VolatilityChain(means + deviations * z, regressors)
         filtered = chain.filter(first, end)
         has_changed = features.returns[first:end] != 0  # or a state's variance would collapse
         gradients = filtered.gradients[has_changed] * deviations
@@ -78,7 +78,7 @@ def refit_windows(drivers: Drivers, windows: Sequence[Window]) -> Iterator[Refit
         yield Refit(chain, filtered, evidence)
 
 
-def fit_parameters(series: Sequence[Drivers]) -> Floats:
+def fit_parameters(series: Sequence[Regressors]) -> Floats:
     """The parameters that all the rows of all the series support."""
     found = [
         [*refit_windows(each, split_windows(len(each.of_scale)))][-1].evidence for each in series

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmapps.regimes.data.choices import LEVELS, Quantity
-from hmmapps.regimes.model.features import Floats
-from hmmapps.regimes.model.volatility.drivers import INDICATOR_HALF_LIVES
+from hmmapps.regimes.model.volatility.regressors import INDICATOR_HALF_LIVES
+from hmmcore.arrays import Floats
 
 
 class Parameters(NamedTuple):
@@ -53,7 +53,9 @@ class Parameters(NamedTuple):
 
 
 N_OWN, PER_INDICATOR = len(Parameters._fields), len(INDICATOR_HALF_LIVES)
-MOVE_WEIGHTS = slice(Parameters._fields.index("leverage"), Parameters._fields.index("log_scale"))
+TRANSITION_WEIGHTS = slice(
+    Parameters._fields.index("leverage"), Parameters._fields.index("log_scale")
+)
 SCALE_WEIGHTS = slice(Parameters._fields.index("fast_weight"), None)
 MAX_Z = 5.0  # How many of its standard deviations a parameter may lie from the prior's mean.
 

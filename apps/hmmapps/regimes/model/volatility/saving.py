@@ -3,7 +3,6 @@
 import numpy as np
 
 from hmmapps.regimes.data.choices import LEVELS, Quantity
-from hmmapps.regimes.model.features import Floats
 from hmmapps.regimes.model.volatility.parameters import (
     MAX_Z,
     N_OWN,
@@ -11,6 +10,7 @@ from hmmapps.regimes.model.volatility.parameters import (
     Parameters,
     make_prior,
 )
+from hmmcore.arrays import Floats
 
 _MAX_SAVED_Z = 3 * MAX_Z  # Leaves room for another release's prior.
 _MAX_VALUE = 1e12

@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 
 from hmmapps import BadInputError, warn
 from hmmapps.regimes.data.choices import get_quantity
-from hmmapps.regimes.data.frequency import to_local_dates
 from hmmapps.regimes.data.indicators import Indicators
 from hmmapps.regimes.data.panel import align_dates, name_uniquely
 from hmmapps.regimes.data.ranges import get_range_columns
 from hmmapps.regimes.model.covariates import make_covariates
-from hmmapps.regimes.model.features import Features, Floats, compute_features
+from hmmapps.regimes.model.features import Features, compute_features
 from hmmapps.regimes.model.portfolio import combine_series, estimate_covariances
 from hmmapps.regimes.model.regime_model import RegimeModel
 from hmmapps.regimes.model.settings import Settings
@@ -31,6 +30,7 @@ from hmmapps.regimes.model.walk_forward.switch_probability import (
     HORIZONS,
     estimate_switch_probability,
 )
+from hmmcore.arrays import Floats
 
 Columns = dict[str, NDArray[Any]]
 
@@ -74,10 +74,10 @@ def _label_group(
     earlier: dict[object, pd.DataFrame],
 ) -> Iterator[pd.DataFrame]:
     """Yield the tables of series that share one regime."""
-    features, days = [compute_features(prices) for prices in group], to_local_dates(group[0].index)
+    features = [compute_features(prices) for prices in group]
     if saved is not None:
         saved.check_series(features)
-    quantity = features[0].quantity
+    days, quantity = features[0].days, features[0].quantity
     threshold = settings.choose_threshold(quantity)
     known_rows = len(earlier.get(group[0].name, ()))
     if saved is not None and not known_rows and days[0].date() <= saved.fitted_until:
@@ -89,29 +89,28 @@ def _label_group(
         warn("--threshold does not change this model's labels, which are its hidden states")
     covariates = make_covariates(days, indicators, settings.lag)
     horizon = 1 if settings.horizon is None else settings.horizon
-    estimates = Estimates(features, days, settings, saved, covariates, known_rows, horizon)
+    estimates = Estimates(features, settings, saved, covariates, known_rows, horizon)
     tables = [
         _tabulate_forecasts(own, estimates, k, settings, earlier.get(prices.name))
         for k, (prices, own) in enumerate(zip(group, features, strict=True))
     ]
     # The cycle of several series is that of their portfolio, which has a table if it was asked for.
-    leader, lead_features, lead_table = group[0], features[0], tables[0]
+    # A lone series is its own portfolio.
+    portfolio, portfolio_features, portfolio_table = group[0], features[0], tables[0]
     if settings.joint and (threshold or settings.weights is not None):
-        leader = combine_series(group, settings.weights)
-        lead_features, alone = (
-            compute_features(leader),
-            replace(settings, joint=False, weights=None),
-        )
+        portfolio = combine_series(group, settings.weights)
+        portfolio_features = compute_features(portfolio)
+        alone = replace(settings, joint=False, weights=None)
         own_model = None if settings.is_multivariate else saved
-        of_leader = Estimates([lead_features], days, alone, own_model, covariates, 0, horizon)
-        lead_table = _tabulate_forecasts(lead_features, of_leader, 0, settings, None)
+        of_portfolio = Estimates([portfolio_features], alone, own_model, covariates, 0, horizon)
+        portfolio_table = _tabulate_forecasts(portfolio_features, of_portfolio, 0, settings, None)
 
     if threshold:
-        volatility = lead_table["volatility"]
-        labels, smoothed = label_by_cycle(leader, lead_features, volatility, threshold)
+        volatility = portfolio_table["volatility"]
+        labels, smoothed = label_by_cycle(portfolio, portfolio_features, volatility, threshold)
     elif settings.weights is not None and settings.method == "trend":
-        labels = label_by_state(of_leader.probabilities)
-        smoothed = of_leader.smooth()
+        labels = label_by_state(of_portfolio.probabilities)
+        smoothed = of_portfolio.smooth()
     else:
         probabilities = estimates.probabilities
         if known_rows:
@@ -131,7 +130,7 @@ def _label_group(
         )
         attrs["covariances"] = estimate_covariances(returns, columns["regime"])
     if settings.weights is not None:
-        group, tables = [*group, leader], [*tables, lead_table]
+        group, tables = [*group, portfolio], [*tables, portfolio_table]
     for prices, forecasts in zip(group, tables, strict=True):
         table = _join_columns(prices, columns, forecasts, later)
         table.attrs = attrs | {

@@ -8,7 +8,7 @@ import pandas as pd
 from hmmapps import track
 from hmmapps.regimes.data.history import WARM_UP
 from hmmapps.regimes.model import switching
-from hmmapps.regimes.model.features import Features, Floats
+from hmmapps.regimes.model.features import Features
 from hmmapps.regimes.model.regime_model import RegimeModel
 from hmmapps.regimes.model.risk import Forecasts, check_horizon, name_forecasts
 from hmmapps.regimes.model.schedule import Window, split_windows
@@ -16,10 +16,11 @@ from hmmapps.regimes.model.settings import Settings
 from hmmapps.regimes.model.trend import make_trend_hmm
 from hmmapps.regimes.model.volatility import forecasting
 from hmmapps.regimes.model.volatility.chain import Filtered, VolatilityChain
-from hmmapps.regimes.model.volatility.drivers import make_drivers
 from hmmapps.regimes.model.volatility.learning import refit_windows
+from hmmapps.regimes.model.volatility.regressors import make_regressors
 from hmmapps.regimes.model.volatility.simulation import simulate_returns
 from hmmcore import HMM
+from hmmcore.arrays import Floats
 
 
 class Estimates:
@@ -27,7 +28,6 @@ class Estimates:
 
     Args:
         features: The features of each series, with T rows.
-        days: (T,) The dates.
         settings: The resolved settings.
         saved: A model to use, without refitting, for the days after its training data.
         covariates: (T, indicators) The indicators' z-scores, if any.
@@ -46,13 +46,13 @@ class Estimates:
     def __init__(
         self,
         features: Sequence[Features],
-        days: pd.DatetimeIndex,
         settings: Settings,
         saved: RegimeModel | None,
         covariates: Floats | None,
         known_rows: int = 0,
         horizon: int = 1,
     ) -> None:
+        days = features[0].days
         check_horizon(horizon, features[0].periods_per_year)
         self._features, self._settings, self._saved = features, settings, saved
         self._covariates, self._horizon, rows = covariates, horizon, len(days)
@@ -121,11 +121,11 @@ class Estimates:
             self.probabilities[WARM_UP + 1 :] = hmm.filter(signal)[WARM_UP + 1 :]
         self._latest = latest = []
         for series, features in enumerate(self._features):
-            drivers = make_drivers(features, self._covariates)
-            refits = zip(track(windows, "refits"), refit_windows(drivers, windows), strict=True)
+            regressors = make_regressors(features, self._covariates)
+            refits = zip(track(windows, "refits"), refit_windows(regressors, windows), strict=True)
             runs = [(window, refit.chain, refit.filtered) for window, refit in refits][1:]
             if out_of_sample and self._saved and not isinstance(self._saved.fitted, HMM):
-                chain = VolatilityChain(self._saved.fitted, drivers)
+                chain = VolatilityChain(self._saved.fitted, regressors)
                 runs.append((out_of_sample, chain, chain.filter(*out_of_sample)))
             for (first, end), chain, filtered in runs:
                 rows = slice(first, end)

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from hmmapps.regimes.data.history import WARM_UP
 from hmmapps.regimes.model.cycles.dating import follow_phases
-from hmmapps.regimes.model.cycles.passage import estimate_bear_chances
-from hmmapps.regimes.model.features import Features, Floats
+from hmmapps.regimes.model.cycles.passage import estimate_bear_probabilities
+from hmmapps.regimes.model.features import Features
+from hmmcore.arrays import Floats
 
 LABELLED = slice(WARM_UP + 1, None)
 DECIMALS = 6  # the filter's last bits depend on the length of its input
@@ -41,11 +42,11 @@ def label_by_cycle(
 ) -> tuple[Labels, Floats]:
     """Return the labels, and the probabilities (T, 2) given the whole history."""
     phases = follow_phases(np.asarray(prices, np.float64), threshold, features.quantity)
-    chances = estimate_bear_chances(
+    bear = estimate_bear_probabilities(
         phases.select(LABELLED), volatility[LABELLED], features.trading_days_per_period
     )
     hindsight = phases.is_bear.astype(float)
     # The days since the last extreme are not dated yet, and will share the last one's fate.
-    hindsight[np.flatnonzero(phases.retreats == 0)[-1] + 1 :] = chances.probabilities[-1]
-    now, later = (np.column_stack([1 - p, p]) for p in (chances.probabilities, hindsight))
-    return Labels(chances.is_bear.astype(np.intp), now.round(DECIMALS), chances.margins), later
+    hindsight[np.flatnonzero(phases.retreats == 0)[-1] + 1 :] = bear.probabilities[-1]
+    now, later = (np.column_stack([1 - p, p]) for p in (bear.probabilities, hindsight))
+    return Labels(bear.is_bear.astype(np.intp), now.round(DECIMALS), bear.margins), later

@@ -10,18 +10,19 @@ from hmmapps.regimes.data.choices import LEVELS
 from hmmapps.regimes.data.indicators import Indicators
 from hmmapps.regimes.data.panel import align_dates
 from hmmapps.regimes.model.covariates import make_covariates
-from hmmapps.regimes.model.features import Floats, compute_features
+from hmmapps.regimes.model.features import compute_features
 from hmmapps.regimes.model.regime_model import RegimeModel
 from hmmapps.regimes.model.risk import check_horizon
 from hmmapps.regimes.model.settings import Settings
 from hmmapps.regimes.model.walk_forward.estimates import Estimates
+from hmmcore.arrays import Floats
 
 MAX_PATHS = 100_000
 _MAX_LOG = 700  # Centuries of simulated years could overflow.
 
 
 def simulate_paths(
-    prices: "pd.Series[float] | Sequence[pd.Series[float]]",
+    given: Sequence["pd.Series[float]"],
     saved: RegimeModel | None,
     settings: Settings,
     indicators: Indicators,
@@ -32,7 +33,7 @@ def simulate_paths(
     """Draw future prices or levels from the model behind the daily table's last row.
 
     Args:
-        prices: A price series, or all those of a joint `gaussian` or `student-t` model.
+        given: One price series, or all those of a joint `gaussian` or `student-t` model.
         saved: A model for the days after its training data.
         settings: The user's options, which may be unresolved.
         indicators: The exogenous indicators, if any.
@@ -48,7 +49,7 @@ def simulate_paths(
     if not (seed is None or (type(seed) is int and seed >= 0)):
         raise BadInputError(f"seed={seed}: give a whole number from 0")
     settings = settings.resolve(saved.settings if saved else None)
-    group = given = [prices] if isinstance(prices, pd.Series) else list(prices)
+    group = given
     if settings.is_multivariate:
         group = saved.order_series(given) if saved else given
         settings.check_joint_size(len(group))
@@ -63,7 +64,7 @@ def simulate_paths(
     if any(each.first_forecast >= len(days) for each in features):
         raise BadInputError("a level that has never moved has no scale to simulate with")
     covariates = make_covariates(days, indicators, settings.lag)
-    estimates = Estimates(features, days, settings, saved, covariates, len(days) - 1)
+    estimates = Estimates(features, settings, saved, covariates, len(days) - 1)
     returns = estimates.simulate(horizon, n_paths, np.random.default_rng(seed))
     values = (returns.cumsum(axis=1) + [each.values[-1] for each in features])[..., order]
     is_levels = features[0].quantity == LEVELS

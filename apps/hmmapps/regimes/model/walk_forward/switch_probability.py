@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hmmapps.regimes.data.frequency import DAYS_PER_YEAR
-from hmmapps.regimes.model.features import Floats
+from hmmcore.arrays import Floats
 
 HORIZONS = {"week": 7, "month": 31}
 """In calendar days."""
