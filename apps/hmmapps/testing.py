@@ -21,7 +21,7 @@ from hmmapps.errors import BadInputError
 from hmmapps.io.model_files import write_model
 from hmmapps.io.sources import PathLike, Source, strip_compression
 from hmmapps.lazy import lazy_imports
-from hmmcore.testing.families import require, run_checks
+from hmmcore.testing.checks import require, run_checks
 
 with lazy_imports():
     from matplotlib import image

@@ -134,10 +134,8 @@ class Marginal:
         counts = np.bincount(values.astype(int), weights, family.n_symbols)
         codes = np.sort(np.argsort(-counts, kind="stable")[:_MAX_SYMBOLS])
         curves = family.probabilities[:, codes] * self._fractions
-        edges, names = (
-            np.arange(-0.5, len(codes), dtype=np.float64),
-            family.symbols or range(len(counts)),
-        )
+        edges = np.arange(-0.5, len(codes), dtype=np.float64)
+        names = family.symbols or range(len(counts))
         note = f"the {len(codes)} commonest symbols" * (len(codes) < len(counts))
         heights, symbols = counts[codes] / counts.sum(), [str(names[code]) for code in codes]
         return Histogram(edges, heights, edges[1:] - 0.5, curves, True, note, symbols)

@@ -1,7 +1,7 @@
 """A test kit for emission families: `check_family(Exponential([0.5, 5]))`."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from hmmcore.emissions.base import Emissions
 from hmmcore.learning.fitting import fit
 from hmmcore.models.files import load
 from hmmcore.models.hmm import HMM
+from hmmcore.testing.checks import is_close, overrides, require, run_checks
 
 _DRAWS = 20_000
 _FITTED_STEPS = 600
@@ -41,29 +42,12 @@ def check_family(family: Emissions, x: Any = None, **options: Any) -> list[str]:
         require(x is None, "give the `inputs` of x")
         options["inputs"] = np.random.default_rng(0).normal(size=(_FITTED_STEPS, family.n_inputs))
     if x is None:
-        require(_overrides(family, "sample"), "give x, or a family with a `sample` method")
+        require(
+            overrides(family, Emissions, "sample"), "give x, or a family with a `sample` method"
+        )
         x = _make_model(family).sample(_FITTED_STEPS, 0, inputs=options.get("inputs")).observations
     case = _Case(family, np.asarray(x), options.get("inputs"), options)
     return run_checks(_list_checks(family), lambda check: check(case))
-
-
-def run_checks(checks: Iterable[Callable[..., None]], run: Callable[[Any], None]) -> list[str]:
-    """Run each check, named after its function, and report all failed assertions together.
-
-    Any other error ends the run.
-    """
-    passed, failures = [], []
-    for check in checks:
-        name = check.__name__.strip("_").replace("_", " ")
-        try:
-            run(check)
-            passed.append(name)
-        except AssertionError as error:
-            failures.append(f"{name}: {error}")
-        except Exception as error:
-            raise AssertionError("\n".join([*failures, f"{name}: raised {error!r}"])) from error
-    require(not failures, "\n".join(failures))
-    return passed
 
 
 @dataclass
@@ -90,16 +74,16 @@ class _Case:
 def _list_checks(family: Emissions) -> Iterator[Callable[[_Case], None]]:
     yield from (_log_densities_are_valid, _steps_are_scored_independently, _steps_may_be_missing)
     yield from (_states_can_be_reordered, _saving_preserves_it)
-    if _overrides(family, "sample") and not family.lags and not family.n_inputs:
+    if overrides(family, Emissions, "sample") and not family.lags and not family.n_inputs:
         yield from (_samples_follow_the_seed, _samples_follow_the_densities)
         if family.n_features == 1:
             yield _densities_add_up_to_one
-    if _overrides(family, "statistics") or _overrides(family, "updated"):
+    if overrides(family, Emissions, "statistics") or overrides(family, Emissions, "updated"):
         yield from (_statistics_add, _the_m_step_improves_the_fit, _unused_states_survive)
         yield _the_likelihood_never_decreases
         if family._constrainable_arrays():
             yield _frozen_parameters_stay
-    if _overrides(family, "blank"):
+    if overrides(family, Emissions, "blank"):
         yield _it_fits_without_starting_values
 
 
@@ -113,7 +97,7 @@ def _log_densities_are_valid(case: _Case) -> None:
 def _steps_are_scored_independently(case: _Case) -> None:
     scores = case.family.log_density(case.x).copy()
     for steps in slice(1), slice(None, None, -1), slice(1, None, 3):
-        same = _is_close(case.family.log_density(case.x[steps]), scores[steps])
+        same = is_close(case.family.log_density(case.x[steps]), scores[steps])
         require(same, "a step's density depends on the other steps of its block")
 
 
@@ -122,7 +106,7 @@ def _steps_may_be_missing(case: _Case) -> None:
     with_missing = case.given.astype(float if case.given.dtype.kind in "biuf" else object)
     with_missing[-1] = np.nan
     whole = model.step_log_likelihoods(case.given, inputs=case.inputs)
-    same = _is_close(model.log_likelihood(with_missing, inputs=case.inputs), whole[:-1].sum())
+    same = is_close(model.log_likelihood(with_missing, inputs=case.inputs), whole[:-1].sum())
     require(same, "`encode` must keep NaN as missing")
 
 
@@ -131,7 +115,7 @@ def _states_can_be_reordered(case: _Case) -> None:
     reordered = case.family.select_states(order).log_density(case.x)
     histories = np.arange(reordered.shape[1]).reshape([len(order)] * (1 + case.family.memory))
     columns = histories[np.ix_(*[order] * histories.ndim)].ravel()
-    same = _is_close(reordered, case.family.log_density(case.x)[:, columns])
+    same = is_close(reordered, case.family.log_density(case.x)[:, columns])
     require(same, "keep each parameter as an array, with states on its first axis")
 
 
@@ -139,13 +123,13 @@ def _saving_preserves_it(case: _Case) -> None:
     with tempfile.TemporaryDirectory() as folder:
         _make_model(case.family).save(Path(folder, "model.hmmz"))
         loaded = load(Path(folder, "model.hmmz")).emissions
-    same = _is_close(loaded.log_density(case.x), case.family.log_density(case.x))
+    same = is_close(loaded.log_density(case.x), case.family.log_density(case.x))
     require(same, "keep each argument of `__init__` unchanged, as an attribute")
 
 
 def _samples_follow_the_seed(case: _Case) -> None:
     first, second = (_draw(case.family)[1] for _ in range(2))
-    require(_is_close(first, second), "`sample` must draw from `rng` alone")
+    require(is_close(first, second), "`sample` must draw from `rng` alone")
 
 
 def _samples_follow_the_densities(case: _Case) -> None:
@@ -187,7 +171,7 @@ def _statistics_add(case: _Case) -> None:
     blocks = family.statistics(x[:cut], weights[:cut]), family.statistics(x[cut:], weights[cut:])
     splits = family.statistics(x, weights * 0.25), family.statistics(x, weights * 0.75)
     for parts, what in (blocks, "blocks of steps"), (splits, "parts of the weights"):
-        same = all(_is_close(a + b, total) for a, b, total in zip(*parts, whole, strict=True))
+        same = all(is_close(a + b, total) for a, b, total in zip(*parts, whole, strict=True))
         require(same, f"those of two {what} must add up to those of the whole")
 
 
@@ -195,7 +179,7 @@ def _the_m_step_improves_the_fit(case: _Case) -> None:
     before, weights = case.family.log_density(case.x).copy(), case.weights
     weights = make_read_only(np.where(np.isfinite(before), weights, 0.0))
     after = case.run_m_step(weights).log_density(case.x)
-    require(_is_close(case.family.log_density(case.x), before), "`updated` changed the old family")
+    require(is_close(case.family.log_density(case.x), before), "`updated` changed the old family")
     gain = weights[weights > 0] @ (after[weights > 0] - before[weights > 0])
     require(gain > 0, "`updated` did not make the weighted observations more likely")
 
@@ -227,7 +211,7 @@ def _frozen_parameters_stay(case: _Case) -> None:
             .fit(case.given, inputs=case.inputs, max_iter=2, tol=None, frozen=[name])
             .model
         )
-        same = _is_close(fitted.emissions._constrainable_arrays()[name].values, array.values)
+        same = is_close(fitted.emissions._constrainable_arrays()[name].values, array.values)
         require(same, f"`updated` must follow rules[{name!r}]")
 
 
@@ -261,16 +245,3 @@ def _draw(family: Emissions) -> tuple[Array, Floats]:
 def _compute_posteriors(family: Emissions, x: Floats) -> Floats:
     scores = family.log_density(x)
     return np.asarray(np.exp(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)))
-
-
-def _overrides(family: Emissions, method: str) -> bool:
-    return next(kind for kind in type(family).__mro__ if method in vars(kind)) is not Emissions
-
-
-def _is_close(a: Any, b: Any) -> bool:
-    return np.shape(a) == np.shape(b) and bool(np.allclose(a, b, rtol=1e-7, atol=1e-8))
-
-
-def require(condition: Any, message: str) -> None:
-    if not condition:
-        raise AssertionError(message)

@@ -18,7 +18,7 @@ from hmmcore.errors import InputError
 from hmmcore.learning.fitting import fit
 from hmmcore.models.files import load
 from hmmcore.models.hmm import HMM
-from hmmcore.testing.families import require, run_checks
+from hmmcore.testing.checks import is_close, overrides, require, run_checks
 from hmmcore.transitions.base import TransitionRules, Transitions
 
 _STEPS = 300
@@ -113,10 +113,10 @@ def _list_checks(transitions: Transitions) -> Iterator[Callable[[_Case], None]]:
     if transitions.n_columns:
         yield _steps_are_independent
     yield from (_states_can_be_reordered, _model_files_keep_it)
-    if _has(transitions, "updated"):
+    if overrides(transitions, Transitions, "updated"):
         yield from (_statistics_add, _the_m_step_learns, _unvisited_states_survive)
         yield from (_the_likelihood_never_falls, _learnt_parameters_are_counted)
-    if _has(transitions, "from_matrix"):
+    if overrides(transitions, Transitions, "from_matrix"):
         yield _it_fits_without_starting_values
 
 
@@ -129,7 +129,7 @@ def _steps_are_independent(case: _Case) -> None:
     assert case.inputs is not None
     whole = case.probabilities(case.transitions)
     for steps in slice(1), slice(None, None, -1), slice(1, None, 3):
-        same = _is_close(case.transitions.edge_probabilities(case.inputs[steps]), whole[steps])
+        same = is_close(case.transitions.edge_probabilities(case.inputs[steps]), whole[steps])
         require(same, "a step's matrix depends on the covariates of other steps")
 
 
@@ -141,7 +141,7 @@ def _states_can_be_reordered(case: _Case) -> None:
         return  # A kind may refuse, as one with a fixed order of states must.
     ours, theirs = (m.log_likelihood(case.x, **case.given) for m in (case.model, permuted))
     require(
-        _is_close(ours, theirs), "`select_states` changes the model; it must only permute states"
+        is_close(ours, theirs), "`select_states` changes the model; it must only permute states"
     )
 
 
@@ -150,7 +150,7 @@ def _model_files_keep_it(case: _Case) -> None:
         case.model.save(Path(folder, "model.hmmz"))
         loaded = load(Path(folder, "model.hmmz")).chain.part
     for rebuilt in loaded, copy.deepcopy(case.transitions):
-        same = _is_close(case.probabilities(rebuilt), case.probabilities(case.transitions))
+        same = is_close(case.probabilities(rebuilt), case.probabilities(case.transitions))
         require(same, "keep each argument of `__init__` unchanged, as an attribute")
 
 
@@ -158,17 +158,17 @@ def _statistics_add(case: _Case) -> None:
     counts, cut = case.counts, len(case.counts) // 3
     fractions = np.random.default_rng(1).random(counts.shape)
     parts = case.statistics(counts * fractions) + case.statistics(counts * (1 - fractions))
-    require(_is_close(parts, case.statistics(counts)), "they must be linear in the counts")
+    require(is_close(parts, case.statistics(counts)), "they must be linear in the counts")
     if cut:
         parts = case.statistics(counts, slice(cut)) + case.statistics(counts, slice(cut, None))
-        require(_is_close(parts, case.statistics(counts)), "they must be a sum over the steps")
+        require(is_close(parts, case.statistics(counts)), "they must be a sum over the steps")
 
 
 def _the_m_step_learns(case: _Case) -> None:
     before, is_seen = case.probabilities(case.transitions), case.counts > 0
     updated = case.m_step(case.counts)
     rebuilt = copy.deepcopy(case.transitions)
-    require(_is_close(case.probabilities(rebuilt), before), "`updated` changed the old transitions")
+    require(is_close(case.probabilities(rebuilt), before), "`updated` changed the old transitions")
     graphs = updated.graph, case.transitions.graph
     same = all(np.array_equal(*(getattr(g, end) for g in graphs)) for end in ("sources", "targets"))
     require(same, "`updated` must keep the same edges")
@@ -200,7 +200,7 @@ def _learnt_parameters_are_counted(case: _Case) -> None:
     """Otherwise `n_parameters`, BIC and standard errors would miss them."""
     model, updated = case.model, case.m_step(case.counts)
     vector = to_vector(model.with_parts(model.start, updated, model.emissions))
-    same = vector.shape == to_vector(model).shape and _is_close(
+    same = vector.shape == to_vector(model).shape and is_close(
         case.probabilities(Parameters(model).from_vector(vector).chain.part),
         case.probabilities(updated),
     )
@@ -215,12 +215,3 @@ def _it_fits_without_starting_values(case: _Case) -> None:
     except InputError as error:
         raise AssertionError(f"`from_matrix` must give valid starting values ({error})") from None
     require(isinstance(fitted.model.chain.part, kind), f"`fit` did not give a {kind.__name__}")
-
-
-def _has(transitions: Transitions, method: str) -> bool:
-    owner = next(kind for kind in type(transitions).__mro__ if method in vars(kind))
-    return owner is not Transitions
-
-
-def _is_close(a: Any, b: Any) -> bool:
-    return np.shape(a) == np.shape(b) and bool(np.allclose(a, b, rtol=1e-7, atol=1e-8))
