@@ -9,10 +9,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from hmmdata.files import read_bytes, read_tar, read_zip, split_fasta
+from hmmdata.files import read_bytes, read_tar, split_fasta
 from hmmdata.gff import read_gff
-
-EVERY_FILE = re.compile("")
 
 
 def fasta(path: Path) -> Iterator[bytes]:
@@ -75,15 +73,8 @@ def require(count: int, noun: str, split: Callable[[Path], Iterator[bytes]], pat
         raise ValueError(f"it has {found:,} {noun}, fewer than {count:,}")
 
 
-def zip_members(path: Path) -> Iterator[bytes]:
-    return _list_members(read_zip(path, EVERY_FILE))
-
-
 def tar_members(path: Path) -> Iterator[bytes]:
-    return _list_members(read_tar(path, EVERY_FILE))
-
-
-def _list_members(files: dict[str, bytes]) -> Iterator[bytes]:
+    files = read_tar(path, re.compile(""))
     for name in sorted(files):
         yield name.encode()
         yield files[name]

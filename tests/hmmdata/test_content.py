@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from hmmdata import content
-from mirror import make_tar, make_zip
+from mirror import make_tar
 
 GENES = "c\tref\tCDS\t1\t9\t.\t+\t0\tID=a\nc\tref\tCDS\t20\t25\t.\t+\t0\tID=a\n"
 WORD = "# text = Hi!\n1\tHi\t{}\tINTJ\tUH\t_\t{}\t_\t_\t{}\n\n"
@@ -36,12 +36,6 @@ CASES = {
         WORD.format("_", "_", "SpaceAfter=No"),
         "# sent_id = 1\n" + WORD.format("hi", "0", "Lang=en|SpaceAfter=No"),
         WORD.format("_", "_", "_"),
-    ),
-    "zip": (
-        content.zip_members,
-        make_zip({"a": b"1", "b": b"2"}),
-        make_zip({"b": b"2", "folder/": b"", "a": b"1"}),
-        make_zip({"a": b"2", "b": b"1"}),
     ),
     "tar": (
         content.tar_members,
