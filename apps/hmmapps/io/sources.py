@@ -143,7 +143,7 @@ class Source:
             Source(path, self.in_pieces)
             for path in sorted(self.path.rglob("*"))
             if path.is_file()
-            and (not extensions or Source(path)._has_ending(extensions))
+            and (not extensions or Source(path)._has_extension(extensions))
             and not any(part.startswith(".") for part in path.relative_to(self.path).parts)
         ]
         if not found:
@@ -151,7 +151,7 @@ class Source:
             raise self.error(f"this folder has no {wanted}")
         return found
 
-    def _has_ending(self, extensions: tuple[str, ...]) -> bool:
+    def _has_extension(self, extensions: tuple[str, ...]) -> bool:
         with suppress(BadInputError):  # a zip of many files is no input
             return get_extension(self.path) in extensions or self.ending in extensions
         return False

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from hmmapps import Metrics, ratio
-from hmmapps.pos.data.conllu import get_tag, is_word_line
+from hmmapps.pos.data.conllu import FEATS, get_tag, split_word_rows
 from hmmapps.pos.data.passage import Passage
 from hmmapps.pos.data.sentence import Column, Sentence, split_into_batches
 from hmmapps.pos.data.treebank_text import NEW_PARAGRAPH, Token, has_raw_text, rebuild_text
@@ -19,7 +19,6 @@ from hmmapps.pos.data.treebank_text import NEW_PARAGRAPH, Token, has_raw_text, r
 if TYPE_CHECKING:
     from hmmapps.pos.model.tagger import Tagger
 
-FEATS = 5
 # The shared task compares these features alone.
 UNIVERSAL_FEATURES = frozenset(
     {"Abbr", "Animacy", "Aspect", "Case", "Definite", "Degree", "Evident", "Foreign", "Gender"}
@@ -131,7 +130,7 @@ def read_treebank(sentences: Iterable[Sentence], column: Column = "upos") -> tup
         text, tokens, starts_paragraph, space_after = rebuild_text(sentence)
         gap = "\n\n" if starts_paragraph and size else gap
         start = size + len(gap)
-        rows = [line.split("\t") for line in sentence.conllu_lines or () if is_word_line(line)]
+        rows = split_word_rows(sentence)
         gold.add(
             [Token(start + a, start + b, words) for a, b, words in tokens],
             [get_tag(row, column) for row in rows],

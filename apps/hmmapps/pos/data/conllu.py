@@ -8,6 +8,8 @@ from hmmapps.pos.data.sentence import Column, Sentence
 
 TAG_COLUMNS = {"upos": 3, "xpos": 4}
 FEATS = 5
+NO_SPACE = "SpaceAfter=No"
+CONFIDENCE = "Confidence="
 SENTENCE_ID = re.compile(r"#\s*sent_id\s*=\s*(.*\S)")
 UPOS_TAGS = frozenset(
     {"ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"}
@@ -19,8 +21,12 @@ def select_tag_column(sentence: Sentence, column: Column) -> Sentence:
     """Return a CoNLL-U sentence with the tags of `column`, and any other sentence unchanged."""
     if sentence.conllu_lines is None or sentence.column == column:
         return sentence
-    rows = (line.split("\t") for line in sentence.conllu_lines if is_word_line(line))
-    return replace(sentence, tags=[get_tag(row, column) for row in rows], column=column)
+    tags = [get_tag(row, column) for row in split_word_rows(sentence)]
+    return replace(sentence, tags=tags, column=column)
+
+
+def split_word_rows(sentence: Sentence) -> list[list[str]]:
+    return [line.split("\t") for line in sentence.conllu_lines or () if is_word_line(line)]
 
 
 def is_word_line(line: str) -> bool:
@@ -43,9 +49,9 @@ def keep_given_features(sentence: Sentence) -> Sentence:
 
     In a sentence that has any, a tagged word with `_` has none, and is not just unannotated.
     """
-    if sentence.features is None or not sentence.conllu_lines:
+    if sentence.features is None:
         return sentence
-    rows = [line.split("\t") for line in sentence.conllu_lines if is_word_line(line)]
+    rows = split_word_rows(sentence)
     given = [None if row[FEATS].strip() in ("", "_") else row[FEATS] for row in rows]
     if not any(given):
         return sentence

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from hmmapps.pos.data.conllu import NO_SPACE
 from hmmapps.pos.data.sentence import Sentence
 
-NO_SPACE = "SpaceAfter=No"
 TEXT_COMMENT = re.compile(r"#\s*text\s*=(.*)")
 NEW_PARAGRAPH = re.compile(r"#\s*new(?:par|doc)\b")
 

@@ -8,6 +8,7 @@ from typing import TextIO
 from hmmapps import Source
 from hmmapps.lazy import lazy_imports
 from hmmapps.pos.data.conllu import (
+    CONFIDENCE,
     FEATS,
     SENTENCE_ID,
     TAG_COLUMNS,
@@ -24,7 +25,6 @@ with lazy_imports():
 N_COLUMNS = 10
 FORM = 1
 MISC = 9
-CONFIDENCE = "Confidence="
 UNREPEATABLE = re.compile(r"#\s*(newdoc|newpar|parallel_id|global\.\w+)\b")
 OTHER_ID = re.compile(r"[0-9]+[-.][0-9]+")  # a multiword token's range, or an empty node
 

@@ -77,18 +77,17 @@ def read_files(
             yield from tables.read_table(file, documents.text_column)
         return
     for file in source.files():
-        yield from read_file(file, input_format, columns, documents.lines, file is not source)
+        yield from _read_file(file, input_format, columns, documents.lines, file is not source)
 
 
-def read_file(
+def _read_file(
     source: Source,
-    input_format: InputFormat | None = None,
-    columns: ColumnChoice | None = None,
-    by_line: bool = False,
-    in_folder: bool = False,
+    input_format: InputFormat | None,
+    columns: ColumnChoice,
+    by_line: bool,
+    in_folder: bool,
 ) -> Iterator[Item]:
     """Stream a file's sentences or raw text, detecting its format unless one is given."""
-    columns = columns or ColumnChoice()
     with source.open_binary() as binary, ExitStack() as stack:
         if in_folder and source.ending not in tables.EXTENSIONS and _is_binary(binary):
             warn(f"{source.name}: this is not text, so it is left out")
@@ -134,16 +133,16 @@ def read_file(
                 yield from read_text(pieces, source, in_folder)
 
 
-def _parse(read: Reader, blocks: Iterable[str], source: Source, ending: str) -> Iterable[Any]:
-    """Read blocks of whole lines, or leave that to workers. Every item is over after `ending`."""
+def _parse(read: Reader, blocks: Iterable[str], source: Source, terminator: str) -> Iterable[Any]:
+    """Read blocks of whole lines, or leave that to workers. No item spans a `terminator`."""
     read = partial(read, source=source)
-    return _cut(read, blocks, ending) if source.in_pieces else read(blocks)
+    return _cut(read, blocks, terminator) if source.in_pieces else read(blocks)
 
 
-def _cut(read: Reader, blocks: Iterable[str], ending: str) -> Iterator[Piece]:
+def _cut(read: Reader, blocks: Iterable[str], terminator: str) -> Iterator[Piece]:
     pending, first_line = list[str](), 1
     for block in chain(blocks, [""]):
-        before, found, after = block.rpartition(ending)
+        before, found, after = block.rpartition(terminator)
         if found or not block:
             text = "".join([*pending, before, found])
             yield Piece(partial(read, [text] if text else [], first_line=first_line), len(text))

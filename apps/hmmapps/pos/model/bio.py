@@ -6,9 +6,9 @@ from itertools import product
 
 import numpy as np
 
-from hmmapps.pos.model.scorer import Bools, Ints
 from hmmapps.pos.spans import OUTSIDE, PREFIXES, Scheme, join_tag, split_tag
 from hmmcore import Lattice
+from hmmcore.arrays import Bools, Ints
 
 FALLBACK_PENALTY = 20.0  # how far an added candidate scores below the worst of the model's own
 

@@ -9,7 +9,7 @@ from itertools import count
 import numpy as np
 
 from hmmapps.pos.data.sentence import Sentence, to_nfc
-from hmmapps.pos.model.scorer import Ints
+from hmmcore.arrays import Ints
 
 
 @dataclass(frozen=True)

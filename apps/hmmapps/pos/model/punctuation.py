@@ -4,7 +4,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
 
-from hmmapps.pos.model.scorer import Ints, Scorer
+from hmmapps.pos.model.scorer import Scorer
+from hmmcore.arrays import Ints
 
 OPENING, CLOSING = ("``", '"', "\u201c", "''"), ("''", '"', "\u201d")
 DASHES = ("--", "\u2014", "\u2013", "-")

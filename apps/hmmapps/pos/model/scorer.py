@@ -2,14 +2,8 @@
 
 from typing import Any, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
 from hmmcore import Lattice
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Bools = NDArray[np.bool_]
+from hmmcore.arrays import Bools, Floats, Ints
 
 
 class Scorer(Protocol):

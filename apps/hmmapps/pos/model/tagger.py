@@ -18,10 +18,11 @@ from hmmapps.pos.data.sentence import Column, Sentence, Tagging, flatten_sentenc
 from hmmapps.pos.model.bio import BioTagset
 from hmmapps.pos.model.morphology.deferred import DeferredFeatures
 from hmmapps.pos.model.punctuation import PunctuationNormaliser
-from hmmapps.pos.model.scorer import Bools, Ints, Scorer
+from hmmapps.pos.model.scorer import Scorer
 from hmmapps.pos.model.splitting.splitter import Split, split_passages
 from hmmapps.pos.spans import PREFIXES, Scheme
 from hmmcore import ImpossibleSequenceError, Lattice
+from hmmcore.arrays import Bools, Ints
 
 with lazy_imports():
     from hmmapps.pos.model import hybrid, textbook
@@ -179,13 +180,13 @@ class Tagger:
         except KeyError as error:
             raise BadInputError(f"cannot keep the tag {error}: the model lacks it") from error
 
-    def _to_tag_names(self, path: Any, sizes: Ints) -> list[Any]:
+    def _to_tag_names(self, path: Ints, sizes: Ints) -> list[Any]:
         if self._bio:
             path = self._bio.to_scheme(path, sizes)
         names: list[Any] = self._names.take(path).tolist()
         return names
 
-    def _compute_confidences(self, lattice: Lattice, path: Any) -> list[float]:
+    def _compute_confidences(self, lattice: Lattice, path: Ints) -> list[float]:
         is_chosen = lattice.labels == np.repeat(path, np.diff(lattice.offsets))
         chosen = lattice.posterior(self.scorer.beam).candidates * is_chosen
         posteriors = np.add.reduceat(chosen, lattice.offsets[:-1]).clip(0, 1)

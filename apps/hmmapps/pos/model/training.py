@@ -83,12 +83,7 @@ def train_tagger(
             raise BadInputError("there is no raw text to learn from; give some with --raw")
         student = train_hybrid if method == "hybrid" else None
         result = reestimate(
-            corpus if corpus.vocabulary else None,
-            text,
-            dictionary,
-            order=order,
-            constraints=constraints,
-            student=student,
+            corpus, text, dictionary, order=order, constraints=constraints, student=student
         )
         say(result.summary)
         scorer = result.model

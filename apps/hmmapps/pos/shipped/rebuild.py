@@ -17,7 +17,6 @@ from hmmapps.pos.data.sentence import Column, Sentence
 from hmmapps.pos.formats.columns import ColumnChoice
 from hmmapps.pos.model.corpus import build_corpus
 from hmmapps.pos.model.morphology.training import MorphologyTrainer
-from hmmapps.pos.model.scorer import Ints
 from hmmapps.pos.model.tagger import Tagger, compute_fingerprint
 from hmmapps.pos.shipped import english_models, entities
 from hmmapps.pos.shipped.penn import to_classic_penn
@@ -26,6 +25,7 @@ from hmmapps.pos.shipped.tokenisers.training import rebuild_tokenisers
 from hmmapps.pos.shipped.upos import to_ud_tokens
 from hmmapps.pos.spans import OUTSIDE
 from hmmapps.pos.tagging_adapter import read_items, split_by_rules
+from hmmcore.arrays import Ints
 from hmmdata import fetch
 
 

@@ -16,8 +16,8 @@ from hmmapps.pos.model.hybrid.kernels.candidates import LOG_PRIOR, LOG_PROB
 from hmmapps.pos.model.hybrid.lexicon import make_type_table
 from hmmapps.pos.model.hybrid.respelling import HANDLE, HASHTAG, SMILEY, fold_case, standardise
 from hmmapps.pos.model.hybrid.training.lexicon import prune_features
-from hmmapps.pos.model.scorer import Floats
 from hmmapps.pos.spans import OUTSIDE
+from hmmcore.arrays import Floats
 
 EMOTICONS = ":-) :( :-( ;) ;-) :D :-D :P :p :-P :o :/ :'( :)) (: =) =D <3 ^_^ ^^ -_- xD XD".split()  # noqa: SIM905
 CLITICS = {"n't", "'s", "'m", "'re", "'ve", "'ll", "'d"}

@@ -133,7 +133,7 @@ def test_a_tag_follows_the_last_slash(tmp_path):
 )
 def test_a_first_token_without_a_tag_is_not_taken_for_a_title(tmp_path, text):
     (tmp_path / "a.tsv").write_text(text)
-    assert next(files.read_file(Source(tmp_path / "a.tsv"))).pairs[0] == ("a", None)
+    assert next(adapter.read_sentences(tmp_path / "a.tsv")).pairs[0] == ("a", None)
 
 
 LINES = ["a", "b", "", "", " ", "a\tX", "b\tY", "a\t", "a\t_", "a b", "a b\tX", "\tX", "a\tX\tY"]

@@ -22,7 +22,7 @@ READER_ERRORS = ValueError, LookupError, AttributeError, AssertionError, SyntaxE
 
 
 def read_corpus(
-    source: Source, tagset: Tagset, categories: Sequence[str] = (), wants_spans: bool = False
+    source: Source, tagset: Tagset, categories: Sequence[str], wants_spans: bool
 ) -> Iterator[Sentence]:
     """Yield a corpus's sentences, each marked with its part.
 

@@ -14,7 +14,7 @@ from typing import NamedTuple, TextIO
 import numpy as np
 
 from hmmapps.pos.data.batch import TextBatch, format_confidences, join_columns
-from hmmapps.pos.data.conllu import split_taggings
+from hmmapps.pos.data.conllu import CONFIDENCE, NO_SPACE, split_taggings
 from hmmapps.pos.data.sentence import TOKENS_PER_BATCH, Sentence
 from hmmapps.pos.formats.written import Written
 
@@ -22,7 +22,6 @@ SPACES = re.compile(r"[\s\0]*")  # NUL counts as white space.
 EMPTY_LINE = re.compile(r"(?>\r\n|[\r\n])[\s\0]*?[\r\n]")
 SPECIAL = re.compile(r"[\s\0|\\]")
 ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "|": r"\p", "\\": "\\\\"}
-NO_SPACE = "SpaceAfter=No"
 ID_COMMENT = "# sent_id = "
 BEFORE_ID = re.compile(f"^{ID_COMMENT}0", re.MULTILINE)
 EMPTY_COLUMNS = "\t_" * 7
@@ -164,7 +163,7 @@ def _format_blocks(blocks: list[_Block]) -> str:
         leads[row] = ("\n\n" if row else "") + block.comments + leads[row][1:]
     if batch.confidences is not None:
         pairs = zip(misc, format_confidences(batch.confidences), strict=True)
-        misc = [_add_note(note, f"Confidence={confidence}") for note, confidence in pairs]
+        misc = [_add_note(note, CONFIDENCE + confidence) for note, confidence in pairs]
     is_upos = blocks[0].sentence.column == "upos"
     before_tag, after_tag = ("\t_\t", "\t_\t") if is_upos else ("\t_\t_\t", "\t")
     tags = Sentence(batch.words, batch.tags).tag_strings

@@ -18,7 +18,7 @@ with lazy_imports():
     from hmmapps.pos.formats.documents import delimited
 
 SEPARATORS = "\t,;|"
-ENDINGS = (".csv", ".tsv")
+EXTENSIONS = (".csv", ".tsv")
 MAX_TITLES = 3
 NAME = re.compile(r"(?:\S+(?: \S+){0,3}(?<![.!?,;]))?")
 TEXT_NAME = re.compile(
@@ -55,7 +55,7 @@ def refuse_text_table(head: list[str], source: Source, by_line: bool) -> None:
     if len(names) == 1:
         is_header = (NAME if is_csv else TEXT_NAME).fullmatch(names[0])
         texts = [line for line in lines[1:] if "\t" not in line]
-        is_table = source.ending in ENDINGS and bool(is_header) and are_mostly_texts(texts)
+        is_table = source.ending in EXTENSIONS and bool(is_header) and are_mostly_texts(texts)
     else:  # Tokens in CSV are refused as well, but for their separator.
         is_table = is_csv and "\t" not in lines[0] and not HEADER.fullmatch(" ".join(names))
     if is_table:
@@ -77,10 +77,10 @@ def _split_rows(lines: list[str], separator: str) -> list[list[str]]:
 
 
 def _has_texts(
-    header: list[str], rows: list[list[str]], separator: str, ending: str, has_title: bool
+    header: list[str], rows: list[list[str]], separator: str, extension: str, has_title: bool
 ) -> bool:
     """Whether the names or the cells of a table show that it holds texts, and not tokens."""
-    is_named_table = ending in ENDINGS
+    is_named_table = extension in EXTENSIONS
     if len(header) < 2 or not any(header[: None if is_named_table else 1]):
         return False
     body = [row for row in rows if len(row) == len(header)]
@@ -92,9 +92,9 @@ def _has_texts(
         return is_regular or is_named_table or bool(ID_NAME.fullmatch(names[0]))
     if has_title and not is_named_table:
         return False
-    if (separator, ending) == ("\t", ".tsv") and not rows:
+    if (separator, extension) == ("\t", ".tsv") and not rows:
         return any(are_mostly_texts([cell]) for cell in header)
-    if is_regular and (has_header or (separator, ending) == ("\t", ".tsv")):
+    if is_regular and (has_header or (separator, extension) == ("\t", ".tsv")):
         return any(are_mostly_texts(list(cells)) for cells in zip(*body, strict=True))
     return False
 

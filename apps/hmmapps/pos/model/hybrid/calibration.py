@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmapps.pos.model.scorer import Bools, Floats, Ints
 from hmmcore import Lattice
+from hmmcore.arrays import Bools, Floats, Ints
 
 
 class Calibration(NamedTuple):

@@ -7,7 +7,7 @@ import zlib
 import numpy as np
 
 from hmmapps.pos.data.sentence import to_nfc
-from hmmapps.pos.model.hybrid.kernels.hashing import Array, fill_table, hash_words
+from hmmapps.pos.model.hybrid.kernels.hashing import fill_table, hash_words
 from hmmapps.pos.model.hybrid.kernels.word_features import (
     CHAR_CLASS,
     LOWER,
@@ -15,6 +15,7 @@ from hmmapps.pos.model.hybrid.kernels.word_features import (
     copy_characters,
 )
 from hmmapps.pos.model.punctuation import join_with_nulls
+from hmmcore.arrays import Array
 
 # Filled in as characters turn up; memory that is never written costs nothing.
 CHAR_TABLE = np.zeros((sys.maxunicode + 1, 2), np.uint32)

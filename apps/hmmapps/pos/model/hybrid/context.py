@@ -7,10 +7,9 @@ import numpy as np
 
 from hmmapps.pos.model.hybrid.buffers import Buffers
 from hmmapps.pos.model.hybrid.kernels import scoring
-from hmmapps.pos.model.hybrid.kernels.hashing import Array
 from hmmapps.pos.model.hybrid.kernels.tokens import TokenIds, TypeTable, expand_tokens
-from hmmapps.pos.model.scorer import Ints
 from hmmcore import Lattice, SecondOrder
+from hmmcore.arrays import Array, Ints
 
 NO_TAGS = np.zeros(0, np.int64)
 

@@ -15,7 +15,7 @@ from hmmapps.pos.model.hybrid.characters import (
 )
 from hmmapps.pos.model.hybrid.kernels import candidates
 from hmmapps.pos.model.hybrid.kernels.candidates import MAX_CANDIDATES, TagCounts, UnknownWordArrays
-from hmmapps.pos.model.hybrid.kernels.hashing import Array, look_up_words
+from hmmapps.pos.model.hybrid.kernels.hashing import look_up_words
 from hmmapps.pos.model.hybrid.kernels.tokens import TypeTable
 from hmmapps.pos.model.hybrid.kernels.unknown_words import analyse_unknown_words
 from hmmapps.pos.model.hybrid.kernels.word_features import (
@@ -26,6 +26,7 @@ from hmmapps.pos.model.hybrid.kernels.word_features import (
     count_lowercase_forms,
     extract_features,
 )
+from hmmcore.arrays import Array
 
 
 def get_usual_min_ratio(marks_spans: bool) -> float:

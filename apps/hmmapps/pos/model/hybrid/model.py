@@ -8,8 +8,8 @@ import numpy as np
 from hmmapps.pos.model.hybrid.context import NO_TAGS, find_begin_tags
 from hmmapps.pos.model.hybrid.parameters import HybridParameters
 from hmmapps.pos.model.hybrid.respelling import respell
-from hmmapps.pos.model.scorer import Bools, Floats, Ints
 from hmmcore import Lattice
+from hmmcore.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,6 @@ from hmmapps.pos.model.hybrid.kernels.candidates import (
     N_COUNT_BINS,
     N_FREQUENCY_BINS,
 )
-from hmmapps.pos.model.hybrid.kernels.hashing import Array
 from hmmapps.pos.model.hybrid.kernels.tokens import MAX_OPEN_TAGS, TypeTable
 from hmmapps.pos.model.hybrid.lexicon import (
     Lexicon,
@@ -27,8 +26,9 @@ from hmmapps.pos.model.hybrid.lexicon import (
     make_type_table,
 )
 from hmmapps.pos.model.hybrid.weights import WEIGHT_UNIT, quantise
-from hmmapps.pos.model.scorer import Ints, check_names
+from hmmapps.pos.model.scorer import check_names
 from hmmcore import SecondOrder
+from hmmcore.arrays import Array, Ints
 
 FEATURES_VERSION = 1
 """Weights mean nothing under other features or hashes, so a change to those needs a new number."""

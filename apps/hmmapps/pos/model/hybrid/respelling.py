@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import accumulate, chain, islice, pairwise
 
-from hmmapps.pos.model.scorer import Bools
+from hmmcore.arrays import Bools
 
 HANDLE, HASHTAG, SMILEY = "@user", "#tag", ":)"
 """What stands for every handle, hashtag and emoji."""

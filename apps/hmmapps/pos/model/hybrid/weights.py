@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from hmmapps.pos.model.hybrid.kernels.hashing import Array
+from hmmcore.arrays import Array
 
 WEIGHT_UNIT = 1 / 24
 
 
-def quantise(weights: Array) -> Array:
-    """Return the weights as int8 multiples of `WEIGHT_UNIT`."""
-    units = weights * np.float32(1 / WEIGHT_UNIT)
+def quantise(weights: Array, unit: float = WEIGHT_UNIT) -> Array:
+    """Return the weights as int8 multiples of `unit`."""
+    units = weights * np.float32(1 / unit)
     return np.asarray(np.rint(units, out=units).clip(-127, 127, out=units), np.int8)

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from hmmapps.pos.model.hybrid.characters import build_hash_table, encode_words
-from hmmapps.pos.model.hybrid.kernels.hashing import Array
 from hmmapps.pos.model.morphology.bundles import get_attribute, split_bundle
 from hmmapps.pos.model.morphology.kernels import spelling
 from hmmapps.pos.model.morphology.kernels.proposals import MAX_ENTRIES, Counts
 from hmmapps.pos.model.morphology.kernels.scoring import Inventory
+from hmmcore.arrays import Array
 
 MAX_ATTRIBUTES = 32  # All the rarest count as the last of these.
 

@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hmmapps.pos.model.hybrid.kernels.hashing import Array
 from hmmapps.pos.model.morphology.kernels import scoring
 from hmmapps.pos.model.morphology.kernels.proposals import MAX_PROPOSED
 from hmmapps.pos.model.morphology.kernels.scoring import MAX_CANDIDATES, N_LEXICAL, Steps
 from hmmapps.pos.model.morphology.kernels.templates import N_KEYS, Text
 from hmmapps.pos.model.morphology.lexicon import Lexicon, spell
-from hmmapps.pos.model.scorer import Ints
 from hmmcore import Lattice, SecondOrder
+from hmmcore.arrays import Array, Ints
 
 # A label is only a candidate's rank, since a table over thousands of analyses would not fit.
 _NO_CHAIN = SecondOrder(np.zeros((MAX_CANDIDATES + 1,) * 2, int), np.zeros((1, MAX_CANDIDATES + 1)))

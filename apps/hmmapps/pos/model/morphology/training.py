@@ -15,13 +15,13 @@ from hmmapps.pos.data.conllu import select_tag_column
 from hmmapps.pos.data.sentence import Sentence
 from hmmapps.pos.model.corpus import Corpus
 from hmmapps.pos.model.hybrid.characters import to_lower_case
-from hmmapps.pos.model.hybrid.kernels.hashing import Array
+from hmmapps.pos.model.hybrid.weights import quantise
 from hmmapps.pos.model.morphology.bundles import read_bundles, split_bundle
 from hmmapps.pos.model.morphology.kernels import scoring
 from hmmapps.pos.model.morphology.kernels.templates import ADPOSITION, CLAUSE_END, OTHER, VERB
 from hmmapps.pos.model.morphology.lexicon import Lexicon
 from hmmapps.pos.model.morphology.model import MorphologyModel, build_trellis
-from hmmapps.pos.model.scorer import Ints
+from hmmcore.arrays import Array, Ints
 
 _EPOCHS, _BATCH_TOKENS, _INITIAL_SQUARES = 4, 300, 0.4
 _MAX_SENTENCE_LENGTH = 250  # A longer one is cut, since one gradient step on it would overshoot.
@@ -106,4 +106,4 @@ def _fit_weights(lexicon: Lexicon, ends: Ints, words: Ints, tags: Ints, golds: I
             scoring.update_weights(
                 n_steps, text, lexicon.inventory, weights, steps, posteriors, sums
             )
-    return weights[:, 0].round().clip(-127, 127).astype(np.int8)
+    return quantise(weights[:, 0], unit=1)

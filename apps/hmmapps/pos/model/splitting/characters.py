@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmapps.pos.model.hybrid.kernels.hashing import Array
 from hmmapps.pos.model.splitting.kernels import reading as kinds
 from hmmapps.pos.model.splitting.kernels.reading import (
     ANY_LABEL,
@@ -17,6 +16,7 @@ from hmmapps.pos.model.splitting.kernels.reading import (
     read_characters,
 )
 from hmmapps.pos.model.splitting.protected import find_protected
+from hmmcore.arrays import Array
 
 # Filled in as characters turn up; memory that is never written costs nothing.
 _TABLE = np.zeros((sys.maxunicode + 1, 3), np.uint32)

@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 
 from hmmapps.pos.model.hybrid.characters import build_hash_table
-from hmmapps.pos.model.hybrid.kernels.hashing import Array
 from hmmapps.pos.model.splitting.characters import EncodedText
 from hmmapps.pos.model.splitting.kernels import candidates, features, scoring
 from hmmapps.pos.model.splitting.kernels.reading import (
@@ -19,6 +18,7 @@ from hmmapps.pos.model.splitting.kernels.reading import (
     TOKEN,
 )
 from hmmcore import Lattice, SecondOrder
+from hmmcore.arrays import Array
 
 FEATURES_VERSION = 1
 """Weights mean nothing under other features or hashes, so a change to those needs a new number."""

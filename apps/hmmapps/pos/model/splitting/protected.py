@@ -11,7 +11,7 @@ _RUN_ON = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\u3000-\u303f\uff00
 _IN_URL = rf"""[^\s<>"()*\u2018-\u2026\xab\xbb\p{{Extended_Pictographic}}{_RUN_ON}]"""
 _IN_ADDRESS = rf"[[\w.+-]--[{_RUN_ON}]]"
 _IN_NAME = r"[\w--[\p{Han}\p{Hiragana}\p{Thai}]]"
-_ENDINGS = (
+_EXTENSIONS = (
     "pdf|txt|csv|docx?|xlsx?|pptx?|html?|json|xml|png|jpe?g|gif|zip|mp[34]|exe|py|com|org|gov|edu"
 )
 _KINDS = {
@@ -19,7 +19,7 @@ _KINDS = {
         (?:(?={_IN_URL})[\w/=\#]|\(\w+\))""",
     "e-mail address": rf"""(?<!{_IN_ADDRESS})[.+-]*+\K{_IN_ADDRESS}++
         @[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+""",
-    "file or site": rf"""(?<![\w.-])\w[\w-]*+(?:\.[\w-]+)*?\.(?:{_ENDINGS})(?![\w@/]|\.\w)""",
+    "file or site": rf"""(?<![\w.-])\w[\w-]*+(?:\.[\w-]+)*?\.(?:{_EXTENSIONS})(?![\w@/]|\.\w)""",
     "handle": rf"(?<!\w)@(?=[\p{{L}}_]|\d++\w\w\w){_IN_NAME}+",
     "Chinese hashtag": r"\#\p{Han}\w{0,20}\#",
     "hashtag": rf"(?:(?<![\w&\#])|\G)\#(?=\d*+\p{{L}}){_IN_NAME}++(?<!\d(?:st|nd|rd|th))",
@@ -35,7 +35,7 @@ _KINDS = {
 # Every kind has one of these. Looking for them first spares most of the text the slow patterns.
 _CLUE = re.compile(r"[@#&:;=<^_\ufe0f\u2190-\u2bff\U0001f000-\U0001faff](?<!\w[:;](?=[\s\d]))")
 _NEXT_SPACE = re.compile(r" (?!/>)")
-_DOT_AS_CLUE = re.compile(rf"\.(?:(?<=www\.)|(?=(?:{_ENDINGS})\b))")
+_DOT_AS_CLUE = re.compile(rf"\.(?:(?<=www\.)|(?=(?:{_EXTENSIONS})\b))")
 
 
 def find_protected(text: str) -> Iterator[tuple[int, int]]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from hmmapps.pos.data.passage import Passage
 from hmmapps.pos.data.sentence import TOKENS_PER_BATCH, Item, Sentence
-from hmmapps.pos.model.scorer import Ints
+from hmmcore.arrays import Ints
 
 CHARACTERS_PER_BATCH = 62_500
 MAX_SENTENCE_CHARACTERS = 1_000_000

@@ -12,7 +12,6 @@ from hmmapps import track
 from hmmapps.pos.data.sentence import to_nfc
 from hmmapps.pos.model.bio import BioConstraints
 from hmmapps.pos.model.corpus import Corpus
-from hmmapps.pos.model.scorer import Ints
 from hmmapps.pos.model.textbook.counting import count_word_tags, get_legal_transitions
 from hmmapps.pos.model.textbook.emissions import (
     UnknownWordModel,
@@ -23,6 +22,7 @@ from hmmapps.pos.model.textbook.model import TextbookHMM
 from hmmapps.pos.model.textbook.sparse import SparseMatrix
 from hmmapps.pos.model.textbook.symbols import Symbols, assign_ids, find_known_form
 from hmmapps.pos.model.textbook.transitions import collect_transition_counts, count_transitions
+from hmmcore.arrays import Ints
 
 Dictionary = Mapping[str, Collection[str]]
 

@@ -4,7 +4,6 @@ import numpy as np
 
 from hmmapps.pos.model.bio import BioConstraints
 from hmmapps.pos.model.corpus import Corpus
-from hmmapps.pos.model.scorer import Bools
 from hmmapps.pos.model.textbook.emissions import (
     UnknownWordModel,
     estimate_emissions,
@@ -14,6 +13,7 @@ from hmmapps.pos.model.textbook.model import TextbookHMM
 from hmmapps.pos.model.textbook.sparse import SparseMatrix
 from hmmapps.pos.model.textbook.symbols import Symbols
 from hmmapps.pos.model.textbook.transitions import count_transitions
+from hmmcore.arrays import Bools
 
 
 def train_textbook(

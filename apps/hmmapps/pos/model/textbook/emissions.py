@@ -6,7 +6,6 @@ from itertools import chain
 import numpy as np
 
 from hmmapps.pos.model.bio import BioConstraints
-from hmmapps.pos.model.scorer import Floats, Ints
 from hmmapps.pos.model.textbook.sparse import SparseMatrix
 from hmmapps.pos.model.textbook.symbols import (
     ANY_WORD,
@@ -14,6 +13,7 @@ from hmmapps.pos.model.textbook.symbols import (
     find_narrowest_class,
     list_classes,
 )
+from hmmcore.arrays import Floats, Ints
 
 RARE_COUNT = 10  # words seen this often or less train the unknown-word model
 MAX_CELLS = 8_000_000  # classes x tags; past it, the smallest classes are left out

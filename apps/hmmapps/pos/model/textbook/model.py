@@ -8,11 +8,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from hmmapps.pos.data.sentence import to_nfc
-from hmmapps.pos.model.scorer import Bools, Floats, Ints, check_names
+from hmmapps.pos.model.scorer import check_names
 from hmmapps.pos.model.textbook.sparse import SparseMatrix
 from hmmapps.pos.model.textbook.symbols import ANY_WORD, Symbols
 from hmmapps.pos.model.textbook.transitions import estimate_transitions
 from hmmcore import Lattice, SecondOrder
+from hmmcore.arrays import Bools, Floats, Ints
 
 NAMES = {1: "first-order", 2: "trigram"}
 PINNED_FLOOR = 1e-30  # replaces an emission probability of zero where a tag is pinned

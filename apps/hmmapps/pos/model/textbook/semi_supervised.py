@@ -8,7 +8,7 @@ import numpy as np
 from hmmapps import track
 from hmmapps.pos.model.bio import BioConstraints
 from hmmapps.pos.model.corpus import Corpus
-from hmmapps.pos.model.scorer import Bools, Ints, Scorer
+from hmmapps.pos.model.scorer import Scorer
 from hmmapps.pos.model.textbook.baum_welch import (
     Dictionary,
     baum_welch,
@@ -18,6 +18,7 @@ from hmmapps.pos.model.textbook.baum_welch import (
 from hmmapps.pos.model.textbook.counting import train_textbook
 from hmmapps.pos.model.textbook.symbols import assign_ids
 from hmmapps.pos.spans import OUTSIDE, spans_of
+from hmmcore.arrays import Bools, Ints
 
 Student = Callable[[Corpus, BioConstraints | None], Scorer]
 """A supervised trainer for self-training on the text that Baum-Welch has tagged."""

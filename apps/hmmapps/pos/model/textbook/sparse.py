@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmapps.pos.model.scorer import Floats, Ints
+from hmmcore.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)

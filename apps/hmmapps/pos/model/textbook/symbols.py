@@ -6,7 +6,7 @@ from itertools import repeat
 import numpy as np
 
 from hmmapps.pos.data.sentence import to_nfc
-from hmmapps.pos.model.scorer import Ints
+from hmmcore.arrays import Ints
 
 MAX_SUFFIX_LENGTH = 4
 ANY_WORD = ""

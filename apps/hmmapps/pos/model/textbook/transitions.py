@@ -6,9 +6,9 @@ model. `width` is the number of tags plus one, for the boundary.
 
 import numpy as np
 
-from hmmapps.pos.model.scorer import Bools, Floats, Ints
 from hmmapps.pos.model.textbook.sparse import SparseMatrix
 from hmmcore import SecondOrder
+from hmmcore.arrays import Bools, Floats, Ints
 
 MAX_CELLS = 8_000_000  # past it, the rarest pairs of tags back off to their second
 # Witten-Bell: pseudo-counts for each different tag seen after a context.

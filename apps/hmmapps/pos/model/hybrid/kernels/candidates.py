@@ -8,9 +8,10 @@ known words. A feature has weights only for the tags that it occurred with: thos
 import math
 
 from hmmapps.pos.model.hybrid.kernels.folds import N_FOLDS, adagrad_step_folds, add_folds
-from hmmapps.pos.model.hybrid.kernels.hashing import Array, find, hash_key
+from hmmapps.pos.model.hybrid.kernels.hashing import find, hash_key
 from hmmapps.pos.model.hybrid.kernels.word_features import AMBIGUITY_CLASS, BEST_TAG
 from hmmcore import inlined, kernel, unsigned
+from hmmcore.arrays import Array
 
 FeatureRows = tuple[Array, Array]
 """`offsets`, (n_features + 1,), and `tags`, (n_entries,)."""

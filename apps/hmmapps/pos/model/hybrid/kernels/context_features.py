@@ -4,7 +4,7 @@ A feature is `hash_key(template number, up to three attributes)`. `attributes` i
 N_ATTRIBUTES), and the token's sentence is `begin:end`.
 """
 
-from hmmapps.pos.model.hybrid.kernels.hashing import Array, hash_key
+from hmmapps.pos.model.hybrid.kernels.hashing import hash_key
 from hmmapps.pos.model.hybrid.kernels.word_features import (
     AMBIGUITY_CLASS,
     BEST_TAG,
@@ -18,6 +18,7 @@ from hmmapps.pos.model.hybrid.kernels.word_features import (
     WORD,
 )
 from hmmcore import inlined, unsigned
+from hmmcore.arrays import Array
 
 _PADDING = 0xFFFFFFFF
 

@@ -1,14 +1,10 @@
 """Polynomial string hashes, feature hashing, and hash tables with linear probing."""
 
-from typing import Any
-
 import numba
-from numpy.typing import NDArray
 
 from hmmcore import inlined, kernel, unsigned
+from hmmcore.arrays import Array
 from hmmcore.kernels.jit import inlined_unsigned
-
-Array = NDArray[Any]
 
 WordBuffers = tuple[Array, Array, Array, Array, Array]
 """Work arrays: tokens' starts and hashes, a hash table of unknown words, `ids` and `firsts`."""

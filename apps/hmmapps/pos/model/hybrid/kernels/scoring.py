@@ -15,9 +15,9 @@ from hmmapps.pos.model.hybrid.kernels.candidates import (
     N_COUNT_BINS,
 )
 from hmmapps.pos.model.hybrid.kernels.context_features import pair_features, token_features
-from hmmapps.pos.model.hybrid.kernels.hashing import Array
 from hmmapps.pos.model.hybrid.kernels.tokens import Tokens
 from hmmcore import inlined, kernel, unsigned
+from hmmcore.arrays import Array
 
 ModelArrays = tuple[int, bool, Array, float, Array]
 """The number of tags; a `ContextModel`'s `marks_spans`, `weights`, `unit`, `lexical_weights`."""

@@ -7,9 +7,9 @@ from hmmapps.pos.model.hybrid.kernels.candidates import (
     MAX_CANDIDATES,
     N_COUNT_BINS,
 )
-from hmmapps.pos.model.hybrid.kernels.hashing import Array
 from hmmapps.pos.model.hybrid.kernels.word_features import INITIAL, N_ATTRIBUTES
 from hmmcore import inlined, kernel, unsigned
+from hmmcore.arrays import Array
 
 TypeTable = tuple[Array, Array, Array]
 """A row per word type: `attributes` (n, N_ATTRIBUTES), candidate `tags` (n, MAX_CANDIDATES)

@@ -9,7 +9,7 @@ from hmmapps.pos.model.hybrid.kernels.candidates import (
     predict_tags,
     set_ambiguity_classes,
 )
-from hmmapps.pos.model.hybrid.kernels.hashing import Array, WordBuffers, look_up_words
+from hmmapps.pos.model.hybrid.kernels.hashing import WordBuffers, look_up_words
 from hmmapps.pos.model.hybrid.kernels.tokens import TypeTable
 from hmmapps.pos.model.hybrid.kernels.word_features import (
     Characters,
@@ -20,6 +20,7 @@ from hmmapps.pos.model.hybrid.kernels.word_features import (
     extract_features,
 )
 from hmmcore import kernel
+from hmmcore.arrays import Array
 
 
 @kernel

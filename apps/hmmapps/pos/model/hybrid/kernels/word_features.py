@@ -4,14 +4,9 @@ Attributes (suffixes, shape, ambiguity class, ...) fill the templates of `contex
 Features are the input of the unknown-word model.
 """
 
-from hmmapps.pos.model.hybrid.kernels.hashing import (
-    Array,
-    find,
-    hash_append,
-    hash_key,
-    hash_prepend,
-)
+from hmmapps.pos.model.hybrid.kernels.hashing import find, hash_append, hash_key, hash_prepend
 from hmmcore import inlined, kernel, unsigned
+from hmmcore.arrays import Array
 
 Characters = tuple[Array, Array, Array]
 """`(ends, lower, classes)`: word `w` has the characters `ends[w]:ends[w + 1]` of the other two.

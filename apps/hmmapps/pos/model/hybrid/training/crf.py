@@ -21,15 +21,14 @@ from hmmapps.pos.model.hybrid.calibration import Calibration, fit_calibration
 from hmmapps.pos.model.hybrid.context import NO_TAGS, ContextModel, find_begin_tags
 from hmmapps.pos.model.hybrid.kernels import scoring
 from hmmapps.pos.model.hybrid.kernels.candidates import N_COUNT_BINS, N_FREQUENCY_BINS
-from hmmapps.pos.model.hybrid.kernels.hashing import Array
 from hmmapps.pos.model.hybrid.kernels.tokens import MAX_OPEN_TAGS, TypeTable, expand_tokens
 from hmmapps.pos.model.hybrid.lexicon import get_usual_min_ratio
 from hmmapps.pos.model.hybrid.model import HybridModel
 from hmmapps.pos.model.hybrid.training.lexicon import train_lexicon
 from hmmapps.pos.model.hybrid.training.trigrams import estimate_trigram_scores
 from hmmapps.pos.model.hybrid.weights import WEIGHT_UNIT, quantise
-from hmmapps.pos.model.scorer import Ints
 from hmmcore import SecondOrder
+from hmmcore.arrays import Array, Ints
 
 _EPOCHS, _TRANSITION_RATE, _INITIAL_SQUARES = 3, 0.04, 0.2
 # What a wrong tag gains in training. Most tokens are O, which would otherwise win every close call.

@@ -12,11 +12,11 @@ from hmmapps.pos.model.hybrid.characters import to_lower_case
 from hmmapps.pos.model.hybrid.kernels import candidates
 from hmmapps.pos.model.hybrid.kernels.candidates import CHUNK_SIZE, TagCounts
 from hmmapps.pos.model.hybrid.kernels.folds import N_FOLDS
-from hmmapps.pos.model.hybrid.kernels.hashing import Array
 from hmmapps.pos.model.hybrid.kernels.tokens import TypeTable
 from hmmapps.pos.model.hybrid.kernels.word_features import MAX_FEATURES
 from hmmapps.pos.model.hybrid.lexicon import Lexicon, UnknownWordModel, WordFeatures
 from hmmapps.pos.model.hybrid.weights import WEIGHT_UNIT, quantise
+from hmmcore.arrays import Array
 
 _EPOCHS, _INITIAL_SQUARES = 5, 0.2
 _PRUNING_THRESHOLD = 0.1

@@ -4,8 +4,8 @@ import numpy as np
 
 from hmmapps.pos.model.bio import BioConstraints
 from hmmapps.pos.model.corpus import Corpus
-from hmmapps.pos.model.scorer import Floats, Ints
 from hmmcore import SecondOrder
+from hmmcore.arrays import Floats, Ints
 
 _WEIGHT = 0.35  # Scaled down, since the feature weights carry much the same information.
 _SMOOTHING = 8.0  # Pseudo-counts for each distinct tag that follows a context.

@@ -3,7 +3,7 @@
 In training, the token's own analysis is `left_out` of every count; otherwise that is -1.
 """
 
-from hmmapps.pos.model.hybrid.kernels.hashing import Array, find
+from hmmapps.pos.model.hybrid.kernels.hashing import find
 from hmmapps.pos.model.morphology.kernels.spelling import (
     MAX_SUFFIX,
     N_STEMS,
@@ -13,6 +13,7 @@ from hmmapps.pos.model.morphology.kernels.spelling import (
     make_key,
 )
 from hmmcore import inlined, unsigned
+from hmmcore.arrays import Array
 
 Counts = tuple[Array, Array, Array]
 """A hash table from keys to `groups`; `groups`, (n_keys, 4): the range of a key's entries, its

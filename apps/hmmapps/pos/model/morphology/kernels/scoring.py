@@ -8,7 +8,7 @@ the CPU's cache, and in training floats, each followed by the sum of its squared
 
 import math
 
-from hmmapps.pos.model.hybrid.kernels.hashing import Array, hash_key
+from hmmapps.pos.model.hybrid.kernels.hashing import hash_key
 from hmmapps.pos.model.morphology.kernels.proposals import (
     Counts,
     Proposals,
@@ -18,6 +18,7 @@ from hmmapps.pos.model.morphology.kernels.proposals import (
 from hmmapps.pos.model.morphology.kernels.spelling import WORD
 from hmmapps.pos.model.morphology.kernels.templates import N_BUNDLE_KEYS, N_KEYS, Text, fill_keys
 from hmmcore import inlined, kernel, unsigned
+from hmmcore.arrays import Array
 
 Inventory = tuple[Array, Array, Array]
 """For each analysis, its value of each attribute or 0, (n_analyses, n_attributes); the number of

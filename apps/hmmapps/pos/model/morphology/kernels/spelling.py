@@ -1,7 +1,8 @@
 """Hashes of a word's lower-case form and of its parts."""
 
-from hmmapps.pos.model.hybrid.kernels.hashing import Array, hash_append
+from hmmapps.pos.model.hybrid.kernels.hashing import hash_append
 from hmmcore import inlined, kernel, unsigned
+from hmmcore.arrays import Array
 
 MAX_SUFFIX, N_STEMS, MIN_STEM, MAX_PREFIX = 6, 5, 3, 3
 

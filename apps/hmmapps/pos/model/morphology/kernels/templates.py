@@ -1,8 +1,9 @@
 """The feature templates of a token, which see its spelling, its neighbours and all the tags."""
 
-from hmmapps.pos.model.hybrid.kernels.hashing import Array, hash_key
+from hmmapps.pos.model.hybrid.kernels.hashing import hash_key
 from hmmapps.pos.model.morphology.kernels.spelling import PREFIX, SHAPE, SUFFIX, WORD
 from hmmcore import inlined, unsigned
+from hmmcore.arrays import Array
 
 Text = tuple[Array, Array, Array, Array]
 """Spellings (n_words, N_COLUMNS); and (n_tokens,) each token's row there, its tag, and its true

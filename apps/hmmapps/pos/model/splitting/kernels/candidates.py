@@ -7,7 +7,6 @@ import math
 
 import numba
 
-from hmmapps.pos.model.hybrid.kernels.hashing import Array
 from hmmapps.pos.model.splitting.kernels.reading import (
     N_LABELS,
     N_PADS,
@@ -17,6 +16,7 @@ from hmmapps.pos.model.splitting.kernels.reading import (
     Characters,
 )
 from hmmcore import inlined, kernel, unsigned
+from hmmcore.arrays import Array
 
 CONTEXT_BITS = 16
 N_CONTEXTS = 3 << CONTEXT_BITS

@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from hmmapps.pos.model.hybrid.kernels.hashing import Array, find, hash_key
+from hmmapps.pos.model.hybrid.kernels.hashing import find, hash_key
 from hmmapps.pos.model.splitting.kernels.reading import (
     N_PADS,
     PAD,
@@ -12,6 +12,7 @@ from hmmapps.pos.model.splitting.kernels.reading import (
     Runs,
 )
 from hmmcore import inlined, kernel, unsigned
+from hmmcore.arrays import Array
 
 N_FEATURES, N_PAIR_FEATURES = 48, 3
 

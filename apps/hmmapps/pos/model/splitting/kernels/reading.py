@@ -5,8 +5,9 @@ The *gap* `i` lies before character `i`, which is not a space; it includes any s
 written without spaces, each letter is a run.
 """
 
-from hmmapps.pos.model.hybrid.kernels.hashing import Array, hash_append
+from hmmapps.pos.model.hybrid.kernels.hashing import hash_append
 from hmmcore import inlined, kernel, unsigned
+from hmmcore.arrays import Array
 
 # The labels of a gap: within a word; or before a word of the same token, a token, or a sentence.
 INSIDE, WORD, TOKEN, SENTENCE = range(4)

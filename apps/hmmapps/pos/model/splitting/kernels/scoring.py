@@ -5,10 +5,10 @@ A feature's weights for the labels are the row `key % size` of a table. Collisio
 
 import math
 
-from hmmapps.pos.model.hybrid.kernels.hashing import Array
 from hmmapps.pos.model.splitting.kernels.features import N_FEATURES, N_PAIR_FEATURES
 from hmmapps.pos.model.splitting.kernels.reading import N_LABELS
 from hmmcore import inlined, kernel, unsigned
+from hmmcore.arrays import Array
 
 LatticeArrays = tuple[Array, Array, Array, Array]
 """A `Lattice`'s `counts`, `labels`, `scores` and `pair_scores`."""

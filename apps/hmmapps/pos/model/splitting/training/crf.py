@@ -10,7 +10,7 @@ import numpy as np
 
 from hmmapps import track
 from hmmapps.pos.model.hybrid.characters import build_hash_table
-from hmmapps.pos.model.hybrid.kernels.hashing import Array
+from hmmapps.pos.model.hybrid.weights import quantise
 from hmmapps.pos.model.splitting.characters import EncodedText, encode_text
 from hmmapps.pos.model.splitting.gap_model import (
     CONTEXT_UNIT,
@@ -28,6 +28,7 @@ from hmmapps.pos.model.splitting.kernels.reading import (
     UPPER,
 )
 from hmmcore import Lattice
+from hmmcore.arrays import Array
 
 N_FOLDS = 10
 _EPOCHS, _LAST_EPOCHS, _HELD_OUT_EVERY, _GAPS_PER_BATCH = 3, 2, 3, 50
@@ -86,7 +87,7 @@ def train_gap_model(gold: GoldText, rng: np.random.Generator) -> GapModel:
     bias = trainer.choose_sentence_bias(held_out)
     for _ in range(_LAST_EPOCHS):
         trainer.run_epoch(batches + held_out, rng)
-    weights = _quantise(trainer.weights, WEIGHT_UNIT)
+    weights = quantise(trainer.weights, WEIGHT_UNIT)
     return GapModel(context_weights, words, entries[-1, :-1].copy(), weights, bias)
 
 
@@ -147,11 +148,7 @@ def _learn_candidates(text: EncodedText, labels: Array) -> tuple[Array, Array]:
     candidates.learn_candidates(
         text.chars, labels, _CANDIDATE_MARGIN, _CONTEXT_RATE, weights, squares, choices
     )
-    return _quantise(weights, CONTEXT_UNIT), choices
-
-
-def _quantise(weights: Array, unit: float) -> Array:
-    return np.asarray(np.rint(weights / unit).clip(-127, 127), np.int8)
+    return quantise(weights, CONTEXT_UNIT), choices
 
 
 def _build_lexicon(
