@@ -24,9 +24,8 @@ Result = TypeVar("Result")
 Predictor = Callable[[Iterable[Item]], Iterable[Result]]
 
 CHUNK_BYTES = 2**20
-GROWTH_INTERVAL = (
-    32  # chunks grow by one item per this many read, so a short input reaches every worker
-)
+# Chunks grow by one item for each so many read, so that a short input reaches every worker.
+GROWTH_INTERVAL = 32
 
 
 class _Outcome(NamedTuple):

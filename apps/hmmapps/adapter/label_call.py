@@ -115,17 +115,17 @@ class LabelCall:
         with hmmcore.on_cluster(self.client) as cluster:
             assert cluster is not None
             predict: Hook = partial(self.adapter.predict_parcel, model, **options)
-            parcels: Hook = partial(self.adapter.parcels, model, **options)
+            make_chunks: Hook = partial(self.adapter.parcels, model, **options)
             sizes = self.adapter.piece_sizes(self.options)
             if write and sizes and all(map(is_name, inputs)):
                 read = bind_options(self.adapter.read, self.options)
                 tasks: Iterable[list[Any]] = raw_input.make_tasks(
-                    inputs, read, parcels, sizes, cluster.n_threads
+                    inputs, read, make_chunks, sizes, cluster.n_threads
                 )
                 condense = partial(self.adapter.condense, write=write)
                 predict = partial(raw_input.run_task, predict, condense)
             else:
-                tasks = parcels(items)
+                tasks = make_chunks(items)
             parts = predict_on_cluster(cluster, predict, tasks)
             yield iter(self.adapter.merge_parcels(model, parts, **options))
 

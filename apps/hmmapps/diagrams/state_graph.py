@@ -21,9 +21,7 @@ if TYPE_CHECKING:
 MAX_STATES_ON_CIRCLE = 12
 MAX_NAMED_STATES = 60
 MAX_VALUES_SHOWN = 3
-MIN_EXIT_FRACTION = (
-    0.02  # relative to the probability of leaving, which is small for a sticky state
-)
+MIN_EXIT_FRACTION = 0.02  # of the probability of leaving, which is small for a sticky state
 RADIUS = 0.62  # of a state, in inches, as are all lengths here
 COLOUR = "#27496d"
 
@@ -114,10 +112,8 @@ def _draw_state(axes: "Axes", centre: complex, name: str, notes: list[str]) -> N
 def _make_arc(source: complex, target: complex) -> list[complex]:
     """Return the control points of a Bezier curve that bends left, clear of the reverse arrow."""
     direction = (target - source) / abs(target - source)
-    begin, end = (
-        source + RADIUS * direction * np.exp(0.25j),
-        target - RADIUS * direction * np.exp(-0.25j),
-    )
+    begin = source + RADIUS * direction * np.exp(0.25j)
+    end = target - RADIUS * direction * np.exp(-0.25j)
     third, bulge = (end - begin) / 3, 0.18j * direction
     return [begin, begin + third + bulge, end - third + bulge, end]
 

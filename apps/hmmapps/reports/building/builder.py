@@ -52,7 +52,7 @@ def build(
         lines.append(comparison.summarise())
         if inputs.missing or (inputs.changed and not new_data):
             notice = composing.make_departure_notice(inputs, comparison)
-            _keep_recorded(name, folder, origin, notice, composing.tabulate_moves(comparison))
+            _keep_recorded(name, folder, origin, notice, composing.tabulate_changes(comparison))
             return Outcome(lines, inputs)
     kept = earlier.peers if earlier and not inputs.changed else {}
     peers = {
@@ -107,7 +107,7 @@ def check_peers(installed: InstalledReport, reports: Path) -> Iterator[str]:
         earlier = record.peers.get(peer.name)
         if earlier and (entry := _measure_peer(installed.name, peer, None, False, inputs)):
             comparison = _compare(report, earlier["figures"], entry["figures"], inputs)
-            yield from (f"{peer.name}: {move}" for move in comparison.differences)
+            yield from (f"{peer.name}: {change}" for change in comparison.differences)
             versions = f"{entry['version']}; recorded with {earlier['version']}"
             yield f"{peer.name}: {comparison.summarise()} ({versions})"
 

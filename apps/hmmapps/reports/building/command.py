@@ -114,10 +114,8 @@ def _run_each(
             warn(message)
             failed.append(installed.name)
         except Exception as error:  # third-party code may raise anything
-            if len(chosen) == 1 or getattr(error, "errno", None) in (
-                *DISK_FULL_ERRORS,
-                errno.EPIPE,
-            ):
+            cannot_write = getattr(error, "errno", None) in (*DISK_FULL_ERRORS, errno.EPIPE)
+            if len(chosen) == 1 or cannot_write:
                 raise
             warn(f"{installed.name} is broken: {error!r}; name it alone to see where")
             failed.append(installed.name)

@@ -12,7 +12,7 @@ NOT_COMPARED = "timings"
 ABSENT = object()
 
 
-class Move(NamedTuple):
+class Change(NamedTuple):
     """A figure that is not exactly as recorded. Either value may be `ABSENT`."""
 
     name: str
@@ -46,14 +46,14 @@ class Move(NamedTuple):
 
 class Comparison(NamedTuple):
     n_figures: int
-    moves: list[Move]
+    changes: list[Change]
 
     @property
-    def differences(self) -> list[Move]:
-        return [move for move in self.moves if not move.is_tolerated]
+    def differences(self) -> list[Change]:
+        return [change for change in self.changes if not change.is_tolerated]
 
     def summarise(self) -> str:
-        n_agreeing = self.n_figures - sum(move.found is not ABSENT for move in self.differences)
+        n_agreeing = self.n_figures - sum(change.found is not ABSENT for change in self.differences)
         count = f"{n_agreeing:,} of" if self.differences else "all"
         return f"{count} {self.n_figures:,} figures agree with the record"
 
@@ -78,9 +78,9 @@ def compare(
 ) -> Comparison:
     """Compare two sets of figures. If `found` is partial, those that it lacks have not moved."""
     before, now = flatten_figures(recorded), flatten_figures(found)
-    moves = []
+    changes = []
     for name in now if is_partial else before | now:
         if (old := before.get(name, ABSENT)) != (new := now.get(name, ABSENT)):
             rule = next(rule for pattern, rule in tolerances.items() if fnmatchcase(name, pattern))
-            moves.append(Move(name, old, new, rule))
-    return Comparison(len(now), moves)
+            changes.append(Change(name, old, new, rule))
+    return Comparison(len(now), changes)

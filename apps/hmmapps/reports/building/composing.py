@@ -13,7 +13,7 @@ from hmmapps.reports.report import Report
 SIGNATURE = "Written by hmm report"
 FIRST_LINE = f"[//]: # ({SIGNATURE}. Edit the code that it runs, not this file.)"
 NOTICE = re.compile(r"\n\n> (\*\*(?:Not reproduced|Reproduced) [a-z ]+\.\*\*).*")
-MOVES = "How far the figures moved"
+CHANGES_HEADING = "How far the figures moved"
 CHECKSUM_SHOWN = 12
 
 
@@ -49,24 +49,24 @@ def make_departure_notice(inputs: Inputs, comparison: Comparison) -> str:
     label = "Reproduced in part" if inputs.missing else "Reproduced on other data"
     clauses = [*inputs.describe_departures(), comparison.summarise()]
     sentences = " ".join(f"{escape(clause[0].upper() + clause[1:])}." for clause in clauses)
-    pointer = " The last section shows how far they moved." if comparison.moves else ""
+    pointer = " The last section shows how far they moved." if comparison.changes else ""
     return f"> **{label}.** {sentences}{pointer}"
 
 
-def tabulate_moves(comparison: Comparison) -> str:
+def tabulate_changes(comparison: Comparison) -> str:
     """Return a section on every figure that moved, with those beyond their tolerance first."""
-    if not comparison.moves:
+    if not comparison.changes:
         return ""
     paper = Paper()
-    paper.section(MOVES)
+    paper.section(CHANGES_HEADING)
     rows = (
         [
-            move.name,
-            *("" if value is ABSENT else str(value) for value in (move.recorded, move.found)),
-            "" if move.distance is None else f"{move.distance:+.3g}",
-            "yes" if move.is_tolerated else "no",
+            change.name,
+            *("" if value is ABSENT else str(value) for value in (change.recorded, change.found)),
+            "" if change.distance is None else f"{change.distance:+.3g}",
+            "yes" if change.is_tolerated else "no",
         ]
-        for move in sorted(comparison.moves, key=lambda move: move.is_tolerated)
+        for change in sorted(comparison.changes, key=lambda change: change.is_tolerated)
     )
     paper.table(["Figure", "Recorded", "Here", "Moved by", "Within its tolerance"], rows)
     return "\n" + to_markdown(paper)
@@ -81,7 +81,7 @@ def add_notice(name: str, markdown: str | None, notice: str, appendix: str) -> s
 
 
 def remove_notice(markdown: str) -> str:
-    return NOTICE.sub("", markdown.partition(f"\n## {MOVES}\n")[0], count=1)
+    return NOTICE.sub("", markdown.partition(f"\n## {CHANGES_HEADING}\n")[0], count=1)
 
 
 def compose_index(records: Mapping[str, Record | None], papers: Mapping[str, str]) -> str:

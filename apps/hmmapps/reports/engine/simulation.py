@@ -1,11 +1,8 @@
 """What the simulations share."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hmmcore import HMM, Emissions
-
-Floats = NDArray[np.float64]
 
 
 def make_sticky_hmm(emissions: Emissions, self_transition: float) -> HMM:

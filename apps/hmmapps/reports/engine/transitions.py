@@ -7,8 +7,8 @@ import numpy as np
 
 from hmmapps import Metrics
 from hmmapps.reports import Paper, number
-from hmmapps.reports.engine.simulation import Floats
 from hmmcore import HMM, Durations, Gaussian, HigherOrder, SmoothDurations, fit
+from hmmcore.arrays import Floats
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -60,7 +60,7 @@ def read_elk() -> pd.DataFrame:
     east, north = (animals[axis].shift(-1) - table[axis] for axis in ("Easting", "Northing"))
     turns = pd.Series(np.arctan2(north, east)).groupby(table["ID"]).diff()
     water = (table["dist_water"] - table["dist_water"].mean()) / table["dist_water"].std()
-    # In moveHMM a row's covariate drives the transition into it; here, the one out of it.
+    # In moveHMM a row's covariate acts on the transition into it; here, the one out of it.
     return table.assign(
         step=np.hypot(east, north) / 1000,
         angle=np.arctan2(np.sin(turns), np.cos(turns)),
