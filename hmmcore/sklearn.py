@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike
 from hmmcore.arrays import Array, Floats, Ints
 from hmmcore.data.sequences import Sequences
 from hmmcore.em.options.prior import Prior
+from hmmcore.emissions.base import Emissions
 from hmmcore.emissions.continuous.gaussian import Gaussian
+from hmmcore.emissions.independent import ByColumn
 from hmmcore.errors import InputError
 from hmmcore.learning.fitting import fit
 from hmmcore.models.hmm import MAX_ITER, TOL
@@ -71,7 +73,7 @@ class HMMEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
         n_states: int = 2,
-        family: Any = Gaussian,
+        family: type[Emissions] | ByColumn = Gaussian,
         *,
         sequence: Hashable = None,
         inputs: Sequence[Hashable] | None = None,
@@ -89,7 +91,9 @@ class HMMEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.prior, self.restarts, self.max_iter, self.tol = prior, restarts, max_iter, tol
         self.random_state, self.options = random_state, options
 
-    def fit(self, X: Any, y: Any = None, lengths: ArrayLike | None = None) -> Self:
+    def fit(
+        self, X: ArrayLike, y: ArrayLike | None = None, lengths: ArrayLike | None = None
+    ) -> Self:
         """Fit the model, and return this estimator."""
         steps, seed = self._read(X, y, lengths, reset=True), self.random_state
         options = {
@@ -105,35 +109,41 @@ class HMMEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.model_, self.n_iter_ = self.result_.model, len(self.result_.history)
         return self
 
-    def predict(self, X: Any, lengths: ArrayLike | None = None) -> Array:
+    def predict(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Array:
         """Return each row's state number on the most probable path."""
         x, given, places = self._read(X, None, lengths)
         return np.asarray(self.model_.viterbi(x, **given).states[places])
 
-    def fit_predict(self, X: Any, y: Any = None, lengths: ArrayLike | None = None) -> Array:
+    def fit_predict(
+        self, X: ArrayLike, y: ArrayLike | None = None, lengths: ArrayLike | None = None
+    ) -> Array:
         """Fit the model, and return the most probable path of the same rows."""
         return self.fit(X, y, lengths).predict(X, lengths)
 
-    def predict_proba(self, X: Any, lengths: ArrayLike | None = None) -> Floats:
+    def predict_proba(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Floats:
         """Return the smoothed probabilities (rows, N), which use later rows too."""
         x, given, places = self._read(X, None, lengths)
         return np.asarray(self.model_.smooth(x, **given)[places])
 
-    def transform(self, X: Any, lengths: ArrayLike | None = None) -> Any:
+    def transform(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Any:
         """Return the filtered probabilities (rows, N): features that use no later row."""
         x, given, places = self._read(X, None, lengths)
         return self.model_.filter(x, **given)[places]
 
-    def fit_transform(self, X: Any, y: Any = None, lengths: ArrayLike | None = None) -> Any:
+    def fit_transform(
+        self, X: ArrayLike, y: ArrayLike | None = None, lengths: ArrayLike | None = None
+    ) -> Any:
         """Fit the model, and return the filtered probabilities of the same rows."""
         return self.fit(X, y, lengths).transform(X, lengths)
 
-    def score_samples(self, X: Any, lengths: ArrayLike | None = None) -> Floats:
+    def score_samples(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Floats:
         """Return each row's log density, given the earlier rows of its sequence."""
         x, given, places = self._read(X, None, lengths)
         return np.asarray(self.model_.step_log_likelihoods(x, **given)[places])
 
-    def score(self, X: Any, y: Any = None, lengths: ArrayLike | None = None) -> float:
+    def score(
+        self, X: ArrayLike, y: ArrayLike | None = None, lengths: ArrayLike | None = None
+    ) -> float:
         """Return the log-likelihood per row, as scikit-learn's mixtures do."""
         x, given, places = self._read(X, y, lengths)
         return float(self.model_.log_likelihood(x, **given) / len(places))
@@ -152,7 +162,9 @@ class HMMEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.estimator_type, tags.input_tags.allow_nan = "density_estimator", True
         return tags
 
-    def _read(self, X: Any, y: Any, lengths: ArrayLike | None, reset: bool = False) -> _Steps:
+    def _read(
+        self, X: ArrayLike, y: ArrayLike | None, lengths: ArrayLike | None, reset: bool = False
+    ) -> _Steps:
         if not reset:
             check_is_fitted(self)
         table = self._to_table(X, reset)
@@ -179,7 +191,7 @@ class HMMEstimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         x = Sequences(observed, [len(table)] if lengths is None else lengths)
         return _Steps(x, given, np.argsort(order))
 
-    def _to_table(self, X: Any, reset: bool) -> pd.DataFrame:
+    def _to_table(self, X: ArrayLike, reset: bool) -> pd.DataFrame:
         """Check `X` as scikit-learn does. A DataFrame keeps its types, since some may be text."""
         is_frame = isinstance(X, pd.DataFrame)
         checks = {"ensure_all_finite": "allow-nan", "dtype": None}

@@ -10,7 +10,7 @@ from hmmcore.data.sequences import pack
 from hmmcore.emissions.observations import as_numbers
 from hmmcore.errors import InputError
 from hmmcore.inspection.residuals import compute_autocorrelations, compute_residuals
-from hmmcore.models.hmm import HMM, Seed
+from hmmcore.models.hmm import HMM, Observations, Seed
 from hmmcore.validation import check_whole_number, make_rng
 
 _KINDS = ("quantile", "forecast", "smoothed")
@@ -44,11 +44,11 @@ class Diagnostics(NamedTuple):
 
 def residuals(
     model: HMM,
-    x: Any,
+    x: Observations,
     kind: str = "quantile",
     *,
-    inputs: Any = None,
-    times: Any = None,
+    inputs: "Observations | None" = None,
+    times: "Observations | None" = None,
     seed: Seed = 0,
 ) -> Any:
     """Return the residual of each observation under a model.
@@ -79,7 +79,7 @@ def residuals(
     return batch.unpack(result[:, 0] if result.shape[1] == 1 else result, "residual", names)
 
 
-def diagnose(residuals: Any, lags: int = 10) -> Diagnostics:
+def diagnose(residuals: Observations, lags: int = 10) -> Diagnostics:
     """Test residuals for normality and independence. Small p-values speak against the model.
 
     Args:

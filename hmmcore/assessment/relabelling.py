@@ -11,7 +11,7 @@ from hmmcore.data.symbols import find_distinct
 from hmmcore.errors import InputError
 from hmmcore.inference.model import Family, Kind
 from hmmcore.learning.problem import resolve_states
-from hmmcore.models.hmm import HMM
+from hmmcore.models.hmm import HMM, Observations
 
 _SAMPLE_STEPS = 10_000
 
@@ -19,10 +19,10 @@ _SAMPLE_STEPS = 10_000
 def align(
     model: HMM[Family, Kind],
     reference: Any,
-    x: Any = None,
+    x: "Observations | None" = None,
     *,
-    inputs: Any = None,
-    times: Any = None,
+    inputs: "Observations | None" = None,
+    times: "Observations | None" = None,
 ) -> HMM[Family, Kind]:
     """Undo label switching: reorder a model's states to agree with a reference on most steps.
 

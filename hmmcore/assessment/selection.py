@@ -15,7 +15,7 @@ from hmmcore.inference.batch import Inference
 from hmmcore.inference.model import Family
 from hmmcore.learning.fitting import SMOOTHING_PRIOR, solve_problem
 from hmmcore.learning.problem import Problem, make_problem, resolve_states
-from hmmcore.models.hmm import HMM, MAX_ITER, TOL, Seed
+from hmmcore.models.hmm import HMM, MAX_ITER, TOL, Observations, Seed
 from hmmcore.parallel.cluster import on_cluster
 from hmmcore.validation import check_whole_number, make_rng
 
@@ -61,7 +61,7 @@ class Selection(Generic[Family]):
 
 
 def select(
-    x: Any,
+    x: Observations,
     family: type[Family] | ByColumn,
     n_states: Iterable[int] = range(1, 8),
     *,

@@ -46,6 +46,7 @@ OneArray = Array | Sequences | Sequence[float | str | None]
 ManyArrays = Sequence[Array | list[Any] | tuple[Any, ...]]
 """Observations whose results come back as a list of arrays."""
 Pandas: TypeAlias = "pd.Series[Any] | pd.DataFrame"
+Observations: TypeAlias = "OneArray | ManyArrays | Pandas"
 
 F = TypeVar("F", bound=Emissions)
 K = TypeVar("K", bound=Transitions)

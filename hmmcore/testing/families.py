@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hmmcore.arrays import Array, Floats, make_read_only
 from hmmcore.constraints import Rules
@@ -21,7 +22,7 @@ _FITTED_STEPS = 600
 _STANDARD_ERRORS = 5  # A correct family fails one such comparison in a million.
 
 
-def check_family(family: Emissions, x: Any = None, **options: Any) -> list[str]:
+def check_family(family: Emissions, x: ArrayLike | None = None, **options: Any) -> list[str]:
     """Test an emission family against the contract of `Emissions`.
 
     The checks of methods that the family does not have are left out.

@@ -1,6 +1,7 @@
 """The trellis of a short sequence: a column of states for each step."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from matplotlib import colormaps
@@ -12,15 +13,19 @@ from hmmapps.errors import BadInputError
 from hmmapps.io.plots import save_plot
 from hmmapps.io.sources import PathLike
 from hmmcore import HMM
+from hmmcore.arrays import Array
+from hmmcore.models.hmm import Pandas
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+Steps: TypeAlias = "Sequence[Any] | Array | Pandas"
 
 MAX_STEPS = 30
 MAX_STATES = 12
 
 
-def plot_trellis(model: HMM, x: Any, path: PathLike) -> None:
+def plot_trellis(model: HMM, x: Steps, path: PathLike) -> None:
     """Save the diagram of `draw_trellis` to a file.
 
     Args:
@@ -31,7 +36,7 @@ def plot_trellis(model: HMM, x: Any, path: PathLike) -> None:
     save_plot(path, lambda figure: draw_trellis(figure, model, x))
 
 
-def draw_trellis(figure: "Figure", model: HMM, x: Any) -> None:
+def draw_trellis(figure: "Figure", model: HMM, x: Steps) -> None:
     """Draw a trellis, with the posterior probabilities, the transitions and the Viterbi path.
 
     Args:

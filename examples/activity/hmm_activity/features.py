@@ -1,17 +1,18 @@
 """Features of posture and gait, from two-second windows every half second."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.ndimage import binary_erosion
+
+Floats = NDArray[np.float64]
 
 WINDOW, HOP = 100, 25  # rows
 NOISE, SLIGHT_LEAN, MOVING = 0.001, 0.05, 0.15  # g
 MIN_WALK = 12  # steps; sitting down is over sooner
 
 
-def compute_features(rows: Any) -> pd.DataFrame:
+def compute_features(rows: Floats) -> pd.DataFrame:
     rows = rows / np.nanmedian(np.linalg.norm(rows, axis=1))  # in g, whatever the unit was
     padded = np.pad(rows, [((WINDOW - HOP) // 2, WINDOW), (0, 0)], mode="reflect")
     windows = np.lib.stride_tricks.sliding_window_view(padded, WINDOW, axis=0)[: len(rows) : HOP]
@@ -34,12 +35,12 @@ def compute_features(rows: Any) -> pd.DataFrame:
     return steps.assign(lean=np.log(np.linalg.norm(tilt, axis=1) + SLIGHT_LEAN))
 
 
-def _standardise(windows: Any) -> tuple[Any, Any, Any]:
+def _standardise(windows: Floats) -> tuple[Floats, Floats, Floats]:
     mean, sd = windows.mean(axis=2), windows.std(axis=2) + NOISE
     return mean, sd, (windows - mean[..., None]) / sd[..., None]
 
 
-def _estimate_upright(gravity: Any, sd: Any) -> Any:
+def _estimate_upright(gravity: Floats, sd: Floats) -> Floats | float:
     """Return gravity while the person walks, which shows how the device is worn, or else NaN."""
     walks = binary_erosion(np.linalg.norm(sd, axis=1) > MOVING, [True] * MIN_WALK)
     return np.median(gravity[walks], axis=0) if walks.any() else np.nan
