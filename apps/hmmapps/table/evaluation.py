@@ -16,5 +16,5 @@ def score_tables(model: TableModel, tables: Iterable[LabelledTable]) -> Metrics:
             name = table.sheet.name
             warn(f"{name}: to score the labels, name the true ones' column with --labels")
         results += table.split_sequences()
-        log_likelihood += model.labeller.hmm.log_likelihood(**table.steps.arguments)
+        log_likelihood += model.smoothed.hmm.log_likelihood(**table.steps.arguments)
     return score_model(model.labeller, results, log_likelihood)

@@ -289,3 +289,13 @@ def test_read_table_gives_the_named_columns_by_line():
 def test_money_that_names_a_cell_is_written_as_text(model):
     adapter.label(pumps(2).assign(cost=["-A$5", "-5e3"]), model=model, output="out.csv")
     assert pd.read_csv("out.csv")["cost"].tolist() == ["'-A$5", "-5e3"]
+
+
+def test_evaluate_allows_a_start_that_training_never_saw_as_label_does():
+    x = np.repeat([0.0, 100.0], 30) + np.random.default_rng(0).normal(size=60)
+    model = adapter.train({"x": x}, numeric="x")
+    fitted = model.labeller.hmm
+    smoothed = HMM((fitted.start + 0.1) / 1.2, fitted.transitions, fitted.emissions)
+    scores = adapter.evaluate({"x": x[::-1]}, model=model)
+    expected = smoothed.log_likelihood(x[::-1, None]) / 60
+    assert scores["log_likelihood_per_step"] == pytest.approx(expected)

@@ -1,6 +1,7 @@
 """A table's model: an HMM with a family for each column, and the roles of the columns."""
 
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -92,20 +93,21 @@ class TableModel:
             sheet.index(name)  # refuses a column that the user named but the table lacks
         x, order, steps, truth, decimal = self._parse(sheet, self.columns.override(given))
         with steps.locate_errors():
-            path, posteriors = self._make_decoder().best_path(**steps.arguments)
+            path, posteriors = self.smoothed.best_path(**steps.arguments)
         states, probabilities = np.empty_like(path), np.empty_like(posteriors)
         states[order.rows], probabilities[order.rows] = path, posteriors
         labels = np.array(self.labeller.labels, dtype=object)[states]
         described = self.columns, self.categories, sheet, decimal
         return LabelledTable(labels, probabilities, truth, x, order, *described, steps)
 
-    def _make_decoder(self) -> Labeller:
-        """Smooth the start, or new sequences would all begin as the few in training did."""
+    @cached_property
+    def smoothed(self) -> Labeller:
+        """The model for new tables, whose sequences need not begin as the few in training did."""
         if self.n_starts is None:
             return self.labeller
         hmm = self.labeller.hmm
         counts = hmm.start * self.n_starts + np.asarray(PRIOR.start)
-        smoothed = HMM(counts / counts.sum(), hmm.transitions, hmm.emissions)
+        smoothed = hmm.with_parts(counts / counts.sum(), hmm.chain.part, hmm.emissions)
         return replace(self.labeller, hmm=smoothed)
 
     def _parse(
