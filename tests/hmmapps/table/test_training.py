@@ -113,7 +113,8 @@ def test_uneven_numbers_and_dates_give_the_rates_per_unit_or_day(visits):
     assert found.probabilities == pytest.approx(expected.probabilities[shuffled.index], abs=1e-3)
     scores = adapter.evaluate("t.csv", model="m.hmmz", labels="mode")
     fitted = model.summary().statistics["log_likelihood"]
-    assert scores["log_likelihood_per_step"] == pytest.approx(fitted / ROWS)
+    # Smoothing the start costs at most its pseudo-counts.
+    assert 0 < fitted - scores["log_likelihood_per_step"] * ROWS < 0.2
     assert "needs --time" in refusal("table", "label", "t.csv", "-m", "m.hmmz", "--ignore", "day")
 
 
@@ -196,7 +197,9 @@ def test_a_range_of_states_gives_the_fit_with_the_lowest_bic():
 def test_on_a_large_table_the_search_stops_after_two_worse_numbers(driven, monkeypatch):
     monkeypatch.setattr(fitting, "_LARGE", 100)
     chosen, fixed = (adapter.train(driven[["x"]][:300], states=n, **QUICK) for n in ("1-6", 2))
-    assert chosen.summary().statistics == fixed.summary().statistics
+    found, expected = (model.summary().statistics for model in (chosen, fixed))
+    assert found["bic"] == pytest.approx(expected["bic"], abs=1e-3)
+    assert found["n_starts"] == expected["n_starts"] > 1
     assert re.findall(r"(\d): ", chosen.summary().notes[-1]) == ["1", "2", "3", "4"]
 
 

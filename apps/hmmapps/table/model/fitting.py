@@ -84,7 +84,12 @@ class Fitter:
                 break
         scores = ", ".join(f"{n}: {fit.bic:.1f}" for n, fit in fits.items())
         say(line := f"chose {best} states; the BIC of each number tried is {scores}")
-        return self.fit(steps, best) if is_large else fits[best], [f"It {line}."]
+        return self._converge(fits[best], steps) if is_large else fits[best], [f"It {line}."]
+
+    def _converge(self, rough: Fit[HMM], steps: Steps) -> Fit[HMM]:
+        """Carry on a fit without labels to the usual tolerance."""
+        fit = rough.model.fit(prior=TRACE, stationary=self.plan.stationary, **steps.arguments)
+        return replace(fit, n_starts=rough.n_starts, n_best_starts=rough.n_best_starts)
 
     def fit_restricted(self, steps: Steps) -> Fit[HMM]:
         """Fit named states, which may be recorded in a column, and may lack some transitions."""
