@@ -1,7 +1,7 @@
 """Market regimes: forecasts, labels and speed beside arch, hmmlearn and the 200-day average.
 
-Needs the extra `bench`, and the data sets sp500, nikkei225 and bitcoin. Times are CPU seconds
-on one core, after a first call.
+Needs the extra `bench`, the data sets sp500, nikkei225 and bitcoin, and for `horizons` the report's
+23 markets. Times are CPU seconds on one core, after a first call.
 """
 
 import argparse
@@ -21,13 +21,15 @@ from arch.data import nasdaq, wti
 
 from hmmapps import Metrics, Source, regimes
 from hmmapps.regimes.evaluation.scorecard import score_table
-from hmmapps.regimes.report import peers
+from hmmapps.regimes.report import breadth, peers
+from hmmapps.regimes.report.markets import Market
 from hmmcore import Gaussian, fit
 
 LONG_WARM_UP, WARM_UP = 2520, 252
 SEEDS = range(20)
 SAME_OPTIMUM = 0.01  # in log-likelihood
 MAX_SWITCHES = 3
+HORIZONS = 10, 63, 252
 N_SERIES, N_DAYS = 500, 5040
 
 
@@ -142,6 +144,19 @@ def measure_other_series() -> None:
         )
 
 
+def measure_horizons() -> None:
+    markets, rows = [Market(name).prices for name in breadth.CLASS_OF], []
+    for horizon in HORIZONS:
+        tables = (regimes.label(prices, horizon=horizon) for prices in markets)
+        flags = pd.concat(breadth.flag_exceedances(table, horizon) for table in tables)
+        rows.append([str(horizon), f"{len(flags):,}", f"{flags.mean():.2%}"])
+    print_table(
+        f"Losses beyond var_99_horizon: {len(markets)} markets, after {breadth.WARM_UP} returns",
+        ["Horizon", "Days", "Exceedances"],
+        rows,
+    )
+
+
 def measure_gaussian_fit() -> None:
     returns = peers.percent_returns(read_prices("sp500", start="1950"))
 
@@ -208,6 +223,7 @@ def measure_many_series() -> None:
 PARTS = {
     "sp500": measure_sp500,
     "others": measure_other_series,
+    "horizons": measure_horizons,
     "fit": measure_gaussian_fit,
     "many": measure_many_series,
 }

@@ -48,3 +48,10 @@ def test_the_range_helps_the_peer_and_comes_from_the_past_alone():
     prices = Market("ether").prices
     short, longer = (peers.score_garch(prices[:n], 504, peers.WITH_RANGE) for n in (600, 700))
     np.testing.assert_allclose(short, longer[: len(short)])
+
+
+def test_a_loss_over_the_horizon_is_set_against_the_forecast_made_before_it():
+    table = pd.DataFrame({"log_return": np.zeros(breadth.WARM_UP + 11), "var_99_horizon": 5.0})
+    table.loc[[10, 509, 510], "log_return"] = [-9.0, -3.0, -3.0]  # The first is in the warm-up.
+    flags = breadth.flag_exceedances(table, 3)
+    assert (list(flags.index), list(flags.index[flags])) == ([*range(505, 512)], [507, 508])

@@ -179,6 +179,12 @@ def score_calls(calls: Sequence[Calls]) -> Metrics:
     return scores
 
 
+def flag_exceedances(table: pd.DataFrame, horizon: int) -> "pd.Series[bool]":
+    """Whether the loss over the horizon exceeds `var_99_horizon`, on each scored day."""
+    losses = -table["log_return"].rolling(horizon).sum().shift(-horizon)
+    return (losses > table["var_99_horizon"]).iloc[WARM_UP + 1 : -horizon]
+
+
 def _score_losses(series: Iterable[Series]) -> Metrics:
     rows = pd.concat(
         each.rows.assign(loss=-each.rows["log_return"].shift(-1))[:-1] for each in series
