@@ -13,7 +13,7 @@ from typing import Any
 
 import hmmcore
 import hmmdata
-from hmmapps.adapter.options import VERB_HOOKS, bind_options, get_options, select_options
+from hmmapps.adapter.options import VERB_HOOKS, bind_options, get_help, get_options, select_options
 from hmmapps.adapter.verbs import Adapter
 from hmmapps.cli.verbs import make_app_command
 from hmmapps.console.printing import format_metrics, metrics_to_json
@@ -73,7 +73,11 @@ class _Case:
 
     @cached_property
     def model(self) -> Any:
-        return self.run("train", self.sample, labels=self.labels)
+        return self.train()
+
+    def train(self) -> Any:
+        takes_labels = get_help(self.adapter.labels_help, "train") is not None
+        return self.run("train", self.sample, labels=self.labels if takes_labels else None)
 
     @cached_property
     def output(self) -> bytes:
@@ -137,7 +141,7 @@ def _labelling_repeats(case: _Case) -> None:
 
 
 def _training_repeats(case: _Case) -> None:
-    again = case.run("train", case.sample, labels=case.labels)
+    again = case.train()
     require(case.output == case.label(again), "a second model gave other output; seed `fit`")
 
 

@@ -147,7 +147,9 @@ def test_a_microbial_model_keeps_all_that_was_trained(path, tmp_path):
 
 @each(FILES)
 def test_inspect_reads_it(path):
-    assert run("inspect", path).split()[:2] == ["kind", manifest(path)["kind"]]
+    shown = run("inspect", path)
+    assert shown.split()[:2] == ["kind", manifest(path)["kind"]]
+    assert not re.search(r"\d (entries|numbers)$", shown, re.MULTILINE)
 
 
 @each([path for path in FILES if path.stem == "table-mixed"])

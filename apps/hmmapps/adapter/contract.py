@@ -18,6 +18,8 @@ the same option share its value.
 
     def predict(self, model, item, *, min_length: Annotated[int, "Shortest island."] = 200): ...
 
+Any help text may be a dict by verb. The help of a verb that it lacks leaves the option out.
+
 Adding an output format
 -----------------------
 Write a function `write(results, file)`, and list it under its file extension in the app's `writers`
@@ -42,7 +44,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
 
 from hmmapps.adapter.distributed import chunk_by_size
-from hmmapps.adapter.options import bind_options
+from hmmapps.adapter.options import Help, bind_options
 from hmmapps.errors import BadInputError
 from hmmapps.io.outputs import Writer
 from hmmapps.io.pieces import PieceSizes
@@ -73,14 +75,18 @@ class AdapterHooks(ABC, Generic[Item, Model, Result]):
         name: The app's command, which must be its entry point's name. It also marks model files.
         summary: One line for `hmm --help`.
         input_help: The help text of INPUT.
-        labels_help: The help text of `--labels FILE`. If None, the option is refused.
+        labels_help: The help text of `--labels FILE`. A verb that has none refuses the option.
+        model_help: The help text of `-m`.
+        distributes_training: Whether `fit` can use a cluster. If not, its help omits `--scheduler`.
         results_drawn: How many results, from the first on, are kept for `draw`.
     """
 
     name: ClassVar[str]
     summary: ClassVar[str]
-    input_help: ClassVar[str] = "Files, - for standard input, or names from `hmm data list`."
-    labels_help: ClassVar[str | None] = None
+    input_help: ClassVar[Help] = "Files, - for standard input, or names from `hmm data list`."
+    labels_help: ClassVar[Help | None] = None
+    model_help: ClassVar[Help] = "A model file that `train` wrote."
+    distributes_training: ClassVar[bool] = True
     results_drawn: ClassVar[int] = 1
 
     # Required hooks.
@@ -336,6 +342,14 @@ class AdapterHooks(ABC, Generic[Item, Model, Result]):
 
     def describe_model(self, model: Model) -> str:
         """Summarise a model in words, for `hmm APP train` and `hmm inspect` to print.
+
+        Args:
+            model: A model of this app.
+        """
+        raise NotImplementedError
+
+    def summarise_model(self, model: Model) -> Metrics:
+        """Return the facts that `hmm inspect` lists. By default it lists the file's content.
 
         Args:
             model: A model of this app.

@@ -8,6 +8,8 @@ from typing import Any, TypeVar, get_type_hints
 
 T = TypeVar("T")
 Hook = Callable[..., Any]
+Help = str | Mapping[str, str]
+"""A help text, or one for each verb that it applies to."""
 
 VERB_HOOKS = {
     "label": ("read", "convert", "default_model", "predict", "writers", "side_outputs", "draw"),
@@ -19,6 +21,10 @@ VERB_HOOKS = {
 def get_hooks(adapter: object, verb: str) -> list[Hook]:
     """Return the hooks whose options a verb takes."""
     return [getattr(adapter, name) for name in VERB_HOOKS[verb]]
+
+
+def get_help(texts: Help | None, verb: str) -> str | None:
+    return texts.get(verb) if isinstance(texts, Mapping) else texts
 
 
 def get_options(hooks: Iterable[Hook]) -> dict[str, inspect.Parameter]:

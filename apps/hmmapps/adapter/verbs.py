@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 from hmmapps.adapter import per_input
 from hmmapps.adapter.contract import AdapterHooks, Item, Model, Result
 from hmmapps.adapter.label_call import LabelCall
-from hmmapps.adapter.options import Hook, bind_options, check_options, get_hooks
+from hmmapps.adapter.options import Hook, bind_options, check_options, get_help, get_hooks
 from hmmapps.console.messages import warn
 from hmmapps.console.progress import show_progress
 from hmmapps.errors import BadInputError
@@ -59,7 +59,7 @@ class Adapter(AdapterHooks[Item, Model, Result]):
         """
         check_options(self.hooks("train"), options)
         check_destinations([output], find_input_files(*inputs, labels, *options.values()))
-        items, labels = self.read_inputs(inputs, options), self._resolve_labels(labels)
+        items, labels = self.read_inputs(inputs, options), self._resolve_labels(labels, "train")
         with hmmcore.on_cluster(client) as cluster:
             model = bind_options(self.fit, options)(items, labels)
         if client is not None and cluster is not None and not cluster.tasks_done:
@@ -155,7 +155,7 @@ class Adapter(AdapterHooks[Item, Model, Result]):
                 raise BadInputError(f"{self.name} has no plot of its scores; leave out --plot")
             check_plot_name(plot)
             check_destinations([plot], find_input_files(*inputs, labels, model, *options.values()))
-        items, labels = self.read_inputs(inputs, options), self._resolve_labels(labels)
+        items, labels = self.read_inputs(inputs, options), self._resolve_labels(labels, "evaluate")
         score = bind_options(self.score, options)
         metrics = score(self._resolve_model(model, options), items, labels)
         if plot is not None:
@@ -209,9 +209,11 @@ class Adapter(AdapterHooks[Item, Model, Result]):
         """
         return getattr(type(self), hook) is not getattr(AdapterHooks, hook)
 
-    def _resolve_labels(self, labels: Any) -> Any:
-        if labels is not None and self.labels_help is None:
-            raise BadInputError(f"{self.name} takes no separate labels; leave out --labels")
+    def _resolve_labels(self, labels: Any, verb: str) -> Any:
+        if labels is not None and get_help(self.labels_help, verb) is None:
+            raise BadInputError(
+                f"{self.name} takes no separate labels to {verb}; leave out --labels"
+            )
         return Source(labels) if is_name(labels) else labels
 
     def _resolve_model(self, model: Model | PathLike | None, options: dict[str, Any]) -> Model:

@@ -32,7 +32,7 @@ MAX_VALUES_SHOWN, MAX_HMMS_SHOWN = 12, 3
 def inspect_model_file(path: PathLike, plot: PathLike | None = None) -> str:
     """Describe the file. With `plot`, also draw the state graph of the first HMM in it."""
     check_destinations([plot], [Path(path)])
-    kind, content = _read_kind_and_content(file := ModelFile.find(path))
+    kind, adapter, content = _open(file := ModelFile.find(path))
     models = dict(_find_hmms(content, "content"))
     if plot is not None:
         if not models:
@@ -41,33 +41,32 @@ def inspect_model_file(path: PathLike, plot: PathLike | None = None) -> str:
         diagrams.plot_state_graph(model, plot)
         if len(models) > 1:
             say(f"drew {location}, the first of the file's {len(models)} HMMs")
-    for adapter in _load_adapters_of(kind):
-        if adapter.implements("describe_model"):
-            return (
-                f"{format_metrics({'kind': kind})}\n\n{adapter.describe_model(adapter.load(file))}"
-            )
-    blocks = [format_metrics({"kind": kind, "content": _summarise(content)})]
+    if adapter and adapter.implements("describe_model"):
+        return f"{format_metrics({'kind': kind})}\n\n{adapter.describe_model(adapter.load(file))}"
+    if adapter and adapter.implements("summarise_model"):
+        facts = adapter.summarise_model(adapter.load(file))
+    else:
+        facts = {"content": _summarise(content)}
+    blocks = [format_metrics({"kind": kind, **facts})]
     for location, model in islice(models.items(), MAX_HMMS_SHOWN):
         blocks.append(f"{printable(location)}: " * (len(models) > 1) + str(model.summary()))
     return "\n\n".join(blocks)
 
 
-def _read_kind_and_content(file: ModelFile) -> tuple[str, Any]:
+def _open(file: ModelFile) -> tuple[str, Adapter[Any, Any, Any] | None, Any]:
+    """Return the file's kind, its app if that is installed, and its content."""
+    entries = registry.find_adapters().values()
     try:
         kind = file.read_kind()
     except hmmcore.ModelFileError:
-        for adapter in _load_working_adapters(registry.find_adapters().values()):
+        for adapter in _load_working_adapters(entries):
             if adapter.has_own_format(file):
-                return adapter.name, adapter.pack(adapter.load(file))
+                return adapter.name, adapter, adapter.pack(adapter.load(file))
         raise
-    for adapter in _load_adapters_of(kind):
-        adapter.import_families()
-    return kind, file.read_content(kind)
-
-
-def _load_adapters_of(kind: str) -> Iterator[Adapter[Any, Any, Any]]:
-    entries = registry.find_adapters().values()
-    return _load_working_adapters(entry for entry in entries if entry.name == kind)
+    owner = next(_load_working_adapters(entry for entry in entries if entry.name == kind), None)
+    if owner:
+        owner.import_families()
+    return kind, owner, file.read_content(kind)
 
 
 def _load_working_adapters(entries: Iterable[EntryPoint]) -> Iterator[Adapter[Any, Any, Any]]:
@@ -93,7 +92,9 @@ def _summarise(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         if value.ndim <= 1 and value.size <= MAX_VALUES_SHOWN:
             return value.tolist()
-        return f"{' x '.join(map(str, value.shape))} {value.dtype}"
+        if value.ndim == 2 and max(value.shape) <= MAX_VALUES_SHOWN:
+            return {f"row {index}": row.tolist() for index, row in enumerate(value)}
+        return f"{' x '.join(map(str, value.shape))} numbers"
     if isinstance(value, dict | list) and len(value) > MAX_VALUES_SHOWN:
         return f"{len(value)} entries"
     if isinstance(value, dict):

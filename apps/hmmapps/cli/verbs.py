@@ -1,12 +1,12 @@
 """An adapter's three verbs as commands."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, get_args, get_origin
 
 from cyclopts import App, Parameter
 
-from hmmapps.adapter.options import get_options
+from hmmapps.adapter.options import Help, get_help, get_options
 from hmmapps.adapter.per_input import is_pattern
 from hmmapps.adapter.verbs import Adapter
 from hmmapps.console.messages import say
@@ -14,13 +14,10 @@ from hmmapps.console.printing import format_metrics, metrics_to_json
 from hmmapps.errors import BadInputError
 from hmmapps.io.outputs import is_standard_output, print_result
 
-ModelOption = Annotated[
-    str | None,
-    Parameter(alias="-m", help="A model file, or a model's name if the app has named ones."),
-]
-SchedulerOption = Annotated[
-    str | None, Parameter(help="Distribute the work over the Dask cluster at this address.")
-]
+SCHEDULER_HELP = {
+    "label": "Distribute the work over the Dask cluster at this address.",
+    "train": "Train on the Dask cluster at this address, if the method can be distributed.",
+}
 
 
 def make_app_command(
@@ -33,9 +30,16 @@ def make_app_command(
     formats = [key.removeprefix(".") for key in adapter.writers() if key] if lists_formats else []
     format_help = f"The output format, overriding the extension: {', '.join(formats)}."
     format_type: Any = Annotated[str | None, Parameter(help=format_help)]
-    inputs_type: Any = Annotated[str, Parameter(name="INPUT", help=adapter.input_help)]
-    labels_type: Any = Annotated[
-        str | None, Parameter(help=adapter.labels_help, show=adapter.labels_help is not None)
+    inputs_type: Any = Annotated[str, Parameter(name="INPUT"), adapter.input_help]
+    labels_type: Any = Annotated[str | None, adapter.labels_help or {}]
+    model_type: Any = Annotated[str | None, Parameter(alias="-m"), adapter.model_help]
+    scheduler_type: Any = Annotated[
+        str | None,
+        SCHEDULER_HELP if adapter.distributes_training else {"label": SCHEDULER_HELP["label"]},
+    ]
+    plot_type: Any = Annotated[
+        str | None,
+        Parameter(help="Plot to a .png, .svg or .pdf file.", show=adapter.implements("draw")),
     ]
     scores_plot_type: Any = Annotated[
         str | None,
@@ -53,15 +57,15 @@ def make_app_command(
 
     def label(
         *inputs: inputs_type,
-        model: ModelOption = None,
+        model: model_type = None,
         output: Annotated[
             str | None,
             Parameter(alias="-o", help="The output file; its extension picks the format."),
         ] = None,
         format: format_type = None,
-        plot: Annotated[str | None, Parameter(help="Plot to a .png, .svg or .pdf file.")] = None,
+        plot: plot_type = None,
         json: json_type = False,
-        scheduler: SchedulerOption = None,
+        scheduler: scheduler_type = None,
         **options: Any,
     ) -> None:
         """Label the input."""
@@ -89,7 +93,7 @@ def make_app_command(
         *inputs: inputs_type,
         output: Annotated[str, Parameter(alias="-o", help="The model file to write (.hmmz).")],
         labels: labels_type = None,
-        scheduler: SchedulerOption = None,
+        scheduler: scheduler_type = None,
         **options: Any,
     ) -> None:
         """Learn a model from the input."""
@@ -101,7 +105,7 @@ def make_app_command(
 
     def evaluate(
         *inputs: inputs_type,
-        model: ModelOption = None,
+        model: model_type = None,
         labels: labels_type = None,
         plot: scores_plot_type = None,
         json: Annotated[bool, Parameter(negative="", help="Print the scores as JSON.")] = False,
@@ -133,16 +137,22 @@ def _print_summary(summary: str, output: str | None) -> None:
 def _declare_options(verb: Callable[..., None], options: dict[str, inspect.Parameter]) -> None:
     """Replace `**options` in the signature that cyclopts reads with the adapter's own."""
     *shared, _ = inspect.signature(verb).parameters.values()
-    own = [
-        option.replace(annotation=_convert_help(option.annotation)) for option in options.values()
+    declared = [
+        option.replace(annotation=_convert_help(option.annotation, verb.__name__))
+        for option in [*shared, *options.values()]
     ]
-    verb.__signature__ = inspect.Signature([*shared, *own])  # type: ignore[attr-defined]
-    verb.__annotations__ = {option.name: option.annotation for option in [*shared, *own]}
+    verb.__signature__ = inspect.Signature(declared)  # type: ignore[attr-defined]
+    verb.__annotations__ = {option.name: option.annotation for option in declared}
 
 
-def _convert_help(annotation: Any) -> Any:
+def _convert_help(annotation: Any, verb: str) -> Any:
     """Turn an adapter's `Annotated[int, "Help."]` into the annotation that cyclopts reads."""
     if get_origin(annotation) is not Annotated:
         return annotation
+
+    def convert(texts: Help) -> Parameter:
+        text = get_help(texts, verb)
+        return Parameter(show=False) if text is None else Parameter(help=text)
+
     kind, *notes = get_args(annotation)
-    return Annotated[kind, *(Parameter(help=n) if isinstance(n, str) else n for n in notes)]
+    return Annotated[kind, *(convert(n) if isinstance(n, str | Mapping) else n for n in notes)]

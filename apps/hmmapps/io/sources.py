@@ -110,6 +110,11 @@ class Source:
         """Whether no file or data set has this name. An app may know it as a corpus or a ticker."""
         return not (self.is_stdin or Path(self.given).exists() or self.dataset)
 
+    def check_exists(self) -> None:
+        """Refuse a name that is no file or data set, without opening or downloading anything."""
+        if self.is_missing:
+            raise self.error("no such file, and no such name in `hmm data list`")
+
     @cached_property
     def path(self) -> Path:
         """The input's path. A data set is downloaded first if need be."""
@@ -219,8 +224,7 @@ class Source:
     @contextmanager
     def open_binary(self) -> Iterator[BinaryIO]:
         """Open the input as bytes, unpacked from gzip, bzip2, xz, zstd or a zip of one file."""
-        if self.is_missing:
-            raise self.error("no such file, and no such name in `hmm data list`")
+        self.check_exists()
         try:
             with ExitStack() as stack:
                 yield self._open_unpacked(stack)

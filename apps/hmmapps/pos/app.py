@@ -70,7 +70,9 @@ class PosAdapter(shared.TaggingAdapter):
             str | Path | None, "Tag dictionary for Baum-Welch: a word and its tags on each line."
         ] = None,
         column: Annotated[Column, "Which tags to learn from CoNLL-U."] = "upos",
-        tagset: TagsetOption = "native",
+        tagset: Annotated[
+            Tagset, "Tag set of an NLTK corpus: its own, NLTK's universal, or UD's."
+        ] = "native",
         part: shared.Part = "train",
     ) -> "Tagger":
         entries = None if dictionary is None else load_dictionary(dictionary)

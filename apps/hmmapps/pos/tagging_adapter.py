@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
-from hmmapps import Adapter, BadInputError, Source, Writer, warn
+from hmmapps import Adapter, BadInputError, Metrics, Source, Writer, warn
 from hmmapps.io.pieces import PieceSizes
 from hmmapps.lazy import lazy_imports
 from hmmapps.pos.data.conllu import keep_given_features
@@ -30,12 +30,19 @@ if TYPE_CHECKING:
     from hmmapps.pos.model.tagger import Tagger
 
 MAX_N_BEST = 1_000
+_TAGGED_INPUTS = (
+    ".tsv, CoNLL-U, CoNLL columns or word/TAG files, folders, - for standard input, "
+    "or NLTK corpora by name."
+)
 
 Part = Annotated[Literal["train", "test", "all"], "Which part of an NLTK corpus to use."]
 Category = Annotated[str | None, "Read only these categories of an NLTK corpus, as in news,lore."]
 FormatOption = Annotated[InputFormat | None, "Format of the input files, if it is misdetected."]
-TextColumn = Annotated[str | None, "The column of a table whose cells are the texts."]
-Lines = Annotated[bool, "Take each line as a text of its own."]
+_RAW_TEXT_VERBS = "train", "label"  # `evaluate` needs tags
+TextColumn = Annotated[
+    str | None, dict.fromkeys(_RAW_TEXT_VERBS, "The column of a table whose cells are the texts.")
+]
+Lines = Annotated[bool, dict.fromkeys(_RAW_TEXT_VERBS, "Take each line as a text of its own.")]
 WordColumn = Annotated[int | None, "Which of CoNLL's columns holds the words, counting from 1."]
 TagColumn = Annotated[int | None, "Which of CoNLL's columns holds the tags, counting from 1."]
 MethodOption = Annotated[Method, "The hybrid is most accurate; the others are generative HMMs."]
@@ -48,10 +55,12 @@ KeepTags = Annotated[bool, "Keep the input's tags, and decode only the untagged 
 class TaggingAdapter(Adapter[Item, "Tagger", Sentence]):
     """An app that reads sentences or raw text, and tags them with a `Tagger`."""
 
-    input_help = (
-        "Text, .tsv, CoNLL-U, CoNLL columns or word/TAG files, tables of texts, folders, "
-        "- for standard input, or NLTK corpora by name."
-    )
+    input_help: ClassVar = {
+        **dict.fromkeys(_RAW_TEXT_VERBS, f"Text, tables of texts, {_TAGGED_INPUTS}"),
+        "evaluate": f"Tagged text: {_TAGGED_INPUTS}",
+    }
+    distributes_training = False
+    model_help = "A model file that `train` wrote. Default: the shipped English model."
     results_drawn = 7
 
     def convert(
@@ -118,6 +127,9 @@ class TaggingAdapter(Adapter[Item, "Tagger", Sentence]):
 
     def draw(self, figure: "Figure", results: list[Sentence]) -> None:
         sentence_plots.draw_sentences(figure, results)
+
+    def summarise_model(self, model: "Tagger") -> Metrics:
+        return model.summarise()
 
     def pack(self, model: "Tagger") -> dict[str, Any]:
         return model.pack()

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain, islice
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from hmmapps import Adapter, BadInputError, Metrics, Source, Writer, warn
 from hmmapps.adapter.distributed import predict_in_processes
@@ -79,7 +79,7 @@ LagOption = Annotated[
 
 ThresholdOption = Annotated[
     str | None,
-    "The fall that makes a bear market, as 0.2, 20 or 20% (the default). For levels, a change.",
+    "The drawdown that makes a bear market, as 0.2, 20 or 20% (the default). For levels, a change.",
 ]
 HorizonOption = Annotated[int | None, "Also forecast the risk over this many periods ahead."]
 WeightsOption = Annotated[
@@ -98,7 +98,10 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
     input_help = (
         "Tickers such as SPY, price files (CSV, .xlsx or Parquet), -, or names such as sp500."
     )
-    labels_help = "For evaluate: recessions, as rows like 2007-12,2009-06. Default: NBER's."
+    labels_help: ClassVar = {
+        "evaluate": "Recessions, as rows like 2007-12,2009-06. Default: NBER's."
+    }
+    model_help = "A model file that `train` wrote. Default: fit each series on its own past."
     results_drawn = MAX_PLOTTED + 1  # to know when some are left out
 
     def read(
@@ -141,7 +144,7 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
     def fit(
         self,
         items: Iterable[Series[float]],
-        labels: Source | None,
+        labels: None,
         *,
         method: MethodOption = None,
         states: StatesOption = None,
@@ -153,8 +156,6 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
         threshold: ThresholdOption = None,
         values: ValuesOption = None,
     ) -> RegimeModel:
-        if labels is not None:
-            raise BadInputError("regimes are learnt from prices alone; leave out --labels")
         reading = indicators, date_order, decimal, threshold, values
         setup = _configure(*reading, method=method, states=states, joint=joint, lag=lag)
         return regime_model.train(items, *setup)
@@ -264,6 +265,9 @@ class RegimesAdapter(Adapter["Series[float]", "RegimeModel | None", "DataFrame"]
             raise BadInputError(f"--last {last}: give a number of days, 1 or more")
         write = partial(writing.write_tables, last=last)
         return {".csv": write, ".tsv": partial(write, separator="\t")}
+
+    def summarise_model(self, model: RegimeModel | None) -> Metrics:
+        return {} if model is None else model.summarise()
 
     def pack(self, model: RegimeModel | None) -> dict[str, Any]:
         if model is None:

@@ -2,6 +2,7 @@ import gzip
 import json
 import math
 import os
+import re
 import subprocess
 import sys
 from importlib.metadata import version
@@ -152,6 +153,83 @@ def test_a_model_file_serves_its_own_app_alone():
     assert "not a usable coins model" in refusal("coins", "label", "tosses", "-m", "empty.hmmz")
 
 
+def read_help(app, verb):
+    return " ".join(hmm(app, verb, "--help").out.replace("│", " ").split())
+
+
+@pytest.mark.parametrize("verb", ["train", "label", "evaluate"])
+@pytest.mark.parametrize("app", ["pos", "ner", "regimes", "cpg", "genes", "profile", "table"])
+def test_a_verbs_help_names_only_its_own_options(app, verb):
+    page = hmm(app, verb, "--help").out
+    listed = re.findall(r"^│ [* ]{0,3}((?:-[\w-]+ +)+)", page, re.MULTILINE)
+    named = set(re.findall(r"(?<![\w'-])(-[a-z]\b|--(?!no-)[a-z][a-z-]+\b)(?!-)", page))
+    assert named <= set("".join(listed).split())
+    assert not re.search(r"\b(to|for|in) (train|evaluate)\b", read_help(app, verb), re.IGNORECASE)
+
+
+@pytest.mark.parametrize(
+    ("app", "option", "verbs"),
+    [
+        ("regimes", "--labels", ["evaluate"]),
+        ("profile", "--labels", ["evaluate"]),
+        ("genes", "--labels", ["train", "evaluate"]),
+        ("pos", "--text-column", ["train", "label"]),
+        ("pos", "--scheduler", ["label"]),
+        ("cpg", "--scheduler", ["train", "label"]),
+    ],
+)
+def test_an_option_is_listed_by_the_verbs_that_use_it(app, option, verbs):
+    assert [v for v in ("train", "label", "evaluate") if option in read_help(app, v)] == verbs
+
+
+@pytest.mark.parametrize("app", ["regimes", "profile"])
+def test_labels_that_are_for_evaluate_alone_are_refused_in_training(app):
+    arguments = "tosses", "--labels", "tosses", "-o", "m.hmmz"
+    assert "no separate labels to train" in refusal(app, "train", *arguments)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("genes --style prodigal", "leave out --style"),
+        ("genes --style prodigal -m human", "leave out --style"),
+        ("genes --plot map.png --window nowhere", "no record matches"),
+        ("cpg --plot map.png --known lost.bed", "lost.bed: no such file"),
+        ("cpg --plot map.png --genes lost.gff", "lost.gff: no such file"),
+    ],
+)
+def test_what_can_be_refused_before_the_labelling_is(arguments, cause, monkeypatch):
+    for work in (
+        "genes.model.spliced.selection.choice.choose_model",
+        "genes.model.spliced.calling.call_spliced_genes",
+        "cpg.model.calling.find_islands",
+    ):
+        monkeypatch.setattr(f"hmmapps.genome.{work}", lambda *_: pytest.fail("the work began"))
+    app, *options = arguments.split()
+    assert cause in refusal(app, "label", "sample-dna", *options)
+
+
+def test_inspect_says_what_a_tagger_is():
+    rows = ["1\tdogs\t_\tNOUN\t_\tNumber=Plur", "2\tbarked\t_\tVERB\t_\tTense=Past"]
+    Path("a.conllu").write_text("".join(f"{row}\t_\t_\t_\t_\n" for row in rows) + "\n")
+    Path("a.tsv").write_text("Ann\tB-PER\nleft\tO\nRome\tB-LOC\n")
+    hmm("pos", "train", "a.conllu", "-o", "pos.hmmz")
+    hmm("ner", "train", "a.tsv", "-o", "ner.hmmz", "--method", "trigram")
+    pos, ner = (" ".join(hmm("inspect", name).out.split()) for name in ("pos.hmmz", "ner.hmmz"))
+    assert "method hybrid tags (2) NOUN VERB CoNLL-U column upos vocabulary 2 words" in pos
+    assert "morphological features Number, Tense" in pos
+    assert "span types LOC, PER scheme IOB2 vocabulary 3 words" in ner
+
+
+def test_inspect_shows_a_profiles_cutoffs():
+    Path("loop.afa").write_text(">a\nGEIVALVGPSGSGKSTLLRLL\n>b\nGDFLGIIGENGAGKTT-LKII\n")
+    hmm("profile", "train", "loop.afa", "-o", "loop.hmm")
+    text = Path("loop.hmm").read_text().replace("LENG", "GA    25.00 20.50;\nLENG")
+    Path("loop.hmm").write_text(text)
+    header, row = (line.split() for line in hmm("inspect", "loop.hmm").out.splitlines()[-2:])
+    assert (header[-1], row[-2:]) == ("GA", ["25", "20.5"])
+
+
 def test_inspect_shows_an_apps_model_and_the_engines():
     model = coin_adapter.adapter.default_model()
     coin_adapter.adapter.save(model, "app.hmmz")
@@ -170,7 +248,7 @@ def test_inspect_shows_a_hmmer_profile_as_it_does_the_same_in_an_archive(name):
     Path("renamed").write_bytes(Path("loop.hmm").read_bytes())
     shown = hmm("inspect", name)
     assert shown == hmm("inspect", "loop.hmmz")
-    assert "21 x 20" in shown.out
+    assert shown.out.split()[-3:] == ["loop", "21", "2"]
 
 
 def test_inspect_names_the_error_of_a_profile_and_of_any_other_file():

@@ -49,6 +49,7 @@ class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
         "or a name such as sample-dna."
     )
     labels_help = "Known islands, as BED, GFF3, GenBank or EMBL."
+    model_help = "A model file, human (the default) or textbook."
 
     def read(self, source: Source, *, region: Region = None, mask: Mask = None) -> Iterable[Any]:
         if source.in_pieces and region is None and not mask:  # which look at the whole input
@@ -58,6 +59,11 @@ class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
     def convert(self, data: Any, *, region: Region = None, mask: Mask = None) -> Iterable[Batch]:
         records = sequences.convert_records(data, bool(mask))
         return _make_batches(regions.select_region(records, region, "input"), mask)
+
+    def read_inputs(self, inputs: tuple[Any, ...], options: dict[str, Any]) -> Iterator[Batch]:
+        for name in filter(None, map(options.get, ["known", "genes"])):
+            Source(name).check_exists()  # now, as the plot reads it only after the labelling
+        return super().read_inputs(inputs, options)
 
     def default_model(self) -> Model:
         return shipped.load_human_model()
@@ -69,6 +75,9 @@ class CpgAdapter(Adapter["Batch", "Model", "Calls"]):
         if str(path) == "textbook":
             return textbook_model.make_published_model()
         return self.default_model()
+
+    def summarise_model(self, model: Model) -> Metrics:
+        return storage.summarise(model)
 
     def pack(self, model: Model) -> dict[str, Any]:
         return storage.pack(model)

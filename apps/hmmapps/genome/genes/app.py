@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
-from itertools import starmap
+from itertools import chain, islice, starmap
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -59,8 +59,12 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
     summary = "Find the protein-coding genes of bacteria, archaea, phages and eukaryotes."
     input_help = (
         "FASTA, FASTQ, 2bit, GenBank or EMBL files of genomes, contigs or reads; "
-        "- for standard input, or a name such as sample-genome. -m takes human, fly, worm, "
-        "arabidopsis, yeast, pombe, zymoseptoria or plasmodium; by default one is chosen."
+        "- for standard input, or a name such as sample-genome."
+    )
+    distributes_training = False
+    model_help = (
+        "A model file, or human, fly, worm, arabidopsis, yeast, pombe, zymoseptoria or plasmodium. "
+        "Default: one is chosen or self-trained for each input."
     )
     labels_help = (
         "Reference annotation, as GFF3, GTF, GenBank, EMBL or BED. "
@@ -87,6 +91,8 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
         items = super().read_inputs(inputs, options)
         if options.get("hints") is not None:  # here, so that one file serves all the inputs
             items = intron_hints.attach_hints(items, options["hints"], len(inputs))
+        if (window := options.get("window")) is not None:
+            items = chain(map(partial(plot.check_window, window), islice(items, 1)), items)
         return genome.tell_inputs_apart(items) if len(inputs) > 1 else items
 
     def default_model(self) -> None:
@@ -99,6 +105,9 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
 
     def unpack(self, content: dict[str, Any]) -> Model:
         return storage.unpack_model(content)
+
+    def summarise_model(self, model: Model | None) -> Metrics:
+        return {} if model is None else storage.summarise_model(model)
 
     def load(self, path: PathLike) -> Model | None:
         """Load a model.
@@ -116,10 +125,13 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
         items: Iterable[Genome],
         labels: Any,
         *,
-        code: Code = None,
-        force: Force = False,
+        code: Annotated[
+            int | None,
+            "The model's genetic code: an NCBI table. Default: detect it, or 1 with introns.",
+        ] = None,
+        force: Annotated[bool, "Take unlabelled DNA as a prokaryote's."] = False,
         unlabelled: Annotated[bool, "Ignore the input's own CDS features."] = False,
-        mask: Mask = False,
+        mask: Annotated[bool, "Ignore known genes that are mostly lower case (repeats)."] = False,
     ) -> Model:
         if unlabelled and labels is not None:
             raise BadInputError("--unlabelled and --labels contradict each other; give one")
@@ -143,8 +155,9 @@ class GenesAdapter(Adapter["Genome", "Model | None", "Annotation"]):
         closed: Closed = False,
         mask: Mask = False,
         hints: Hints = None,  # which `read_inputs` has put into the records
+        style: Style = "standard",
     ) -> Annotation:
-        settings = prediction.Settings(min_confidence, code, force, closed)
+        settings = prediction.Settings(min_confidence, code, force, closed, style)
         found = prediction.annotate_genome(item, model, settings)
         return repeats.drop_masked_genes(found) if mask else found
 
@@ -259,11 +272,11 @@ def _share_choice(
     items: Iterable[Genome],
     code: int | None = None,
     force: bool = False,
+    style: str = "standard",
     **_: Any,
 ) -> Iterable[Genome]:
-    return (
-        items if model else prediction.share_choice(items, prediction.Settings(None, code, force))
-    )
+    settings = prediction.Settings(code=code, force=force, style=style)
+    return items if model else prediction.share_choice(items, settings)
 
 
 def _get_style(style: str) -> ModuleType:

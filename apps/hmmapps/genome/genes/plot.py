@@ -23,6 +23,7 @@ from hmmapps.genome.formats.intervals import NO_INTERVALS, Intervals
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.formats.regions import select_region
 from hmmapps.genome.genes.data.gene import Annotation, Gene
+from hmmapps.genome.genes.data.genome import Genome
 
 WINDOW_BASES, PADDING, ROW_BASES, MAX_ROWS = 60_000, 500, 15_000, 4
 WINDOW_GENES = 20  # where genes are long, the window is as wide as this many typical ones
@@ -32,6 +33,13 @@ THIN = 1 / 300  # of a row: a piece this narrow is outlined in its own colour, o
 ISLAND_LEVEL, ISLAND_COLOUR = -1.3, "#d95f02"
 
 Span = tuple[float, float]
+
+
+def check_window(window: str, batch: Genome) -> Genome:
+    """Pass on an input's first batch. If it is the whole input, refuse a window outside it."""
+    if batch.is_last:
+        next(select_region(batch.records, window, batch.origin))
+    return batch
 
 
 def keep_drawn_record(annotation: Annotation, window: str | None) -> Annotation:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from hmmapps import Adapter, BadInputError, Metrics, Source, Writer
 from hmmapps.io.model_files import ModelFile, write_model
@@ -15,6 +15,7 @@ from hmmapps.lazy import lazy_imports
 with lazy_imports():
     from hmmapps.genome.profile import evaluation
     from hmmapps.genome.profile import plot as plots
+    from hmmapps.genome.profile.data import family
     from hmmapps.genome.profile.formats import hmmer_tables, reading, writing
     from hmmapps.genome.profile.formats.profiles import (
         archives,
@@ -33,10 +34,14 @@ if TYPE_CHECKING:
     from hmmapps.genome.profile.data.hits import Search
 
 HMMER_EXTENSION = ".hmm"
+_INPUTS = "FASTA, FASTQ, 2bit, GenBank, EMBL, Stockholm or Clustal files, or - for standard input."
 
 MaxEvalue = Annotated[
     float | None,
-    "The E-value threshold. Default: 10 (0.01 in evaluate) divided by the number of profiles.",
+    {
+        verb: f"The E-value threshold. Default: {default} divided by the number of profiles."
+        for verb, default in {"label": 10, "evaluate": 0.01}.items()
+    },
 ]
 DatabaseSize = Annotated[int | None, "Give E-values as if this many sequences were searched."]
 Prefilter = Annotated[bool, "Skip sequences without a good ungapped match, for speed."]
@@ -57,11 +62,14 @@ class ProfileAdapter(Adapter[Any, "Families", "Search"]):
 
     name = "profile"
     summary = "Find the members of protein and DNA families, with profile HMMs."
-    input_help = (
-        "FASTA, FASTQ, 2bit, GenBank, EMBL, Stockholm or Clustal files, or - for standard input. "
-        "To train, each is a family, or a file of profiles to import."
-    )
-    labels_help = "To evaluate: a table of sequences and their families."
+    input_help: ClassVar = {
+        "train": f"{_INPUTS} Each is a family, or a file of profiles to import.",
+        "label": _INPUTS,
+        "evaluate": _INPUTS,
+    }
+    labels_help: ClassVar = {"evaluate": "A table of sequences and their families."}
+    distributes_training = False
+    model_help = "The profiles: a .hmmz file, a HMMER3 text file, or a folder of either."
 
     def read(self, source: Source) -> Iterable[Source]:
         return [source]
@@ -77,8 +85,6 @@ class ProfileAdapter(Adapter[Any, "Families", "Search"]):
         width: Annotated[int | None, "Find a motif this wide in unaligned sequences."] = None,
         plot: Annotated[str | None, "Draw the logo to a .png, .svg or .pdf file."] = None,
     ) -> list[Family]:
-        if labels is not None:
-            raise BadInputError("each input is a family of its own; leave out --labels")
         options = building.BuildOptions(name, alphabet, aligned, width)
         families: list[Family] = []
         for item in items:
@@ -186,6 +192,9 @@ class ProfileAdapter(Adapter[Any, "Families", "Search"]):
 
     def draw(self, figure: Figure, results: list[Search]) -> None:
         plots.draw_hits(figure, results[0])
+
+    def summarise_model(self, model: Families) -> Metrics:
+        return family.summarise_families(list(model))
 
     def pack(self, model: Families) -> dict[str, Any]:
         return archives.pack(library.check_library(model, "the model"))

@@ -18,6 +18,10 @@ class Scorer(Protocol):
         """The tag set. The lattice's labels are indices into it."""
 
     @property
+    def n_words(self) -> int:
+        """The size of the vocabulary."""
+
+    @property
     def beam(self) -> float | None:
         """The beam width in log score, or None for exact decoding."""
 

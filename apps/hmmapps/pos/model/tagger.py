@@ -10,17 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from hmmapps import BadInputError
+from hmmapps import BadInputError, Metrics
 from hmmapps.lazy import lazy_imports
 from hmmapps.pos.data.conllu import TAG_COLUMNS, select_tag_column
 from hmmapps.pos.data.passage import Passage
 from hmmapps.pos.data.sentence import Column, Sentence, Tagging, flatten_sentences, to_nfc
 from hmmapps.pos.model.bio import BioTagset
+from hmmapps.pos.model.morphology.bundles import get_attribute, split_bundle
 from hmmapps.pos.model.morphology.deferred import DeferredFeatures
 from hmmapps.pos.model.punctuation import PunctuationNormaliser
 from hmmapps.pos.model.scorer import Scorer
 from hmmapps.pos.model.splitting.splitter import Split, split_passages
-from hmmapps.pos.spans import PREFIXES, Scheme
+from hmmapps.pos.spans import PREFIXES, Scheme, split_tag
 from hmmcore import ImpossibleSequenceError, Lattice
 from hmmcore.arrays import Bools, Ints
 
@@ -210,6 +211,25 @@ class Tagger:
     @cached_property
     def _normaliser(self) -> PunctuationNormaliser:
         return PunctuationNormaliser(self.scorer)
+
+    def summarise(self) -> Metrics:
+        """Return what `hmm inspect` lists."""
+        facts: Metrics = {
+            "method": self.scorer.name,
+            f"tags ({len(self.tags)})": " ".join(self.tags),
+        }
+        if self.scheme:
+            types = sorted({split_tag(tag)[1] for tag in self.tags} - {""})
+            facts |= {"span_types": types, "scheme": self.scheme}
+        else:
+            facts["CoNLL-U column"] = self.column
+        bundles = self.morphology.lexicon.bundles if self.morphology else []
+        features = {get_attribute(each) for bundle in bundles for each in split_bundle(bundle)}
+        return facts | {
+            "vocabulary": f"{self.scorer.n_words:,} words",
+            "morphological_features": sorted(features) or "none",
+            "tokeniser": "learnt" if self.splitter else "not in this file",
+        }
 
     def pack(self) -> dict[str, Any]:
         return {

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hmmapps import BadInputError, warn
+from hmmapps import BadInputError, Metrics, warn
 from hmmapps.regimes.data.choices import LEVELS, PRICES, Quantity
 from hmmapps.regimes.data.indicators import Indicators
 from hmmapps.regimes.data.panel import align_dates, name_uniquely
@@ -52,6 +52,25 @@ class RegimeModel:
     periods_per_year: float
     series: tuple[str, ...]
     quantity: Quantity = PRICES
+
+    def summarise(self) -> Metrics:
+        """Return what `hmm inspect` lists, leaving out the settings that do not apply."""
+        settings, fitted = self.settings, self.fitted
+        facts: Metrics = {
+            "method": settings.method,
+            "values": f"{self.quantity.value}s",
+            "states": fitted.n_states if isinstance(fitted, HMM) else settings.states,
+            "threshold": settings.choose_threshold(self.quantity),
+            "joint": list(self.series) or ("yes" if settings.joint else "no"),
+            "indicators": list(settings.indicators) or None,
+            "lag": settings.lag,
+            "fitted_until": self.fitted_until.isoformat(),
+            "periods_a_year": round(self.periods_per_year),
+        }
+        if not isinstance(fitted, HMM):
+            parameters = pack_parameters(fitted).items()
+            facts["volatility_model"] = {name: value for name, value in parameters if value != []}
+        return {name: value for name, value in facts.items() if value is not None}
 
     def pack(self) -> dict[str, Any]:
         fitted = self.fitted if isinstance(self.fitted, HMM) else pack_parameters(self.fitted)

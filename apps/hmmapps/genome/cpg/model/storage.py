@@ -1,7 +1,8 @@
-"""Convert a model to and from the contents of a `.hmmz` file."""
+"""Convert a model to and from the contents of a `.hmmz` file, and summarise it."""
 
 from typing import Any
 
+from hmmapps import Metrics
 from hmmapps.genome.cpg.model import island_model, textbook
 from hmmapps.genome.cpg.model.calling import Model
 from hmmapps.genome.cpg.model.steps.extents import SPACINGS
@@ -33,6 +34,18 @@ def unpack(content: dict[str, Any]) -> Model:
     if spacing is not None and (type(spacing) is not int or spacing not in SPACINGS):
         raise ValueError(f"its spacing must be a whole number from {SPACINGS[0]} to {SPACINGS[-1]}")
     return island_model.IslandModel(hmm, RepeatKmers(content["repeats"]), spacing, bool(reads_case))
+
+
+def summarise(model: Model) -> Metrics:
+    if isinstance(model, textbook.TextbookModel):
+        return {"model": "the textbook HMM, with a step for each base (0 to 3 are A, C, G and T)"}
+    gaps = f"CpGs are over {model.spacing} bases apart on average"
+    return {
+        "model": "an HMM with a step for each CpG",
+        "repeats": f"recognised by {len(model.repeats.kmers):,} 16-mers"
+        + ", and by lower case" * model.reads_case,
+        "islands_end": f"where {gaps if model.spacing else 'the posterior falls'}",
+    }
 
 
 def _check_hmm(hmm: object, states: tuple[str, ...], n_symbols: int) -> HMM:

@@ -22,8 +22,6 @@ _IS_GC = bytes(letter in b"GCS" for letter in range(256))
 
 
 def _number_records(annotation: Annotation) -> Iterator[tuple[int, tuple[Record, list[Gene]]]]:
-    if annotation.is_spliced:
-        raise BadInputError("Prodigal's formats cannot hold introns; leave out --style prodigal")
     if n_spliced := sum(gene.is_spliced for gene in annotation.genes):
         warn(
             f"{printable(annotation.genome.origin)}: Prodigal's formats cannot hold introns, so "

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from hmmapps import BadInputError, printable, warn
+from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes.data.batches import cut_into_batches, find_main_code, join_annotations
 from hmmapps.genome.genes.data.gene import Annotation, number_genes
 from hmmapps.genome.genes.data.genetic_codes import check_code
@@ -38,6 +39,7 @@ class Settings(NamedTuple):
     code: int | None = None
     force: bool = False
     closed: bool = False
+    style: str = "standard"
 
 
 def annotate_genome(
@@ -75,25 +77,34 @@ def share_choice(batches: Iterable[Genome], settings: Settings) -> Iterator[Geno
         nonlocal chosen
         if batch.is_first:
             is_needed = not (batch.choice or batch.is_last or settings.force)
-            chosen = _choose_if_eukaryotic(batch, settings.code) if is_needed else None
+            chosen = _choose_if_eukaryotic(batch, settings) if is_needed else None
         return batch._replace(choice=batch.choice or chosen)
 
     return map(attach, batches)  # a loop would hold two batches at once
 
 
-def _choose_if_eukaryotic(batch: Genome, code: int | None) -> "choice.Choice | None":
-    check_code(code)
+def _choose_if_eukaryotic(batch: Genome, settings: Settings) -> "choice.Choice | None":
+    check_code(code := settings.code)
     longest = nlargest(_N_TELLING_RECORDS, batch.records, key=lambda record: len(record.letters))
     if not finder.assign_by_shipped_prior(longest).is_mostly_eukaryotic:
         return None
     is_eukaryotic = finder.assign_by_shipped_prior(batch.records).is_eukaryotic
     records = list(compress(batch.records, is_eukaryotic))
+    _check_style(batch, records, settings.style)
     return choice.choose_model(records, code, shipped.load_all_species()) if records else None
+
+
+def _check_style(batch: Genome, with_introns: Iterable[Record], style: str) -> None:
+    """Refuse a style that would leave out most of the DNA, before any gene is sought."""
+    if style == "prodigal" and 2 * sum(len(each.letters) for each in with_introns) > batch.n_bases:
+        raise BadInputError("Prodigal's formats cannot hold introns; leave out --style prodigal")
 
 
 def _annotate_batch(
     batch: Genome, model: "MicrobialModel | SplicedModel | None", settings: Settings
 ) -> Annotation:
+    if model is not None and not isinstance(model, MicrobialModel):
+        _check_style(batch, batch.records, settings.style)
     assign = cache(lambda: finder.assign_by_shipped_prior(batch.records))
     # Only the start of an input can be refused, so that a long run does not fail late.
     if batch.is_first and not settings.force:
@@ -108,6 +119,7 @@ def _annotate_batch(
         return _annotate_microbial(batch, model, settings, assignment)
 
     eukaryotic = list(compress(batch.records, is_eukaryotic))
+    _check_style(batch, eukaryotic, settings.style)
     chosen = batch.choice or choice.choose_model(
         eukaryotic, settings.code, shipped.load_all_species()
     )
@@ -163,7 +175,7 @@ def _annotate_spliced(batch: Genome, model: "SplicedModel", settings: Settings) 
 def _annotate_microbial(
     batch: Genome, model: MicrobialModel | None, settings: Settings, assignment: Assignment
 ) -> Annotation:
-    least, code, force, closed = settings
+    least, code, force, closed, _ = settings
     least = finder.MIN_CONFIDENCE if least is None else least
     if model is not None and force:
         code = model.code  # also for the records that rule it out

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from hmmapps import BadInputError
+from hmmapps import BadInputError, Metrics
 from hmmapps.genome.genes.model.microbial.model import MicrobialModel
 from hmmapps.genome.genes.model.microbial.storage import pack_microbial, unpack_microbial
 from hmmapps.genome.genes.model.spliced.model import SplicedModel
@@ -22,6 +22,26 @@ def pack_model(model: Model) -> dict[str, Any]:
 
 def unpack_model(content: dict[str, Any]) -> Model:
     return unpack_spliced(content["spliced"]) if "spliced" in content else unpack_microbial(content)
+
+
+def summarise_model(model: Model) -> Metrics:
+    facts = {"genetic_code": model.code, "training_genes": model.n_genes}
+    if isinstance(model, MicrobialModel):
+        motif = "".join("ACGT"[base] for base in model.start_sites.rbs_motif.argmax(axis=1))
+        return {
+            "model": "genes without introns",
+            **facts,
+            "coding_density": model.coding_density,
+            "ribosome-binding_motif": motif,
+        }
+    return {
+        "model": "genes with introns",
+        **facts,
+        "transposons": f"recognised by {len(model.repeats):,} 16-mers"
+        if len(model.repeats)
+        else "none known",
+        "uses_CpG_islands": "yes" if model.has_islands else "no",
+    }
 
 
 def resolve_model_path(path: PathLike) -> PathLike:

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from hmmapps import Metrics, Table
 from hmmapps.genome.profile.data.alphabets import Alphabet, Floats
 
 MAX_COLUMNS = 100_000  # as in HMMER
@@ -19,7 +20,8 @@ MM, MI, MD, IM, II, DM, DD = range(N_TRANSITIONS)
 TRANSITION_GROUPS = slice(MM, IM), slice(IM, DM), slice(DM, None)  # out of M, I and D
 
 # HMMER's header lines.
-NOTE_TAGS = "ACC", "DESC", "MAXL", "ALPH", "NSEQ", "EFFN", "GA", "TC", "NC"
+CUTOFF_TAGS = "GA", "TC", "NC"
+NOTE_TAGS = "ACC", "DESC", "MAXL", "ALPH", "NSEQ", "EFFN", *CUTOFF_TAGS
 RNA_NOTE = {"ALPH": "RNA"}  # RNA is searched as DNA, and differs only in how it is written.
 STATS_KINDS = "MSV", "VITERBI", "FORWARD"
 
@@ -129,6 +131,31 @@ class Families(Protocol):
     def __len__(self) -> int: ...
 
     def __iter__(self) -> Iterator[Family]: ...
+
+
+def summarise_families(families: list[Family]) -> Metrics:
+    """Tabulate the profiles, leaving out the columns that none of them fills."""
+    rows: list[Metrics] = [
+        {
+            "name": family.name,
+            "accession": family.notes.get("ACC", ""),
+            "length": len(family.emissions),
+            "sequences": family.notes.get("NSEQ", ""),
+            **{tag: [f"{bits:g}" for bits in family.parse_cutoffs(tag)] for tag in CUTOFF_TAGS},
+            "description": family.notes.get("DESC", ""),
+        }
+        for family in families
+    ]
+    filled = [key for key in rows[0] if any(row[key] for row in rows)]
+    cutoffs = [tag for tag in CUTOFF_TAGS if tag in filled]
+    return {
+        "alphabet": families[0].alphabet.name,
+        "profiles": len(families),
+        "cutoffs": f"{', '.join(cutoffs)}: in bits, for a sequence and a domain"
+        if cutoffs
+        else "none",
+        "families": Table({key: row[key] for key in filled} for row in rows),
+    }
 
 
 def split_into_blocks(families: Iterable[Family]) -> Iterator[list[Family]]:

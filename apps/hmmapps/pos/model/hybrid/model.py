@@ -20,6 +20,10 @@ class HybridModel(HybridParameters):
     beam: ClassVar[float | None] = 14.0
 
     @property
+    def n_words(self) -> int:
+        return len(self.lexicon.words)
+
+    @property
     def obeys_constraints(self) -> bool:
         return self.unknown_word_model.marks_spans
 

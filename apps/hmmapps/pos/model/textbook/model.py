@@ -41,6 +41,10 @@ class TextbookHMM:
     def name(self) -> str:
         return NAMES[self.order]
 
+    @property
+    def n_words(self) -> int:
+        return len(self.symbols.words)
+
     @cached_property
     def chain(self) -> SecondOrder:
         return estimate_transitions(self.transition_counts, self.legal, self.order)
