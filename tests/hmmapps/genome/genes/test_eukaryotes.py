@@ -1,6 +1,7 @@
 """Eukaryotes with no option: the choice of a model, and the evidence of repeats, gaps and hints."""
 
 import re
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise
@@ -17,7 +18,7 @@ from hmmapps.genome.genes import adapter, plot
 from hmmapps.genome.genes.data import batches
 from hmmapps.genome.genes.formats.matching import attach_reference
 from hmmapps.genome.genes.model.spliced import shipped
-from hmmapps.genome.genes.model.spliced.selection import choice
+from hmmapps.genome.genes.model.spliced.selection import choice, self_training
 from shell import hmm
 from spliced_genomes import mirror_exons, plant_genes
 
@@ -240,6 +241,20 @@ def test_an_unknown_species_is_self_trained_on_and_its_code_is_found(code):
     assert ("self-trained" in chosen.description, chosen.model.code) == (True, code)
     found = structures(label(dna, model=chosen.model, force=True).genes)
     assert len(set(found) & set(planted.genes)) > 0.7 * len(planted.genes)
+
+
+@pytest.mark.parametrize("code", [1, 6])
+def test_few_genes_near_a_species_are_self_trained_on_only_under_another_code(code, monkeypatch):
+    def start_training(*_):
+        raise InterruptedError
+
+    monkeypatch.setattr(choice, "_is_near", lambda *_: True)
+    monkeypatch.setattr(self_training, "_make_first_model", start_training)
+    planted = plant_real_proteins()
+    dna = (planted.dna if code == 1 else recode_as_ciliate(planted))[:150_000]
+    with nullcontext() if code == 1 else pytest.raises(InterruptedError):
+        chosen = choice.choose_model([Record("c", dna.encode())], None, shipped.load_all_species())
+        assert "the best fit that was found" in chosen.description
 
 
 def test_too_little_dna_is_no_training_set():

@@ -37,8 +37,8 @@ _COMPOSITION_BASES, _RECORD_BASES = 2_000_000, 300_000
 _MIN_OWN_CHOICE = 100_000  # A shorter record follows the rest of its input.
 # DNA that strays from the likeliest species by under this fraction of its distance from the next.
 _NEAR_FRACTION, _NEAR_MARGIN = 1 / 3, 3.0
-# From the second of these, self-training nearly equals even the species' own model.
-_TRUSTED_GENES, _TRUSTED_GENES_IF_NEAR = 100, 150
+# From so many genes, self-training beats another species' model, or nearly equals the species' own.
+_TRUSTED_GENES, _TRUSTED_GENES_IF_NEAR = 30, 150
 _TELLING_COVER = 0.1  # Other species' repeats cover under 0.03.
 
 
@@ -69,16 +69,19 @@ def choose_model(records: Sequence[Record], code: int | None, library: Library) 
     def weigh(model: SplicedModel) -> ProteinEvidence:
         return weigh_proteins(drop_repeats(call_spliced_genes(model, sample).genes))
 
-    is_near = _is_near(counts, library)
-    evidence, margin = weigh(models[best]), _NEAR_MARGIN if is_near else 1
+    is_near, genes = _is_near(counts, library), call_spliced_genes(models[best], sample).genes
+    margin, trusted = (_NEAR_MARGIN, _TRUSTED_GENES_IF_NEAR) if is_near else (1, _TRUSTED_GENES)
+    evidence = weigh_proteins(drop_repeats(genes))
     # Self-training serves any compact genome. A sparse one is better off with a vertebrate's model.
     for name in (name for name, model in library.items() if model.has_islands and name != best):
         if (rival := weigh(models[name])).beats(evidence, margin):
             best, evidence = name, rival
-    own = self_train(sample, repeats, code, list(library.values()))
+    # A few genes cannot beat what is probably the species' own model, unless their code differs.
+    own = self_train(
+        sample, repeats, code, list(library.values()), is_near and len(genes) < trusted
+    )
     # Proteins hardly show wrong introns, so a well-trained model need only tie.
-    is_presumed = own and own.n_genes >= (_TRUSTED_GENES_IF_NEAR if is_near else _TRUSTED_GENES)
-    if own and weigh(own).beats(evidence, -1 if is_presumed else margin):
+    if own and weigh(own).beats(evidence, -1 if own.n_genes >= trusted else margin):
         words = f"a model self-trained on {own.n_genes:,} genes, as no shipped one suits"
         return Choice(own, words, library)
     return Choice(models[best], f"the {best} model, the best fit that was found", library)

@@ -47,12 +47,19 @@ def find_repeats(contigs: Sequence[Contig]) -> Array:
 
 @use_one_blas_thread()
 def self_train(
-    sample: list[Record], repeats: Array, code: int | None, relatives: Sequence[SplicedModel]
+    sample: list[Record],
+    repeats: Array,
+    code: int | None,
+    relatives: Sequence[SplicedModel],
+    skip_standard_code: bool = False,
 ) -> SplicedModel | None:
-    """Return a model of the sample's genes, or None if it shows too few. `code` may be detected."""
+    """Return a model of the sample's genes, or None if it shows too few. `code` may be detected.
+
+    With `skip_standard_code`, DNA with the standard genetic code gives None too.
+    """
     drop_repeats, halves = RepeatFilter(sample, repeats, relatives), (sample[::2], sample[1::2])
     orfs = _find_long_orfs(sample, code, drop_repeats)
-    if len(orfs) < fitting.MIN_GENES:
+    if len(orfs) < fitting.MIN_GENES or (skip_standard_code and orfs[0].code == STANDARD_CODE):
         return None
     say(f"self-training on {sum(len(each.letters) for each in sample):,} bases, for up to a minute")
 
