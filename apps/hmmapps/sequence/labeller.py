@@ -86,12 +86,11 @@ class Labeller:
             path, probabilities = self.best_path(recording.observations)
         except hmmcore.InputError as error:
             raise recording.error(str(error)) from error
-        labels = np.array(self.labels, dtype=object)
-        codes = np.unique(labels, return_inverse=True)[1]
-        begins = np.diff(codes[path]) != 0
+        labels = np.array(self.labels, dtype=object)[path]
+        begins = labels[1:] != labels[:-1]
         begins |= (np.diff(path) != 0) & np.isin(path[1:], self.first_states)
         width, n_rows = recording.rows_per_step, recording.n_rows
         edges = [0, *((np.flatnonzero(begins) + 1) * width).tolist(), n_rows]
-        segments = [Segment(labels[path[a // width]], a, b) for a, b in pairwise(edges)]
+        segments = [Segment(labels[a // width], a, b) for a, b in pairwise(edges)]
         steps = np.minimum(np.arange(n_rows) // width, len(path) - 1)
-        return Labelled(recording, labels[path[steps]].tolist(), probabilities[steps], segments)
+        return Labelled(recording, labels[steps].tolist(), probabilities[steps], segments)

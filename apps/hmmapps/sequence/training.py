@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hmmapps.console.messages import say
 from hmmapps.console.progress import track
@@ -13,12 +12,13 @@ from hmmapps.errors import BadInputError
 from hmmapps.sequence.labeller import Labeller
 from hmmapps.sequence.recording import Recording, Segment, find_segments
 from hmmcore import HMM, Fit, Prior
+from hmmcore.arrays import Floats, Ints
 
 Fitter = Callable[..., Fit]
 """`hmmcore.fit`, with the family and its options filled in."""
-Ints = NDArray[np.int64]
 
-PRIOR = Prior(start=0.1, transitions=0.1, emissions=1)  # pseudo-counts keep unseen events possible
+PSEUDOCOUNT = 0.1  # keeps unseen starts and transitions possible
+PRIOR = Prior(start=PSEUDOCOUNT, transitions=PSEUDOCOUNT, emissions=1)
 UNKNOWN = -1
 MAX_STATES = 500
 
@@ -38,9 +38,10 @@ def train_labeller(
         states = states_per_label if names else n_states
     steps = sum(len(recording.observations) for recording in recordings)
     announce_fit(range(states, states + 1), len(names), steps)
-    if not names:
-        return _fit_unsupervised(recordings, fit, states)
-    return _fit_supervised(recordings, fit, states, left_to_right, use_unlabelled)
+    if names:
+        return _fit_supervised(recordings, fit, states, left_to_right, use_unlabelled)
+    x = [np.asarray(recording.observations) for recording in recordings]
+    return Labeller.from_model(fit(x, n_states=states, prior=PRIOR).model)
 
 
 def check_states(counts: range, n_labels: int) -> None:
@@ -56,11 +57,6 @@ def announce_fit(counts: range, n_labels: int, steps: int) -> None:
     total = " to ".join(dict.fromkeys(str(counts[k] * max(n_labels, 1)) for k in (0, -1)))
     states = "1 state" if total == "1" else f"{total} states"
     say(f"fitting {states} to {steps:,} steps, {'with' if n_labels else 'without'} labels")
-
-
-def _fit_unsupervised(recordings: Sequence[Recording], fit: Fitter, n_states: int) -> Labeller:
-    x = [np.asarray(recording.observations) for recording in recordings]
-    return Labeller.from_model(fit(x, n_states=n_states, prior=PRIOR).model)
 
 
 def _fit_supervised(
@@ -100,9 +96,8 @@ def _fit_supervised(
     model = HMM(start, transitions, counted.model.emissions, states)
     if not is_known.all():
         frozen = [] if use_unlabelled else ["emissions"]
-        constraints = (
-            None if left_to_right else known
-        )  # a run that is cut short has no possible path
+        # Left to right, a run that is cut short has no possible path.
+        constraints = None if left_to_right else known
         model = model.fit(x, labels=constraints, prior=PRIOR, frozen=frozen).model
     firsts = range(0, len(states), size) if left_to_right and size > 1 else ()
     return Labeller(model, [name for name in names for _ in range(size)], list(firsts))
@@ -127,7 +122,7 @@ def _align_to_states(
 
 def _estimate_transitions(
     known: list[Ints], is_isolated: list[bool], n: int, length: int
-) -> tuple[Any, Any]:
+) -> tuple[Floats, Floats]:
     """Estimate the start probabilities and the transition matrix from smoothed counts.
 
     The `n` states form chains of `length`, each entered only at its first state. An isolated
@@ -136,7 +131,7 @@ def _estimate_transitions(
     position = np.arange(n) % length
     is_first, is_last = position == 0, position == length - 1
     allowed = np.eye(n, dtype=bool) | np.eye(n, k=1, dtype=bool) | np.outer(is_last, is_first)
-    start, counts = np.full(n, 0.1), np.full((n, n), 0.1)
+    start, counts = np.full(n, PSEUDOCOUNT), np.full((n, n), PSEUDOCOUNT)
     for path, isolated in zip(known, is_isolated, strict=True):
         both = (path[:-1] != UNKNOWN) & (path[1:] != UNKNOWN)
         np.add.at(counts, (path[:-1][both], path[1:][both]), 1)

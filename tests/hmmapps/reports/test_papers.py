@@ -72,7 +72,7 @@ def test_taggers_are_scored_as_evaluate_scores_them():
     row = Task("sample-text-{}")
     row.train, row.test = row.train[:500], row.test[:200]
     report = PosReport({"sample": row}, studied="sample")
-    report._copy_tasks = report.rows.items
+    report._copy_tasks = report.tasks.items
     ours = as_recorded(report.measure())
     model = row.adapter.train(row.train, method="first-order")
     expected = row.adapter.evaluate(row.test, model=model)

@@ -29,57 +29,59 @@ Tags = list[list[str]]
 class TaggingReport(Report):
     libraries = ("nltk",)
 
-    def __init__(self, rows: Mapping[str, Task]) -> None:
-        self.rows = rows
+    def __init__(self, tasks: Mapping[str, Task]) -> None:
+        self.tasks = tasks
         self.seeds = {"training": 0, "bootstrap": 0, "perceptron": SEED}
-        names = list(dict.fromkeys(name for row in rows.values() for name in row.datasets))
+        names = list(dict.fromkeys(name for task in tasks.values() for name in task.datasets))
         self.data, self.optional = names, names
         self.peers = [Peer(n, partial(self._measure_peer, n), PACKAGES[n]) for n in PEERS]
 
     @abstractmethod
-    def analyse(self, row: Task, model: Tagger, predictions: Tags) -> Metrics:
+    def analyse(self, task: Task, model: Tagger, predictions: Tags) -> Metrics:
         """Return the error analysis of the default method."""
 
     def measure(self) -> Metrics:
         figures = {}
-        for name, row in self._copy_tasks():
-            parts = {"train": row.train, "test": row.test}
+        for name, task in self._copy_tasks():
+            parts = {"train": task.train, "test": task.test}
             own: Metrics = {f"{part}_tokens": sum(map(len, text)) for part, text in parts.items()}
-            own["tags"] = len({tag for sentence in row.train for _, tag in sentence})
+            own["tags"] = len({tag for sentence in task.train for _, tag in sentence})
             for title, method in METHODS.items():
-                model = row.adapter.train(row.train, method=method)
+                model = task.adapter.train(task.train, method=method)
                 predictions = [
-                    s.tag_strings for s in row.adapter.label(row.test_words, model=model)
+                    s.tag_strings for s in task.adapter.label(task.test_words, model=model)
                 ]
-                own[title] = score(row, predictions)
+                own[title] = score(task, predictions)
                 if title == OURS:
-                    own["analysis"] = self.analyse(row, model, predictions)
+                    own["analysis"] = self.analyse(task, model, predictions)
             figures[name] = own
         return figures
 
     def _measure_peer(self, peer: str) -> Metrics:
         figures = {}
         with TemporaryDirectory() as folder:
-            for name, row in self._copy_tasks():
+            for name, task in self._copy_tasks():
                 if (name, peer) not in TOO_SLOW:
-                    tagger = PEERS[peer](row.train, Path(folder, name))()
-                    figures[name] = score(row, extract_tags(tagger.tag_sents(row.test_words)))
+                    tagger = PEERS[peer](task.train, Path(folder, name))()
+                    figures[name] = score(task, extract_tags(tagger.tag_sents(task.test_words)))
         return figures
 
     def _copy_tasks(self) -> Iterator[tuple[str, Task]]:
-        """Yield copies of the rows at hand, so that only one corpus is in memory at a time."""
-        return ((n, replace(row)) for n, row in self.rows.items() if is_available(*row.datasets))
+        """Yield copies of the tasks at hand, so that only one corpus is in memory at a time."""
+        return (
+            (n, replace(task)) for n, task in self.tasks.items() if is_available(*task.datasets)
+        )
 
 
 def extract_tags(text: Tagged) -> Tags:
     return [[tag for _, tag in sentence] for sentence in text]
 
 
-def score(row: Task, predictions: Tags) -> Metrics:
+def score(task: Task, predictions: Tags) -> Metrics:
     """Return entity F1 or token accuracy, with its bootstrap interval."""
-    units: Callable[[list[str]], Iterable[object]] = spans_of if row.has_entities else enumerate
+    units: Callable[[list[str]], Iterable[object]] = spans_of if task.has_entities else enumerate
     matched, counted = [], []
-    for pair in zip(extract_tags(row.test), predictions, strict=True):
+    for pair in zip(extract_tags(task.test), predictions, strict=True):
         actual, predicted = (set(units(tags)) for tags in pair)
         matched.append(2 * len(actual & predicted))
         counted.append(len(actual) + len(predicted))

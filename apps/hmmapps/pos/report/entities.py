@@ -51,17 +51,17 @@ class NerReport(TaggingReport):
         shipped = {SHIPPED: shipped_entities.measure_crfsuite()} if peer == "crfsuite" else {}
         return {**super()._measure_peer(peer), **shipped}
 
-    def analyse(self, row: Task, model: Tagger, predictions: Tags) -> Metrics:
+    def analyse(self, task: Task, model: Tagger, predictions: Tags) -> Metrics:
         training_spans = {
             tuple(word for word, _ in sentence[span.start : span.end])
-            for sentence, tags in zip(row.train, extract_tags(row.train), strict=True)
+            for sentence, tags in zip(task.train, extract_tags(task.train), strict=True)
             for span in spans_of(tags)
         }
         outcomes: Counter[tuple[str, str]] = Counter()
         types: Counter[str] = Counter()
         spurious = 0
         for words, gold_tags, predicted_tags in zip(
-            row.test_words, extract_tags(row.test), predictions, strict=True
+            task.test_words, extract_tags(task.test), predictions, strict=True
         ):
             actual, predicted = spans_of(gold_tags), spans_of(predicted_tags)
             spurious += sum(classify_span(span, actual) == "missed" for span in predicted)
@@ -71,12 +71,7 @@ class NerReport(TaggingReport):
                 outcomes.update(
                     (group, classify_span(span, predicted)) for group in ("all", novelty, span.kind)
                 )
-        groups = [
-            "all",
-            "seen",
-            "new",
-            *(span_type for span_type, _ in types.most_common(TYPES_SHOWN)),
-        ]
+        groups = ["all", "seen", "new", *(kind for kind, _ in types.most_common(TYPES_SHOWN))]
         return {
             "fates": {
                 group: {outcome: outcomes[group, outcome] for outcome in OUTCOMES}
@@ -98,7 +93,7 @@ class NerReport(TaggingReport):
     def write(self, paper: Paper, ours: Metrics, peers: Mapping[str, Metrics]) -> None:
         shipped = {name: own[SHIPPED] for name, own in peers.items() if SHIPPED in own}
         shipped[SHIPPED] = ours[SHIPPED]
-        ours = {name: ours[name] for name in self.rows}
+        ours = {name: ours[name] for name in self.tasks}
         peers = {name: own for name, own in peers.items() if name != SPACY}
         paper.section("Question")
         paper.text("""

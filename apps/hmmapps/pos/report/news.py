@@ -97,15 +97,13 @@ def _tag_leaves(path: list[Any]) -> Iterator[tuple[str, str, bool]]:
 
 def _tag_leaf(word: str, tag: str, later: list[Any], path: list[Any]) -> str:
     parent, following = _get_category(path[-1]), {_get_category(node) for node in later}
-    if tag.startswith("VB"):
-        if _BE.fullmatch(word):
-            return "VERB" if _is_existential(path) and "VP" not in following else "AUX"
-        is_elliptic = not following - {"RB", "ADVP", ",", "."} and word[0] != "g"
-        is_auxiliary = "VP" in following and "CC" not in following
-        is_inverted = parent in ("SQ", "SINV")
-        if _AUXILIARIES.fullmatch(word) and (is_auxiliary or is_inverted):
+    if tag.startswith("VB") and _BE.fullmatch(word):
+        return "VERB" if _is_existential(path) and "VP" not in following else "AUX"
+    if tag.startswith("VB") and _AUXILIARIES.fullmatch(word):
+        if ("VP" in following and "CC" not in following) or parent in ("SQ", "SINV"):
             return "AUX"
-        if _AUXILIARIES.fullmatch(word) and is_elliptic and tag != "VB":
+        is_elliptic = not following - {"RB", "ADVP", ",", "."} and word[0] != "g"  # not `get`
+        if is_elliptic and tag != "VB":
             return "VERB" if any(node.label() == "NP" for node in path[-1]) else "AUX"
     if tag == "TO":
         return "PART" if parent == "VP" else "SCONJ" if "S" in following else "ADP"

@@ -10,22 +10,15 @@ from hmmapps.pos import ner
 from hmmapps.pos.report.comparison import Tags, extract_tags, score
 from hmmapps.pos.report.corpora import Task
 from hmmapps.pos.report.peers import SPACY_MODEL, load_spacy, train_crfsuite
+from hmmapps.pos.shipped.entities import WNUT_TYPES
 from hmmapps.reports import Paper, is_available, percent
 
 with lazy_imports():
     from spacy import tokens as spacy_tokens
 
 WEB, SOCIAL = "uner_en_ewt", "wnut17"
-# Universal NER's three types, and their names in WNUT17 and in spaCy.
-COMMON_TYPES = {
-    name: kind
-    for kind, names in {
-        "PER": ["person", "PERSON"],
-        "LOC": ["location", "GPE", "FAC"],
-        "ORG": ["corporation", "group"],
-    }.items()
-    for name in [kind, *names]
-}
+SPACY_TYPES = {"PERSON": "PER", "GPE": "LOC", "FAC": "LOC"}
+COMMON_TYPES = {kind: kind for kind in ("PER", "LOC", "ORG")} | WNUT_TYPES | SPACY_TYPES
 
 
 def to_common_type(tag: str) -> str:
@@ -37,9 +30,9 @@ def to_common_type(tag: str) -> str:
 def score_on_english(tag: Callable[[list[list[str]]], Tags]) -> Metrics:
     figures = {}
     for corpus in (name for name in (WEB, SOCIAL) if is_available(f"{name}-test")):
-        row = Task(f"{corpus}-{{}}", has_entities=True)
-        row.test = [[(word, to_common_type(gold)) for word, gold in pairs] for pairs in row.test]
-        figures[corpus] = score(row, [[*map(to_common_type, own)] for own in tag(row.test_words)])
+        task = Task(f"{corpus}-{{}}", has_entities=True)
+        task.test = [[(word, to_common_type(gold)) for word, gold in pairs] for pairs in task.test]
+        figures[corpus] = score(task, [[*map(to_common_type, own)] for own in tag(task.test_words)])
     return figures
 
 
@@ -73,13 +66,8 @@ def write_section(paper: Paper, systems: Mapping[str, Metrics]) -> None:
         and spaCy's countries, cities and facilities as places. spaCy learnt from OntoNotes, so it
         is further from home on this text than ours is, and draws some boundaries otherwise.
         """)
-    paper.table(
-        ["System", WEB, SOCIAL],
-        (
-            [
-                system,
-                *(percent(own[name]["score"], own[name]["interval"]) for name in (WEB, SOCIAL)),
-            ]
-            for system, own in systems.items()
-        ),
+    rows = (
+        [system, *(percent(own[name]["score"], own[name]["interval"]) for name in (WEB, SOCIAL))]
+        for system, own in systems.items()
     )
+    paper.table(["System", WEB, SOCIAL], rows)

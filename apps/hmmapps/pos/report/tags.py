@@ -28,8 +28,8 @@ class PosReport(TaggingReport):
         "in view as the tagger was developed."
     )
 
-    def __init__(self, rows: Mapping[str, Task] = TASKS, studied: str = STUDIED) -> None:
-        super().__init__({name: row for name, row in rows.items() if not row.has_entities})
+    def __init__(self, tasks: Mapping[str, Task] = TASKS, studied: str = STUDIED) -> None:
+        super().__init__({name: task for name, task in tasks.items() if not task.has_entities})
         self.studied = studied
         # Training is in single precision, so another processor may tip a few words.
         self.tolerances = {
@@ -40,21 +40,19 @@ class PosReport(TaggingReport):
             "*": Tolerance(0.001),
         }
 
-    def analyse(self, row: Task, model: Tagger, predictions: Tags) -> Metrics:
-        scores = row.adapter.evaluate(row.test, model=model)
+    def analyse(self, task: Task, model: Tagger, predictions: Tags) -> Metrics:
+        scores = task.adapter.evaluate(task.test, model=model)
         unknown = scores["unknown_tokens"] / scores["tokens"]
+        unknown_errors = unknown * (1 - scores["unknown_accuracy"])
         figures = {
             "unknown_share": unknown,
-            "errors_on_unknown": unknown
-            * (1 - scores["unknown_accuracy"])
-            / (1 - scores["accuracy"]),
-            **{
-                f"{kind}_accuracy": scores[f"{kind}_accuracy"]
-                for kind in ("known", "unknown", "sentence")
-            },
+            "errors_on_unknown": unknown_errors / (1 - scores["accuracy"]),
+            "known_accuracy": scores["known_accuracy"],
+            "unknown_accuracy": scores["unknown_accuracy"],
+            "sentence_accuracy": scores["sentence_accuracy"],
             "calibration_error": scores["calibration"]["expected_error"],
         }
-        if row == self.rows[self.studied]:
+        if task == self.tasks[self.studied]:
             tags = [own["tag"] for own in scores["by_tag"][:CONFUSED_TAGS]]
             counts = {
                 (own["actual"], own["predicted"]): own["count"] for own in scores["confusions"]
@@ -175,11 +173,8 @@ def _write_error_reductions(paper: Paper, ours: Metrics, peers: Mapping[str, Met
             scores = comparison.collect_scores(corpus, ours, peers)
             others = (_error_reduction(scores[OURS], scores[n]) for n in names if n in scores)
             reductions.append(min(others, default=None))
-        mean = (
-            fmean(found)
-            if (found := [fraction for fraction in reductions if fraction is not None])
-            else None
-        )
+        found = [fraction for fraction in reductions if fraction is not None]
+        mean = fmean(found) if found else None
         rows.append([title, *(percent(fraction, digits=0) for fraction in [*reductions, mean])])
     paper.text("The hybrid's relative error reduction:")
     paper.table(["Against", *ours, "Mean"], rows)

@@ -97,9 +97,8 @@ class NameSwapper:
             if spans := sentence.spans:
                 words, tags = sentence.words.copy(), sentence.tags.copy()
                 for start, end, kind in reversed(spans):
-                    title, _, name = self._fill_in(self.rng.choice(self.patterns[kind])).rpartition(
-                        " | "
-                    )
+                    filled = self._fill_in(self.rng.choice(self.patterns[kind]))
+                    title, _, name = filled.rpartition(" | ")
                     has_title = start > 0 and words[start - 1].istitle()
                     before, parts = [] if has_title else title.split(), _split_name(name)
                     inner = [join_tag("I", kind)] * (len(parts) - 1)

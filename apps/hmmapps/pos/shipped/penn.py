@@ -42,9 +42,8 @@ def to_classic_penn(sentence: Sentence) -> Sentence:
         word = QUOTES.get(word, word).replace("\u2019", "'")
         if word == '"':
             is_last = len(words) >= len(sentence.words) - 1
-            word = (
-                "``" if tag == "``" or not (is_quoted or is_last or words[-1:] == ["."]) else "''"
-            )
+            closes = is_quoted or is_last or words[-1:] == ["."]
+            word = "''" if closes and tag != "``" else "``"
         is_quoted = word == "``" or (is_quoted and word != "''")
         words.append("`" if (word, tag) == ("'", "``") else word)
         tags.append(_to_classic_tag(words[-1], tag))

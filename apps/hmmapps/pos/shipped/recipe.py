@@ -122,7 +122,7 @@ def _compute_posteriors(model: HybridModel, sentences: list[Sentence]) -> Floats
 
 
 def relabel(sentences: list[Sentence], gold: list[Sentence]) -> list[Sentence]:
-    """Replace noisy tags, of any set, by those of `gold`. Doubtful tokens and handles get none.
+    """Replace noisy tags, of any set, by those of `gold`. Uncertain tokens and handles get none.
 
     A teacher's posteriors are multiplied by P(noisy tag | tag), as estimated from those same
     posteriors. That evidence counts for half where the teacher knows the word.

@@ -21,9 +21,8 @@ def measure(seed: int, simulations: int = SIMULATIONS) -> Metrics:
         figures[name] = {}
         for method in runs[0]:
             coverage = np.mean([run[method] for run in runs], axis=(0, 2))
-            figures[name][method] = dict(zip(_KINDS, coverage, strict=True)) | {
-                "all": coverage.mean()
-            }
+            by_kind = dict(zip(_KINDS, coverage, strict=True))
+            figures[name][method] = by_kind | {"all": coverage.mean()}
     return figures
 
 

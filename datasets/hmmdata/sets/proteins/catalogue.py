@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from hmmdata.dataset import GITHUB_FILES, PUBLIC_RECORD, Dataset
 from hmmdata.sets.microbes.catalogue import list_microbes
@@ -37,7 +38,9 @@ def list_proteins() -> Iterator[Dataset]:
         ("SMC_N", f"{HMMER}/testsuite/SMC_N.sto", 54_797),
     ]:
         is_stockholm = url.endswith(".sto")
-        yield _describe_example(url, size)(
+        yield _describe_example(
+            url,
+            size,
             name=f"family-{name}",
             description=f"An alignment of the protein family {name}",
             path=f"genome/protein/{name}.sto.gz",
@@ -73,8 +76,8 @@ def list_proteins() -> Iterator[Dataset]:
 
 def _describe_mixture() -> Dataset:
     examples = [
-        _describe_example(url, size)(
-            name=name, description="Proteins", path=f"sources/proteins/{name}"
+        _describe_example(
+            url, size, name=name, description="Proteins", path=f"sources/proteins/{name}"
         )
         for url, size in [
             (f"{AUGUSTUS}/data/chr2R.2M-7M.aa", 749_684),
@@ -98,13 +101,13 @@ def _describe_mixture() -> Dataset:
     )
 
 
-def _describe_example(url: str, size: int) -> partial[Dataset]:
-    return partial(
-        Dataset,
+def _describe_example(url: str, size: int, **fields: Any) -> Dataset:
+    return Dataset(
         source="http://hmmer.org/",
         credit="Pfam, and the examples of HMMER and AUGUSTUS",
         licence="as HMMER and AUGUSTUS state",
         url=url,
         sha256=CHECKSUMS[url.rpartition("/")[2]],
         size=size,
+        **fields,
     )

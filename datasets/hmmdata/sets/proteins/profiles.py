@@ -11,7 +11,7 @@ from hmmdata.files import read_bytes, write_gzip
 
 MAGIC, AMINO = 0xE8EDEDBA, 3
 LETTERS = "ACDEFGHIKLMNPQRSTVWY"
-MOVES = "m->m", "m->i", "m->d", "i->m", "i->i", "d->m", "d->d"
+TRANSITIONS = "m->m", "m->i", "m->d", "i->m", "i->i", "d->m", "d->d"
 # The bits that say which optional fields a profile has.
 DESC, RF, CS, MAP, ACC, CA, COMPO, CONS, MM = (1 << n for n in (1, 2, 3, 8, 9, 13, 14, 16, 17))
 
@@ -45,7 +45,7 @@ def _convert_profiles(content: bytes, accessions: Iterable[str]) -> Iterator[str
                 raise ValueError("not HMMER's binary profiles of proteins")
             matches = [read("20f") for _ in range(length)]
             inserts = [read("20f") for _ in range(length + 1)]
-            moves = [read("7f") for _ in range(length + 1)]
+            transitions = [read("7f") for _ in range(length + 1)]
             name = read_text()
             accession, description = (read_text() if flags & bit else "" for bit in (ACC, DESC))
             marks = {b: file.read(length + 2).decode() for b in (RF, MM, CONS, CS, CA) if flags & b}
@@ -68,14 +68,16 @@ def _convert_profiles(content: bytes, accessions: Iterable[str]) -> Iterator[str
             yield f"{tag:6}{cutoffs[2 * k]:.2f} {cutoffs[2 * k + 1]:.2f}"
         for k, tag in enumerate(["MSV", "VITERBI", "FORWARD"]):
             yield f"STATS LOCAL {tag:8} {statistics[2 * k]:8.4f} {statistics[2 * k + 1]:8.5f}"
-        yield from (_format_row("HMM    ", LETTERS), _format_row("", MOVES))
+        yield from (_format_row("HMM    ", LETTERS), _format_row("", TRANSITIONS))
         if composition:
             yield _format_row("COMPO", map(_format_cost, composition))
         for k in range(length + 1):
             if k:
                 notes = " ".join(marks[b][k] if b in marks else "-" for b in (CONS, RF, MM, CS))
                 yield f"{_format_row(k, map(_format_cost, matches[k - 1]))} {columns[k]:>6} {notes}"
-            yield from (_format_row("", map(_format_cost, row)) for row in (inserts[k], moves[k]))
+            yield from (
+                _format_row("", map(_format_cost, row)) for row in (inserts[k], transitions[k])
+            )
         yield "//"
 
 

@@ -87,10 +87,10 @@ def split_as_penn(words: list[Word]) -> list[Word]:
     joined: list[Word] = []
     for word, following in zip(words, [*words[1:], Word(" ", "")], strict=True):
         before = joined[-1].form if joined and word.joint == NO_SPACE else " "
-        is_link = word.form in ("-", "/") and following.joint == NO_SPACE
+        is_joiner = word.form in ("-", "/") and following.joint == NO_SPACE
         is_inner = before[-1].isalnum() or (before[-1] == "." and before[0].isalnum())
         starts_part = word.form[0].isalnum() and before[0].isalnum()
-        if (is_link and is_inner and following.form[0].isalnum()) or (
+        if (is_joiner and is_inner and following.form[0].isalnum()) or (
             starts_part and (before[-1] in "-/" or before[-1].isdigit())
         ):
             joined[-1] = Word(before + word.form, word.tag, joined[-1].joint)

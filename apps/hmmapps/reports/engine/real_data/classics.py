@@ -131,10 +131,10 @@ EXAMPLES = {
             "earthquakes",
             partial(_fit_earthquakes, n, stationary),
             _BOOK,
-            peak,
+            log_likelihood,
             {"rates": rates} if rates else {},
         )
-        for (n, stationary), (peak, rates) in _QUAKES.items()
+        for (n, stationary), (log_likelihood, rates) in _QUAKES.items()
     },
     "speed: times": Example(
         "speed",
@@ -225,9 +225,10 @@ def write(paper: Paper, ours: Metrics) -> None:
         data and, on first use, loading compiled code.
         """)
     rows = []
-    for name, (*_, source, peak, _) in EXAMPLES.items():
-        gain, seconds = ours[name]["gain"], number(ours[name]["timings"]["seconds"], digits=2)
-        rows.append([name, source, peak, peak + gain, gain, ours[name]["parameters"], seconds])
+    for name, example in EXAMPLES.items():
+        own, theirs = ours[name], example.log_likelihood
+        gain, seconds = own["gain"], number(own["timings"]["seconds"], digits=2)
+        rows.append([name, example.source, theirs, theirs + gain, gain, own["parameters"], seconds])
     header = ["Model", "Reference", "Its log-likelihood", "Ours", "Gain", "Parameters", "Seconds"]
     paper.table(header, rows)
     paper.text("""

@@ -22,16 +22,16 @@ if TYPE_CHECKING:
 DATA = GNP, PRODUCTION = "hamilton-gnp", "filardo"
 PEER, LAGS = "statsmodels", 4
 
-_NOISE = ["mean in recession", "mean in expansion", "variance"]
-_NOISE += [f"lag {lag + 1}" for lag in range(LAGS)]
+_EMISSIONS = ["mean in recession", "mean in expansion", "variance"]
+_EMISSIONS += [f"lag {lag + 1}" for lag in range(LAGS)]
 _NAMES = {
-    "Hamilton": ["stay in recession", "enter recession", *_NOISE],
+    "Hamilton": ["stay in recession", "enter recession", *_EMISSIONS],
     "Filardo": [
         "log odds to stay in recession",
         "log odds to enter recession",
         "slope of staying",
         "slope of entering",
-        *_NOISE,
+        *_EMISSIONS,
     ],
 }
 # As statsmodels' tests quote them. Filardo's are restated for recession as the first state.
@@ -49,11 +49,11 @@ _PUBLISHED = {
 }
 
 
-def _read_gnp() -> pd.DataFrame:
+def read_gnp() -> pd.DataFrame:
     return pd.read_csv(hmmdata.fetch(GNP))
 
 
-def _read_production() -> tuple[Any, Any]:
+def read_production() -> tuple[Any, Any]:
     """Return the growth of production, whose first value is missing, and the leading indicator."""
     table = pd.read_csv(hmmdata.fetch(PRODUCTION))
     return table["dlip"].mask(table.index == 0).to_numpy(), table["dmdlleading"].to_numpy()
@@ -82,7 +82,7 @@ def measure() -> Metrics:
 
 
 def _measure_hamilton() -> Metrics:
-    growth = _read_gnp()["rgnp_growth"].to_numpy()
+    growth = read_gnp()["rgnp_growth"].to_numpy()
     result = _fit_switching_mean(growth)
     model, errors = result.model, result.standard_errors()
     return {
@@ -100,7 +100,7 @@ def _measure_hamilton() -> Metrics:
 
 
 def _measure_filardo() -> Metrics:
-    result = _fit_switching_mean(*_read_production())
+    result = _fit_switching_mean(*read_production())
     matrices = result.model.transitions.at([0.0, 1.0])
     at_zero, at_one = np.log(matrices[..., 0] / matrices[..., 1])
     return {
@@ -120,8 +120,8 @@ def measure_statsmodels() -> Metrics:
                 growth, 2, LAGS, switching_ar=False, **more
             ).fit()
 
-    growth, leading = _read_production()
-    hamilton = fit_peer(_read_gnp()["rgnp_growth"].to_numpy())
+    growth, leading = read_production()
+    hamilton = fit_peer(read_gnp()["rgnp_growth"].to_numpy())
     filardo = fit_peer(growth[1:], exog_tvtp=np.vander(leading[:-1], 2, increasing=True))
     odds, means, rest = np.split(filardo.params, [4, 6])
     if means[0] > means[1]:
@@ -172,9 +172,9 @@ def write(paper: Paper, ours: Metrics, theirs: Metrics | None) -> None:
 
 
 def _write_estimates(paper: Paper, name: str, ours: Metrics, theirs: Metrics | None) -> None:
-    peak, first, lags = _PUBLISHED[name]
+    published, first, lags = _PUBLISHED[name]
     fits = {"Ours": ours[name]} | ({PEER: theirs[name]} if theirs else {})
-    columns = {"Published": [peak, *first, *lags]}
+    columns = {"Published": [published, *first, *lags]}
     columns |= {who: [log_likelihood(name, own), *own["estimates"]] for who, own in fits.items()}
     errors = {who: own["errors"] for who, own in fits.items() if "errors" in own}
     cells = {who: [number(value, digits=4) for value in own] for who, own in columns.items()}
@@ -185,7 +185,7 @@ def _write_estimates(paper: Paper, name: str, ours: Metrics, theirs: Metrics | N
 
 
 def _draw_recessions(figure: "Figure") -> None:
-    table, axes = _read_gnp(), figure.subplots()
+    table, axes = read_gnp(), figure.subplots()
     growth, quarters = table["rgnp_growth"], pd.PeriodIndex(table["quarter"], freq="Q")
     years = quarters.year + (quarters.quarter - 0.5) / 4
     axes.fill_between(years, table["nber_recession"], step="mid", color="0.88", lw=0)

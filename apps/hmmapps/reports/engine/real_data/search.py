@@ -16,7 +16,7 @@ import hmmdata
 from hmmapps import Metrics
 from hmmapps.lazy import lazy_imports
 from hmmapps.reports import Paper, is_available, number, percent
-from hmmapps.reports.engine.real_data import classics
+from hmmapps.reports.engine.real_data import classics, published
 from hmmcore import Emissions, Fit, Gaussian, Poisson, Sequences, fit
 
 with lazy_imports():
@@ -62,13 +62,12 @@ def _list_series() -> Iterator[tuple[str, type[Emissions], Any, Any]]:
         yield "elk's log steps", Gaussian, np.log1p(1000 * elk["step"]), elk["ID"]
     yield "Nile", Gaussian, nile["volume"].astype(float), None
     yield "sunspots", Gaussian, sun["sunspots"], None
-    if is_available("hamilton-gnp"):
-        gnp = pd.read_csv(hmmdata.fetch("hamilton-gnp"))
-        yield "growth of GNP", Gaussian, gnp["rgnp_growth"], None
-    if is_available("filardo"):
-        filardo = pd.read_csv(hmmdata.fetch("filardo"))
-        yield "growth of production", Gaussian, filardo["dlip"][1:], None
-        yield "leading indicator", Gaussian, filardo["dmdlleading"], None
+    if is_available(published.GNP):
+        yield "growth of GNP", Gaussian, published.read_gnp()["rgnp_growth"], None
+    if is_available(published.PRODUCTION):
+        growth, leading = published.read_production()
+        yield "growth of production", Gaussian, growth[1:], None
+        yield "leading indicator", Gaussian, leading, None
 
 
 def _list_problems() -> Iterator[Problem]:
