@@ -8,7 +8,7 @@ from hmmcore.arrays import Floats
 from hmmcore.data.sequences import Batch
 from hmmcore.inference.batch import Inference
 from hmmcore.inference.tiling.workspace import allocate_aligned
-from hmmcore.kernels.decoding.ages import EXIT, MASS, AgeChain, smooth_ages
+from hmmcore.kernels.decoding.ages import AgeChain, smooth_ages
 from hmmcore.kernels.simd import LANES
 from hmmcore.transitions.chain import Chain
 from hmmcore.transitions.durations import SemiMarkov
@@ -38,8 +38,9 @@ def count_visits(
     part = chain.part
     assert isinstance(part, SemiMarkov)
     n, steps = scores.shape
-    by_step = np.empty((n + 3, steps))  # The allocator keeps one large block for the next pass.
-    table, (peaks, normalisers, weights) = by_step[:n], by_step[n:]
+    by_step = np.empty((2 * n + 3) * steps + n)  # The allocator keeps one block for the next pass.
+    table, others, exits = np.split(by_step, [n * steps, (n + 3) * steps])
+    table, (peaks, normalisers, weights) = table.reshape(n, -1), others.reshape(3, -1)
     if not np.isfinite(scores.max(axis=0, out=peaks)).all():
         return None
     np.exp(np.subtract(scores, peaks, out=table), out=table)
@@ -51,8 +52,8 @@ def count_visits(
     rows = allocate_aligned((2 * block + 3) * given.start.size // LANES)
     rows = rows.reshape(-1, *given.start.shape)
     rows[:] = 0.0
-    buffers, by_jump = (rows[3 : 3 + block], rows[3 + block :], rows[2]), np.zeros((n, n))
-    by_age = rows[:2].reshape(n, -1, 2, LANES)
+    buffers = rows[3 : 3 + block], rows[3 + block :], rows[2], exits.reshape(n, -1)
+    by_age, by_jump = rows[:2].reshape(n, -1, 2, LANES), np.zeros((n, n))
     if not smooth_ages(given, is_first, weights, table, normalisers, buffers, by_age, by_jump):
         return None
     edges = np.append(by_age.swapaxes(2, 3).reshape(n, -1, 2)[:, : part.block], by_jump)
@@ -67,7 +68,7 @@ def _lay_out(part: SemiMarkov, start: Floats) -> AgeChain:
     ageing[:, : part.block], leaving[:, : part.block] = part.hazards.transpose(2, 0, 1)
     last = np.arange(n), part.last_ages
     looping[last], ageing[last] = ageing[last], 0.0
-    message[:, 0], message[:, MASS], message[:, EXIT] = start, start, start * leaving[:, 0]
+    message[:, 0] = start
     hazards = allocate_aligned(tables[1:].size // LANES).reshape(-1, 3, LANES)
     hazards[:] = tables[1:].reshape(3, -1, LANES).swapaxes(0, 1)
     return AgeChain(message, part.last_ages, hazards, part.probabilities[-n * n :].reshape(n, n))
