@@ -221,15 +221,15 @@ def _find_grid_step(values: Floats) -> float:
     """Return the step that the values seem to be rounded to, or 0 if they seem continuous."""
     ordered = np.sort(values)
     gaps = ordered[1:] - ordered[:-1]
-    gaps = gaps[gaps.nonzero()]
-    if not _MIN_GRID_GAPS <= len(gaps) < len(values) / 2:
+    if not _MIN_GRID_GAPS <= np.count_nonzero(is_gap := gaps > 0) < len(values) / 2:
         return 0.0
-    step = compute_median(gaps)
+    step = compute_median(gaps := gaps[is_gap])
     return step if np.mean(np.abs(gaps - step) < 1e-3 * step) > 0.5 else 0.0
 
 
 def _lowest_decile(values: Floats) -> float:
     """Return the 10% quantile of the nonzero absolute values, or 0 if there are none."""
-    sizes = np.abs(values[values.nonzero()])
+    sizes = np.abs(values)
     sizes.sort()
+    sizes = sizes[sizes.searchsorted(0.0, "right") :]
     return float(sizes[len(sizes) // 10]) if len(sizes) else 0.0

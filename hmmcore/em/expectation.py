@@ -121,9 +121,9 @@ class Expectation:
 
     def _infer(self, job: Job, space: Workspace) -> Counts:
         total = self._make_empty_counts()
-        for trellis, weights, states in self.inference.iterate_smoothed(job, space):
+        for trellis, states in self.inference.iterate_smoothed(job, space):
             total.log_likelihood += trellis.weighted_log_score()
-            total.transitions = total.transitions + trellis.transition_statistics(weights)
+            total.transitions = total.transitions + trellis.transition_statistics()
             pooled = self.chain.sum_by_state(states)
             posterior.count_starts(pooled, trellis.cuts, total.start)
             if regression := self.chain.start_regression:

@@ -7,9 +7,8 @@ import numpy as np
 from hmmcore.arrays import Floats
 from hmmcore.data.sequences import Batch
 from hmmcore.inference.batch import Inference
-from hmmcore.inference.tiling.workspace import allocate_aligned
 from hmmcore.kernels.decoding.ages import AgeChain, smooth_ages
-from hmmcore.kernels.simd import LANES
+from hmmcore.kernels.simd import LANES, allocate_aligned
 from hmmcore.transitions.chain import Chain
 from hmmcore.transitions.durations import SemiMarkov
 

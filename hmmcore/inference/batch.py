@@ -144,16 +144,13 @@ class Inference:
                 self.chain, self.emissions, self.batch, tile, entries.get(tile.begin), workspace
             )
 
-    def iterate_smoothed(
-        self, job: Job, workspace: Workspace
-    ) -> Iterator[tuple[Trellis, Floats, Floats]]:
-        """Yield each tile's trellis, step weights and weighted gamma, from last to first."""
+    def iterate_smoothed(self, job: Job, workspace: Workspace) -> Iterator[tuple[Trellis, Floats]]:
+        """Yield each tile's trellis and weighted gamma, from last to first."""
         next_exit = None
         for trellis in self.iterate_backwards(job, workspace):
-            weights = trellis.tile.step_weights(self.batch)
-            states = trellis.smooth(next_exit if trellis.tile.is_open else None, weights)
+            states = trellis.smooth(next_exit if trellis.tile.is_open else None)
             next_exit = trellis.backward_exit
-            yield trellis, weights, states
+            yield trellis, states
 
     def log_likelihood(self, step_scores: Floats | None = None) -> float:
         """Return the weighted total. `step_scores` (steps,) gets log P(x_t | earlier steps)."""
@@ -187,7 +184,7 @@ class Inference:
         """Fill `out` with a summary of the smoothed probabilities, taken on (states, places)."""
 
         def work(job: Job, workspace: Workspace) -> None:
-            for trellis, _, states in self.iterate_smoothed(job, workspace):
+            for trellis, states in self.iterate_smoothed(job, workspace):
                 trellis.tile.unfold(summarise(self.chain.sum_by_state(states)), out)
 
         self.map_jobs(work, list)

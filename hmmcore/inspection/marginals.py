@@ -64,10 +64,11 @@ def sample_steps(inference: Inference) -> Sample:
 
     def work(job: Job, space: Workspace) -> list[Sample]:
         found = []
-        for trellis, weights, states in inference.iterate_smoothed(job, space):
+        for trellis, states in inference.iterate_smoothed(job, space):
             if (x := trellis.scored.x) is not None:
                 missing = trellis.scored.missing
-                places = np.flatnonzero((weights > 0) & (True if missing is None else ~missing))
+                is_observed = True if missing is None else ~missing
+                places = np.flatnonzero((trellis.step_weights > 0) & is_observed)
                 own = inference.chain.sum_by_state(states, size)[:, places]
                 kept = slice(None, None, len(places) // _ROWS + 1)
                 rows = mark_missing(family, x)[places]

@@ -46,7 +46,7 @@ def compute_residuals(inference: Inference, kind: str, rng: np.random.Generator)
 
     def work(job: Job, space: Workspace) -> None:
         if kind == "smoothed":
-            for trellis, _, states in inference.iterate_smoothed(job, space):
+            for trellis, states in inference.iterate_smoothed(job, space):
                 write(trellis, states)
         else:
             for trellis in inference.iterate_forwards(job, space):

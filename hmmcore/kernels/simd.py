@@ -2,8 +2,8 @@
 
 LLVM maps a vector to whatever registers the processor has. A `Lanes` value is a *bundle* of one
 or more vectors; a single vector or a float broadcasts against a bundle. Comparisons of single
-vectors give an integer with a bit for each lane. This file uses llvmlite and numba's low-level
-extension API alone.
+vectors give an integer with a bit for each lane. Of numba, this file uses the low-level extension
+API alone.
 """
 
 import operator
@@ -12,11 +12,13 @@ from contextlib import suppress
 from functools import reduce, wraps
 from typing import Any, NoReturn
 
+import numpy as np
 from llvmlite import binding, ir
 from numba import config, extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from hmmcore.arrays import Floats
 from hmmcore.kernels.numba_hooks import is_jit_disabled
 
 LANES = 8
@@ -40,6 +42,12 @@ _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
 _INTEGERS = ir.VectorType(_INT64, LANES)
 _INDICES = ir.VectorType(_INT32, LANES)
+
+
+def allocate_aligned(slots: int) -> Floats:
+    """Allocate a buffer of `slots` vectors, none of which straddles a cache line."""
+    buffer = np.empty((slots + 1) * LANES)
+    return buffer[-buffer.ctypes.data // 8 % LANES :][: slots * LANES]
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -195,16 +203,11 @@ def registers(typing: Any, slots: Any) -> Any:
 
 @intrinsic
 def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
-    """`a * b + c`. For vectors it is fused, where the processor can do that."""
+    """`a * b + c` in each lane. It is fused, where the processor can do that."""
 
     def emit(builder: Any, *operands: Any) -> Any:
         return call_llvm(builder, f"llvm.fmuladd.v{LANES}f64", _DOUBLES, operands)
 
-    def generate_scalar(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.fadd(values[2], builder.fmul(values[0], values[1]))
-
-    if a == b == c == types.float64:
-        return a(a, b, c), generate_scalar
     return _widest_type(a, b, c)(a, b, c), _make_lanewise(emit)
 
 

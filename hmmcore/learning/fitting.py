@@ -26,7 +26,7 @@ from hmmcore.parallel.cluster import on_cluster
 from hmmcore.transitions.base import Transitions
 from hmmcore.validation import check_whole_number, make_rng
 
-_MAX_SEARCHED_STEPS, _EXCERPT_STEPS, _EXCERPT_TOL = 200_000, 41_000, 0.5
+_MAX_SEARCHED_STEPS, _EXCERPT_STEPS, _EXCERPT_TOL = 82_000, 41_000, 0.5
 _PACE_ITERATIONS = 60
 SMOOTHING_PRIOR = Prior(start=1e-3, transitions=1e-3, emissions=1e-3)
 

@@ -6,9 +6,8 @@ from hmmcore.arrays import Floats
 from hmmcore.data.sequences import Batch
 from hmmcore.em.expectation import Counts
 from hmmcore.em.words.compression import Text, compress
-from hmmcore.inference.tiling.workspace import allocate_aligned
 from hmmcore.kernels.decoding.words import differentiate_words, multiply_words, smooth_tokens
-from hmmcore.kernels.simd import LANES
+from hmmcore.kernels.simd import LANES, allocate_aligned
 from hmmcore.transitions.chain import Chain
 
 # With fewer states, a pass over the steps is too cheap to repay the compression.

@@ -146,10 +146,7 @@ class LocationScale:
         """Return `offsets + factor * squared Mahalanobis distance`, (N, T), for `x` without NaN."""
         out = np.empty((self.n_states, x.shape[1]))
         given = (x, self.locations, self.whitening, factor, offsets, out)
-        if self.is_full:
-            densities.compute_full_distances(*given, np.empty(densities.CHUNK))
-        else:
-            densities.compute_diagonal_distances(*given)
+        densities.compute_distances(*given, densities.allocate_scratch(len(x)))
         return out
 
     def mahalanobis(self, x: Floats) -> tuple[Floats, Floats, Ints]:

@@ -60,13 +60,13 @@ class ConditionalGaussians:
             those of all features (N, T), and the numbers of observed features (T,).
         """
         squares, half_log_dets = np.empty((2, len(self.means), x.shape[1]))
-        sizes, scratch = np.empty(x.shape[1], np.int64), np.empty(densities.CHUNK)
+        sizes, scratch = np.empty(x.shape[1], np.int64), densities.allocate_scratch(len(x))
         for steps, block in _split(x):
             sizes[steps] = len(x) - block.features[:, -1]
             for state, whitening in enumerate(self.whitening[:, None]):
                 deviations, half_log_dets[state, steps], _ = self._impute(block, state, _NO_WEIGHTS)
                 out = squares[state, steps].reshape(1, -1)
-                densities.compute_full_distances(
+                densities.compute_distances(
                     deviations, self._origin, whitening, 1.0, np.zeros(1), out, scratch
                 )
         return squares, half_log_dets, sizes

@@ -61,6 +61,8 @@ class Trellis:
         """After `smooth`, if a tile comes before: the first step's message and observation."""
         self.log_score = 0.0
         """The log-likelihood of the tile's steps or, after `viterbi`, of their best path."""
+        self.step_weights = _EMPTY if batch.weights is None else tile.step_weights(batch)
+        """The weight of each place. If the sequences have none, it is empty until `smooth`."""
         workspace.reserve(tile.rows, self.n, self.n_nodes)
 
     def find_starts(self) -> tuple[Ints, Floats]:
@@ -94,11 +96,13 @@ class Trellis:
         self._kept_rows = (tile.first % tile.rows, tile.last % tile.rows)
         return self
 
-    def smooth(self, next_exit: tuple[Message, Floats] | None, step_weights: Floats) -> Floats:
+    def smooth(self, next_exit: tuple[Message, Floats] | None) -> Floats:
         """Run forward-backward, and return gamma (scored states, places) times `step_weights`.
 
         `next_exit` is the next tile's `backward_exit`, if this one is open.
         """
+        if self.batch.weights is None:
+            self.step_weights = self.tile.step_weights(self.batch)
         entry, (table, *gaussians) = None, self.scored.source
         if next_exit is not None:
             entry, table = next_exit[0], np.column_stack([table[:, :-1], next_exit[1]])
@@ -127,7 +131,7 @@ class Trellis:
                 self.cuts,
             )
             if posterior.smooth_states(
-                arithmetic, *arrays, step_weights, smoothed, workspace.scratch
+                arithmetic, *arrays, self.step_weights, smoothed, workspace.scratch
             ):
                 self._check_junctions(found)
                 break
@@ -139,14 +143,12 @@ class Trellis:
 
     def step_scores(self) -> Floats:
         """After `forward`: log P(x_t | earlier steps) at each place."""
-        self._score(found := self.workspace.step_scores[: self.tile.places])
+        self._score(step_scores=(found := self.workspace.step_scores[: self.tile.places]))
         return found
 
     def weighted_log_score(self) -> float:
         """After `forward`: the log-likelihood, with each sequence's weight."""
-        if self.batch.weights is None:
-            return self.log_score
-        return float(np.sum(self.step_scores() * self.tile.step_weights(self.batch)))
+        return self.log_score if self.batch.weights is None else self._score(self.step_weights)
 
     def compute_filtered(self) -> Floats:
         """After `forward`: state probabilities (states, places), given the steps so far."""
@@ -172,22 +174,22 @@ class Trellis:
             predicted /= predicted.sum(axis=0).clip(min=1e-300)
         return predicted
 
-    def transition_statistics(self, step_weights: Floats) -> Floats:
+    def transition_statistics(self) -> Floats:
         """After `smooth`: the transitions' sufficient statistics, usually expected counts."""
         workspace, rows = self.workspace, self.tile.rows
         edges = self.transitions.edges(self.arithmetic != SCALED, by_source=True)
-        args = (self.arithmetic, edges, workspace.forward, workspace.backward, step_weights)
+        args = (self.arithmetic, edges, workspace.forward, workspace.backward, self.step_weights)
         counts = np.zeros((len(edges[1]), self.tile.places) if edges[2].ndim > 1 else len(edges[1]))
         if edges[2].ndim > 1:
             posterior.count_transitions_by_step(*args, counts)
         elif self.n_nodes > self.n:
             for top in range(0, rows, _COUNTED_ROWS):
-                counts += self._count_with_silent(edges, step_weights, top)
+                counts += self._count_with_silent(edges, top)
         else:
             posterior.count_transitions(*args, rows, counts)
         return self.transitions.statistics(counts)
 
-    def _count_with_silent(self, edges: Edges, step_weights: Floats, top: int) -> Floats:
+    def _count_with_silent(self, edges: Edges, top: int) -> Floats:
         """Count transitions in a few rows from `top`, as nodes may far outnumber states."""
         rows, workspace = min(_COUNTED_ROWS, self.tile.rows - top), self.workspace
         nodes = np.empty((2, (rows + 2) * row_slots(self.n_nodes) * LANES))
@@ -196,7 +198,7 @@ class Trellis:
             first = (top + skipped) * row_slots(self.n) * LANES
             filled = nodes[backwards].reshape(rows + 2, -1)[skipped : skipped + rows].ravel()
             self._fill_nodes(bool(backwards), messages[first:], None, filled)
-        counts, weights = np.empty(len(edges[1])), step_weights[top * LANES :]
+        counts, weights = np.empty(len(edges[1])), self.step_weights[top * LANES :]
         posterior.count_transitions(
             self.arithmetic, edges, nodes[0], nodes[1], weights, rows, counts
         )
@@ -265,7 +267,7 @@ class Trellis:
                 return False
             step = find_first_invalid(tile, self.scored.source[0])
             raise make_density_error(self.emissions, self.batch, step)
-        self.log_score = self._score(_EMPTY)
+        self.log_score = self._score()
         if arithmetic != SCALED and self._has_unreachable_outlier():
             # Beside its log density the others are lost in rounding, so rule that state out.
             self._kept_rows = _EVERY_ROW
@@ -274,7 +276,7 @@ class Trellis:
             table[self._by_state(self._forward_messages()) == -np.inf] = -np.inf
             self._source = (table, *NO_GAUSSIANS)
             self._sweep(False, start, entry, workspace.forward, workspace.normalisers)
-            self.log_score = self._score(_EMPTY)
+            self.log_score = self._score()
         return True
 
     def _has_unreachable_outlier(self) -> bool:
@@ -293,10 +295,10 @@ class Trellis:
         rows = slots[: self.tile.places * row_slots(self.n)].reshape(self.tile.rows, -1, LANES)
         return rows[:, : self.n].swapaxes(0, 1).copy().reshape(self.n, -1)
 
-    def _score(self, step_scores: Floats) -> float:
+    def _score(self, step_weights: Floats = _EMPTY, step_scores: Floats = _EMPTY) -> float:
         workspace, tile = self.workspace, self.tile
         args = (workspace.normalisers, workspace.max_scores, tile.rows, tile.first, tile.last)
-        return scores.score_steps(self.arithmetic, *args, step_scores)
+        return scores.score_steps(self.arithmetic, *args, step_weights, step_scores)
 
     def _read_junctions(self, kind: str, messages: Floats) -> dict[tuple[str, int], list[float]]:
         """After a sweep: the message at each junction, with its error bounds if it has any."""

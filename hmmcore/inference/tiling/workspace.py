@@ -7,20 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from hmmcore.arrays import Floats
 from hmmcore.inference.tiling.overlaps import OverlapCheck
-from hmmcore.kernels.simd import LANES
+from hmmcore.kernels.simd import allocate_aligned
 from hmmcore.kernels.sweep.layout import row_stride
 
 row_slots: Callable[[int], int] = getattr(row_stride, "py_func", row_stride)
 
 _idle: deque["Workspace"] = deque()
-
-
-def allocate_aligned(slots: int) -> Floats:
-    """Allocate a buffer of `slots` vectors, none of which straddles a cache line."""
-    buffer = np.empty((slots + 1) * LANES)
-    return buffer[-buffer.ctypes.data // 8 % LANES :][: slots * LANES]
 
 
 class Workspace:

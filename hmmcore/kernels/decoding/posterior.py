@@ -17,10 +17,12 @@ from hmmcore.kernels.simd import (
     add_lane_sums,
     fma,
     load,
+    load_apart,
     load_bundle,
     maximum,
     splat,
     store,
+    sum_lanes,
     where,
     zeros,
 )
@@ -187,7 +189,14 @@ def count_transitions(
         for source in range(n):
             for edge in range(offsets[source] + done, offsets[source + 1]):
                 total, target, weight = splat(0.0), targets[edge], weights[edge]
-                for row in range(first_row + 1, end + 1):
+                # Several rows at a time, since in one sum each term would wait for the last.
+                sums = zeros(4)
+                rest = end - (end - first_row) % 4 if arithmetic == SCALED else first_row
+                for row in range(first_row + 1, rest + 1, 4):
+                    departures = load_apart(sums, forward, row * stride + source, stride)
+                    arrivals = load_apart(sums, backward, (row + 1) * stride + target, stride)
+                    sums = fma(departures, arrivals, sums)
+                for row in range(rest + 1, end + 1):
                     leaving = load(forward, row * stride + source)
                     arriving = load(backward, (row + 1) * stride + target)
                     if arithmetic == SCALED:
@@ -195,7 +204,7 @@ def count_transitions(
                     elif leaving + arriving + weight > LOG_NEGLIGIBLE:
                         posterior = exp(leaving + arriving + weight)
                         total = fma(posterior, load(step_weights, row - 1), total)
-                add_lane_sums(counts, edge, total)
+                counts[edge] += sum_lanes(sums) + sum_lanes(total)
     if arithmetic == SCALED:
         for edge in range(len(counts)):
             counts[edge] *= weights[edge]

@@ -90,4 +90,5 @@ def solve_short(
         return math.nan
     if arithmetic == VITERBI:
         trace_back(pointers, None, n, rows, zero, pointers[SECTION : SECTION + steps])
-    return score_steps(arithmetic, normalisers, max_scores, rows, zero, steps, max_scores[:0])
+    empty = max_scores[:0]
+    return score_steps(arithmetic, normalisers, max_scores, rows, zero, steps, empty, empty)

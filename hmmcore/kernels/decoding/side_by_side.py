@@ -13,9 +13,9 @@ from hmmcore.kernels.sweep.emission import EmissionSource
 from hmmcore.kernels.sweep.recursion import sweep_small
 from hmmcore.kernels.sweep.step import EVERY_ROW, SweepTask
 
-Buffers = tuple[Floats, Floats, Floats, Floats, Floats, Floats, Floats, Floats, Pointers]
+Buffers = tuple[Floats, Floats, Floats, Floats, Floats, Floats, Floats, Pointers]
 """A workspace's emission probabilities, greatest scores, forward and backward messages, their
-normalisers, step scores, scratch and pointers.
+normalisers, scratch and pointers.
 """
 
 MIN_PROBABILITY = 1e-12
@@ -59,13 +59,10 @@ def smooth_side_by_side(
     places), gets gamma. A model under which the data are impossible gets a log-likelihood of -inf.
 
     Both results are then extrapolated. `momentum` keeps them as they were, and for each model the
-    number of iterations since its log-likelihood last fell. The step scores in `buffers` may be
-    empty if every step has a weight of one.
+    number of iterations since its log-likelihood last fell.
     """
     n, rows = len(states), len(cuts) - 1
-    emitted, max_scores, forward, backward, normalisers, spare, step_scores, scratch, pointers = (
-        buffers
-    )
+    emitted, max_scores, forward, backward, normalisers, spare, scratch, pointers = buffers
     matrix, transposed = scratch[: n * n], scratch[n * n : 2 * n * n]
     start, ones = scratch[2 * n * n :][: n + 1], scratch[2 * n * n + n + 1 :][: n + 1]
     rest, zero = scratch[2 * (n * n + n + 1) :], numba.int64(0)
@@ -99,10 +96,8 @@ def smooth_side_by_side(
         if not (is_possible and smooth_states(zero + SCALED, zero + n, *passes)):
             log_likelihoods[model], ages[model] = -math.inf, 0.0
             continue
-        score = score_steps(zero + SCALED, normalisers, max_scores, rows, zero, steps, step_scores)
-        score = 0.0 if len(step_scores) else score
-        for place in range(len(step_scores)):
-            score += step_scores[place] * step_weights[place]
+        terms = (normalisers, max_scores, rows, zero, steps, step_weights, rest[:0])
+        score = score_steps(zero + SCALED, *terms)
         edges, counts = (graph[0], graph[1], matrix), chain.reshape(-1)
         count_transitions(
             zero + SCALED, edges, forward, backward, step_weights, rows, counts[: n * n]

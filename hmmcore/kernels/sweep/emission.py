@@ -3,12 +3,12 @@
 import math
 
 from hmmcore.arrays import Floats
-from hmmcore.kernels.densities import add_gaussian_term
 from hmmcore.kernels.elementary import exp
 from hmmcore.kernels.jit import inlined, unsigned
 from hmmcore.kernels.simd import (
     LANES,
     Vector,
+    fma,
     if_greater,
     load,
     load_apart,
@@ -44,12 +44,12 @@ def log_density(like: Vector, source: EmissionSource, state: int, row: int) -> V
     if not len(means):
         return load_bundle(like, table, state * rows + row)
     # The first feature is taken apart, since a loop would cost more than it.
-    values = load_bundle(like, table, row)
-    score = like + log_constants[index]
-    score = add_gaussian_term(score, values, means[index, 0], scales[index, 0], -1.0)
+    z = (load_bundle(like, table, row) - means[index, 0]) * scales[index, 0]
+    score = fma(-1.0 * z, z, log_constants[index])
     for feature in range(1, len(table)):
-        values, at = load_bundle(like, table, feature * rows + row), (index, unsigned(feature))
-        score = add_gaussian_term(score, values, means[at], scales[at], -1.0)
+        at = (index, unsigned(feature))
+        z = (load_bundle(like, table, feature * rows + row) - means[at]) * scales[at]
+        score = fma(-1.0 * z, z, score)
     return score
 
 

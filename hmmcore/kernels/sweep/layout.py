@@ -5,10 +5,12 @@ A tile always has at least one place of padding, and the first stands for the st
 
 from hmmcore.arrays import Bytes, Floats, Ints
 from hmmcore.kernels.jit import brief_kernel, inlined, kernel, summing_kernel, unsigned
-from hmmcore.kernels.simd import LANES, load_across, store
+from hmmcore.kernels.simd import LANES, load, load_across, registers, store
 
 MIN_ROWS = 3
 """The rows whose emission probabilities are computed together, and so the least in a tile."""
+
+_BLOCK = (0,) * LANES
 
 
 @inlined
@@ -25,18 +27,17 @@ def fold(values: Floats, folded: Floats) -> None:
     """
     steps, columns = values.shape
     rows = folded.shape[1] // LANES
-    whole_rows = max(steps - (LANES - 1) * rows, 0)
-    transposed = whole_rows // LANES * LANES if columns == 1 else 0
-    for row in range(0, transposed, LANES):
-        store(folded, row, load_across(values, row, rows))
-    for column in range(columns):
-        source, target = values[:, column], folded[column]
-        for row in range(transposed, whole_rows):
-            for lane in range(LANES):
-                target[unsigned(row * LANES + lane)] = source[unsigned(lane * rows + row)]
-        for row in range(whole_rows, rows):
-            for lane in range(LANES):
-                target[row * LANES + lane] = source[min(lane * rows + row, steps - 1)]
+    whole_rows, block, row, column = max(steps - (LANES - 1) * rows, 0), registers(_BLOCK), 0, 0
+    for first in range(0, whole_rows * columns - LANES + 1, LANES):
+        store(block, 0, load_across(values, first, rows * columns))
+        for slot in range(LANES):
+            store(folded, column * rows + row, load(block, slot))
+            row, column = (row + 1, 0) if column + 1 == columns else (row, column + 1)
+    for rest in range(row, rows):
+        for lane in range(LANES):
+            step = unsigned(min(lane * rows + rest, steps - 1))
+            for column in range(columns):
+                folded[column, unsigned(rest * LANES + lane)] = values[step, column]
 
 
 @kernel

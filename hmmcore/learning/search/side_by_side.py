@@ -13,9 +13,9 @@ from hmmcore.constraints import Rules
 from hmmcore.data.sequences import Batch
 from hmmcore.emissions.base import Emissions
 from hmmcore.inference.tiling.tiles import Tile, TileEmissions
-from hmmcore.inference.tiling.workspace import Workspace, allocate_aligned
+from hmmcore.inference.tiling.workspace import Workspace
 from hmmcore.kernels.decoding.side_by_side import smooth_side_by_side
-from hmmcore.kernels.simd import LANES
+from hmmcore.kernels.simd import LANES, allocate_aligned
 from hmmcore.models.hmm import HMM
 
 _POOLED_STEPS = 0.3  # Each state starts with this much of all the data, which keeps it possible.
@@ -111,13 +111,11 @@ class SideBySide:
         by_state = self._weights.reshape(size * n, -1)
         momentum = self._counts, self._smoothed, self._ages
         results = self._chains, by_state, momentum, self.log_likelihoods
-        n_scores = 0 if self.batch.weights is None else tile.places
         with Workspace.borrow() as space:
             space.reserve(tile.rows, n, n * n)
             buffers = (
                 *(space.emission_probs, space.max_scores, space.forward, space.backward),
-                *(space.normalisers, space.backward_normalisers, space.step_scores[:n_scores]),
-                *(space.scratch, space.pointers),
+                *(space.normalisers, space.backward_normalisers, space.scratch, space.pointers),
             )
             for _ in range(times):
                 if self._scored.missing is not None:

@@ -10,7 +10,6 @@ import numpy as np
 from hmmcore.arrays import Array, Bools, Floats, Ints, safe_log
 from hmmcore.data.spans import Spans
 from hmmcore.errors import InputError
-from hmmcore.inference.tiling.workspace import allocate_aligned
 from hmmcore.kernels.profile.accuracy import maximise_accuracy
 from hmmcore.kernels.profile.counts import count_matches, count_transitions
 from hmmcore.kernels.profile.sweep import (
@@ -25,7 +24,7 @@ from hmmcore.kernels.profile.sweep import (
     sweep,
 )
 from hmmcore.kernels.profile.traceback import OUTSIDE, STRIPES, trace_back
-from hmmcore.kernels.simd import LANES
+from hmmcore.kernels.simd import LANES, allocate_aligned
 
 Sweep = tuple[Cells, Floats]  # The cells and the flanks.
 
