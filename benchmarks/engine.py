@@ -157,17 +157,27 @@ def race(jobs: dict[str, dict], job: str) -> tuple[float, float, str]:
 
 def print_speedups(title: str, problems: list[tuple[Shape, bool]]) -> None:
     """A row for each shape. If its states overlap, all their means lie within three deviations."""
-    rows, speedups = [], []
+    rows, speedups, ceilings, costs = [], [], [], measure_machine()
     for (n, sequences, steps), overlaps in problems:
         jobs = make_all_jobs((n, sequences, steps), gap=min(3 / n, 0.5) if overlaps else 1.5)
         found, unit = [race(jobs, job) for job in JOBS], 1e-9 * sequences * steps
         speedups.append([theirs / ours for ours, theirs, _ in found])
-        cells = [f"{format_number(a / unit)}; {b / a:.1f} x {name}" for a, b, name in found]
+        # Where leaving out terms takes us past the limit, our own time stands for it.
+        least = [
+            min(limit(job, n, costs)[0] * unit, own[0])
+            for job, own in zip(JOBS, found, strict=True)
+        ]
+        ceilings.append([own[1] / time for own, time in zip(found, least, strict=True)])
+        cells = [
+            f"{format_number(ours / unit)}; {theirs / ours:.1f} x {name} ({ceiling:.1f})"
+            for (ours, theirs, name), ceiling in zip(found, ceilings[-1], strict=True)
+        ]
         rows.append([str(n), f"{sequences:,} x {steps:,}", "yes" if overlaps else "no", *cells])
-    rows.append(["mean", "", "", *(f"{mean:.1f}" for mean in np.exp(np.log(speedups).mean(0)))])
+    means = np.exp(np.log([speedups, ceilings]).mean(axis=1)).T
+    rows.append(["mean", "", "", *(f"{mean:.1f} ({ceiling:.1f})" for mean, ceiling in means)])
     print_table(
         f"{title}, for {os.environ.get('NUMBA_CPU_NAME', 'this processor')}: "
-        "our nanoseconds a step, and the speedup over the fastest peer",
+        "our nanoseconds a step; the speedup over the fastest peer (and that at the limit)",
         ["States", "Sequences x steps", "Overlap", *JOBS],
         rows,
     )
@@ -211,6 +221,10 @@ def calls() -> None:
     print_table(
         "Ten steps, microseconds a call", ["Job", "States", "hmmcore", *PEERS, "Speedup"], rows
     )
+    model = make_problem(2, 1, 10)[0]
+    chain, family = (model.start, model.transitions), model.emissions
+    making = {"model": lambda: HMM(*chain, Gaussian(family.means, family.covariances))}
+    print(f"Making and checking a model takes {time_interleaved(making)['model'] * 1e6:.0f}.\n")
 
 
 def cores() -> None:

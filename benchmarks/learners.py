@@ -24,13 +24,15 @@ import hmmcore as hc
 
 Call = Callable[[], Any]
 ITERATIONS = 50
+SAMPLES = 5  # One start's iterations vary a hundredfold from sample to sample.
 
 
 class Job(NamedTuple):
     steps: tuple[int, ...]
-    ours: Callable[[int], Call]
-    """Prepares the call for so many steps."""
-    peer: Callable[[int], Call] | None = None
+    ours: Callable[..., Call]
+    """Prepares the call for so many steps, and for a sample's seed if there are several."""
+    peer: Callable[..., Call] | None = None
+    samples: int = 1
 
 
 def make_model(n: int, transitions: Any = None) -> hc.HMM:
@@ -39,7 +41,10 @@ def make_model(n: int, transitions: Any = None) -> hc.HMM:
 
 
 def on_sample(truth: Any, learner: Callable[..., Any], *more: Any, **options: Any) -> Any:
-    return lambda steps: partial(learner, truth.sample(steps, 0).observations, *more, **options)
+    def prepare(steps: int, seed: int = 0) -> Call:
+        return partial(learner, truth.sample(steps, seed).observations, *more, **options)
+
+    return prepare
 
 
 def on_gnp(learner: Callable[..., Any], *more: Any, **options: Any) -> Any:
@@ -94,6 +99,13 @@ JOBS = {
         (100, 1000, 10_000, 100_000),
         on_sample(FOUR, hc.fit, hc.Gaussian, 4),
         on_sample(FOUR, fit_hmmlearn, 4, variational=False, n_iter=1000, tol=1e-4),
+        SAMPLES,
+    ),
+    "em-one-start": Job(
+        (100, 1000, 10_000),
+        on_sample(FOUR, hc.fit, hc.Gaussian, 4, restarts=1),
+        on_sample(FOUR, fit_hmmlearn, 4, variational=False, n_iter=1000, tol=1e-4),
+        SAMPLES,
     ),
     "hamilton-gnp": Job(
         (135,),
@@ -114,11 +126,13 @@ JOBS = {
         (100, 1000, 10_000, 100_000),
         on_sample(FOUR, hc.fit_variational, hc.Gaussian, 4),
         on_sample(FOUR, fit_hmmlearn, 4, n_iter=1000, tol=1e-4),
+        SAMPLES,
     ),
     "variational-one-start": Job(
         USUAL,
         on_sample(FOUR, hc.fit_variational, hc.Gaussian, 4, restarts=1),
         on_sample(FOUR, fit_hmmlearn, 4, n_iter=1000, tol=1e-4),
+        SAMPLES,
     ),
     "variational-50-updates": Job(
         USUAL,
@@ -153,16 +167,27 @@ def peak_megabytes(call: Call) -> float:
     return peak / 1e6
 
 
+def time_sample(job: Job, alone: bool, *sample: int) -> list[float]:
+    calls = {"ours": job.ours(*sample)}
+    if job.peer is not None and not alone:
+        calls["theirs"] = job.peer(*sample)
+    return [*time_interleaved(calls, 0.4 / job.samples, time.process_time).values()]
+
+
 def measure(name: str, steps: int, alone: bool) -> list[str]:
+    """Of several samples, give the medians, and the range of the speedups."""
     job = JOBS[name]
-    call = job.ours(steps)
-    calls, megabytes = {"ours": call}, peak_megabytes(call)
+    megabytes = peak_megabytes(job.ours(steps))
     if job.peer is not None and not alone:
         job.peer(job.steps[0])()
-        calls["theirs"] = job.peer(steps)
-    ours, *theirs = time_interleaved(calls, 0.4, time.process_time).values()
-    compared = [f"{theirs[0]:.3f}", f"{theirs[0] / ours:.1f}"] if theirs else ["", ""]
-    return [name, f"{steps:,}", f"{ours:.3f}", f"{megabytes:.1f}", *compared]
+    samples = [(steps, seed) for seed in range(job.samples)] if job.samples > 1 else [(steps,)]
+    ours, *theirs = np.transpose([time_sample(job, alone, *sample) for sample in samples])
+    compared = ["", ""]
+    if theirs:
+        speedups = theirs[0] / ours
+        spread = f" ({speedups.min():.1f} to {speedups.max():.1f})" * (job.samples > 1)
+        compared = [f"{np.median(theirs):.3f}", f"{np.median(speedups):.1f}{spread}"]
+    return [name, f"{steps:,}", f"{np.median(ours):.3f}", f"{megabytes:.1f}", *compared]
 
 
 def main() -> None:
