@@ -115,7 +115,7 @@ class Trellis:
             found = self._read_junctions("forward", workspace.forward)
             ones = make_uniform_message(self.n, arithmetic)
             ends = (ones, ones if entry is None else entry.to_array(arithmetic))
-            if not self._sweep(True, *ends, workspace.backward, workspace.backward_normalisers):
+            if not self._sweep(True, *ends, workspace.backward):
                 continue
             if self.entry is not None:
                 self.backward_exit = (self._message(workspace.backward, 0), table[:, 0].copy())
@@ -262,7 +262,7 @@ class Trellis:
         entry = start if self.entry is None else self.entry.to_array(arithmetic, keeps_scale=True)
         if tile.first and tile.bounds[0] != tile.begin:
             entry = make_uniform_message(self.n, arithmetic)
-        if not self._sweep(False, start, entry, workspace.forward, workspace.normalisers):
+        if not self._sweep(False, start, entry, workspace.forward):
             if arithmetic == SCALED:
                 return False
             step = find_first_invalid(tile, self.scored.source[0])
@@ -271,11 +271,11 @@ class Trellis:
         if arithmetic != SCALED and self._has_unreachable_outlier():
             # Beside its log density the others are lost in rounding, so rule that state out.
             self._kept_rows = _EVERY_ROW
-            self._sweep(False, start, entry, workspace.forward, workspace.normalisers)
+            self._sweep(False, start, entry, workspace.forward)
             table = self._by_state(workspace.emission_probs) + workspace.max_scores[: tile.places]
             table[self._by_state(self._forward_messages()) == -np.inf] = -np.inf
             self._source = (table, *NO_GAUSSIANS)
-            self._sweep(False, start, entry, workspace.forward, workspace.normalisers)
+            self._sweep(False, start, entry, workspace.forward)
             self.log_score = self._score()
         return True
 
@@ -314,9 +314,7 @@ class Trellis:
             are_logs = self.arithmetic != SCALED and kind != "state"
             self.workspace.overlap_check.compare((kind, self.tile.begin + step), are_logs, values)
 
-    def _sweep(
-        self, backwards: bool, restart: Floats, entry: Floats, messages: Floats, normalisers: Floats
-    ) -> bool:
+    def _sweep(self, backwards: bool, restart: Floats, entry: Floats, messages: Floats) -> bool:
         workspace, arithmetic, transitions = self.workspace, self.arithmetic, self.chain.transitions
         edges = self.transitions.edges(
             arithmetic != SCALED, by_source=backwards, arriving=backwards
@@ -327,7 +325,7 @@ class Trellis:
             workspace.max_scores,
             messages,
             workspace.error_bounds,
-            normalisers,
+            workspace.normalisers,
             workspace.pointers if self._keeps_pointers else workspace.pointers[:0],
         )
         task = SweepTask(

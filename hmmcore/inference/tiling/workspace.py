@@ -51,9 +51,7 @@ class Workspace:
             self.pointers = allocate_aligned(slots // 2 + 1).view(np.int32)
         if rows > self._rows:
             self._rows = rows = rows + rows // 8
-            self.max_scores, self.normalisers, self.backward_normalisers, self.step_scores = map(
-                allocate_aligned, [rows] * 4
-            )
+            self.max_scores, self.normalisers, self.step_scores = map(allocate_aligned, [rows] * 3)
         if n_nodes > self._nodes:
             self._nodes = n_nodes
             self.scratch, self.origins = (

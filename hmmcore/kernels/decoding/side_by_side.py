@@ -13,8 +13,8 @@ from hmmcore.kernels.sweep.emission import EmissionSource
 from hmmcore.kernels.sweep.recursion import sweep_small
 from hmmcore.kernels.sweep.step import EVERY_ROW, SweepTask
 
-Buffers = tuple[Floats, Floats, Floats, Floats, Floats, Floats, Floats, Pointers]
-"""A workspace's emission probabilities, greatest scores, forward and backward messages, their
+Buffers = tuple[Floats, Floats, Floats, Floats, Floats, Floats, Pointers]
+"""A workspace's emission probabilities, greatest scores, forward and backward messages,
 normalisers, scratch and pointers.
 """
 
@@ -62,7 +62,7 @@ def smooth_side_by_side(
     number of iterations since its log-likelihood last fell.
     """
     n, rows = len(states), len(cuts) - 1
-    emitted, max_scores, forward, backward, normalisers, spare, scratch, pointers = buffers
+    emitted, max_scores, forward, backward, normalisers, scratch, pointers = buffers
     matrix, transposed = scratch[: n * n], scratch[n * n : 2 * n * n]
     start, ones = scratch[2 * n * n :][: n + 1], scratch[2 * n * n + n + 1 :][: n + 1]
     rest, zero = scratch[2 * (n * n + n + 1) :], numba.int64(0)
@@ -89,7 +89,7 @@ def smooth_side_by_side(
             edges = (graph[0], graph[1], matrix if backwards else transposed)
             first, messages = (ones, backward) if backwards else (start, forward)
             given = (first, first, cuts, own, steps, (zero + EVERY_ROW, zero + EVERY_ROW))
-            arrays = (emitted, max_scores, messages, messages, spare if backwards else normalisers)
+            arrays = (emitted, max_scores, messages, messages, normalisers)
             task = SweepTask(backwards, edges, MIN_PROBABILITY, rest[:0], *given, *arrays, pointers)
             is_possible = is_possible and sweep_small(zero + SCALED, task, states, ())
         passes = (forward, backward, emitted, normalisers, cuts, step_weights, gamma, rest)

@@ -80,7 +80,7 @@ class SweepTask(NamedTuple):
     Viterbi has none. Without `pointers` it keeps delta here instead, as (rows, LANES, n).
     """
     normalisers: Floats
-    """(rows, LANES): c_t, or its logarithm unless the arithmetic is `SCALED`."""
+    """(rows, LANES): a forward sweep's c_t, or its logarithm unless the arithmetic is `SCALED`."""
     pointers: Pointers
     """(rows + 2, stride, LANES): psi. Row r + 2 holds the best predecessors in the tile's row r.
 
@@ -202,7 +202,8 @@ def advance(
         )
         if origins is not None:
             skip_silent_pointers(n, origins, task.pointers, pointer_slot)
-    store(task.normalisers, row, total)
+    if not task.backwards:
+        store(task.normalisers, row, total)
     return True
 
 

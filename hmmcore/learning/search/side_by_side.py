@@ -115,7 +115,7 @@ class SideBySide:
             space.reserve(tile.rows, n, n * n)
             buffers = (
                 *(space.emission_probs, space.max_scores, space.forward, space.backward),
-                *(space.normalisers, space.backward_normalisers, space.scratch, space.pointers),
+                *(space.normalisers, space.scratch, space.pointers),
             )
             for _ in range(times):
                 if self._scored.missing is not None:
