@@ -14,6 +14,7 @@ from hmmapps.genome.formats.records import Record
 from hmmapps.genome.formats.seen_names import SeenNames
 from hmmapps.genome.formats.sequences import BLOCK_SIZE, parse_fasta_blocks, read_records
 from hmmapps.io.pieces import Piece, measure_file
+from hmmcore.arrays import Bytes
 
 
 class _NotPlainError(Exception):
@@ -43,8 +44,10 @@ def cut_into_batches(
                     blocks = [block for record in group for block in record.blocks]
                     if len(group) > 1:  # The parser is quicker with short records together.
                         blocks = [(blocks[0][0], b"".join(text for _, text in blocks))]
+                    # Read-only arrays are sent beside the pickle, and not copied into it.
+                    arrays = [(number, np.frombuffer(text, np.uint8)) for number, text in blocks]
                     size = sum(len(text) for _, text in blocks)
-                    yield Piece(partial(_parse_batch, source, blocks, prepare), size)
+                    yield Piece(partial(_parse_batch, source, arrays, prepare), size)
                     n_done += len(group)
                 return
             except _NotPlainError:
@@ -92,8 +95,8 @@ def _parse_name(header: bytes) -> str:
 
 
 def _parse_batch(
-    source: Source, blocks: list[tuple[int, bytes]], prepare: Callable[[Record], Record]
+    source: Source, blocks: list[tuple[int, Bytes]], prepare: Callable[[Record], Record]
 ) -> list[Batch]:
-    texts = ((number, text.decode()) for number, text in blocks)
+    texts = ((number, str(codes.data, "ascii")) for number, codes in blocks)
     with closing(SeenNames()) as seen:
         return [Batch(list(map(prepare, parse_fasta_blocks(source, texts, seen, mask=False))))]
