@@ -123,7 +123,7 @@ class TableAdapter(Adapter["Sheet", "TableModel", "LabelledTable"]):
         wanted = plan.Plan(
             states=options.parse_states(states),
             covariance=covariance,
-            driven=options.parse_driven(covariates_on, given),
+            covariates_on=options.parse_covariates_on(covariates_on, given),
             on_arrival=covariate_row == "to",
             stationary=stationary,
             spacing="continuous" if death is not None and spacing == "auto" else spacing,

@@ -9,8 +9,9 @@ import pandas as pd
 from hmmapps import BadInputError, warn
 from hmmapps.io.tables.cells import Cells
 from hmmapps.table.data.encoding import collect_categories, encode_categories, read_numbers
-from hmmapps.table.data.families import REALS, Floats
+from hmmapps.table.data.families import REALS
 from hmmapps.table.data.order import Order
+from hmmcore.arrays import Floats
 
 MAX_INPUTS = 50
 

@@ -10,9 +10,10 @@ from hmmapps import BadInputError, warn
 from hmmapps.io.tables.cells import Cells, Texts
 from hmmapps.io.tables.sheet import fold_spelling, list_names
 from hmmapps.table.data.columns import MAX_CATEGORIES, Categories, Columns
-from hmmapps.table.data.families import FAMILIES, Floats, Support, limit_counts
+from hmmapps.table.data.families import FAMILIES, Support, limit_counts
 from hmmapps.table.data.order import list_free_columns
 from hmmapps.table.data.roles import is_sequence_name, is_time_name, warn_of_near_duplicates
+from hmmcore.arrays import Floats
 
 
 def load_columns(cells: Cells, columns: Columns) -> None:

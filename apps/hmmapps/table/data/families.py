@@ -6,12 +6,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 import hmmcore
 from hmmapps import BadInputError
-
-Floats = NDArray[np.float64]
+from hmmcore.arrays import Bools, Floats
 
 ZERO_INFLATED = "zero-inflated-"
 MAX_NUMBER = 1e100
@@ -21,7 +19,7 @@ _FULL_TURN = math.ceil(math.tau * 100) / 100
 class Support(NamedTuple):
     """The values that a family takes, and what to say of another."""
 
-    contains: Callable[[Floats], NDArray[np.bool_]]
+    contains: Callable[[Floats], Bools]
     objection: str
 
 

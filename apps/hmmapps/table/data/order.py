@@ -12,9 +12,9 @@ from hmmapps.io.tables.cells import Cells
 from hmmapps.io.tables.sheet import Sheet, list_names
 from hmmapps.table.data import roles
 from hmmapps.table.data.columns import Columns
+from hmmcore.arrays import Floats
 
 Ints = NDArray[np.intp]
-Floats = NDArray[np.float64]
 
 DAY = 86_400  # seconds
 FUTURE = timedelta(days=30 * 365)  # How far ahead a two-digit year may lie.
@@ -165,12 +165,12 @@ def _guess_groups(cells: Cells, free: list[int], readings: list[Floats]) -> Ints
 
 def _separates_times(cells: Cells, column: int, readings: list[Floats]) -> bool:
     """Whether the time turns back just where a column changes, or repeats for each of its texts."""
-    codes = _fill_gaps(np.where((codes := cells.texts(column).codes) < 0, np.nan, codes))
+    codes = _fill_codes(cells.texts(column).codes)
     is_change = np.diff(codes) != 0
     for times in readings:
-        steps = np.diff(times) * (
-            1 if (np.diff(times) > 0).sum() >= (np.diff(times) < 0).sum() else -1
-        )
+        steps = np.diff(times)
+        if (steps < 0).sum() > (steps > 0).sum():  # The newest row comes first.
+            steps = -steps
         if (np.diff(codes) >= 0).all():
             if (steps[~is_change] >= 0).all() and (steps[is_change] < 0).any():
                 return True
@@ -188,7 +188,7 @@ def _group(cells: Cells, ids: list[int]) -> Ints:
         if codes.min() < 0:
             cause = f"the column {cells.sheet.header[column]!r} is empty, but names the sequence"
             _require_empty_rows(cells.sheet, codes < 0, f"{cause}; fill it in, or give --ignore")
-            codes = _fill_gaps(np.where(codes < 0, np.nan, codes)).astype(np.intp)
+            codes = _fill_codes(codes)
         groups = pd.factorize(groups * len(values) + codes, size_hint=len(values))[0]
     return groups
 
@@ -229,3 +229,8 @@ def _require_empty_rows(sheet: Sheet, is_lacking: NDArray[np.bool_], cause: str)
 
 def _fill_gaps(values: NDArray[Any]) -> Floats:
     return pd.Series(values).ffill().bfill().to_numpy(np.float64)
+
+
+def _fill_codes(codes: NDArray[Any]) -> Ints:
+    """Give an empty cell, whose code is negative, the code before it."""
+    return _fill_gaps(np.where(codes < 0, np.nan, codes)).astype(np.intp)

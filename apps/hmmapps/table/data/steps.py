@@ -13,8 +13,8 @@ from hmmapps import BadInputError
 from hmmapps.io.tables.cells import Cells
 from hmmapps.io.tables.sheet import Sheet
 from hmmapps.table.data.columns import Columns
-from hmmapps.table.data.families import Floats
 from hmmapps.table.data.order import Ints, Order, measure_intervals
+from hmmcore.arrays import Floats
 
 UNKNOWN = -1
 _STRETCHES = 20

@@ -17,7 +17,7 @@ Names = str | list[str] | None
 Families = str | list[str] | Mapping[Any, Any] | None
 """Texts such as `a,b=gamma` or, in Python, a dict from columns to families' names or classes."""
 
-DRIVEN = ("transitions", "means", "start")
+MODEL_PARTS = ("transitions", "means", "start")
 
 
 def parse_columns(
@@ -115,14 +115,14 @@ def parse_pairs(option: str, given: Any) -> Pairs:
     return [(source, target) for source, target in pairs]
 
 
-def parse_driven(given: Names, columns: Columns) -> tuple[str, ...]:
+def parse_covariates_on(given: Names, columns: Columns) -> tuple[str, ...]:
     """Read `--covariates-on`."""
     if given is not None and not columns.covariates:
         raise BadInputError("--covariates-on needs --covariates")
-    driven = tuple(split_list(given)) or DRIVEN[: bool(columns.covariates)]
-    for name in [name for name in driven if name not in DRIVEN]:
-        raise BadInputError(f"--covariates-on has {name!r}, but takes {', '.join(DRIVEN)}")
-    return driven
+    parts = tuple(split_list(given)) or MODEL_PARTS[: bool(columns.covariates)]
+    for name in [name for name in parts if name not in MODEL_PARTS]:
+        raise BadInputError(f"--covariates-on has {name!r}, but takes {', '.join(MODEL_PARTS)}")
+    return parts
 
 
 def check_plan(plan: Plan, columns: Columns) -> None:
@@ -139,15 +139,16 @@ def check_plan(plan: Plan, columns: Columns) -> None:
         ),
         "with --labels, --states is one number": is_labelled and len(plan.states or ()) > 1,
         "--covariates, --stationary, --allow and --absorbing need one state for each label": (
-            is_divided and (plan.driven or plan.stationary or plan.is_restricted)
+            is_divided and (plan.covariates_on or plan.stationary or plan.is_restricted)
         ),
         "--stationary excludes absorbing states, and covariates on the transitions or the start": (
-            plan.stationary and (plan.absorbing or plan.deaths or set(plan.driven) - {"means"})
+            plan.stationary
+            and (plan.absorbing or plan.deaths or set(plan.covariates_on) - {"means"})
         ),
         "--death needs continuous time": plan.deaths and plan.spacing != "continuous",
         "continuous time needs --time": plan.spacing == "continuous" and columns.time is None,
         "--covariate-row to is only for covariates on the transitions alone": plan.on_arrival
-        and plan.driven != ("transitions",),
+        and plan.covariates_on != ("transitions",),
     }
     for message, is_conflict in conflicts.items():
         if is_conflict:

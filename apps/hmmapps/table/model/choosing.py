@@ -9,10 +9,11 @@ from hmmapps import BadInputError, say, warn
 from hmmapps.io.tables.cells import Cells
 from hmmapps.table.data.columns import MAX_FEATURES, Columns, Group, arrange_groups, list_by_role
 from hmmapps.table.data.encoding import read_numbers
-from hmmapps.table.data.families import REALS, ZERO_INFLATED, Floats
+from hmmapps.table.data.families import REALS, ZERO_INFLATED
 from hmmapps.table.data.order import Order
 from hmmapps.table.data.roles import explain_non_measurement
 from hmmapps.table.model.evidence import Comparison
+from hmmcore.arrays import Floats
 
 
 def find_features(

@@ -13,9 +13,10 @@ import numpy as np
 
 import hmmcore
 from hmmapps import track
-from hmmapps.table.data.families import ANGLES, COUNTS, FAMILIES, ZERO_INFLATED, Floats
+from hmmapps.table.data.families import ANGLES, COUNTS, FAMILIES, ZERO_INFLATED
 from hmmapps.table.data.order import Ints
 from hmmapps.table.data.steps import UNKNOWN, choose_stretches
+from hmmcore.arrays import Floats
 
 COMPARED_ROWS = 5000
 MAX_CODES = 10
@@ -73,11 +74,11 @@ class Comparison:
         bics = {name: self._compare(values) for name, values in named}
         chosen = {name: _pick(own) for name, own in bics.items()}
         rivals = {name: own for name, own in bics.items() if "gaussian" in own}
-        leads = {name: own["gaussian"] - own[chosen[name]] for name, own in rivals.items()}
-        if partners is not None and any(leads.values()) and len(leads) + len(partners) > 1:
-            together = {name: columns[name] for name in leads} | partners
-            leads |= dict.fromkeys(partners, 0.0)
-            kept = self._find_correlated(list(together.values()), list(leads.values()))
+        bic_gains = {name: own["gaussian"] - own[chosen[name]] for name, own in rivals.items()}
+        if partners is not None and any(bic_gains.values()) and len(bic_gains) + len(partners) > 1:
+            together = {name: columns[name] for name in bic_gains} | partners
+            bic_gains |= dict.fromkeys(partners, 0.0)
+            kept = self._find_correlated(list(together.values()), list(bic_gains.values()))
             chosen |= {name: "gaussian" for k, name in enumerate(together) if k in kept}
         return [chosen[name] for name in columns]
 
@@ -121,10 +122,10 @@ class Comparison:
             return [{"n_states": count} for count in self.counts]
         return [{"labels": np.unique(np.append(known, UNKNOWN), return_inverse=True)[1][:-1] - 1}]
 
-    def _find_correlated(self, columns: list[Floats], leads: list[float]) -> list[int]:
+    def _find_correlated(self, columns: list[Floats], bic_gains: list[float]) -> list[int]:
         """Return the columns that stay in one multivariate Gaussian.
 
-        A column leaves it only if its own family's lead in BIC is worth more than its correlations.
+        A column leaves it only if its own family's gain in BIC is worth more than its correlations.
         They are worth nothing if a state sits on one of its values, where a Gaussian collapses.
         """
         steps = choose_stretches(np.arange(len(columns[0])), COMPARED_ROWS)
@@ -142,9 +143,9 @@ class Comparison:
             inflation = np.einsum("nii,nii->ni", own, np.linalg.inv(own))
             cost = (len(kept) - 1) * model.n_states * math.log(len(x))
             worth = ((sizes[:, kept] * np.log(inflation)).sum(axis=0) - cost).clip(min=0)
-            if (gains := np.take(leads, kept) - worth * has_spread[kept]).max() <= 0:
+            if (net_gains := np.take(bic_gains, kept) - worth * has_spread[kept]).max() <= 0:
                 break
-            del kept[gains.argmax()]
+            del kept[net_gains.argmax()]
         return kept
 
 

@@ -12,10 +12,11 @@ from hmmapps import BadInputError, Labeller, Recording, say, track
 from hmmapps.io.tables.sheet import fold_spelling, list_names
 from hmmapps.sequence.training import PRIOR, train_labeller
 from hmmapps.table.data.columns import Categories, Columns
-from hmmapps.table.data.families import FAMILIES, Floats
+from hmmapps.table.data.families import FAMILIES
 from hmmapps.table.data.steps import UNKNOWN, Steps
 from hmmapps.table.model.plan import Pairs, Plan
 from hmmcore import HMM, Fit
+from hmmcore.arrays import Floats
 
 TRACE = hmmcore.Prior(start=1e-3, transitions=1e-3, emissions=1e-3)
 """It keeps unseen events possible, and leaves the maximum of the likelihood all but where it is."""
@@ -45,7 +46,7 @@ class Fitter:
             elif family == "categorical":
                 options["n_symbols"] = sizes[names[0]]
             families[tuple(names)] = (
-                FAMILIES[family].get_class("means" in self.plan.driven),
+                FAMILIES[family].get_class("means" in self.plan.covariates_on),
                 options,
             )
         return families
@@ -53,21 +54,18 @@ class Fitter:
     def fit(self, steps: Steps, n_states: int, **options: Any) -> Fit[HMM]:
         """Fit a model with every transition, which runs in continuous time if there are times."""
         options = {"prior": PRIOR if self.names else TRACE, "seed": self.plan.seed} | options
-        if "transitions" in self.plan.driven:
+        if "transitions" in self.plan.covariates_on:
             is_timed = steps.times is not None
             options["transitions"] = hmmcore.ProportionalHazards if is_timed else hmmcore.Logistic
-        options["start_covariates"] = "start" in self.plan.driven
+        options["start_covariates"] = "start" in self.plan.covariates_on
         options |= {"states": self.names or None, "stationary": self.plan.stationary}
         return hmmcore.fit(family=self.families, n_states=n_states, **options, **steps.arguments)
 
     def simplify(self, steps: Steps) -> tuple[Self, Steps]:
         """Return the same problem with a free start, and with covariates on the means alone."""
-        if "means" in self.plan.driven:
-            return replace(
-                self, plan=replace(self.plan, driven=("means",), stationary=False)
-            ), steps
-        plan = replace(self.plan, driven=(), stationary=False)
-        return replace(self, plan=plan), replace(steps, inputs=None)
+        kept = ("means",) if "means" in self.plan.covariates_on else ()
+        plan = replace(self.plan, covariates_on=kept, stationary=False)
+        return replace(self, plan=plan), steps if kept else replace(steps, inputs=None)
 
     def select(self, steps: Steps, counts: range) -> tuple[Fit[HMM], list[str]]:
         """Return the fit with the lowest BIC, and a line on the choice if there was one."""
@@ -108,7 +106,7 @@ class Fitter:
             families = [recorded if each is old else each for each in emissions.families]
             emissions = hmmcore.Independent(families, emissions.columns)
         transitions = self._restrict(rough.transitions, steps, plan)
-        slopes = np.zeros((n, steps.n_inputs)) if "start" in plan.driven else None
+        slopes = np.zeros((n, steps.n_inputs)) if "start" in plan.covariates_on else None
         model = HMM(rough.start, transitions, emissions, self.names, start_slopes=slopes)
         prior = PRIOR if observed is None else TRACE
         try:
@@ -129,7 +127,7 @@ class Fitter:
         if plan.allowed:
             return plan
         followed = np.delete(steps.labels, lasts)
-        declared = [self._find(name) for name in plan.absorbing + plan.deaths]
+        declared = self._find_absorbing(plan)
         for k, name in enumerate(self.names):
             if k not in declared and k not in followed and (steps.labels[lasts] == k).sum() > 1:
                 say(f"no row follows the state {name!r}, so it is absorbing; see --death, --allow")
@@ -138,21 +136,26 @@ class Fitter:
 
     def _restrict(self, matrix: Floats, steps: Steps, plan: Plan) -> Any:
         is_allowed = self._to_mask(plan.allowed) if plan.allowed else np.ones(matrix.shape, bool)
-        is_allowed[[self._find(name) for name in plan.absorbing + plan.deaths]] = False
+        is_allowed[self._find_absorbing(plan)] = False
         np.fill_diagonal(is_allowed, True)
         matrix = _normalise(matrix * is_allowed)
-        is_driven = "transitions" in plan.driven
+        is_constant = "transitions" not in plan.covariates_on
         if steps.times is None:
-            return hmmcore.Logistic.from_matrix(matrix, steps.n_inputs) if is_driven else matrix
+            return matrix if is_constant else hmmcore.Logistic.from_matrix(matrix, steps.n_inputs)
         timed = to_continuous_time(matrix, steps, [self._find(name) for name in plan.deaths])
+        if is_constant:
+            return timed
         slopes = np.zeros((*matrix.shape, steps.n_inputs))
-        return hmmcore.ProportionalHazards(timed.rates, slopes, timed.exact) if is_driven else timed
+        return hmmcore.ProportionalHazards(timed.rates, slopes, timed.exact)
 
     def _to_mask(self, pairs: Pairs) -> NDArray[np.bool_]:
         mask = np.zeros((len(self.names),) * 2, bool)
         for source, target in pairs:
             mask[self._find(source), self._find(target)] = True
         return mask
+
+    def _find_absorbing(self, plan: Plan) -> list[int]:
+        return [self._find(name) for name in plan.absorbing + plan.deaths]
 
     def _find(self, name: str) -> int:
         for spellings, wanted in (

@@ -12,8 +12,8 @@ class Plan:
     Attributes:
         states: The numbers of states to choose from; with labels, the number for each label.
         covariance: "full" or "diagonal", for the Gaussian features.
-        driven: What the covariates drive: "transitions", "means" and "start", or some of them.
-        on_arrival: Whether a row's covariates drive the transition into it.
+        covariates_on: What has covariates: "transitions", "means" and "start", or some of them.
+        on_arrival: Whether a row's covariates are those of the transition into it.
         stationary: Whether sequences start in the stationary distribution.
         spacing: "steps", "continuous", or "auto" to choose.
         allowed: The only transitions, by the names of their states. None are listed to allow all.
@@ -26,7 +26,7 @@ class Plan:
 
     states: range | None = None
     covariance: str = "full"
-    driven: tuple[str, ...] = ()
+    covariates_on: tuple[str, ...] = ()
     on_arrival: bool = False
     stationary: bool = False
     spacing: str = "auto"

@@ -29,8 +29,8 @@ def choose_spacing(fitter: Fitter, steps: Steps, n_states: int) -> Steps:
     elif plan.is_restricted or fitter.columns.observed is not None:
         is_continuous, reason = True, "as usual in a multi-state model"
     else:
-        lead = _measure_lead(*fitter.simplify(steps.sample(COMPARED_ROWS)), n_states)
-        is_continuous, reason = lead > 0, f"with a BIC lower by {abs(lead):.1f}"
+        gain = _measure_bic_gain(*fitter.simplify(steps.sample(COMPARED_ROWS)), n_states)
+        is_continuous, reason = gain > 0, f"with a BIC lower by {abs(gain):.1f}"
     if is_continuous:
         say(f"the times are uneven: chose continuous time, {reason}; see --spacing")
         return steps
@@ -42,20 +42,18 @@ def _find_obstacle(fitter: Fitter, steps: Steps, n_states: int) -> str | None:
     if fitter.names and n_states > len(fitter.names):
         return "a label has several states"
     if steps.labels is not None:
-        before, after = (np.delete(steps.labels, ends) for ends in _find_ends(steps))
+        ends = steps.lengths.cumsum()
+        before, after = (
+            np.delete(steps.labels, ends - 1),
+            np.delete(steps.labels, ends - steps.lengths),
+        )
         changes = (before != after) & (before != UNKNOWN) & (after != UNKNOWN)
         if (changes & (steps.intervals == 0)).any():
             return "rows at the same time have different labels"
     return None
 
 
-def _find_ends(steps: Steps) -> tuple[np.ndarray, np.ndarray]:
-    """The last step of each sequence, and the first."""
-    ends = steps.lengths.cumsum()
-    return ends - 1, ends - steps.lengths
-
-
-def _measure_lead(fitter: Fitter, steps: Steps, n_states: int) -> float:
+def _measure_bic_gain(fitter: Fitter, steps: Steps, n_states: int) -> float:
     """How much lower the BIC is in continuous time. Both fits start from the same states."""
     plain = fitter.fit(replace(steps, times=None), n_states, prior=TRACE, **QUICK)
     model = plain.model

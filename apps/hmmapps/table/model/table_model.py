@@ -15,11 +15,12 @@ from hmmapps.sequence.training import PRIOR
 from hmmapps.table.data.columns import Categories, Columns
 from hmmapps.table.data.covariates import Covariates
 from hmmapps.table.data.encoding import encode_features, load_columns, read_truth
-from hmmapps.table.data.families import FAMILIES, Floats
+from hmmapps.table.data.families import FAMILIES
 from hmmapps.table.data.labelled_table import LabelledTable
 from hmmapps.table.data.order import Order, find_order, read_clock
 from hmmapps.table.data.steps import Steps
 from hmmcore import HMM, Categorical, Independent, Summary
+from hmmcore.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

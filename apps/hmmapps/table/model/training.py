@@ -16,7 +16,7 @@ from hmmapps.table.data.encoding import (
     encode_features,
     load_columns,
 )
-from hmmapps.table.data.families import FAMILIES, Floats
+from hmmapps.table.data.families import FAMILIES
 from hmmapps.table.data.order import Ints, Order, find_order, read_clock, warn_of_unused_ids
 from hmmapps.table.data.roles import warn_of_near_duplicates
 from hmmapps.table.data.steps import UNKNOWN, Steps
@@ -27,6 +27,7 @@ from hmmapps.table.model.plan import Plan
 from hmmapps.table.model.spacing import choose_spacing
 from hmmapps.table.model.table_model import TableModel, name_symbols
 from hmmcore import HMM, Fit, Summary
+from hmmcore.arrays import Floats
 
 _MAX_VALUES_FOR_ERRORS = 50_000  # With more, standard errors would be most of the work.
 
@@ -55,7 +56,7 @@ def train(sheets: list[Sheet], given: Columns, features: list[str], plan: Plan) 
         warn(f"the fit did not converge: {fit.stop_reason}")
     summary = _summarise(fit, fitter, steps)
     summary.notes.extend(notes)
-    is_start_free = not (names or plan.stationary or "start" in plan.driven)
+    is_start_free = not (names or plan.stationary or "start" in plan.covariates_on)
     n_starts = len(steps.lengths) if is_start_free else None
     labeller = Labeller.from_model(fit.model)
     return TableModel(labeller, columns, fitter.categories, covariates, summary, n_starts)
@@ -104,7 +105,7 @@ def _prepare(
     clocks = _read_clocks(sheets, orders, columns, plan)
     for k, (cells, order) in enumerate(zip(tables, orders, strict=True)):
         x = encode_features(
-            cells, columns, categories, is_strict=True, is_regression="means" in plan.driven
+            cells, columns, categories, is_strict=True, is_regression="means" in plan.covariates_on
         )
         part = replace(parts[k], x=order.arrange(x), times=clocks[k])
         parts[k] = part.pin_certain(cells, order, columns)
@@ -145,7 +146,7 @@ def _make_comparison(tables: list[Cells], columns: Columns, steps: Steps, plan: 
     if columns.observed is not None:
         count = len(collect_categories(tables, columns.observed))
         counts = range(count, count + 1)
-    return Comparison(counts, steps.labels, steps.inputs if "means" in plan.driven else None)
+    return Comparison(counts, steps.labels, steps.inputs if "means" in plan.covariates_on else None)
 
 
 def _read_clocks(
@@ -170,11 +171,11 @@ def _check_values(steps: Steps, columns: Columns, plan: Plan) -> None:
     if steps.inputs is not None and steps.input_names is not None:
         for k in np.flatnonzero(np.ptp(steps.inputs, axis=0) == 0)[:1]:
             raise BadInputError(f"the covariate {steps.input_names[k]!r} is constant")
-    if "start" in plan.driven and len(steps.lengths) < 2:
+    if "start" in plan.covariates_on and len(steps.lengths) < 2:
         raise BadInputError("covariates can drive the start only if there are several sequences")
-    if "means" in plan.driven:
-        driven = [name for name, own in columns.families.items() if FAMILIES[own].regression]
-        if not driven:
+    if "means" in plan.covariates_on:
+        regressed = [name for name, own in columns.families.items() if FAMILIES[own].regression]
+        if not regressed:
             cause = "covariates can drive the means only of Gaussians and counts"
             raise BadInputError(f"{cause}; choose such a family with --family")
-        say(f"the covariates drive the means of {', '.join(driven)}")
+        say(f"the covariates drive the means of {', '.join(regressed)}")

@@ -6,8 +6,9 @@ from string import ascii_lowercase
 
 import numpy as np
 
-from hmmapps.genome.profile.data.alphabets import GAP, Array, Ints
+from hmmapps.genome.profile.data.alphabets import GAP
 from hmmapps.genome.profile.data.sequences import SequenceBatch
+from hmmcore.arrays import Array, Ints
 
 _WITH_INSERT = re.compile(rb"[a-z]*[^a-z]")
 

@@ -2,14 +2,10 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Array = NDArray[Any]
+from hmmcore.arrays import Array, Floats
 
 GAP, INVALID = 254, 255
 GAP_LETTERS = b"-.~_"

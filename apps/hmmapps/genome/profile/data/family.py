@@ -9,7 +9,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from hmmapps import Metrics, Table
-from hmmapps.genome.profile.data.alphabets import Alphabet, Floats
+from hmmapps.genome.profile.data.alphabets import Alphabet
+from hmmcore.arrays import Floats
 
 MAX_COLUMNS = 100_000  # as in HMMER
 BLOCK_COLUMNS = 1 << 14  # of the profiles that are stored, and searched, together

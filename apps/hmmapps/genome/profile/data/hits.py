@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hmmapps.genome.profile.data.alphabets import Alphabet, Ints
+from hmmapps.genome.profile.data.alphabets import Alphabet
 from hmmapps.genome.profile.data.family import Families, ProfileHeader
+from hmmcore.arrays import Ints
 
 
 @dataclass(slots=True, eq=False)

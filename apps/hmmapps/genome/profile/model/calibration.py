@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from hmmapps.genome.profile.data.alphabets import DNA, Alphabet, Floats
+from hmmapps.genome.profile.data.alphabets import DNA, Alphabet
 from hmmapps.genome.profile.data.family import EvalueParameters, Family, Tail
 from hmmapps.genome.profile.model.scoring import (
     LN2,
@@ -20,6 +20,7 @@ from hmmapps.genome.profile.model.scoring import (
     to_msv_bit_scores,
 )
 from hmmcore import Profile, Spans
+from hmmcore.arrays import Floats
 
 TAIL_MASS = 0.04  # the top fraction of forward scores that is modelled as exponential
 

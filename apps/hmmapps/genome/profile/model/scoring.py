@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from hmmapps.genome.profile.data.alphabets import Alphabet, Floats, Ints
+from hmmapps.genome.profile.data.alphabets import Alphabet
 from hmmapps.genome.profile.data.family import MD
 from hmmcore import Profile
+from hmmcore.arrays import Floats, Ints
 
 LN2 = float(np.log(2))  # nats per bit
 MULTIHIT_PROBABILITY = 0.5  # that a domain is followed by another: HMMER's E->J transition

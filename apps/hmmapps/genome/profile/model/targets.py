@@ -10,14 +10,12 @@ from hmmapps.genome.profile.data.alphabets import (
     INVALID,
     PROTEIN,
     Alphabet,
-    Array,
-    Floats,
-    Ints,
     guess_alphabet,
     reverse_complement,
 )
 from hmmapps.genome.profile.data.sequences import SequenceBatch
 from hmmcore import Spans
+from hmmcore.arrays import Array, Floats, Ints
 
 _MIN_BATCH = 1 << 22  # letters: enough that reading the profiles again for each costs little
 _MIN_WINDOW = 2000

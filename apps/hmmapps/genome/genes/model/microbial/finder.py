@@ -15,9 +15,7 @@ from hmmapps.genome.genes.model.microbial.candidates import (
     find_candidates,
     lay_out_records,
 )
-from hmmapps.genome.genes.model.microbial.checks import (
-    check_size,
-)
+from hmmapps.genome.genes.model.microbial.checks import check_size
 from hmmapps.genome.genes.model.microbial.model import MicrobialModel, PriorModel
 from hmmapps.genome.genes.model.microbial.pooling.pools import (
     Assignment,

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hmmapps.genome.profile.data.alphabets import ALPHABETS, Floats
+from hmmapps.genome.profile.data.alphabets import ALPHABETS
 from hmmapps.genome.profile.data.family import (
     MAX_COLUMNS,
     N_TRANSITIONS,
@@ -19,6 +19,7 @@ from hmmapps.genome.profile.data.family import (
     Tail,
     split_into_blocks,
 )
+from hmmcore.arrays import Floats
 
 _TOLERANCE = 1e-6
 

@@ -2,9 +2,9 @@
 
 import math
 
-from hmmapps.genome.profile.data.alphabets import Array, Floats
 from hmmapps.genome.profile.data.family import DM, IM, N_TRANSITIONS
 from hmmcore import inlined, kernel
+from hmmcore.arrays import Array, Floats
 
 END_OF_TEXT = "\n\0"  # It must follow the text, so that no loop has to check for the end.
 WHOLE, TRUNCATED, WRONG_START, TOO_FEW_EMISSIONS, TOO_FEW_TRANSITIONS, WRONG_SUM = range(6)

@@ -10,7 +10,7 @@ import numpy as np
 
 from hmmapps import BadInputError
 from hmmapps.console.messages import suppress_messages
-from hmmapps.genome.profile.data.alphabets import DNA, PROTEIN, Alphabet, Floats
+from hmmapps.genome.profile.data.alphabets import DNA, PROTEIN, Alphabet
 from hmmapps.genome.profile.data.family import (
     MAX_COLUMNS,
     N_TRANSITIONS,
@@ -25,6 +25,7 @@ from hmmapps.genome.profile.formats.blocks import find_first_line, read_whole_re
 from hmmapps.genome.profile.formats.profiles import hmmer_numbers as numbers
 from hmmapps.genome.profile.model.calibration import calibrate
 from hmmapps.io.model_files import ModelFile
+from hmmcore.arrays import Floats
 
 _MARK = "HMMER3"
 _PRESSED = b"\xed\xed\xe8"  # after one byte of version, in the binary files of hmmpress

@@ -5,8 +5,9 @@ from typing import TextIO
 
 import numpy as np
 
-from hmmapps.genome.profile.data.alphabets import PROTEIN, Floats
+from hmmapps.genome.profile.data.alphabets import PROTEIN
 from hmmapps.genome.profile.data.family import STATS_KINDS, Family
+from hmmcore.arrays import Floats
 
 _TRANSITION_NAMES = "m->m", "m->i", "m->d", "i->m", "i->i", "d->m", "d->d"
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmapps.genome.profile.data.alphabets import Alphabet, Array, Floats, Ints
+from hmmapps.genome.profile.data.alphabets import Alphabet
 from hmmapps.genome.profile.data.hits import DomainCounts
 from hmmapps.genome.profile.model.scoring import (
     LN2,
@@ -19,6 +19,7 @@ from hmmapps.genome.profile.model.scoring import (
 from hmmapps.genome.profile.model.search.ensembles import split_region
 from hmmapps.genome.profile.model.search.regions import Regions, find_regions
 from hmmcore import Profile, Spans
+from hmmcore.arrays import Array, Floats, Ints
 
 _NULL2_PRIOR = 1 / 256  # the prior probability of null2, which HMMER calls omega
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmapps.genome.profile.data.alphabets import Array, Floats, Ints
 from hmmapps.genome.profile.model.scoring import MULTIHIT_PROBABILITY
 from hmmcore import Profile, Spans, inlined, kernel
+from hmmcore.arrays import Array, Floats, Ints
 
 _N_PATHS = 200
 _SEED = 1265258399  # where HMMER's default seed, 42, starts its generator

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmapps import BadInputError
-from hmmapps.genome.profile.data.alphabets import DNA, Alphabet, Floats
+from hmmapps.genome.profile.data.alphabets import DNA, Alphabet
 from hmmapps.genome.profile.data.family import Family, ProfileHeader
 from hmmapps.genome.profile.data.hits import AlignedSequence, Domain, Hit
 from hmmapps.genome.profile.model.calibration import (
@@ -28,6 +28,7 @@ from hmmapps.genome.profile.model.search.prefilter import Candidates, apply_pref
 from hmmapps.genome.profile.model.search.regions import MAX_CELLS
 from hmmapps.genome.profile.model.targets import Targets, size_windows
 from hmmcore import Spans
+from hmmcore.arrays import Floats
 from hmmcore.parallel.threads import map_in_threads
 
 _CHUNK_LETTERS = 1 << 19  # whose domains are defined at once

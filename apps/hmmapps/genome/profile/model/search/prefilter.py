@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 import hmmcore
-from hmmapps.genome.profile.data.alphabets import Floats
 from hmmapps.genome.profile.data.family import Family
 from hmmapps.genome.profile.model.calibration import (
     choose_hit_tail,
@@ -21,6 +20,7 @@ from hmmapps.genome.profile.model.scoring import (
     to_msv_bit_scores,
 )
 from hmmcore import Spans
+from hmmcore.arrays import Floats
 
 # The fractions of random sequences that pass the ungapped filter, and the forward filter.
 _STRICT_MSV_PVALUE, _MSV_PVALUE, _FORWARD_PVALUE = 0.005, 0.02, 0.003

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmapps.genome.profile.data.alphabets import Array, Floats, Ints
 from hmmcore import Spans
+from hmmcore.arrays import Array, Floats, Ints
 
 MAX_CELLS = 1 << 26  # in the trellis of one alignment
 

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmapps.genome.profile.data.alphabets import Alphabet, Floats
+from hmmapps.genome.profile.data.alphabets import Alphabet
 from hmmapps.genome.profile.data.family import MM
 from hmmapps.genome.profile.model.scoring import LN2, compute_match_odds, flank_self_transitions
 from hmmapps.genome.profile.model.training.priors import Counts
 from hmmcore import Profile, Spans
+from hmmcore.arrays import Floats
 
 
 class Expectation(NamedTuple):

@@ -5,9 +5,10 @@ An alignment is an array of symbols and gaps, of shape (n_sequences, width).
 
 import numpy as np
 
-from hmmapps.genome.profile.data.alphabets import GAP, Alphabet, Array, Floats
+from hmmapps.genome.profile.data.alphabets import GAP, Alphabet
 from hmmapps.genome.profile.data.family import DD, DM, II, IM, MD, MI, MM
 from hmmapps.genome.profile.model.training.priors import Counts
+from hmmcore.arrays import Array, Floats
 
 MISSING = GAP - 1  # beyond the ends of a fragment, where a gap is no evidence of a deletion
 

@@ -10,12 +10,13 @@ from operator import attrgetter
 import numpy as np
 
 from hmmapps import track
-from hmmapps.genome.profile.data.alphabets import Alphabet, Floats
+from hmmapps.genome.profile.data.alphabets import Alphabet
 from hmmapps.genome.profile.data.family import MM
 from hmmapps.genome.profile.model.scoring import compute_match_odds
 from hmmapps.genome.profile.model.training.baum_welch import Expectation, TrainingSet
 from hmmapps.genome.profile.model.training.priors import estimate_emissions, estimate_transitions
 from hmmcore import Profile, Spans
+from hmmcore.arrays import Floats
 
 _MAX_KMERS, _N_SEEDS, _N_FINALISTS = 4000, 50, 4
 _SEED_ITERATIONS, _MAX_ITERATIONS = 4, 50

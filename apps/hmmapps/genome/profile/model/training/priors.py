@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmapps.genome.profile.data.alphabets import DNA, Alphabet, Floats
+from hmmapps.genome.profile.data.alphabets import DNA, Alphabet
 from hmmapps.genome.profile.data.family import DD, DM, MD, TRANSITION_GROUPS
 from hmmapps.genome.profile.model.scoring import relative_entropy
 from hmmapps.lazy import lazy_imports
+from hmmcore.arrays import Floats
 
 with lazy_imports():
     from scipy import special

@@ -10,7 +10,7 @@ import numpy as np
 
 from hmmapps import track
 from hmmapps.genome.profile.data.alignments import align_paths
-from hmmapps.genome.profile.data.alphabets import Alphabet, Floats
+from hmmapps.genome.profile.data.alphabets import Alphabet
 from hmmapps.genome.profile.data.family import MAX_COLUMNS
 from hmmapps.genome.profile.model.training.baum_welch import Expectation, TrainingSet
 from hmmapps.genome.profile.model.training.counting import count_alignment, position_based_weights
@@ -22,6 +22,7 @@ from hmmapps.genome.profile.model.training.priors import (
     log_bayes_factors,
 )
 from hmmcore import Spans
+from hmmcore.arrays import Floats
 
 _N_SEEDS, _N_SURGERIES, _MAX_ITERATIONS = 12, 4, 10
 _SAMPLE_SEQUENCES = 150  # enough to choose the match columns

@@ -15,7 +15,7 @@ from hmmapps.genome.genes.model.microbial.pooling.sampling import (
 )
 from hmmapps.genome.genes.model.strands import ASSEMBLY_GAP
 
-DOUBT = 0.05
+MAX_ERROR = 0.05
 """A posterior further than this from 0 and from 1 calls for a larger sample."""
 
 # The prior of each cluster's proportion is a beta that is as strong as this many records.
@@ -56,15 +56,15 @@ def judge_records(
         if lengths[short].sum() >= _MIN_JOINED and log_odds[short].sum() > 0:
             [joined] = weigh_samples([_join_pieces(sequences, lengths, short)], prior)
             handicaps[members] *= 1 - _apply_odds(_JOINED_PRIOR, np.exp(joined))
-    posteriors = _share(log_odds - handicaps, lengths, clusters)
+    posteriors = _pool_posteriors(log_odds - handicaps, lengths, clusters)
 
-    in_doubt = (posteriors > DOUBT) & (posteriors < 1 - DOUBT) & (sizes < lengths)
-    if again := np.flatnonzero(in_doubt).tolist():
+    is_uncertain = (posteriors > MAX_ERROR) & (posteriors < 1 - MAX_ERROR) & (sizes < lengths)
+    if again := np.flatnonzero(is_uncertain).tolist():
         n_pieces = (_LARGER_SAMPLE * sizes // LONG_PIECE_LENGTH).clip(min=_MIN_LONG_PIECES)
         larger = [sample_dna(sequences[k], int(n_pieces[k]), LONG_PIECE_LENGTH) for k in again]
         log_odds = log_odds.copy()
         log_odds[again] = weigh_samples(larger, prior)
-        posteriors = _share(log_odds - handicaps, lengths, clusters)
+        posteriors = _pool_posteriors(log_odds - handicaps, lengths, clusters)
     return posteriors
 
 
@@ -80,7 +80,7 @@ def _join_pieces(sequences: Sequence[bytes | bytearray], lengths: Array, members
     return ASSEMBLY_GAP.join(sample_dna(sequences[k], 1) for k in members[::step].tolist())
 
 
-def _share(log_odds: Array, lengths: Array, clusters: list[Array]) -> Array:
+def _pool_posteriors(log_odds: Array, lengths: Array, clusters: list[Array]) -> Array:
     """Return each record's posterior, with the rest of its cluster's proportion as its prior."""
     labels = np.empty(len(lengths), np.intp)
     for label, members in enumerate(clusters):

@@ -13,7 +13,7 @@ from hmmapps.genome.genes.model.microbial.pooling.composition import (
     cluster_records,
     count_composition,
 )
-from hmmapps.genome.genes.model.microbial.pooling.eukaryotes import DOUBT, judge_records
+from hmmapps.genome.genes.model.microbial.pooling.eukaryotes import MAX_ERROR, judge_records
 from hmmapps.genome.genes.model.microbial.pooling.evidence import CODE_PRIOR, weigh_evidence
 from hmmapps.genome.genes.model.microbial.pooling.sampling import (
     PIECE_LENGTH,
@@ -60,8 +60,8 @@ class Assignment(NamedTuple):
 
     @property
     def is_surely_microbial(self) -> bool:
-        """Whether most of the bases are in records that leave no doubt."""
-        return bool(2 * self.lengths @ (self.eukaryote_posteriors < DOUBT) > self.lengths.sum())
+        """Whether most of the bases are in records that are almost surely microbial."""
+        return bool(2 * self.lengths @ (self.eukaryote_posteriors < MAX_ERROR) > self.lengths.sum())
 
     def select(self, which: Array) -> "Assignment":
         """Return the assignment of the records for which `which` is true, in their order."""
@@ -102,7 +102,7 @@ class Assignment(NamedTuple):
 
 
 def assign_records(records: list[Record], prior: PriorModel) -> Assignment:
-    """Judge each record on a small sample, and on a larger one if that leaves a doubt."""
+    """Judge each record on a small sample, and on a larger one if that does not settle it."""
 
     def weigh(sample: BothStrands) -> tuple[Array, ...]:
         codes, domains, eukaryote, _ = weigh_evidence(sample, prior)
@@ -110,8 +110,8 @@ def assign_records(records: list[Record], prior: PriorModel) -> Assignment:
 
     sequences = [record.letters for record in records]
     lengths = np.fromiter(map(len, sequences), np.int64, len(records))
-    shares = _SAMPLE_BASES * lengths // max(lengths.sum(), 1)
-    n_pieces = np.maximum(shares // PIECE_LENGTH, _MIN_PIECES)
+    quotas = _SAMPLE_BASES * lengths // max(lengths.sum(), 1)
+    n_pieces = np.maximum(quotas // PIECE_LENGTH, _MIN_PIECES)
     samples, sizes = sequences.copy(), lengths.copy()
     for index in np.flatnonzero(lengths > n_pieces * PIECE_LENGTH).tolist():
         samples[index] = sample_dna(sequences[index], int(n_pieces[index]))
@@ -125,7 +125,7 @@ def assign_records(records: list[Record], prior: PriorModel) -> Assignment:
     eukaryote[is_tiny] = lengths[~is_tiny] @ eukaryote[~is_tiny] / max(lengths[~is_tiny].sum(), 1)
 
     # Where a microbe's sample speaks against the usual code, much more of the record is heard.
-    is_unusual = (code_evidence.argmax(axis=1) > 0) & (eukaryote < 1 - DOUBT)
+    is_unusual = (code_evidence.argmax(axis=1) > 0) & (eukaryote < 1 - MAX_ERROR)
     if again := np.flatnonzero(is_unusual & (sizes < lengths)).tolist():
         larger = [sample_dna(sequences[k], _SAMPLE_BASES // PIECE_LENGTH) for k in again]
         code_evidence[again] = map_in_chunks(weigh, larger)[0]
@@ -133,8 +133,12 @@ def assign_records(records: list[Record], prior: PriorModel) -> Assignment:
     code_posteriors, domains = np.empty_like(code_evidence), np.empty(len(records), np.uint8)
     votes = (lengths / _BASES_PER_VOTE).clip(min=1)
     for members in clusters:
-        code_posteriors[members] = _share(code_evidence[members], votes[members], CODE_PRIOR)
-        domains[members] = _share(domain_evidence[members], votes[members], _DOMAIN_PRIOR).argmax(1)
+        code_posteriors[members] = _pool_posteriors(
+            code_evidence[members], votes[members], CODE_PRIOR
+        )
+        domains[members] = _pool_posteriors(
+            domain_evidence[members], votes[members], _DOMAIN_PRIOR
+        ).argmax(1)
     return Assignment(lengths, clusters, code_posteriors, domains, eukaryote)
 
 
@@ -143,7 +147,7 @@ def find_commonest(lengths: Array, values: Array) -> int:
     return int(np.bincount(values, lengths + 1).argmax())
 
 
-def _share(log_odds: Array, votes: Array, prior: Array) -> Array:
+def _pool_posteriors(log_odds: Array, votes: Array, prior: Array) -> Array:
     """Return each record's posteriors, with the other records' proportions as its prior (EM)."""
     odds = np.exp(log_odds - log_odds.max(axis=1, keepdims=True)).T.copy()
     posteriors = np.zeros_like(odds)

@@ -107,8 +107,9 @@ def _describe_composition(model: SplicedModel, exons: ExonCandidates) -> Iterato
     begins, ends = exons.five_prime.positions, exons.three_prime.positions
     inside = [context.INTRON, context.LEADER, context.CPG]
     yield from 10 * sums.average(begins, ends)[inside]
-    for room in begins - exons.bounds[0], exons.bounds[1] - ends:  # A contig's end hides flanks.
-        yield np.log((_LONGEST_FLANK + 100) / (np.minimum(room, _LONGEST_FLANK) + 100))
+    # A contig's end hides flanks.
+    for distance in begins - exons.bounds[0], exons.bounds[1] - ends:
+        yield np.log((_LONGEST_FLANK + 100) / (np.minimum(distance, _LONGEST_FLANK) + 100))
     for near, far, columns in _FLANKS:
         for flank in (begins - far, begins - near), (ends + near, ends + far):
             yield from 10 * sums.average(*np.clip(flank, *exons.bounds))[columns]
