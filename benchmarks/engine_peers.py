@@ -136,12 +136,10 @@ def deeptime_jobs(model: HMM, x: np.ndarray) -> Jobs:
     from deeptime.markov.hmm import GaussianOutputModel, MaximumLikelihoodHMM, viterbi
     from deeptime.markov.hmm._hmm_bindings.util import forward
 
-    rows, start, transitions, n = (
-        list(x),
-        model.start.copy(),
-        model.transitions.copy(),
-        model.n_states,
-    )
+    rows = list(x)
+    start = model.start.copy()
+    transitions = model.transitions.copy()
+    n = model.n_states
     means, deviations = model.emissions.means, model.emissions.covariances**0.5
 
     def make_peer() -> GaussianOutputModel:

@@ -200,10 +200,8 @@ class Bench:
         first = self.time_command(job.to_arguments("usual"))
         # The tiny input may need a kernel that the usual one does not.
         self.time_command(job.to_arguments(SIZES[0]))
-        costs, python_costs = (
-            [self.time_command(job.to_arguments(size)) for size in SIZES],
-            self.time_python_call(job),
-        )
+        costs = [self.time_command(job.to_arguments(size)) for size in SIZES]
+        python_costs = self.time_python_call(job)
         title = f"{name} {job.verb} {job.note}".rstrip() + " --plot" * ("plot" in job.options)
         print(title, file=sys.stderr)
         cells = [f"{first.seconds:.1f} s", *map(str, costs), format_growth(costs)]

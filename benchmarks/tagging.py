@@ -106,10 +106,8 @@ def main() -> None:
                 for part, figure in found.items():
                     results[part][row][name] = figure
         if "training" in chosen.parts:
-            title, heading = (
-                "Seconds to train; ours include saving.",
-                "Speedup over the perceptron",
-            )
+            title = "Seconds to train; ours include saving."
+            heading = "Speedup over the perceptron"
             print_comparison(
                 title,
                 results["training"],

@@ -45,7 +45,7 @@ class Part:
     keeps_zeros: ClassVar[tuple[str, ...]] = ()
     saved_as: ClassVar[str]
 
-    _chances: ClassVar[tuple[str, ...]] = ()
+    _bernoulli: ClassVar[tuple[str, ...]] = ()
     """The parameters whose entries are each a probability. A 0 or a 1 is not learnt."""
     _ceilings: ClassVar[tuple[tuple[str, float], ...]] = ()
     """The most that an M-step gives each of these parameters."""
@@ -83,7 +83,7 @@ class Part:
             and one that is not learnt has -1.
         """
         numbers = np.arange(values.size).reshape(values.shape)
-        if name in self._chances:
+        if name in self._bernoulli:
             return np.where((values == 0) | (values == 1), -1, numbers)
         is_structural = name in self.distributions or name in self.keeps_zeros
         return np.where(values == 0, -1, numbers) if is_structural else numbers

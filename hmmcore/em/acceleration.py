@@ -14,7 +14,7 @@ MAX_ACCELERATED_SIZE = 20_000
 """In a larger model, a few iterations say too little about where EM is heading."""
 
 _DEPTH = 8
-# An extrapolated probability keeps at least this share of its value, as EM never raises a zero.
+# An extrapolated probability keeps at least this fraction of its value, as EM never raises a zero.
 _MIN_RATIO = 0.1
 
 
@@ -26,10 +26,10 @@ class Anderson(Generic[Model]):
         self.units = np.repeat(largest, self.layout.sizes)
         self.iterates: deque[tuple[Floats, Floats]] = deque(maxlen=_DEPTH)
         self._is_probability = self.layout.rows >= 0
-        chances = [
-            t.part is not None and t.array.argument in t.part._chances for t in self.layout.tables
+        flags = [
+            t.part is not None and t.array.argument in t.part._bernoulli for t in self.layout.tables
         ]
-        self._is_chance = np.repeat(chances, self.layout.sizes)
+        self._is_bernoulli = np.repeat(flags, self.layout.sizes)
         # From beyond a ceiling, the next EM step would lose.
         ceilings = [
             np.inf if t.part is None else dict(t.part._ceilings).get(t.array.argument, np.inf)
@@ -54,8 +54,8 @@ class Anderson(Generic[Model]):
         is_probability, rows = self._is_probability, self._rows
         probabilities = np.maximum(target[is_probability], _MIN_RATIO * point[is_probability])
         target[is_probability] = probabilities / np.bincount(rows, probabilities)[rows]
-        old = point[self._is_chance]
-        target[self._is_chance] = target[self._is_chance].clip(
+        old = point[self._is_bernoulli]
+        target[self._is_bernoulli] = target[self._is_bernoulli].clip(
             _MIN_RATIO * old, 1 - _MIN_RATIO * (1 - old)
         )
         try:

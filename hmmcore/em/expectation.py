@@ -119,9 +119,9 @@ class Expectation:
         shape = self.chain.part.probabilities.shape if self.is_counting else ()
         return Counts(0.0, np.zeros(self.chain.part.n_states), np.zeros(shape))
 
-    def _infer(self, job: Job, space: Workspace) -> Counts:
+    def _infer(self, job: Job, workspace: Workspace) -> Counts:
         total = self._make_empty_counts()
-        for trellis, states in self.inference.iterate_smoothed(job, space):
+        for trellis, states in self.inference.iterate_smoothed(job, workspace):
             total.log_likelihood += trellis.weighted_log_score()
             total.transitions = total.transitions + trellis.transition_statistics()
             pooled = self.chain.sum_by_state(states)
@@ -143,13 +143,11 @@ class Expectation:
         self._add_emissions(total := Counts(*found[:3]), x, missing, found[3])
         return total
 
-    def _count(self, job: Job, space: Workspace) -> Counts:
+    def _count(self, job: Job, workspace: Workspace) -> Counts:
         total, batch, emissions = self._make_empty_counts(), self.batch, self.inference.emissions
         for tile in job:
-            scored, weights = (
-                TileEmissions(emissions, batch, tile, masked=False),
-                tile.step_weights(batch),
-            )
+            scored = TileEmissions(emissions, batch, tile, masked=False)
+            weights = tile.step_weights(batch)
             table = scored.source[0]
             if not table.max() < np.inf:
                 raise make_density_error(emissions, batch, find_first_invalid(tile, table))

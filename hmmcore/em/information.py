@@ -231,10 +231,8 @@ def _free_directions(layout: Parameters, variables: Ints, centre: Floats) -> Flo
 
     numbers = np.unique(variables[variables >= 0])
     members = variables == numbers[:, None]
-    values, sums = (
-        centre[members.argmax(axis=1)],
-        layout.sum_constraints(variables).toarray()[:, numbers],
-    )
+    values = centre[members.argmax(axis=1)]
+    sums = layout.sum_constraints(variables).toarray()[:, numbers]
     is_probability = sums.any(axis=0)
     directions = np.diag(np.where(values == 0, 1.0, np.abs(values)))[~is_probability] @ members
     if is_probability.any():

@@ -38,7 +38,7 @@ class ZeroInflated(Immutable, Emissions):
     family: Emissions
     zero_probabilities: Floats
 
-    constrainable = keeps_zeros = _chances = ("zero_probabilities",)
+    constrainable = keeps_zeros = _bernoulli = ("zero_probabilities",)
 
     def __init__(self, family: Emissions, zero_probabilities: ArrayLike) -> None:
         self.family = _check_family(family)
@@ -114,9 +114,9 @@ class ZeroInflated(Immutable, Emissions):
         if self._is_discrete:
             zeros = np.flatnonzero(is_zero)
             totals = self._score_zeros(x, zeros).clip(min=-1e300)
-            shares = safe_log(self.zero_probabilities)[:, None] - totals
-            left[:, zeros] = rows[:, zeros] * -np.expm1(shares)
-            extra = (rows[:, zeros] * np.exp(shares)).sum(axis=1)
+            log_fractions = safe_log(self.zero_probabilities)[:, None] - totals
+            left[:, zeros] = rows[:, zeros] * -np.expm1(log_fractions)
+            extra = (rows[:, zeros] * np.exp(log_fractions)).sum(axis=1)
         return extra, rows.sum(axis=1), *self.family.statistics(inner, left.T)
 
     def updated(self, statistics: Statistics, rules: Rules) -> Self:

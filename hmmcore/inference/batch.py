@@ -102,10 +102,8 @@ class Inference:
                 workspace.strict, workspace.overlap_check = False, overlap_check
                 try:
                     return [] if overlap_check.has_failed else [work(job, workspace)]
-                except (
-                    OverlapMismatch,
-                    InputError,
-                ):  # After a guess, an error may name the wrong step.
+                except (OverlapMismatch, InputError):
+                    # After a guess, an error may name the wrong step.
                     overlap_check.has_failed = True
                     return []
 
@@ -205,10 +203,8 @@ class Inference:
                 total += trellis.log_score
                 tile = trellis.tile
                 if tile.is_open:
-                    path[tile.begin], held = (
-                        trellis.find_coalesced_state(),
-                        [(tile, trellis.pointers())],
-                    )
+                    path[tile.begin] = trellis.find_coalesced_state()
+                    held = [(tile, trellis.pointers())]
                 else:
                     trellis.trace(path)
                     held = []

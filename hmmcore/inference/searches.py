@@ -52,10 +52,8 @@ def find_n_best(inference: Inference, k: int) -> Iterator[tuple[Pointers, float]
         losses = np.concatenate([losses, shared_losses[is_shared]])
         worst = queue[-1][0] if 0 < wanted <= len(queue) else math.inf
         chosen = _select_lowest(losses, wanted, worst - loss)
-        losses, detours = (
-            losses[chosen],
-            np.concatenate([detours, shared_detours[is_shared]])[chosen],
-        )
+        losses = losses[chosen]
+        detours = np.concatenate([detours, shared_detours[is_shared]])[chosen]
         if wanted == k - 1:
             best, shared_losses, shared_detours = path, losses, detours
         for extra, detour in zip(losses.tolist(), detours.tolist(), strict=True):

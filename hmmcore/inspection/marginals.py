@@ -62,9 +62,9 @@ def sample_steps(inference: Inference) -> Sample:
     family, rng = inference.emissions, np.random.default_rng(0)
     size = family.n_states ** (1 + family.memory)
 
-    def work(job: Job, space: Workspace) -> list[Sample]:
+    def work(job: Job, workspace: Workspace) -> list[Sample]:
         found = []
-        for trellis, states in inference.iterate_smoothed(job, space):
+        for trellis, states in inference.iterate_smoothed(job, workspace):
             if (x := trellis.scored.x) is not None:
                 missing = trellis.scored.missing
                 is_observed = True if missing is None else ~missing
@@ -161,8 +161,8 @@ class Marginal:
         count = int(np.clip(1.5 * np.sqrt(len(values)), 8, _MAX_BARS))
         is_logged = bool(low > 0 and np.median(values) - low < _CROWDED * (high - low))
         low, high = np.histogram_bin_edges([low, high], 1)  # This widens an empty range.
-        space: Callable[..., Floats] = np.geomspace if is_logged else np.linspace
-        edges, grid = space(low, high, count + 1), space(low, high, _GRID)
+        spaced: Callable[..., Floats] = np.geomspace if is_logged else np.linspace
+        edges, grid = spaced(low, high, count + 1), spaced(low, high, _GRID)
         points, below = (grid[1:] + grid[:-1]) / 2, self._average(self.family.cumulative, grid)
         if below is None:
             curves = self._compute_densities(points)

@@ -44,12 +44,12 @@ def compute_residuals(inference: Inference, kind: str, rng: np.random.Generator)
             mixed[:, scored.missing] = np.nan
         trellis.tile.unfold(mixed, result)
 
-    def work(job: Job, space: Workspace) -> None:
+    def work(job: Job, workspace: Workspace) -> None:
         if kind == "smoothed":
-            for trellis, states in inference.iterate_smoothed(job, space):
+            for trellis, states in inference.iterate_smoothed(job, workspace):
                 write(trellis, states)
         else:
-            for trellis in inference.iterate_forwards(job, space):
+            for trellis in inference.iterate_forwards(job, workspace):
                 trellis.require_possible()
                 write(trellis, trellis.compute_predicted())
 

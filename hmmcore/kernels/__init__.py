@@ -18,7 +18,7 @@ Where each recursion is:
     profile/                profile HMMs, with match, insert and delete states
 
 `densities.py`, `missing.py` and `normalise.py` serve the emission families and the M-step.
-`jit.py`, `numba_hooks.py`, `simd.py` and `elementary.py` are the compiler's side.
+`jit.py`, `numba_hooks.py`, `caching/`, `simd.py` and `elementary.py` are the compiler's side.
 
 Formulas mostly use Rabiner's letters. q_t is the state at step t, pi_i a start probability, a_ij a
 transition probability, b_j(t) the emission probability in state j, and psi a back pointer. Two

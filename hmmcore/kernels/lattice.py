@@ -57,10 +57,8 @@ def _score_end(
     """alpha_T(b, c) + A(b, c, boundary), for a pair of a sequence's last step."""
     _, offsets, pair_offsets, labels = layout
     rows, table = transitions
-    (earlier, _), (later, count) = (
-        _candidate_range(offsets, last - 1, begin),
-        _candidate_range(offsets, last, begin),
-    )
+    earlier, _ = _candidate_range(offsets, last - 1, begin)
+    later, count = _candidate_range(offsets, last, begin)
     row = _context_row(rows, labels, earlier + pair // count, later + pair % count)
     return float(forward[pair_offsets[last] + pair] + table[row, len(rows) - 1])
 

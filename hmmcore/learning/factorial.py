@@ -83,10 +83,8 @@ def fit_factorial(
         return rng.normal(centre / n_chains, spread / np.sqrt(n_chains), shape)
 
     def from_jumps(penalty: float) -> FactorialHMM:
-        (jumps, noise), contributions = (
-            find_common_jumps(signal, n_chains, penalty, rng),
-            draw_contributions(),
-        )
+        jumps, noise = find_common_jumps(signal, n_chains, penalty, rng)
+        contributions = draw_contributions()
         contributions[: len(jumps), 1] = contributions[: len(jumps), 0] + jumps
         contributions[0] += _estimate_offset(make_model(contributions, noise), batch, noise, rng)
         return make_model(contributions, noise)

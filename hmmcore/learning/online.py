@@ -55,11 +55,9 @@ class OnlineLearner(Generic[Family, Kind]):
         if model.takes_times:
             raise InputError("online EM does not take a model in continuous time; use its `fit`")
         self.steps = 0
-        self._working, self._options, self._stream = (
-            model,
-            FitOptions(prior, frozen, tied),
-            StreamState(),
-        )
+        self._working = model
+        self._options = FitOptions(prior, frozen, tied)
+        self._stream = StreamState()
         self._learner: BaumWelch | None = None
         self._buffered: list[Batch] = []
         self._buffered_steps = self._counted = self._fresh_steps = 0

@@ -171,10 +171,8 @@ class Segments:
 
 
 def _check_gaps(gaps: ArrayLike, tails: ArrayLike | None, rates: ArrayLike, overlap: int) -> _Gaps:
-    rows, overlap = (
-        check_log_scores("gaps", gaps, float, 3),
-        check_whole_number("overlap", overlap, 0),
-    )
+    rows = check_log_scores("gaps", gaps, float, 3)
+    overlap = check_whole_number("overlap", overlap, 0)
     n_kinds, columns, width = rows.shape
     if n_kinds != columns or not 0 < n_kinds < 1 << 12 or width <= overlap:
         raise InputError(

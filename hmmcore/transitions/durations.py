@@ -148,10 +148,8 @@ class SmoothDurations(SemiMarkov):
     def __init__(
         self, moves: ArrayLike, means: ArrayLike, shapes: ArrayLike, longest: int, shortest: int = 1
     ) -> None:
-        self.moves, self.shortest = (
-            _check_jump_matrix(moves),
-            check_whole_number("shortest", shortest, 1),
-        )
+        self.moves = _check_jump_matrix(moves)
+        self.shortest = check_whole_number("shortest", shortest, 1)
         self.longest = check_whole_number("longest", longest, self.shortest)
         _check_size(len(self.moves), self.longest)
         self.means = check_per_state("means", means, len(self.moves))

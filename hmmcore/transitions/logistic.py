@@ -33,10 +33,8 @@ class Logistic(GraphTransitions):
     softmax_coefficients: Floats
 
     def __init__(self, base: ArrayLike, slopes: ArrayLike) -> None:
-        self.base, self.slopes = (
-            check_distributions("base", base, 2),
-            check_finite_array("slopes", slopes, (2, 3)),
-        )
+        self.base = check_distributions("base", base, 2)
+        self.slopes = check_finite_array("slopes", slopes, (2, 3))
         n = len(self.base)
         if not self.base.shape == self.slopes.shape[:2] == (n, n):
             raise InputError(

@@ -55,10 +55,8 @@ class PseudoCounts:
         """
         n, part = model.n_states, model.chain.part
         self.start = read_counts(prior, "start", (n,)) * (model.start > 0)
-        pairs, sticky = (
-            read_counts(prior, "transitions", (n, n)),
-            read_counts(prior, "sticky", (n,)),
-        )
+        pairs = read_counts(prior, "transitions", (n, n))
+        sticky = read_counts(prior, "sticky", (n,))
         self.transitions = part.prior_counts(pairs, sticky)
         if strength := float(read_counts(prior, "back_off", ())):
             self.transitions = self.transitions + part.back_off_counts(count_edges, strength)

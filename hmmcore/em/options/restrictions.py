@@ -120,10 +120,8 @@ class Restrictions:
         given_size = 1
         if frozen is not None:
             given = _read_flags(name, frozen, shape)
-            flags, given_size = (
-                np.broadcast_to(given[entries[: given.ndim]], values.shape),
-                given.size,
-            )
+            flags = np.broadcast_to(given[entries[: given.ndim]], values.shape)
+            given_size = given.size
         if tied is not None:
             given = _read_groups(name, tied, shape)
             numbers, rest = given[entries[: given.ndim]], shape[given.ndim :]

@@ -38,10 +38,8 @@ class _LinearGaussian(Immutable, Emissions):
         covariances: ArrayLike,
         tied: bool,
     ) -> None:
-        self.tied, self.intercepts = (
-            bool(tied),
-            check_finite_array("intercepts", intercepts, (1, 2)),
-        )
+        self.tied = bool(tied)
+        self.intercepts = check_finite_array("intercepts", intercepts, (1, 2))
         self._noise = LocationScale(0 * self.intercepts, covariances, "covariances", self.tied)
         self.covariances = self._noise.covariances
         n, d = self.n_states, self.n_features = self._noise.n_states, self._noise.n_features

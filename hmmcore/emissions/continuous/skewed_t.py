@@ -22,8 +22,8 @@ class SkewedStudentT(Immutable, Emissions):
         p(x | j) = t((x - m) / (s * (1 + k * sign(x - m)))) / s
 
     where `t` is the standard Student-t density with `dof[j]` degrees of freedom, `m = modes[j]`,
-    `s = scales[j]` and `k = skews[j]`. A share `(1 - k) / 2` lies below the mode. Each argument is
-    kept as a read-only attribute of shape (N,).
+    `s = scales[j]` and `k = skews[j]`. A fraction `(1 - k) / 2` lies below the mode. Each argument
+    is kept as a read-only attribute of shape (N,).
 
     Args:
         modes: (N,).
@@ -131,10 +131,10 @@ class SkewedStudentT(Immutable, Emissions):
     def carried(self, statistics: Statistics, earlier: Self) -> Statistics:
         """Move the moments to the new modes, as if no observation changed sides."""
         counts, precisions, excess, first, second = statistics
-        shares = precisions * np.stack([1 - earlier.skews, 1 + earlier.skews]) / 2
+        masses = precisions * np.stack([1 - earlier.skews, 1 + earlier.skews]) / 2
         shifts = self.modes - earlier.modes
-        moved = (second - 2 * shifts * first + shifts**2 * shares).clip(min=0)
-        return counts, precisions, excess, first - shifts * shares, moved
+        moved = (second - 2 * shifts * first + shifts**2 * masses).clip(min=0)
+        return counts, precisions, excess, first - shifts * masses, moved
 
     @cached_property
     def _peaks(self) -> Floats:

@@ -104,10 +104,8 @@ class StudentT(Immutable, Emissions):
         `u = (dof + D) / (dof + squared distance)`. The degrees of freedom need two more sums: the
         occupancies by number of observed features (N, D), and `u - log(u) - 1` (N,).
         """
-        columns, rows = (
-            to_feature_rows(x, self.n_features),
-            to_state_rows(weights, self.n_states, len(x)),
-        )
+        columns = to_feature_rows(x, self.n_features)
+        rows = to_state_rows(weights, self.n_states, len(x))
         squares, _, dimensions = self._location_scale.mahalanobis(columns)
         dof = self.dof[:, None]
         precisions = np.maximum((dof + dimensions) / (dof + squares), 1e-300)

@@ -42,7 +42,7 @@ class Binomial(CountFamily, ExponentialFamily):
     trials: int
     varying: bool
 
-    constrainable = keeps_zeros = _chances = ("probabilities",)
+    constrainable = keeps_zeros = _bernoulli = ("probabilities",)
 
     def __init__(self, probabilities: ArrayLike, trials: int, varying: bool = False) -> None:
         self.trials, self.varying = check_whole_number("trials", trials, 1), bool(varying)

@@ -231,16 +231,16 @@ class NegativeBinomialRegression(_CountRegression):
 
         rows, r = to_state_rows(weights, self.n_states, len(x)), self.sizes
         counts, odds = make_read_only(np.array(x[:, 0])), np.exp(self._compute_log_odds(x))
-        chances = 1 / (1 + odds)
-        shares = rows * chances
-        residuals, spreads = shares * (counts - r[:, None] * odds), shares * odds
-        curvatures = spreads * chances * (counts + r[:, None])
+        successes = 1 / (1 + odds)
+        weighted = rows * successes
+        residuals, spreads = weighted * (counts - r[:, None] * odds), weighted * odds
+        curvatures = spreads * successes * (counts + r[:, None])
         values, sums = sum_by_value(counts, rows)
         values = values[:, None]
         first = r * (sums * (digamma(values + r) - digamma(r))).sum(axis=0)
         first -= r * np.einsum("ns,ns->n", rows, np.log1p(odds)) + residuals.sum(axis=1)
         second = r * r * (sums * (zeta(2, values + r) - zeta(2, r))).sum(axis=0)
-        second += first + r * spreads.sum(axis=1) + np.einsum("ns,ns->n", residuals, chances)
+        second += first + r * spreads.sum(axis=1) + np.einsum("ns,ns->n", residuals, successes)
         return *self._sum_derivatives(x, residuals, curvatures), first, -second
 
     def updated(self, statistics: Statistics, rules: Rules) -> Self:

@@ -42,10 +42,8 @@ def sum_by_value(counts: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 def look_up(table: Floats, positions: Floats) -> Floats:
     """Return the rows of `table` (V, N) at `positions`, as (N, T), with zeros if it has none."""
-    padded, scores = (
-        np.zeros((len(table) + 1, table.shape[1])),
-        np.empty((table.shape[1], len(positions))),
-    )
+    padded = np.zeros((len(table) + 1, table.shape[1]))
+    scores = np.empty((table.shape[1], len(positions)))
     padded[:-1] = table
     densities.look_up(make_read_only(padded), positions, scores)
     return scores
@@ -76,9 +74,9 @@ def spread_over_nodes(values: Floats, weights: Floats) -> Floats:
     histogram[values[:small].astype(np.intp)] = weights[:small]
     if small < len(values):
         fractions, exponents = np.frexp(values[small:])
-        shares = chebvander(4 * fractions - 3, _ORDER - 1) @ _TO_NODES
+        portions = chebvander(4 * fractions - 3, _ORDER - 1) @ _TO_NODES
         octaves = histogram[_EXACT:].reshape(-1, _ORDER, weights.shape[1])
         for exponent in np.unique(exponents):
             own = slice(*exponents.searchsorted([exponent, exponent + 1]))
-            octaves[exponent - 1 - _EXACT_BITS] = shares[own].T @ weights[small:][own]
+            octaves[exponent - 1 - _EXACT_BITS] = portions[own].T @ weights[small:][own]
     return histogram

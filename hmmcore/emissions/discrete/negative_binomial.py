@@ -91,12 +91,12 @@ class NegativeBinomial(CountFamily, Immutable):
     def _estimate(self, *means: Floats) -> Tables:
         from scipy.special import digamma
 
-        shares, nodes = means[0], NODES[: means[0].shape[2]]
-        centres = (shares @ nodes).clip(min=_MIN_MEAN)
-        excess = (shares * (nodes - centres[..., None]) ** 2).sum(axis=2) - centres
+        frequencies, nodes = means[0], NODES[: means[0].shape[2]]
+        centres = (frequencies @ nodes).clip(min=_MIN_MEAN)
+        excess = (frequencies * (nodes - centres[..., None]) ** 2).sum(axis=2) - centres
         sizes = centres**2 / np.maximum(excess, centres**2 / MAX_SIZE)
         is_rough = sizes < _LARGE_SIZE
-        own, own_centres = shares[is_rough], centres[is_rough]
+        own, own_centres = frequencies[is_rough], centres[is_rough]
 
         def score(r: Floats) -> Floats:
             mean_digammas = (own * digamma(nodes + r[:, None])).sum(axis=1)

@@ -162,11 +162,9 @@ class TileEmissions:
             self.source: EmissionSource = (table, *NO_GAUSSIANS)
             self.n_states = len(table)
         else:
-            self.source, self.x, self.missing = (
-                (columns, *gaussians),
-                _as_observations(columns, batch),
-                None,
-            )
+            self.source = (columns, *gaussians)
+            self.x = _as_observations(columns, batch)
+            self.missing = None
             self.n_states = emissions.n_states
 
 

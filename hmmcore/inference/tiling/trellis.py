@@ -44,10 +44,8 @@ class Trellis:
         """`entry` is the prediction for the first step, or None if a sequence starts there."""
         self.chain, self.batch, self.tile = chain, batch, tile
         self.entry, self.workspace = entry, workspace
-        self.emissions, self.transitions = (
-            emissions,
-            chain.transitions.prepare_tile(batch.inputs, tile),
-        )
+        self.emissions = emissions
+        self.transitions = chain.transitions.prepare_tile(batch.inputs, tile)
         self.scored = TileEmissions(emissions, batch, tile, tabled=bool(chain.start_regression))
         if chain.start_regression:
             table, (places, logs) = self.scored.source[0].copy(), self._find_start_corrections()

@@ -54,7 +54,5 @@ class Workspace:
             self.max_scores, self.normalisers, self.step_scores = map(allocate_aligned, [rows] * 3)
         if n_nodes > self._nodes:
             self._nodes = n_nodes
-            self.scratch, self.origins = (
-                allocate_aligned(5 * n_nodes + 5),
-                allocate_aligned(n_nodes),
-            )
+            self.scratch = allocate_aligned(5 * n_nodes + 5)
+            self.origins = allocate_aligned(n_nodes)

@@ -54,12 +54,8 @@ def _advance(
     first, column, entering = state * (now.shape[1] // LANES), unsigned(step), 0.0
     for source in range(len(jumps)):
         entering += exits[source, column] * jumps[source, unsigned(state)] * table[source, column]
-    own, younger, mass, left = (
-        table[unsigned(state), column],
-        splat(entering),
-        splat(0.0),
-        splat(0.0),
-    )
+    own = table[unsigned(state), column]
+    younger, mass, left = splat(entering), splat(0.0), splat(0.0)
     for slot in range(first, first + last_ages[unsigned(state)] // LANES + 1):
         alpha = load(now, slot) * own
         ageing = alpha * load(hazards, 3 * slot + AGEING)

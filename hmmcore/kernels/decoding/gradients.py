@@ -41,12 +41,12 @@ def propagate_gradients(
         log_c[t] = top + math.log(total)
         for j in range(n):
             ratio = filtered[j] / total
-            filtered[j] = share = ratio * p[t, j]
+            filtered[j] = posterior = ratio * p[t, j]
             for k in range(width):
                 df[j, k] = ratio * dp[j, k]
                 dp[j, k] = 0.0
             for k in range(first_move):
-                df[j, k] += share * d_log_b[k, t, j]
+                df[j, k] += posterior * d_log_b[k, t, j]
             for k in range(width):
                 d_log_c[t, k] += df[j, k]
         for j in range(n):

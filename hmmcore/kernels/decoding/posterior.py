@@ -230,10 +230,8 @@ def count_transitions_by_step(
     for source in range(n):
         for edge in range(offsets[source], offsets[source + 1]):
             for row in range(rows):
-                leaving, weight = (
-                    load(forward, (row + 1) * row_stride(n) + source),
-                    load(weights[row], edge),
-                )
+                leaving = load(forward, (row + 1) * row_stride(n) + source)
+                weight = load(weights[row], edge)
                 arriving = load(backward, (row + 2) * row_stride(n) + targets[edge])
                 if arithmetic == SCALED:
                     store(counts, edge * rows + row, leaving * weight * arriving)

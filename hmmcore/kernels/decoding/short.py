@@ -59,10 +59,8 @@ def solve_short(
         codes, table = table[0], buffer[2 * SECTION : 2 * SECTION + n * rows * LANES].reshape(n, -1)
         look_up(family.reshape(n_symbols + 1, n), codes, table)
     n_gaussians = 0 if n_symbols else n
-    means, scales = (
-        family[: n_gaussians * n_features],
-        family[n_gaussians * n_features : 2 * n_gaussians * n_features],
-    )
+    means = family[: n_gaussians * n_features]
+    scales = family[n_gaussians * n_features : 2 * n_gaussians * n_features]
     source = (
         table,
         means.reshape(n_gaussians, n_features),
@@ -70,16 +68,12 @@ def solve_short(
         family[2 * n_gaussians * n_features :],
     )
 
-    emission_probs, messages, scratch = (
-        buffer[3 * SECTION :],
-        buffer[4 * SECTION :],
-        buffer[5 * SECTION :],
-    )
-    max_scores, normalisers, tile_cuts = (
-        buffer[6 * SECTION :],
-        buffer[7 * SECTION :],
-        cuts[: rows + 1],
-    )
+    emission_probs = buffer[3 * SECTION :]
+    messages = buffer[4 * SECTION :]
+    scratch = buffer[5 * SECTION :]
+    max_scores = buffer[6 * SECTION :]
+    normalisers = buffer[7 * SECTION :]
+    tile_cuts = cuts[: rows + 1]
     ends = buffer[8 * SECTION : 8 * SECTION + 1].view(np.int64)
     ends[0], zero = steps, numba.int64(0)
     mark_cuts(ends, zero, steps, tile_cuts)

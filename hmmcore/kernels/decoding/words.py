@@ -91,11 +91,11 @@ def smooth_tokens(
             store(messages, last * size, beta)
             earlier = _add_product(zero, size, n, messages, last, flipped, own[t])
             alpha = load_bundle(zero, messages, (t - 1) * size)
-            share = beta * (weight / sum_lanes(alpha * earlier))
+            factor = beta * (weight / sum_lanes(alpha * earlier))
             for state in range(n):
                 slot = (own[t] * n + state) * size
                 source = messages[unsigned((t - 1) * size * LANES + state)]
-                store(gradients, slot, fma(source, share, load_bundle(zero, gradients, slot)))
+                store(gradients, slot, fma(source, factor, load_bundle(zero, gradients, slot)))
             beta, mass = earlier, sum_lanes(earlier)
             if mass < _SMALL:
                 beta = earlier * (1 / mass)

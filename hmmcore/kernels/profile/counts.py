@@ -47,10 +47,8 @@ def count_matches(
     n, first_row = counts.shape[1], 0
     for sequence in range(len(lengths)):
         for step in range(lengths[sequence]):
-            row, mirrored = (
-                unsigned(first_row + step + 1),
-                unsigned(first_row + lengths[sequence] - step),
-            )
+            row = unsigned(first_row + step + 1)
+            mirrored = unsigned(first_row + lengths[sequence] - step)
             scales = flanks[row, LOG_SCALE] + mirrored_flanks[mirrored, LOG_SCALE]
             factor = math.exp(scales + log_factors[sequence])
             symbol = symbols[begins[sequence] + step]
@@ -81,10 +79,8 @@ def count_transitions(
     n, first_row = counts.shape[1], 0
     for sequence in range(len(lengths)):
         for step in range(1, lengths[sequence]):
-            row, mirrored = (
-                unsigned(first_row + step),
-                unsigned(first_row + lengths[sequence] - step),
-            )
+            row = unsigned(first_row + step)
+            mirrored = unsigned(first_row + lengths[sequence] - step)
             scales = flanks[row, LOG_SCALE] + mirrored_flanks[mirrored, LOG_SCALE]
             factor = math.exp(scales + log_factors[sequence])
             for column in range(n):

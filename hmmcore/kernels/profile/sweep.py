@@ -131,10 +131,8 @@ def sweep(
 
             if mode is None:
                 exiting = sum_lanes(exits)
-                flank_before, flank_after = (
-                    flank_before * loop + exiting * repeat,
-                    flank_after * loop + exiting,
-                )
+                flank_before = flank_before * loop + exiting * repeat
+                flank_after = flank_after * loop + exiting
             else:
                 exiting = max_lanes(exits)
                 flank_before = max(flank_before * loop, exiting * repeat)
@@ -142,11 +140,9 @@ def sweep(
             size = flank_before + flank_after
             if size < _SMALL or size > _LARGE:
                 factor = 1.0 / size
-                flank_before, exiting, flank_after = (
-                    flank_before * factor,
-                    exiting * factor,
-                    flank_after * factor,
-                )
+                flank_before = flank_before * factor
+                exiting = exiting * factor
+                flank_after = flank_after * factor
                 log_scale += math.log(size)
                 for v in range(n):
                     store(matches, new + v, load(matches, new + v) * factor)

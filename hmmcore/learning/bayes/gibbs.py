@@ -118,11 +118,9 @@ def fit_gibbs(
     rng = make_rng(seed)
     sweeps = check_whole_number("draws", draws, 1) + check_whole_number("warm_up", warm_up, 0)
     learner, model = fit_point_estimate(x, start, n_states, rng, options)
-    priors, paths, kept = (
-        ParameterDistribution.from_prior(learner, model, prior),
-        PathSampler(learner.batch),
-        [],
-    )
+    priors = ParameterDistribution.from_prior(learner, model, prior)
+    paths = PathSampler(learner.batch)
+    kept = []
     may_switch = learner.batch.labels is None and _treats_states_alike(model, prior)
     compared = slice(None, None, len(paths.is_observed) // _COMPARED_STEPS + 1)
     pivot = paths.draw(model, rng)[compared].astype(np.int64)

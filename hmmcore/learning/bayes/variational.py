@@ -68,11 +68,9 @@ class VariationalFit(Generic[Family]):
             For each parameter's name, its low and high ends as arrays of its shape.
         """
         vectors, layout = self._vectors, Parameters(self.model)
-        ends, middle, spread = (
-            central_interval(vectors, level),
-            np.median(vectors, axis=0),
-            vectors.std(0),
-        )
+        ends = central_interval(vectors, level)
+        middle = np.median(vectors, axis=0)
+        spread = vectors.std(0)
         if widened:
             errors = self._standard_errors
             is_drawn = np.ptp(vectors, axis=0) > 0

@@ -17,7 +17,7 @@ _EVEN_PART = 1.0
 def draw_excerpt(batch: Batch, family: Emissions, steps: int, rng: np.random.Generator) -> Batch:
     """Return about `steps` steps, weighted so that their log-likelihood estimates the whole's.
 
-    A window's chance rises with the distance of its observations from the usual one.
+    A window's probability rises with the distance of its observations from the usual one.
     """
     total, count = len(batch.values), steps // _WINDOW
     if batch.has_missing:
@@ -28,10 +28,10 @@ def draw_excerpt(batch: Batch, family: Emissions, steps: int, rng: np.random.Gen
     points = standardise(family.embed(np.asarray(batch.values[probes], np.float64), rng))
     distances = np.log1p(np.abs(points).sum(axis=1))
     sizes = np.bincount(probes // _WINDOW, distances + _EVEN_PART * distances.mean() + 1e-9)
-    chances = sizes / sizes.sum() * count
+    probabilities = sizes / sizes.sum() * count
     for _ in range(5):  # A window can be taken only once, so its excess goes to the others.
-        chances = np.minimum(chances, 1.0)
-        chances *= count / chances.sum()
-    chosen = np.unique(chances.cumsum().searchsorted(rng.random() + np.arange(count - 1)))
+        probabilities = np.minimum(probabilities, 1.0)
+        probabilities *= count / probabilities.sum()
+    chosen = np.unique(probabilities.cumsum().searchsorted(rng.random() + np.arange(count - 1)))
     windows = [slice(start, min(start + _WINDOW, total)) for start in (chosen * _WINDOW).tolist()]
-    return batch.subsample(windows, 1 / np.minimum(chances[chosen], 1.0))
+    return batch.subsample(windows, 1 / np.minimum(probabilities[chosen], 1.0))

@@ -111,11 +111,16 @@ class SideBySide:
         by_state = self._weights.reshape(size * n, -1)
         momentum = self._counts, self._smoothed, self._ages
         results = self._chains, by_state, momentum, self.log_likelihoods
-        with Workspace.borrow() as space:
-            space.reserve(tile.rows, n, n * n)
+        with Workspace.borrow() as workspace:
+            workspace.reserve(tile.rows, n, n * n)
             buffers = (
-                *(space.emission_probs, space.max_scores, space.forward, space.backward),
-                *(space.normalisers, space.scratch, space.pointers),
+                *(
+                    workspace.emission_probs,
+                    workspace.max_scores,
+                    workspace.forward,
+                    workspace.backward,
+                ),
+                *(workspace.normalisers, workspace.scratch, workspace.pointers),
             )
             for _ in range(times):
                 if self._scored.missing is not None:

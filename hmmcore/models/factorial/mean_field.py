@@ -95,10 +95,8 @@ class MeanField(Generic[Model]):
         precision = np.linalg.inv(np.atleast_2d(emissions.covariance))
         residuals, bound, self.counts = self.residuals(), 0.0, []
         for k, (table, posterior) in enumerate(zip(tables, self.smoothed, strict=True)):
-            left, alone = (
-                residuals + posterior @ table,
-                emissions.centre_noise(emissions.contributions[k]),
-            )
+            left = residuals + posterior @ table
+            alone = emissions.centre_noise(emissions.contributions[k])
             inference = Inference(self.model.chains[k], alone, replace(self.batch, values=left))
             self.counts.append(Expectation(inference, False, None, posterior).compute_counts())
             residuals = left - posterior @ table

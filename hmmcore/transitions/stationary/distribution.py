@@ -78,10 +78,8 @@ def _restrict(rates: Rates, offsets: Ints, nodes: Ints) -> Rates:
     if len(nodes) == rates.n:
         return rates
     edges, counts = list_edges(offsets, nodes)
-    sources, targets = (
-        np.arange(len(nodes)).repeat(counts),
-        nodes.searchsorted(rates.targets[edges]),
-    )
+    sources = np.arange(len(nodes)).repeat(counts)
+    targets = nodes.searchsorted(rates.targets[edges])
     return Rates(len(nodes), sources, targets, rates.logs[edges])
 
 

@@ -232,10 +232,8 @@ def _draw_sample(
 
 def _list_spacers(specimen: Specimen, min_length: int) -> list[bytes]:
     """Return the long stretches between consecutive genes."""
-    (records, _, ends, _), (next_records, starts, _, _) = (
-        specimen.genes[:-1].T,
-        specimen.genes[1:].T,
-    )
+    records, _, ends, _ = specimen.genes[:-1].T
+    next_records, starts, _, _ = specimen.genes[1:].T
     is_long = (records == next_records) & (starts - ends >= min_length)
     spans = np.column_stack([records, ends, starts])[is_long].tolist()
     return [bytes(specimen.records[record].letters[left:right]) for record, left, right in spans]

@@ -174,10 +174,8 @@ def write_bed(annotations: Iterable[Annotation], file: TextIO) -> None:
 
 def _list_bed_rows(gene: Gene, has_blocks: bool) -> Iterator[tuple[int, int, str]]:
     """Yield each row's start, end and further columns."""
-    rest, shift = (
-        f"{gene.id}\t{round(1000 * gene.confidence)}\t{SIGNS[gene.strand]}",
-        gene.record.offset,
-    )
+    rest = f"{gene.id}\t{round(1000 * gene.confidence)}\t{SIGNS[gene.strand]}"
+    shift = gene.record.offset
     pieces = [(start + shift, end + shift) for start, end in gene.pieces]
     for blocks in [pieces] if has_blocks and gene.is_spliced else [[piece] for piece in pieces]:
         left, right = blocks[0][0], blocks[-1][1]

@@ -9,10 +9,8 @@ from hmmapps.genome.profile.data.alphabets import DNA
 from hmmapps.genome.profile.data.hits import Domain, Hit, Search
 
 # Each column's heading and width. Names are aligned to the left, and numbers to the right.
-_TARGET, _QUERY = (
-    (("target name", -20), ("accession", -10)),
-    (("query name", -20), ("accession", -10)),
-)
+_TARGET = (("target name", -20), ("accession", -10))
+_QUERY = (("query name", -20), ("accession", -10))
 _SCORE = ("E-value", 9), ("score", 6), ("bias", 5)
 _PLACE = ("hmmfrom", 7), ("hmm to", 7), ("alifrom", 7), ("ali to", 7), ("envfrom", 7), ("env to", 7)
 _DESCRIPTION = "description of target", 0

@@ -27,10 +27,8 @@ def read_members(labels: Any, families: Collection[str]) -> list[Member]:
     if isinstance(labels, Source):
         origin, members = labels.name, _read_table(labels, only)
     elif isinstance(labels, Mapping):
-        origin, members = (
-            "labels",
-            [Member(str(name), str(family)) for name, family in labels.items()],
-        )
+        origin = "labels"
+        members = [Member(str(name), str(family)) for name, family in labels.items()]
     else:
         raise BadInputError("labels must be a file, or a dict from sequences to their families")
     spellings = {name.casefold(): name for name in families} | {name: name for name in families}

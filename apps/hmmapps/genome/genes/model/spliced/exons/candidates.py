@@ -89,11 +89,9 @@ class ExonCandidates:
 
     def to_scored(self, scores: Array, transitions: ExonTransitions) -> ScoredExons:
         """Convert the exons to record coordinates, with the kinds of their ends."""
-        five_prime, three_prime, codons = (
-            self.five_prime,
-            self.three_prime,
-            transitions.split_codons,
-        )
+        five_prime = self.five_prime
+        three_prime = self.three_prime
+        codons = transitions.split_codons
         bases = self.dna.bases
         is_reverse = five_prime.positions >= self.dna.size
         strand = 1 + len(codons.can_join) * is_reverse
