@@ -14,7 +14,7 @@ from hmmcore.inference.tiling.tiles import Tile
 from hmmcore.kernels.simd import LANES
 from hmmcore.transitions.prepared import PreparedTransitions
 
-_CACHED_CELLS = 1 << 18
+_CACHED_CELLS = 3 << 16
 _MAX_CELLS = 1 << 20
 _MAX_JOBS = 64
 _LONG_LANE = 768
