@@ -14,7 +14,7 @@ from hmmcore.data.sequences import Batch
 from hmmcore.emissions.base import Emissions
 from hmmcore.inference.tiling.tiles import Tile, TileEmissions
 from hmmcore.inference.tiling.workspace import Workspace
-from hmmcore.kernels.decoding.side_by_side import smooth_side_by_side
+from hmmcore.kernels.decoding.side_by_side import Runs, smooth_side_by_side
 from hmmcore.kernels.simd import LANES, allocate_aligned
 from hmmcore.models.hmm import HMM
 
@@ -109,27 +109,21 @@ class SideBySide:
         n, size, tile = self.n, len(self._ages), self.tile
         graph, cuts = (np.arange(n + 1) * n, np.tile(np.arange(n), n)), tile.cuts()
         by_state = self._weights.reshape(size * n, -1)
-        momentum = self._counts, self._smoothed, self._ages
-        results = self._chains, by_state, momentum, self.log_likelihoods
+        plain = self._counts, self._smoothed
+        runs = Runs(self._chains, self._weights, *plain, self._ages, self.log_likelihoods)
         with Workspace.borrow() as workspace:
             workspace.reserve(tile.rows, n, n * n)
-            buffers = (
-                *(
-                    workspace.emission_probs,
-                    workspace.max_scores,
-                    workspace.forward,
-                    workspace.backward,
-                ),
-                *(workspace.normalisers, workspace.scratch, workspace.pointers),
-            )
+            scores = workspace.emission_probs, workspace.max_scores
+            messages = workspace.forward, workspace.backward, workspace.normalisers
+            buffers = (*scores, *messages, workspace.scratch, workspace.pointers)
             for _ in range(times):
                 if self._scored.missing is not None:
                     by_state[:, self._scored.missing] = 0.0
                 statistics = self._emissions.statistics(self.x, by_state.T)
                 self._emissions = self._emissions.updated(statistics, self.rules)
                 self._scored = TileEmissions(self._emissions, self.batch, tile)
-                data = self._scored.source, cuts, tile.steps, self.step_weights
-                smooth_side_by_side((0,) * n, graph, *data, buffers, *results)
+                data = graph, self._scored.source, cuts, tile.steps, self.step_weights
+                smooth_side_by_side((0,) * n, data, buffers, runs)
 
     def compute_objectives(self) -> Floats:
         """Return the log-likelihoods, less what the runs owe to spikes.
