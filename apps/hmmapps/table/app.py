@@ -31,7 +31,7 @@ with lazy_imports():
 
 SequenceOption = Annotated[str | None, "Columns whose values identify the sequences, as in a,b."]
 TimeOption = Annotated[str | None, "A column to sort each sequence by. Default: the file's order."]
-IgnoreOption = Annotated[str | None, "Columns never to take for a feature, an id or a time."]
+IgnoreOption = Annotated[str | None, "Columns never to take for an id or a time."]
 
 SEPARATORS = {"": None, ".csv": ",;", ".tsv": "\t"}
 """The separators that each file extension allows. Standard output allows any."""
@@ -79,7 +79,9 @@ class TableAdapter(Adapter["Sheet", "TableModel", "LabelledTable"]):
             Literal["auto", "steps", "continuous"],
             "Whether rows at uneven times are equal steps, or lie in continuous time.",
         ] = "auto",
-        ignore: IgnoreOption = None,
+        ignore: Annotated[
+            str | None, "Columns never to take for a feature, an id or a time."
+        ] = None,
         states: Annotated[
             str | None,
             "The number of states, or a range to choose from by BIC, as in 2-6. "
