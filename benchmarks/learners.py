@@ -14,7 +14,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from timing import print_table, time_interleaved, use_one_core
+from timing import print_table, time_fastest, time_interleaved, use_one_core
 
 use_one_core()
 
@@ -171,6 +171,8 @@ def time_sample(job: Job, alone: bool, *sample: int) -> list[float]:
     calls = {"ours": job.ours(*sample)}
     if job.peer is not None and not alone:
         calls["theirs"] = job.peer(*sample)
+        if (theirs := time_fastest(calls["theirs"])) > 1:  # So long a call is steady enough.
+            return [time_fastest(calls["ours"], 3), theirs]
     return [*time_interleaved(calls, 0.4 / job.samples, time.process_time).values()]
 
 
