@@ -71,4 +71,6 @@ def attach_labels_and_weights(
     batch = batch.apply_weights(checked)
     if not len(batch.values):
         raise InputError("weights leave no observations")
+    if checked.max() < 1e-100:  # Their counts would pass for those of unused states.
+        raise InputError("weights are all below 1e-100; scale them up")
     return batch

@@ -85,7 +85,7 @@ class TableAdapter(Adapter["Sheet", "TableModel", "LabelledTable"]):
         states: Annotated[
             str | None,
             "The number of states, or a range to choose from by BIC, as in 2-6. "
-            "With labels, the number for each label.",
+            "With labels, one number: the states for each label.",
         ] = None,
         covariance: Annotated[
             Literal["full", "diagonal"], "The covariance matrix of the Gaussian features."

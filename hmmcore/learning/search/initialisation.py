@@ -26,6 +26,7 @@ _LABELLED_STEPS = 2000
 _MAX_LOSS = 20.0
 _MAX_MERGES, _SMALL_MERGES = 12, 2
 _MIXED_STEPS = 200
+_SURPRISES, _MAX_SCANNED_STEPS = 16, 5_000_000
 
 
 class Merge(NamedTuple):
@@ -107,6 +108,12 @@ class Initialiser:
         """Return a model that all but lacks the freed state."""
         return self._from_guess(self._inliers[0], merge.guess, 1e-4, pooled=0.1, mixed=1e-6)
 
+    def from_surprises(self, merge: Merge, surprises: Floats) -> HMM:
+        """Return a start in which the freed state has one visit, with these observations."""
+        x = np.concatenate([surprises, self._inliers[0]])
+        guess = np.append(np.full(len(surprises), merge.freed), merge.guess)
+        return self._from_guess(x, guess, 1e-5, pooled=0.1, mixed=1 / len(x))
+
     def from_splits(self, merge: Merge, count: int) -> Iterator[HMM]:
         """Yield starts in which the freed state takes a part of another, the widest first."""
         x, points = self._inliers
@@ -156,6 +163,16 @@ class Initialiser:
         weights = np.concatenate([weights, np.full((len(points), self.n), pooled / len(points))])
         emissions = family.initialise(x, weights, self.rules, self.rng)
         return HMM(self.template.start, transitions, emissions, self.template.states)
+
+
+def find_least_likely(model: HMM, batch: Batch) -> Floats:
+    """Return the few observations that the model predicts worst."""
+    batch = batch.truncate(min(len(batch.values), _MAX_SCANNED_STEPS))
+    scores = np.empty(len(batch.values))
+    Inference(model.chain, model.emissions, batch).log_likelihood(scores)
+    scores[~batch.is_observed(batch.values)] = np.inf
+    worst = np.sort(scores.argpartition(min(_SURPRISES, len(scores)) - 1)[:_SURPRISES])
+    return np.asarray(batch.values[worst[scores[worst] < np.inf]], np.float64)
 
 
 def compute_window_features(points: Floats, width: int, spread_weight: float) -> Floats:

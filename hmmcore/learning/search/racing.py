@@ -15,7 +15,7 @@ from hmmcore.em.run import EMRun, advance_all
 from hmmcore.errors import InputError
 from hmmcore.learning.problem import Problem
 from hmmcore.learning.search.exploration import SAME_OPTIMUM, Exploration, explore
-from hmmcore.learning.search.initialisation import Initialiser, Merge
+from hmmcore.learning.search.initialisation import Initialiser, Merge, find_least_likely
 from hmmcore.models.hmm import HMM
 from hmmcore.transitions.logistic import Logistic
 
@@ -31,6 +31,7 @@ _FEW_STATES, _FEW_FEATURES = 6, 4
 # If a pass over all the data costs no more than so many steps, it can judge each round of moves.
 _CHEAP_PASS, _HEAT_ROUNDS, _SETTLED = 200_000, ((10, 5), (22, 1)), 14
 _MERGE_ITERATIONS = 1
+_RARE_ITERATIONS, _RARE_GAIN = 3, 20.0  # A state can gain less by closing in on one step.
 _REVIVED = 0.2
 _PSEUDO_COUNT_WORTH = 20.0  # About the most that one adds to the gap between two optima.
 
@@ -52,7 +53,8 @@ class Race:
         self._is_thorough = max_iter > _ROUNDS[-1][0]  # Fewer iterations reach no optimum.
         # Labelled states must not be merged.
         may_merge = learner.batch.labels is None and not problem.template.emissions.memory
-        self._may_split = may_merge and initialiser.n > 2 and self._is_thorough
+        self._may_merge = may_merge and initialiser.n > 1 and self._is_thorough
+        self._may_split = self._may_merge and initialiser.n > 2
 
     def find_best(self, restarts: int | None) -> Fit[HMM]:
         """Race the optima of an exploration, if there is one, and else or also k-means starts."""
@@ -62,6 +64,7 @@ class Race:
                 found = explore(self.initialiser, self.learner.batch, restarts or 0)
         if found is None:
             best = self._race_from_clusters([], restarts or KMEANS_STARTS)
+            best = self._seek_rare_states(self, best, restarts)
             return self._count_starts(best, None, 0)
         least = found.optima[0].objective - self._compute_margin(found)
         optima = [optimum for optimum in found.optima if optimum.objective >= least]
@@ -99,14 +102,16 @@ class Race:
         """
         judges_moves = self._may_split and self.learner.pass_cost <= _CHEAP_PASS
         heat._may_split &= not judges_moves
+        heat._may_merge = False  # Rare states are sought in all the data.
         rough, n_runs = heat.find_best(restarts), len(heat._runs)
         leader, led_the_heat = self._race_finalists(heat, heat._runs)
         best = (
             self._judge_moves(heat, leader, restarts or KMEANS_STARTS) if judges_moves else leader
         )
+        best = self._seek_rare_states(heat, best, restarts)
         best.advance(self.max_iter)
         n_best = rough.n_best_starts if best is leader and led_the_heat else 1
-        n_starts = rough.n_starts + len(heat._runs) - n_runs
+        n_starts = rough.n_starts + len(heat._runs) - n_runs + len(self._runs)
         return replace(best.result(), n_starts=n_starts, n_best_starts=n_best)
 
     def _judge_moves(self, heat: "Race", best: EMRun[HMM], restarts: int) -> EMRun[HMM]:
@@ -124,6 +129,21 @@ class Race:
                 merges = heat._rank_merges(best.model)
             elif attempt:  # If the first merge fails, the next best has a turn.
                 break
+        return best
+
+    def _seek_rare_states(self, heat: "Race", best: EMRun[HMM], restarts: int | None) -> EMRun[HMM]:
+        """Free a state for the least likely steps of all the data, while that gains much.
+
+        A state of a few dozen steps may be missing from every sample that starts are made from.
+        """
+        for _ in range((restarts or KMEANS_STARTS) - 1 if self._may_merge else 0):
+            surprises = find_least_likely(best.model, self.learner.batch)
+            start = heat.initialiser.from_surprises(heat._rank_merges(best.model)[0], surprises)
+            candidate = self._race([start], [(_RARE_ITERATIONS, 1)], plain_iterations=2)
+            if candidate.objective < best.objective + _RARE_GAIN * self.learner.mean_weight:
+                break
+            best = candidate
+            advance_all([best], self.max_iter)
         return best
 
     def _race_finalists(self, heat: "Race", runs: list[EMRun[HMM]]) -> tuple[EMRun[HMM], bool]:

@@ -170,6 +170,7 @@ BAD = {
     "weights has 2 entries": lambda: MODEL.fit(X, weights=[1, 1]),
     "weights[0] is -1.0": lambda: MODEL.fit(X, weights=[-1]),
     "weights leave no observations": lambda: MODEL.fit(X, weights=[0]),
+    "weights are all below 1e-100": lambda: MODEL.fit(X, weights=[1e-300]),
     "max_iter is 1.5": lambda: MODEL.fit(X, max_iter=1.5),
     "tol is -1": lambda: MODEL.fit(X, tol=-1),
     "prior.sticky is -1.0": lambda: MODEL.fit(X, prior=Prior(sticky=-1)),

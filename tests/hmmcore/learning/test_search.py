@@ -84,3 +84,14 @@ def test_the_search_ends_early_only_if_no_other_optimum_is_in_sight():
     clear, too_few = fit(x, Gaussian, 4), fit(x, Gaussian, 3)
     assert clear.n_best_starts < clear.n_starts == 32 < too_few.n_starts
     assert clear.log_likelihood > fit(x, Gaussian, 4, restarts=100).log_likelihood - 0.01
+
+
+@pytest.mark.parametrize("has_gaps", [False, True])
+def test_a_state_of_25_steps_in_100_000_is_found(has_gaps):
+    matrix = [[0.98, 0.01995, 5e-5], [0.02, 0.97995, 5e-5], [0.05, 0.05, 0.9]]
+    truth = HMM([0.5, 0.5, 0], matrix, Poisson([1, 6, 20]))
+    x = truth.sample(100_001, 1).observations.astype(float)
+    x[::50] = np.nan if has_gaps else x[::50]
+    found = fit(x, Poisson, 3)
+    assert found.log_likelihood > truth.log_likelihood(x)
+    assert_allclose(found.model.emissions.rates, [1, 6, 20], rtol=0.15)
