@@ -7,7 +7,8 @@ import numpy as np
 from hmmcore.arrays import Floats, Ints, is_constant
 
 _POINTS_PER_CLUSTER = 100
-_FEWEST_POINTS = 1000
+SAMPLED_POINTS = 1000
+"""The least size of the sample that the clusters are fitted to."""
 
 
 def standardise(points: Floats) -> Floats:
@@ -37,7 +38,7 @@ def cluster(
     """Assign each point a cluster, by greedy k-means++ on a sample drawn with these `odds`."""
     from scipy.cluster.vq import kmeans2, vq
 
-    size = max(_FEWEST_POINTS, _POINTS_PER_CLUSTER * count)
+    size = max(SAMPLED_POINTS, _POINTS_PER_CLUSTER * count)
     sample = points[rng.choice(len(points), size, p=None if odds is None else odds / odds.sum())]
     # Of a few candidates far from the centres so far, take the one that helps most.
     centres, distances = [sample[0]], ((sample - sample[0]) ** 2).sum(axis=1)

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from hmmcore.data.kmeans import SAMPLED_POINTS
 from hmmcore.em.baum_welch import BaumWelch, FitOptions
 from hmmcore.em.result import Fit
 from hmmcore.em.run import EMRun, advance_all
@@ -53,8 +54,10 @@ class Race:
         self._is_thorough = max_iter > _ROUNDS[-1][0]  # Fewer iterations reach no optimum.
         # Labelled states must not be merged.
         may_merge = learner.batch.labels is None and not problem.template.emissions.memory
-        self._may_merge = may_merge and initialiser.n > 1 and self._is_thorough
-        self._may_split = self._may_merge and initialiser.n > 2
+        may_merge &= self._is_thorough
+        self._may_split = may_merge and initialiser.n > 2
+        is_sampled = len(learner.batch.values) > SAMPLED_POINTS
+        self._seeks_rare_states = may_merge and initialiser.n > 1 and is_sampled
 
     def find_best(self, restarts: int | None) -> Fit[HMM]:
         """Race the optima of an exploration, if there is one, and else or also k-means starts."""
@@ -102,7 +105,7 @@ class Race:
         """
         judges_moves = self._may_split and self.learner.pass_cost <= _CHEAP_PASS
         heat._may_split &= not judges_moves
-        heat._may_merge = False  # Rare states are sought in all the data.
+        heat._seeks_rare_states = False  # That is done on all the data.
         rough, n_runs = heat.find_best(restarts), len(heat._runs)
         leader, led_the_heat = self._race_finalists(heat, heat._runs)
         best = (
@@ -136,7 +139,7 @@ class Race:
 
         A state of a few dozen steps may be missing from every sample that starts are made from.
         """
-        for _ in range((restarts or KMEANS_STARTS) - 1 if self._may_merge else 0):
+        for _ in range((restarts or KMEANS_STARTS) - 1 if self._seeks_rare_states else 0):
             surprises = find_least_likely(best.model, self.learner.batch)
             start = heat.initialiser.from_surprises(heat._rank_merges(best.model)[0], surprises)
             candidate = self._race([start], [(_RARE_ITERATIONS, 1)], plain_iterations=2)
