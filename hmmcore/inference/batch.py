@@ -31,7 +31,7 @@ Total = TypeVar("Total")
 Purpose = Literal["score", "forward", "path", "smoothing", "counting"]
 
 # How many times less memory a step takes for these purposes than for smoothing.
-_MEMORY_SAVING = {"score": 12, "forward": 3, "path": 6}
+_MEMORY_SAVING = {"score": 8, "forward": 2, "path": 4}
 
 
 class Inference:
@@ -59,7 +59,7 @@ class Inference:
             self.n_states, len(transitions.probabilities) // 2 if transitions.n_inputs else 0
         )
         if purpose in _MEMORY_SAVING:
-            width = max(-(-width // (3 if self._makes_tables else _MEMORY_SAVING[purpose])), 2)
+            width = max(-(-width // (2 if self._makes_tables else _MEMORY_SAVING[purpose])), 2)
         is_whole = self.entry is None and batch.bounds[-1] == self.steps and purpose != "counting"
         if (
             is_whole
