@@ -28,15 +28,15 @@ def run_sweep(
     is_small = n == n_scored <= _MAX_SMALL_STATES
     if arithmetic == VITERBI and is_small and not task.min_transition and transitions.band:
         width, edges = transitions.band
-        return sweep_small(task._replace(edges=edges), (0,) * n, (0,) * width)
+        return sweep_small(VITERBI, task._replace(edges=edges), (0,) * n, (0,) * width)
     if arithmetic == VITERBI and is_small and is_complete:
-        return sweep_small(task, (0,) * n, ())
+        return sweep_small(VITERBI, task, (0,) * n, ())
     if arithmetic == SCALED and is_complete and n >= MIN_STATES:
         task = task._replace(transposed=transitions.edges(False, by_source=not task.backwards)[2])
     if arithmetic == SCALED and task.min_transition:
         # This spares each step its bound on underflow, and gives up if it would need one.
         if is_small:
-            is_done = sweep_small(task, (0,) * n, None)
+            is_done = sweep_small(SCALED, task, (0,) * n, ())
         else:
             is_done = sweep(SCALED, task, workspace.scratch, None)
         if is_done:

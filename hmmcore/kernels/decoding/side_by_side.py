@@ -135,5 +135,5 @@ def smooth_side_by_side(
         is_swept = True
         for direction in range(2):
             task = _make_task(direction == 1, model, len(states), data, buffers)
-            is_swept = is_swept and sweep_small(task, states, None)
+            is_swept = is_swept and sweep_small(numba.int64(SCALED), task, states, ())
         _finish(model, is_swept, data, buffers, runs)

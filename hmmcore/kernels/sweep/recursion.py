@@ -148,14 +148,14 @@ def sweep(arithmetic: int, task: SweepTask, scratch: Floats, origins: Floats | N
 
 
 @kernel
-def sweep_small(task: SweepTask, states: tuple[int, ...], band: tuple[int, ...] | None) -> bool:
-    """Run `sweep` through a small dense matrix: `VITERBI` if there is a `band`, or else `SCALED`.
+def sweep_small(
+    arithmetic: int, task: SweepTask, states: tuple[int, ...], band: tuple[int, ...]
+) -> bool:
+    """Run `sweep`, `SCALED` or `VITERBI`, through a small dense matrix; compiled for each size.
 
-    With few states each step waits for the one before, unless its numbers stay in registers. So
-    this is compiled for each size: the lengths of the tuples give n and the band (see
-    `propagate_best`) as constants.
+    With few states each step waits for the one before, unless its numbers stay in registers. The
+    lengths of the tuples `states` and `band` give n and the band (see `propagate_best`) as
+    compile-time constants.
     """
-    args = (registers(states), registers(states), task, None, None)
-    if band is None:
-        return _sweep(SCALED, len(states), 0, *args)
-    return _sweep(VITERBI, len(states), len(band), *args)
+    args = (len(states), len(band), registers(states), registers(states), task, None, None)
+    return _sweep(VITERBI, *args) if arithmetic == VITERBI else _sweep(SCALED, *args)
