@@ -198,8 +198,8 @@ class Bench:
 
     def measure_job(self, name: str, job: Job) -> list[str]:
         first = self.time_command(job.to_arguments("usual"))
-        # The tiny input may need a kernel that the usual one does not.
-        self.time_command(job.to_arguments(SIZES[0]))
+        for size in SIZES[0], SIZES[-1]:  # They may need a kernel that the usual one does not.
+            self.time_command(job.to_arguments(size))
         costs = [self.time_command(job.to_arguments(size)) for size in SIZES]
         python_costs = self.time_python_call(job)
         title = f"{name} {job.verb} {job.note}".rstrip() + " --plot" * ("plot" in job.options)
