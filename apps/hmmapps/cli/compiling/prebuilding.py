@@ -1,5 +1,6 @@
 """`hmm compile`: builds every kernel for classes of processor, and keeps it beside its source."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,6 +20,8 @@ LINES_PER_JOB = 8  # Neighbours share inlined functions, which each process comp
 def prebuild_kernels(levels: Sequence[str] | None) -> None:
     if unknown := set(levels or ()) - set(LEVELS):
         raise BadInputError(f"--cpu {min(unknown)} is none of {', '.join(LEVELS)}")
+    # Compiled code stays in a worker's memory, which loky takes for a leak.
+    warnings.filterwarnings("ignore", "A worker (was restarted|stopped)", module="loky")
     lines = read_every_list()
     jobs = [lines[start : start + LINES_PER_JOB] for start in range(0, len(lines), LINES_PER_JOB)]
     n_workers = min(hmmcore.get_threads(), cpu_count(), len(jobs))
