@@ -221,9 +221,10 @@ def _find_grid_step(values: Floats) -> float:
     """Return the step that the values seem to be rounded to, or 0 if they seem continuous."""
     ordered = np.sort(values)
     gaps = ordered[1:] - ordered[:-1]
-    if not _MIN_GRID_GAPS <= np.count_nonzero(is_gap := gaps > 0) < len(values) / 2:
+    if not _MIN_GRID_GAPS <= np.count_nonzero(gaps > 0) < len(values) / 2:
         return 0.0
-    step = compute_median(gaps := gaps[is_gap])
+    gaps = gaps[gaps > 0]
+    step = compute_median(gaps)
     return step if np.mean(np.abs(gaps - step) < 1e-3 * step) > 0.5 else 0.0
 
 

@@ -260,13 +260,20 @@ def shift_exponent(typing: Any, value: Any, source: Any) -> Any:
 
 
 @intrinsic
-def slide(typing: Any, low: Any, high: Any, count: Any) -> Any:
-    """The vector that begins a constant `count` of lanes into `low`, and goes on into `high`."""
-    if not isinstance(count, types.IntegerLiteral):
+def shift_up(typing: Any, before: Any, vector: Any, distance: Any) -> Any:
+    """`vector` moved up by a constant `distance`, with the top lanes of `before` moving in."""
+    if not isinstance(distance, types.IntegerLiteral):
         return None
-    order = ir.Constant(_INDICES, [count.literal_value + lane for lane in range(LANES)])
+    order = ir.Constant(_INDICES, [LANES - distance.literal_value + lane for lane in range(LANES)])
     generate = _make_lanewise(lambda builder, a, b, _: builder.shuffle_vector(a, b, order))
-    return low(low, high, count), generate
+    return vector(before, vector, distance), generate
+
+
+@intrinsic
+def reverse(typing: Any, vector: Any) -> Any:
+    """The vector with its lanes in the opposite order."""
+    order = [*reversed(range(LANES))]
+    return vector(vector), _make_lanewise(lambda builder, lanes: _shuffle(builder, lanes, order))
 
 
 @intrinsic

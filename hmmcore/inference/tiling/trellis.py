@@ -59,9 +59,15 @@ class Trellis:
         """After `smooth`, if a tile comes before: the first step's message and observation."""
         self.log_score = 0.0
         """The log-likelihood of the tile's steps or, after `viterbi`, of their best path."""
-        self.step_weights = _EMPTY if batch.weights is None else tile.step_weights(batch)
-        """The weight of each place. If the sequences have none, it is empty until `smooth`."""
+        self._step_weights: Floats | None = None
         workspace.reserve(tile.rows, self.n, self.n_nodes)
+
+    @property
+    def step_weights(self) -> Floats:
+        """The weight of each place. Before Python 3.12, `cached_property` makes threads wait."""
+        if self._step_weights is None:
+            self._step_weights = self.tile.step_weights(self.batch)
+        return self._step_weights
 
     def find_starts(self) -> tuple[Ints, Floats]:
         """Return the places at which a sequence starts, and their rows of the batch's inputs."""
@@ -99,8 +105,6 @@ class Trellis:
 
         `next_exit` is the next tile's `backward_exit`, if this one is open.
         """
-        if self.batch.weights is None:
-            self.step_weights = self.tile.step_weights(self.batch)
         entry, (table, *gaussians) = None, self.scored.source
         if next_exit is not None:
             entry, table = next_exit[0], np.column_stack([table[:, :-1], next_exit[1]])
@@ -141,7 +145,8 @@ class Trellis:
 
     def step_scores(self) -> Floats:
         """After `forward`: log P(x_t | earlier steps) at each place."""
-        self._score(step_scores=(found := self.workspace.step_scores[: self.tile.places]))
+        found = self.workspace.step_scores[: self.tile.places]
+        self._score(step_scores=found)
         return found
 
     def weighted_log_score(self) -> float:

@@ -1,6 +1,6 @@
 """Forward-backward for a semi-Markov chain, whose expanded states are the ages of each state.
 
-The lanes of a vector hold ages here, and not steps, so growing older is a slide by one lane. A
+The lanes of a vector hold ages here, and not steps, so growing older is a shift by one lane. A
 message is (n, width), with a spare vector after the oldest age. Only the messages of one block of
 steps are kept, and those of the others are computed again from checkpoints.
 """
@@ -16,7 +16,7 @@ from hmmcore.kernels.simd import (
     if_greater,
     load,
     maximum,
-    slide,
+    shift_up,
     splat,
     store,
     sum_lanes,
@@ -59,7 +59,7 @@ def _advance(
     for slot in range(first, first + last_ages[unsigned(state)] // LANES + 1):
         alpha = load(now, slot) * own
         ageing = alpha * load(hazards, 3 * slot + AGEING)
-        new = fma(alpha, load(hazards, 3 * slot + LOOPING), slide(younger, ageing, _LAST_LANE))
+        new = fma(alpha, load(hazards, 3 * slot + LOOPING), shift_up(younger, ageing, 1))
         store(after, slot, if_greater(new, _NEGLIGIBLE, new, 0.0))
         younger, mass = ageing, mass + new
         left = fma(new, load(hazards, 3 * slot + LEAVING), left)
@@ -101,7 +101,8 @@ def _retreat(
         exit_beta, own, mass = exits[state, column], table[state, column], splat(0.0)
         for slot in range(state * size, state * size + last_ages[state] // LANES + 1):
             message, same = load(predicted, slot), load(later, slot)
-            staying = load(hazards, 3 * slot + AGEING) * slide(same, load(later, slot + 1), 1)
+            older = shift_up(same, load(later, slot + 1), _LAST_LANE)
+            staying = load(hazards, 3 * slot + AGEING) * older
             staying = fma(load(hazards, 3 * slot + LOOPING), same, staying)
             leaving = load(hazards, 3 * slot + LEAVING) * exit_beta
             beta, alpha = staying + leaving, message * (own * weight)

@@ -5,8 +5,18 @@ import math
 from hmmcore.arrays import Array, Bools, Bytes, Floats, Ints
 from hmmcore.kernels.jit import inlined, kernel, unsigned
 from hmmcore.kernels.profile.sweep import AFTER, BEFORE, INSERT, LOG_SCALE, MATCH, Cells
-from hmmcore.kernels.profile.vectors import reverse, shift_up
-from hmmcore.kernels.simd import LANES, Vector, load, load_run, max_lanes, maximum, splat, store
+from hmmcore.kernels.simd import (
+    LANES,
+    Vector,
+    load,
+    load_run,
+    max_lanes,
+    maximum,
+    reverse,
+    shift_up,
+    splat,
+    store,
+)
 
 _IMPOSSIBLE = -math.inf
 

@@ -9,8 +9,17 @@ import math
 
 from hmmcore.arrays import Bytes, Floats, Ints
 from hmmcore.kernels.jit import inlined, kernel, unsigned
-from hmmcore.kernels.profile.vectors import shift_up
-from hmmcore.kernels.simd import Vector, fma, load, max_lanes, maximum, splat, store, sum_lanes
+from hmmcore.kernels.simd import (
+    Vector,
+    fma,
+    load,
+    max_lanes,
+    maximum,
+    shift_up,
+    splat,
+    store,
+    sum_lanes,
+)
 
 MATCH, INSERT, DELETE = range(3)
 Cells = tuple[Floats, Floats, Floats]  # For each kind of state: rows x columns.

@@ -1,46 +1,18 @@
-"""More SIMD operations, for profiles: lane shuffles, and a *band* of 128 saturating bytes."""
+"""More SIMD operations, for profiles: those on a *band* of 128 saturating bytes."""
 
-from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.extending import models, register_model
 
-from hmmcore.kernels.simd import LANES, call_llvm, element_address, intrinsic, pack
+from hmmcore.kernels.simd import call_llvm, element_address, intrinsic
 
 BAND = 128  # Two registers of AVX-512, four of AVX2, eight of SSE or NEON.
 FLOOR = -128
 
 _BYTE = ir.IntType(8)
 _BYTES = ir.VectorType(_BYTE, BAND)
-
-
-def _make_shuffle(first: int, step: int) -> Callable[..., Any]:
-    """Return a code generator that picks lanes from its first and last vectors, laid end to end."""
-    order = ir.Constant(
-        ir.VectorType(ir.IntType(32), LANES), [first + step * k for k in range(LANES)]
-    )
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vectors = [builder.extract_value(bundle, 0) for bundle in values[:2]]
-        return pack(builder, [builder.shuffle_vector(vectors[0], vectors[-1], order)])
-
-    return generate
-
-
-@intrinsic
-def shift_up(typing: Any, before: Any, vector: Any, distance: Any) -> Any:
-    """`vector` moved up by a constant `distance`, with the top lanes of `before` moving in."""
-    if not isinstance(distance, types.IntegerLiteral):
-        return None  # Numba then asks again, with the constant's value.
-    return vector(before, vector, distance), _make_shuffle(LANES - distance.literal_value, 1)
-
-
-@intrinsic
-def reverse(typing: Any, vector: Any) -> Any:
-    """The vector with its lanes in the opposite order."""
-    return vector(vector), _make_shuffle(LANES - 1, -1)
 
 
 class _Band(types.Type):  # type: ignore[misc]
