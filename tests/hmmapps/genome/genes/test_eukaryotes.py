@@ -1,5 +1,6 @@
 """Eukaryotes with no option: the choice of a model, and the evidence of repeats, gaps and hints."""
 
+import io
 import re
 from contextlib import nullcontext
 from dataclasses import replace
@@ -8,6 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from Bio import SeqIO
 from Bio.Seq import Seq, reverse_complement
 from Bio.SeqRecord import SeqRecord
 
@@ -120,6 +122,21 @@ def test_prodigals_style_leaves_out_a_metagenomes_eukaryotes(tmp_path):
     status, out, err = hmm("genes", "label", dna, "--style", "prodigal")
     assert (status, out.count("\nh\t"), out.count("\nb\t") > 200) == (0, 0, True)
     assert "eukaryotic records are left out" in err
+
+
+@pytest.mark.parametrize("extension", ["faa", "fna"])
+def test_prodigals_fasta_pairs_each_header_with_its_own_gene_after_a_eukaryote(tmp_path, extension):
+    dna, microbe = tmp_path / "in.fa", read("sample-genome")
+    dna.write_text(f">h\n{read('sample-dna')[500_000:600_000]}\n>b\n{microbe}\n")
+    status, out, _ = hmm("genes", "label", dna, "--style", "prodigal", "--format", extension)
+    entries = list(SeqIO.parse(io.StringIO(out), "fasta"))
+    assert (status, len(entries) > 200) == (0, True)
+    for entry in entries:
+        name, first, last, strand, _ = entry.description.split(" # ")
+        gene = Seq(str(microbe)[int(first) - 1 : int(last)])
+        gene = gene if strand == "1" else gene.reverse_complement()
+        expected = gene.translate(11) if extension == "faa" else gene
+        assert (name[:2], entry.seq[1:]) == ("b_", expected[1:])  # Any start codon gives M.
 
 
 @pytest.mark.parametrize(

@@ -53,25 +53,26 @@ def _format_gff(annotation: Annotation) -> Iterator[str]:
             )
 
 
-def _format_headers(annotation: Annotation) -> Iterator[str]:
+def _list_fasta_entries(annotation: Annotation) -> Iterator[tuple[str, Gene]]:
+    """Yield each gene that is written, after its header."""
     for seqnum, (_, genes) in _number_records(annotation):
         for number, gene in enumerate(genes, start=1):
-            yield (
+            header = (
                 f">{gene.id} # {gene.span[0] + 1} # {gene.span[1]} # {gene.strand} # "
                 f"ID={seqnum}_{number};{_describe_gene(gene)}\n"
             )
+            yield header, gene
 
 
 def _format_proteins(annotation: Annotation) -> Iterator[str]:
-    genes = annotation.genes
-    for header, gene, protein in zip(
-        _format_headers(annotation), genes, translate_genes(genes), strict=True
-    ):
+    entries = list(_list_fasta_entries(annotation))
+    proteins = translate_genes([gene for _, gene in entries])
+    for (header, gene), protein in zip(entries, proteins, strict=True):
         yield header + wrap_letters(protein if gene.lacks_stop else protein + "*")
 
 
 def _format_nucleotides(annotation: Annotation) -> Iterator[str]:
-    for header, gene in zip(_format_headers(annotation), annotation.genes, strict=True):
+    for header, gene in _list_fasta_entries(annotation):
         yield header + wrap_letters(gene.nucleotides, NUCLEOTIDE_WIDTH)
 
 
