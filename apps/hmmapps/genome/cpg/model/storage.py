@@ -6,16 +6,17 @@ from hmmapps import Metrics
 from hmmapps.genome.cpg.model import island_model, textbook
 from hmmapps.genome.cpg.model.calling import Model
 from hmmapps.genome.cpg.model.steps.extents import SPACINGS
-from hmmapps.genome.cpg.model.steps.observations import N_SYMBOLS
+from hmmapps.genome.cpg.model.steps.observations import N_SYMBOLS, name_symbols
 from hmmapps.genome.cpg.model.steps.repeats import RepeatKmers
 from hmmcore import HMM, Categorical
 
 
 def pack(model: Model) -> dict[str, Any]:
+    """The file names the symbols, for `hmm inspect`. In memory they are codes, which are faster."""
     if isinstance(model, textbook.TextbookModel):
-        return {"textbook": model.hmm}
+        return {"textbook": _with_symbols(model.hmm, list("ACGT"))}
     return {
-        "hmm": model.hmm,
+        "hmm": _with_symbols(model.hmm, name_symbols()),
         "repeats": model.repeats.kmers,
         "spacing": model.spacing,
         "reads_case": model.reads_case,
@@ -38,7 +39,7 @@ def unpack(content: dict[str, Any]) -> Model:
 
 def summarise(model: Model) -> Metrics:
     if isinstance(model, textbook.TextbookModel):
-        return {"model": "the textbook HMM, with a step for each base (0 to 3 are A, C, G and T)"}
+        return {"model": "the textbook HMM, with a step for each base"}
     gaps = f"CpGs are over {model.spacing} bases apart on average"
     return {
         "model": "an HMM with a step for each CpG",
@@ -49,10 +50,15 @@ def summarise(model: Model) -> Metrics:
 
 
 def _check_hmm(hmm: object, states: tuple[str, ...], n_symbols: int) -> HMM:
-    """Check the states and symbols, and return a copy that treats other symbols as missing."""
+    """Check the states and the number of symbols, and return a copy that takes their codes."""
     if not isinstance(hmm, HMM) or tuple(hmm.states or ()) != states:
         raise ValueError(f"it holds no HMM with the states {', '.join(states)}")
     if not isinstance(hmm.emissions, Categorical) or hmm.emissions.n_symbols != n_symbols:
         raise ValueError(f"its states must emit {n_symbols} symbols")
-    family = Categorical(hmm.emissions.probabilities, unseen="missing")
-    return HMM(hmm.start, hmm.transitions, family, states=states)
+    return _with_symbols(hmm, None)
+
+
+def _with_symbols(hmm: HMM, symbols: list[str] | None) -> HMM:
+    """Return a copy that emits these symbols, or else codes, and treats any other as missing."""
+    family = Categorical(hmm.emissions.probabilities, symbols, unseen="missing")
+    return HMM(hmm.start, hmm.transitions, family, states=hmm.states)

@@ -5,6 +5,7 @@ Both are the same on either strand.
 """
 
 from collections.abc import Iterator
+from itertools import pairwise, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +30,17 @@ _DISTANCE_BIN_OF = (np.digitize(np.arange(DISTANCE_BINS[-1] + 1), DISTANCE_BINS[
     np.uint8
 )
 _REPEAT_BIN_OF = (np.digitize(np.arange(REPEAT_BINS[-1] + 1), REPEAT_BINS[1:])).astype(np.uint8)
+
+
+def name_symbols() -> list[str]:
+    """Say what each symbol stands for, as in `3-4 bp, 1-7 repeat k-mers`."""
+    pairs = product(_name_bins(DISTANCE_BINS), _name_bins(REPEAT_BINS))
+    return [f"{distance} bp, {count} repeat k-mers" for distance, count in pairs]
+
+
+def _name_bins(edges: NDArray[np.int64]) -> list[str]:
+    closed = [f"{low}-{end - 1}" if end - low > 1 else str(low) for low, end in pairwise(edges)]
+    return [*closed, f"{edges[-1]}+"]
 
 
 def find_cpgs(batch: Batch) -> NDArray[np.int64]:
