@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from hmmapps import Adapter, BadInputError, Metrics, Source, Writer, warn
+from hmmapps.io.outputs import choose_writer
 from hmmapps.io.pieces import PieceSizes
+from hmmapps.io.sources import PathLike
 from hmmapps.lazy import lazy_imports
 from hmmapps.pos.data.conllu import keep_given_features
 from hmmapps.pos.data.document import join_documents
@@ -13,8 +15,10 @@ from hmmapps.pos.data.sentence import Item, Sentence, split_into_batches
 from hmmapps.pos.formats.columns import ColumnChoice
 from hmmapps.pos.formats.corpora import Tagset, is_corpus, read_corpus
 from hmmapps.pos.formats.documents.in_memory import convert_input
+from hmmapps.pos.formats.documents.json_output import write_entities, write_tokens
 from hmmapps.pos.formats.files import DocumentChoice, InputFormat, read_files
 from hmmapps.pos.formats.slashed import write_slashed
+from hmmapps.pos.formats.span_list import write_spans
 from hmmapps.pos.formats.tsv import write_tsv
 from hmmapps.pos.model.methods import Method
 
@@ -72,6 +76,25 @@ class TaggingAdapter(Adapter[Item, "Tagger", Sentence]):
         lines: Lines = False,
     ) -> Iterable[Item]:
         return convert_input(data, text_column, has_texts=lines or input_format == "text")
+
+    def label(self, *inputs: Any, output: PathLike | None = None, **options: Any) -> list[Sentence]:
+        if output is not None:
+            self._check_format(output, options)
+        return super().label(*inputs, output=output, **options)
+
+    def stream(self, *inputs: Any, output: PathLike = "-", **options: Any) -> None:
+        self._check_format(output, options)
+        super().stream(*inputs, output=output, **options)
+
+    def _check_format(self, output: PathLike, options: dict[str, Any]) -> None:
+        """Refuse an option whose results the output cannot hold, before anything is tagged."""
+        write = choose_writer(self.writers(), output, options.get("format"))
+        if options.get("confidence") and write is write_slashed:
+            raise BadInputError("word/TAG text has no place for confidences; use --format tsv")
+        if options.get("n_best") and write is write_spans:
+            raise BadInputError("a list of spans has no place for --n-best; use --format tsv")
+        if options.get("n_best") and write in (write_tokens, write_entities):
+            raise BadInputError("JSON Lines has no place for --n-best; use --format tsv")
 
     def predict(
         self,

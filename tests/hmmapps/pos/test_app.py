@@ -237,6 +237,25 @@ def test_refusals(arguments, stdin, message):
     assert message in refusal("pos", *arguments.split(), stdin=stdin)
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "pos label - --confidence --format slash",
+        "pos label a.txt --confidence -o {name}.slash",
+        "pos label - --n-best 2 --format jsonl",
+        "ner label - --n-best 2 -o out.spans",
+        "ner label - --n-best 2 -o out.jsonl",
+    ],
+)
+def test_an_output_with_no_place_for_an_option_is_refused_before_the_model_is_read(arguments):
+    assert "has no place for" in refusal(*arguments.split(), "-m", "absent.hmmz", stdin=b"dogs\n")
+
+
+def test_label_in_python_refuses_such_an_output_too(tmp_path):
+    with pytest.raises(BadInputError, match="no place for confidences"):
+        adapter.label([["dogs"]], model="absent.hmmz", output=tmp_path / "a.txt", confidence=True)
+
+
 def test_limits(monkeypatch):
     with pytest.raises(BadInputError, match="if the tag comes first"):
         adapter.train([("NN", f"word{i}") for i in range(30)])

@@ -36,8 +36,6 @@ def write_slashed(sentences: Iterable[Sentence], file: TextIO) -> None:
     for sentence in chain.from_iterable(copy_written(sentences, file)):
         if not sentence.words:
             continue
-        if sentence.confidences is not None:
-            raise BadInputError("word/TAG text has no place for confidences; use --format tsv")
         if sentence.taggings is None:
             file.write(_format_line(sentence.words, sentence.tag_strings) + "\n")
         for rank, (tags, probability) in enumerate(sentence.taggings or (), start=1):

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import TextIO
 
-from hmmapps import BadInputError
 from hmmapps.pos.data.sentence import Sentence
 from hmmapps.pos.formats.tsv import format_document_cell
 
@@ -22,8 +21,6 @@ def write_spans(sentences: Iterable[Sentence], file: TextIO) -> None:
         if document and sentence.passage and sentence.passage.origin.key != key:
             number, key = -1, sentence.passage.origin.key
         number += 1
-        if sentence.taggings is not None:
-            raise BadInputError("a list of spans has no place for --n-best; use --format tsv")
         for start, end, span_type in sentence.spans:
             cells = [str(number), str(start), str(end), span_type, _spell(sentence, start, end)]
             if sentence.confidences is not None:

@@ -11,7 +11,7 @@ from itertools import groupby
 from json.encoder import encode_basestring as quote
 from typing import TYPE_CHECKING, Any, TextIO
 
-from hmmapps import BadInputError, Writer, say
+from hmmapps import Writer, say
 from hmmapps.lazy import lazy_imports
 from hmmapps.pos.data.batch import TextBatch, format_confidences, join_columns
 from hmmapps.pos.data.conllu import find_sentence_id
@@ -131,8 +131,6 @@ class _Lines:
 
     def advance(self, sentence: Sentence) -> str:
         """Move on to a sentence. If it starts a document, return what precedes the list's items."""
-        if sentence.taggings is not None:
-            raise BadInputError("JSON Lines has no place for --n-best; use --format tsv or conllu")
         assert sentence.passage is not None
         origin = sentence.passage.origin
         if isinstance(sentence, Written) and origin.key == self.key:
