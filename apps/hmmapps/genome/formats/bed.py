@@ -19,6 +19,7 @@ from hmmapps.genome.formats.intervals import Intervals, merge_intervals
 
 Columns = tuple[int, ...]  # the indices of the sequence name, the start and the end
 
+BAD_BLOCKS = "the blocks' sizes and starts do not fit together"
 _STANDARD_COLUMNS, _COLUMNS_AFTER_BIN = (0, 1, 2), (1, 2, 3)
 _COLUMN_NAMES = (
     {"chrom", "chr", "chromosome", "seqname", "seqnames", "seqid", "contig"},
@@ -87,6 +88,16 @@ def read_bed_rows(
                 break
     if pending_error:
         raise pending_error
+
+
+def parse_blocks(start: int, sizes: str, offsets: str) -> list[tuple[int, int]]:
+    """Return the intervals of BED12's last two columns, or raise ValueError."""
+    try:
+        pairs = zip(*(text.strip(", ").split(",") for text in (offsets, sizes)), strict=True)
+        numbers = [(parse_position(a.strip()), parse_position(b.strip())) for a, b in pairs]
+    except ValueError as error:
+        raise ValueError(BAD_BLOCKS) from error
+    return [(start + offset, start + offset + size) for offset, size in numbers]
 
 
 def check_bed_name(name: str) -> str:

@@ -8,8 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from hmmapps import Source
-from hmmapps.genome.formats.bed import BedRow, read_bed_rows
-from hmmapps.genome.formats.fields import parse_position
+from hmmapps.genome.formats.bed import BedRow, parse_blocks, read_bed_rows
 from hmmapps.genome.formats.gff import GffRow, is_gff_row, read_gff_rows, read_to_first_row
 
 _ATTRIBUTE = re.compile(r"""(\w+)(?:=|\s+)"?([^;"]*)""")  # GFF3's key=value, or GTF's key "value"
@@ -41,7 +40,7 @@ def read_transcripts(source: Source, sequence: str) -> list[Transcript]:
             rows = read_gff_rows(source, chain(head, file))
             return list(_group_exons(source, (row for row in rows if row.sequence == sequence)))
         lines = read_bed_rows(source, chain(head, file), stranded=True)
-        return [_parse_blocks(source, row) for row in lines if row.sequence == sequence]
+        return [_convert_bed_row(source, row) for row in lines if row.sequence == sequence]
 
 
 def _group_exons(source: Source, rows: Iterable[GffRow]) -> Iterator[Transcript]:
@@ -66,15 +65,12 @@ def _group_exons(source: Source, rows: Iterable[GffRow]) -> Iterator[Transcript]
         yield from genes
 
 
-def _parse_blocks(source: Source, row: BedRow) -> Transcript:
+def _convert_bed_row(source: Source, row: BedRow) -> Transcript:
     name, _, strand, *rest = row.optional
     exons = [(row.start, row.end)]
     if len(rest) >= 6 and rest[3].isdigit():  # BED12
         try:
-            sizes, offsets = (map(parse_position, text.strip(",").split(",")) for text in rest[4:6])
-            pairs = zip(offsets, sizes, strict=True)
-            exons = [(row.start + offset, row.start + offset + size) for offset, size in pairs]
+            exons = parse_blocks(row.start, *rest[4:6])
         except ValueError as error:
-            cause = "the blocks need a size and a start each, as whole numbers"
-            raise source.error(cause, row.line_number) from error
+            raise source.error(str(error), row.line_number) from error
     return Transcript(name, strand == "-", exons)

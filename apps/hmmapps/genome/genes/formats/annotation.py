@@ -6,7 +6,7 @@ from itertools import chain
 from Bio.SeqFeature import AfterPosition, BeforePosition, SeqFeature
 
 from hmmapps import BadInputError, Source
-from hmmapps.genome.formats.bed import BedRow, read_bed_rows
+from hmmapps.genome.formats.bed import BedRow, parse_blocks, read_bed_rows
 from hmmapps.genome.formats.gff import is_gff_row, read_gff_rows, read_to_first_row
 from hmmapps.genome.formats.sequences import FLAT_FILE_MARKS, read_first_line, read_flat_records
 from hmmapps.genome.genes.data.reference import AnnotatedCds
@@ -94,13 +94,10 @@ def _from_bed(source: Source, rows: Iterable[BedRow]) -> Iterator[AnnotatedCds]:
             raise source.error(f"the start, {start}, must lie before the end, {end}", number)
         thick, blocks, parts = extra[:2], extra[3:6], [(start, end)]
         if len(blocks) == 3 and blocks[0].isdecimal():
-            sizes, offsets = (field.strip(", ").split(",") for field in blocks[1:])
-            if len(sizes) != len(offsets) or not all(map(str.isdecimal, sizes + offsets)):
-                raise source.error("the blocks' sizes and starts do not fit together", number)
-            parts = [
-                (start + int(offset), start + int(offset) + int(size))
-                for offset, size in zip(offsets, sizes, strict=True)
-            ]
+            try:
+                parts = parse_blocks(start, *blocks[1:])
+            except ValueError as error:
+                raise source.error(str(error), number) from error
         if len(thick) == 2 and all(map(str.isdecimal, thick)):
             left, right = map(int, thick)
             parts = [

@@ -5,14 +5,14 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmapps import BadInputError, Source
-from hmmapps.genome.formats.bed import split_bed_fields
+from hmmapps.genome.formats.bed import BAD_BLOCKS, parse_blocks, split_bed_fields
 from hmmapps.genome.formats.fields import is_comment, parse_position
 from hmmapps.genome.formats.gff import is_gff_row
 from hmmapps.genome.formats.records import Introns, Record, crop_introns
@@ -179,12 +179,11 @@ def _parse_bed(fields: list[str]) -> tuple[int, ...]:
     start, strand, reads = int(fields[1]), _STRANDS[fields[5]], _parse_count(fields[4])
     if len(fields) < 12:
         return _check_intron(start, int(fields[2]), strand, reads)
-    sizes, offsets = (field.strip(", ").split(",") for field in fields[10:12])
-    if not len(sizes) == len(offsets) == int(fields[9]):
-        raise ValueError("the blocks' sizes and starts do not fit together")
+    blocks = parse_blocks(start, *fields[10:12])
+    if len(blocks) != int(fields[9]):
+        raise ValueError(BAD_BLOCKS)
     introns: tuple[int, ...] = ()
-    for size, offset, following in zip(sizes, offsets, offsets[1:], strict=False):
-        left, right = start + int(offset) + int(size), start + int(following)
+    for (_, left), (right, _) in pairwise(blocks):
         introns += _check_intron(left, right, strand, reads)
     return introns
 
