@@ -1,10 +1,10 @@
-"""Read the rows of GFF3 and GTF."""
+"""Read the rows of GFF3 and GTF, and escape the names that are written in them."""
 
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from hmmapps import Source
 from hmmapps.genome.formats.fields import (
@@ -93,6 +93,11 @@ def is_gff_row(line: str, needs_strand: bool = False) -> bool:
     if has_strand and not POSITION.fullmatch(fields[1]):  # A bad start is then reported as such.
         return bool(POSITION.fullmatch(fields[3]) or POSITION.fullmatch(fields[4]))
     return bool(POSITION.fullmatch(fields[3])) and (has_strand or not needs_strand)
+
+
+def escape_seqid(name: str) -> str:
+    """Percent-encode what GFF3 forbids in its first column. `quote` would let a tilde pass."""
+    return quote(name, safe=":^*$@!+?|").replace("~", "%7E")
 
 
 def _is_row(fields: list[str]) -> bool:

@@ -10,13 +10,13 @@ from dataclasses import replace
 from itertools import count, groupby
 from operator import attrgetter
 from typing import TextIO
-from urllib.parse import quote
 
 import numpy as np
 
 from hmmapps import BadInputError, Writer, say
 from hmmapps.genome.cpg.data.islands import Calls, Island
 from hmmapps.genome.formats.bed import check_bed_name
+from hmmapps.genome.formats.gff import escape_seqid
 from hmmapps.genome.formats.seen_names import SeenNames
 
 CHUNK_ROWS = 2**16
@@ -39,7 +39,7 @@ def write_gff(results: Iterable[Calls], file: TextIO) -> None:
         sizes = zip(calls.batch.records, np.diff(calls.batch.bounds).tolist(), strict=True)
         regions = {record.name: (record.offset, size) for record, size in sizes}
         for name, islands in groupby(calls.islands, attrgetter("sequence")):
-            seqid = quote(name, safe=":^*$@!+?|").replace("~", "%7E")
+            seqid = escape_seqid(name)
             offset, size = regions[name]
             file.write(f"##sequence-region {seqid} {offset + 1} {offset + size}\n")
             file.writelines(

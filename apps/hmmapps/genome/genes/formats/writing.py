@@ -12,6 +12,7 @@ from Bio import BiopythonWarning
 
 from hmmapps import BadInputError, Writer, warn
 from hmmapps.genome.formats.bed import check_bed_name
+from hmmapps.genome.formats.gff import escape_seqid
 from hmmapps.genome.formats.intervals import merge_intervals
 from hmmapps.genome.genes.data.gene import Annotation, Gene, build_seqrecord, translate_genes
 
@@ -19,7 +20,6 @@ FASTA_WIDTH = 60
 _GENBANK_WIDTH, _GENBANK_WORD, _GENBANK_BLOCK = 60, 10, 600_000
 
 SIGNS = {1: "+", -1: "-"}
-_RESERVED_IN_NAMES = re.compile(r"[^A-Za-z0-9_.~:^*$@!+?|-]")
 _RESERVED_IN_ATTRIBUTES = re.compile(r"[\x00-\x1f\x7f%;=&,]")
 
 
@@ -49,7 +49,7 @@ def _format_gff(annotation: Annotation) -> Iterator[str]:
     for record, genes in annotation.by_record():
         if not record.letters:  # GFF3 has no way to write an empty range
             continue
-        name, size = escape(record.name, _RESERVED_IN_NAMES), len(record.letters)
+        name, size = escape_seqid(record.name), len(record.letters)
         yield f"##sequence-region {name} {record.offset + 1} {record.offset + size}\n"
         if record.is_circular:  # which is what allows an end past the record's length
             attributes = f"ID={escape(record.name)}:1..{size};Is_circular=true"
