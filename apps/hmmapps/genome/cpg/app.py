@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from hmmapps import Adapter, BadInputError, Metrics, Source, Writer
+from hmmapps.genome.cpg.data.definition import MIN_LENGTH
 from hmmapps.io.pieces import PieceSizes
 from hmmapps.lazy import lazy_imports
 
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
     from hmmapps.genome.formats.records import Record
     from hmmapps.io.sources import PathLike
 
-MIN_LENGTH = 200
 
 Region = Annotated[str | None, "Use only NAME or NAME:FIRST-LAST (1-based), as in chrX:10M-20M."]
 Mask = Annotated[

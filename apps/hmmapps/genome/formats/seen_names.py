@@ -16,6 +16,11 @@ def describe_duplicate(name: str) -> str:
     return f"duplicate id {name!r}: each record needs a name of its own"
 
 
+def describe_shared(name: str) -> str:
+    """Return the error message for a name that two inputs share."""
+    return f"duplicate id {name!r}: it is in two of the inputs"
+
+
 class SeenNames:
     """A set of names, held in a temporary SQLite database."""
 

@@ -21,9 +21,10 @@ from matplotlib.ticker import StrMethodFormatter
 from hmmapps import printable
 from hmmapps.genome.formats.intervals import NO_INTERVALS, Intervals
 from hmmapps.genome.formats.records import Record
-from hmmapps.genome.formats.regions import select_region
+from hmmapps.genome.formats.regions import list_region_names, select_region
 from hmmapps.genome.genes.data.gene import Annotation, Gene
 from hmmapps.genome.genes.data.genome import Genome
+from hmmcore.inspection.summary import format_count
 
 WINDOW_BASES, PADDING, ROW_BASES, MAX_ROWS = 60_000, 500, 15_000, 4
 WINDOW_GENES = 20  # where genes are long, the window is as wide as this many typical ones
@@ -48,7 +49,7 @@ def keep_drawn_record(annotation: Annotation, window: str | None) -> Annotation:
     if window is None:
         names = {_choose_window(annotation).name}
     else:  # The first record stays, as the example in the refusal of an unknown name.
-        names = {records[0].name, window.strip(), window.strip().rpartition(":")[0]}
+        names = {records[0].name, *list_region_names(window)}
     kept = [record for record in records if record.name in names]
     return replace(
         annotation,
@@ -77,9 +78,9 @@ def draw_genes(figure: Figure, annotation: Annotation, window: str | None) -> No
     extent = record.offset, record.offset + max(len(record.letters), 1)
     _draw_row(whole, genes, islands, extent, scale, is_enlarged=False)
     whole.axvspan(first, first + length, facecolor="none", edgecolor="black", linewidth=1.2)
-    counted = f", and {_count(len(islands), 'CpG island')}" if len(islands) else ""
+    counted = f", and {format_count(len(islands), 'CpG island')}" if len(islands) else ""
     whole.set_title(
-        f"{printable(record.name)[:MAX_TITLE_LENGTH]}: {_count(len(genes), 'gene')} under genetic "
+        f"{printable(record.name)[:MAX_TITLE_LENGTH]}: {format_count(len(genes), 'gene')} under genetic "
         f"code {annotation.codes[record.name]}{counted}. The boxed stretch is enlarged below.",
         loc="left",
     )
@@ -88,10 +89,6 @@ def draw_genes(figure: Figure, annotation: Annotation, window: str | None) -> No
         _draw_row(axes, genes, islands, span, scale, is_enlarged=True)
     rows[-1].set_xlabel("Position (a gene's number ends its id)")
     figure.colorbar(scale, ax=[whole, *rows], label="Confidence", aspect=12 + 6 * n_rows, pad=0.02)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _choose_window(annotation: Annotation) -> Record:

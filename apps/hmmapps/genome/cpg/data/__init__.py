@@ -1,1 +1,1 @@
-"""The results of `hmm cpg`: islands, and the posterior probability of each base."""
+"""What a CpG island is, the islands that are called, and the posterior of each base."""

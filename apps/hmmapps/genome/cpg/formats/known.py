@@ -8,8 +8,9 @@ import numpy as np
 from hmmapps import BadInputError, Source, warn
 from hmmapps.genome.cpg.formats.labels import read_islands
 from hmmapps.genome.formats.batches import Batch
-from hmmapps.genome.formats.intervals import Intervals, merge_intervals
+from hmmapps.genome.formats.intervals import Intervals, crop_intervals, merge_intervals
 from hmmapps.genome.formats.records import Record
+from hmmapps.genome.formats.seen_names import describe_shared
 
 
 def attach_known_islands(
@@ -28,7 +29,7 @@ def attach_known_islands(
         intervals = [merge_intervals([])]
         for record, bound in zip(batch.records, batch.bounds, strict=False):
             if record.name in matched:
-                raise BadInputError(f"duplicate id {record.name!r}: it is in two of the inputs")
+                raise BadInputError(describe_shared(record.name))
             if record.name in known:
                 matched.add(record.name)
                 intervals.append(_clip_to_record(record, known[record.name], origin) + bound)
@@ -65,4 +66,4 @@ def _clip_to_record(record: Record, islands: Intervals, origin: str) -> Interval
             f"{origin}: an island ends at {islands.max():,}, but {record.name} has {size:,} bases; "
             f"is it another assembly? If the DNA was cut short, add --region {record.name}:1-{size}"
         )
-    return merge_intervals(np.clip(islands - record.offset, 0, size))
+    return crop_intervals(islands, record.offset, record.offset + size)

@@ -17,7 +17,8 @@ from hmmapps import BadInputError, Writer, say
 from hmmapps.genome.cpg.data.islands import Calls, Island
 from hmmapps.genome.formats.bed import check_bed_name
 from hmmapps.genome.formats.gff import escape_seqid
-from hmmapps.genome.formats.seen_names import SeenNames
+from hmmapps.genome.formats.seen_names import SeenNames, describe_shared
+from hmmcore.inspection.summary import format_count
 
 CHUNK_ROWS = 2**16
 
@@ -91,7 +92,7 @@ def _check_and_count(results: Iterable[Calls]) -> Iterator[Calls]:
             # The reader checks each input alone.
             names = [record.name for record in calls.batch.records]
             if (repeat := seen.add(names)) is not None:
-                raise BadInputError(f"duplicate id {names[repeat]!r}: it is in two of the inputs")
+                raise BadInputError(describe_shared(names[repeat]))
             yield calls
             islands, bases = islands + len(calls.islands), bases + int(calls.batch.bounds[-1])
-    say(f"found {islands:,} island{'' if islands == 1 else 's'} in {bases:,} bases")
+    say(f"found {format_count(islands, 'island')} in {bases:,} bases")

@@ -12,8 +12,6 @@ from hmmapps.genome.formats.intervals import Intervals, count_overlaps
 
 Model = IslandModel | TextbookModel
 
-MIN_LENGTH = 200
-
 
 def find_islands(model: Model, batch: Batch, min_length: int, force: bool) -> Calls:
     """Call a batch's islands. Without `force`, records that the model does not suit get none."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hmmapps.genome.cpg.data.definition import MIN_GC_CONTENT, MIN_OBSERVED_TO_EXPECTED
 from hmmapps.genome.cpg.data.track import PosteriorTrack, run_length_encode
 from hmmapps.genome.cpg.model.steps.extents import find_dense_segments
 from hmmapps.genome.cpg.model.steps.observations import (
@@ -28,10 +29,6 @@ from hmmcore import HMM, Categorical
 STATES = ("island", "rich", "plain", "repeat")
 ISLAND, PLAIN = STATES.index("island"), STATES.index("plain")
 MIN_POSTERIOR = 0.6  # chosen by cross-validation
-
-# The usual definition of an island (Gardiner-Garden and Frommer 1987).
-MIN_GC_CONTENT = 0.5
-MIN_OBSERVED_TO_EXPECTED = 0.6
 
 
 class Scan(NamedTuple):

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from hmmapps.genome.cpg.model.calling import MIN_LENGTH, Model, find_islands
+from hmmapps.genome.cpg.data.definition import MIN_LENGTH
+from hmmapps.genome.cpg.model.calling import Model, find_islands
 from hmmapps.genome.cpg.model.storage import unpack
 from hmmapps.genome.formats.batches import batch_records
 from hmmapps.genome.formats.intervals import Intervals

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmapps import BadInputError, say
-from hmmapps.genome.cpg.model.calling import MIN_LENGTH, Model, filter_candidates
+from hmmapps.genome.cpg.data.definition import MIN_LENGTH
+from hmmapps.genome.cpg.model.calling import Model, filter_candidates
 from hmmapps.genome.cpg.model.island_model import ISLAND, STATES, IslandModel, make_reversible_hmm
 from hmmapps.genome.cpg.model.steps.extents import SPACINGS, USUAL_SPACING
 from hmmapps.genome.cpg.model.steps.observations import (

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hmmapps import Metrics, ratio
-from hmmapps.genome.cpg.app import MIN_LENGTH, adapter
+from hmmapps.genome.cpg.app import adapter
+from hmmapps.genome.cpg.data.definition import MIN_LENGTH
 from hmmapps.genome.cpg.evaluation import TSS_DISTANCE
 from hmmapps.genome.cpg.report import across
 from hmmapps.genome.cpg.report import peers as baselines

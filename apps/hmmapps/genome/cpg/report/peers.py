@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmapps.genome.cpg.app import MIN_LENGTH
+from hmmapps.genome.cpg.data.definition import MIN_LENGTH
 from hmmapps.genome.formats.intervals import Intervals, find_runs
 from hmmapps.lazy import lazy_imports
 

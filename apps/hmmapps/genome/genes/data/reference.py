@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from hmmapps.genome.genes.data.gene import Parts
 
-_SPLICE_SITES = {1: (b"GTAG", b"GCAG"), -1: (b"CTAC", b"CTGC")}  # GT-AG and GC-AG, by strand
+SPLICE_SITES = {1: (b"GTAG", b"GCAG"), -1: (b"CTAC", b"CTGC")}  # GT-AG and GC-AG, by strand
 _MIN_INTRON_LENGTH = 15  # Annotations bridge frameshifts with shorter ones.
 
 
@@ -67,7 +67,7 @@ def trim_parts(parts: Parts, left: int, right: int) -> Parts:
 def is_intron(letters: bytes | bytearray, begin: int, end: int, strand: int) -> bool:
     """Whether an interval has the length and the splice sites of a spliceosomal intron."""
     ends = letters[begin : begin + 2] + letters[end - 2 : end]
-    return end - begin >= _MIN_INTRON_LENGTH and ends in _SPLICE_SITES[strand]
+    return end - begin >= _MIN_INTRON_LENGTH and ends in SPLICE_SITES[strand]
 
 
 def as_rows(genes: Iterable[ReferenceGene]) -> NDArray[np.int64]:

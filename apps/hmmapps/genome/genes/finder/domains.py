@@ -16,7 +16,7 @@ from hmmapps.genome.genes.finder.corpus import Specimen
 from hmmapps.genome.genes.finder.descent import Batch, differentiate_logistic, fit_network
 from hmmapps.genome.genes.finder.simulation import build_compact_genome, decay_genes, extract_locus
 from hmmapps.genome.genes.formats.matching import attach_reference
-from hmmapps.genome.genes.model.arrays import Array
+from hmmapps.genome.genes.model.arrays import Array, sort_distinct
 from hmmapps.genome.genes.model.kernels.proteins import insert_words
 from hmmapps.genome.genes.model.kernels.tallies import RNA_WORD_CODONS
 from hmmapps.genome.genes.model.microbial.candidates import MARGIN
@@ -248,5 +248,4 @@ def _list_words(sequences: list[bytes]) -> Array:
         words = words << 6 | part
     n_gc = np.bitwise_count((words ^ words >> 1) & int("01" * length, 2))
     is_even = (np.max(parts, axis=0) < 64) & (3 * n_gc >= length) & (4 * n_gc <= 3 * length)
-    words = np.sort(words[is_even])
-    return np.asarray(words[np.diff(words, prepend=-1) != 0])
+    return sort_distinct(words[is_even])

@@ -9,7 +9,7 @@ import numpy as np
 
 from hmmapps.genome.genes.data.genetic_codes import STOP_CODONS, TGA, TGG, USUAL_CODE
 from hmmapps.genome.genes.finder.corpus import Specimen, cut_pieces, draw_spans, mix
-from hmmapps.genome.genes.model.arrays import Array, normalise
+from hmmapps.genome.genes.model.arrays import Array, normalise, sort_distinct
 from hmmapps.genome.genes.model.kernels import proteins
 from hmmapps.genome.genes.model.microbial.candidates import find_candidates, lay_out_records
 from hmmapps.genome.genes.model.microbial.model import PriorModel
@@ -87,7 +87,7 @@ def count_specimen(specimen: Specimen) -> Counts:
 
     letters = tabulate_letters(specimen.code, SIMILAR_AMINO_ACIDS)
     words, short_words = (
-        _sort_distinct(_list_words(dna, begins[kept], ends[kept], letters, proteins.WORD_BITS, n))
+        sort_distinct(_list_words(dna, begins[kept], ends[kept], letters, proteins.WORD_BITS, n))
         for kept, n in [
             (ends > begins, proteins.WORD_LENGTH),
             (ends - begins <= _SMALL_GENE, proteins.SHORT_WORD_LENGTH),
@@ -121,11 +121,6 @@ def _list_words(
 ) -> Array:
     words = np.empty(np.sum(ends - begins) // 3 + len(begins) + 1, np.int64)
     return words[: proteins.list_words(dna.codons, begins, ends, letters, bits, length, words)]
-
-
-def _sort_distinct(values: Array) -> Array:
-    ordered = np.sort(values)
-    return np.asarray(ordered[np.diff(ordered, prepend=-1) != 0])
 
 
 def _count_peptides(dna: BothStrands, begins: Array, ends: Array, code: int) -> Array:
@@ -170,12 +165,12 @@ def _filter_shared(genera: list[str], lists: list[Array], length: int, n_blocks:
     by_genus = defaultdict(list)
     for genus, words in zip(genera, lists, strict=True):
         by_genus[genus].append(words)
-    words = np.concatenate([_sort_distinct(np.concatenate(each)) for each in by_genus.values()])
+    words = np.concatenate([sort_distinct(np.concatenate(each)) for each in by_genus.values()])
     shifts = proteins.WORD_BITS * np.arange(length)
     mask = (1 << proteins.WORD_BITS) - 1
     frequencies = normalise(np.bincount(words & mask, minlength=mask + 1) + 1)
     words.sort()
-    shared = _sort_distinct(words[1:][words[1:] == words[:-1]])
+    shared = sort_distinct(words[1:][words[1:] == words[:-1]])
     chances = len(words) * frequencies[shared[:, None] >> shifts & mask].prod(axis=1)
     bloom_filter = np.zeros(n_blocks, np.uint64)
     proteins.insert_words(shared[chances < _MAX_CHANCE], bloom_filter)

@@ -9,6 +9,7 @@ from Bio.SeqFeature import SeqFeature
 
 from hmmapps import BadInputError, Source, say, warn
 from hmmapps.genome.formats.records import Record
+from hmmapps.genome.formats.seen_names import describe_shared
 from hmmapps.genome.genes.data.batches import join_batches
 from hmmapps.genome.genes.data.gene import Parts
 from hmmapps.genome.genes.data.genome import Genome
@@ -54,7 +55,7 @@ def attach_by_batch(
         if batch.is_last:
             names.finish()
         if duplicates := matched.intersection(shared):
-            raise BadInputError(f"duplicate id {min(duplicates)!r}: it is in two of the inputs")
+            raise BadInputError(describe_shared(min(duplicates)))
         matched.update(shared)
         yield batch, _place_on_records(batch, by_name, origin, stops)
         by_name.update((name, []) for name in shared)  # to free their genes

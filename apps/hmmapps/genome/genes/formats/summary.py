@@ -7,6 +7,7 @@ from hmmapps import printable, say
 from hmmapps.genome.genes.data.batches import join_phrases
 from hmmapps.genome.genes.data.gene import Annotation
 from hmmapps.genome.genes.data.genetic_codes import USUAL_CODE
+from hmmcore.inspection.summary import format_count
 
 
 def announce_totals(annotations: Iterable[Annotation]) -> Iterator[Annotation]:
@@ -18,7 +19,7 @@ def announce_totals(annotations: Iterable[Annotation]) -> Iterator[Annotation]:
         models = join_phrases([models, found.model_source])
         if found.genome.is_last:
             say(
-                f"{printable(found.genome.origin)}: {_count(totals['genes'], 'gene')} in "
+                f"{printable(found.genome.origin)}: {format_count(totals['genes'], 'gene')} in "
                 f"{totals['bases']:,} bases; "
                 + (models and f"{models}; ")
                 + _describe_codes(n_records, found.code_source, totals["assumed"])
@@ -32,7 +33,9 @@ def _describe_codes(n_records: Counter[int], source: str, n_assumed: int) -> str
     if len(n_records) == 1:
         codes = str(next(iter(n_records)))
     else:
-        codes = ", ".join(f"{code} in {_count(n, 'record')}" for code, n in n_records.most_common())
+        codes = ", ".join(
+            f"{code} in {format_count(n, 'record')}" for code, n in n_records.most_common()
+        )
     if n_assumed == n_records.total():
         return f"genetic code {codes}, assumed, as the DNA does not tell"
     if n_assumed:
@@ -41,7 +44,3 @@ def _describe_codes(n_records: Counter[int], source: str, n_assumed: int) -> str
             "as their DNA does not tell"
         )
     return f"genetic code {codes}, {source}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

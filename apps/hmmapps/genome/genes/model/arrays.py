@@ -17,6 +17,12 @@ def sigmoid(log_odds: Array) -> Array:
     return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
 
 
+def sort_distinct(values: Array) -> Array:
+    """Return `np.unique` of non-negative integers, by a plain sort."""
+    ordered = np.sort(values)
+    return np.asarray(ordered[np.diff(ordered, prepend=-1) != 0])
+
+
 def check_table(
     content: dict[str, Any],
     name: str,

@@ -38,7 +38,7 @@ def read_batches(given: Any) -> Iterator[SequenceBatch]:
             yield from read_stockholm(given, enumerate(chain([line], file), number))
         elif CLUSTAL_HEADER.match(line):
             yield read_clustal(given, enumerate(file, number + 1))
-        elif line.startswith(("LOCUS ", "ID   ")):
+        elif line.startswith(sequences.FLAT_FILE_MARKS):
             for _, record in sequences.read_flat_records(given, file, number, line):
                 yield _convert_dna(given, [record])
         elif line.startswith("@"):

@@ -13,6 +13,7 @@ from hmmapps.genome.formats.intervals import (
     merge_intervals,
 )
 from hmmapps.genome.formats.records import Introns, Record, is_soft_masked
+from hmmapps.genome.genes.data.reference import SPLICE_SITES
 from hmmapps.genome.genes.model.arrays import Array
 from hmmapps.genome.genes.model.kernels.codons import MIN_PARTIAL_LENGTH
 from hmmapps.genome.genes.model.strands import BothStrands
@@ -128,5 +129,5 @@ def orient_hints(record: Record) -> Introns:
     letters, hints = np.frombuffer(record.letters, np.uint8), record.introns.copy()
     ends = letters.take(hints[:, [0, 0, 1, 1]] + np.array([0, 1, -2, -1]), mode="clip")
     motifs = np.ascontiguousarray(ends).view("S4")[:, 0]
-    hints[:, 2] = 1 * np.isin(motifs, [b"GTAG", b"GCAG"]) - np.isin(motifs, [b"CTAC", b"CTGC"])
+    hints[:, 2] = 1 * np.isin(motifs, SPLICE_SITES[1]) - np.isin(motifs, SPLICE_SITES[-1])
     return np.asarray(hints[hints[:, 2] != 0])

@@ -14,7 +14,7 @@ from hmmapps.genome.profile.data.alphabets import (
     Alphabet,
     guess_alphabet,
 )
-from hmmapps.genome.profile.data.family import MAX_COLUMNS, RNA_NOTE, Family
+from hmmapps.genome.profile.data.family import CUTOFF_TAGS, MAX_COLUMNS, RNA_NOTE, Family
 from hmmapps.genome.profile.data.sequences import SequenceBatch
 from hmmapps.genome.profile.model.calibration import calibrate
 from hmmapps.genome.profile.model.scoring import relative_entropy
@@ -161,7 +161,7 @@ def _check_cells(batch: SequenceBatch, x: Spans, n_columns: int) -> None:
 
 def _clean_notes(notes: dict[str, str]) -> dict[str, str]:
     """Make each cutoff one pair of numbers. Older Pfam has two pairs, and Rfam a single number."""
-    kept = {tag: text for tag, text in notes.items() if tag not in ("GA", "TC", "NC")}
+    kept = {tag: text for tag, text in notes.items() if tag not in CUTOFF_TAGS}
     found = {tag: _CUTOFFS.match(text) for tag, text in notes.items() if tag not in kept}
     return kept | {tag: f"{m[1]} {m[2] or m[1]}" for tag, m in found.items() if m}
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from hmmapps.genome.profile.data.alphabets import DNA, Alphabet
 from hmmapps.genome.profile.data.family import DD, DM, MD, TRANSITION_GROUPS
-from hmmapps.genome.profile.model.scoring import relative_entropy
+from hmmapps.genome.profile.model.scoring import compute_entry_cost, relative_entropy
 from hmmapps.lazy import lazy_imports
 from hmmcore.arrays import Floats
 
@@ -68,9 +68,7 @@ def estimate_parameters(alphabet: Alphabet, counts: Counts) -> Estimate:
     states falls to the target, which makes the profile sensitive to remote homologues.
     """
     n = len(counts.emissions)
-    target = max(
-        _TARGET_COLUMN_BITS[alphabet.name], (_MIN_TOTAL_BITS + math.log2(n * (n + 1) / 2)) / n
-    )
+    target = max(_TARGET_COLUMN_BITS[alphabet.name], (_MIN_TOTAL_BITS + compute_entry_cost(n)) / n)
 
     def excess(log_scale: float) -> float:
         emissions = estimate_emissions(alphabet, counts.emissions * math.exp(log_scale))

@@ -26,6 +26,7 @@ _CODON_WEIGHT, _RBS_WEIGHT = 1.25, 0.9
 _PWM_WEIGHTS = np.repeat([0.25, 0.5, 0.0, 0.35], [UPSTREAM - 5, 4, 3, DOWNSTREAM - 2])
 _PSEUDOCOUNT = 60.0  # in genes
 _EM_ITERATIONS = 2
+_RBS_OFFSETS = RBS_LENGTH + MIN_SPACER + np.arange(N_SPACERS)  # from its first base to the start
 _BACKGROUND_COLUMNS = 25  # These first columns lie upstream of any RBS, and give the background.
 
 
@@ -74,7 +75,7 @@ class StartSiteModel:
 
     def find_rbs(self, codons: Array, begins: Array) -> Array:
         """Return the most probable spacer before each start, or -1 if no RBS is more probable."""
-        firsts = begins[:, None] - (RBS_LENGTH + MIN_SPACER + np.arange(N_SPACERS))
+        firsts = begins[:, None] - _RBS_OFFSETS
         odds = self.rbs_odds[codons[firsts], codons[firsts + 3]] * self.spacers[:-1]
         return np.where(odds.sum(axis=1) > self.spacers[-1], MIN_SPACER + odds.argmax(axis=1), -1)
 
@@ -110,7 +111,7 @@ class StartSiteModel:
         self, codons: Array, true_starts: Array, background: Array, prior: "StartSiteModel"
     ) -> tuple[Array, Array]:
         """Fit the RBS motif and the spacers by EM. Each site's position is the latent variable."""
-        firsts = true_starts[:, None] - (RBS_LENGTH + MIN_SPACER + np.arange(N_SPACERS))
+        firsts = true_starts[:, None] - _RBS_OFFSETS
         halves = codons[firsts].astype(np.int64), codons[firsts + 3]
         hexamers = (halves[0] << 6 | halves[1])[(np.maximum(*halves) < 64).all(axis=1)]
         motif, spacers = self.rbs_motif, self.spacers
