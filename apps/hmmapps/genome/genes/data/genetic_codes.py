@@ -9,7 +9,7 @@ from hmmapps import BadInputError
 
 CODONS = ["".join(bases) for bases in product("ACGT", repeat=3)]
 START_CODONS = [CODONS.index(codon) for codon in ("ATG", "GTG", "TTG")]
-TAA, TAG, TGA, TGG = map(CODONS.index, ("TAA", "TAG", "TGA", "TGG"))
+TAA, TGA, TGG = map(CODONS.index, ("TAA", "TGA", "TGG"))
 
 USUAL_CODE = 11
 DETECTABLE_CODES = (USUAL_CODE, 4, 15, 25)

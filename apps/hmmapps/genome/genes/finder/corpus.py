@@ -44,7 +44,7 @@ class Specimen(NamedTuple):
     kind: str = "genomes"
     genus: str = ""
     is_archaeon: bool = False
-    code: int = 11
+    code: int = USUAL_CODE
 
     @property
     def n_bases(self) -> int:
@@ -98,7 +98,7 @@ def cut_pieces(specimen: Specimen, spans: Array, min_length: int = 60) -> Specim
 
     A gene is kept if `min_length` bases of it are left.
     """
-    records, genes = [], [np.zeros((0, 4), np.int64)]
+    records = []
     keys = specimen.genes[:, 0] << 32 | specimen.genes[:, 1]
     reaches = np.maximum.accumulate(specimen.genes[:, 0] << 32 | specimen.genes[:, 2])
     for record, left, right in spans.tolist():
@@ -111,8 +111,8 @@ def cut_pieces(specimen: Specimen, spans: Array, min_length: int = 60) -> Specim
     (_, starts, ends, strands), (_, lefts, rights) = specimen.genes[which].T, spans[pieces].T
     starts = np.where(starts < lefts, (starts - lefts) % 3, starts - lefts)
     ends = np.where(ends > rights, rights - (rights - ends) % 3, ends) - lefts
-    genes.append(np.column_stack([pieces, starts, ends, strands])[ends - starts >= min_length])
-    return specimen._replace(records=records, genes=np.concatenate(genes))
+    genes = np.column_stack([pieces, starts, ends, strands])[ends - starts >= min_length]
+    return specimen._replace(records=records, genes=genes)
 
 
 def draw_spans(

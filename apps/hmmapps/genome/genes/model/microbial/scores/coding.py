@@ -28,7 +28,7 @@ from hmmapps.genome.genes.model.strands import CODON_COMPLEMENTS, BothStrands
 
 GC_LEVELS = np.linspace(0.22, 0.78, 29)
 N_FOLDS = 8
-BACTERIA, ARCHAEA, N_DOMAINS = 0, 1, 2
+BACTERIA, ARCHAEA = 0, 1
 
 # The prior's pseudocounts: for codon usage as a whole, and after each codon.
 _USAGE_PSEUDOCOUNT, _HEXAMER_PSEUDOCOUNT = 1000.0, 200.0
@@ -70,7 +70,7 @@ class GcCodingModel:
     """Hexamer probabilities for any species of a domain, log-linear in its GC content.
 
     Attributes:
-        weights: The coefficients of `expand_gc`, shape (N_DOMAINS, 3, 2, 64, 64).
+        weights: The coefficients of `expand_gc`, shape (domains, 3, 2, 64, 64).
     """
 
     weights: Array
