@@ -85,7 +85,7 @@ def _draw_genes(axes: Axes, transcripts: list[Transcript], left: int, right: int
             text = text if len(text) <= MAX_NAME_LENGTH else "…" + text[1 - MAX_NAME_LENGTH :]
             reach = (len(text) + 2) * letter / 2
             middle = min(max((start + end) / 2, left + reach), right - reach)
-            is_free = all(abs(middle - other) > reach + room for other, room in taken)
+            is_free = all(abs(middle - other) > reach + its_reach for other, its_reach in taken)
             if is_free and end - start > letter:  # or the name could be that of a neighbour
                 taken.append((middle, reach))
                 axes.text(middle, 2.4 * level, text, ha="center", va="center", size=7)

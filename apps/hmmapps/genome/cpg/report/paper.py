@@ -302,7 +302,7 @@ def _draw_scores(methods: Mapping[str, Mapping[str, Metrics]], figure: "Figure")
     panels = figure.subplots(1, len(methods), sharex=True, sharey=True)
     for axes, (name, scores) in zip(panels, methods.items(), strict=True):
         estimates = {
-            m: (scores["base_f1"], scores["intervals"]["base_f1"]) for m, scores in scores.items()
+            method: (own["base_f1"], own["intervals"]["base_f1"]) for method, own in scores.items()
         }
         draw_estimates(axes, estimates, OURS)
         axes.set_title(name, loc="left")

@@ -182,13 +182,13 @@ def translate_genes(genes: Sequence[Gene]) -> Iterator[str]:
 
 
 def _translate_alike(genes: list[Gene], code: int) -> Iterator[str]:
-    frames = []
+    sequences = []
     for gene in genes:
         dna = _extract_dna(gene)[gene.phase :]
-        frames.append(dna[: len(dna) // 3 * 3])
-    amino_acids, end = translate_dna(b"".join(frames), code), 0
-    for gene, frame in zip(genes, frames, strict=True):
-        start, end = end, end + len(frame) // 3
+        sequences.append(dna[: len(dna) // 3 * 3])
+    amino_acids, end = translate_dna(b"".join(sequences), code), 0
+    for gene, sequence in zip(genes, sequences, strict=True):
+        start, end = end, end + len(sequence) // 3
         protein = amino_acids[start : end if gene.lacks_stop else max(end - 1, start)]
         yield protein if gene.lacks_start else "M" + protein[1:]
 

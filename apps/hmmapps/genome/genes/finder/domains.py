@@ -18,7 +18,7 @@ from hmmapps.genome.genes.finder.simulation import build_compact_genome, decay_g
 from hmmapps.genome.genes.formats.matching import attach_reference
 from hmmapps.genome.genes.model.arrays import Array, sort_distinct
 from hmmapps.genome.genes.model.kernels.proteins import insert_words
-from hmmapps.genome.genes.model.kernels.tallies import RNA_WORD_CODONS
+from hmmapps.genome.genes.model.kernels.tallies import RNA_KMER_CODONS
 from hmmapps.genome.genes.model.microbial.candidates import MARGIN
 from hmmapps.genome.genes.model.microbial.model import PriorModel
 from hmmapps.genome.genes.model.microbial.pooling.evidence import weigh_evidence
@@ -26,7 +26,7 @@ from hmmapps.genome.genes.model.microbial.pooling.features import (
     PROTEIN_FEATURES,
     REPEAT_FEATURES,
     SIZE_FEATURES,
-    count_rna_words,
+    count_rna_kmers,
 )
 from hmmapps.genome.genes.model.microbial.pooling.sampling import (
     LONG_PIECE_LENGTH,
@@ -60,8 +60,8 @@ _COMPACT_KINDS = {
 }
 _COMPACT_GENES, _DECAYED_BASES, _DECAYED_FRACTION = 300, 400_000, 0.4
 # How many examples each kind of DNA gives, relative to a microbial genome.
-_SHARES = {"genomes": 1.0, "phages": 0.15, "plasmids": 0.25, "decayed": 0.1, "rRNA": 0.05}
-_REAL_SHARE, _COMPACT_SHARE = 2.2, 0.3
+_WEIGHTS = {"genomes": 1.0, "phages": 0.15, "plasmids": 0.25, "decayed": 0.1, "rRNA": 0.05}
+_REAL_WEIGHT, _COMPACT_WEIGHT = 2.2, 0.3
 # The range of a sample's size, that of its pieces' length if it has pieces, and how many are drawn.
 _DRAWS = [
     ((60, 1000), None, 500),
@@ -72,7 +72,7 @@ _DRAWS = [
     ((40_000, 400_000), (LONG_PIECE_LENGTH, LONG_PIECE_LENGTH), 6),
     ((10_000, 60_000), (70, PIECE_LENGTH), 50),
 ]
-_MIN_RNA_GENERA, _N_RNA_BLOCKS, _MIN_OPERON_LENGTH, _MIN_OPERON_WORDS = 3, 1 << 12, 1000, 30
+_MIN_RNA_GENERA, _N_RNA_BLOCKS, _MIN_OPERON_LENGTH, _MIN_OPERON_KMERS = 3, 1 << 12, 1000, 30
 _WIDTHS, _EPOCHS, _BATCH, _COPIES = (32, 16), 4, 512, 3
 _NOISE, _SWAP_RATE = 0.3, 0.08  # The first is in standard deviations between microbial genomes.
 
@@ -82,7 +82,7 @@ class Organism(NamedTuple):
 
     Attributes:
         name: The data set that it comes from.
-        kind: `real` or one of `_COMPACT_KINDS` for a eukaryote, and otherwise one of `_SHARES`.
+        kind: `real` or one of `_COMPACT_KINDS` for a eukaryote, and otherwise one of `_WEIGHTS`.
         group: What is left out together in validation.
         letters: Its records, with gaps between them.
     """
@@ -94,7 +94,7 @@ class Organism(NamedTuple):
 
     @property
     def is_eukaryote(self) -> bool:
-        return self.kind not in _SHARES
+        return self.kind not in _WEIGHTS
 
 
 class Examples(NamedTuple):
@@ -109,8 +109,8 @@ def add_eukaryote_model(
     prior: PriorModel, corpus: Sequence[Specimen], eukaryotes: list[Organism]
 ) -> PriorModel:
     """Return a microbial prior with the two parts that tell which DNA it is for."""
-    prior = replace(prior, rna_words=filter_rna_words(corpus))
-    organisms = [*eukaryotes, *list_microbes(corpus, prior.rna_words)]
+    prior = replace(prior, rna_kmers=filter_rna_kmers(corpus))
+    organisms = [*eukaryotes, *list_microbes(corpus, prior.rna_kmers)]
     return replace(prior, eukaryote=fit_eukaryote_network(draw_examples(organisms, prior)))
 
 
@@ -134,7 +134,7 @@ def load_eukaryotes() -> list[Organism]:
     return organisms
 
 
-def list_microbes(corpus: Sequence[Specimen], rna_words: Array) -> Iterator[Organism]:
+def list_microbes(corpus: Sequence[Specimen], rna_kmers: Array) -> Iterator[Organism]:
     """Yield each specimen and, for a genome, its DNA that is poor in genes: decayed, or rRNA."""
     rng = np.random.default_rng(0)
     for each in corpus:
@@ -145,24 +145,24 @@ def list_microbes(corpus: Sequence[Specimen], rna_words: Array) -> Iterator[Orga
             genes = each.genes[each.genes[:, 0] == longest, 1:3]
             variants["decayed"] = decay_genes(letters, genes, _DECAYED_FRACTION, rng)
             spacers = _list_spacers(each, _MIN_OPERON_LENGTH)
-            is_rna = count_rna_words(BothStrands(spacers, MARGIN), rna_words) > _MIN_OPERON_WORDS
+            is_rna = count_rna_kmers(BothStrands(spacers, MARGIN), rna_kmers) > _MIN_OPERON_KMERS
             variants["rRNA"] = ASSEMBLY_GAP.join(spacers[k] for k in np.flatnonzero(is_rna))
         for kind, letters in variants.items():
             if letters:
                 yield Organism(each.name, kind, each.genus, letters)
 
 
-def filter_rna_words(corpus: Sequence[Specimen]) -> Array:
-    """Return a Bloom filter of the words between genes that several genera share, on either strand.
+def filter_rna_kmers(corpus: Sequence[Specimen]) -> Array:
+    """Return a Bloom filter of the k-mers between genes that several genera share, on either strand.
 
     These are nearly all from ribosomal and transfer RNA.
     """
     by_genus = defaultdict[str, list[bytes]](list)
     for each in corpus:
         by_genus[each.genus] += _list_spacers(each, 300)
-    words = np.concatenate([_list_words(spacers) for spacers in by_genus.values()])
-    words.sort()
-    later, earlier = words[_MIN_RNA_GENERA - 1 :], words[: 1 - _MIN_RNA_GENERA]
+    kmers = np.concatenate([_list_kmers(spacers) for spacers in by_genus.values()])
+    kmers.sort()
+    later, earlier = kmers[_MIN_RNA_GENERA - 1 :], kmers[: 1 - _MIN_RNA_GENERA]
     bloom_filter = np.zeros(_N_RNA_BLOCKS, np.uint64)
     insert_words(later[later == earlier], bloom_filter)
     return bloom_filter
@@ -172,13 +172,13 @@ def draw_examples(organisms: list[Organism], prior: PriorModel, scale: float = 1
     """Describe DNA of all lengths, whole and sampled as `assign_records` samples it."""
     rng, examples = np.random.default_rng(0), []
     for organism in organisms:
-        share = _SHARES.get(
-            organism.kind, _REAL_SHARE if organism.kind == "real" else _COMPACT_SHARE
+        weight = _WEIGHTS.get(
+            organism.kind, _REAL_WEIGHT if organism.kind == "real" else _COMPACT_WEIGHT
         )
         samples = [
             _draw_sample(organism.letters, sizes, piece_lengths, rng)
             for sizes, piece_lengths, count in _DRAWS
-            for _ in range(round(count * share * scale))
+            for _ in range(round(count * weight * scale))
         ]
         [features] = map_in_chunks(lambda dna: (weigh_evidence(dna, prior).features,), samples)
         examples.append(Examples(organism, features.T))
@@ -239,13 +239,13 @@ def _list_spacers(specimen: Specimen, min_length: int) -> list[bytes]:
     return [bytes(specimen.records[record].letters[left:right]) for record, left, right in spans]
 
 
-def _list_words(sequences: list[bytes]) -> Array:
-    """Return the distinct words of both strands whose G + C is too even to be shared by chance."""
-    codons, length = BothStrands(sequences, MARGIN).codons, 3 * RNA_WORD_CODONS
+def _list_kmers(sequences: list[bytes]) -> Array:
+    """Return the distinct k-mers of both strands whose G + C is too even to be shared by chance."""
+    codons, length = BothStrands(sequences, MARGIN).codons, 3 * RNA_KMER_CODONS
     parts = [codons[k : k - length] for k in range(0, length, 3)]
-    words = np.zeros(len(parts[0]), np.int64)
+    kmers = np.zeros(len(parts[0]), np.int64)
     for part in parts:
-        words = words << 6 | part
-    n_gc = np.bitwise_count((words ^ words >> 1) & int("01" * length, 2))
+        kmers = kmers << 6 | part
+    n_gc = np.bitwise_count((kmers ^ kmers >> 1) & int("01" * length, 2))
     is_even = (np.max(parts, axis=0) < 64) & (3 * n_gc >= length) & (4 * n_gc <= 3 * length)
-    return sort_distinct(words[is_even])
+    return sort_distinct(kmers[is_even])

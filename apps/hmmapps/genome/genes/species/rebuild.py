@@ -100,10 +100,10 @@ def fit_second_pass(firsts: Mapping[str, FirstPass]) -> dict[str, SplicedModel]:
         )
         for name, first in firsts.items()
     }
-    teachers = [name for name in firsts if name not in (TEST_SPECIES, _POORLY_LABELLED)]
-    plain, hinted = [each for name in teachers for each in examples[name]], list[Example]()
+    training_species = [name for name in firsts if name not in (TEST_SPECIES, _POORLY_LABELLED)]
+    plain, hinted = [each for name in training_species for each in examples[name]], list[Example]()
     island_weight = weigh_islands(plain)
-    for first in (firsts[name] for name in teachers):
+    for first in (firsts[name] for name in training_species):
         plain += make_examples(first, vary_stretches(first.stretches))
         hinted += make_examples(first, (s for s in first.stretches if len(s.record.introns)))
 

@@ -9,10 +9,10 @@ from genomes import plant_genes, random_dna
 from hmmapps.genome.formats.records import Record
 from hmmapps.genome.genes.data.reference import ReferenceGene
 from hmmapps.genome.genes.finder.corpus import Specimen
-from hmmapps.genome.genes.finder.domains import filter_rna_words
+from hmmapps.genome.genes.finder.domains import filter_rna_kmers
 from hmmapps.genome.genes.finder.simulation import build_compact_genome, decay_genes, extract_locus
 from hmmapps.genome.genes.model.microbial.candidates import MARGIN
-from hmmapps.genome.genes.model.microbial.pooling.features import count_rna_words
+from hmmapps.genome.genes.model.microbial.pooling.features import count_rna_kmers
 from hmmapps.genome.genes.model.strands import BothStrands
 
 DNA, GENES = plant_genes(40)
@@ -46,7 +46,7 @@ def test_only_some_genes_decay():
     assert 10 < sum(DNA[start:end].encode() in decayed for start, end, _ in GENES) < 30
 
 
-def test_rna_words_are_those_between_genes_that_three_genera_share():
+def test_rna_kmers_are_those_between_genes_that_three_genera_share():
     rng = np.random.default_rng(0)
     of_three, of_two, coding = (random_dna(rng, 900) for _ in range(3))
     genes = np.array([[0, 0, 900, 1], [0, 2700, 3600, 1]])
@@ -57,6 +57,6 @@ def test_rna_words_are_those_between_genes_that_three_genera_share():
     ]
     probes = [of_three, reverse_complement(of_three), of_two, coding]
     dna = BothStrands([each.encode() for each in probes], MARGIN)
-    counts = count_rna_words(dna, filter_rna_words(corpus))
+    counts = count_rna_kmers(dna, filter_rna_kmers(corpus))
     assert counts[:2].min() > 100
     assert counts[2:].max() == 0

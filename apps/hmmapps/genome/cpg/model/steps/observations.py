@@ -24,7 +24,7 @@ BREAK = 255  # a step across a run of Ns or the end of a record, treated as a mi
 
 CHUNK_BASES = 2**18
 # In a record with more lower case than this, case marks exons or nothing, but not repeats.
-MAX_MASKED_SHARE = 0.9
+MAX_MASKED_FRACTION = 0.9
 
 _DISTANCE_BIN_OF = (np.digitize(np.arange(DISTANCE_BINS[-1] + 1), DISTANCE_BINS[1:])).astype(
     np.uint8
@@ -87,7 +87,7 @@ def drop_masked_cpgs(batch: Batch, positions: NDArray[np.int64]) -> NDArray[np.i
     # Ns may be of either case, so they count as neither.
     known = measure_pieces(batch, np.r_[runs.ravel(), len(batch.letters)])[::2, 3]
     lower = np.bincount(owners, known, len(batch.records))
-    is_mask = lower <= MAX_MASKED_SHARE * measure_pieces(batch, batch.bounds)[:, 3]
+    is_mask = lower <= MAX_MASKED_FRACTION * measure_pieces(batch, batch.bounds)[:, 3]
     hidden = positions.searchsorted(runs[is_mask[owners]] - np.array([1, 0]))
     depths = np.zeros(len(positions) + 1, np.int8)
     np.add.at(depths, hidden[:, 0], 1)

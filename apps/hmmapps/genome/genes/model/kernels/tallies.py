@@ -8,10 +8,10 @@ from hmmapps.genome.genes.model.kernels.proteins import locate_word
 from hmmapps.genome.genes.model.kernels.start_sites import MIN_SPACER, N_SPACERS, RBS_LENGTH
 from hmmcore import kernel, unsigned
 
-RNA_WORD_CODONS = 6
+RNA_KMER_CODONS = 6
 N_REPEAT_TALLIES, N_RESIDUE_TALLIES, N_START_TALLIES = 9, 24, 4
 
-_RNA_WORD_MASK = (1 << 6 * RNA_WORD_CODONS) - 1
+_RNA_KMER_MASK = (1 << 6 * RNA_KMER_CODONS) - 1
 _AAA, _ATG, _TTT = 0, 14, 63
 _START_BEAM, _ATG_ODDS = 6.0, 4.0
 
@@ -51,21 +51,21 @@ def count_repeats(codons: Array, bounds: Array, counts: Array) -> None:
 
 
 @kernel
-def count_rna_words(codons: Array, bounds: Array, words: Array, counts: Array) -> None:
-    """Count pairs of overlapping words that a Bloom filter holds. A lone hit may be a false one.
+def count_rna_kmers(codons: Array, bounds: Array, kmers: Array, counts: Array) -> None:
+    """Count pairs of overlapping k-mers that a Bloom filter holds. A lone hit may be a false one.
 
         counts[s] = number of p = bounds[s], bounds[s] + 3, ... < bounds[s + 1] at which both the
-                    word of `RNA_WORD_CODONS` codons that ends at p and the one before are in it
+                    k-mer of `RNA_KMER_CODONS` codons that ends at p and the one before are in it
 
-    Shapes: codons (2L,); bounds (S + 1,); words (a power of two,), as uint64; counts (S,), written.
+    Shapes: codons (2L,); bounds (S + 1,); kmers (a power of two,), as uint64; counts (S,), written.
     """
     for sequence in range(len(counts)):
-        word, count, was_hit = 0, 0, False
+        kmer, count, was_hit = 0, 0, False
         for position in range(bounds[sequence], bounds[sequence + 1], 3):
             codon = codons[unsigned(position)]
-            word = (word << 6 | codon & 63) & _RNA_WORD_MASK
-            block, bits = locate_word(word, len(words))
-            is_hit = (words[block] & bits == bits) & (codon < AMBIGUOUS_CODON)
+            kmer = (kmer << 6 | codon & 63) & _RNA_KMER_MASK
+            block, bits = locate_word(kmer, len(kmers))
+            is_hit = (kmers[block] & bits == bits) & (codon < AMBIGUOUS_CODON)
             count += is_hit & was_hit
             was_hit = is_hit
         counts[sequence] = count

@@ -20,7 +20,7 @@ class PriorModel:
         distances: Probabilities of intergenic distances, shape (2, 2, N_DISTANCES).
         correction: Adds to each candidate's score, given `describe_candidates`.
         confidence: Gives the log odds that an ORF is a gene, given `describe_orfs`.
-        rna_words: A Bloom filter of the words of ribosomal and transfer RNA that microbes share.
+        rna_kmers: A Bloom filter of the k-mers of ribosomal and transfer RNA that microbes share.
         eukaryote: Gives the log odds that DNA is a eukaryote's, given `describe_records`.
     """
 
@@ -30,7 +30,7 @@ class PriorModel:
     distances: Array
     correction: Network
     confidence: Network
-    rna_words: Array
+    rna_kmers: Array
     eukaryote: Network
 
 

@@ -57,7 +57,7 @@ def pack_prior(prior: PriorModel) -> dict[str, Any]:
         "gaps": prior.distances,
         "correction": list(prior.correction.layers),
         "confidence": list(prior.confidence.layers),
-        "rna_words": prior.rna_words,
+        "rna_words": prior.rna_kmers,
         "eukaryote": list(prior.eukaryote.layers),
     }
 

@@ -28,7 +28,7 @@ def count_errors() -> Metrics:
     eukaryotes = domains.load_eukaryotes()
     if len({each.group for each in eukaryotes}) < 2:  # None could be left out.
         return {}
-    organisms = [*eukaryotes, *domains.list_microbes(corpus, prior.rna_words)]
+    organisms = [*eukaryotes, *domains.list_microbes(corpus, prior.rna_kmers)]
     examples = domains.draw_examples(organisms, prior, TRAINING_FRACTION)
     groups = list(dict.fromkeys(domains.EUKARYOTES.values()))
     errors = {name: defaultdict[str, list[bool]](list) for name in (*domains.EUKARYOTES, MICROBES)}

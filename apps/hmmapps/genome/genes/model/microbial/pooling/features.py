@@ -69,7 +69,7 @@ def describe_records(parses: Sequence[Parse], chosen: Array, prior: PriorModel) 
     tallies.count_repeats(dna.codons, dna.bounds, counts)
     (n_bases, n_gc, n_pieces), repeats = counts.T[:3], counts.T[3:]
     gc = (n_gc + 50) / (n_bases + 100)
-    rna = np.log1p(count_rna_words(dna, prior.rna_words) * 1000 / (n_bases + 100))
+    rna = np.log1p(count_rna_kmers(dna, prior.rna_kmers) * 1000 / (n_bases + 100))
     gain = np.log1p((genes.scores[:, 0] - parses[0].totals).clip(min=0) * 1000 / (n_bases + 1000))
     rows = [
         np.array([np.log(n_bases + 30), np.log(n_pieces.clip(min=1)), gc, (gc - 0.5) ** 2, rna]),
@@ -81,10 +81,10 @@ def describe_records(parses: Sequence[Parse], chosen: Array, prior: PriorModel) 
     return np.concatenate(rows, dtype=np.float32)
 
 
-def count_rna_words(dna: BothStrands, words: Array) -> Array:
-    """Count each sequence's conserved words of ribosomal and transfer RNA."""
+def count_rna_kmers(dna: BothStrands, kmers: Array) -> Array:
+    """Count each sequence's conserved k-mers of ribosomal and transfer RNA."""
     counts = np.empty(len(dna.lengths), np.float32)
-    tallies.count_rna_words(dna.codons, dna.bounds, words, counts)
+    tallies.count_rna_kmers(dna.codons, dna.bounds, kmers, counts)
     return counts
 
 

@@ -82,8 +82,8 @@ def _describe_orfs(model: SplicedModel, exons: ExonCandidates) -> Iterator[Array
     """How far the reading frame stays open, and the ATGs that a ribosome would meet first."""
     dna, begins, ends = exons.dna, exons.five_prime.positions, exons.three_prime.positions
     stride, is_first = 2 * dna.size + _ORF_REACH, exons.five_prime.signals == START
-    room_before = (begins - exons.bounds[0]).clip(1, _ORF_REACH)
-    room_after = (exons.bounds[1] - ends).clip(1, _ORF_REACH)
+    reach_before = (begins - exons.bounds[0]).clip(1, _ORF_REACH)
+    reach_after = (exons.bounds[1] - ends).clip(1, _ORF_REACH)
     stops, atgs = find_sites(STOP, dna, model.code) - 3, find_sites(START, dna, model.code)
 
     def measure(sites: Array, positions: Array, period: int) -> tuple[Array, Array]:
@@ -91,11 +91,11 @@ def _describe_orfs(model: SplicedModel, exons: ExonCandidates) -> Iterator[Array
         keys = np.r_[-stride, np.sort(sites % period * stride + sites), 4 * stride]
         positions = exons.five_prime.frames % period * stride + positions
         after = keys.searchsorted(positions)
-        return np.minimum(positions - keys[after - 1], room_before), keys[after] - positions
+        return np.minimum(positions - keys[after - 1], reach_before), keys[after] - positions
 
     to_stop, to_atg = measure(stops, begins, 3)[0], measure(atgs, begins, 3)[0]
     yield np.log(to_stop)
-    yield np.log1p(np.minimum(measure(stops, ends, 3)[1], room_after))
+    yield np.log1p(np.minimum(measure(stops, ends, 3)[1], reach_after))
     yield is_first & (to_atg >= to_stop)
     yield is_first * np.log(np.minimum(to_atg, to_stop))
     yield is_first * np.log(measure(atgs, begins, 1)[0])
