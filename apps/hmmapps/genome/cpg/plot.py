@@ -94,7 +94,7 @@ def _draw_genes(axes: Axes, transcripts: list[Transcript], left: int, right: int
 
 
 def _draw_posterior(axes: Axes, track: PosteriorTrack, first: int, record: Record) -> None:
-    """Draw each bin's maximum, so that no island is lost. `first` is the record's offset."""
+    """Draw each bin's maximum, to lose no island. The record starts at `first` in `track`."""
     size = len(record.letters)
     bins = np.linspace(0, size, min(size, MAX_BINS) + 1).astype(int)
     lefts = track.edges.searchsorted(first + bins[:-1], side="right") - 1

@@ -1,1 +1,1 @@
-"""Reading known islands, and writing called ones."""
+"""Read known islands, genes for the plot and FASTA in pieces, and write called islands."""

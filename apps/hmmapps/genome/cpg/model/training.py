@@ -82,7 +82,7 @@ def _collect(labelled: Iterable[tuple[Batch, Intervals]]) -> TrainingSet:
                 f"training takes at most {MAX_BASES:,} bases; choose some with --region"
             )
     if (known := sum(_count_known_bases(batch) for batch, _ in kept)) < MIN_BASES:
-        raise BadInputError(f"training needs over {MIN_BASES:,} known bases, and got {known:,}")
+        raise BadInputError(f"training needs at least {MIN_BASES:,} known bases, and got {known:,}")
     say(f"training on {bases:,} bases")
     return kept
 

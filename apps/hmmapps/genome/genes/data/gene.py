@@ -43,13 +43,14 @@ class Gene(NamedTuple):
         strand: 1 for the forward strand, -1 for the reverse.
         lacks_start: Whether it is partial at its 5' end.
         lacks_stop: Whether it is partial at its 3' end.
-        confidence: The probability that the gene is real. From a model with introns, the mean
-            posterior probability that its bases code in its reading frame.
-        start_confidence: The posterior probability of its start.
+        confidence: The probability that the gene is real. From a model with introns, that most
+            of its coding bases code on its strand.
+        start_confidence: The probability that it starts at this codon. From a model without
+            introns, given that the gene is real.
         code: The genetic code, as the number of an NCBI translation table.
         phase: The number of bases before its first whole codon, as in GFF3.
-        exon_confidences: From a model with introns, each part's posterior probability of being
-            an exon with exactly these ends.
+        exon_confidences: From a model with introns, each part's probability of being an exon
+            with exactly these ends.
         coding_score: From a model without introns, its log score without the start site.
         site_score: From such a model, the log score of its start site.
         rbs_spacer: The number of bases between its ribosome-binding site and its start codon, or

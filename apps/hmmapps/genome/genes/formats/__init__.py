@@ -1,1 +1,1 @@
-"""Read reference annotations, and write predicted genes."""
+"""Read reference annotations and hints, and write predicted genes."""

@@ -19,7 +19,7 @@ class Domain:
         states: Shape (len(letters),). The alignment with the highest expected accuracy: `2 * k`
             for the match state of column `k`, and `2 * k + 1` for the insert state after it.
         bits: Its bit score, as if it were the target's only domain.
-        pvalue: The P-value of that score.
+        pvalue: The P-value of that score. In DNA, of the score before its shift to nhmmer's scale.
         bias: The bits that the null2 correction subtracted from it.
         envelope: The start and end of the segment that was scored, which holds the aligned one.
         accuracy: The mean posterior probability of the envelope's residues in this alignment.
