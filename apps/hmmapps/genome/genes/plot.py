@@ -80,8 +80,9 @@ def draw_genes(figure: Figure, annotation: Annotation, window: str | None) -> No
     whole.axvspan(first, first + length, facecolor="none", edgecolor="black", linewidth=1.2)
     counted = f", and {format_count(len(islands), 'CpG island')}" if len(islands) else ""
     whole.set_title(
-        f"{printable(record.name)[:MAX_TITLE_LENGTH]}: {format_count(len(genes), 'gene')} under genetic "
-        f"code {annotation.codes[record.name]}{counted}. The boxed stretch is enlarged below.",
+        f"{printable(record.name)[:MAX_TITLE_LENGTH]}: {format_count(len(genes), 'gene')} "
+        f"under genetic code {annotation.codes[record.name]}{counted}. "
+        "The boxed stretch is enlarged below.",
         loc="left",
     )
     for row, axes in enumerate(rows):

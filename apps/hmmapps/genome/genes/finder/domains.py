@@ -153,7 +153,7 @@ def list_microbes(corpus: Sequence[Specimen], rna_kmers: Array) -> Iterator[Orga
 
 
 def filter_rna_kmers(corpus: Sequence[Specimen]) -> Array:
-    """Return a Bloom filter of the k-mers between genes that several genera share, on either strand.
+    """Return a Bloom filter of the intergenic k-mers that several genera share, on either strand.
 
     These are nearly all from ribosomal and transfer RNA.
     """
