@@ -59,7 +59,7 @@ def test_genes_of_another_sequence_are_mentioned(path, caplog):
 
 def test_bad_blocks_are_refused(path):
     path.write_text(BED12.replace("0,1400,", "0,"))
-    with pytest.raises(BadInputError, match="a size and a start each"):
+    with pytest.raises(BadInputError, match="sizes and starts do not fit together"):
         draw(genes=str(path))
 
 
