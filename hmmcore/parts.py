@@ -88,6 +88,10 @@ class Part:
         is_structural = name in self.distributions or name in self.keeps_zeros
         return np.where(values == 0, -1, numbers) if is_structural else numbers
 
+    def _is_at_limit(self, inputs: Floats) -> bool:
+        """Whether the range of floats holds back the M-step, on covariates (steps, n_inputs)."""
+        return False
+
     def _learnt_arrays(self) -> Iterator[LearntArray]:
         """Yield the floating-point parameters, which make up a model's parameter vector."""
         for argument, value in self.parameters().items():

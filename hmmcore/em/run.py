@@ -18,7 +18,10 @@ from hmmcore.validation import check_whole_number
 
 MAX_STEPS_TO_COPY = 200_000  # With more, each worker gets a shard, and not a run of its own.
 _ROUNDING = 1e-6  # The most that rounding can take from the objective, for each step.
-
+_AT_LIMIT = (
+    "an intercept has reached its limit: a covariate predicts the states perfectly, "
+    "or lies far from zero and needs centring"
+)
 
 _listeners: set[Callable[[], object]] = set()
 
@@ -141,8 +144,20 @@ class EMRun(Generic[Model]):
 
     def result(self) -> Fit[Model]:
         reason = self._stop_reason or f"stopped at max_iter={self.max_iter}, without converging"
-        likelihood = self._current.log_likelihood
-        return Fit(self.model, self.history, likelihood, self.converged, reason, self.learner)
+        likelihood, converged = self._current.log_likelihood, self.converged
+        if converged and self._is_at_limit():
+            converged, reason = False, _AT_LIMIT
+        return Fit(self.model, self.history, likelihood, converged, reason, self.learner)
+
+    def _is_at_limit(self) -> bool:
+        """Whether the gains ended only because an intercept can go no further."""
+        chain, restrictions = self.model.chain, self.learner.restrictions
+        if (inputs := self.learner.batch.inputs) is None:
+            return False
+        covariates, start = inputs[:, : self.model.n_inputs], chain.start_regression
+        if restrictions.learns_start and start is not None and start._is_at_limit(covariates):
+            return True
+        return restrictions.learns_transitions and chain.part._is_at_limit(covariates)
 
 
 def run_em(

@@ -14,6 +14,7 @@ from hmmcore.kernels.sweep.logistic import compute_transition_weights
 from hmmcore.transitions.base import GraphTransitions, TransitionRules
 from hmmcore.transitions.graph import Graph, complete_graph
 from hmmcore.transitions.logit import newton
+from hmmcore.transitions.logit.limits import LOG_ODDS, is_at_limit, subtract_pairs
 from hmmcore.validation import check_distributions, check_entries, check_finite_array
 
 
@@ -109,13 +110,17 @@ class Logistic(GraphTransitions):
 
     def updated(self, statistics: Floats, rules: TransitionRules) -> Self:
         """Take one Newton step, short enough that the likelihood cannot fall."""
-        units, n = newton.make_units(rules.input_range), self.n_states
+        n = self.n_states
         base, slopes = np.zeros((n, n)), self.slopes.reshape(n, n, -1).copy()
         for edges in self._edges_by_source():
             entries = (self.graph.sources[edges], self.graph.targets[edges])
-            given = (self.softmax_coefficients[edges], statistics[edges], units)
+            given = (self.softmax_coefficients[edges], statistics[edges], rules.input_range)
             base[entries], slopes[entries] = newton.take_step(*given)
         return type(self)(base, slopes.reshape(self.slopes.shape))
+
+    def _is_at_limit(self, inputs: Floats) -> bool:
+        rows = (self.softmax_coefficients[edges] for edges in self._edges_by_source())
+        return any(is_at_limit(subtract_pairs(row), inputs, LOG_ODDS) for row in rows)
 
     def _edges_by_source(self) -> list[slice]:
         offsets = self.graph.source_offsets.tolist()

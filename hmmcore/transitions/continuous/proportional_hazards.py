@@ -1,5 +1,6 @@
 """Transitions in continuous time whose intensities depend on covariates."""
 
+import math
 from collections.abc import Iterable
 from typing import Self
 
@@ -13,9 +14,10 @@ from hmmcore.errors import InputError
 from hmmcore.transitions.base import TransitionRules
 from hmmcore.transitions.continuous.continuous_time import MAX_VALUE, ContinuousTime
 from hmmcore.transitions.logit import newton
+from hmmcore.transitions.logit.limits import is_at_limit, limit_step
 from hmmcore.validation import check_entries, check_finite_array
 
-_LOG_RATES = np.log([MIN_COUNT, MAX_VALUE / 2])
+_LOG_RATES = (math.log(MIN_COUNT), math.log(MAX_VALUE / 2))
 
 
 class ProportionalHazards(ContinuousTime):
@@ -82,7 +84,8 @@ class ProportionalHazards(ContinuousTime):
         units, coefficients = newton.make_units(rules.input_range), self._coefficients.copy()
         for own, derivatives in zip(coefficients, statistics, strict=True):
             [step] = newton.solve_step(derivatives[None], units)
-            own += units @ step / max(np.abs(step).sum() / newton.LARGEST_CHANGE, 1.0)
+            step = units @ step / max(np.abs(step).sum() / newton.LARGEST_CHANGE, 1.0)
+            own += step * limit_step(own[None], step[None], rules.input_range, _LOG_RATES)
         rates, slopes = np.zeros(self.rates.shape), np.zeros((*self.rates.shape, self.n_inputs))
         rates[self._is_jump] = np.exp(coefficients[:, 0].clip(*_LOG_RATES))
         slopes[self._is_jump] = coefficients[:, 1:]
@@ -92,6 +95,9 @@ class ProportionalHazards(ContinuousTime):
         numbers = super().variables(name, values)
         numbers[~self._is_jump] = -1
         return numbers
+
+    def _is_at_limit(self, inputs: Floats) -> bool:
+        return is_at_limit(self._coefficients, inputs, _LOG_RATES)
 
     def _compute_rates(self, inputs: Floats) -> Floats:
         intercepts, slopes = np.vsplit(self._coefficients.T, [1])

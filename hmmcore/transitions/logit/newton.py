@@ -6,10 +6,11 @@ Its coefficients are (outcomes, 1 + n_inputs), with the intercepts first.
 import numpy as np
 
 from hmmcore.arrays import Floats
+from hmmcore.transitions.logit.limits import LOG_ODDS, limit_step, subtract_pairs
 
 MAX_SLOPE = 1e100
 LARGEST_CHANGE = 1.5
-"""A Newton step that changes no log odds by more than 1.79 cannot lower the likelihood."""
+"""The most that a step changes any log odds. Up to 1.79, it cannot lower the likelihood."""
 
 
 def clip_outliers(inputs: Floats) -> Floats:
@@ -61,14 +62,19 @@ def solve_step(derivatives: Floats, units: Floats) -> Floats:
     return np.asarray(step).reshape(-1, len(units))
 
 
-def take_step(coefficients: Floats, derivatives: Floats, units: Floats) -> tuple[Floats, Floats]:
-    """Take a step that cannot lower the likelihood, and that leaves the first outcome's slopes.
+def take_step(
+    coefficients: Floats, derivatives: Floats, input_range: Floats
+) -> tuple[Floats, Floats]:
+    """Take a step that cannot lower the likelihood, and that keeps the first outcome's slopes.
 
     Returns:
         The probabilities (outcomes,) when all covariates are zero, and the slopes.
     """
+    units = make_units(input_range)
     step = solve_step(derivatives, units)
     change = np.abs(step[:, None] - step).sum(axis=2).max()
-    moved = coefficients + (step - step[0]) @ units.T / max(change / LARGEST_CHANGE, 1.0)
-    odds = np.exp((moved[:, 0] - moved[:, 0].max()).clip(min=-600))
+    step = (step - step[0]) @ units.T / max(change / LARGEST_CHANGE, 1.0)
+    step *= limit_step(subtract_pairs(coefficients), subtract_pairs(step), input_range, LOG_ODDS)
+    moved = coefficients + step
+    odds = np.exp((moved[:, 0] - moved[:, 0].max()).clip(*LOG_ODDS))
     return odds / odds.sum(), moved[:, 1:]

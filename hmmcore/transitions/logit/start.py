@@ -9,6 +9,7 @@ from hmmcore.arrays import Floats, Ints, safe_log
 from hmmcore.errors import InputError
 from hmmcore.parts import Part
 from hmmcore.transitions.logit import newton
+from hmmcore.transitions.logit.limits import LOG_ODDS, is_at_limit, subtract_pairs
 from hmmcore.validation import check_entries, check_finite_array
 
 
@@ -44,11 +45,14 @@ class StartRegression(Part):
 
     def updated(self, statistics: Floats, input_range: Floats) -> Self:
         """Take one Newton step. `input_range` (2, n_inputs) bounds the covariates."""
-        possible, units = self._possible, newton.make_units(input_range)
+        possible = self._possible
         base, slopes = self.base.copy(), self._coefficients[:, 1:].copy()
-        moved = newton.take_step(self._coefficients[possible], statistics, units)
+        moved = newton.take_step(self._coefficients[possible], statistics, input_range)
         base[possible], slopes[possible] = moved
         return type(self)(base, slopes.reshape(self.slopes.shape))
+
+    def _is_at_limit(self, inputs: Floats) -> bool:
+        return is_at_limit(subtract_pairs(self._coefficients[self._possible]), inputs, LOG_ODDS)
 
     def select_slopes(self, order: Ints) -> Floats:
         """Reorder the slopes, keeping the first possible state as the reference category."""
