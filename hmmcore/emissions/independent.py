@@ -202,8 +202,7 @@ class Independent(Immutable, Emissions):
         return _take(np.column_stack(drawn), range(self.n_features))
 
     def statistics(self, x: Floats, weights: Floats) -> Statistics:
-        """Return each family's statistics, after an array with a zero for each one of them."""
-        sums: list[Floats] = []
+        sums: list[Statistics] = []
         for family, block in self._split(x):
             if block.is_empty:  # Only the shapes are needed.
                 with np.errstate(all="ignore"):
@@ -215,8 +214,8 @@ class Independent(Immutable, Emissions):
                 own = family.statistics(block.x, observed)
             else:
                 own = family.statistics(block.x, weights)
-            sums += [np.zeros(len(own)), *own]
-        return tuple(sums)
+            sums.append(own)
+        return _combine(sums)
 
     def updated(self, statistics: Statistics, rules: Rules) -> Self:
         triples = zip(self.families, _divide(statistics), self._divide_rules(rules), strict=True)
@@ -229,8 +228,7 @@ class Independent(Immutable, Emissions):
 
     def carried(self, statistics: Statistics, earlier: Self) -> Statistics:
         triples = zip(self.families, _divide(statistics), earlier.families, strict=True)
-        carried = (family.carried(own, old) for family, own, old in triples)
-        return tuple(sums for own in carried for sums in (np.zeros(len(own)), *own))
+        return _combine(family.carried(own, old) for family, own, old in triples)
 
     def initialise(
         self, x: Floats, weights: Floats, rules: Rules, rng: np.random.Generator
@@ -397,8 +395,13 @@ def _take(table: Array, columns: range) -> Array:
     return table[:, columns.start] if len(columns) == 1 else table[:, columns.start : columns.stop]
 
 
+def _combine(by_family: Iterable[Statistics]) -> Statistics:
+    """Lay statistics end to end. Zeros lead each family's, since their number survives adding."""
+    return tuple(sums for own in by_family for sums in (np.zeros(len(own)), *own))
+
+
 def _divide(statistics: Statistics) -> Iterator[Statistics]:
-    """Yield each family's own statistics."""
+    """Undo `_combine`."""
     remaining = iter(statistics)
     return (tuple(islice(remaining, len(zeros))) for zeros in remaining)
 

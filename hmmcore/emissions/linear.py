@@ -7,6 +7,11 @@ from hmmcore.constraints import MIN_COUNT
 from hmmcore.errors import InputError
 
 
+def make_design(regressors: Floats) -> Floats:
+    """Return the transposed design matrix (1 + K, T) of `regressors` (T, K), with ones first."""
+    return np.vstack([np.ones(len(regressors)), regressors.T])
+
+
 def solve_normal_equations(gram: Floats, right: Floats) -> Floats:
     """Return the minimum-norm solution, scaled so that the regressors' units do not matter."""
     units = np.sqrt(gram.diagonal(axis1=-2, axis2=-1))[..., None]

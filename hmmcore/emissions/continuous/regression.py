@@ -9,7 +9,12 @@ from hmmcore.arrays import Array, Floats, Immutable, Ints
 from hmmcore.constraints import Rules
 from hmmcore.emissions.base import Emissions, Statistics
 from hmmcore.emissions.continuous.location_scale import LocationScale, guess_location_scale
-from hmmcore.emissions.linear import compute_scores, solve_constrained, solve_normal_equations
+from hmmcore.emissions.linear import (
+    compute_scores,
+    make_design,
+    solve_constrained,
+    solve_normal_equations,
+)
 from hmmcore.emissions.observations import as_numbers, to_state_rows
 from hmmcore.errors import InputError
 from hmmcore.validation import check_finite_array, check_whole_number
@@ -69,7 +74,7 @@ class _LinearGaussian(Immutable, Emissions):
 
     def _make_design(self, x: Floats) -> Floats:
         """Return the transposed design matrix, (P, T)."""
-        return np.vstack([np.ones(len(x)), x.T[self.n_features :]])
+        return make_design(x[:, self.n_features :])
 
     def _residuals(self, x: Floats) -> Floats:
         """Return the observations less their means in each state, (N, D, T)."""

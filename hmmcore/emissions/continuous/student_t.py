@@ -73,10 +73,12 @@ class StudentT(Immutable, Emissions):
         self, x: Floats, weights: Floats, rules: Rules, rng: np.random.Generator
     ) -> Self:
         # Student-t weights depend on the scale, which is not known yet; Gaussian ones do not.
-        gaussian = Gaussian(self.means, self.squared_scales, self.tied).initialise(
-            x, weights, rules, rng
-        )
+        gaussian = self._to_gaussian().initialise(x, weights, rules, rng)
         return type(self)(gaussian.means, gaussian.covariances, self.dof, self.tied)
+
+    def _to_gaussian(self) -> Gaussian:
+        """Return the Gaussians whose covariances are the scale matrices."""
+        return Gaussian(self.means, self.squared_scales, self.tied)
 
     def log_density(self, x: Floats) -> Floats:
         from scipy.special import betaln, gammaln
@@ -191,8 +193,7 @@ class StudentTPrior(Belief):
 
     @classmethod
     def from_family(cls, family: StudentT, x: Floats, strength: float) -> Self:
-        gaussian = Gaussian(family.means, family.squared_scales, family.tied)
-        return cls(GaussianPrior.from_family(gaussian, x, strength), family.dof)
+        return cls(GaussianPrior.from_family(family._to_gaussian(), x, strength), family.dof)
 
     def _make_family(self, gaussian: Gaussian) -> StudentT:
         return StudentT(gaussian.means, gaussian.covariances, self.dof, gaussian.tied)
@@ -228,7 +229,7 @@ class StudentTPrior(Belief):
         self, family: StudentT, x: Floats, states: Array, rng: np.random.Generator
     ) -> StudentT:
         """Draw the degrees of freedom, then each step's latent precision, then the rest."""
-        gaussian, d = Gaussian(family.means, family.squared_scales, family.tied), family.n_features
+        gaussian, d = family._to_gaussian(), family.n_features
         squares, dof = np.empty(len(x)), family.dof.copy()
         for state in range(family.n_states):
             own, steps = gaussian.select_states(np.array([state])), states == state

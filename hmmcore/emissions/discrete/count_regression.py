@@ -17,7 +17,12 @@ from hmmcore.emissions.discrete.negative_binomial import (
     cumulate_negative_binomial,
 )
 from hmmcore.emissions.discrete.poisson import cumulate_poisson
-from hmmcore.emissions.linear import compute_scores, solve_constrained, solve_normal_equations
+from hmmcore.emissions.linear import (
+    compute_scores,
+    make_design,
+    solve_constrained,
+    solve_normal_equations,
+)
 from hmmcore.emissions.observations import to_state_rows
 from hmmcore.errors import InputError
 from hmmcore.validation import check_entries, check_finite_array, check_positive_like
@@ -80,12 +85,12 @@ class _CountRegression(CountFamily, Immutable):
 
     def _compute_log_means(self, inputs: Floats) -> Floats:
         """Return (N, T), from covariates (T, K)."""
-        logs = self._weights @ _make_design(inputs)
+        logs = self._weights @ make_design(inputs)
         return np.asarray(logs.clip(-_MAX_LOG_MEAN, _MAX_LOG_MEAN, out=logs))
 
     def _sum_derivatives(self, x: Floats, first: Floats, second: Floats) -> Statistics:
         """Turn weighted derivatives (N, T) by the log means into those by `_weights`."""
-        design = _make_design(x[:, 1:])
+        design = make_design(x[:, 1:])
         information = np.stack([second @ (design * term).T for term in design], axis=1)
         return first @ design.T, information
 
@@ -103,7 +108,7 @@ class _CountRegression(CountFamily, Immutable):
             is_free, old = numbers >= 0, self._weights
             information = information * is_free[:, None] * is_free[..., None]
             steps = solve_normal_equations(information, gradient[..., None])[..., 0]
-        changes = np.abs(steps @ _make_design(rules.sample[:, 1:]))
+        changes = np.abs(steps @ make_design(rules.sample[:, 1:]))
         largest = changes.max(axis=None if is_tied else 1, keepdims=True) + 1e-300
         return self._replace_weights(old + steps * np.log1p(largest) / largest)
 
@@ -145,7 +150,7 @@ class _CountRegression(CountFamily, Immutable):
 
     def embed(self, x: Floats, rng: np.random.Generator) -> Floats:
         logs = np.log(x[:, :1] + 0.5) - self.offset * x[:, -1:]
-        return compute_scores(_make_design(x[:, 1 : x.shape[1] - self.offset]), logs)
+        return compute_scores(make_design(x[:, 1 : x.shape[1] - self.offset]), logs)
 
     def predict_means(self, x: Floats) -> Floats:
         return np.exp(self._compute_log_means(x[:, 1:])).T[..., None]
@@ -265,8 +270,3 @@ class NegativeBinomialRegression(_CountRegression):
 
     def _cumulate(self, counts: Floats, means: Floats) -> Floats:
         return cumulate_negative_binomial(counts, means, self.sizes)
-
-
-def _make_design(inputs: Floats) -> Floats:
-    """Return the transposed design matrix, (P, T), whose first row is ones."""
-    return np.vstack([np.ones(len(inputs)), inputs.T])
