@@ -310,7 +310,8 @@ class IndependentPrior(Belief):
 
     def update_variational(self, statistics: Statistics, family: Any, latest: Self) -> Self:
         given = zip(self.beliefs, _divide(statistics), family.families, latest.beliefs, strict=True)
-        return type(self)(self.template, (a.update_variational(b, c, d) for a, b, c, d in given))
+        updated = (each.update_variational(own, old, last) for each, own, old, last in given)
+        return type(self)(self.template, updated)
 
     def resample(
         self, family: Any, x: Floats, states: Array, rng: np.random.Generator

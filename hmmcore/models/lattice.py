@@ -43,10 +43,9 @@ class SecondOrder:
     """
 
     def __init__(self, rows: ArrayLike, table: ArrayLike) -> None:
-        args = np.asarray(table)
-        self.table = check_log_scores(
-            "table", args, np.float32 if args.dtype == np.float32 else float, 2
-        )
+        scores = np.asarray(table)
+        dtype = np.float32 if scores.dtype == np.float32 else float
+        self.table = check_log_scores("table", scores, dtype, 2)
         self._rows = check_whole_numbers("rows", rows, 0, len(self.table) - 1, 2).astype(np.int32)
         self.n_labels = self.table.shape[1] - 1
         if self._rows.shape != (self.n_labels + 1,) * 2 or self.n_labels < 1:
@@ -230,7 +229,7 @@ class Lattice:
         labels = [boundary, boundary, *(span.tolist() for span in spans), boundary]
 
         def score_predecessors(position: int, b: int, c: int) -> list[float]:
-            """For each candidate two before `place`, the best score up to the transition to `c`."""
+            """For each candidate two before `position`, the best score through `b` to `c`."""
             first, width = self.pair_offsets[begin + position - 3] + b, len(labels[position - 1])
             middle, label = labels[position - 1][b], labels[position][c]
             return [

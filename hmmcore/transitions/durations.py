@@ -22,8 +22,8 @@ from hmmcore.validation import (
 _TINY = 1e-300
 # An unseen duration stays possible, and within the range of scaled arithmetic.
 _MIN_PROBABILITY = 1e-30
-_SHAPES = (1e-2, 1e4)  # From far more spread than a geometric, to all but Poisson.
-_EXCESS = (1e-6, 1e9)
+_SHAPE_RANGE = (1e-2, 1e4)  # From far more spread than a geometric, to all but Poisson.
+_EXCESS_RANGE = (1e-6, 1e9)  # Of a mean duration over the shortest.
 _LARGEST = 1e12
 
 
@@ -165,7 +165,7 @@ class SmoothDurations(SemiMarkov):
     def from_matrix(cls, matrix: Floats, shortest: int = 1, longest: int | None = None) -> Self:
         """Return starting values with the geometric durations of a plain matrix."""
         jumps, least = _to_jump_matrix(matrix), check_whole_number("shortest", shortest, 1)
-        means = np.maximum(1 / (1 - matrix.diagonal()).clip(min=1 / _EXCESS[1]), least + 1)
+        means = np.maximum(1 / (1 - matrix.diagonal()).clip(min=1 / _EXCESS_RANGE[1]), least + 1)
         enough = max(int(min(4 * means.max(), 400)), 2 * least)
         return cls(jumps, means, 1.0, enough if longest is None else longest, least)
 
@@ -180,6 +180,7 @@ class SmoothDurations(SemiMarkov):
         counts, jumps = self._split_statistics(statistics)
         # Each state's counts are divided by its number of visits, so one search suits them all.
         counts = counts / (counts[..., 1].sum(axis=1) + 1)[:, None, None]
+        # The point itself, and two probes along each logarithm for central differences.
         offsets = 1e-5 * np.array([[0, 1, -1, 0, 0], [0, 0, 0, 1, -1]])[..., None]
 
         def loss_and_gradient(logs: Floats) -> tuple[float, Floats]:
@@ -189,7 +190,7 @@ class SmoothDurations(SemiMarkov):
             losses = -(scores * counts).sum(axis=(2, 3))
             return float(losses[0].sum()), (losses[1::2] - losses[2::2]).ravel() / 2e-5
 
-        bounds = np.log(np.repeat([_EXCESS, _SHAPES], self.n_states, axis=0))
+        bounds = np.log(np.repeat([_EXCESS_RANGE, _SHAPE_RANGE], self.n_states, axis=0))
         now = np.log(np.append(self.means - self.shortest, self.shapes))
         best = minimize(loss_and_gradient, now, jac=True, bounds=bounds, options={"maxiter": 10})
         excess, shapes = np.exp(best.x).reshape(2, -1)

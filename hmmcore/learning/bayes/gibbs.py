@@ -130,16 +130,14 @@ def fit_gibbs(
         emissions = priors.emissions.resample(
             model.emissions, paths.x, path[paths.is_observed], rng
         )
-        start_ = priors.start.given(starts).draw(rng)
         model = priors.make_model(
-            start_, priors.transitions.given(transitions).draw(rng), emissions
+            priors.start.given(starts).draw(rng),
+            priors.transitions.given(transitions).draw(rng),
+            emissions,
         )
         if sweep >= warm_up:
-            kept.append(
-                _canonicalise(
-                    _undo_label_switching(model, path[compared], pivot) if may_switch else model
-                )
-            )
+            aligned = _undo_label_switching(model, path[compared], pivot) if may_switch else model
+            kept.append(_sort_components(aligned))
     return GibbsFit(Parameters(kept[0]).from_vector(np.mean(list(map(to_vector, kept)), 0)), kept)
 
 
@@ -155,7 +153,7 @@ def _undo_label_switching(model: HMM, path: Pointers, pivot: Ints) -> HMM:
     return model.with_parts(permuted.start, permuted.chain.part, permuted.emissions)
 
 
-def _canonicalise(model: HMM) -> HMM:
+def _sort_components(model: HMM) -> HMM:
     if (emissions := model.emissions.sort_components()) is model.emissions:
         return model
     return model.with_parts(model.start, model.chain.part, emissions)

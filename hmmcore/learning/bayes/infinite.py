@@ -151,8 +151,8 @@ class _Hyperparameters:
         """Draw these anew given a path's counts, and return a draw of the transition matrix."""
         size, visits = len(counts), counts.sum(axis=1)
         tables = _sample_table_counts(counts, self._row_priors(), rng)
-        odds = self.stickiness / (self.stickiness + self.weights * (1 - self.stickiness))
-        sticky = rng.binomial(tables.diagonal().astype(int), odds)
+        overriding = self.stickiness / (self.stickiness + self.weights * (1 - self.stickiness))
+        sticky = rng.binomial(tables.diagonal().astype(int), overriding)
         total, dishes = tables.sum(), tables.sum(axis=0) - sticky + starts
         self.stickiness = rng.beta(*np.add(_STICKINESS, (sticky.sum(), total - sticky.sum())))
 

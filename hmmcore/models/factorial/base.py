@@ -47,4 +47,4 @@ class BaseFactorialHMM(Immutable):
     def chains(self) -> list[Chain]:
         """Each chain by itself, in the engine's internal form."""
         pairs = zip(self.starts, self.transitions, strict=True)
-        return [Chain(start, Matrix.from_array(matrix, len(start)), 0) for start, matrix in pairs]
+        return [Chain(start, Matrix.from_array(matrix, len(start))) for start, matrix in pairs]

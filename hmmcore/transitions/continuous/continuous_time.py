@@ -15,7 +15,7 @@ from hmmcore.transitions.continuous.exponential import Exponential, to_generator
 from hmmcore.validation import check_entries, check_finite_array, check_whole_numbers
 
 MAX_VALUE = 1e100
-_MIN_STAY = 0.05  # A matrix says little about a state that seldom lasts until the next step.
+_MIN_LOOP = 0.05  # A matrix says little about a state that seldom lasts until the next step.
 
 
 class ContinuousTime(Transitions):
@@ -66,7 +66,7 @@ class ContinuousTime(Transitions):
         """
         jumps = np.where(np.eye(len(matrix)), 0.0, matrix)
         leaving = jumps.sum(axis=1, keepdims=True).clip(min=MIN_COUNT)
-        rates = jumps / leaving * -np.log1p(-leaving.clip(max=1 - _MIN_STAY)) / interval
+        rates = jumps / leaving * -np.log1p(-leaving.clip(max=1 - _MIN_LOOP)) / interval
         if allowed is not None:
             mask = check_finite_array("allowed", allowed, (2,)) != 0
             if mask.shape != rates.shape:

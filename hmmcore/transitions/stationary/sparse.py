@@ -104,12 +104,12 @@ def _eliminate(rates: Rates, chosen: Bools) -> tuple[Rates, _Round]:
     leaving, via = np.logaddexp.reduceat(logs, offsets[:-1]), targets[enters]
     entering = Rates(n, sources[enters], via, logs[enters] - leaving[via])
     onward, counts = list_edges(offsets, via)
-    stays, numbers = ~enters & ~chosen[sources], np.cumsum(~chosen) - 1
+    bypasses, numbers = ~enters & ~chosen[sources], np.cumsum(~chosen) - 1
     reduced = Rates.merge(
         n - int(chosen.sum()),
-        numbers[np.append(sources[stays], entering.sources.repeat(counts))],
-        numbers[np.append(targets[stays], targets[onward])],
-        np.append(logs[stays], entering.logs.repeat(counts) + logs[onward]),
+        numbers[np.append(sources[bypasses], entering.sources.repeat(counts))],
+        numbers[np.append(targets[bypasses], targets[onward])],
+        np.append(logs[bypasses], entering.logs.repeat(counts) + logs[onward]),
     )
     return reduced, _Round(~chosen, entering)
 
