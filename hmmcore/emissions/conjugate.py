@@ -1,6 +1,6 @@
-"""The distributions that conjugate priors are made of: Dirichlet and normal-inverse-Wishart.
+"""What priors share: the Dirichlet and normal-inverse-Wishart distributions, and Metropolis steps.
 
-They are plain classes, with scipy imported where it is used, to keep `import hmmcore` fast.
+Scipy is imported where it is used, to keep `import hmmcore` fast.
 """
 
 import math

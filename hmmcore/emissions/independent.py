@@ -251,7 +251,7 @@ class Independent(Immutable, Emissions):
         return np.hstack(embedded)
 
     def pseudo_observations(self, x: Array) -> tuple[Array, float]:
-        """Return each family's own side by side, repeated to one length, with a weight of one."""
+        """Return each family's own side by side, repeated to one length. They weigh one in all."""
         typical, _ = super().pseudo_observations(x)
         own = {
             columns: family.pseudo_observations(block.drop_missing(block.x))[0]

@@ -23,7 +23,7 @@
 `Profile`
     Use for: finding the members of a sequence family (a profile HMM).
     Trellis: a match, an insert and a silent delete state for each column.
-    Methods: log_odds, viterbi, coverage, counts, usage.
+    Methods: log_odds, viterbi, align, sample_paths, coverage, counts, usage, best_diagonals.
 
 The first two hold probabilities and learn them. The last three search with scores that the caller
 supplies, and return the posteriors or expected counts that the caller needs for learning.

@@ -1,1 +1,1 @@
-"""Emission families for real numbers, one to a file."""
+"""Emission families for real numbers. location_scale.py and missing.py hold what they share."""

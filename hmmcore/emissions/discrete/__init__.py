@@ -1,1 +1,1 @@
-"""Emission families for symbols and counts, one to a file."""
+"""Emission families for symbols and counts. counts.py and histogram.py hold what they share."""

@@ -1,6 +1,7 @@
-"""A histogram of counts whose size is fixed, however large they are, so that histograms add.
+"""Scores and sums by the value of a count, so that a costly function is computed once for each.
 
-A small count has its own node. A larger one shares its weight among the Chebyshev nodes of its
+`spread_over_nodes` turns such sums into a histogram of a fixed size, so that histograms add. A
+small count has its own node. A larger one shares its weight among the Chebyshev nodes of its
 octave, as polynomial interpolation does. So a weighted sum of a smooth function of the counts, such
 as `log(gamma(x + size))`, equals that over the nodes to about nine digits.
 """

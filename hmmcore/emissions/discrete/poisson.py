@@ -80,6 +80,7 @@ class PoissonPrior(Belief):
 
     @classmethod
     def from_family(cls, family: Poisson, x: Floats, strength: float) -> Self:
+        """Give each rate `strength / 2` events, and a prior mean of ten times the data's."""
         events, mean = np.full(family.rates.shape, strength / 2), x.mean(axis=0) + 1 / len(x)
         return cls(events, events / mean.reshape(events.shape[1:]) / 10, family.rates > 0)
 

@@ -29,7 +29,7 @@ class BaseFactorialHMM(Immutable):
         self.transitions, self.emissions = check_matrices("transitions", transitions), emissions
         if not isinstance(emissions, Additive) or not isinstance(starts, list | tuple | np.ndarray):
             raise InputError(
-                "a FactorialHMM takes two lists, with an entry a chain, and Additive(...)"
+                "a FactorialHMM takes two lists, with an entry for each chain, and Additive(...)"
             )
         self.feature_names = check_column_names(
             "feature_names", feature_names, emissions.n_features
