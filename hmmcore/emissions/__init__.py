@@ -1,7 +1,7 @@
 """Emission families: the distribution of an observation given the hidden state.
 
-`base.py` has the interfaces, `Emissions` and its conjugate prior `Belief`. Each family has a file in
-`continuous/`, `bounded/` or `discrete/`, which also holds its conjugate prior if it has one.
+`base.py` has the interfaces, `Emissions` and its conjugate prior `Belief`. Each family has a file
+in `continuous/`, `bounded/` or `discrete/`, which also holds its conjugate prior if it has one.
 `independent.py` and `zero_inflated.py` have the families that are made of others. The other files
 here hold what several families share.
 
