@@ -53,7 +53,8 @@ class Factorial(GraphTransitions):
         return 1 / max(1 - float(max(loops, default=0)), 1e-9)
 
     def prior_counts(self, pairs: Floats, sticky: Floats) -> Floats:
-        if np.ptp(pairs[0]) or np.ptp(pairs[:, 0]) or np.ptp(sticky):
+        rows = pairs if pairs.strides[0] else pairs[0]  # A broadcast number may be too big to scan.
+        if np.ptp(rows) or np.ptp(sticky):
             raise InputError("a prior on Factorial transitions takes numbers, not arrays")
         counts = [(pairs[0, 0] + sticky[0] * np.eye(n)).ravel() * n for n in self.sizes]
         return np.asarray(np.concatenate(counts)[self._originals] / self.n_states)

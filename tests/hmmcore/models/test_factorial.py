@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hmmcore import HMM, Additive, FactorialHMM, Gaussian, InputError, fit_factorial
+from hmmcore import HMM, Additive, FactorialHMM, Gaussian, InputError, Prior, fit_factorial
 from reference import never_decreases, random_rows
 
 
@@ -97,3 +97,10 @@ def test_thirty_chains_are_learnt_variationally():
     assert separation(found, states) > 0.85
     with pytest.raises(InputError, match="exact inference on 30 chains"):
         model.log_likelihood(x)
+
+
+def test_a_prior_that_singles_out_a_joint_transition_is_refused():
+    model, counts = random_factorial(0, (2, 2)), np.ones((4, 4))
+    counts[2, 2] = 1000
+    with pytest.raises(InputError, match="takes numbers, not arrays"):
+        model.joint.fit(model.sample(20, seed=0).observations, prior=Prior(transitions=counts))
