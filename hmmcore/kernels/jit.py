@@ -109,9 +109,12 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba_hooks.compile_inlined(function, **_OPTIONS))
 
 
-def inlined_unsigned(function: Function) -> Function:
-    """Compile an `inlined` function that casts its integers to `unsigned`, once for any widths."""
-    return cast(Function, numba_hooks.compile_inlined(function, numba.uint64, **_OPTIONS))
+def inlined_int64(function: Function) -> Function:
+    """Compile an `inlined` function once for all types of integer, by passing each as an int64.
+
+    The function must give the same result without that conversion, which only saves compiling.
+    """
+    return cast(Function, numba_hooks.compile_inlined(function, numba.int64, **_OPTIONS))
 
 
 def on_compile(callback: Callable[[], object]) -> None:

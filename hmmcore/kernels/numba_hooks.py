@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import partial, reduce
 from importlib import import_module
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import numba
@@ -129,17 +130,36 @@ def _keep_for_linking(library: Any, *_: object, **__: object) -> None:
                 function.linkage = "available_externally"
 
 
-def _make_deferring_compiler() -> type | None:
-    """Return a compiler that leaves a function to be optimised inside its caller.
+def _list_idle_passes(code: CodeType) -> set[str]:
+    """Name the passes that would walk through a kernel and find nothing to improve."""
+    idle = {"NopythonRewrites"}  # It fuses expressions that allocate arrays.
+    if not any(isinstance(constant, CodeType) for constant in code.co_consts):
+        idle.add("InlineClosureLikes")
+    return idle
 
-    There the counts of its loops are known. Loops that were unrolled before then can no longer
-    be laid out for those counts.
-    """
+
+def _make_compiler_options() -> tuple[dict[str, type], dict[str, type]]:
+    """Return the options that choose the compilers of kernels and of inlined functions."""
     base = _find("numba.core.compiler", "Compiler")
     if base is None:
-        return None
+        return {}, {}
 
-    class DeferringCompiler(base):  # type: ignore[misc, valid-type]
+    class KernelCompiler(base):  # type: ignore[misc, valid-type]
+        def define_pipelines(self) -> Any:
+            pipelines = super().define_pipelines()
+            with suppress(AttributeError, TypeError, ValueError):
+                idle = _list_idle_passes(self.state.func_id.code)
+                for each in pipelines:
+                    each.passes = [step for step in each.passes if step[0].__name__ not in idle]
+            return pipelines
+
+    class DeferringCompiler(KernelCompiler):
+        """Leaves a function to be optimised inside its caller.
+
+        There the counts of its loops are known. Loops that were unrolled before then can no longer
+        be laid out for those counts.
+        """
+
         def __init__(self, *args: Any, **kwargs: Any) -> None:
             super().__init__(*args, **kwargs)
             with suppress(AttributeError, TypeError):
@@ -147,15 +167,15 @@ def _make_deferring_compiler() -> type | None:
                 library._optimize_final_module = partial(_keep_for_linking, library)
                 self.state.library = library
 
-    return DeferringCompiler
+    return {"pipeline_class": KernelCompiler}, {"pipeline_class": DeferringCompiler}
 
 
-_DEFERRING_COMPILER = _make_deferring_compiler()
+_KERNEL_COMPILER, _INLINE_COMPILER = _make_compiler_options()
 
 
 def compile_kernel(function: Callable[..., Any], cache: bool, **options: object) -> Any:
     """Apply `numba.njit`, which raises `RuntimeError` if it has no folder for the `cache`."""
-    compiled = numba.njit(cache=cache, **_KERNEL_OPTIONS, **options)(function)
+    compiled = numba.njit(cache=cache, **_KERNEL_OPTIONS, **_KERNEL_COMPILER, **options)(function)
     with suppress(AttributeError):
         compiled._cache = _TolerantCache(compiled._cache, function)
     return compiled
@@ -171,9 +191,7 @@ def compile_inlined(function: Callable[..., Any], integer: Any = None, **options
 
     If the type `integer` is given, it stands for every integer argument's own.
     """
-    if _DEFERRING_COMPILER is not None:
-        options["pipeline_class"] = _DEFERRING_COMPILER
-    compiled = numba.njit(**_INLINE_OPTIONS, **options)(function)
+    compiled = numba.njit(**_INLINE_OPTIONS, **_INLINE_COMPILER, **options)(function)
 
     def generalise(kind: Any) -> Any:
         is_replaced = integer and isinstance(kind, numba.types.Integer | numba.types.Boolean)

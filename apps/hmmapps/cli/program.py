@@ -93,7 +93,7 @@ def _run(arguments: Sequence[str], owns_process: bool) -> None:
     def start_engine() -> None:
         hmmcore.on_compile(announce_compilation)
         if owns_process:
-            hmmcore.on_compile(lambda: first_run.start_second_compiler(arguments))
+            hmmcore.on_compile(lambda: first_run.speed_up_compiling(arguments))
         hmmcore.on_update(count_iteration)
         if thread_count is not None:
             hmmcore.set_threads(thread_count)

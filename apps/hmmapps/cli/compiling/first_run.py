@@ -17,6 +17,14 @@ from loky import cpu_count
 import hmmcore
 from hmmapps.cli.compiling.listing import FOLDER, compile_lines, read_list
 
+OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
+"""Compiling makes over a million objects, and keeps most of them, so collecting gains little."""
+
+
+def speed_up_compiling(arguments: Sequence[str]) -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    start_second_compiler(arguments)
+
 
 def start_second_compiler(arguments: Sequence[str]) -> None:
     lists = {path.stem: path for path in FOLDER.glob("*.jsonl")}

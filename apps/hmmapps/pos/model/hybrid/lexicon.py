@@ -24,7 +24,7 @@ from hmmapps.pos.model.hybrid.kernels.word_features import (
     WORD,
     compute_attributes,
     count_lowercase_forms,
-    extract_features,
+    extract_known_features,
 )
 from hmmcore.arrays import Array
 
@@ -81,7 +81,7 @@ class Lexicon:
         """Return the features of every known word, computed as if it were unknown."""
         n = len(self.words)
         features, counts = np.empty((n, MAX_FEATURES), np.uint32), np.empty(n, np.int64)
-        extract_features(self.arrays[0], self.attributes, True, self.arrays, features, counts)
+        extract_known_features(self.arrays, features, counts)
         return WordFeatures(self.attributes, features, counts)
 
 

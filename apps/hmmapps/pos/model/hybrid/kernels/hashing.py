@@ -4,7 +4,7 @@ import numba
 
 from hmmcore import inlined, kernel, unsigned
 from hmmcore.arrays import Array
-from hmmcore.kernels.jit import inlined_unsigned
+from hmmcore.kernels.jit import inlined_int64
 
 WordBuffers = tuple[Array, Array, Array, Array, Array]
 """Work arrays: tokens' starts and hashes, a hash table of unknown words, `ids` and `firsts`."""
@@ -13,7 +13,7 @@ _ODD = 0x1E3779B97F4A7C15
 _OTHER_ODD = 0x3F58476D1CE4E5B9
 
 
-@inlined
+@inlined_int64
 def hash_append(text_hash: int, character: int) -> int:
     """Return the hash of a string with one character appended: h * _ODD + character + 1."""
     return unsigned(text_hash) * unsigned(_ODD) + unsigned(character) + unsigned(1)
@@ -29,7 +29,7 @@ def hash_prepend(text_hash: int, power: int, character: int) -> tuple[int, int]:
     return longer, unsigned(power) * unsigned(_ODD)
 
 
-@inlined_unsigned
+@inlined_int64
 def hash_key(template: int, a: int, b: int, c: int) -> int:
     """Return a 32-bit hash of a template number and three values."""
     first = unsigned(template) * unsigned(_OTHER_ODD) + unsigned(a)
@@ -37,21 +37,22 @@ def hash_key(template: int, a: int, b: int, c: int) -> int:
     return ((mixed ^ mixed >> unsigned(31)) + unsigned(c)) * unsigned(_ODD) >> unsigned(32)
 
 
-@inlined
+@inlined_int64
 def _find_slot(table: Array, wanted: int) -> int:
     """Return the row where a key is or would go. A row is (key, id + 1), or zeros if empty."""
     mask = unsigned(len(table) - 1)
     slot = unsigned(wanted) & mask
     # One test, since a branch on either half would be mispredicted whenever a key is absent.
-    while min(table[slot, 1], table[slot, 0] ^ wanted):
+    while min(unsigned(table[slot, 1]), table[slot, 0] ^ unsigned(wanted)):
         slot = (slot + unsigned(1)) & mask
     return slot
 
 
-@inlined
+@inlined_int64
 def find(table: Array, wanted: int) -> int:
     """Return the id stored for a key, or -1."""
-    return int(numba.int64(table[_find_slot(table, wanted), 1]) - 1)
+    stored: int = numba.int64(table[_find_slot(table, wanted), 1])
+    return stored - 1
 
 
 @kernel

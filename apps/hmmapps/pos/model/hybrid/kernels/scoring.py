@@ -39,31 +39,34 @@ def _adagrad_step(cell: Array, gradient: float, rate: float) -> None:
 
 @inlined
 def _apply_feature_weights(
-    training: bool, model: ModelArrays, keys: tuple[int, ...], label: int, values: Array, index: int
+    rate: float | None,
+    model: ModelArrays,
+    keys: tuple[int, ...],
+    label: int,
+    values: Array,
+    index: int,
 ) -> None:
     _, _, weights, unit, _ = model
     mask = unsigned(len(weights) - 1)
-    if not training:
+    if rate is None:
         total = 0
         for hash_key in keys:
             total += weights[(hash_key + unsigned(label)) & mask, 0]
         values[index] += total * unit
     elif abs(values[index]) > _MIN_GRADIENT:
         for hash_key in keys:
-            _adagrad_step(
-                weights[(hash_key + unsigned(label)) & mask], values[index], _LEARNING_RATE
-            )
+            _adagrad_step(weights[(hash_key + unsigned(label)) & mask], values[index], rate)
 
 
 @inlined
 def _apply_lexical_weights(
-    training: bool, lexical_weights: Array, tag_stats: Array, values: Array, index: int
+    rate: float | None, lexical_weights: Array, tag_stats: Array, values: Array, index: int
 ) -> None:
-    """Score a candidate's lexical statistics or, in training, update their weights."""
+    """Score a candidate's lexical statistics or, given a learning `rate`, update their weights."""
     frequency, count = divmod(unsigned(tag_stats[index, COUNT_BIN]), unsigned(N_COUNT_BINS))
     log_prob = tag_stats[index, LOG_PROB] * _LOG_UNIT
     log_prior = tag_stats[index, LOG_PRIOR] * _LOG_UNIT
-    if not training:
+    if rate is None:
         values[index] = (
             lexical_weights[frequency, count, 0]
             + lexical_weights[frequency, N_COUNT_BINS, 0] * log_prob
@@ -71,24 +74,21 @@ def _apply_lexical_weights(
             - _BASE_WEIGHT * LOG_STEP * tag_stats[index, LOG_PROB]
         )
     elif abs(values[index]) > _MIN_GRADIENT:
-        _adagrad_step(lexical_weights[frequency, count], values[index], _LEARNING_RATE / 2)
+        _adagrad_step(lexical_weights[frequency, count], values[index], rate / 2)
+        _adagrad_step(lexical_weights[frequency, N_COUNT_BINS], values[index] * log_prob, rate / 2)
         _adagrad_step(
-            lexical_weights[frequency, N_COUNT_BINS], values[index] * log_prob, _LEARNING_RATE / 2
-        )
-        _adagrad_step(
-            lexical_weights[frequency, N_COUNT_BINS + 1],
-            values[index] * log_prior,
-            _LEARNING_RATE / 2,
+            lexical_weights[frequency, N_COUNT_BINS + 1], values[index] * log_prior, rate / 2
         )
 
 
 @inlined
 def _visit_candidates(
-    training: bool, lengths: Array, tokens: Tokens, model: ModelArrays, values: Array
+    rate: float | None, lengths: Array, tokens: Tokens, model: ModelArrays, values: Array
 ) -> None:
-    """Write each candidate's score to `values` or, in training, apply the gradient found there.
+    """Write each candidate's score to `values` or, given a `rate`, apply the gradient there.
 
-    A token with one candidate is skipped, since its score cannot matter.
+    A token with one candidate is skipped, since its score cannot matter. Numba compiles only the
+    branches that a `rate` of None, or a number, can reach.
     """
     (attributes, counts, labels, tag_stats), (_, marks_spans, _, _, lexical_weights) = tokens, model
     end = first = 0
@@ -99,14 +99,14 @@ def _visit_candidates(
             if count > 1:
                 keys = token_features(attributes, token, begin, end, marks_spans)
                 for index in range(unsigned(first), unsigned(first + count)):
-                    _apply_lexical_weights(training, lexical_weights, tag_stats, values, index)
-                    _apply_feature_weights(training, model, keys, labels[index], values, index)
+                    _apply_lexical_weights(rate, lexical_weights, tag_stats, values, index)
+                    _apply_feature_weights(rate, model, keys, labels[index], values, index)
             first += count
 
 
 @inlined
 def _visit_pairs(
-    training: bool, lengths: Array, tokens: Tokens, model: ModelArrays, values: Array
+    rate: float | None, lengths: Array, tokens: Tokens, model: ModelArrays, values: Array
 ) -> None:
     """Do as `_visit_candidates` does, for each pair of adjacent candidates."""
     (attributes, counts, labels, _), n_tags = tokens, model[0]
@@ -124,7 +124,7 @@ def _visit_pairs(
                     for later in range(count):
                         label = earlier * (n_tags + 1) + labels[unsigned(first + later)]
                         index = unsigned(pair + before * count + later)
-                        _apply_feature_weights(training, model, keys, label, values, index)
+                        _apply_feature_weights(rate, model, keys, label, values, index)
             first, pair, n_before = first + count, pair + count * n_before, count
 
 
@@ -144,8 +144,8 @@ def score(
     the word's count and of its count with y. `lengths` is (n_sentences,), `scores` is
     (n_candidates,), and `pair_scores` is (n_pairs,).
     """
-    _visit_candidates(False, lengths, tokens, model, scores)
-    _visit_pairs(False, lengths, tokens, model, pair_scores)
+    _visit_candidates(None, lengths, tokens, model, scores)
+    _visit_pairs(None, lengths, tokens, model, pair_scores)
 
 
 @kernel
@@ -162,8 +162,8 @@ def update_weights(
     `gradients`, (n_candidates,), and `pair_gradients`, (n_pairs,), are the posteriors given the
     gold tags less the model's posteriors.
     """
-    _visit_candidates(True, lengths, tokens, model, gradients)
-    _visit_pairs(True, lengths, tokens, model, pair_gradients)
+    _visit_candidates(_LEARNING_RATE, lengths, tokens, model, gradients)
+    _visit_pairs(_LEARNING_RATE, lengths, tokens, model, pair_gradients)
 
 
 @kernel

@@ -49,7 +49,7 @@ def analyse_unknown_words(
     if not copy_characters(codes, starts, firsts[:n], char_table, chars):
         return False
     attributes, tags, tag_stats = types[0][:n], types[1], types[2]
-    are_known = numba.boolean(False)  # A plain False would have two kernels compiled twice.
+    are_known = numba.boolean(False)  # A plain False would have a kernel compiled twice.
     compute_attributes(chars, attributes)
     count_lowercase_forms(lexicon, are_known, attributes)
     extract_features(chars, attributes, are_known, lexicon, features, n_features)

@@ -7,6 +7,7 @@ Features are the input of the unknown-word model.
 from hmmapps.pos.model.hybrid.kernels.hashing import find, hash_append, hash_key, hash_prepend
 from hmmcore import inlined, kernel, unsigned
 from hmmcore.arrays import Array
+from hmmcore.kernels.jit import inlined_int64
 
 Characters = tuple[Array, Array, Array]
 """`(ends, lower, classes)`: word `w` has the characters `ends[w]:ends[w + 1]` of the other two.
@@ -167,7 +168,7 @@ def _bisect_lexicon(lower: Array, begin: int, end: int, known: Characters) -> in
     return low
 
 
-@inlined
+@inlined_int64
 def _add_feature(features: Array, count: int, template: int, a: int, b: int, c: int) -> int:
     if count == MAX_FEATURES:
         return count
@@ -243,7 +244,7 @@ def _add_stem_features(
     return _add_feature(features, count, 11, tag, length, initial) if tag >= 0 else count
 
 
-@kernel
+@inlined
 def extract_features(
     chars: Characters,
     attributes: Array,
@@ -323,3 +324,9 @@ def extract_features(
         for middle in range(begin + 1, end - 3):
             count = _add_feature(features, count, 19, _hash(lower, middle, middle + 3), 0, 0)
         counts[word] = count
+
+
+@kernel
+def extract_known_features(lexicon: LexiconArrays, all_features: Array, counts: Array) -> None:
+    """Apply `extract_features` to the lexicon's own words."""
+    extract_features(lexicon[0], lexicon[1], True, lexicon, all_features, counts)

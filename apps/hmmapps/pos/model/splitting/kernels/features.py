@@ -13,6 +13,7 @@ from hmmapps.pos.model.splitting.kernels.reading import (
 )
 from hmmcore import inlined, kernel, unsigned
 from hmmcore.arrays import Array
+from hmmcore.kernels.jit import inlined_int64
 
 N_FEATURES, N_PAIR_FEATURES = 48, 3
 
@@ -27,159 +28,167 @@ _MAX_LENGTH = 63
 _POWERS = np.cumprod(np.array([1] + [0x1E3779B97F4A7C15] * _MAX_LENGTH, np.uint64))
 
 
-@inlined
-def _hash_span(chars: Characters, start: int, end: int) -> int:
+@inlined_int64
+def _hash_span(hashes: Array, start: int, end: int) -> int:
     """Hash the characters `start:end`, or the last `_MAX_LENGTH` of them."""
     length = unsigned(min(end - start, _MAX_LENGTH))
-    hashes = chars[5]
     return hashes[unsigned(end)] - hashes[unsigned(end) - length] * _POWERS[length]  # type: ignore[no-any-return]
 
 
-@inlined
-def _hash_word(chars: Characters, start: int, end: int) -> int:
-    return hash_key(0, _hash_span(chars, start, end), 0, 0)
+@inlined_int64
+def _hash_word(hashes: Array, start: int, end: int) -> int:
+    return hash_key(0, _hash_span(hashes, start, end), 0, 0)
 
 
 @kernel
 def hash_words(chars: Characters, starts: Array, ends: Array, keys: Array) -> None:
     """Set keys[w] to the lexicon's key of the characters starts[w]:ends[w]. All are (n_words,)."""
     for word in range(len(keys)):
-        keys[word] = _hash_word(chars, starts[word], ends[word])
+        keys[word] = _hash_word(chars[5], starts[word], ends[word])
 
 
-@inlined
-def _look_up(chars: Characters, lexicon: Lexicon, start: int, end: int) -> int:
-    return int(numba.int64(lexicon[1][find(lexicon[0], _hash_word(chars, start, end))]))
+@inlined_int64
+def _look_up(hashes: Array, lexicon: Lexicon, start: int, end: int) -> int:
+    entry: int = numba.int64(lexicon[1][find(lexicon[0], _hash_word(hashes, start, end))])
+    return entry
 
 
-@inlined
+@inlined_int64
 def _describe_shape(classes: Array, start: int, end: int) -> int:
     """Pack a run's first and last classes, its binned length, and whether a space precedes it."""
-    first, last = int(classes[unsigned(start)]), int(classes[unsigned(end - 1)])
+    first, last = classes[unsigned(start)], classes[unsigned(end - 1)]
     has_space = first != PAD and classes[unsigned(start - 1)] == SPACE
-    return first << 8 | last << 4 | min(end - start, 5) << 1 | has_space
+    shape: int = first << 8 | last << 4 | min(end - start, 5) << 1 | has_space
+    return shape
 
 
 @inlined
 def _find_known_words(
-    chars: Characters, runs: Runs, lexicon: Lexicon, gap: int, end: int, left: int, right: int
+    hashes: Array, runs: Runs, lexicon: Lexicon, gap: int, end: int, left: int, right: int
 ) -> tuple[int, int, int]:
     """Describe the longest known words that end at the gap, start at it, and cross it."""
     starts, ends = runs
     ending = starting = crossing = 0
     for reach in range(N_PADS):
         start, stop = starts[unsigned(left - reach)], ends[unsigned(right + reach)]
-        entry = _look_up(chars, lexicon, start, end)
+        entry = _look_up(hashes, lexicon, start, end)
         ending = entry << 8 | reach if entry else ending
-        entry = _look_up(chars, lexicon, gap, stop)
+        entry = _look_up(hashes, lexicon, gap, stop)
         starting = entry << 8 | reach if entry else starting
     for total in range(N_PADS - 1):
         for reach in range(total + 1):
             start, stop = starts[unsigned(left - reach)], ends[unsigned(right + total - reach)]
-            entry = _look_up(chars, lexicon, start, stop)
+            entry = _look_up(hashes, lexicon, start, stop)
             crossing = entry << 8 | reach << 4 | total if entry else crossing
     return ending, starting, crossing
+
+
+@inlined_int64
+def _key(template: int, place: int, a: int, b: int, c: int) -> int:
+    return hash_key(4 * template + place, a, b, c)
 
 
 @inlined
 def _write_gap_features(
     chars: Characters, runs: Runs, lexicon: Lexicon, gap: int, keys: Array, row: int
 ) -> None:
-    codes, classes, _, run_of, _, _ = chars
+    codes, classes, _, run_of, _, hashes = chars
     starts, ends = runs
-    space = int(classes[unsigned(gap - 1)] == SPACE)
+    space = numba.int64(classes[unsigned(gap - 1)] == SPACE)
     end = gap - space  # of the text on the left
     left, right = run_of[unsigned(end - 1)], run_of[unsigned(gap)]
     place = 2 if left == right else space
 
-    def text(start: int, stop: int) -> int:
-        return _hash_span(chars, start, stop)
-
-    def run_text(run: int) -> int:
-        return text(starts[unsigned(run)], ends[unsigned(run)])
-
-    def run_shape(run: int) -> int:
-        return _describe_shape(classes, starts[unsigned(run)], ends[unsigned(run)])
-
-    def run_entry(run: int) -> int:
-        return _look_up(chars, lexicon, starts[unsigned(run)], ends[unsigned(run)])
-
-    def key(template: int, a: int, b: int, c: int) -> int:
-        return hash_key(4 * template + place, a, b, c)
-
     # The nearest runs, l1 and r1, stop at the gap. A chunk is what lies between two spaces.
-    start1, start2 = starts[unsigned(left)], starts[unsigned(left - 1)]
-    stop1, stop2 = ends[unsigned(right)], ends[unsigned(right + 1)]
+    start1, stop1 = starts[unsigned(left)], ends[unsigned(right)]
+    start2, end2 = starts[unsigned(left - 1)], ends[unsigned(left - 1)]
+    start3, end3 = starts[unsigned(left - 2)], ends[unsigned(left - 2)]
+    begin2, stop2 = starts[unsigned(right + 1)], ends[unsigned(right + 1)]
+    begin3, stop3 = starts[unsigned(right + 2)], ends[unsigned(right + 2)]
     chunk_start, chunk_stop = start1, stop1
     for reach in range(1, N_PADS):
         if classes[unsigned(chunk_start - 1)] > SPACE:
             chunk_start = starts[unsigned(left - reach)]
         if classes[unsigned(chunk_stop)] > SPACE:
             chunk_stop = ends[unsigned(right + reach)]
-    l1, r1, l2, r2 = text(start1, end), text(gap, stop1), run_text(left - 1), run_text(right + 1)
+    l1, r1 = _hash_span(hashes, start1, end), _hash_span(hashes, gap, stop1)
+    l2, r2 = _hash_span(hashes, start2, end2), _hash_span(hashes, begin2, stop2)
     shape_l1, shape_r1 = _describe_shape(classes, start1, end), _describe_shape(classes, gap, stop1)
-    shape_l2, shape_r2 = run_shape(left - 1), run_shape(right + 1)
-    shape_l3, shape_r3 = run_shape(left - 2), run_shape(right + 2)
-    entry_l1, entry_r1 = _look_up(chars, lexicon, start1, end), _look_up(chars, lexicon, gap, stop1)
-    entry_l2, entry_r2 = run_entry(left - 1), run_entry(right + 1)
+    shape_l2 = _describe_shape(classes, start2, end2)
+    shape_r2 = _describe_shape(classes, begin2, stop2)
+    shape_l3 = _describe_shape(classes, start3, end3)
+    shape_r3 = _describe_shape(classes, begin3, stop3)
+    entry_l1 = _look_up(hashes, lexicon, start1, end)
+    entry_r1 = _look_up(hashes, lexicon, gap, stop1)
+    entry_l2 = _look_up(hashes, lexicon, start2, end2)
+    entry_r2 = _look_up(hashes, lexicon, begin2, stop2)
     tag_l1, tag_r1 = entry_l1 >> TAG_SHIFT, entry_r1 >> TAG_SHIFT
     tag_l2, tag_r2 = entry_l2 >> TAG_SHIFT, entry_r2 >> TAG_SHIFT
     class_l, class_r = classes[unsigned(end - 1)], classes[unsigned(gap)]
-    ending, starting, crossing = _find_known_words(chars, runs, lexicon, gap, end, left, right)
+    ending, starting, crossing = _find_known_words(hashes, runs, lexicon, gap, end, left, right)
     sizes = (_COUNT_BITS << 8) + 255  # of such a word, the count and the reach
 
-    found = (
-        key(1, class_l, class_r, 0),
+    # Two tuples, since Python builds one of over 30 items by appending, which compiles slowly.
+    first = (
+        _key(1, place, class_l, class_r, 0),
         hash_key(2, codes[unsigned(end - 1)], 0, 0),
         hash_key(3, codes[unsigned(gap)], 0, 0),
-        key(4, text(end - 2, end), 0, 0),
-        key(5, text(end - 3, end), class_r, 0),
-        key(6, text(end - 1, gap + 1), 0, 0),
-        key(7, text(gap, gap + 2), 0, 0),
-        key(8, text(gap, gap + 3), 0, 0),
-        key(9, text(end - 2, gap + 1), 0, 0),
-        key(10, text(end - 1, gap + 2), 0, 0),
-        key(11, l1, 0, 0),
-        key(12, r1, 0, 0),
-        key(13, l2, class_l, 0),
-        key(14, r2, class_r, 0),
-        key(15, l1, r1, 0),
-        key(16, l2, l1, class_r),
-        key(17, r1, r2, class_l),
-        key(18, text(start2, stop1), 0, 0),
-        key(19, text(start1, stop2), 0, 0),
-        key(20, text(chunk_start, end), 0, 0),
-        key(21, text(gap, chunk_stop), 0, 0),
-        key(22, l1, shape_r1, 0),
-        key(23, shape_l1, r1, 0),
-        key(24, shape_l1, shape_r1, 0),
-        key(25, shape_l2, shape_l1, class_r),
-        key(26, class_l, shape_r1, shape_r2),
-        key(27, shape_l3 << 12 | shape_l2, shape_l1, shape_r1 >> 4),
-        key(28, shape_l2 << 12 | shape_l1, shape_r1, shape_r2),
-        key(29, class_l, shape_r1 << 12 | shape_r2, shape_r3),
-        key(30, entry_l1 & _COUNT_BITS, entry_r1 & _COUNT_BITS, class_l << 4 | class_r),
-        key(31, entry_r1 & _COUNT_AND_CASE_BITS, class_l, shape_r1 >> 4),
-        key(32, entry_l2 & _COUNT_AND_CASE_BITS, shape_l2 >> 4, class_l << 4 | class_r),
-        key(33, tag_l1, tag_r1, class_r),
-        key(34, tag_l2, tag_l1, class_l << 4 | class_r),
-        key(35, tag_r1, tag_r2, class_l << 4 | class_r),
-        key(36, l1, tag_r1, 0),
-        key(37, tag_l1, r1, 0),
-        key(38, crossing & sizes, class_l, class_r),
-        key(39, ending & sizes, starting & sizes, 0),
-        key(40, ending & 255, starting & 255, crossing & sizes),
-        key(41, crossing, 0, 0),
-        key(42, ending >> TAG_SHIFT + 8, starting >> TAG_SHIFT + 8, (ending | starting << 4) & 255),
-        key(43, ending & sizes, r1, 0),
-        key(44, l1, starting & sizes, 0),
-        key(45, text(starts[unsigned(left - 2)], start2), class_l, class_r),
-        key(46, text(max(stop2 - 2, gap), stop2), r1, 0),
-        key(47, text(max(ends[unsigned(left - 1)] - 2, 0), ends[unsigned(left - 1)]), class_l, 0),
-        key(48, l1 == r1, l2 == r1, l1 == r2),
+        _key(4, place, _hash_span(hashes, end - 2, end), 0, 0),
+        _key(5, place, _hash_span(hashes, end - 3, end), class_r, 0),
+        _key(6, place, _hash_span(hashes, end - 1, gap + 1), 0, 0),
+        _key(7, place, _hash_span(hashes, gap, gap + 2), 0, 0),
+        _key(8, place, _hash_span(hashes, gap, gap + 3), 0, 0),
+        _key(9, place, _hash_span(hashes, end - 2, gap + 1), 0, 0),
+        _key(10, place, _hash_span(hashes, end - 1, gap + 2), 0, 0),
+        _key(11, place, l1, 0, 0),
+        _key(12, place, r1, 0, 0),
+        _key(13, place, l2, class_l, 0),
+        _key(14, place, r2, class_r, 0),
+        _key(15, place, l1, r1, 0),
+        _key(16, place, l2, l1, class_r),
+        _key(17, place, r1, r2, class_l),
+        _key(18, place, _hash_span(hashes, start2, stop1), 0, 0),
+        _key(19, place, _hash_span(hashes, start1, stop2), 0, 0),
+        _key(20, place, _hash_span(hashes, chunk_start, end), 0, 0),
+        _key(21, place, _hash_span(hashes, gap, chunk_stop), 0, 0),
+        _key(22, place, l1, shape_r1, 0),
+        _key(23, place, shape_l1, r1, 0),
+        _key(24, place, shape_l1, shape_r1, 0),
     )
-    for column in range(N_FEATURES):
-        keys[row, column] = found[column]
+    second = (
+        _key(25, place, shape_l2, shape_l1, class_r),
+        _key(26, place, class_l, shape_r1, shape_r2),
+        _key(27, place, shape_l3 << 12 | shape_l2, shape_l1, shape_r1 >> 4),
+        _key(28, place, shape_l2 << 12 | shape_l1, shape_r1, shape_r2),
+        _key(29, place, class_l, shape_r1 << 12 | shape_r2, shape_r3),
+        _key(30, place, entry_l1 & _COUNT_BITS, entry_r1 & _COUNT_BITS, class_l << 4 | class_r),
+        _key(31, place, entry_r1 & _COUNT_AND_CASE_BITS, class_l, shape_r1 >> 4),
+        _key(32, place, entry_l2 & _COUNT_AND_CASE_BITS, shape_l2 >> 4, class_l << 4 | class_r),
+        _key(33, place, tag_l1, tag_r1, class_r),
+        _key(34, place, tag_l2, tag_l1, class_l << 4 | class_r),
+        _key(35, place, tag_r1, tag_r2, class_l << 4 | class_r),
+        _key(36, place, l1, tag_r1, 0),
+        _key(37, place, tag_l1, r1, 0),
+        _key(38, place, crossing & sizes, class_l, class_r),
+        _key(39, place, ending & sizes, starting & sizes, 0),
+        _key(40, place, ending & 255, starting & 255, crossing & sizes),
+        _key(41, place, crossing, 0, 0),
+        _key(
+            42,
+            place,
+            ending >> TAG_SHIFT + 8,
+            starting >> TAG_SHIFT + 8,
+            (ending | starting << 4) & 255,
+        ),
+        _key(43, place, ending & sizes, r1, 0),
+        _key(44, place, l1, starting & sizes, 0),
+        _key(45, place, _hash_span(hashes, start3, start2), class_l, class_r),
+        _key(46, place, _hash_span(hashes, max(stop2 - 2, gap), stop2), r1, 0),
+        _key(47, place, _hash_span(hashes, max(end2 - 2, 0), end2), class_l, 0),
+        _key(48, place, l1 == r1, l2 == r1, l1 == r2),
+    )
+    for column in range(len(first)):
+        keys[row, column], keys[row, len(first) + column] = first[column], second[column]
 
 
 @kernel
@@ -191,7 +200,7 @@ def extract_features(
     The last columns score a gap's label together with that of the listed gap before it, by the text
     between the two. They are all 0 at the first gap, and at the start of a paragraph.
     """
-    classes = chars[1]
+    _, classes, _, run_of, _, hashes = chars
     for row in range(len(gaps)):
         gap = gaps[row]
         _write_gap_features(chars, runs, lexicon, gap, keys, row)
@@ -201,9 +210,9 @@ def extract_features(
             continue
         start, end = gaps[row - 1], gap - (classes[gap - 1] == SPACE)
         spaces = 2 * (classes[start - 1] == SPACE) + gap - end
-        n_runs = min(chars[3][gap] - chars[3][start], 4)
-        between = _hash_span(chars, start, end) if n_runs < 4 else unsigned(0)
-        entry = _look_up(chars, lexicon, start, end)
+        n_runs = min(run_of[gap] - run_of[start], 4)
+        between = _hash_span(hashes, start, end) if n_runs < 4 else unsigned(0)
+        entry = _look_up(hashes, lexicon, start, end)
         keys[row, N_FEATURES] = hash_key(
             1001, spaces, n_runs, classes[start] << 4 | classes[end - 1]
         )

@@ -8,6 +8,7 @@ written without spaces, each letter is a run.
 from hmmapps.pos.model.hybrid.kernels.hashing import hash_append
 from hmmcore import inlined, kernel, unsigned
 from hmmcore.arrays import Array
+from hmmcore.kernels.jit import inlined_int64
 
 # The labels of a gap: within a word; or before a word of the same token, a token, or a sentence.
 INSIDE, WORD, TOKEN, SENTENCE = range(4)
@@ -36,7 +37,7 @@ Runs = tuple[Array, Array]
 _NEWLINE, _RETURN = 10, 13
 
 
-@inlined
+@inlined_int64
 def _append(chars: Characters, at: int, folded: int, kind: int, offset: int, run: int) -> None:
     codes, classes, offsets, run_of, allowed, hashes = chars
     index = unsigned(at)

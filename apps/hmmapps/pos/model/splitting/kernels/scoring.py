@@ -7,8 +7,9 @@ import math
 
 from hmmapps.pos.model.splitting.kernels.features import N_FEATURES, N_PAIR_FEATURES
 from hmmapps.pos.model.splitting.kernels.reading import N_LABELS
-from hmmcore import inlined, kernel, unsigned
+from hmmcore import kernel, unsigned
 from hmmcore.arrays import Array
+from hmmcore.kernels.jit import inlined_int64
 
 LatticeArrays = tuple[Array, Array, Array, Array]
 """A `Lattice`'s `counts`, `labels`, `scores` and `pair_scores`."""
@@ -16,7 +17,7 @@ LatticeArrays = tuple[Array, Array, Array, Array]
 _MIN_GRADIENT = 0.003
 
 
-@inlined
+@inlined_int64
 def _find_row(weights: Array, key: int, shift: int) -> int:
     return (unsigned(key) + unsigned(shift)) & unsigned(len(weights) - 1)
 
