@@ -4,10 +4,11 @@ Each hook improves on something that works without it. Where a release of numba 
 removed one, the plain `numba.njit` is left in place, which costs only speed.
 """
 
+import operator
 import os
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial, reduce
 from importlib import import_module
 from pathlib import Path
@@ -83,8 +84,11 @@ class _Prebuilt:
 class _TolerantCache:
     """Wraps a kernel's cache so that it loads sooner, and so that any failure is only a miss."""
 
+    wait_for_entry: Callable[[str, Any], bool] | None = None
+
     def __init__(self, original: Any, function: Callable[..., Any]) -> None:
         self._original, self._prebuilt = original, _Prebuilt(function)
+        self._name = f"{function.__module__}.{function.__name__}"
         with suppress(AttributeError, TypeError):
             original._cache_file = _ChecksummedFiles(original._cache_file)
 
@@ -94,8 +98,12 @@ class _TolerantCache:
     def load_overload(self, *args: Any, **kwargs: Any) -> Any:
         found = None if _Prebuilt.is_building else self._load_cached(*args, **kwargs)
         with suppress(Exception):
-            return found or self._prebuilt.load(*args, **kwargs)
-        return None
+            found = found or self._prebuilt.load(*args, **kwargs)
+        with suppress(Exception):
+            wait = _TolerantCache.wait_for_entry
+            if not found and wait and wait(self._name, args[0]):
+                return self._load_cached(*args, **kwargs)
+        return found
 
     def _load_cached(self, *args: Any, **kwargs: Any) -> Any:
         # The public method first sets up the whole compiler, scipy included. That takes a third
@@ -130,6 +138,36 @@ def _keep_for_linking(library: Any, *_: object, **__: object) -> None:
                 function.linkage = "available_externally"
 
 
+_SCALARS = numba.types.Number, numba.types.Boolean
+_OPERATOR_TYPES: dict[tuple[object, ...], object] = {}
+
+
+@contextmanager
+def _remember_operator_types() -> Iterator[None]:
+    """Type an operator on numbers once, where numba tries all its rules again at every use."""
+    owner = _find("numba.core.types", "BaseFunction")
+    original = getattr(owner, "get_call_type", None)
+    if original is None or original.__module__ == __name__:  # A caller is being compiled.
+        yield
+        return
+
+    def get_call_type(function: Any, context: Any, kinds: Any, *args: Any, **kwargs: Any) -> Any:
+        module = getattr(getattr(function, "typing_key", None), "__module__", None)
+        is_scalar = all(isinstance(kind, _SCALARS) for kind in kinds)
+        if module != operator.add.__module__ or not is_scalar:
+            return original(function, context, kinds, *args, **kwargs)
+        key = (function, context, *kinds)
+        if key not in _OPERATOR_TYPES:
+            _OPERATOR_TYPES[key] = original(function, context, kinds, *args, **kwargs)
+        return _OPERATOR_TYPES[key]
+
+    owner.get_call_type = get_call_type
+    try:
+        yield
+    finally:
+        owner.get_call_type = original
+
+
 def _list_idle_passes(code: CodeType) -> set[str]:
     """Name the passes that would walk through a kernel and find nothing to improve."""
     idle = {"NopythonRewrites"}  # It fuses expressions that allocate arrays.
@@ -145,6 +183,10 @@ def _make_compiler_options() -> tuple[dict[str, type], dict[str, type]]:
         return {}, {}
 
     class KernelCompiler(base):  # type: ignore[misc, valid-type]
+        def compile_extra(self, *args: Any, **kwargs: Any) -> Any:
+            with _remember_operator_types():
+                return super().compile_extra(*args, **kwargs)
+
         def define_pipelines(self) -> Any:
             pipelines = super().define_pipelines()
             with suppress(AttributeError, TypeError, ValueError):
@@ -179,6 +221,14 @@ def compile_kernel(function: Callable[..., Any], cache: bool, **options: object)
     with suppress(AttributeError):
         compiled._cache = _TolerantCache(compiled._cache, function)
     return compiled
+
+
+def wait_before_compiling(wait: Callable[[str, Any], bool]) -> None:
+    """Call `wait` with the full name and the argument types of each kernel that the cache lacks.
+
+    It returns whether it waited for another process to compile that, so that a second look may pay.
+    """
+    _TolerantCache.wait_for_entry = wait
 
 
 def start_prebuilding() -> None:

@@ -1,5 +1,6 @@
 import inspect
 import json
+from threading import Event, Timer
 from types import SimpleNamespace
 
 import numba
@@ -40,13 +41,30 @@ def test_a_second_compiler_starts_if_it_has_a_core_and_a_list(
 
     def start(arguments, **_):
         started.append(listing.Path(arguments[-1]).stem)
-        return SimpleNamespace(wait=int, kill=int)
+        return SimpleNamespace(wait=int, kill=int, stdout=[])
 
     monkeypatch.setattr(first_run.subprocess, "Popen", start)
+    monkeypatch.setattr(first_run.numba_hooks, "wait_before_compiling", id)
     monkeypatch.setattr(first_run, "cpu_count", lambda: cores)
     monkeypatch.setattr("hmmcore.get_threads", lambda: 2)
     first_run.start_second_compiler(command.split())
     assert started == expected
+
+
+def test_the_command_waits_only_for_the_kernel_that_the_second_compiler_is_at():
+    begun, may_end = Event(), Event()
+
+    def print_lines():
+        yield listing.format_line("double", [numba.int64]) + "\n"
+        begun.set()
+        may_end.wait(10)
+
+    progress = first_run.Progress(print_lines())
+    assert begun.wait(10)
+    assert not progress.wait_for("double", [numba.float64])
+    Timer(0.2, may_end.set).start()
+    assert progress.wait_for("double", [numba.int64])
+    assert may_end.is_set()
 
 
 def test_an_unknown_class_of_processor_is_refused():

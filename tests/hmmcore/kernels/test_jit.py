@@ -73,6 +73,24 @@ def test_another_signatures_code_is_never_loaded(cache_folder):
     assert [is_compiled_for(value) for value in (1.5, 1.5, 1)] == [True, False, False]
 
 
+def test_a_kernel_that_was_waited_for_is_loaded_and_not_compiled(cache_folder, monkeypatch):
+    def compile_elsewhere(name, signature):
+        numba_hooks.wait_before_compiling(None)
+        make_kernel().compile(signature)
+        return name == f"{__name__}.double"
+
+    monkeypatch.setattr(numba_hooks._TolerantCache, "wait_for_entry", compile_elsewhere)
+    double = make_kernel()
+    assert double(2) == 4
+    assert not double.stats.cache_misses
+
+
+def test_compiling_leaves_numbas_own_typing_in_place(cache_folder):
+    original = numba.types.BaseFunction.get_call_type
+    assert [make_kernel()(x) for x in (2, 0.25)] == [4, 0.5]
+    assert numba.types.BaseFunction.get_call_type is original
+
+
 def test_writers_at_the_same_moment_lose_no_entry(cache_folder):
     keys, barrier = ["a", "b", "a", "c"], Barrier(4)
     stores = [make_kernel()._cache._cache_file for _ in keys]

@@ -19,8 +19,10 @@ HOOKS = [
     "_optimize_final_module",
     "Compiler",
     "CPUTargetOptions",
+    "func_id",
     "forceinline",
     "get_call_template",
+    "get_call_type",
     "no_cfunc_wrapper",
     "no_cpython_wrapper",
 ]
