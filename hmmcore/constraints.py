@@ -75,19 +75,16 @@ class Constraint:
             offsets: For a flat array, where each distribution begins, and then the array's length.
                 By default each distribution lies along the last axis.
         """
-        if np.size(counts) != old.size:
-            raise InputError(f"the counts have shape {np.shape(counts)}, but need {old.shape}")
-        shape, old = old.shape, old.astype(np.float64, copy=False).ravel()
+        shape, given = old.shape, np.array(counts, np.float64, order="C")
+        if given.size != old.size:
+            raise InputError(f"the counts have shape {given.shape}, but need {shape}")
+        counts, new = given.ravel(), old.astype(np.float64, order="C").ravel()
         if offsets is None:
             offsets = np.arange(0, old.size + 1, shape[-1])
-        free = old > 0 if self.frozen is None else (old > 0) & ~self.frozen
-        counts, new = np.array(counts, np.float64).ravel(), old.copy()
-        starts = offsets[:-1]
-        free_mass = (
-            np.ones(len(starts)) if self.frozen is None else np.add.reduceat(old * free, starts)
-        )
-        normalise_rows(counts, free, offsets, free_mass, MIN_COUNT, new)
+        free = new > 0.0 if self.frozen is None else (new > 0.0) & ~self.frozen
+        normalise_rows(counts, free, offsets, MIN_COUNT, new)
         if self.groups is not None:
+            free_mass = np.add.reduceat(new * free, offsets[:-1])
             rows = np.repeat(np.arange(len(free_mass)), np.diff(offsets))
             in_tied_row = free & np.isin(rows, rows[free & (self.groups >= 0)])
             if in_tied_row.any():

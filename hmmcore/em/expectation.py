@@ -105,6 +105,8 @@ class Expectation:
             self.path = self.chain.part.expand_path(self.batch.labels, self.batch.bounds)
 
     def compute_counts(self) -> Counts:
+        if counts := self._count_fused():
+            return counts
         is_semi_markov = self.smoothed is None and can_count_visits(self.inference)
         if is_semi_markov and (counts := self._count_visits()):
             return counts
@@ -133,6 +135,14 @@ class Expectation:
                 trellis.tile.unfold(pooled, self.smoothed)
             self._add_emissions(total, trellis.scored.x, trellis.scored.missing, states)
         return total
+
+    def _count_fused(self) -> Counts | None:
+        fused = self.inference.fuse() if self.smoothed is None and self.groups is None else None
+        if fused is None or (found := fused.count()) is None:
+            return None
+        score, starts, transitions, emissions = found
+        statistics = self.chain.transitions.statistics(transitions)
+        return Counts(score, starts, statistics, emissions if self.wants_emissions else None)
 
     def _count_visits(self) -> Counts | None:
         batch = self.batch

@@ -89,6 +89,14 @@ class Emissions(Part, ABC):
         return None
 
     @property
+    def _compiled_form(self) -> DiagonalGaussians | Floats | None:
+        """What the kernels need to both score the family and gather its statistics, if they can.
+
+        That is `_diagonal_gaussians`, or a read-only table of log probabilities (symbols + 1, N).
+        """
+        return None
+
+    @property
     def _column_names(self) -> tuple[Hashable, ...] | None:
         """The names of the features, if the family itself knows them."""
         return None

@@ -8,7 +8,7 @@ memory does not grow with its length.
 import itertools
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,9 +16,17 @@ from hmmcore.arrays import Array, Floats, Pointers
 from hmmcore.data.sequences import Batch
 from hmmcore.emissions.base import Emissions
 from hmmcore.errors import InputError
+from hmmcore.inference.fused import FusedPasses, make_fused
 from hmmcore.inference.tiling.messages import LostPrecision, Message
 from hmmcore.inference.tiling.overlaps import OverlapCheck, OverlapMismatch
-from hmmcore.inference.tiling.plans import Job, has_long_sequence, plan, plan_overlapping
+from hmmcore.inference.tiling.plans import (
+    Job,
+    Purpose,
+    has_long_sequence,
+    measure_width,
+    plan,
+    plan_overlapping,
+)
 from hmmcore.inference.tiling.tiles import Tile, get_diagonal_gaussians
 from hmmcore.inference.tiling.trellis import Trellis, pointer_table
 from hmmcore.inference.tiling.workspace import Workspace
@@ -28,10 +36,6 @@ from hmmcore.transitions.chain import Chain
 
 Result = TypeVar("Result")
 Total = TypeVar("Total")
-Purpose = Literal["score", "forward", "path", "smoothing", "counting"]
-
-# How many times less memory a step takes for these purposes than for smoothing.
-_MEMORY_SAVING = {"score": 8, "forward": 2, "path": 4}
 
 
 class Inference:
@@ -44,6 +48,10 @@ class Inference:
         self.chain, self.emissions, self.batch, self.entry = chain, emissions, batch, entry
         self.n_states, self.steps = len(chain.start), len(batch.values)
 
+    def fuse(self) -> FusedPasses | None:
+        """Return the fast path for a small, dense model, if it applies."""
+        return None if self.entry else make_fused(self.chain, self.emissions, self.batch)
+
     def map_jobs(
         self,
         work: Callable[[Job, Workspace], Result],
@@ -55,11 +63,7 @@ class Inference:
         Both are called again, for tiles that do not overlap, if overlapping ones disagree.
         """
         transitions, batch = self.chain.transitions, self.batch
-        width = max(
-            self.n_states, len(transitions.probabilities) // 2 if transitions.n_inputs else 0
-        )
-        if purpose in _MEMORY_SAVING:
-            width = max(-(-width // (2 if self._makes_tables else _MEMORY_SAVING[purpose])), 2)
+        width = measure_width(transitions, purpose, self._makes_tables)
         is_whole = self.entry is None and batch.bounds[-1] == self.steps and purpose != "counting"
         if (
             is_whole
@@ -67,8 +71,7 @@ class Inference:
             and transitions.has_no_absorbing_state
         ):
             with suppress(OverlapMismatch):
-                looks_ahead = purpose not in ("score", "forward")
-                jobs = plan_overlapping(batch, width, transitions, looks_ahead)
+                jobs = plan_overlapping(batch, width, transitions, purpose)
                 return combine(self._run_overlapping(work, jobs))
 
         def run(job: Job) -> Result:
@@ -152,6 +155,8 @@ class Inference:
 
     def log_likelihood(self, step_scores: Floats | None = None) -> float:
         """Return the weighted total. `step_scores` (steps,) gets log P(x_t | earlier steps)."""
+        if step_scores is None and (fused := self.fuse()) and (found := fused.log_likelihood()):
+            return found
 
         def work(job: Job, workspace: Workspace) -> float:
             total = 0.0
@@ -190,6 +195,8 @@ class Inference:
 
     def viterbi(self) -> tuple[Pointers, float]:
         """Return the most probable path (steps,) and its log probability."""
+        if (fused := self.fuse()) and (found := fused.viterbi()):
+            return found
         path, n = np.empty(self.steps, np.int32), self.n_states
 
         def work(job: Job, workspace: Workspace) -> float:

@@ -10,7 +10,7 @@ from hmmcore.emissions.base import Emissions
 from hmmcore.emissions.continuous.gaussian import Gaussian
 from hmmcore.emissions.discrete.categorical import Categorical
 from hmmcore.inference.tiling.workspace import row_slots
-from hmmcore.kernels.decoding.short import N_SECTIONS, SECTION, solve_short
+from hmmcore.kernels.fused.short import N_SECTIONS, SECTION, solve_short
 from hmmcore.kernels.simd import LANES, allocate_aligned
 from hmmcore.kernels.sweep.arithmetic import HUGE_LOG_GAP, SCALED, VITERBI
 from hmmcore.transitions.chain import Chain

@@ -9,14 +9,14 @@ Where each recursion is:
     decoding/gradients.py   the derivatives of each step's log-likelihood
     decoding/paths.py       Viterbi traceback, backward sampling, n best, simulation
     decoding/beam.py        Viterbi with beam pruning
-    decoding/short.py       the likelihood or Viterbi path of a short sequence, in one call
-    decoding/side_by_side.py  the E-steps of many small models, in one call
     decoding/words.py       forward-backward over compressed data, a word of many steps at a time
     decoding/ages.py        forward-backward over the ages of a semi-Markov chain, for EM
     lattice.py              second-order forward-backward and Viterbi over candidate labels
     segments.py             forward and Viterbi over candidate segments (a generalised HMM)
     profile/                profile HMMs, with match, insert and delete states
 
+`fused/` runs these in turn within one call: for a short sequence, for a job of many tiles, and for
+many small models side by side.
 `densities.py`, `missing.py` and `normalise.py` serve the emission families and the M-step.
 `jit.py`, `numba_hooks.py`, `caching/`, `simd.py` and `elementary.py` are the compiler's side.
 

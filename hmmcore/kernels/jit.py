@@ -117,6 +117,11 @@ def inlined_int64(function: Function) -> Function:
     return cast(Function, numba_hooks.compile_inlined(function, numba.int64, **_OPTIONS))
 
 
+def uncompiled(function: Function) -> Function:
+    """Return the Python of an `inlined` function, for Python to call."""
+    return getattr(function, "py_func", function)
+
+
 def on_compile(callback: Callable[[], object]) -> None:
     """Call `callback` once, if and when a kernel is not in the cache and has to be compiled.
 

@@ -283,3 +283,21 @@ def listen_for_compiling(callback: Callable[[], None]) -> None:
 def is_jit_disabled() -> bool:
     """Whether `NUMBA_DISABLE_JIT` has `numba.njit` return functions uncompiled."""
     return bool(_find("numba", "config.DISABLE_JIT"))
+
+
+def find_address(kernel: Any, signature: tuple[Any, ...]) -> int:
+    """Compile a kernel, and return the address for `call_address`; 0 if that is not possible."""
+    with suppress(AttributeError):
+        if _find("numba.core.callconv", "CPUCallConv.call_function"):
+            kernel.compile(signature)
+            found = kernel.overloads[signature]
+            return int(found.library.get_pointer_to_function(found.fndesc.llvm_func_name))
+    return 0
+
+
+def call_address(context: Any, builder: Any, signature: Any, address: Any, values: Any) -> Any:
+    """Emit a call of the kernel at `address`. Calling one by name would compile a copy of it."""
+    result, kinds = signature.return_type, signature.args
+    pointer = context.call_conv.get_function_type(result, kinds).as_pointer()
+    callee = builder.inttoptr(address, pointer)
+    return context.call_conv.call_function(builder, callee, result, kinds, values)[1]

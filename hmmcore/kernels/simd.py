@@ -202,6 +202,12 @@ def registers(typing: Any, slots: Any) -> Any:
 
 
 @intrinsic
+def read_only(typing: Any, array: Any) -> Any:
+    """The array with the type in which Python passes it, so that a callee is compiled only once."""
+    return array.copy(readonly=True)(array), lambda context, builder, _, values: values[0]
+
+
+@intrinsic
 def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
     """`a * b + c` in each lane. It is fused, where the processor can do that."""
 

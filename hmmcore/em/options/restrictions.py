@@ -56,17 +56,17 @@ class Restrictions:
             _, first, inverse = np.unique(groups, return_index=True, return_inverse=True)
             self.emission_groups = first[inverse]
 
-        states = _read_flags("emissions", frozen.pop("emissions", False), (model.n_states,))
-        n_frozen = np.count_nonzero(states)
-        self.learns_emissions = bool(n_frozen < states.size)
-        if n_frozen and self.learns_emissions:
-            is_covered = all(
-                getattr(array.owner, "constrainable", ()) for array in emissions._learnt_arrays()
-            )
-            is_clear = set(own).isdisjoint(frozen) and self.emission_groups is None
-            if not (own and is_covered and is_clear):
-                raise InputError("frozen['emissions'] can only be True or False for this fit")
-            frozen |= dict.fromkeys(own, states)
+        self.learns_emissions = True
+        if "emissions" in frozen:
+            states = _read_flags("emissions", frozen.pop("emissions"), (model.n_states,))
+            self.learns_emissions = not states.all()
+            if states.any() and self.learns_emissions:
+                arrays = emissions._learnt_arrays()
+                is_covered = all(getattr(array.owner, "constrainable", ()) for array in arrays)
+                is_clear = set(own).isdisjoint(frozen) and self.emission_groups is None
+                if not (own and is_covered and is_clear):
+                    raise InputError("frozen['emissions'] can only be True or False for this fit")
+                frozen |= dict.fromkeys(own, states)
         self.constraints = {
             name: self._make_constraint(name, frozen.get(name), tied.get(name))
             for name in frozen | tied

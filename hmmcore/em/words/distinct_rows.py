@@ -4,6 +4,7 @@ Each distinct row is scored once, and the pass over the steps looks its scores u
 """
 
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,10 @@ class RowScores(Emissions):
     def log_density(self, x: Floats) -> Floats:
         return look_up(self.scores, to_feature_rows(x, 1)[0]).T
 
+    @cached_property
+    def _compiled_form(self) -> Floats:
+        return make_read_only(np.vstack([self.scores, np.zeros(self.n_states)]))
+
     def statistics(self, x: Floats, weights: Floats) -> Statistics:
         """Return the weight of each row in each state."""
         rows = to_state_rows(weights, self.n_states, len(x))
@@ -45,7 +50,7 @@ class DistinctRows(NamedTuple):
 def find_distinct_rows(batch: Batch, family: Emissions) -> DistinctRows | None:
     """Return None unless the family has counts, and the batch repeats a few rows of them."""
     steps = len(batch.values)
-    if steps < _MIN_STEPS or not _has_counts(family):
+    if steps < _MIN_STEPS or family._compiled_form is not None or not _has_counts(family):
         return None
     table = batch.values.reshape(steps, -1)
     # Each row becomes a number with a digit for each column. The highest digit means missing.

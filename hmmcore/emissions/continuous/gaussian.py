@@ -81,6 +81,10 @@ class Gaussian(Immutable, Emissions):
             self._log_normalisers,
         )
 
+    @property
+    def _compiled_form(self) -> DiagonalGaussians | None:
+        return self._diagonal_gaussians if type(self) is Gaussian else None
+
     def sample(self, states: Array, rng: np.random.Generator) -> Array:
         return self._location_scale.sample(states, 1.0, rng)
 

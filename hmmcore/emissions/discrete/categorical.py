@@ -118,6 +118,10 @@ class Categorical(Immutable, Emissions):
         table[:-1] = safe_log(self.probabilities.T)
         return make_read_only(table)
 
+    @property
+    def _compiled_form(self) -> Floats | None:
+        return self.log_table if type(self) is Categorical else None
+
     def encode(self, values: Array) -> Array:
         """Return each symbol's integer code. Codes of M or more mean a missing step."""
         if self.symbols is None:

@@ -3,11 +3,11 @@
 from hmmcore.inference.tiling.workspace import Workspace
 from hmmcore.kernels.sweep.arithmetic import SCALED, VITERBI
 from hmmcore.kernels.sweep.dominant import MIN_STATES
-from hmmcore.kernels.sweep.recursion import sweep, sweep_small
+from hmmcore.kernels.sweep.recursion import constant, sweep, sweep_small
 from hmmcore.kernels.sweep.step import SweepTask
 from hmmcore.transitions.prepared import PreparedTransitions
 
-_MAX_SMALL_STATES = 16  # With more, compiling for their number gains little.
+MAX_SMALL_STATES = 16  # With more, compiling for their number gains little.
 _MIN_SPARING_STATES = 24  # With fewer, the traceback loses more than the sweep gains.
 
 
@@ -25,18 +25,18 @@ def run_sweep(
 ) -> bool:
     """Run `sweep`, or a special form of it. `n_scored` states have emissions of their own."""
     n, is_complete = transitions.n_expanded, transitions.min_probability is not None
-    is_small = n == n_scored <= _MAX_SMALL_STATES
+    is_small = n == n_scored <= MAX_SMALL_STATES
     if arithmetic == VITERBI and is_small and not task.min_transition and transitions.band:
         width, edges = transitions.band
-        return sweep_small(VITERBI, task._replace(edges=edges), (0,) * n, (0,) * width)
+        return sweep_small(VITERBI, task._replace(edges=edges), constant(n), constant(width))
     if arithmetic == VITERBI and is_small and is_complete:
-        return sweep_small(VITERBI, task, (0,) * n, ())
+        return sweep_small(VITERBI, task, constant(n), constant(0))
     if arithmetic == SCALED and is_complete and n >= MIN_STATES:
         task = task._replace(transposed=transitions.edges(False, by_source=not task.backwards)[2])
     if arithmetic == SCALED and task.min_transition:
         # This spares each step its bound on underflow, and gives up if it would need one.
         if is_small:
-            is_done = sweep_small(SCALED, task, (0,) * n, ())
+            is_done = sweep_small(SCALED, task, constant(n), constant(0))
         else:
             is_done = sweep(SCALED, task, workspace.scratch, None)
         if is_done:

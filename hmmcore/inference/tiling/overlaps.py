@@ -7,6 +7,7 @@ the step where the own steps of one end and those of the other begin.
 
 import math
 from collections.abc import Hashable
+from functools import partial
 
 _TOLERANCE = 1e-13  # A few times what two lanes may differ by.
 
@@ -30,12 +31,16 @@ class OverlapCheck:
         del self._first[junction]
         if len(values) != len(theirs[1]):
             raise OverlapMismatch
-        slack = _TOLERANCE * (are_logs or theirs[0])
-        pairs = zip(
-            *(_to_logs(*side) if slack else side[1] for side in (ours, theirs)), strict=True
-        )
-        if not all(math.isclose(a, b, rel_tol=_TOLERANCE, abs_tol=slack) for a, b in pairs):
+        are_logs = are_logs or theirs[0]
+        sides = (_to_logs(*side) if are_logs else side[1] for side in (ours, theirs))
+        if not agree(are_logs, *sides):
             raise OverlapMismatch
+
+
+def agree(are_logs: bool, ours: list[float], theirs: list[float]) -> bool:
+    """Whether two tiles' values at a junction are the same, to rounding."""
+    is_close = partial(math.isclose, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE * are_logs)
+    return all(map(is_close, ours, theirs))
 
 
 def _to_logs(are_logs: bool, values: list[float]) -> list[float]:

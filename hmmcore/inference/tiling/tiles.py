@@ -6,6 +6,7 @@ from hmmcore.arrays import Array, Bools, Bytes, Floats, Ints, make_read_only
 from hmmcore.data.sequences import Batch
 from hmmcore.emissions.base import DiagonalGaussians, Emissions
 from hmmcore.errors import InputError
+from hmmcore.kernels.jit import uncompiled
 from hmmcore.kernels.simd import LANES
 from hmmcore.kernels.sweep import layout
 from hmmcore.kernels.sweep.emission import EmissionSource
@@ -15,6 +16,8 @@ NO_GAUSSIANS = (
     make_read_only(np.empty((0, 0))),
     make_read_only(np.empty(0)),
 )
+
+count_rows = uncompiled(layout.count_rows)
 
 
 class Tile:
@@ -33,17 +36,19 @@ class Tile:
         "steps",
     )
 
-    def __init__(self, begin: int, end: int, bounds: Ints) -> None:
+    def __init__(
+        self, begin: int, end: int, bounds: Ints, own: tuple[int, int] | None = None
+    ) -> None:
         self.begin, self.end, self.steps = begin, end, end - begin
-        self.first, self.last = 0, self.steps
+        self.first, self.last = first, last = own or (0, self.steps)
         """The range of its own steps, counted from `begin`. Any others are margins."""
-        self.junctions: tuple[int, ...] = ()
+        self.junctions = (first,) * (first > 0) + (last,) * (last < self.steps)
         """Those of `first` and `last` at which it overlaps a neighbour; see `overlaps`."""
         self.bounds = bounds
         """The bounds of sequences that lie in the tile or at its edges."""
-        self.is_open = not len(bounds) or int(bounds[-1]) != end
-        """Whether its last sequence goes on in the next tile."""
-        self.rows = max(self.steps // LANES + 1, layout.MIN_ROWS) | 1  # Odd, for the cache.
+        self.is_open = last == self.steps and (not len(bounds) or int(bounds[-1]) != end)
+        """Whether its last sequence goes on in the next tile, with no margin."""
+        self.rows = count_rows(self.steps)
         self.places = self.rows * LANES
 
     @classmethod
@@ -51,20 +56,10 @@ class Tile:
         """Return the tile that holds one whole sequence."""
         return cls(0, steps, np.array((0, steps)))
 
-    def add_margins(self, bounds: Ints, before: int, after: int) -> "Tile":
-        """Return a tile with margins where this one splits a sequence. It is never open."""
-        low, high = bounds.searchsorted(self.begin, "right") - 1, bounds.searchsorted(self.end)
-        begin = max(self.begin - before, int(bounds[low]))
-        end = min(self.end + after, int(bounds[high]))
-        tile = Tile(begin, end, np.append(bounds[low + (bounds[low] < begin) : high], end))
-        tile.first, tile.last = self.begin - begin, self.end - begin
-        tile.junctions = (tile.first,) * (begin < self.begin) + (tile.last,) * (end > self.end)
-        return tile
-
     def cuts(self) -> Bytes:
         """Return (rows + 1,) bit masks of the lanes in which a sequence starts."""
         cuts = np.empty(self.rows + 1, np.uint8)
-        layout.mark_cuts(self.bounds, self.begin, self.steps, cuts)
+        layout.mark_cuts(self.bounds, self.begin, self.steps, self.is_open, cuts)
         return cuts
 
     def fold(self, values: Array) -> Floats:
@@ -88,14 +83,15 @@ class Tile:
 
     def step_weights(self, batch: Batch) -> Floats:
         """Return the weight of each place: its sequence's, or zero for padding and margins."""
-        if batch.weights is None:
-            weights = np.ones((1, self.places))
-        else:
-            first, last = batch.bounds.searchsorted((self.begin, self.end - 1), side="right") - 1
-            lengths = np.diff(batch.bounds[first : last + 2].clip(self.begin, self.end))
-            weights = self.fold(np.repeat(batch.weights[first : last + 1], lengths))
-        layout.clear_outside(weights, self.first, self.last)
-        return weights.ravel()
+        low, folded = int(batch.bounds.searchsorted(self.begin)), np.empty(self.places)
+        own = (self.begin, self.first, self.last)
+        layout.weigh_steps(batch.bounds, get_weights(batch), low, *own, folded)
+        return folded
+
+
+def get_weights(batch: Batch) -> Floats:
+    """Return the sequences' weights as the kernels take them, which is empty if there are none."""
+    return NO_GAUSSIANS[2] if batch.weights is None else make_read_only(batch.weights.view())
 
 
 def log_densities(

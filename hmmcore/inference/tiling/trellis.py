@@ -14,8 +14,9 @@ from hmmcore.inference.tiling.tiles import NO_GAUSSIANS, Tile, TileEmissions
 from hmmcore.inference.tiling.workspace import Workspace, row_slots
 from hmmcore.kernels.decoding import likelihood as scores
 from hmmcore.kernels.decoding import paths, posterior
+from hmmcore.kernels.jit import uncompiled
 from hmmcore.kernels.simd import LANES
-from hmmcore.kernels.sweep import silent
+from hmmcore.kernels.sweep import layout, silent
 from hmmcore.kernels.sweep.arithmetic import HUGE_LOG_GAP, LOG, SCALED, VITERBI, Edges
 from hmmcore.kernels.sweep.step import EVERY_ROW, SweepTask
 from hmmcore.transitions.chain import Chain
@@ -24,6 +25,7 @@ _COALESCENCE_ROWS = 2048
 _COUNTED_ROWS = 24
 _EMPTY = np.empty(0)
 _EVERY_ROW = (EVERY_ROW, EVERY_ROW)
+_locate_message = uncompiled(layout.locate_message)
 
 
 class Trellis:
@@ -263,7 +265,7 @@ class Trellis:
         self.arithmetic, workspace, tile = arithmetic, self.workspace, self.tile
         start = self.chain.get_start_message(arithmetic != SCALED)
         entry = start if self.entry is None else self.entry.to_array(arithmetic, keeps_scale=True)
-        if tile.first and tile.bounds[0] != tile.begin:
+        if tile.first and not self.cuts[0] & 1:
             entry = make_uniform_message(self.n, arithmetic)
         if not self._sweep(False, start, entry, workspace.forward):
             if arithmetic == SCALED:
@@ -337,8 +339,8 @@ class Trellis:
         return run_sweep(arithmetic, task, transitions, self.scored.n_states, workspace)
 
     def _entries(self, messages: Floats, step: int) -> Floats:
-        lane, row = divmod(step, self.tile.rows)
-        return messages[(row + 1) * row_slots(self.n) * LANES + lane :: LANES][: self.n + 1]
+        first = _locate_message(row_slots(self.n), self.tile.rows, step)
+        return messages[first::LANES][: self.n + 1]
 
     def _message(self, messages: Floats, step: int) -> Message:
         found = self._entries(messages, step)

@@ -27,6 +27,9 @@ from hmmcore.kernels.sweep.underflow import init_error_bounds
 _COMPARED_EVERY = 8  # In rows, since comparing two runs costs about as much as a step.
 _TOLERANCE = 4e-15  # Two runs agree when they differ by no more than their own rounding.
 
+Constant = tuple[tuple[()], ...]
+"""A number that is known when a kernel is compiled, as the length of a tuple."""
+
 
 @inlined
 def _compare_lanes(
@@ -147,15 +150,16 @@ def sweep(arithmetic: int, task: SweepTask, scratch: Floats, origins: Floats | N
     return _sweep(arithmetic, n, 0, message, scratch, task, buffer, origins)
 
 
+def constant(number: int) -> Constant:
+    return ((),) * number
+
+
 @kernel
-def sweep_small(
-    arithmetic: int, task: SweepTask, states: tuple[int, ...], band: tuple[int, ...]
-) -> bool:
+def sweep_small(arithmetic: int, task: SweepTask, states: Constant, band: Constant) -> bool:
     """Run `sweep`, `SCALED` or `VITERBI`, through a small dense matrix; compiled for each size.
 
-    With few states each step waits for the one before, unless its numbers stay in registers. The
-    lengths of the tuples `states` and `band` give n and the band (see `propagate_best`) as
-    compile-time constants.
+    With few states each step waits for the one before, unless its numbers stay in registers.
+    `states` is n, and `band` is as in `propagate_best`.
     """
     args = (len(states), len(band), registers(states), registers(states), task, None, None)
     return _sweep(VITERBI, *args) if arithmetic == VITERBI else _sweep(SCALED, *args)

@@ -196,5 +196,9 @@ class _OffsetEmissions(Emissions):
             make_read_only(gaussians[2] + self.offsets),
         )
 
+    @property
+    def _compiled_form(self) -> DiagonalGaussians | None:
+        return self._diagonal_gaussians if isinstance(self.family._compiled_form, tuple) else None
+
     def add_statistics(self, total: Statistics | None, x: Floats, weights: Floats) -> Statistics:
         return self.family.add_statistics(total, x, weights)

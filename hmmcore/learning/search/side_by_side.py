@@ -12,11 +12,16 @@ from hmmcore.arrays import Floats, Ints
 from hmmcore.constraints import Rules
 from hmmcore.data.sequences import Batch
 from hmmcore.emissions.base import Emissions
+from hmmcore.inference.tiling.messages import make_uniform_message
 from hmmcore.inference.tiling.tiles import Tile, TileEmissions
 from hmmcore.inference.tiling.workspace import Workspace
-from hmmcore.kernels.decoding.side_by_side import Runs, smooth_side_by_side
+from hmmcore.kernels.fused.passes import FoldedTile, SmallChain
+from hmmcore.kernels.fused.side_by_side import MIN_PROBABILITY, Runs, smooth_side_by_side
+from hmmcore.kernels.fused.small_sweep import locate_sweep
 from hmmcore.kernels.simd import LANES, allocate_aligned
+from hmmcore.kernels.sweep.arithmetic import SCALED
 from hmmcore.models.hmm import HMM
+from hmmcore.transitions.graph import complete_graph
 
 _POOLED_STEPS = 0.3  # Each state starts with this much of all the data, which keeps it possible.
 _MIXED_TRANSITIONS = 0.03
@@ -61,7 +66,8 @@ def can_stack(model: HMM, x: Floats) -> bool:
         is_repeated = np.allclose(twice.log_density(x[:8]), np.tile(family.log_density(x[:8]), 2))
     except Exception:  # A user's family may take its number of states for granted.
         return False
-    return is_repeated and _count_variables(twice) == 2 * _count_variables(family)
+    is_separate = is_repeated and _count_variables(twice) == 2 * _count_variables(family)
+    return is_separate and bool(locate_sweep(n))
 
 
 def _count_variables(family: Emissions) -> int:
@@ -107,23 +113,24 @@ class SideBySide:
     def iterate(self, times: int) -> None:
         """Do an M-step and an E-step of every run, so many times."""
         n, size, tile = self.n, len(self._ages), self.tile
-        graph, cuts = (np.arange(n + 1) * n, np.tile(np.arange(n), n)), tile.cuts()
+        messages = np.zeros(n + 1), make_uniform_message(n, SCALED)
+        edges = *complete_graph(n).layout(by_source=True), np.empty(n * n), np.empty(n * n)
+        chain = SmallChain(locate_sweep(n), *edges, MIN_PROBABILITY, *messages)
+        layout = tile.cuts(), tile.steps, 0, tile.steps, self.step_weights
         by_state = self._weights.reshape(size * n, -1)
         plain = self._counts, self._smoothed
         runs = Runs(self._chains, self._weights, *plain, self._ages, self.log_likelihoods)
         with Workspace.borrow() as workspace:
-            workspace.reserve(tile.rows, n, n * n)
-            scores = workspace.emission_probs, workspace.max_scores
-            messages = workspace.forward, workspace.backward, workspace.normalisers
-            buffers = (*scores, *messages, workspace.scratch, workspace.pointers)
+            workspace.reserve(tile.rows, n, n)
+            buffers, no_junctions = workspace.get_buffers(), np.empty((2, 0, n))
             for _ in range(times):
                 if self._scored.missing is not None:
                     by_state[:, self._scored.missing] = 0.0
                 statistics = self._emissions.statistics(self.x, by_state.T)
                 self._emissions = self._emissions.updated(statistics, self.rules)
                 self._scored = TileEmissions(self._emissions, self.batch, tile)
-                data = graph, self._scored.source, cuts, tile.steps, self.step_weights
-                smooth_side_by_side((0,) * n, data, buffers, runs)
+                scored = FoldedTile(self._scored.source, *layout)
+                smooth_side_by_side(chain, scored, buffers, no_junctions, runs)
 
     def compute_objectives(self) -> Floats:
         """Return the log-likelihoods, less what the runs owe to spikes.

@@ -12,7 +12,7 @@ from hmmcore.kernels.densities import look_up
 from hmmcore.kernels.jit import kernel
 from hmmcore.kernels.simd import LANES
 from hmmcore.kernels.sweep.arithmetic import VITERBI
-from hmmcore.kernels.sweep.layout import MIN_ROWS, fold, mark_cuts
+from hmmcore.kernels.sweep.layout import count_rows, fold, mark_cuts
 from hmmcore.kernels.sweep.recursion import sweep
 from hmmcore.kernels.sweep.step import EVERY_ROW, SweepTask
 
@@ -44,7 +44,7 @@ def solve_short(
     x is invalid, has missing values or underflows; the general code handles those.
     """
     n, n_features, n_symbols = indices[0], indices[1], indices[2]
-    count, rows = len(indices) - n - 4, max(steps // LANES + 1, MIN_ROWS) | 1
+    count, rows = len(indices) - n - 4, count_rows(steps)
     edges = (indices[3 : n + 4], indices[n + 4 :], probabilities[:count])
     start = probabilities[count:]
     for value in buffer[: steps * n_features]:
@@ -76,7 +76,7 @@ def solve_short(
     tile_cuts = cuts[: rows + 1]
     ends = buffer[8 * SECTION : 8 * SECTION + 1].view(np.int64)
     ends[0], zero = steps, numba.int64(0)
-    mark_cuts(ends, zero, steps, tile_cuts)
+    mark_cuts(ends, zero, steps, numba.boolean(False), tile_cuts)
     args = (start, start, tile_cuts, source, steps, (zero + EVERY_ROW, zero))
     arrays = (emission_probs, max_scores, messages, buffer[9 * SECTION :], normalisers, pointers)
     task = SweepTask(numba.boolean(False), edges, 0.0, start[:0], *args, *arrays)
