@@ -1,7 +1,9 @@
 """Fitting without starting values."""
 
 from collections.abc import Hashable, Iterable
+from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from typing import Any, overload
 
 import numpy as np
@@ -27,6 +29,7 @@ from hmmcore.transitions.base import Transitions
 from hmmcore.validation import check_whole_number, make_rng
 
 _MAX_SEARCHED_STEPS, _EXCERPT_STEPS, _EXCERPT_TOL = 82_000, 41_000, 0.5
+_MIN_PILOTED_STEPS, _PILOT_STEPS = 5000, 1500
 _PACE_ITERATIONS = 60
 SMOOTHING_PRIOR = Prior(start=1e-3, transitions=1e-3, emissions=1e-3)
 
@@ -195,16 +198,30 @@ def _fit_from_scratch(
         return _run_to_convergence(
             learner, problem.convert(initialiser.from_labels()), max_iter, tol
         )
-    race = Race(problem, learner, initialiser, max_iter, tol)
-    if batch.labels is not None or len(batch.values) <= _MAX_SEARCHED_STEPS:
-        return race.find_best(restarts)
+    make_race = partial(Race, problem, learner, initialiser, max_iter, tol)
+    make_heat = partial(_make_heat, problem, shape, max_iter)
+    steps = len(batch.values) if batch.labels is None else 0
+    if steps > _MAX_SEARCHED_STEPS:
+        return make_race().run_final(make_heat(_EXCERPT_STEPS, rng), restarts)
+    if steps >= _MIN_PILOTED_STEPS and restarts is None:
+        # With a copy of the generator, a pilot that fails does not change the search after it.
+        found = make_race().follow_pilot(partial(make_heat, _PILOT_STEPS, deepcopy(rng)))
+        if found is not None:
+            return found
+    return make_race().find_best(restarts)
+
+
+def _make_heat(
+    problem: Problem, shape: HMM, max_iter: int, steps: int, rng: np.random.Generator
+) -> Race:
+    """Return a race on an excerpt of about so many steps."""
+    excerpt = draw_excerpt(problem.batch, problem.template.emissions, steps, rng)
     # EM never raises a probability from zero, so a weak prior keeps the symbols and transitions
     # that the excerpt lacks possible.
-    excerpt = draw_excerpt(batch, problem.template.emissions, _EXCERPT_STEPS, rng)
-    search = BaumWelch(shape, excerpt, problem.options._replace(prior=SMOOTHING_PRIOR))
-    initialiser = Initialiser(problem.template, excerpt, rng)
-    heat = Race(problem, search, initialiser, max_iter, _EXCERPT_TOL)
-    return race.run_final(heat, restarts)
+    learner = BaumWelch(shape, excerpt, problem.options._replace(prior=SMOOTHING_PRIOR))
+    return Race(
+        problem, learner, Initialiser(problem.template, excerpt, rng), max_iter, _EXCERPT_TOL
+    )
 
 
 def _fit_at_best_pace(

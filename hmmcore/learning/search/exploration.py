@@ -4,6 +4,7 @@ Runs of EM go side by side. After every few iterations, those that have converge
 give way to fresh starts, and to moves from the best optima so far.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,9 @@ from hmmcore.models.hmm import HMM
 
 SAME_OPTIMUM = 0.1
 """Runs whose log-likelihoods differ by less are taken to have reached the same optimum."""
+
+SAMPLING_ERROR = 0.02
+"""How far, for each step, a small excerpt may err in the gap between two optima."""
 
 _RUNS, _SURVIVORS, _OPTIMA = 32, 12, 8
 _ITERATIONS = (5, 3)  # A generation's. The gain over the second part shows how far a run may go.
@@ -38,34 +42,65 @@ class Exploration(NamedTuple):
     """Whether the first is the only optimum in sight, so that the others are runs on their way."""
 
 
+class _Generation(NamedTuple):
+    """The search so far, and each run's objective below the best, with its latest gain."""
+
+    optima: list[Snapshot]
+    ends: Floats
+    n_fresh: int
+    gaps: Floats
+    gains: Floats
+
+
 def explore(initialiser: Initialiser, batch: Batch, min_starts: int) -> Exploration | None:
     """Search until some generations bring no gain. Return None if the problem does not suit."""
+    best, last_gain = -np.inf, 0
+    for count, (optima, ends, n_fresh, gaps, gains) in enumerate(_evolve(initialiser, batch), 1):
+        last_gain = count if optima[0].objective > best + SAME_OPTIMUM else last_gain
+        best = optima[0].objective
+        is_unrivalled = count == 1 and _is_unrivalled(gaps, gains)
+        is_easy = count == 1 and np.mean(gaps > -SAME_OPTIMUM) > _MAJORITY
+        is_stale = count >= min(last_gain + _PATIENCE, _MAX_GENERATIONS)
+        if (is_unrivalled or is_easy or is_stale) and n_fresh >= min_starts:
+            return Exploration(optima, ends, is_unrivalled)
+    return None
+
+
+def find_clear_optimum(initialiser: Initialiser, excerpt: Batch) -> Exploration | None:
+    """Return a small excerpt's optima, if the first starts agree and moves then find no rival."""
+    best, margin = np.inf, SAMPLING_ERROR * len(excerpt.values)
+    for count, (optima, ends, _, gaps, gains) in enumerate(_evolve(initialiser, excerpt), 1):
+        is_rival = (gaps < -_RIVAL_GAP) & (gaps > -margin) & (gaps + _GAIN_AHEAD * gains < 0)
+        is_agreed = count > 1 or np.count_nonzero(gaps > -SAME_OPTIMUM) >= _QUORUM
+        if is_rival.any() or not is_agreed or optima[0].objective > best + _RIVAL_GAP:
+            break
+        if count == 2:
+            return Exploration(optima, ends, True)
+        best = optima[0].objective
+    return None
+
+
+def _evolve(initialiser: Initialiser, batch: Batch) -> Iterator[_Generation]:
+    """Yield one generation after another; none if the problem does not suit."""
     template, rng, scale = initialiser.template, initialiser.rng, _get_unit(batch)
     if not _is_small(template, batch) or batch.labels is not None or template.emissions.memory:
-        return None
+        return
     model = initialiser.from_quantiles()
     if not can_stack(model, initialiser.x):
-        return None
+        return
     runs = SideBySide(model.emissions, batch, initialiser.rules, _RUNS)
     proposals = Proposals(_to_points(model, runs.x, runs.tile, rng), runs.tile, runs.n, rng)
     runs.restart(np.arange(_RUNS), proposals.make_fresh(_RUNS))
     optima: list[Snapshot] = []
     ends: list[float] = []
-    n_fresh, generation, last_gain = _RUNS, 0, 0
+    n_fresh = _RUNS
     while True:
         objectives, gains = _run_generation(runs, scale)
-        best = optima[0].objective if optima else -np.inf
         if not (optima := _keep_best_optima(optima, runs, objectives)):
-            return None
-        generation += 1
-        last_gain = generation if optima[0].objective > best + SAME_OPTIMUM else last_gain
-        best = optima[0].objective
-        is_unrivalled = generation == 1 and _is_unrivalled(objectives - best, gains)
-        is_easy = generation == 1 and np.mean(objectives > best - SAME_OPTIMUM) > _MAJORITY
-        is_stale = generation >= min(last_gain + _PATIENCE, _MAX_GENERATIONS)
-        if (is_unrivalled or is_easy or is_stale) and n_fresh >= min_starts:
-            return Exploration(optima, np.append(ends, objectives), is_unrivalled)
-        hopes = np.where(gains < _CONVERGED_GAIN, -np.inf, objectives - best + _GAIN_AHEAD * gains)
+            return
+        gaps = objectives - optima[0].objective
+        yield _Generation(optima, np.append(ends, objectives), n_fresh, gaps, gains)
+        hopes = np.where(gains < _CONVERGED_GAIN, -np.inf, gaps + _GAIN_AHEAD * gains)
         ranked = np.argsort(-hopes.round(3), kind="stable")
         free = ranked[min(np.count_nonzero(hopes > -_SLACK), _SURVIVORS) :]
         ends += objectives[free].tolist()
@@ -74,7 +109,7 @@ def explore(initialiser: Initialiser, batch: Batch, min_starts: int) -> Explorat
         parents = (odds + rng.gumbel(size=(len(free) - count, len(odds)))).argmax(axis=1)
         runs.restart(free[:count], proposals.make_fresh(count))
         smoothed = np.array([optima[parent].smoothed for parent in parents])
-        runs.restart(free[count:], proposals.make_moves(smoothed))
+        runs.restart(free[count:], [proposals.make_moves(smoothed)])
         n_fresh += count
 
 

@@ -1,5 +1,7 @@
 """Random guesses of each step's state, many at a time: fresh ones, and moves from an optimum."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from hmmcore.arrays import Floats, Ints
@@ -10,6 +12,7 @@ _SMALLEST_SEED = 4
 _SEED_PROBABILITY = 0.9
 _SPLIT_FRACTIONS = (0.15, 0.6)
 _TIME_SCALE = 8.0
+_CACHED_CELLS = 1 << 15  # Larger arrays are fresh memory, which is slow to touch.
 
 
 class Proposals:
@@ -39,11 +42,14 @@ class Proposals:
         self._padding = np.full(tile.places, np.inf, np.float32)
         self._padding[self._places] = 0.0
 
-    def make_fresh(self, count: int) -> Floats:
-        """Give each step to the nearest of N random steps."""
-        distances, _ = self._measure_from_random_steps(count, self.n)
-        is_nearest = distances == distances.min(axis=1, keepdims=True)
-        return np.asarray(is_nearest * (1 / is_nearest.sum(axis=1, keepdims=True, dtype=np.uint8)))
+    def make_fresh(self, count: int) -> Iterator[Floats]:
+        """Give each step to the nearest of N random steps, for a few guesses at a time."""
+        spaces, centres = self._draw_centres(count, self.n)
+        size = _CACHED_CELLS // (self.n * self.steps) + 1
+        for first in range(0, count, size):
+            distances = self._measure(spaces[first : first + size], centres[first : first + size])
+            is_nearest = distances == distances.min(axis=1, keepdims=True)
+            yield is_nearest * (1 / is_nearest.sum(axis=1, keepdims=True, dtype=np.uint8))
 
     def make_moves(self, smoothed: Floats) -> Floats:
         """Merge one state of each run into the others, and reseed it around a random step.
@@ -55,7 +61,8 @@ class Proposals:
         guesses = smoothed + 1e-9
         guesses[runs, freed] = 0.0
         guesses /= guesses.sum(axis=1, keepdims=True)
-        distances, centres = self._measure_from_random_steps(len(runs), 1)
+        spaces, centres = self._draw_centres(len(runs), 1)
+        distances = self._measure(spaces, centres)
         own_state = guesses[runs, :, centres[:, 0]].round(3).argmax(axis=1)
         is_alike, splits = guesses[runs, own_state] > 0.45, rng.random(len(runs)) < 0.5
         distances = distances[:, 0] + self._padding + 1e3 * (splits[:, None] & ~is_alike)
@@ -70,10 +77,12 @@ class Proposals:
         guesses[runs, freed] = seeds
         return guesses
 
-    def _measure_from_random_steps(self, count: int, each: int) -> tuple[Floats, Ints]:
-        """Return squared distances, (count, each, places), and the places measured from."""
-        spaces = self._spaces[self.rng.integers(len(self._spaces), size=count)]
-        centres = self._places[self.rng.integers(self.steps, size=(count, each))]
-        origins = np.take_along_axis(spaces, centres[:, None], axis=2)
-        gaps = spaces[:, :, None] - origins[..., None]
-        return np.einsum("cdep,cdep->cep", gaps, gaps), centres
+    def _draw_centres(self, count: int, each: int) -> tuple[Ints, Ints]:
+        """Return the number of a space for each guess, and its random places, (count, each)."""
+        spaces = self.rng.integers(len(self._spaces), size=count)
+        return spaces, self._places[self.rng.integers(self.steps, size=(count, each))]
+
+    def _measure(self, spaces: Ints, centres: Ints) -> Floats:
+        """Return squared distances from the centres, (count, each, places)."""
+        gaps = self._spaces[spaces, None] - self._spaces[spaces[:, None], :, centres, None]
+        return np.asarray(np.einsum("cedp,cedp->cep", gaps, gaps))

@@ -3,7 +3,7 @@
 Each runs for a few iterations. The worst are dropped in rounds, and the best is run to the end.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -15,7 +15,13 @@ from hmmcore.em.result import Fit
 from hmmcore.em.run import EMRun, advance_all
 from hmmcore.errors import InputError
 from hmmcore.learning.problem import Problem
-from hmmcore.learning.search.exploration import SAME_OPTIMUM, Exploration, explore
+from hmmcore.learning.search.exploration import (
+    SAME_OPTIMUM,
+    SAMPLING_ERROR,
+    Exploration,
+    explore,
+    find_clear_optimum,
+)
 from hmmcore.learning.search.initialisation import Initialiser, Merge, find_least_likely
 from hmmcore.models.hmm import HMM
 from hmmcore.transitions.logistic import Logistic
@@ -80,12 +86,36 @@ class Race:
             best = self._revive_transitions(best)
         return self._count_starts(best, found, len(starts))
 
+    def follow_pilot(self, draw_pilot: Callable[[], "Race"]) -> Fit[HMM] | None:
+        """Go on from the optimum of a small excerpt, unless a search of more data might beat it."""
+        if not (self._is_thorough and self._is_plain) or self.initialiser.n > _FEW_STATES:
+            return None
+        found = None
+        with suppress(InputError), np.errstate(all="ignore"):
+            if not (pilot := draw_pilot())._needs_clusters():
+                found = find_clear_optimum(pilot.initialiser, pilot.learner.batch)
+        if found is None:
+            return None
+        rough = pilot._race([found.optima[0].to_model(self.problem.template)], [(1, 1)])
+        merge, merged = pilot._race_merges(rough.model)[0]
+        if merged.objective > rough.objective - SAMPLING_ERROR * pilot.learner.n_observations:
+            return None  # More data may find a better use for that state.
+        best = self._race([rough.model], [(self.max_iter, 1)], plain_iterations=1)
+        if self._try_rare_state(pilot, best, merge):
+            return None
+        return self._count_starts(best, found, 1)
+
+    @property
+    def _is_plain(self) -> bool:
+        """Whether the fit has an exploration's objective, but for any prior."""
+        options = self.learner.options._replace(prior=None)
+        return self.problem.kind is None and options == FitOptions()
+
     def _compute_margin(self, found: Exploration) -> float:
         """Return how far behind in likelihood an optimum may be, and yet be best for this fit."""
-        options, prior = self.learner.options, self.learner.prior
-        if self.problem.kind is not None or options._replace(prior=None) != FitOptions():
+        if not self._is_plain:
             return np.inf
-        if prior is None or found.is_unrivalled:
+        if (prior := self.learner.prior) is None or found.is_unrivalled:
             return 0.0
         return _PSEUDO_COUNT_WORTH * prior.total / self.learner.mean_weight
 
@@ -140,14 +170,21 @@ class Race:
         A state of a few dozen steps may be missing from every sample that starts are made from.
         """
         for _ in range((restarts or KMEANS_STARTS) - 1 if self._seeks_rare_states else 0):
-            surprises = find_least_likely(best.model, self.learner.batch)
-            start = heat.initialiser.from_surprises(heat._rank_merges(best.model)[0], surprises)
-            candidate = self._race([start], [(_RARE_ITERATIONS, 1)], plain_iterations=2)
-            if candidate.objective < best.objective + _RARE_GAIN * self.learner.mean_weight:
+            if not (
+                candidate := self._try_rare_state(heat, best, heat._rank_merges(best.model)[0])
+            ):
                 break
             best = candidate
             advance_all([best], self.max_iter)
         return best
+
+    def _try_rare_state(self, heat: "Race", best: EMRun[HMM], merge: Merge) -> EMRun[HMM] | None:
+        surprises = find_least_likely(best.model, self.learner.batch)
+        start = heat.initialiser.from_surprises(merge, surprises)
+        run = self._race([start], [(_RARE_ITERATIONS, 1)], plain_iterations=2)
+        return (
+            None if run.objective < best.objective + _RARE_GAIN * self.learner.mean_weight else run
+        )
 
     def _race_finalists(self, heat: "Race", runs: list[EMRun[HMM]]) -> tuple[EMRun[HMM], bool]:
         """Return the best of the heat's `runs` on all the data, and whether it led the heat."""
@@ -186,12 +223,15 @@ class Race:
         return best
 
     def _rank_merges(self, model: HMM) -> list[Merge]:
+        return [merge for merge, _ in self._race_merges(model)]
+
+    def _race_merges(self, model: HMM) -> list[tuple[Merge, EMRun[HMM]]]:
         """Put first those that lose least likelihood, which alike emissions alone do not tell."""
         merges = self.initialiser.list_merges(model)
         starts = map(self.problem.convert, map(self.initialiser.from_merge, merges))
         runs = [EMRun(self.learner, start, _MERGE_ITERATIONS, None) for start in starts]
         advance_all(runs, _MERGE_ITERATIONS)
-        return [merges[runs.index(run)] for run in _keep_best(runs, len(runs))]
+        return [(merges[runs.index(run)], run) for run in _keep_best(runs, len(runs))]
 
     def _split(self, merge: Merge, restarts: int) -> Iterable[HMM]:
         n = self.initialiser.n

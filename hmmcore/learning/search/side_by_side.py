@@ -4,6 +4,7 @@ The models' emissions are one family with all their states. They have plain tran
 no prior or constraint. A run is started by a guess of each step's state probabilities.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -101,14 +102,16 @@ class SideBySide:
         self._chains, self._counts = np.zeros((2, size, n + 1, n))
         self._ages, self.log_likelihoods = np.zeros(size), np.zeros(size)
 
-    def restart(self, runs: Ints, guesses: Floats) -> None:
-        """Start these runs anew from their `guesses`, (len(runs), N, places)."""
-        weights = guesses + _POOLED_STEPS / self.tile.steps
-        weights *= self.step_weights
-        counts = weights[:, :, :-LANES] @ guesses[:, :, LANES:].swapaxes(1, 2)
-        mixed = _MIXED_TRANSITIONS / self.n * counts.sum(axis=2, keepdims=True)
-        self._weights[runs], self._chains[runs, :-1] = weights, counts + mixed
+    def restart(self, runs: Ints, guesses: Iterable[Floats]) -> None:
+        """Start these runs anew from their `guesses`, which come in arrays (some, N, places)."""
         self._chains[runs, -1], self._ages[runs] = 1.0, 0.0
+        for some in guesses:
+            weights = some + _POOLED_STEPS / self.tile.steps
+            weights *= self.step_weights
+            counts = weights[:, :, :-LANES] @ some[:, :, LANES:].swapaxes(1, 2)
+            mixed = _MIXED_TRANSITIONS / self.n * counts.sum(axis=2, keepdims=True)
+            own, runs = runs[: len(some)], runs[len(some) :]
+            self._weights[own], self._chains[own, :-1] = weights, counts + mixed
 
     def iterate(self, times: int) -> None:
         """Do an M-step and an E-step of every run, so many times."""

@@ -8,6 +8,7 @@ from hmmcore import HMM, Categorical, Gaussian, Poisson, Sequences, fit
 from hmmcore.learning.problem import make_problem
 from hmmcore.learning.search.excerpt import draw_excerpt
 from hmmcore.learning.search.initialisation import Initialiser
+from hmmcore.learning.search.racing import Race
 from hmmcore.learning.search.side_by_side import SideBySide, can_stack
 from reference import sticky
 
@@ -22,7 +23,8 @@ def test_runs_side_by_side_have_the_likelihoods_and_the_optima_of_their_own_mode
     problem = make_problem(data, Gaussian, 3, weights=weights)
     initialiser = Initialiser(problem.template, problem.batch, rng)
     runs = SideBySide(THREE.emissions, problem.batch, initialiser.rules, 5)
-    runs.restart(np.arange(5), rng.dirichlet(np.ones(3), (5, runs.tile.places)).swapaxes(1, 2))
+    guesses = rng.dirichlet(np.ones(3), (5, runs.tile.places)).swapaxes(1, 2)
+    runs.restart(np.arange(5), [guesses[:2], guesses[2:]])
     runs.iterate(400)
     for run, reached in enumerate(runs.log_likelihoods):
         model = runs.take_snapshot(run, reached).to_model(problem.template)
@@ -95,3 +97,32 @@ def test_a_state_of_25_steps_in_100_000_is_found(has_gaps):
     found = fit(x, Poisson, 3)
     assert found.log_likelihood > truth.log_likelihood(x)
     assert_allclose(found.model.emissions.rates, [1, 6, 20], rtol=0.15)
+
+
+@pytest.fixture
+def full_searches(monkeypatch):
+    """Lists the races that searched all the data."""
+    races, find_best = [], Race.find_best
+    monkeypatch.setattr(Race, "find_best", lambda *a: races.append(a[0]) or find_best(*a))
+    return races
+
+
+def test_a_clear_optimum_of_an_excerpt_spares_the_search_of_all_the_data(full_searches):
+    x = THREE.sample(8000, seed=0).observations
+    result = fit(x, Gaussian, 3)
+    assert result.log_likelihood == pytest.approx(THREE.fit(x).log_likelihood, abs=0.01)
+    assert result.n_best_starts >= 4
+    assert not full_searches
+
+
+def test_all_the_data_are_searched_if_the_excerpt_does_not_need_every_state(full_searches):
+    x = sticky(Gaussian([0, 0.15], [1, 1]), 0.001).sample(8000, seed=0).observations
+    fit(x, Gaussian, 2)
+    assert len(full_searches) == 1
+
+
+@pytest.mark.parametrize("begin", [700, 3100, 5900])
+def test_a_rare_state_that_the_excerpt_may_lack_is_found(begin):
+    x = sticky(Gaussian([0, 2, 6], [1, 1, 1])).sample(20_000, seed=0).observations
+    x[begin : begin + 12] += 60
+    assert fit(x, Gaussian, 3).model.emissions.means[-1] > 55
