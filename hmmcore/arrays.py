@@ -45,6 +45,11 @@ def make_read_only(array: AnyArray) -> AnyArray:
     return array
 
 
+def as_writable(array: AnyArray) -> AnyArray:
+    """Return the array, or a copy if it is read-only or not contiguous, as a kernel's type asks."""
+    return array if array.flags.carray else array.copy()
+
+
 def safe_log(probabilities: Floats) -> Floats:
     """Return the logarithm, with `-inf` for zero and no warning."""
     with np.errstate(divide="ignore"):

@@ -8,23 +8,21 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hmmcore.arrays import Floats, Ints, Pointers, make_read_only
+from hmmcore.arrays import Floats, Ints, Pointers, as_writable, make_read_only
 from hmmcore.data.sequences import Batch
 from hmmcore.emissions.base import Emissions, Statistics, sum_statistics
-from hmmcore.inference.tiling.dispatch import MAX_SMALL_STATES
+from hmmcore.inference.tiling.dispatch import is_small_and_dense
 from hmmcore.inference.tiling.messages import make_uniform_message
 from hmmcore.inference.tiling.overlaps import agree
 from hmmcore.inference.tiling.plans import Purpose, measure_width, plan_fused
 from hmmcore.inference.tiling.tiles import NO_GAUSSIANS, count_rows, get_weights
 from hmmcore.inference.tiling.workspace import Workspace
-from hmmcore.kernels.fused.jobs import Job, count_job, decode_job, score_job
+from hmmcore.kernels.fused.jobs import Job, count_job, decode_job, locate_callees, score_job
 from hmmcore.kernels.fused.passes import Buffers, SmallChain
-from hmmcore.kernels.fused.small_sweep import locate_sweep
 from hmmcore.kernels.sweep.arithmetic import SCALED, VITERBI
 from hmmcore.parallel.threads import map_in_threads
 from hmmcore.transitions.chain import Chain
 
-_MIN_TRANSITION = 1e-120  # Its square is the least that a step can leave of an entry.
 _MAX_TABLE = 1 << 16  # Each job has counts of this size.
 
 Arguments = tuple[SmallChain, Job, Floats | None, Buffers, Floats]
@@ -69,8 +67,11 @@ class FusedPasses:
 
     def _run(self, purpose: Purpose, solve: Solver) -> tuple[float, Statistics] | None:
         batch, n, transitions, logs = self.batch, self.n, self.chain.transitions, purpose == "path"
+        addresses = locate_callees(n, purpose, self.table is not None, batch.weights is not None)
+        if addresses is None:
+            return None
         chain = SmallChain(
-            locate_sweep(n),
+            addresses,
             *transitions.edges(logs, by_source=True),
             transitions.edges(logs, by_source=False)[2],
             transitions.min_probability or 0.0,
@@ -101,7 +102,7 @@ class FusedPasses:
         return Job(
             tiles,
             make_read_only(values.reshape(len(values), -1)),
-            batch.bounds,
+            as_writable(batch.bounds),
             get_weights(batch),
             self.gaussians,
             workspace.columns,
@@ -113,17 +114,15 @@ class FusedPasses:
 
 def make_fused(chain: Chain, emissions: Emissions, batch: Batch) -> FusedPasses | None:
     """Return None unless the kernels can do all the work on these whole sequences."""
-    transitions, n = chain.transitions, emissions.n_states
     is_plain = (
-        transitions.n_expanded == n <= MAX_SMALL_STATES
-        and (transitions.min_probability or 0.0) > _MIN_TRANSITION
+        is_small_and_dense(chain.transitions)
         and not (chain.start_regression or batch.has_missing)
         and batch.labels is None
         and batch.bounds[-1] == len(batch.values) > 0
         and (form := emissions._compiled_form) is not None
         and (isinstance(form, tuple) or form.size <= _MAX_TABLE)
     )
-    return FusedPasses(chain, emissions, batch) if is_plain and locate_sweep(n) else None
+    return FusedPasses(chain, emissions, batch) if is_plain else None
 
 
 def _have_agreed(are_logs: bool, tiles: Ints, junctions: Floats, earlier: Floats | None) -> bool:

@@ -285,18 +285,19 @@ def is_jit_disabled() -> bool:
     return bool(_find("numba", "config.DISABLE_JIT"))
 
 
-def find_address(kernel: Any, signature: tuple[Any, ...]) -> int:
+def find_address(kernel: Any, signature: Any) -> int:
     """Compile a kernel, and return the address for `call_address`; 0 if that is not possible."""
     with suppress(AttributeError):
         if _find("numba.core.callconv", "CPUCallConv.call_function"):
-            kernel.compile(signature)
-            found = kernel.overloads[signature]
+            kernel.compile(signature.args)
+            found = kernel.overloads[signature.args]
+            assert found.signature.return_type == signature.return_type
             return int(found.library.get_pointer_to_function(found.fndesc.llvm_func_name))
     return 0
 
 
 def call_address(context: Any, builder: Any, signature: Any, address: Any, values: Any) -> Any:
-    """Emit a call of the kernel at `address`. Calling one by name would compile a copy of it."""
+    """Emit a call of the kernel at `address`, which must raise no exception."""
     result, kinds = signature.return_type, signature.args
     pointer = context.call_conv.get_function_type(result, kinds).as_pointer()
     callee = builder.inttoptr(address, pointer)

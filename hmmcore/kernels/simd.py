@@ -202,9 +202,19 @@ def registers(typing: Any, slots: Any) -> Any:
 
 
 @intrinsic
-def read_only(typing: Any, array: Any) -> Any:
-    """The array with the type in which Python passes it, so that a callee is compiled only once."""
-    return array.copy(readonly=True)(array), lambda context, builder, _, values: values[0]
+def as_table(typing: Any, array: Any, rows: Any, columns: Any) -> Any:
+    """`array[: rows * columns].reshape(rows, columns)`, which takes far longer to compile."""
+    kind = array.copy(ndim=2)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        flat = cgutils.create_struct_proxy(array)(context, builder, value=values[0])
+        table = cgutils.create_struct_proxy(kind)(context, builder)
+        table.data, table.itemsize = flat.data, flat.itemsize
+        table.nitems, table.shape = builder.mul(*values[1:]), pack(builder, list(values[1:]))
+        table.strides = pack(builder, [builder.mul(values[2], flat.itemsize), flat.itemsize])
+        return table._getvalue()
+
+    return kind(array, types.int64, types.int64), generate
 
 
 @intrinsic

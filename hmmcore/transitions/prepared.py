@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from hmmcore.arrays import Array, Floats, Ints, fast_min, make_read_only, safe_log
+from hmmcore.arrays import Array, Floats, Ints, as_writable, fast_min, make_read_only, safe_log
 from hmmcore.errors import InputError
 from hmmcore.kernels.simd import LANES
 from hmmcore.kernels.sweep.arithmetic import LOG, SCALED, Edges
@@ -117,7 +117,7 @@ class PreparedTransitions:
         if key not in self._layouts:
             graph = self.graph
             weights = safe_log(self.probabilities) if logarithms else self.probabilities
-            ordered = weights if by_source else weights[graph.by_target]
+            ordered = as_writable(weights) if by_source else weights[graph.by_target]
             self._layouts[key] = (*graph.layout(by_source), ordered)
         return self._layouts[key]
 

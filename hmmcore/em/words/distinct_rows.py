@@ -13,7 +13,7 @@ from hmmcore.arrays import Floats, make_read_only
 from hmmcore.data.sequences import Batch
 from hmmcore.emissions.base import Emissions, Statistics
 from hmmcore.emissions.discrete.counts import CountFamily
-from hmmcore.emissions.discrete.histogram import look_up, sum_by_position
+from hmmcore.emissions.discrete.histogram import look_up, pad_table, sum_by_position
 from hmmcore.emissions.observations import to_feature_rows, to_state_rows
 
 _MIN_STEPS, _MIN_REPEATS = 4096, 8
@@ -32,7 +32,7 @@ class RowScores(Emissions):
 
     @cached_property
     def _compiled_form(self) -> Floats:
-        return make_read_only(np.vstack([self.scores, np.zeros(self.n_states)]))
+        return pad_table(self.scores)
 
     def statistics(self, x: Floats, weights: Floats) -> Statistics:
         """Return the weight of each row in each state."""

@@ -7,11 +7,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Array, Floats, Immutable, make_read_only, safe_log
+from hmmcore.arrays import Array, Floats, Immutable, safe_log
 from hmmcore.constraints import Rules
 from hmmcore.data.symbols import MISSING, UNKNOWN, count_codes, encode_names, find_distinct
 from hmmcore.emissions.base import Belief, Emissions, Statistics
 from hmmcore.emissions.conjugate import Dirichlet, normalise_logs
+from hmmcore.emissions.discrete.histogram import pad_table
 from hmmcore.emissions.observations import check_counts, to_feature_rows, to_state_rows
 from hmmcore.errors import InputError, ObservationError
 from hmmcore.kernels import densities
@@ -114,9 +115,7 @@ class Categorical(Immutable, Emissions):
     @cached_property
     def log_table(self) -> Floats:
         """The log emission probabilities, (M + 1, N). The last row is zeros, for missing steps."""
-        table = np.zeros((self.n_symbols + 1, self.n_states))
-        table[:-1] = safe_log(self.probabilities.T)
-        return make_read_only(table)
+        return pad_table(safe_log(self.probabilities.T))
 
     @property
     def _compiled_form(self) -> Floats | None:

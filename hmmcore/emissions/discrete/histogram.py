@@ -43,11 +43,16 @@ def sum_by_value(counts: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 def look_up(table: Floats, positions: Floats) -> Floats:
     """Return the rows of `table` (V, N) at `positions`, as (N, T), with zeros if it has none."""
-    padded = np.zeros((len(table) + 1, table.shape[1]))
     scores = np.empty((table.shape[1], len(positions)))
-    padded[:-1] = table
-    densities.look_up(make_read_only(padded), positions, scores)
+    densities.look_up(pad_table(table), positions, scores)
     return scores
+
+
+def pad_table(table: Floats) -> Floats:
+    """Return the scores (V, N) as the kernels take them: with a row of zeros, for missing steps."""
+    padded = np.zeros((len(table) + 1, table.shape[1]))
+    padded[:-1] = table
+    return make_read_only(padded)
 
 
 def sum_by_position(positions: Floats, weights: Floats, size: int) -> Floats:

@@ -7,8 +7,15 @@ from hmmcore.kernels.sweep.recursion import constant, sweep, sweep_small
 from hmmcore.kernels.sweep.step import SweepTask
 from hmmcore.transitions.prepared import PreparedTransitions
 
-MAX_SMALL_STATES = 16  # With more, compiling for their number gains little.
+_MAX_SMALL_STATES = 16  # With more, compiling for their number gains little.
 _MIN_SPARING_STATES = 24  # With fewer, the traceback loses more than the sweep gains.
+_MIN_TRANSITION = 1e-120  # Its square is the least that a step can leave of an entry.
+
+
+def is_small_and_dense(transitions: PreparedTransitions) -> bool:
+    """Whether `sweep_small` takes every sweep, unless the first step of a sequence underflows."""
+    is_small = transitions.n_states == transitions.n_expanded <= _MAX_SMALL_STATES
+    return is_small and (transitions.min_probability or 0.0) > _MIN_TRANSITION
 
 
 def spares_pointers(transitions: PreparedTransitions) -> bool:
@@ -25,7 +32,7 @@ def run_sweep(
 ) -> bool:
     """Run `sweep`, or a special form of it. `n_scored` states have emissions of their own."""
     n, is_complete = transitions.n_expanded, transitions.min_probability is not None
-    is_small = n == n_scored <= MAX_SMALL_STATES
+    is_small = n == n_scored <= _MAX_SMALL_STATES
     if arithmetic == VITERBI and is_small and not task.min_transition and transitions.band:
         width, edges = transitions.band
         return sweep_small(VITERBI, task._replace(edges=edges), constant(n), constant(width))

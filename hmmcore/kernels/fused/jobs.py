@@ -8,14 +8,14 @@ infinity if the general code must take over.
 """
 
 import math
+from functools import cache
 from typing import NamedTuple
 
-import numba
-
 from hmmcore.arrays import Bytes, Floats, Ints, Pointers
-from hmmcore.kernels.decoding.paths import trace_back
-from hmmcore.kernels.densities import add_moments, add_symbol_counts, look_up
+from hmmcore.kernels.fused import callees
 from hmmcore.kernels.fused.passes import (
+    SMOOTHING_CALLEES,
+    SWEEP_CALLEES,
     Buffers,
     FoldedTile,
     SmallChain,
@@ -24,9 +24,9 @@ from hmmcore.kernels.fused.passes import (
     sweep_tile,
 )
 from hmmcore.kernels.jit import inlined, kernel, unsigned
-from hmmcore.kernels.simd import LANES, load, read_only
+from hmmcore.kernels.simd import LANES, as_table, load
 from hmmcore.kernels.sweep.arithmetic import HUGE_LOG_GAP, SCALED, VITERBI
-from hmmcore.kernels.sweep.layout import count_rows, fold, mark_cuts, weigh_steps
+from hmmcore.kernels.sweep.layout import count_rows
 
 
 class Job(NamedTuple):
@@ -47,20 +47,39 @@ class Job(NamedTuple):
     cuts: Bytes
 
 
+@cache
+def locate_callees(n: int, purpose: str, has_table: bool, is_weighted: bool) -> Ints | None:
+    """Return the `addresses` that the kernel for a purpose needs: score, path or smoothing."""
+    needed = [callees.fold, callees.mark_cuts, *SWEEP_CALLEES, *[callees.look_up] * has_table]
+    if purpose == "smoothing":
+        add_statistics = callees.add_symbol_counts if has_table else callees.add_moments
+        needed += [callees.weigh_steps, *SMOOTHING_CALLEES, add_statistics]
+    elif purpose == "path":
+        needed.append(callees.trace_back)
+    elif is_weighted:
+        needed.append(callees.weigh_steps)
+    return callees.locate(n, *needed)
+
+
 @inlined
-def _fold_tile(job: Job, index: int, table: Floats | None, is_weighted: bool) -> FoldedTile:
+def _fold_tile(
+    chain: SmallChain, job: Job, index: int, table: Floats | None, is_weighted: bool
+) -> FoldedTile:
     tile, origin = job.tiles[index], job.tiles[0, 0]
     begin, steps, first, last, low, high = tile[0], tile[1], tile[2], tile[3], tile[4], tile[5]
     rows, n_features = count_rows(steps), job.values.shape[1]
     places = rows * LANES
-    scores = job.columns[: n_features * places].reshape(n_features, places)
-    fold(job.values[begin - origin : begin - origin + steps], scores)
+    scores = as_table(job.columns, n_features, places)
+    callees.fold(chain.addresses, job.values[begin - origin : begin - origin + steps], scores)
     if table is not None:
-        scores = job.scores[: table.shape[1] * places].reshape(table.shape[1], places)
-        look_up(table, read_only(job.columns[:places]), scores)
+        scores = as_table(job.scores, table.shape[1], places)
+        callees.look_up(chain.addresses, table, job.columns[:places], scores)
     cuts, step_weights = job.cuts[: rows + 1], job.step_weights[: places * is_weighted]
-    mark_cuts(job.bounds[low:high], begin, steps, numba.boolean(False), cuts)
-    weigh_steps(job.bounds, job.weights, low, begin, first, last, step_weights)
+    callees.mark_cuts(chain.addresses, job.bounds[low:high], begin, steps, False, cuts)
+    if is_weighted:
+        callees.weigh_steps(
+            chain.addresses, job.bounds, job.weights, low, begin, first, last, step_weights
+        )
     means, scales, log_constants = job.gaussians
     return FoldedTile(
         (scores, means, scales, log_constants), cuts, steps, first, last, step_weights
@@ -74,10 +93,10 @@ def score_job(
     """Return the log-likelihood."""
     total = 0.0
     for index in range(len(job.tiles)):
-        tile = _fold_tile(job, index, table, len(job.weights) > 0)
+        tile = _fold_tile(chain, job, index, table, len(job.weights) > 0)
         if not sweep_tile(SCALED, False, False, chain, tile, buffers, junctions[index, 0]):
             return -math.inf
-        total += score_tile(SCALED, tile, buffers)
+        total += score_tile(SCALED, chain, tile, buffers)
     return total
 
 
@@ -97,15 +116,17 @@ def decode_job(
     """
     total, n = 0.0, len(chain.start) - 1
     for index in range(len(job.tiles)):
-        tile = _fold_tile(job, index, table, False)
+        tile = _fold_tile(chain, job, index, table, False)
         if not sweep_tile(VITERBI, False, False, chain, tile, buffers, junctions[index, 0]):
             return -math.inf
-        total += score_tile(VITERBI, tile, buffers)
+        total += score_tile(VITERBI, chain, tile, buffers)
         rows, begin = len(tile.cuts) - 1, job.tiles[index, 0]
         for row in range(rows):
             if load(buffers.normalisers, row) < -HUGE_LOG_GAP:  # See `Trellis._forward`.
                 return -math.inf
-        trace_back(buffers.pointers, None, n, rows, numba.int64(0), states[: tile.steps])
+        callees.trace_back(
+            chain.addresses, buffers.pointers, None, n, rows, 0, states[: tile.steps]
+        )
         junctions[index, 1, 0, 0] = states[tile.first]
         junctions[index, 1, 1, 0] = states[tile.last]
         for step in range(tile.first, tile.last):
@@ -127,17 +148,19 @@ def count_job(
     """Add to the `counts` of `smooth_tile`, and to the statistics of the emissions."""
     total, n = 0.0, len(chain.start) - 1
     for index in range(len(job.tiles)):
-        tile = _fold_tile(job, index, table, True)
+        tile = _fold_tile(chain, job, index, table, True)
         places = len(tile.step_weights)
-        gamma = job.scores[: n * places].reshape(n, places)  # Once the sweeps have read them.
+        gamma = as_table(job.scores, n, places)  # Once the sweeps have read them.
         total += smooth_tile(chain, tile, buffers, junctions[index], gamma, buffers.scratch)
         if not total > -math.inf:
             return -math.inf
         for entry in range(len(counts)):
             counts[entry] += buffers.scratch[entry]
         if moments is not None:
-            x, means = read_only(tile.source[0]), tile.source[1]
-            add_moments(x, read_only(gamma), means, moments[0], moments[1], moments[2])
+            x, means = tile.source[0], tile.source[1]
+            callees.add_moments(
+                chain.addresses, x, gamma, means, moments[0], moments[1], moments[2]
+            )
         if symbol_counts is not None:
-            add_symbol_counts(read_only(job.columns[:places]), read_only(gamma), symbol_counts)
+            callees.add_symbol_counts(chain.addresses, job.columns[:places], gamma, symbol_counts)
     return total

@@ -3,12 +3,8 @@
 import math
 from typing import NamedTuple
 
-import numba
-
 from hmmcore.arrays import Bytes, Floats, Ints, Pointers
-from hmmcore.kernels.decoding.likelihood import score_steps
-from hmmcore.kernels.decoding.posterior import count_starts, count_transitions, smooth_states
-from hmmcore.kernels.fused.small_sweep import call_sweep
+from hmmcore.kernels.fused import callees
 from hmmcore.kernels.jit import inlined
 from hmmcore.kernels.simd import LANES
 from hmmcore.kernels.sweep.arithmetic import SCALED
@@ -16,12 +12,15 @@ from hmmcore.kernels.sweep.emission import EmissionSource
 from hmmcore.kernels.sweep.layout import locate_message, row_stride
 from hmmcore.kernels.sweep.step import EVERY_ROW, SweepTask
 
+SWEEP_CALLEES = (callees.sweep_small, callees.score_steps)
+SMOOTHING_CALLEES = (callees.smooth_states, callees.count_transitions, callees.count_starts)
+
 
 class SmallChain(NamedTuple):
     """A dense chain of n states. For Viterbi, its numbers are logarithms."""
 
-    sweep: int
-    """From `locate_sweep`."""
+    addresses: Ints
+    """From `callees.locate`."""
     offsets: Ints
     neighbours: Ints
     by_source: Floats
@@ -89,7 +88,7 @@ def sweep_tile(
         buffers.normalisers,
         buffers.pointers,
     )
-    is_done = call_sweep(chain.sweep, arithmetic, task)
+    is_done = callees.sweep_small(chain.addresses, arithmetic, task)
     for side in range(len(junctions)):
         place = locate_message(row_stride(n), rows, tile.last if side else tile.first)
         for state in range(n):
@@ -98,13 +97,22 @@ def sweep_tile(
 
 
 @inlined
-def score_tile(arithmetic: int, tile: FoldedTile, buffers: Buffers) -> float:
+def score_tile(arithmetic: int, chain: SmallChain, tile: FoldedTile, buffers: Buffers) -> float:
     """After a forward sweep: return the weighted score of the tile's own steps."""
     normalisers, rows, weights = buffers.normalisers, len(tile.cuts) - 1, tile.step_weights
     empty = weights[:0]
-    return score_steps(
-        arithmetic, normalisers, buffers.max_scores, rows, tile.first, tile.last, weights, empty
+    score: float = callees.score_steps(
+        chain.addresses,
+        arithmetic,
+        normalisers,
+        buffers.max_scores,
+        rows,
+        tile.first,
+        tile.last,
+        weights,
+        empty,
     )
+    return score
 
 
 @inlined
@@ -121,19 +129,31 @@ def smooth_tile(
     `gamma` is (n, places). `counts` (n * n + n,) gets the expected transitions, and then starts.
     `junctions` has those of the two sweeps.
     """
-    n, rows, scaled = len(gamma), len(tile.cuts) - 1, numba.int64(SCALED)
+    n, rows = len(gamma), len(tile.cuts) - 1
     for direction in range(2):
-        if not sweep_tile(scaled, direction == 1, True, chain, tile, buffers, junctions[direction]):
+        if not sweep_tile(SCALED, direction == 1, True, chain, tile, buffers, junctions[direction]):
             return -math.inf
     emitted, _, forward, backward, normalisers, scratch, _ = buffers
     cuts, weights = tile.cuts, tile.step_weights
-    if not smooth_states(
-        scaled, n, forward, backward, emitted, normalisers, cuts, weights, gamma, scratch
+    if not callees.smooth_states(
+        chain.addresses,
+        SCALED,
+        n,
+        forward,
+        backward,
+        emitted,
+        normalisers,
+        cuts,
+        weights,
+        gamma,
+        scratch,
     ):
         return -math.inf
     edges = (chain.offsets, chain.neighbours, chain.by_source)
-    count_transitions(scaled, edges, forward, backward, weights, rows, counts[: n * n])
+    callees.count_transitions(
+        chain.addresses, SCALED, edges, forward, backward, weights, rows, counts[: n * n]
+    )
     for state in range(n):
         counts[n * n + state] = 0.0
-    count_starts(gamma, cuts, counts[n * n :])
-    return score_tile(scaled, tile, buffers)
+    callees.count_starts(chain.addresses, gamma, cuts, counts[n * n :])
+    return score_tile(SCALED, chain, tile, buffers)

@@ -131,13 +131,11 @@ def _fill_steps(folded: Floats, first: int, last: int, value: float) -> None:
 def weigh_steps(
     bounds: Ints, weights: Floats, low: int, begin: int, first: int, last: int, folded: Floats
 ) -> None:
-    """Fill `folded` (places,), unless it is empty, with the weight of each step's sequence.
+    """Fill `folded` (places,) with the weight of each step's sequence.
 
     That is one if there are no `weights`, and zero outside first <= t < last. The tile's first step
     is `begin`, and no bound before `bounds[low]` lies after it.
     """
-    if not len(folded):
-        return
     for place in range(len(folded)):
         folded[place] = 1.0
     sequence = max(low - 1, 0)

@@ -5,7 +5,7 @@ no prior or constraint. A run is started by a guess of each step's state probabi
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,9 @@ from hmmcore.emissions.base import Emissions
 from hmmcore.inference.tiling.messages import make_uniform_message
 from hmmcore.inference.tiling.tiles import Tile, TileEmissions
 from hmmcore.inference.tiling.workspace import Workspace
-from hmmcore.kernels.fused.passes import FoldedTile, SmallChain
+from hmmcore.kernels.fused import callees
+from hmmcore.kernels.fused.passes import SMOOTHING_CALLEES, SWEEP_CALLEES, FoldedTile, SmallChain
 from hmmcore.kernels.fused.side_by_side import MIN_PROBABILITY, Runs, smooth_side_by_side
-from hmmcore.kernels.fused.small_sweep import locate_sweep
 from hmmcore.kernels.simd import LANES, allocate_aligned
 from hmmcore.kernels.sweep.arithmetic import SCALED
 from hmmcore.models.hmm import HMM
@@ -68,7 +68,11 @@ def can_stack(model: HMM, x: Floats) -> bool:
     except Exception:  # A user's family may take its number of states for granted.
         return False
     is_separate = is_repeated and _count_variables(twice) == 2 * _count_variables(family)
-    return is_separate and bool(locate_sweep(n))
+    return is_separate and _locate_callees(n) is not None
+
+
+def _locate_callees(n: int) -> Any:
+    return callees.locate(n, *SWEEP_CALLEES, *SMOOTHING_CALLEES)
 
 
 def _count_variables(family: Emissions) -> int:
@@ -118,7 +122,7 @@ class SideBySide:
         n, size, tile = self.n, len(self._ages), self.tile
         messages = np.zeros(n + 1), make_uniform_message(n, SCALED)
         edges = *complete_graph(n).layout(by_source=True), np.empty(n * n), np.empty(n * n)
-        chain = SmallChain(locate_sweep(n), *edges, MIN_PROBABILITY, *messages)
+        chain = SmallChain(_locate_callees(n), *edges, MIN_PROBABILITY, *messages)
         layout = tile.cuts(), tile.steps, 0, tile.steps, self.step_weights
         by_state = self._weights.reshape(size * n, -1)
         plain = self._counts, self._smoothed

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hmmcore import HMM, Categorical, Gaussian, Sequences
+from hmmcore import HMM, Categorical, Gaussian, Sequences, fit
 from hmmcore.inference import fused
 from hmmcore.inference.tiling import plans
 from hmmcore.kernels import numba_hooks
-from hmmcore.kernels.fused.small_sweep import locate_sweep
+from hmmcore.kernels.fused import callees
 from hmmcore.kernels.sweep.layout import cut_tiles
 from reference import by_recursion, path_score, random_model, sticky
 
@@ -78,6 +78,14 @@ def test_an_outlier_that_only_an_impossible_start_explains():
     assert model.viterbi(x).states.tolist() == [1, 0, 1, 1]
 
 
+def test_arrays_may_be_read_only_as_a_cluster_delivers_them():
+    model, x = sticky(Gaussian([0, 2], [1, 1])), Sequences(np.arange(9.0), [4, 5])
+    expected = sticky(model.emissions).inference(x).fuse().count()[0]
+    for array in x.values, x.bounds, model.chain.part.probabilities:
+        array.setflags(write=False)
+    assert model.inference(x).fuse().count()[0] == expected
+
+
 def test_the_number_of_threads_changes_no_bit(threads):
     model, found = sticky(Gaussian([0, 2, 4], [1, 1, 1]), 0.5), []
     x = model.sample(20_000, 0).observations
@@ -92,9 +100,12 @@ def test_the_general_code_runs_if_numba_gives_no_address(monkeypatch):
     model, x = sticky(Gaussian([0, 2], [1, 1])), Sequences(np.arange(9.0), [9])
     expected = model.inference(x).fuse().log_likelihood()
     monkeypatch.setattr(numba_hooks, "_find", lambda *_: None)
-    monkeypatch.setattr(fused, "locate_sweep", locate_sweep.__wrapped__)
-    assert model.inference(x).fuse() is None
+    monkeypatch.setattr(callees, "locate", callees.locate.__wrapped__)
+    monkeypatch.setattr(fused, "locate_callees", fused.locate_callees.__wrapped__)
+    assert model.inference(x).fuse().log_likelihood() is None
     assert model.log_likelihood(x) == pytest.approx(expected)
+    assert model.log_likelihood(x.values) == pytest.approx(expected)
+    assert fit(np.arange(40.0), Gaussian, 2).converged
 
 
 @settings(derandomize=True, deadline=None)
