@@ -56,6 +56,11 @@ def safe_log(probabilities: Floats) -> Floats:
         return np.log(probabilities)
 
 
+def mirror_lower(matrices: Floats) -> Floats:
+    """Return the symmetric matrices (..., D, D) that have these lower triangles."""
+    return np.asarray(np.tril(matrices) + np.tril(matrices, -1).swapaxes(-1, -2))
+
+
 def is_constant(values: Floats) -> bool:
     """Whether the values, NaN aside, differ by rounding errors at most.
 

@@ -228,6 +228,8 @@ def _find_grid_step(values: Floats) -> float:
 def _lowest_decile(values: Floats) -> float:
     """Return the 10% quantile of the nonzero absolute values, or 0 if there are none."""
     sizes = np.abs(values)
-    sizes.sort()
-    sizes = sizes[sizes.searchsorted(0.0, "right") :]
-    return float(sizes[len(sizes) // 10]) if len(sizes) else 0.0
+    n_zeros = len(sizes) - np.count_nonzero(sizes)
+    if n_zeros == len(sizes):
+        return 0.0
+    sizes.partition(rank := n_zeros + (len(sizes) - n_zeros) // 10)
+    return float(sizes[rank])

@@ -153,6 +153,10 @@ class Part:
         return isinstance(value, self._learnt_types) and np.asarray(value).dtype.kind == "f"
 
 
+def make_missing_method_error(kind: type, method: str, purpose: str) -> InputError:
+    return InputError(f"{kind.__name__} needs the method `{method}` {purpose}")
+
+
 def _holds_parts(value: Any) -> bool:
     first = value[0] if isinstance(value, list | tuple) and value else value
     return isinstance(first, Part)

@@ -13,9 +13,9 @@ import numpy as np
 
 from hmmcore.arrays import Array, Floats
 from hmmcore.constraints import Rules
-from hmmcore.emissions.observations import as_numbers
+from hmmcore.emissions.observations import as_numbers, to_table
 from hmmcore.errors import InputError
-from hmmcore.parts import LearntArray, Part
+from hmmcore.parts import LearntArray, Part, make_missing_method_error
 
 Statistics = tuple[Floats, ...]
 """Sufficient statistics: weighted sums over steps, which add across blocks of data."""
@@ -116,7 +116,7 @@ class Emissions(Part, ABC):
         Returns:
             (T,) or (T, D), in the form that users give observations.
         """
-        raise _make_missing_method_error(type(self), "sample", "to draw observations")
+        raise make_missing_method_error(type(self), "sample", "to draw observations")
 
     def statistics(self, x: Floats, weights: Floats) -> Statistics:
         """Return the expected sufficient statistics of a block, for the E-step.
@@ -128,7 +128,7 @@ class Emissions(Part, ABC):
         Returns:
             A tuple of arrays. Those of two blocks must add up to those of both together.
         """
-        raise _make_missing_method_error(type(self), "statistics", "to be fitted")
+        raise make_missing_method_error(type(self), "statistics", "to be fitted")
 
     def updated(self, statistics: Statistics, rules: Rules) -> Self:
         """Do the M-step.
@@ -140,7 +140,7 @@ class Emissions(Part, ABC):
         Returns:
             A new family that maximises the expected log-likelihood, or at least does not lower it.
         """
-        raise _make_missing_method_error(type(self), "updated", "to be fitted")
+        raise make_missing_method_error(type(self), "updated", "to be fitted")
 
     @classmethod
     def blank(cls, values: Array, n_states: int) -> Self:
@@ -152,7 +152,7 @@ class Emissions(Part, ABC):
             values: The observations as the user gave them, before `encode`.
             n_states: The number of states.
         """
-        raise _make_missing_method_error(cls, "blank", "to be fitted without starting values")
+        raise make_missing_method_error(cls, "blank", "to be fitted without starting values")
 
     def encode(self, values: Array) -> Array:
         """Check the observations as the user gave them, and convert them to numbers.
@@ -163,12 +163,8 @@ class Emissions(Part, ABC):
         Raises:
             ObservationError: If the value at some step is not acceptable.
         """
-        if values.ndim > 2:
-            raise InputError(f"x has shape {values.shape}; give several sequences as a list")
-        found = values.shape[1] if values.ndim == 2 else 1
-        if found != self.n_features:
-            raise InputError(f"x has {found} values a step, but the model takes {self.n_features}")
-        return as_numbers(values[:, 0] if values.ndim == 2 and found == 1 else values)
+        table = to_table(values, self.n_features)
+        return as_numbers(table[:, 0] if self.n_features == 1 else table)
 
     def add_statistics(self, total: Statistics | None, x: Floats, weights: Floats) -> Statistics:
         """Return `total` plus the sufficient statistics of a block. It may add in place."""
@@ -190,19 +186,22 @@ class Emissions(Part, ABC):
         return chosen, 1 / len(chosen)
 
     def expected_value(self) -> Floats | None:
-        """Return each state's mean observation, (N,) or (N, D), or None if there is none."""
+        """Return each state's mean observation, (N,) or (N, D), or None if there is none.
+
+        For symbols it is the probability of each, (N, M).
+        """
         return None
 
     def predict_means(self, x: Floats) -> Floats:
         """Return the conditional mean of each observation in each state, (T, N, D)."""
         if (means := self.expected_value()) is None:
-            raise _make_missing_method_error(type(self), "expected_value", "for residuals")
+            raise make_missing_method_error(type(self), "expected_value", "for residuals")
         table = means.reshape(self.n_states, -1)
         return np.broadcast_to(table, (len(x), *table.shape))
 
     def cumulative(self, x: Floats) -> Floats:
         """Return the distribution function `P(X <= x[t] | state j)` by feature, (T, N, D)."""
-        raise _make_missing_method_error(type(self), "cumulative", "for residuals")
+        raise make_missing_method_error(type(self), "cumulative", "for residuals")
 
     def masses(self, x: Floats) -> Floats | float:
         """Return `P(X = x[t] | state j)` by feature, (T, N, D), or 0 for a continuous family."""
@@ -222,7 +221,7 @@ class Emissions(Part, ABC):
             x: Typical observations, (T,) or (T, D), which set the prior's location and scale.
             strength: The prior's weight, in pseudo-observations.
         """
-        raise _make_missing_method_error(type(self), "belief", "for Bayesian learning")
+        raise make_missing_method_error(type(self), "belief", "for Bayesian learning")
 
     def sort_keys(self) -> Floats:
         """Return keys (N, any). `fit` sorts the states by the first that tells them apart."""
@@ -337,7 +336,3 @@ def sum_statistics(total: Statistics | None, more: Statistics) -> Statistics:
     if not isinstance(more, tuple):
         raise InputError("a family's `statistics` must return a tuple of arrays")
     return more if total is None else tuple(a + b for a, b in zip(total, more, strict=True))
-
-
-def _make_missing_method_error(family: type, method: str, purpose: str) -> InputError:
-    return InputError(f"{family.__name__} needs a `{method}` method {purpose}")

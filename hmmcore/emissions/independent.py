@@ -14,6 +14,7 @@ from hmmcore.constraints import Rules
 from hmmcore.data.columns import check_column_names
 from hmmcore.emissions.base import Belief, DiagonalGaussians, Emissions, Statistics
 from hmmcore.emissions.discrete.categorical import Categorical
+from hmmcore.emissions.observations import to_table
 from hmmcore.errors import InputError, ObservationError
 
 Choice = type[Emissions] | tuple[type[Emissions], Mapping[str, Any]]
@@ -101,7 +102,7 @@ class Independent(Immutable, Emissions):
             n_inputs: The number of covariates, for the families that take them.
             **options: Each goes to the families whose `blank` takes it.
         """
-        table, made, end = _to_table(values, len(list_columns(families))), {}, 0
+        table, made, end = to_table(values, len(list_columns(families))), {}, 0
         unused = set(options)
         for key, choice in families.items():
             kind, own = _read_choice(key, choice)
@@ -152,7 +153,7 @@ class Independent(Immutable, Emissions):
         )
 
     def encode(self, values: Array) -> Array:
-        table = _to_table(values, self.n_features)
+        table = to_table(values, self.n_features)
         x = np.empty(table.shape)
         for family, label, columns in self._factors:
             own = x[:, columns.start : columns.stop]
@@ -380,15 +381,6 @@ def _check_families(given: Any) -> tuple[Emissions, ...]:
     if len({family.n_inputs for family in families} - {0}) > 1:
         raise InputError("the families must take the same inputs, or none")
     return families
-
-
-def _to_table(values: Array, n_columns: int) -> Array:
-    if values.ndim > 2:
-        raise InputError(f"x has shape {values.shape}; give several sequences as a list")
-    table = values.reshape(len(values), -1)
-    if table.shape[1] != n_columns:
-        raise InputError(f"x has {table.shape[1]} values a step, but the model takes {n_columns}")
-    return table
 
 
 def _take(table: Array, columns: range) -> Array:

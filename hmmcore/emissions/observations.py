@@ -33,6 +33,16 @@ def as_numbers(values: Array) -> Array:
     raise InputError("x must hold real numbers within the range of a float")
 
 
+def to_table(values: Array, n_columns: int) -> Array:
+    """Return the observations as (T, n_columns), if that is how many values a step has."""
+    if values.ndim > 2:
+        raise InputError(f"x has shape {values.shape}; give several sequences as a list")
+    table = values if values.ndim == 2 else values[:, None]
+    if table.shape[1] != n_columns:
+        raise InputError(f"x has {table.shape[1]} values a step, but the model takes {n_columns}")
+    return table
+
+
 def check_counts(values: Array, limit: float, demand: str) -> None:
     """Raise unless every value is missing, or a whole number from zero to below `limit`."""
     if values.dtype.kind != "f" and values.min() >= 0 and values.max() < limit:

@@ -90,7 +90,7 @@ class Inference:
     def _makes_tables(self) -> bool:
         """Whether each step's log densities or transitions are stored, not computed on the fly."""
         return (
-            bool(self.chain.transitions.n_inputs or self.chain.start_regression)
+            bool(self.chain.transitions.n_columns or self.chain.start_regression)
             or get_diagonal_gaussians(self.emissions, self.batch) is None
         )
 

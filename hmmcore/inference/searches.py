@@ -84,7 +84,7 @@ def _select_lowest(losses: Floats, count: int, limit: float) -> Ints:
 def beam_search(inference: Inference, beam: float) -> tuple[Pointers, float]:
     """Return the best path that stays within `beam` of each step's best, or else Viterbi's."""
     chain, batch, transitions = inference.chain, inference.batch, inference.chain.transitions
-    if transitions.has_silent or transitions.n_inputs:
+    if transitions.has_silent or transitions.n_columns:
         raise InputError(f"a beam cannot search {type(chain.part).__name__} transitions")
     n, edges = transitions.n_expanded, transitions.edges(logarithms=True, by_source=True)
     beam = check_beam(beam)

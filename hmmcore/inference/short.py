@@ -27,7 +27,7 @@ class ShortSequenceSolver:
 
     def __init__(self, chain: Chain, emissions: Emissions) -> None:
         self.max_steps, self.n_features, transitions = 0, emissions.n_features, chain.transitions
-        if transitions.n_inputs or transitions.graph.n_nodes > transitions.n_states:
+        if transitions.n_columns or transitions.graph.n_nodes > transitions.n_states:
             return
         if chain.start_regression:
             return

@@ -12,7 +12,7 @@ from hmmcore.arrays import Floats, Ints, Pointers, make_read_only
 from hmmcore.constraints import Constraint
 from hmmcore.data.times import UNRECORDED
 from hmmcore.errors import InputError
-from hmmcore.parts import Part
+from hmmcore.parts import Part, make_missing_method_error
 from hmmcore.transitions.graph import Graph, check_edges, complete_graph
 from hmmcore.validation import check_distributions, check_finite_array
 
@@ -77,7 +77,7 @@ class Transitions(Part):
 
     def transition_matrix(self) -> Floats:
         """Return the (N, N) matrix whose entry `[i, j]` is the probability that `j` follows `i`."""
-        raise _make_missing_method_error(
+        raise make_missing_method_error(
             type(self), "transition_matrix", "to state its probabilities"
         )
 
@@ -90,14 +90,14 @@ class Transitions(Part):
         Returns:
             (steps, N, N). A step's matrix governs the transition from that step to the next.
         """
-        raise _make_missing_method_error(type(self), "at", "to depend on inputs")
+        raise make_missing_method_error(type(self), "at", "to depend on inputs")
 
     def entry_densities(self, inputs: Floats) -> Floats:
         """Return, as `at` does, the density of entering state `j` just as the next step comes.
 
         Only the columns of the `exact` states are used.
         """
-        raise _make_missing_method_error(type(self), "entry_densities", "to have exact states")
+        raise make_missing_method_error(type(self), "entry_densities", "to have exact states")
 
     def edges(self) -> tuple[ArrayLike, ArrayLike, ArrayLike] | None:
         """Return a graph of expanded states, for a chain that remembers more than its state.
@@ -124,7 +124,7 @@ class Transitions(Part):
             because the engine adds up those of many blocks of data.
         """
         if inputs is not None:
-            raise _make_missing_method_error(type(self), "statistics", "to be fitted")
+            raise make_missing_method_error(type(self), "statistics", "to be fitted")
         return counts
 
     def updated(self, statistics: Floats, rules: TransitionRules) -> Self:
@@ -137,7 +137,7 @@ class Transitions(Part):
         Returns:
             New transitions, under which the counts are most likely, or at least no less likely.
         """
-        raise _make_missing_method_error(type(self), "updated", "to be fitted")
+        raise make_missing_method_error(type(self), "updated", "to be fitted")
 
     @classmethod
     def from_matrix(cls, matrix: Floats) -> Self:
@@ -146,7 +146,7 @@ class Transitions(Part):
         Further keyword arguments become options of `fit`. One called `n_inputs` gets the number
         of covariates in the data, and one called `interval` a typical time between steps.
         """
-        raise _make_missing_method_error(cls, "from_matrix", "to be fitted without starting values")
+        raise make_missing_method_error(cls, "from_matrix", "to be fitted without starting values")
 
     def select_states(self, order: Ints) -> Self:
         """Return the transitions whose state `k` is this one's `order[k]`.
@@ -301,7 +301,7 @@ class Transitions(Part):
                 raise InputError(f"{name} cannot have both `edges` and inputs")
             return check_edges(f"{name}.edges", n * self.block, *edges)
         if self.block != 1:
-            raise _make_missing_method_error(type(self), "edges", "to have expanded states")
+            raise make_missing_method_error(type(self), "edges", "to have expanded states")
         if self.n_columns:
             matrix = self.edge_probabilities(self.baseline_row())
         else:
@@ -351,7 +351,3 @@ class GraphTransitions(Transitions):
         """Normalise the expected counts of the edges that leave each node."""
         given = (statistics, self.probabilities, self.graph.source_offsets)
         return self.with_probabilities(rules.constraint.distributions(*given))
-
-
-def _make_missing_method_error(kind: type, method: str, purpose: str) -> InputError:
-    return InputError(f"{kind.__name__} needs the method `{method}` {purpose}")

@@ -49,7 +49,7 @@ class PreparedTransitions:
     """
 
     def __init__(self, part: Transitions, memory: int = 0) -> None:
-        self.part, self.n_states, self.n_inputs = part, part.n_states, part.n_columns
+        self.part, self.n_states, self.n_columns = part, part.n_states, part.n_columns
         self.graph, self.probabilities, self.block = part.graph, part.probabilities, part.block
         self.originals: Ints | None = None
         """With `memory`, the edge of `part` that each edge is a copy of."""
@@ -83,7 +83,7 @@ class PreparedTransitions:
     @cached_property
     def min_probability(self) -> float | None:
         """The smallest probability of a constant, complete matrix; None for any other graph."""
-        if self.n_inputs or self.has_silent or len(self.probabilities) != self.n_expanded**2:
+        if self.n_columns or self.has_silent or len(self.probabilities) != self.n_expanded**2:
             return None
         return fast_min(self.probabilities)
 
@@ -95,7 +95,7 @@ class PreparedTransitions:
         """
         graph, n = self.graph, self.n_expanded
         strides = (graph.targets - graph.sources)[self.probabilities > 0]
-        if self.n_inputs or self.has_silent or strides.min() < 0 or strides.max() > 2:
+        if self.n_columns or self.has_silent or strides.min() < 0 or strides.max() > 2:
             return None
         log_matrix = safe_log(graph.as_dense(self.probabilities).T.ravel())
         return int(strides.max()) + 1, (*complete_graph(n).layout(False), log_matrix)
@@ -107,10 +107,10 @@ class PreparedTransitions:
 
     def prepare_tile(self, inputs: Floats | None, tile: Stretch) -> TileWeights:
         """Return the weights for one tile, given the covariates of the whole batch."""
-        if not self.n_inputs:
+        if not self.n_columns:
             return self
         assert inputs is not None
-        return _VaryingWeights(self, tile.fold(inputs[tile.begin : tile.end, -self.n_inputs :]))
+        return _VaryingWeights(self, tile.fold(inputs[tile.begin : tile.end, -self.n_columns :]))
 
     def edges(self, logarithms: bool, by_source: bool, arriving: bool = False) -> Edges:
         key = (logarithms, by_source)
@@ -133,7 +133,7 @@ class PreparedTransitions:
 
 
 class _VaryingWeights:
-    """The `TileWeights` of transitions that depend on covariates (n_inputs, rows * LANES)."""
+    """The `TileWeights` of transitions that depend on covariates (n_columns, rows * LANES)."""
 
     def __init__(self, prepared: PreparedTransitions, inputs: Floats) -> None:
         self.prepared, self.part, self.inputs = prepared, prepared.part, inputs

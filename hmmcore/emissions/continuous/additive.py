@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Array, Floats, Immutable, Ints
+from hmmcore.arrays import Array, Floats, Immutable, Ints, mirror_lower
 from hmmcore.constraints import Rules
 from hmmcore.emissions.base import Emissions, Statistics
 from hmmcore.emissions.continuous.gaussian import Gaussian
@@ -95,8 +95,7 @@ class Additive(Immutable, Emissions):
         design = np.hstack(
             [np.eye(n)[own] for n, own in zip(self.sizes, self._states.T, strict=True)]
         )
-        scatter = np.tril(second.sum(axis=0))
-        scatter += np.tril(scatter, -1).T
+        scatter = mirror_lower(second.sum(axis=0))
         return self.regress(design.T * counts @ design, design.T @ first, scatter, rules)
 
     def regress(self, gram: Floats, cross_products: Floats, scatter: Floats, rules: Rules) -> Self:

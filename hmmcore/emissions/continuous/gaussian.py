@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Array, Floats, Immutable, Ints, make_read_only
+from hmmcore.arrays import Array, Floats, Immutable, Ints, make_read_only, mirror_lower
 from hmmcore.constraints import Rules
 from hmmcore.emissions.base import Belief, DiagonalGaussians, Emissions, Statistics
 from hmmcore.emissions.conjugate import NormalInverseWishart
@@ -159,7 +159,7 @@ class GaussianPrior(Belief):
         (scaled_counts, first, second), shape = statistics, self.joint.means.shape
         second = second.reshape(*shape, -1)
         if second.shape[3] > 1:
-            second = np.tril(second) + np.tril(second, -1).swapaxes(2, 3)
+            second = mirror_lower(second)
         moments = (family.means.reshape(shape), scaled_counts, first.reshape(shape), second)
         joint = self.joint.given(*moments, scaled_counts if counts is None else counts)
         return type(self)(self.template, joint)

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmcore.arrays import Array, Floats, Ints, compute_median, fast_max
+from hmmcore.arrays import Array, Floats, Ints, compute_median, fast_max, mirror_lower
 from hmmcore.constraints import MIN_COUNT, Constraint, Rules
 from hmmcore.emissions.continuous.missing import ConditionalGaussians
 from hmmcore.emissions.observations import feature_shape
@@ -262,8 +262,7 @@ def _shift_scatter(moments: Moments, shift: Floats) -> Floats:
     if second.shape[2] == 1:
         return np.asarray(second - (shift * both)[..., None])
     cross = shift[:, :, None] * both[:, None, :] / 2
-    scatter = np.tril(second - cross - cross.transpose(0, 2, 1))
-    return np.asarray(scatter + np.tril(scatter, -1).transpose(0, 2, 1))
+    return mirror_lower(second - cross - cross.transpose(0, 2, 1))
 
 
 def _cholesky(name: str, matrices: Floats) -> Floats:

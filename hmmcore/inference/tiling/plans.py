@@ -32,7 +32,7 @@ Purpose = Literal["score", "forward", "path", "smoothing", "counting"]
 
 def measure_width(transitions: PreparedTransitions, purpose: Purpose, makes_tables: bool) -> int:
     """`makes_tables` says that each step's log densities or transitions are stored."""
-    varying = len(transitions.probabilities) // 2 if transitions.n_inputs else 0
+    varying = len(transitions.probabilities) // 2 if transitions.n_columns else 0
     width = max(transitions.n_expanded, varying)
     if purpose not in _MEMORY_SAVING:
         return width

@@ -169,7 +169,7 @@ def test_the_infinite_model_finds_the_number_of_states(family):
 
 PLAIN = sticky(FAMILIES["one number"])
 BAD = {
-    "needs a `belief`": lambda: fit_gibbs(np.arange(9.0), Autoregressive, 1),
+    "needs the method `belief`": lambda: fit_gibbs(np.arange(9.0), Autoregressive, 1),
     "no Bayesian learner": lambda: fit_gibbs(
         [0.0], HMM([1, 0], Durations.at_least(2, PLAIN.transitions), PLAIN.emissions)
     ),
