@@ -92,6 +92,18 @@ class Part:
         """Whether the range of floats holds back the M-step, on covariates (steps, n_inputs)."""
         return False
 
+    def _list_sharper(self, inputs: Floats) -> Iterator[Self]:
+        """Yield the part with each choice made surer that these covariates all but decide."""
+        yield from ()
+
+    def _get_origin(self) -> tuple[float, ...] | None:
+        """Return the covariates at which the intercepts hold, if `_move_origin` can change them."""
+        return None
+
+    def _move_origin(self, origin: tuple[float, ...]) -> Self:
+        """Restate the intercepts at `origin`, or return this part if floats cannot hold them."""
+        return self
+
     def _learnt_arrays(self) -> Iterator[LearntArray]:
         """Yield the floating-point parameters, which make up a model's parameter vector."""
         for argument, value in self.parameters().items():

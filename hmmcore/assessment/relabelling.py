@@ -62,9 +62,8 @@ def align(
     transitions: Any = reordered.chain.part
     states = names if is_paired else reordered.states
     columns = (model.feature_names, model.input_names)
-    return HMM(
-        reordered.start, transitions, reordered.emissions, states, *columns, reordered.start_slopes
-    )
+    slopes = (reordered.start_slopes, reordered.start_origin)
+    return HMM(reordered.start, transitions, reordered.emissions, states, *columns, *slopes)
 
 
 def _sample(reference: HMM, inputs: Any) -> tuple[Sequences, Sequences | None]:

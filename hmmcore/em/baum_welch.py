@@ -168,13 +168,14 @@ class BaumWelch:
             return regression
         statistics = np.asarray(counts.start_derivatives)
         if self.prior is not None:
-            baseline = np.zeros((1, regression.n_inputs))
+            baseline = np.array([regression.origin])
             statistics = statistics + regression.statistics(self.prior.start[:, None], baseline)
         return regression.updated(statistics, self._start_range)
 
     @cached_property
     def _start_range(self) -> Floats:
-        return self._find_input_range(np.unique(self.batch.bounds)[:-1], 0.0)
+        firsts = np.unique(self.batch.bounds)[:-1]
+        return self._find_input_range(firsts, self.structure.start_origin or 0.0)
 
     @cached_property
     def _transition_rules(self) -> TransitionRules:

@@ -8,6 +8,7 @@ import numpy as np
 
 from hmmcore.arrays import Bools, Floats, Ints
 from hmmcore.em.baum_welch import BaumWelch
+from hmmcore.em.options.centring import get_origins
 from hmmcore.em.parameters import Parameters, to_vector, trying_values
 from hmmcore.errors import InputError
 from hmmcore.inference.model import BaseHMM
@@ -23,7 +24,10 @@ _NUDGE = 1e-4  # The first step along a parameter, as a fraction of its value.
 
 def standard_errors(learner: BaumWelch, model: BaseHMM) -> Floats:
     """Return one for each entry of the parameter vector: 0 if it is fixed, NaN if undetermined."""
-    errors = _Information(learner, model).compute_errors(lambda steps: steps)
+    if (origins := get_origins(model)) == get_origins(learner.structure):
+        errors = _Information(learner, model).compute_errors(lambda steps: steps)
+    else:
+        errors = propagate_errors(learner, model, lambda each: to_vector(origins.apply(each)))
     errors[(errors == 0) & _is_learnt(learner)] = np.nan
     return errors
 
@@ -36,7 +40,8 @@ def propagate_errors(
     It is 0 if the entry is fixed. It is NaN if the entry rests on a probability at the edge of its
     range, or on parameters that the data do not determine.
     """
-    information = _Information(learner, model)
+    # About the origins that the fit worked at: at far ones, any intercept seems on the boundary.
+    information = _Information(learner, get_origins(learner.structure).apply(model))
     objective = information.objective
     errors = information.compute_errors(lambda steps: objective.differentiate(measure, steps))
     if (held := information.on_boundary & _is_learnt(learner)).any():
@@ -55,7 +60,7 @@ class _Information:
         trials = np.full(len(centre), float(learner.n_observations))
         sequences = len(learner.batch.bounds) - 1
         trials[layout.spans["start"]] = sequences * (sequences > 1)
-        if model.start_slopes is not None:  # It holds where the covariates are zero, maybe far off.
+        if model.start_slopes is not None:  # It holds at the origin, which may be far off.
             trials[layout.spans["start"]] = 1e300
         self.on_boundary = (layout.rows >= 0) & (centre * trials < _BOUNDARY)
         variables = layout.variables(learner.restrictions, held=self.on_boundary)

@@ -37,7 +37,7 @@ class Fit(Generic[Model]):
             entry is that of `model`.
         log_likelihood: That of `model`, jointly with the labels if there are any.
         converged: Whether an iteration gained no more than `tol` before `max_iter` was reached,
-            with no intercept held at its limit.
+            with no intercept held at its limit and no covariate that separates the states.
         stop_reason: Why the fit stopped, in words.
         learner: The data and options of the fit, which the properties and methods need.
         n_starts: The number of starting values that were tried, including those made by moves.

@@ -18,9 +18,10 @@ from hmmcore.validation import check_whole_number
 
 MAX_STEPS_TO_COPY = 200_000  # With more, each worker gets a shard, and not a run of its own.
 _ROUNDING = 1e-6  # The most that rounding can take from the objective, for each step.
+_SEPARATED = "a covariate predicts the states perfectly, so its slopes have no finite estimate"
 _AT_LIMIT = (
     "an intercept has reached its limit: a covariate predicts the states perfectly, "
-    "or lies far from zero and needs centring"
+    "or lies far from the origin, where a prior that is not `centred` has its counts"
 )
 
 _listeners: set[Callable[[], object]] = set()
@@ -145,19 +146,33 @@ class EMRun(Generic[Model]):
     def result(self) -> Fit[Model]:
         reason = self._stop_reason or f"stopped at max_iter={self.max_iter}, without converging"
         likelihood, converged = self._current.log_likelihood, self.converged
-        if converged and self._is_at_limit():
-            converged, reason = False, _AT_LIMIT
+        if converged and (obstacle := self._find_obstacle()):
+            converged, reason = False, obstacle
         return Fit(self.model, self.history, likelihood, converged, reason, self.learner)
 
-    def _is_at_limit(self) -> bool:
-        """Whether the gains ended only because an intercept can go no further."""
-        chain, restrictions = self.model.chain, self.learner.restrictions
-        if (inputs := self.learner.batch.inputs) is None:
-            return False
-        covariates, start = inputs[:, : self.model.n_inputs], chain.start_regression
-        if restrictions.learns_start and start is not None and start._is_at_limit(covariates):
-            return True
-        return restrictions.learns_transitions and chain.part._is_at_limit(covariates)
+    def _find_obstacle(self) -> str | None:
+        """Say why the gains ended short of a maximum, if covariates are the cause."""
+        model, learner = self.model, self.learner
+        if (inputs := learner.batch.inputs) is None:
+            return None
+        covariates, rivals = inputs[:, : model.n_inputs], list[Model]()
+        part, start = model.chain.part, model.chain.start_regression
+        if learner.restrictions.learns_start and start is not None:
+            if start._is_at_limit(covariates):
+                return _AT_LIMIT
+            for own in start._list_sharper(covariates):
+                rivals.append(model.with_parts(own.base, part, model.emissions, own.slopes))
+        if learner.restrictions.learns_transitions:
+            if part._is_at_limit(covariates):
+                return _AT_LIMIT
+            for other in part._list_sharper(covariates):
+                rivals.append(
+                    learner.conform(model.with_parts(model.start, other, model.emissions))
+                )
+        # At a finite maximum, steeper log odds would lose.
+        least = self.objective - _ROUNDING * learner.mean_weight
+        is_separated = any(self._evaluate(each, True).objective >= least for each in rivals)
+        return _SEPARATED if is_separated else None
 
 
 def run_em(

@@ -20,6 +20,7 @@ from hmmcore.inference.batch import Inference
 from hmmcore.inference.tiling.tiles import log_densities
 from hmmcore.transitions.base import Transitions
 from hmmcore.transitions.chain import Chain
+from hmmcore.transitions.logit.origin import Origin
 from hmmcore.transitions.logit.start import StartRegression
 from hmmcore.transitions.matrix import Matrix
 from hmmcore.validation import check_distinct_names, check_distributions
@@ -44,6 +45,7 @@ class BaseHMM(Immutable, Generic[Family, Kind]):
 
     start: Floats
     start_slopes: Floats | None
+    start_origin: Origin | None
     emissions: Family
     states: tuple[Hashable, ...] | None
     feature_names: tuple[Hashable, ...] | None
@@ -64,6 +66,7 @@ class BaseHMM(Immutable, Generic[Family, Kind]):
         feature_names: Iterable[Hashable] | None = None,
         input_names: Iterable[Hashable] | None = None,
         start_slopes: ArrayLike | None = None,
+        start_origin: ArrayLike | None = None,
     ) -> None:
         self.start = check_distributions("start", start, 1)
         self.n_states = len(self.start)
@@ -78,8 +81,13 @@ class BaseHMM(Immutable, Generic[Family, Kind]):
         self.states = (
             None if states is None else check_distinct_names("states", states, self.n_states)
         )
-        regression = None if start_slopes is None else StartRegression(self.start, start_slopes)
+        regression = None
+        if start_slopes is not None:
+            regression = StartRegression(self.start, start_slopes, start_origin)
+        elif start_origin is not None:
+            raise InputError("start_origin needs start_slopes")
         self.start_slopes = None if regression is None else regression.slopes
+        self.start_origin = None if regression is None else regression.origin
         widths = {
             part.n_inputs for part in (regression, transitions, emissions) if part is not None
         }
@@ -115,7 +123,22 @@ class BaseHMM(Immutable, Generic[Family, Kind]):
     ) -> Self:
         """Return a model with the same names, from new parts. By default it keeps its slopes."""
         slopes = self.start_slopes if start_slopes is None else start_slopes
-        return self._constructor()(start, transitions, emissions, *self._names, slopes)  # type: ignore[no-any-return]
+        parts = (start, transitions, emissions)
+        return self._constructor()(*parts, *self._names, slopes, self.start_origin)  # type: ignore[no-any-return]
+
+    def _move_origins(self, of_transitions: Origin | None, of_start: Origin | None) -> Self:
+        """Restate the intercepts at other origins, where those are given and floats allow it."""
+        part, regression = self.chain.part, self.chain.start_regression
+        if of_transitions and part._get_origin() not in (None, of_transitions):
+            part = part._move_origin(of_transitions)
+        start, origin = self.start, self.start_origin
+        if of_start and regression and of_start != origin:
+            regression = regression._move_origin(of_start)
+            start, origin = regression.base, regression.origin
+        if part is self.chain.part and origin == self.start_origin:
+            return self
+        parts = (start, part, self.emissions)
+        return self._constructor()(*parts, *self._names, self.start_slopes, origin)  # type: ignore[no-any-return]
 
     def select_start_slopes(self, order: Ints) -> Floats | None:
         """Return `start_slopes` for the states in this order."""
@@ -128,7 +151,7 @@ class BaseHMM(Immutable, Generic[Family, Kind]):
         if names == self._names:
             return self
         parts = (self.start, self.chain.part, self.emissions)
-        return self._constructor()(*parts, *names, self.start_slopes)  # type: ignore[no-any-return]
+        return self._constructor()(*parts, *names, self.start_slopes, self.start_origin)  # type: ignore[no-any-return]
 
     @property
     def _names(self) -> tuple[Any, ...]:
@@ -141,7 +164,7 @@ class BaseHMM(Immutable, Generic[Family, Kind]):
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy keeps edges that have fallen to zero, so its counts line up with this model's."""
         parts = (self.start, self.chain.part, self.emissions)
-        return self._constructor(), (*parts, *self._names, self.start_slopes)
+        return self._constructor(), (*parts, *self._names, self.start_slopes, self.start_origin)
 
     def inference(
         self,

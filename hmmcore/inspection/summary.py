@@ -152,7 +152,10 @@ def _format_cells(table: Table) -> Grid:
     errors = np.zeros(values.shape) if table.errors is None else table.errors[shown]
     grid = [["", *map(shorten, table.columns[:_MAX_COLUMNS])]]
     for label, row, own in zip(table.rows, values, errors, strict=False):
-        grid.append([shorten(label), *_format_row(row, own)])
+        # The intercept of a far covariate, such as a year, would round the slopes away.
+        cut = int(table.columns[0] == "intercept" and abs(row[0]) > 100 * np.abs(row).min())
+        cells = (*_format_row(row[:cut], own[:cut]), *_format_row(row[cut:], own[cut:]))
+        grid.append([shorten(label), *cells])
     return grid
 
 

@@ -18,6 +18,7 @@ from hmmcore.transitions.chain import Chain
 from hmmcore.transitions.continuous.proportional_hazards import ProportionalHazards
 from hmmcore.transitions.durations import Durations
 from hmmcore.transitions.logistic import Logistic
+from hmmcore.transitions.logit.origin import shift_intercepts
 from hmmcore.transitions.matrix import Matrix
 
 _MAX_STATES, _MAX_ENTRIES = 300, 100_000
@@ -90,7 +91,7 @@ def _tabulate_chain(model: BaseHMM, mean_inputs: Floats | None) -> dict[str, Tab
     at_point = _describe_point(mean_inputs)
     rows, tables = {"start": model.start}, {}
     if model.start_slopes is not None:
-        point = np.zeros(model.n_inputs) if mean_inputs is None else mean_inputs
+        point = np.array(model.start_origin) if mean_inputs is None else mean_inputs
         rows["start"] = chain.sum_by_state(chain.get_start(point[None]))
     if part.n_inputs:
         point = part.baseline_row()
@@ -130,10 +131,11 @@ def _tabulate_durations(model: BaseHMM) -> Table:
 
 def _tabulate_start(model: BaseHMM) -> Table:
     """Compare starting in each state with starting in the first that is possible."""
-    if model.start_slopes is None:
+    if model.start_slopes is None or model.start_origin is None:
         return _NO_TABLE
     states, (first, *others) = name_states(model), np.flatnonzero(model.start)
     terms = np.column_stack([safe_log(model.start), model.start_slopes])
+    terms = shift_intercepts(terms, np.negative(model.start_origin))
     title, rows = f"Log odds of each start, against {states[first]}", [states[k] for k in others]
     return Table(title, rows, ["intercept", *name_inputs(model)], terms[others] - terms[first])
 
@@ -151,6 +153,7 @@ def _tabulate_log_odds(part: Logistic, states: list[Any], inputs: list[str]) -> 
     """Compare each transition with staying or, where that is impossible, with the first one."""
     n, is_edge = len(states), part.base > 0
     terms = np.dstack([safe_log(part.base), part.slopes.reshape(n, n, -1)])
+    terms = shift_intercepts(terms, np.negative(part.origin))
     references = np.where(is_edge.diagonal(), np.arange(n), is_edge.argmax(axis=1))
     i, j = (is_edge & (np.arange(n) != references[:, None])).nonzero()
     labels = [

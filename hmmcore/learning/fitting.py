@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from hmmcore.arrays import Floats, argsort_rows
 from hmmcore.em.baum_welch import BaumWelch
+from hmmcore.em.options.centring import Origins, choose_origins
 from hmmcore.em.options.prior import Prior
 from hmmcore.em.options.restrictions import Tied
 from hmmcore.em.result import Fit
@@ -154,6 +155,11 @@ def solve_problem(
     is_symmetric = (prior is None or prior.is_alike_for_all_states()) and (
         not isinstance(tied, dict) or all(value is True for value in tied.values())
     )
+    final = Origins()
+    if problem.batch.inputs is not None:
+        shape = problem.add_start_slopes(problem.convert(problem.template))
+        working, final = choose_origins(shape, problem.batch, *problem.options)
+        problem = problem._replace(origins=working)
     pattern = find_pattern(problem)
     needs_order, fits = pattern is not None and is_symmetric, []
     is_direct = problem.kind is None or not problem.kind.starts_from_plain_fit
@@ -174,7 +180,7 @@ def solve_problem(
         result = _refine(result, learner, model, max_iter, tol)
     is_free = problem.batch.labels is None and is_symmetric and pattern is None
     model = sort_states(result.model) if is_free else result.model
-    return replace(result, model=model.with_columns_of(problem.batch))
+    return replace(result, model=final.apply(model).with_columns_of(problem.batch))
 
 
 def _fit_from_scratch(

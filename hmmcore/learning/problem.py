@@ -15,6 +15,7 @@ from hmmcore.data.sequences import Batch, pack
 from hmmcore.data.symbols import count_codes, find_distinct
 from hmmcore.data.times import attach_intervals, list_intervals, list_time_scales, read_times
 from hmmcore.em.baum_welch import FitOptions
+from hmmcore.em.options.centring import Origins
 from hmmcore.em.options.prior import Prior
 from hmmcore.em.options.restrictions import Tied
 from hmmcore.emissions.base import Emissions
@@ -44,6 +45,8 @@ class Problem(NamedTuple):
     """The number of covariates that the start depends on."""
     time_scales: tuple[float, ...] = (1.0,)
     """Typical intervals between steps. The states may change at the pace of any of them."""
+    origins: Origins = Origins()
+    """Those that starting values get."""
 
     def list_paces(self) -> list["Problem"]:
         """Return the problem once for each time scale that its starting values may be on."""
@@ -60,7 +63,7 @@ class Problem(NamedTuple):
         matrix = 0.99 * plain.transitions + 0.01 / plain.n_states
         transitions = self.kind.from_matrix(matrix, **self.kind_options)
         start = self._exclude_exact(plain.start, transitions)
-        return HMM(start, transitions, plain.emissions, plain.states)
+        return self.origins.apply(HMM(start, transitions, plain.emissions, plain.states))
 
     def _exclude_exact(self, start: Floats, transitions: Transitions) -> Floats:
         """Let no sequence start in an exact state, unless the labels say that one does."""
@@ -78,7 +81,9 @@ class Problem(NamedTuple):
         start, n = 0.99 * model.start + 0.01 / model.n_states, model.n_states
         start = self._exclude_exact(start, model.chain.part)
         slopes = np.zeros((n, self.start_inputs))
-        return model.with_parts(start, model.chain.part, model.emissions, slopes)
+        return self.origins.apply(
+            model.with_parts(start, model.chain.part, model.emissions, slopes)
+        )
 
 
 def make_problem(

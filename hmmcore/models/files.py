@@ -17,7 +17,7 @@ from hmmcore.transitions.matrix import is_sparse
 
 F = TypeVar("F", bound=Emissions)
 
-_OPTIONAL = ("feature_names", "input_names", "start_slopes")
+_OPTIONAL = ("feature_names", "input_names", "start_slopes", "start_origin")
 _ADVICE = "import the module that defines it, or upgrade hmmsuite"
 
 

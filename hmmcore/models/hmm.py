@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, overload
 
@@ -15,6 +16,7 @@ from hmmcore.data.labels import encode_states
 from hmmcore.data.rows import refuse_single_steps
 from hmmcore.data.sequences import Sequences
 from hmmcore.em.baum_welch import BaumWelch, FitOptions
+from hmmcore.em.options.centring import choose_origins
 from hmmcore.em.options.prior import Prior
 from hmmcore.em.options.restrictions import Frozen, Tied
 from hmmcore.em.result import Fit
@@ -76,6 +78,8 @@ class HMM(BaseHMM[Family, Kind]):
         input_names: The same for the covariates.
         start_slopes: (N, n_inputs), or (N,) for one covariate. Given its first step's covariates
             `u`, a sequence starts in `j` in proportion to `start[j] * exp(start_slopes[j] @ u)`.
+        start_origin: One number or (n_inputs,), which is first subtracted from that `u`. It is
+            zero by default, and a fit may move it, as it may the `origin` of `Logistic`.
 
     Attributes:
         n_states: N.
@@ -94,6 +98,7 @@ class HMM(BaseHMM[Family, Kind]):
             feature_names: Names = None,
             input_names: Names = None,
             start_slopes: ArrayLike | None = None,
+            start_origin: ArrayLike | None = None,
         ) -> None: ...
         @overload
         def __init__(
@@ -105,6 +110,7 @@ class HMM(BaseHMM[Family, Kind]):
             feature_names: Names = None,
             input_names: Names = None,
             start_slopes: ArrayLike | None = None,
+            start_origin: ArrayLike | None = None,
         ) -> None: ...
         @overload
         def __init__(
@@ -116,6 +122,7 @@ class HMM(BaseHMM[Family, Kind]):
             feature_names: Names = None,
             input_names: Names = None,
             start_slopes: ArrayLike | None = None,
+            start_origin: ArrayLike | None = None,
         ) -> None: ...
         def __init__(
             self,
@@ -126,6 +133,7 @@ class HMM(BaseHMM[Family, Kind]):
             feature_names: Names = None,
             input_names: Names = None,
             start_slopes: ArrayLike | None = None,
+            start_origin: ArrayLike | None = None,
         ) -> None: ...
 
     @classmethod
@@ -541,7 +549,7 @@ class HMM(BaseHMM[Family, Kind]):
 
         Returns:
             (N,). If there are several, it is the one reached from `start`. Covariates are held at
-            the transitions' `baseline_inputs`, which for `Logistic` are zero.
+            the transitions' `baseline_inputs`, which for `Logistic` are its `origin`.
         """
         return self.chain.sum_by_state(self.chain.stationary())
 
@@ -604,10 +612,14 @@ class HMM(BaseHMM[Family, Kind]):
         if weights is None:
             refuse_single_steps(batch, learning=True)
         model = self.with_columns_of(batch)
+        options = FitOptions(prior, frozen, tied, stationary)
+        working, final = choose_origins(model, batch, *options)
+        model = working.apply(model)
         with on_cluster(client):
-            learner = BaumWelch(model, batch, FitOptions(prior, frozen, tied, stationary))
+            learner = BaumWelch(model, batch, options)
             # The jumps between steps are hidden too, which makes plain EM slow.
-            return run_em(learner, model, max_iter, tol, 2 if self.takes_times else None)
+            result = run_em(learner, model, max_iter, tol, 2 if self.takes_times else None)
+        return replace(result, model=final.apply(result.model))
 
     def reordered(self, order: ArrayLike) -> "HMM[Family, Kind]":
         """Permute the states, with their names.
@@ -624,9 +636,8 @@ class HMM(BaseHMM[Family, Kind]):
         transitions: Any = self.chain.part.select_states(states)
         names = self.states and [self.states[k] for k in states]
         parts = (self.start[states], transitions, self.emissions.select_states(states))
-        return HMM(
-            *parts, names, self.feature_names, self.input_names, self.select_start_slopes(states)
-        )
+        columns = (self.feature_names, self.input_names)
+        return HMM(*parts, names, *columns, self.select_start_slopes(states), self.start_origin)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a `.hmmz` file at `path`, whole or not at all. `load` reads it."""

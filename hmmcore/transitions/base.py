@@ -283,6 +283,9 @@ class Transitions(Part):
         """Return the same edges with other probabilities. For countable kinds."""
         raise NotImplementedError
 
+    def _replace(self, **changes: Any) -> Self:
+        return type(self)(**self.parameters() | changes)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(type(self), **self.parameters()), ()
 

@@ -1,5 +1,6 @@
 """Time-varying transitions: a multinomial logistic regression on covariates."""
 
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
@@ -14,7 +15,14 @@ from hmmcore.kernels.sweep.logistic import compute_transition_weights
 from hmmcore.transitions.base import GraphTransitions, TransitionRules
 from hmmcore.transitions.graph import Graph, complete_graph
 from hmmcore.transitions.logit import newton
-from hmmcore.transitions.logit.limits import LOG_ODDS, is_at_limit, subtract_pairs
+from hmmcore.transitions.logit.limits import (
+    LOG_ODDS,
+    is_at_limit,
+    sharpen,
+    subtract_pairs,
+    to_probabilities,
+)
+from hmmcore.transitions.logit.origin import Origin, check_origin, shift_intercepts
 from hmmcore.validation import check_distributions, check_entries, check_finite_array
 
 
@@ -22,18 +30,20 @@ class Logistic(GraphTransitions):
     """Transitions that depend on covariates, which every method then takes as `inputs`.
 
     Given a step's covariates `u`, state `j` follows `i` with a probability proportional to
-    `base[i, j] * exp(slopes[i, j] @ u)`.
+    `base[i, j] * exp(slopes[i, j] @ (u - origin))`.
 
     Args:
-        base: (N, N), the transition matrix when all covariates are zero.
+        base: (N, N), the transition matrix when the covariates are at `origin`.
         slopes: (N, N, n_inputs), or (N, N) for one covariate.
+        origin: One number, or (n_inputs,). A fit moves it to the middle of the covariates if
+            they lie so far away that `base` could not hold the result.
     """
 
     distributions = ("base",)
     starts_from_plain_fit = False
     softmax_coefficients: Floats
 
-    def __init__(self, base: ArrayLike, slopes: ArrayLike) -> None:
+    def __init__(self, base: ArrayLike, slopes: ArrayLike, origin: ArrayLike = 0.0) -> None:
         self.base = check_distributions("base", base, 2)
         self.slopes = check_finite_array("slopes", slopes, (2, 3))
         n = len(self.base)
@@ -52,8 +62,10 @@ class Logistic(GraphTransitions):
         graph = complete_graph(n) if is_edge.all() else Graph(n, *is_edge.nonzero())
         super().__init__(graph, self.base[is_edge], n)
         log_base = np.log(self.probabilities)
-        self.softmax_coefficients = np.column_stack([log_base, self.slopes[is_edge]])
-        self.n_inputs = self.softmax_coefficients.shape[1] - 1
+        self._coefficients = np.column_stack([log_base, self.slopes[is_edge]])
+        self.n_inputs = self._coefficients.shape[1] - 1
+        self.baseline_inputs = self.origin = check_origin("origin", origin, self.n_inputs)
+        self.softmax_coefficients = shift_intercepts(self._coefficients, np.negative(self.origin))
 
     @classmethod
     def from_matrix(cls, matrix: Floats, n_inputs: int = 1) -> Self:
@@ -69,7 +81,7 @@ class Logistic(GraphTransitions):
         base, slopes = self.base[order][:, order], self.slopes[order][:, order]
         shifts = self.slopes[_first_edges(self.base)][order] - slopes[_first_edges(base)]
         slopes[base > 0] += shifts[base.nonzero()[0]]
-        return type(self)(base, slopes)
+        return self._replace(base=base, slopes=slopes)
 
     def variables(self, name: str, values: Floats) -> Ints:
         numbers = super().variables(name, values)
@@ -100,6 +112,7 @@ class Logistic(GraphTransitions):
         """Return the derivatives for each source's edges, padded to the same width."""
         width, degree = self.n_inputs + 1, np.diff(self.graph.source_offsets).max()
         statistics = np.zeros((len(self.probabilities), width, 1 + degree * width))
+        inputs = inputs - np.array(self.origin)[:, None]
         for edges in self._edges_by_source():
             own = newton.compute_derivatives(counts[edges], inputs, probabilities[edges])
             statistics[edges, :, : own.shape[2]] = own
@@ -114,13 +127,35 @@ class Logistic(GraphTransitions):
         base, slopes = np.zeros((n, n)), self.slopes.reshape(n, n, -1).copy()
         for edges in self._edges_by_source():
             entries = (self.graph.sources[edges], self.graph.targets[edges])
-            given = (self.softmax_coefficients[edges], statistics[edges], rules.input_range)
+            given = (self._coefficients[edges], statistics[edges], rules.input_range - self.origin)
             base[entries], slopes[entries] = newton.take_step(*given)
-        return type(self)(base, slopes.reshape(self.slopes.shape))
+        return self._replace(base=base, slopes=slopes.reshape(self.slopes.shape))
 
     def _is_at_limit(self, inputs: Floats) -> bool:
-        rows = (self.softmax_coefficients[edges] for edges in self._edges_by_source())
-        return any(is_at_limit(subtract_pairs(row), inputs, LOG_ODDS) for row in rows)
+        rows = (subtract_pairs(self._coefficients[edges]) for edges in self._edges_by_source())
+        return any(is_at_limit(row, inputs - self.origin, LOG_ODDS) for row in rows)
+
+    def _list_sharper(self, inputs: Floats) -> Iterator[Self]:
+        n, inputs = self.n_states, inputs - self.origin
+        for edges in self._edges_by_source():
+            if (sharper := sharpen(self._coefficients[edges], inputs)) is not None:
+                base, slopes = self.base.copy(), self.slopes.reshape(n, n, -1).copy()
+                entries = (self.graph.sources[edges], self.graph.targets[edges])
+                base[entries], slopes[entries] = to_probabilities(sharper[:, 0]), sharper[:, 1:]
+                yield self._replace(base=base, slopes=slopes.reshape(self.slopes.shape))
+
+    def _get_origin(self) -> Origin | None:
+        return self.origin if "origin" in self.parameters() else None  # A subclass may take none.
+
+    def _move_origin(self, origin: Origin) -> Self:
+        shift, base = np.subtract(origin, self.origin), np.zeros(self.base.shape)
+        for edges in self._edges_by_source():
+            moved = shift_intercepts(self._coefficients[edges], shift)
+            if is_at_limit(subtract_pairs(moved), shift[None], LOG_ODDS):
+                return self
+            entries = (self.graph.sources[edges], self.graph.targets[edges])
+            base[entries] = to_probabilities(moved[:, 0])
+        return self._replace(base=base, origin=origin)
 
     def _edges_by_source(self) -> list[slice]:
         offsets = self.graph.source_offsets.tolist()

@@ -26,6 +26,8 @@ class Prior:
             data or, for symbols, that many of each symbol.
         back_off: Each history of a higher-order chain sees that many transitions, spread as the
             next shorter history predicts.
+        centred: The counts of starts and transitions are seen at the covariates' origin. With
+            this, a fit first moves that to the median of any covariate that lies far from it.
     """
 
     start: ArrayLike = 0.0
@@ -33,6 +35,7 @@ class Prior:
     sticky: ArrayLike = 0.0
     emissions: ArrayLike = 0.0
     back_off: float = 0.0
+    centred: bool = False
 
     def is_alike_for_all_states(self) -> bool:
         return not any(np.ndim(value) for value in vars(self).values())

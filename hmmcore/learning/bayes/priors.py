@@ -46,7 +46,8 @@ class ParameterDistribution(NamedTuple):
         unset = [
             k for k in ("start", "transitions", "emissions") if not np.any(getattr(prior, k, 0))
         ]
-        prior = replace(prior or Prior(), **dict.fromkeys(unset, 1.0))
+        ones: dict[str, Any] = dict.fromkeys(unset, 1.0)
+        prior = replace(prior or Prior(), **ones)
         start = read_counts(prior, "start", (n,)).clip(min=1e-6) * (model.start > 0)
         given = read_counts(prior, "transitions", (n, n)), read_counts(prior, "sticky", (n,))
         transitions = part.prior_counts(*given).clip(min=1e-6) * (part.probabilities > 0)

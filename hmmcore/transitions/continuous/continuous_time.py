@@ -111,7 +111,7 @@ class ContinuousTime(Transitions):
 
     def select_states(self, order: Ints) -> Self:
         arrays = {name: value[order][:, order] for name, _, value, _ in self._learnt_arrays()}
-        return type(self)(**arrays, exact=np.flatnonzero(np.isin(order, self.exact)))
+        return self._replace(**arrays, exact=np.flatnonzero(np.isin(order, self.exact)))
 
     def _compute_rates(self, inputs: Floats) -> Floats:
         """Return the rates (N, N) or, if they depend on covariates, (steps, N, N)."""

@@ -6,7 +6,7 @@ Its coefficients are (outcomes, 1 + n_inputs), with the intercepts first.
 import numpy as np
 
 from hmmcore.arrays import Floats
-from hmmcore.transitions.logit.limits import LOG_ODDS, limit_step, subtract_pairs
+from hmmcore.transitions.logit.limits import LOG_ODDS, limit_step, subtract_pairs, to_probabilities
 
 MAX_SLOPE = 1e100
 LARGEST_CHANGE = 1.5
@@ -68,7 +68,7 @@ def take_step(
     """Take a step that cannot lower the likelihood, and that keeps the first outcome's slopes.
 
     Returns:
-        The probabilities (outcomes,) when all covariates are zero, and the slopes.
+        The probabilities (outcomes,) at the origin, and the slopes.
     """
     units = make_units(input_range)
     step = solve_step(derivatives, units)
@@ -76,5 +76,4 @@ def take_step(
     step = (step - step[0]) @ units.T / max(change / LARGEST_CHANGE, 1.0)
     step *= limit_step(subtract_pairs(coefficients), subtract_pairs(step), input_range, LOG_ODDS)
     moved = coefficients + step
-    odds = np.exp((moved[:, 0] - moved[:, 0].max()).clip(*LOG_ODDS))
-    return odds / odds.sum(), moved[:, 1:]
+    return to_probabilities(moved[:, 0]), moved[:, 1:]

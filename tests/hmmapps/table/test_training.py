@@ -63,6 +63,13 @@ def test_covariates_drive_the_transition_out_of_a_row_or_into_it(driven):
     assert adapter.evaluate(late, model=other, labels="mode")["accuracy"] == scores["accuracy"]
 
 
+def test_a_covariate_far_from_zero_gets_the_same_slopes(driven):
+    tables = driven, driven.assign(u=driven["u"] + 2020)
+    near, far = (adapter.train(each, covariates="u", ignore="mode", **QUICK) for each in tables)
+    assert get_log_odds(far)[:, 1] == pytest.approx(get_log_odds(near)[:, 1], abs=0.01)
+    assert adapter.evaluate(tables[1], model=far, labels="mode")["accuracy"] > 0.98
+
+
 def test_text_drives_the_start_and_numbers_the_mean_of_counts():
     rng = np.random.default_rng(0)
     is_old, u = np.arange(400) % 2, rng.normal(size=1200)

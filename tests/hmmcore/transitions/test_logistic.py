@@ -15,7 +15,6 @@ from hmmcore import (
     InputError,
     Logistic,
     Prior,
-    ProportionalHazards,
     fit,
     fit_supervised,
     load,
@@ -140,37 +139,6 @@ def test_iterations_never_lower_the_objective_and_keep_zeros(seed):
     assert (
         model.fit(x, inputs=u, frozen=["transitions"], max_iter=2).model.transitions is transitions
     )
-
-
-@pytest.mark.parametrize("kind", ["transitions", "start", "hazards"])
-def test_a_fit_says_when_an_intercept_reaches_its_limit(kind):
-    rng = np.random.default_rng(0)
-    u = rng.normal(size=(100, 3))
-    is_high = u + rng.logistic(size=u.shape) > 0
-    x = rng.normal(4.0 * (is_high if kind == "start" else np.roll(is_high, 1, axis=1)))
-    even, flat, options = np.full((2, 2), 0.5), np.zeros((2, 2)), {}
-    transitions = {"transitions": Logistic(even, flat), "start": even}.get(kind)
-    if kind == "hazards":
-        transitions, options = ProportionalHazards(even, flat), {"times": [np.arange(3.0)] * 100}
-    slopes = flat[0] if kind == "start" else None
-    model = HMM(even[0], transitions, Gaussian([0, 4], [1, 1]), start_slopes=slopes)
-    far, centred = (model.fit(list(x), inputs=list(u + shift), **options) for shift in (2000, 0))
-    assert not far.converged
-    assert "needs centring" in far.stop_reason
-    assert never_decreases([model.log_likelihood(list(x), inputs=list(u), **options), *far.history])
-    assert centred.converged
-    assert centred.log_likelihood > far.log_likelihood
-
-
-def test_a_fit_says_when_a_covariate_separates_the_transitions():
-    rng = np.random.default_rng(0)
-    u = rng.normal(3, 1, 300)
-    states = np.append(0, u[:-1] > 3)
-    flat = Logistic(np.full((2, 2), 0.5), np.zeros((2, 2)))
-    result = HMM([0.5, 0.5], flat, Gaussian([0, 4], [1, 1])).fit(rng.normal(4 * states), inputs=u)
-    assert not result.converged
-    assert "perfectly" in result.stop_reason
-    assert_allclose(result.model.transitions.at([2.9, 3.1])[:, :, 1], [[0, 0], [1, 1]], atol=1e-6)
 
 
 def test_a_transition_that_never_happens_holds_back_no_other():

@@ -18,10 +18,11 @@ from hmmapps.table.model.plan import Pairs, Plan
 from hmmcore import HMM, Fit
 from hmmcore.arrays import Floats
 
-TRACE = hmmcore.Prior(start=1e-3, transitions=1e-3, emissions=1e-3)
+TRACE = hmmcore.Prior(start=1e-3, transitions=1e-3, emissions=1e-3, centred=True)
 """It keeps unseen events possible, and leaves the maximum of the likelihood all but where it is."""
 
 _FIRST_ERROR_RATE = 0.1
+_NAMED_PRIOR = replace(PRIOR, centred=True)
 _LARGE, _TOL_PER_STEP = 5000, 5e-6
 
 
@@ -53,7 +54,7 @@ class Fitter:
 
     def fit(self, steps: Steps, n_states: int, **options: Any) -> Fit[HMM]:
         """Fit a model with every transition, which runs in continuous time if there are times."""
-        options = {"prior": PRIOR if self.names else TRACE, "seed": self.plan.seed} | options
+        options = {"prior": _NAMED_PRIOR if self.names else TRACE, "seed": self.plan.seed} | options
         if "transitions" in self.plan.covariates_on:
             is_timed = steps.times is not None
             options["transitions"] = hmmcore.ProportionalHazards if is_timed else hmmcore.Logistic
@@ -108,7 +109,7 @@ class Fitter:
         transitions = self._restrict(rough.transitions, steps, plan)
         slopes = np.zeros((n, steps.n_inputs)) if "start" in plan.covariates_on else None
         model = HMM(rough.start, transitions, emissions, self.names, start_slopes=slopes)
-        prior = PRIOR if observed is None else TRACE
+        prior = _NAMED_PRIOR if observed is None else TRACE
         try:
             return model.fit(prior=prior, stationary=plan.stationary, **steps.arguments)
         except hmmcore.ImpossibleSequenceError as error:

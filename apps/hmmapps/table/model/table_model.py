@@ -145,4 +145,4 @@ def name_symbols(hmm: HMM, columns: Columns, categories: Categories) -> HMM:
         for each in hmm.emissions.families
     ]
     parts = hmm.start, hmm.transitions, Independent(families, columns.features), hmm.states
-    return HMM(*parts, input_names=hmm.input_names, start_slopes=hmm.start_slopes)
+    return HMM(*parts, None, hmm.input_names, hmm.start_slopes, hmm.start_origin)
