@@ -209,7 +209,7 @@ def _fit_from_scratch(
     steps = len(batch.values) if batch.labels is None else 0
     if steps > _MAX_SEARCHED_STEPS:
         return make_race().run_final(make_heat(_EXCERPT_STEPS, rng), restarts)
-    if steps >= _MIN_PILOTED_STEPS and restarts is None:
+    if steps >= _MIN_PILOTED_STEPS and restarts is None and batch.weights is None:
         # With a copy of the generator, a pilot that fails does not change the search after it.
         found = make_race().follow_pilot(partial(make_heat, _PILOT_STEPS, deepcopy(rng)))
         if found is not None:

@@ -14,6 +14,8 @@ from hmmcore.transitions.base import Transitions
 from hmmcore.transitions.graph import Graph, complete_graph
 from hmmcore.validation import check_edge_count
 
+_SLOWEST = 1e9
+
 
 class Stretch(Protocol):
     """The steps from `begin` to `end` of a batch, as a tile holds them."""
@@ -71,9 +73,9 @@ class PreparedTransitions:
     def mixing_time(self) -> float:
         """A proxy for the mixing time: the mean duration of the second most persistent state."""
         if (stated := self.part.mixing_time()) is not None:
-            return stated
+            return min(float(stated), _SLOWEST) if stated >= 0 else _SLOWEST  # Margins rest on it.
         loops = self.probabilities[self.graph.loops]
-        return 1 / max(1 - float(np.sort(loops)[-2]), 1e-9) if len(loops) > 1 else 1.0
+        return 1 / max(1 - float(np.sort(loops)[-2]), 1 / _SLOWEST) if len(loops) > 1 else 1.0
 
     @cached_property
     def has_no_absorbing_state(self) -> bool:

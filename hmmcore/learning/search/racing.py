@@ -39,6 +39,7 @@ _FEW_STATES, _FEW_FEATURES = 6, 4
 _CHEAP_PASS, _HEAT_ROUNDS, _SETTLED = 200_000, ((10, 5), (22, 1)), 14
 _MERGE_ITERATIONS = 1
 _RARE_ITERATIONS, _RARE_GAIN = 3, 20.0  # A state can gain less by closing in on one step.
+_MAX_PILOT_MIXING = 20.0  # A few short windows misjudge the shares of states that last longer.
 _REVIVED = 0.2
 _PSEUDO_COUNT_WORTH = 20.0  # About the most that one adds to the gap between two optima.
 
@@ -97,6 +98,8 @@ class Race:
         if found is None:
             return None
         rough = pilot._race([found.optima[0].to_model(self.problem.template)], [(1, 1)])
+        if rough.model.chain.transitions.mixing_time > _MAX_PILOT_MIXING:
+            return None
         merge, merged = pilot._race_merges(rough.model)[0]
         if merged.objective > rough.objective - SAMPLING_ERROR * pilot.learner.n_observations:
             return None  # More data may find a better use for that state.

@@ -86,6 +86,16 @@ def test_arrays_may_be_read_only_as_a_cluster_delivers_them():
     assert model.inference(x).fuse().count()[0] == expected
 
 
+@pytest.mark.parametrize("stated", [-5, -1000, np.nan, np.inf, 0])
+def test_no_stated_mixing_time_changes_a_result(stated, monkeypatch):
+    model = sticky(Gaussian([0, 2], [1, 1]))
+    x = model.sample(5000, 0).observations
+    monkeypatch.setattr(model.chain.part, "mixing_time", lambda: stated)
+    truth = by_recursion(model, model.emissions.log_density(x))
+    assert model.log_likelihood(x) == pytest.approx(truth.log_likelihood, rel=1e-12)
+    assert model.viterbi(x).log_prob == pytest.approx(truth.best, rel=1e-12)
+
+
 def test_the_number_of_threads_changes_no_bit(threads):
     model, found = sticky(Gaussian([0, 2, 4], [1, 1, 1]), 0.5), []
     x = model.sample(20_000, 0).observations

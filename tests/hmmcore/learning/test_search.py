@@ -121,6 +121,13 @@ def test_all_the_data_are_searched_if_the_excerpt_does_not_need_every_state(full
     assert len(full_searches) == 1
 
 
+def test_all_the_data_are_searched_if_states_last_long_or_sequences_have_weights(full_searches):
+    fit(np.random.default_rng(0).normal(size=8000).cumsum(), Gaussian, 2)
+    x = Sequences(THREE.sample(8000, seed=0).observations, [4000, 4000])
+    fit(x, Gaussian, 3, weights=[1, 50])
+    assert len(full_searches) == 2
+
+
 @pytest.mark.parametrize("begin", [700, 3100, 5900])
 def test_a_rare_state_that_the_excerpt_may_lack_is_found(begin):
     x = sticky(Gaussian([0, 2, 6], [1, 1, 1])).sample(20_000, seed=0).observations
