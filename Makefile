@@ -10,7 +10,7 @@ OLDEST_VENV ?= $(VENV)/oldest-numba
 QUICK_TESTS = kernels/test_elementary.py kernels/test_jit.py \
 	inference/test_inference.py::test_agrees_with_hmmlearn \
 	inference/test_inference.py::test_a_state_that_underflowed_is_there_when_it_is_needed \
-	models/test_lattice.py models/test_profile.py models/test_segments.py
+	inference/test_fused.py models/test_lattice.py models/test_profile.py models/test_segments.py
 
 .PHONY: demo test test-oldest-numba lint reports bench clean
 

@@ -30,7 +30,7 @@ from hmmcore.transitions.base import Transitions
 from hmmcore.validation import check_whole_number, make_rng
 
 _MAX_SEARCHED_STEPS, _EXCERPT_STEPS, _EXCERPT_TOL = 82_000, 41_000, 0.5
-_MIN_PILOTED_STEPS, _PILOT_STEPS = 5000, 1500
+_MIN_PILOTED_STEPS, _PILOT_STEPS = 8000, 1500  # On fewer steps, a failed pilot costs too much.
 _PACE_ITERATIONS = 60
 SMOOTHING_PRIOR = Prior(start=1e-3, transitions=1e-3, emissions=1e-3)
 
