@@ -12,6 +12,7 @@ _SMALLEST_SEED = 4
 _SEED_PROBABILITY = 0.9
 _SPLIT_FRACTIONS = (0.15, 0.6)
 _TIME_SCALE = 8.0
+_FEW_STEPS = 2000
 _CACHED_CELLS = 1 << 15  # Larger arrays are fresh memory, which is slow to touch.
 
 
@@ -45,8 +46,9 @@ class Proposals:
     def make_fresh(self, count: int) -> Iterator[Floats]:
         """Give each step to the nearest of N random steps, for a few guesses at a time."""
         spaces, centres = self._draw_centres(count, self.n)
-        size = _CACHED_CELLS // (self.n * self.steps) + 1
-        for first in range(0, count, size):
+        # On more steps, freeing one large array makes the allocator keep memory for the iterations.
+        size = _CACHED_CELLS // (self.n * self.steps) + 1 if self.steps <= _FEW_STEPS else count
+        for first in range(0, count, max(size, 1)):
             distances = self._measure(spaces[first : first + size], centres[first : first + size])
             is_nearest = distances == distances.min(axis=1, keepdims=True)
             yield is_nearest * (1 / is_nearest.sum(axis=1, keepdims=True, dtype=np.uint8))
